@@ -1,0 +1,41 @@
+"""The Python client of jev-graph. The generated stubs are in `jev_graph.v1`."""
+
+from jev_graph._client import AsyncClient, Client
+from jev_graph._errors import (
+    DeadlineExceededError,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    JevGraphError,
+    NotFoundError,
+    ResourceExhaustedError,
+    UnavailableError,
+)
+from jev_graph._model import Edge, Node, Seed, Step, Value
+from jev_graph._request import ExploreOptions
+from jev_graph._result import Answer, Cut, Path, Result, Stats, VisitedNode
+from jev_graph.v1.event_pb2 import Event
+
+__all__ = [
+    "Answer",
+    "AsyncClient",
+    "Client",
+    "Cut",
+    "DeadlineExceededError",
+    "Edge",
+    "Event",
+    "ExploreOptions",
+    "FailedPreconditionError",
+    "InvalidArgumentError",
+    "JevGraphError",
+    "Node",
+    "NotFoundError",
+    "Path",
+    "ResourceExhaustedError",
+    "Result",
+    "Seed",
+    "Stats",
+    "Step",
+    "UnavailableError",
+    "Value",
+    "VisitedNode",
+]

@@ -1,0 +1,87 @@
+"""Plain text for a terminal: rounds as they happen, then answers with their paths."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from jev_graph import _wire
+from jev_graph._result import Path, Result
+from jev_graph.v1.event_pb2 import Action, Event
+
+# Control characters, line separators, the marks that reorder text, and halves of surrogate pairs.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MOST_CHARACTERS = 200
+_SHOWN_BRANCHES = 4
+_SHOWN_CUTS = 3
+
+
+def escaped(text: str) -> str:
+    """`text` on one line, with nothing that a terminal would obey. JSON stays JSON."""
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _shown(text: str) -> str:
+    return escaped(text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+class Narrator:
+    """Tells one run's events."""
+
+    def __init__(self) -> None:
+        self._routes: dict[int, str] = {}
+
+    def lines(self, event: Event) -> Iterator[str]:
+        match event.WhichOneof("kind"):
+            case "seeds_resolved":
+                seeds = event.seeds_resolved.seeds
+                self._routes = {number: _shown(seed.name) for number, seed in enumerate(seeds)}
+                yield "Seeds: " + ", ".join(f"{_shown(seed.name)} ({seed.score:.2f})" for seed in seeds)
+            case "decision_received" if not event.decision_received.more:
+                decision = event.decision_received
+                degraded = f" [degraded: {escaped(decision.degraded_reason)}]" if decision.degraded_reason else ""
+                if not decision.answer_only:
+                    action = _wire.enum_word(Action, decision.action)
+                    yield f"Round {decision.round}: {action.replace('_', ' ')} ({decision.continue_score:.2f}){degraded}"
+                elif degraded:
+                    yield f"Answers judged{degraded}"
+            case "round_finished":
+                branches = event.round_finished.branches
+                for branch in branches:
+                    self._routes[branch.id] = (
+                        f"{self._routes[branch.parent]} {_shown(str(_wire.read_step(branch.step)))}"
+                    )
+                for branch in branches[:_SHOWN_BRANCHES]:
+                    capped = ", capped" if branch.truncated else ""
+                    yield f"  {branch.score:.2f}  {self._routes[branch.id]} {_count(branch.node_count, 'node')}{capped}"
+                if len(branches) > _SHOWN_BRANCHES:
+                    yield f"        and {len(branches) - _SHOWN_BRANCHES} more"
+
+
+def path_text(path: Path, names: Mapping[str, str]) -> str:
+    hops = (f"{step} {names[node_id]}" for step, node_id in zip(path.steps, path.node_ids[1:], strict=True))
+    return " ".join((names[path.node_ids[0]], *hops))
+
+
+def result_lines(result: Result) -> Iterator[str]:
+    names = {node.id: _shown(node.name) for node in result.nodes}
+    yield "Answers:" if result.answers else "No answer."
+    for number, answer in enumerate(result.answers, 1):
+        holder = "the last edge" if answer.edge_id else names[answer.node_id]
+        source = f"  [{_shown(answer.property)} of {holder}]" if answer.property else ""
+        yield f"{number:3}. {_shown(answer.text)} ({answer.score:.2f}){source}"
+        yield from (f"       {escaped(path_text(path, names))}" for path in answer.paths if path.steps)
+    if not result.answers and result.nodes:
+        yield "Visited: " + ", ".join(list(names.values())[:20]) + (", …" if len(names) > 20 else "")
+    stats = result.stats
+    spent = f", {_count(stats.model_requests, 'model request')}" if stats.model_requests else ""
+    yield (
+        f"Stopped: {result.stop_reason}. {_count(stats.rounds, 'round')}, {_count(len(result.nodes), 'node')}, "
+        f"{_count(len(result.edges), 'edge')}{spent}, {stats.elapsed_ms:.0f} ms, decider {escaped(stats.decider)}."
+    )
+    yield from (f"Cut by {cut.limit}: {escaped(cut.detail)}" for cut in result.cuts[:_SHOWN_CUTS])
+    if len(result.cuts) > _SHOWN_CUTS:
+        yield f"And {_count(len(result.cuts) - _SHOWN_CUTS, 'more cut')}; --json lists them."
+    yield from (f"Warning: {escaped(warning)}" for warning in result.warnings)
