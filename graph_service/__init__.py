@@ -1,0 +1,19 @@
+"""The graph service. Its public API is what a store or a seed resolver of your own needs."""
+
+from graph_service.naming import Naming
+from graph_service.seeds import SeedLookup, SeedResolver
+from graph_service.settings import StoreSettings
+from graph_service.stores import EdgeRead, GraphStore, NodeFilter, Outline, RelationOutline, Search
+
+__all__ = [
+    "EdgeRead",
+    "GraphStore",
+    "Naming",
+    "NodeFilter",
+    "Outline",
+    "RelationOutline",
+    "Search",
+    "SeedLookup",
+    "SeedResolver",
+    "StoreSettings",
+]

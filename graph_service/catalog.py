@@ -1,0 +1,79 @@
+"""The named graphs that one service holds."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from graph_service.opening import open_store
+from graph_service.seeds import SeedResolver
+from graph_service.seeds.lexical import LexicalResolver
+from graph_service.settings import StoreSettings
+from graph_service.stores import GraphStore, Outline
+from jev_graph import InvalidArgumentError, NotFoundError
+from service_runtime.plugins import load_plugin
+from service_runtime.spelling import unknown
+
+# How long an outline is trusted when its store has no revision.
+_OUTLINE_SECONDS = 60
+
+
+class Graph:
+    def __init__(self, store: GraphStore, settings: StoreSettings, resolver: SeedResolver | None = None) -> None:
+        self.store = store
+        self.resolver = resolver or _resolver(settings)
+        self._glosses = settings.glosses
+        self._outline: tuple[str, float, Outline] | None = None
+        self._reading = asyncio.Lock()
+
+    async def outline(self, revision: str) -> Outline:
+        """The store's outline as of `revision`, under the configured glosses."""
+        async with self._reading:
+            if self._outline:
+                seen, expiry, outline = self._outline
+                if seen == revision and (revision or time.monotonic() < expiry):
+                    return outline
+            stored = await self.store.outline()
+            outline = Outline(stored.labels, stored.relations, {**stored.glosses, **self._glosses})
+            self._outline = revision, time.monotonic() + _OUTLINE_SECONDS, outline
+            return outline
+
+
+def _resolver(settings: StoreSettings) -> SeedResolver:
+    name = settings.seeds.resolver
+    if ":" in name:
+        resolver: SeedResolver = load_plugin(name, "seeds.resolver")()
+        return resolver
+    if name != "lexical":
+        raise InvalidArgumentError("INVALID_CONFIG", "seeds.resolver: " + unknown("resolver", name, ["lexical"]))
+    return LexicalResolver()
+
+
+class Catalog:
+    def __init__(self, graphs: Mapping[str, Graph]) -> None:
+        self.graphs = dict(sorted(graphs.items()))
+
+    def find(self, name: str) -> Graph:
+        if name in self.graphs:
+            return self.graphs[name]
+        if name:
+            raise NotFoundError("UNKNOWN_GRAPH", unknown("graph", name, self.graphs))
+        if len(self.graphs) != 1:
+            raise InvalidArgumentError("GRAPH_REQUIRED", f"name one of the graphs: {', '.join(self.graphs)}")
+        return next(iter(self.graphs.values()))
+
+
+@asynccontextmanager
+async def open_catalog(
+    stores: Mapping[str, GraphStore], settings: Mapping[str, StoreSettings], resolver: SeedResolver | None = None
+) -> AsyncIterator[Catalog]:
+    """Serves each graph in `settings`. Those in `stores` stay open afterwards, since their owner closes them."""
+    async with AsyncExitStack() as stack:
+        graphs = {}
+        for name, graph_settings in settings.items():
+            store = stores.get(name)
+            if store is None:
+                store = open_store(graph_settings)
+                stack.push_async_callback(store.close)
+            graphs[name] = Graph(store, graph_settings, resolver)
+        yield Catalog(graphs)

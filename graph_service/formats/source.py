@@ -1,0 +1,33 @@
+"""A graph file being read, and the place in it that an error should name."""
+
+import gzip
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, cast
+
+
+@dataclass
+class Source:
+    """A reader keeps `line` or `place` up to date, and raises BadRecordError."""
+
+    path: Path
+    line: int = 0
+    place: str = ""
+    # For a line that is only worth finding once there is an error.
+    find_line: Callable[[], int] | None = None
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    def binary(self) -> IO[bytes]:
+        return cast(IO[bytes], gzip.open(self.path)) if self.path.suffix.lower() == ".gz" else self.path.open("rb")
+
+    def text(self, newline: str | None = None) -> IO[str]:
+        return io.TextIOWrapper(self.binary(), encoding="utf-8-sig", newline=newline)
+
+    def __str__(self) -> str:
+        line = self.find_line() if self.find_line else self.line
+        return ", ".join(filter(None, (str(self.path), f"line {line}" if line else "", self.place)))

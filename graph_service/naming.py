@@ -1,0 +1,75 @@
+"""Which properties give a node's name, aliases and searchable text."""
+
+from collections.abc import Iterator
+
+from jev_graph import Node, Value
+from service_runtime.settings import Settings
+
+_MOST_NAME_CHARACTERS = 1_000
+_MOST_ALIASES = 100
+_MOST_TEXT_CHARACTERS = 10_000
+
+
+def _strings(value: Value) -> Iterator[str]:
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, str) and item.strip():
+            yield item
+
+
+def _spellings(*keys: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(spelling for key in keys for spelling in (key, key[0].upper() + key[1:])))
+
+
+class Naming(Settings):
+    """The first of `name_properties` that a node has is its name, and the others are aliases.
+
+    Unless `text_properties` is set, every property that holds text is searchable.
+    """
+
+    name_properties: tuple[str, ...] = (
+        *_spellings(
+            "display",
+            "name",
+            "prefLabel",
+            "label",
+            "title",
+            "displayName",
+            "display_name",
+            "fullName",
+            "full_name",
+            "code",
+        ),
+        "名称",
+        "姓名",
+    )
+    alias_properties: tuple[str, ...] = (
+        *_spellings("aliases", "alias", "altLabel", "alternateName", "synonyms", "nickname", "abbreviation", "acronym"),
+        "别名",
+        "简称",
+    )
+    text_properties: tuple[str, ...] | None = None
+
+    def apply(self, node: Node) -> Node:
+        """Fills in the name and aliases of `node`, keeping those that it has."""
+        if not (node.properties or node.aliases):
+            node.name = (node.name or node.id)[:_MOST_NAME_CHARACTERS]
+            return node
+        names = [*_strings(node.name), *self._values(node, self.name_properties)] or [node.id]
+        names += [*node.aliases, *self._values(node, self.alias_properties)]
+        node.name, *aliases = dict.fromkeys(name[:_MOST_NAME_CHARACTERS] for name in names)
+        node.aliases = tuple(aliases[:_MOST_ALIASES])
+        return node
+
+    def texts(self, node: Node) -> list[str]:
+        """The searchable text of a named node, apart from its names."""
+        keys = tuple(sorted(node.properties)) if self.text_properties is None else self.text_properties
+        texts, room = [], _MOST_TEXT_CHARACTERS
+        for text in dict.fromkeys(self._values(node, keys)):
+            if room > 0 and text != node.name and text not in node.aliases and not text.startswith(("http:", "https:")):
+                texts.append(text[:room])
+                room -= len(text)
+        return texts
+
+    @staticmethod
+    def _values(node: Node, keys: tuple[str, ...]) -> list[str]:
+        return [text for key in keys if key in node.properties for text in _strings(node.properties[key])]

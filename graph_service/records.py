@@ -1,0 +1,107 @@
+"""What any node or edge must satisfy before it is stored."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from jev_graph import Edge, Node, Value
+from jev_graph._wire import edge_message, node_message
+from service_runtime.spelling import quote
+
+MOST_ID_CHARACTERS = 4_096
+MOST_VALUE_BYTES = 1 << 20
+# An edge and its far node, with that node's names, must fit one 4 MiB reply.
+MOST_RECORD_BYTES = 3 << 19
+# Protobuf parsers refuse messages nested 100 deep, and one level of a map takes three of those.
+MOST_NESTING = 32
+_MOST_WIRE_NESTING = 90
+
+
+class BadRecordError(ValueError):
+    """A node or an edge cannot be stored. Whoever knows where it came from adds that."""
+
+
+@dataclass(frozen=True)
+class Glosses:
+    """What relation types mean, in words."""
+
+    by_type: Mapping[str, str]
+
+
+Record: TypeAlias = Node | Edge | Glosses
+
+
+def derived_id(edge: Edge) -> str:
+    return f"edge:{edge.type}:{edge.src}:{edge.dst}"
+
+
+def _check_text(what: str, text: str, most: int = MOST_ID_CHARACTERS) -> None:
+    if not text or text.isspace():
+        raise BadRecordError(f"{what} is empty")
+    if len(text) > most:
+        raise BadRecordError(f"{what} has {len(text):,} characters, over the limit of {most:,}")
+    if not text.isprintable() and ("\0" in text or any("\ud800" <= letter <= "\udfff" for letter in text)):
+        raise BadRecordError(f"{what} {quote(text)} holds a NUL or half of a surrogate pair")
+
+
+def _check_value(key: str, value: Value, depth: int, wire_depth: int) -> None:
+    if isinstance(value, list | dict):
+        wire_depth += 2 if isinstance(value, list) else 3
+        if depth >= MOST_NESTING or wire_depth > _MOST_WIRE_NESTING:
+            raise BadRecordError(f"property {quote(key)} nests over the limit of {MOST_NESTING} lists or 30 maps")
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_value(key, item, depth + 1, wire_depth)
+    elif isinstance(value, int) and not -(2**63) <= value < 2**63:
+        raise BadRecordError(f"property {quote(key)} is an integer beyond 64 bits; write it as text")
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise BadRecordError(f"property {quote(key)} is {value}, not a finite number")
+
+
+def _json_size(value: object) -> int:
+    try:
+        return len(json.dumps(value, ensure_ascii=False).encode())
+    except UnicodeEncodeError:
+        raise BadRecordError("a text holds half of a surrogate pair") from None
+
+
+def check(record: Record) -> None:
+    if isinstance(record, Glosses):
+        for relation, gloss in record.by_type.items():
+            _check_text("a glossed type", relation)
+            _check_text("a gloss", gloss)
+        return
+    content: list[object] = [record.properties] if record.properties else []
+    if isinstance(record, Edge):
+        _check_text("the edge's type", record.type)
+        _check_text("the edge's src", record.src)
+        _check_text("the edge's dst", record.dst)
+        if record.id:
+            _check_text("the edge's id", record.id, 4 * MOST_ID_CHARACTERS)
+    else:
+        _check_text("the node's id", record.id)
+        for label in record.labels:
+            _check_text("a label", label)
+        content += [record.name, record.aliases, record.labels]
+    for key, value in record.properties.items():
+        _check_value(key, value, 0, 0)
+    # A value is at most a few times larger in protobuf than in JSON.
+    if content and _json_size(content) > MOST_VALUE_BYTES // 8:
+        _check_size(record)
+
+
+def _check_size(record: Node | Edge) -> None:
+    for key, value in record.properties.items():
+        if (len(value.encode()) if isinstance(value, str) else _json_size(value)) > MOST_VALUE_BYTES:
+            raise BadRecordError(f"property {quote(key)} is over the limit of {MOST_VALUE_BYTES:,} bytes")
+    message = edge_message(record) if isinstance(record, Edge) else node_message(record)
+    if message.ByteSize() > MOST_RECORD_BYTES:
+        raise BadRecordError(f"the record is over the limit of {MOST_RECORD_BYTES:,} bytes")
+
+
+def merge_nodes(old: Node, new: Node) -> Node:
+    """Labels and aliases unite; the later name and properties win."""
+    labels = tuple(sorted({*old.labels, *new.labels}))
+    aliases = tuple(dict.fromkeys(old.aliases + new.aliases))
+    return Node(old.id, labels, new.name or old.name, aliases, {**old.properties, **new.properties})

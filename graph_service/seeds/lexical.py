@@ -1,0 +1,126 @@
+"""Finds seeds by their words: whole names first, then full-text search."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz
+
+from graph_service.seeds import SeedLookup
+from graph_service.seeds.matching import SHORTEST_TYPO, Candidate, Matcher
+from graph_service.seeds.question import Question
+from graph_service.stores import GraphStore, NodeFilter, Outline, Search
+from jev_graph import Seed
+from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, search_terms, stem
+
+_LEAST_SCORE = 0.12
+_LEAST_SHARE_OF_BEST = 0.3
+_CONFIDENT = 0.8
+_SEARCH_RESULTS = 40
+_MOST_TERMS = 48
+_MOST_TYPOS = 4
+_LONGEST_TYPO = 24
+_SUGGESTIONS = 5
+_NO_INDEX = "the store has no full-text index, so only exact names were looked up"
+
+
+class LexicalResolver:
+    def __init__(self) -> None:
+        self._schema: tuple[Outline | None, frozenset[str]] = None, frozenset()
+
+    async def resolve(self, text: str, store: GraphStore, outline: Outline, allowed: NodeFilter) -> SeedLookup:
+        question = Question(text, self._schema_terms(outline))
+        matcher = Matcher(question)
+        names = [text.strip(), *(question.surface(*spans[0]) for spans in matcher.spans.values())]
+        nodes = filter(allowed.passes, await store.find_named(names))
+        candidates = [candidate for node in nodes for candidate in matcher.whole_names(node)]
+        warnings = []
+        if search := _search_for(question, candidates):
+            found = await store.search(search)
+            if found is None:
+                warnings.append(_NO_INDEX)
+            for node in filter(allowed.passes, found or ()):
+                candidates += [*matcher.whole_names(node), *matcher.parts(node, store.naming.texts(node))]
+        seeds = _rank(question, candidates)
+        if not seeds and (node := (await store.get_nodes([text.strip()])).get(text.strip())) and allowed.passes(node):
+            seeds = [Seed(node.id, 1.0, text, 0, len(text), "name", node.name)]
+        return SeedLookup(seeds, () if seeds else await _nearest_names(question, store, outline, allowed), warnings)
+
+    def _schema_terms(self, outline: Outline) -> frozenset[str]:
+        if self._schema[0] is not outline:
+            texts = [*outline.relations, *outline.labels, *outline.glosses.values()]
+            terms = frozenset(stem(term) for text in texts for term in search_terms(identifier_words(text)))
+            self._schema = outline, terms
+        return self._schema[1]
+
+
+def _search_for(question: Question, named: Sequence[Candidate]) -> Search | None:
+    """What to search for, or None if whole names already account for all that looks like a name."""
+    settled = {i for c in named if c.score >= _CONFIDENT for i in range(c.first, c.last + 1)}
+    loose = [index for index, weight in enumerate(question.weights) if weight > 0.2 and index not in settled]
+    if settled and not any(question.marked[index] or not question.cased for index in loose):
+        return None
+    weights: dict[str, float] = {}
+    for index, word in enumerate(question.words):
+        term = question.pair(index) or ("" if question.pair(index - 1) else word)
+        weight = sum(question.weights[index : index + 1 + bool(question.pair(index))])
+        if term and weight > 0.25:
+            weights[term] = max(weight, weights.get(term, 0))
+    kept = set(sorted(weights, key=lambda term: -weights[term])[:_MOST_TERMS])
+    typos = [
+        question.words[index]
+        for index in sorted(loose, key=lambda index: -question.weights[index])
+        if question.weights[index] >= 1
+        and SHORTEST_TYPO <= len(question.words[index]) <= _LONGEST_TYPO
+        and question.words[index].isalpha()
+    ]
+    return Search([term for term in weights if term in kept], _SEARCH_RESULTS, typos[:_MOST_TYPOS]) if kept else None
+
+
+def _rank(question: Question, candidates: Sequence[Candidate]) -> list[Seed]:
+    strongest: dict[tuple[int, int], Candidate] = {}
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.score):
+        strongest.setdefault((candidate.first, candidate.last), candidate)
+    rivals = list(strongest.values())[:64]
+    best: dict[str, tuple[float, Candidate]] = {}
+    for candidate in candidates:
+        score = candidate.score * min((_overshadowed(candidate, rival) for rival in rivals), default=1)
+        if score > best.get(candidate.node.id, (0,))[0]:
+            best[candidate.node.id] = score, candidate
+    ranked = sorted(best.values(), key=lambda pair: (-pair[0], pair[1].node.id))
+    least = max(_LEAST_SCORE, ranked[0][0] * _LEAST_SHARE_OF_BEST) if ranked else 0
+    # Each further node for one mention ranks lower, so that a common name does not crowd out the other mentions.
+    seen: Counter[tuple[int, int]] = Counter()
+    seeds = []
+    for score, c in ranked:
+        if score >= least:
+            start, end = (question.tokens[c.first].start, question.tokens[c.last].end) if question.tokens else (0, 0)
+            seed = Seed(c.node.id, round(score, 4), question.text[start:end], start, end, c.match, c.node.name)
+            seeds.append((score * 0.88 ** seen[c.first, c.last], seed))
+            seen[c.first, c.last] += 1
+    return [seed for _, seed in sorted(seeds, key=lambda pair: -pair[0])]
+
+
+def _overshadowed(candidate: Candidate, rival: Candidate) -> float:
+    """The factor by which a stronger match on the same words weakens this one."""
+    if rival.score <= candidate.score or rival.last < candidate.first or candidate.last < rival.first:
+        return 1.0
+    if candidate.match != "name" and rival.match == "name":
+        return 0.45
+    if (rival.first, rival.last) == (candidate.first, candidate.last):
+        return 1.0
+    inside = rival.first <= candidate.first and candidate.last <= rival.last
+    return 0.55 if inside else 0.8
+
+
+async def _nearest_names(question: Question, store: GraphStore, outline: Outline, allowed: NodeFilter) -> list[str]:
+    wanted = [word for word in question.words if word not in FUNCTION_WORDS][:12] or question.words[:12]
+    starts = list(dict.fromkeys(word[:length] for length in (4, 2) for word in wanted))
+    nodes = list(await store.search(Search(starts, 50, prefix=True)) or ())
+    examples = [edge for relation in list(outline.relations.values())[:16] for edge in relation.examples[:8]]
+    nodes += (await store.get_nodes([end for edge in examples for end in (edge.src, edge.dst)])).values()
+
+    def distance(name: str) -> tuple[float, str]:
+        parts = name_key(name).split()
+        return -max((fuzz.ratio(word, part) for word in wanted for part in parts), default=0), name
+
+    return sorted({node.name[:80] for node in nodes if allowed.passes(node)}, key=distance)[:_SUGGESTIONS]

@@ -1,0 +1,139 @@
+"""Scores how well a node's names and text match a question."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import OSA
+
+from graph_service.seeds.question import Question
+from jev_graph import Node
+from jev_graph._model import Match
+from service_runtime.text import FUNCTION_WORDS, is_unspaced, name_key, search_terms, stem, words
+
+SHORTEST_TYPO = 4
+_MOST_NAME_WORDS = 12
+_MOST_NAME_CHARACTERS = 40
+# A property this short is a name for something, such as a city. A longer one is prose.
+_MOST_VALUE_TERMS = 8
+
+
+@dataclass(slots=True)
+class Candidate:
+    """A node, and the question's words `first` to `last` that matched it."""
+
+    node: Node
+    first: int
+    last: int
+    score: float
+    match: Match
+
+
+def _strength(evidence: float) -> float:
+    return 1 - math.exp(-evidence)
+
+
+class Matcher:
+    def __init__(self, question: Question) -> None:
+        self._question = question
+        self.spans: dict[str, list[tuple[int, int]]] = {}
+        for first in range(len(question.words)):
+            length = 0.0
+            for last in range(first, len(question.words)):
+                length += 1 / (_MOST_NAME_CHARACTERS if question.unspaced[last] else _MOST_NAME_WORDS)
+                if length > 1.001:
+                    break
+                self.spans.setdefault(" ".join(question.words[first : last + 1]), []).append((first, last))
+        self._positions: dict[str, list[tuple[int, ...]]] = {}
+        for index, word in enumerate(question.words):
+            self._positions.setdefault(stem(word), []).append((index,))
+            if pair := question.pair(index):
+                self._positions.setdefault(pair, []).append((index, index + 1))
+        self._may_be_typos = [
+            (index, word)
+            for index, word in enumerate(question.words)
+            if len(word) >= SHORTEST_TYPO and word.isalpha() and question.weights[index] >= 1
+        ]
+
+    def whole_names(self, node: Node) -> Iterator[Candidate]:
+        question = self._question
+        for name in (node.name, *node.aliases):
+            key = name_key(name)
+            if key == name_key(question.text):
+                exact = 1.0 if name == question.text.strip() else 0.95
+                yield Candidate(node, 0, len(question.words) - 1, exact, "name")
+                continue
+            for first, last in self.spans.get(key, ()):
+                score = _strength(sum(question.weights[first : last + 1])) * self._spelling(name, first, last)
+                yield Candidate(node, first, last, score * (1 if name is node.name else 0.98), "name")
+
+    def _spelling(self, name: str, first: int, last: int) -> float:
+        question = self._question
+        start, end = question.tokens[first].start, question.tokens[last].end
+        name = name.replace("_", " ")
+        # The name's own punctuation may lie just outside its words.
+        slack = max(len(name) - (end - start), 0)
+        typed = question.text[max(start - slack, 0) : end + slack].replace("_", " ")
+        if name in typed:
+            return 1.0
+        if question.cased and not any(question.marked[first : last + 1]) and first and name != name.lower():
+            return 0.7
+        return 0.92 if name.casefold() in typed.casefold() else 0.85
+
+    def parts(self, node: Node, texts: Sequence[str]) -> Iterator[Candidate]:
+        """Matches with part of a name, a misspelt name, or the node's text."""
+        for name in (node.name, *node.aliases):
+            yield from self._runs(node, search_terms(words(name)), "partial", 0.9)
+        for text in texts:
+            terms = search_terms(words(text))
+            if len(terms) <= _MOST_VALUE_TERMS:
+                yield from self._runs(node, terms, "text", 0.8)
+            if len(terms) > _MOST_VALUE_TERMS // 2:
+                yield from self._prose(node, terms)
+
+    def _matched(self, terms: Sequence[str], typos: bool) -> dict[int, tuple[int, float]]:
+        """For each question word among `terms`: which term, and how closely."""
+        matched = {}
+        for number, term in enumerate(terms):
+            if found := self._positions.get(stem(term)):
+                for indexes in found:
+                    close = 1.0 if len(indexes) > 1 or self._question.words[indexes[0]] == term else 0.9
+                    matched.update(dict.fromkeys(indexes, (number, close)))
+            elif typos and len(term) >= SHORTEST_TYPO - 1:
+                for index, word in self._may_be_typos:
+                    edits = 1 + (len(word) > 8)
+                    if OSA.distance(word, term, score_cutoff=edits) <= edits:
+                        matched.setdefault(index, (number, 0.75 if len(word) > SHORTEST_TYPO else 0.6))
+        return matched
+
+    def _runs(self, node: Node, terms: Sequence[str], match: Match, trust: float) -> Iterator[Candidate]:
+        question = self._question
+        matched = self._matched(terms, match == "partial")
+        if not matched:
+            return
+        sizes = [0.2 if term in FUNCTION_WORDS else 1.0 for term in terms]
+        runs: list[list[int]] = []
+        for index in sorted(matched):
+            if runs and index - runs[-1][-1] <= 3 and sum(question.weights[runs[-1][-1] + 1 : index]) < 0.5:
+                runs[-1].append(index)
+            else:
+                runs.append([index])
+        for run in runs:
+            solid = [index for index in run if question.weights[index] > 0.2]
+            if not solid:
+                continue
+            covered = {matched[index][0] for index in run}
+            if is_unspaced(terms[0]):
+                covered |= {number for number, term in enumerate(terms) if any(question.pair(i) == term for i in run)}
+            coverage = sum(sizes[number] for number in sorted(covered)) / sum(sizes)
+            evidence = sum(question.weights[index] * matched[index][1] for index in run)
+            closeness = sum(matched[index][1] for index in solid) / len(solid)
+            score = trust * _strength(evidence) * (0.35 + 0.65 * coverage) * (0.5 + 0.5 * closeness)
+            yield Candidate(node, run[0] if coverage == 1 else solid[0], solid[-1], score, match)
+
+    def _prose(self, node: Node, terms: Sequence[str]) -> Iterator[Candidate]:
+        weights = self._question.weights
+        if solid := sorted(index for index in self._matched(terms, False) if weights[index] > 0.2):
+            evidence = sum(weights[index] for index in solid)
+            share = evidence / sum(weight for weight in weights if weight > 0.2)
+            yield Candidate(node, solid[0], solid[-1], 0.85 * _strength(evidence / 1.5) * (0.5 + 0.5 * share), "text")

@@ -1,0 +1,99 @@
+"""The GraphStore protocol: the few reads that the service needs, with no query language."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from graph_service.naming import Naming
+from jev_graph import Edge, Node, Step
+
+
+@dataclass(frozen=True)
+class NodeFilter:
+    """Passes a node with one of `labels` (if any are given) and none of `exclude_labels`."""
+
+    labels: tuple[str, ...] = ()
+    exclude_labels: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.labels or self.exclude_labels)
+
+    def passes(self, node: Node) -> bool:
+        wanted = not self.labels or any(label in self.labels for label in node.labels)
+        return wanted and not any(label in self.exclude_labels for label in node.labels)
+
+
+@dataclass(frozen=True)
+class EdgeRead:
+    """For each of `node_ids`, its first `limit` edges of one step, by (neighbour id, edge id).
+
+    `after` skips the edges up to and including that pair. A non-empty `among` keeps only edges to those neighbours.
+    """
+
+    node_ids: Sequence[str]
+    step: Step
+    limit: int
+    after: tuple[str, str] | None = None
+    among: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Search:
+    """Nodes whose names or text hold some of `terms`: folded words, or pairs of characters in unspaced scripts.
+
+    A term in `fuzzy` may be one edit away from the word meant. With `prefix`, terms are the starts of words.
+    """
+
+    terms: Sequence[str]
+    limit: int
+    fuzzy: Collection[str] = ()
+    prefix: bool = False
+
+
+@dataclass(frozen=True)
+class RelationOutline:
+    """How many edges a type has, and a few dozen of them, spread over the graph if that is cheap."""
+
+    count: int
+    examples: Sequence[Edge]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A graph's labels with their node counts, its relation types and their glosses."""
+
+    labels: Mapping[str, int]
+    relations: Mapping[str, RelationOutline]
+    glosses: Mapping[str, str] = field(default_factory=dict)
+
+
+class GraphStore(Protocol):
+    """A graph's storage. Ids sort by code point. Cancelling a call stops its query.
+
+    Nodes come with `naming` applied. A store that cannot be reached raises `jev_graph.UnavailableError`.
+    """
+
+    @property
+    def naming(self) -> Naming: ...
+
+    async def revision(self) -> str:
+        """Text that changes whenever the graph does, or "" if the store cannot tell."""
+
+    async def outline(self) -> Outline: ...
+
+    async def get_nodes(self, ids: Sequence[str]) -> Mapping[str, Node]:
+        """Those that exist."""
+
+    async def count_relations(self, ids: Sequence[str]) -> Mapping[str, Mapping[Step, int]]:
+        """Each node's number of edges by step. A self-loop counts once each way. Nodes with none may be left out."""
+
+    async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> Sequence[Sequence[Edge]]:
+        """For each read, its edges to neighbours that pass the filter, node by node in the order given."""
+
+    async def find_named(self, names: Sequence[str]) -> Sequence[Node]:
+        """Nodes with one of these names or aliases. Ignore case, accents and punctuation as far as the store can."""
+
+    async def search(self, search: Search) -> Sequence[Node] | None:
+        """The best matches first, or None if the store has no text index."""
+
+    async def close(self) -> None: ...

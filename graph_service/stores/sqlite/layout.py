@@ -1,0 +1,78 @@
+"""The tables of a SQLite store, and how records sit in them."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from jev_graph import FailedPreconditionError, Node
+
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"JEVG")
+_MAGIC = b"SQLite format 3\0"
+
+EDGE_INDEXES = {
+    "edges_out": "CREATE INDEX edges_out ON edges (src, type, dst, id)",
+    "edges_in": "CREATE INDEX edges_in ON edges (dst, type, src, id)",
+}
+TABLES = (
+    # revision, naming and glosses, each as JSON.
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
+    # `body` is the JSON [labels, name, aliases, properties] as given, before naming; NULL for a bare node.
+    "CREATE TABLE nodes (key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT)",
+    """CREATE TABLE edges (
+        id TEXT PRIMARY KEY, type TEXT NOT NULL, src TEXT NOT NULL, dst TEXT NOT NULL, properties TEXT
+    ) WITHOUT ROWID""",
+    *EDGE_INDEXES.values(),
+    # Counts kept per node make a survey of a hub as cheap as any other.
+    """CREATE TABLE degrees (
+        node TEXT, type TEXT, incoming INTEGER, count INTEGER NOT NULL, PRIMARY KEY (node, type, incoming)
+    ) WITHOUT ROWID""",
+    "CREATE TABLE relations (type TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE labels (label TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE examples (type TEXT, edge TEXT, PRIMARY KEY (type, edge)) WITHOUT ROWID",
+    "CREATE TABLE names (name TEXT, node INTEGER, PRIMARY KEY (name, node)) WITHOUT ROWID",
+    # Its rowid is the node's key. Terms arrive folded and separated by spaces.
+    "CREATE VIRTUAL TABLE search USING fts5(names, text, tokenize='porter ascii')",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+
+to_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+
+
+def node_body(node: Node) -> str | None:
+    if node.labels or node.name or node.aliases or node.properties:
+        return to_json([sorted(set(node.labels)), node.name, node.aliases, node.properties])
+    return None
+
+
+def read_node(node_id: str, body: Sequence[Any] | None) -> Node:
+    return Node(node_id, tuple(body[0]), body[1], tuple(body[2]), body[3]) if body else Node(node_id)
+
+
+def read_meta(connection: sqlite3.Connection, key: str) -> Any:
+    row = connection.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
+    return json.loads(row[0]) if row else None
+
+
+def write_meta(connection: sqlite3.Connection, key: str, value: Any) -> None:
+    connection.execute("REPLACE INTO meta VALUES (?, ?)", [key, to_json(value)])
+
+
+def is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
+def check_format(connection: sqlite3.Connection, name: str) -> None:
+    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise FailedPreconditionError("NOT_A_STORE", f"{name} is a SQLite database, but not a jev-graph store")
+    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
+        message = f"{name} has store format {version}, and this jev-graph reads up to {FORMAT_VERSION}: upgrade it"
+        raise FailedPreconditionError("NEWER_FORMAT", message)

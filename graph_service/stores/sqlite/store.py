@@ -1,0 +1,150 @@
+"""GraphStore on SQLite.
+
+Each statement returns one row of JSON. Python's sqlite3 gives up the interpreter lock for every row, and
+winning it back from a busy event loop would cost more than the query.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Self
+
+from graph_service.naming import Naming
+from graph_service.records import Record
+from graph_service.stores import EdgeRead, NodeFilter, Outline, RelationOutline, Search
+from graph_service.stores.sqlite import layout
+from graph_service.stores.sqlite.layout import to_json
+from graph_service.stores.sqlite.pool import ConnectionPool
+from graph_service.stores.sqlite.search import matching_keys
+from graph_service.stores.sqlite.writer import writing
+from jev_graph import Edge, FailedPreconditionError, Node, Step
+from service_runtime.text import name_key
+
+_THREADS = 4
+_MOST_NAMESAKES = 50
+_BUSY_SECONDS = 30
+_NODES = "SELECT json_group_array(json_array(id, json(body))) FROM "
+_HAS_LABEL = """EXISTS (SELECT 1 FROM nodes n, json_each(n.body, '$[0]') label
+                        WHERE n.id = e.{far} AND label.value IN (SELECT value FROM json_each(:{labels})))"""
+
+
+def connect(path: Path, mode: str) -> sqlite3.Connection:
+    uri = f"{path.resolve().as_uri()}?mode={mode}"
+    return sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def _query(connection: sqlite3.Connection, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> Any:
+    return json.loads(connection.execute(sql, parameters).fetchone()[0])
+
+
+class SqliteStore:
+    def __init__(self, pool: ConnectionPool, naming: Naming) -> None:
+        self._pool = pool
+        self.naming = naming
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        # Not read-only: a reader may have to roll back what a killed writer left. SQLite itself falls
+        # back to read-only where the file is.
+        try:
+            with closing(connect(path, "rw")) as connection:
+                layout.check_format(connection, str(path))
+                naming = Naming.model_validate(layout.read_meta(connection, "naming"))
+            # All are opened now, so that they go on reading this file if a newer index replaces it.
+            return cls(ConnectionPool([connect(path, "rw") for _ in range(_THREADS)]), naming)
+        except sqlite3.DatabaseError as error:
+            raise FailedPreconditionError("STORE_UNREADABLE", f"cannot open the store {path}: {error}") from None
+
+    @classmethod
+    def in_memory(cls, records: Iterable[Record], naming: Naming) -> Self:
+        connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        with writing(connection, "the store in memory", naming) as writer:
+            writer.upsert(records)
+        return cls(ConnectionPool([connection]), naming)
+
+    async def revision(self) -> str:
+        return str(await self._pool.run(lambda db: layout.read_meta(db, "revision")))
+
+    async def outline(self) -> Outline:
+        def read(db: sqlite3.Connection) -> Outline:
+            rows = _query(
+                db,
+                """SELECT json_group_array(json_array(type, count, json((
+                    SELECT json_group_array(json_array(e.id, e.type, src, dst, json(coalesce(properties, '{}'))))
+                    FROM examples x JOIN edges e ON e.id = x.edge WHERE x.type = r.type)))) FROM relations r""",
+            )
+            relations = {name: RelationOutline(count, [Edge(*edge) for edge in edges]) for name, count, edges in rows}
+            labels = _query(db, "SELECT json_group_object(label, count) FROM labels")
+            return Outline(labels, relations, layout.read_meta(db, "glosses") or {})
+
+        return await self._pool.run(read)
+
+    def _named(self, rows: list[Any]) -> list[Node]:
+        return [self.naming.apply(layout.read_node(node_id, body)) for node_id, body in rows]
+
+    async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
+        sql = _NODES + "nodes WHERE id IN (SELECT value FROM json_each(?))"
+        rows = await self._pool.run(lambda db: _query(db, sql, [_id_list(ids)]))
+        return {node.id: node for node in self._named(rows)}
+
+    async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
+        sql = """SELECT json_group_array(json_array(node, type, incoming, count))
+                 FROM degrees WHERE node IN (SELECT value FROM json_each(?))"""
+        counts: dict[str, dict[Step, int]] = {}
+        steps: dict[tuple[str, int], Step] = {}
+        for node, relation, incoming, count in await self._pool.run(lambda db: _query(db, sql, [_id_list(ids)])):
+            step = steps.get((relation, incoming))
+            if step is None:
+                step = steps[relation, incoming] = Step(relation, "in" if incoming else "out")
+            counts.setdefault(node, {})[step] = count
+        return counts
+
+    async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> list[list[Edge]]:
+        return await self._pool.run(lambda db: [_read_edges(db, read, neighbors) for read in reads])
+
+    async def find_named(self, names: Sequence[str]) -> list[Node]:
+        sql = f"""{_NODES} nodes WHERE key IN (
+                      SELECT found.value FROM json_each(?) wanted, json_each((SELECT json_group_array(node) FROM (
+                          SELECT node FROM names WHERE name = wanted.value LIMIT {_MOST_NAMESAKES}))) found)"""
+        return self._named(await self._pool.run(lambda db: _query(db, sql, [to_json([*map(name_key, names)])])))
+
+    async def search(self, search: Search) -> list[Node]:
+        sql = _NODES + "(SELECT nodes.id, body FROM json_each(?) j CROSS JOIN nodes ON nodes.key = j.value)"
+        return self._named(await self._pool.run(lambda db: _query(db, sql, [to_json(matching_keys(db, search))])))
+
+    async def close(self) -> None:
+        await self._pool.close()
+
+
+def _id_list(ids: Sequence[str]) -> str:
+    # SQLite would cut an id at a NUL, and no stored id has one.
+    return to_json([node_id for node_id in ids if "\0" not in node_id])
+
+
+def _read_edges(db: sqlite3.Connection, read: EdgeRead, neighbors: NodeFilter) -> list[Edge]:
+    relation, direction = read.step
+    near, far = ("src", "dst") if direction == "out" else ("dst", "src")
+    conditions = [f"e.{near} = j.value", "e.type = :type"]
+    parameters = {"nodes": _id_list(read.node_ids), "type": relation, "limit": read.limit}
+    if read.after:
+        conditions.append(f"(e.{far}, e.id) > (:after_node, :after_edge)")
+        parameters.update(after_node=read.after[0], after_edge=read.after[1])
+    if read.among:
+        conditions.append(f"e.{far} IN (SELECT value FROM json_each(:among))")
+        parameters["among"] = _id_list(read.among)
+    for negation, name in (("", "labels"), ("NOT ", "exclude_labels")):
+        if labels := getattr(neighbors, name):
+            conditions.append(negation + _HAS_LABEL.format(far=far, labels=name))
+            parameters[name] = _id_list(labels)
+    sql = f"""SELECT json_group_array(json((
+                  SELECT json_group_array(json_array(id, src, dst, json(properties))) FROM (
+                      SELECT * FROM edges e INDEXED BY edges_{direction} WHERE {" AND ".join(conditions)}
+                      ORDER BY e.{far}, e.id LIMIT :limit))))
+              FROM json_each(:nodes) j"""
+    return [
+        Edge(edge_id, relation, src, dst, properties or {})
+        for edges in _query(db, sql, parameters)
+        for edge_id, src, dst, properties in edges
+    ]

@@ -1,0 +1,1 @@
+"""What both servers share. Nothing here is public API."""

@@ -1,0 +1,92 @@
+"""An ONNX sentence encoder on the CPU."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from jev_graph import FailedPreconditionError, UnavailableError
+from service_runtime.settings import EncoderSettings
+
+Vector: TypeAlias = npt.NDArray[np.float32]
+
+_MOST_TOKENS = 128
+_CACHED_TEXTS = 20_000
+_UNKNOWN_TOKENS = ("[UNK]", "<unk>")
+
+
+def _fetch(settings: EncoderSettings, name: str) -> str:
+    folder = Path(settings.model).expanduser()
+    if folder.is_dir() or settings.model.startswith((".", "/", "~")):
+        if not (folder / name).is_file():
+            raise FailedPreconditionError("ENCODER_INVALID", f"the encoder has no file {folder / name}")
+        return str(folder / name)
+    import huggingface_hub as hub
+
+    try:
+        cached = hub.try_to_load_from_cache(settings.model, name, revision=settings.revision)
+        # The hub's client draws the progress bar.
+        return (
+            cached if isinstance(cached, str) else hub.hf_hub_download(settings.model, name, revision=settings.revision)
+        )
+    except Exception as error:
+        message = f"cannot download {name} of the encoder {settings.model} ({type(error).__name__})"
+        raise UnavailableError("ENCODER_UNAVAILABLE", message) from None
+
+
+class Encoder:
+    """Turns text into unit vectors. Creating one may download its model, and blocks meanwhile."""
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        import onnxruntime
+        import tokenizers
+
+        self.name = settings.model
+        self._settings = settings
+        vocabulary, weights = _fetch(settings, "tokenizer.json"), _fetch(settings, settings.file)
+        options = onnxruntime.SessionOptions()
+        # Texts are a few words long: more threads would only spin.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        try:
+            tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
+            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MOST_TOKENS)
+            self._tokenizer = tokenizer.compile()
+            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self._inputs = [given.name for given in self._session.get_inputs()]
+            self._unknown = {self._tokenizer.token_to_id(token) for token in _UNKNOWN_TOKENS}
+            self.size = len(self._run(self._tokenizer.encode("text").ids))
+        except Exception as error:
+            message = f"{settings.model} is not an ONNX sentence encoder with a tokenizer.json: {error}"
+            raise FailedPreconditionError("ENCODER_INVALID", message) from None
+        self.embed = lru_cache(_CACHED_TEXTS)(self.embed_once)
+        # An English vocabulary has a few hundred Chinese characters, too few to mean anything by them.
+        self.reads_cjk = self._unknown.isdisjoint(self._tokenizer.encode("参赛 朋友 举办 价格").ids)
+
+    def knows(self, word: str) -> bool:
+        """Whether the model's vocabulary has the whole word, which makes it a common one."""
+        return any(self._tokenizer.token_to_id(token) is not None for token in (word, f"▁{word}"))
+
+    def embed_once(self, text: str) -> Vector:
+        """`embed` without its cache. Text that is mostly outside the model's vocabulary gives zeros.
+
+        Each text runs alone: a quantised model's output depends on the rest of its batch.
+        """
+        ids = self._tokenizer.encode(self._settings.prefix + text[:1_000]).ids
+        if 3 * sum(token in self._unknown for token in ids) >= max(len(ids) - 2, 1):
+            return np.zeros(self.size, np.float32)
+        return self._run(ids)
+
+    def _run(self, ids: list[int]) -> Vector:
+        row = np.array([ids], np.int64)
+        given = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        output = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        if output.ndim == 2:
+            output = output[0] if self._settings.pooling == "cls" else output.mean(axis=0)
+        return unit(output)
+
+
+def unit(vector: Vector) -> Vector:
+    return (vector / max(float(np.linalg.norm(vector)), 1e-9)).astype(np.float32)

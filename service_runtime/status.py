@@ -1,0 +1,41 @@
+"""The one place where errors become gRPC statuses."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, TypeAlias
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2
+
+from jev_graph import JevGraphError
+from jev_graph._errors import DOMAIN
+from service_runtime.logs import log
+
+RpcContext: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
+
+# A client refuses trailers over 8 KiB, and they hold the message twice, once percent-encoded.
+_MOST_MESSAGE_BYTES = 1_200
+
+
+def _clip(text: str) -> str:
+    return text.encode(errors="replace")[:_MOST_MESSAGE_BYTES].decode(errors="ignore")
+
+
+@asynccontextmanager
+async def reporting_errors(context: RpcContext) -> AsyncIterator[None]:
+    """Ends the RPC with the status of any error raised inside. Only the log sees an unexpected one's text."""
+    try:
+        yield
+    except (grpc.aio.AbortError, grpc.aio.InternalError):
+        raise
+    except Exception as error:
+        if isinstance(error, JevGraphError):
+            log.info("request failed", reason=error.reason)
+            failure = error
+        else:
+            log.exception("unexpected error")
+            failure = JevGraphError("INTERNAL", f"unexpected {type(error).__name__}; the server's log has the details")
+        metadata = {key: _clip(value) for key, value in failure.metadata.items()}
+        status = status_pb2.Status(code=failure.code.value[0], message=_clip(failure.message))
+        status.details.add().Pack(error_details_pb2.ErrorInfo(reason=failure.reason, domain=DOMAIN, metadata=metadata))
+        await context.abort(failure.code, status.message, (("grpc-status-details-bin", status.SerializeToString()),))
