@@ -1,0 +1,3 @@
+from jev_graph_app.cli import main
+
+main()

@@ -1,0 +1,60 @@
+"""The whole configuration, and the graphs that it names."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from explorer_service.settings import ExplorerConfig
+from graph_service.settings import GraphServerSettings, StoreSettings
+from jev_graph import InvalidArgumentError, NotFoundError
+from service_runtime.config_file import load_settings
+from service_runtime.settings import LogSettings
+from service_runtime.spelling import unknown
+
+ConfigSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
+
+_SAMPLES = Path(__file__).parent / "samples"
+_VARIABLES = {
+    "jev.api_key": "TYPESAFE_API_KEY",
+    "jev.base_url": "TYPESAFE_BASE_URL",
+    "jev.model": "TYPESAFE_DEFAULT_MODEL",
+}
+
+
+class Config(ExplorerConfig):
+    store: StoreSettings = StoreSettings()
+    graphs: dict[str, StoreSettings] = {}  # noqa: RUF012
+    graph_service: GraphServerSettings = GraphServerSettings()
+    log: LogSettings = LogSettings()
+
+
+def load_config(source: ConfigSource, flags: Mapping[str, Any] | None = None) -> Config:
+    """Flags, by dotted key, beat the environment, which beats the file."""
+    overrides: dict[str, Any] = {key: os.environ.get(name, "").strip() or None for key, name in _VARIABLES.items()}
+    overrides |= {key: value for key, value in (flags or {}).items() if value is not None}
+    return load_settings(Config, Path(source) if isinstance(source, str | os.PathLike) else source, overrides)
+
+
+def store_settings(config: Config, graph: str) -> StoreSettings:
+    """The settings for what `--graph` names: a configured graph, a bundled one, a path or a URL."""
+    settings = config.graphs.get(graph) or config.store.model_copy(update={"source": graph or config.store.source})
+    if not settings.source and ":" not in settings.adapter:
+        raise InvalidArgumentError("GRAPH_REQUIRED", "no graph was given: pass --graph, or set store.source")
+    if settings.source.startswith("sample:"):
+        name, samples = settings.source.removeprefix("sample:"), {path.stem: path for path in _SAMPLES.glob("*.json")}
+        if name not in samples:
+            raise NotFoundError("UNKNOWN_GRAPH", unknown("sample graph", name, samples))
+        adapter = "memory" if settings.adapter == "auto" else settings.adapter
+        return settings.model_copy(update={"source": str(samples[name]), "adapter": adapter})
+    return settings
+
+
+def served_graphs(config: Config, graph: str) -> dict[str, StoreSettings]:
+    """What `--graph` names, alone, or else every configured graph. The one under `store` is named "default"."""
+    if graph or not config.graphs:
+        return {graph if graph in config.graphs else "default": store_settings(config, graph)}
+    names = {"default": ""} if config.store.source else {}
+    return {
+        name: store_settings(config, key) for name, key in {**names, **{name: name for name in config.graphs}}.items()
+    }

@@ -1,0 +1,102 @@
+"""Runs both services inside this process, on sockets that only this user can reach."""
+
+import asyncio
+import os
+import tempfile
+import threading
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack
+from typing import Any, TypeVar, Unpack
+
+from explorer_service import Decider
+from explorer_service.server import explorer_server
+from explorer_service.servicer import ExplorerServicer
+from graph_service import GraphStore, SeedResolver
+from graph_service.server import graph_server
+from jev_graph import Client, ExploreOptions, Result
+from jev_graph_app._config import Config, ConfigSource, load_config, served_graphs
+
+T = TypeVar("T")
+
+_STOP_SECONDS = 1
+
+
+class Session(Client):
+    """A `Client` with services of its own, which keep the graph and the model loaded until `close`.
+
+    `graph` is what `--graph` takes, or a `GraphStore`. `decider` is a name or a `Decider`.
+    `config` is a YAML file's path, or the same keys as a mapping.
+    """
+
+    _explorer: ExplorerServicer
+
+    def __init__(
+        self,
+        graph: str | os.PathLike[str] | GraphStore = "",
+        *,
+        decider: str | Decider | None = None,
+        config: ConfigSource | Config = None,
+        seed_resolver: SeedResolver | None = None,
+    ) -> None:
+        settings = config if isinstance(config, Config) else load_config(config)
+        if isinstance(decider, str):
+            settings, decider = settings.model_copy(update={"decider": decider}), None
+        self._stack = AsyncExitStack()
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="jev-graph", daemon=True)
+        self._thread.start()
+        try:
+            super().__init__(self._run(self._start(graph, settings, decider, seed_resolver)))
+        except Exception:
+            self._stop()
+            raise
+
+    def _run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+    async def _start(
+        self,
+        graph: str | os.PathLike[str] | GraphStore,
+        config: Config,
+        decider: Decider | None,
+        resolver: SeedResolver | None,
+    ) -> str:
+        if isinstance(graph, str | os.PathLike):
+            graphs, stores = served_graphs(config, os.fspath(graph)), {}
+        else:
+            graphs, stores = {"default": config.store}, {"default": graph}
+        # The folder is created with access for its owner alone.
+        folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="jev-"))
+        private = {"shutdown_grace_seconds": _STOP_SECONDS, "listen": f"unix:{folder}/g"}
+        server = graph_server(config.graph_service.model_copy(update=private), graphs, stores, resolver)
+        private |= {"graph_service": await self._stack.enter_async_context(server), "listen": f"unix:{folder}/e"}
+        config = config.model_copy(update={"explorer_service": config.explorer_service.model_copy(update=private)})
+        address, self._explorer = await self._stack.enter_async_context(explorer_server(config, decider))
+        return address
+
+    def _stop(self) -> None:
+        try:
+            self._run(self._stack.aclose())
+            self._run(self._loop.shutdown_asyncgens())
+        finally:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+
+    def close(self) -> None:
+        if not self._loop.is_closed():
+            super().close()
+            self._stop()
+
+
+def explore(
+    question: str,
+    *,
+    graph: str | os.PathLike[str] | GraphStore = "",
+    decider: str | Decider | None = None,
+    config: ConfigSource = None,
+    **options: Unpack[ExploreOptions],
+) -> Result:
+    """Answers one question. The arguments are those of `Session` and of `Client.explore`."""
+    with Session(graph, decider=decider, config=config) as session:
+        return session.explore(question, **options)

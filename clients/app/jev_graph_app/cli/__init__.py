@@ -1,0 +1,48 @@
+"""The jev-graph command. Commands import what they need when they run, which keeps --help quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jev_graph_app.cli import config, explore, serve
+
+app = typer.Typer(
+    help="Answers questions by walking a knowledge graph.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(explore.explore)
+app.add_typer(serve.app, name="serve")
+app.command()(config.config)
+
+
+@app.callback()
+def _options(
+    context: typer.Context,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", envvar="JEV_GRAPH_CONFIG", help="A YAML configuration file.")
+    ] = None,
+) -> None:
+    context.obj = config
+
+
+def main() -> None:
+    # gRPC's own log would repeat errors that get a clear message here.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="jev-graph")
+    except Exception as error:
+        from jev_graph import JevGraphError
+        from jev_graph._console import escaped
+
+        if not isinstance(error, JevGraphError | OSError):
+            raise
+        reason = f" ({error.reason})" if isinstance(error, JevGraphError) else ""
+        sys.exit(f"Error: {escaped(str(error))}{reason}")

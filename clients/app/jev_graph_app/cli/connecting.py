@@ -1,0 +1,47 @@
+"""From a command's flags to a client: of a running explorer, or of services in this process."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from jev_graph import Client
+
+_DEFAULT_JEV_LOG = "logs/jev_calls.log"
+
+
+@dataclass(frozen=True)
+class Target:
+    config_file: Path | None
+    graph: str
+    explorer: str
+    decider: str | None = None
+    probe: float | None = None
+    jev_log: Path | None = None
+    no_jev_log: bool = False
+
+    def __post_init__(self) -> None:
+        if self.jev_log and self.no_jev_log:
+            raise typer.BadParameter("give --jev-log or --no-jev-log, not both")
+        if self.explorer and self.jev_log:
+            raise typer.BadParameter("--jev-log belongs to the process that calls Jev: pass it to `serve explorer`")
+        if self.probe is not None and self.decider not in (None, "probe"):
+            raise typer.BadParameter("--probe goes with the probe decider only")
+        if not (self.graph or self.explorer or self.config_file):
+            raise typer.BadParameter("give --graph or --explorer")
+
+    @property
+    def request(self) -> dict[str, str]:
+        """What each request must say. With --explorer, --graph is the name of one of its graphs."""
+        return {"graph": self.graph, "decider": self.decider or ""} if self.explorer else {}
+
+    def connect(self) -> Client:
+        from jev_graph_app._config import load_config
+
+        config = load_config(self.config_file, {"decider": "probe" if self.probe is not None else self.decider})
+        if self.explorer:
+            return Client(self.explorer)
+        from jev_graph_app._session import Session
+
+        log = None if self.no_jev_log else str(self.jev_log or config.jev.log or _DEFAULT_JEV_LOG)
+        return Session(self.graph, config=config.model_copy(update={"jev": config.jev.model_copy(update={"log": log})}))

@@ -1,0 +1,53 @@
+"""jev-graph explore"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from jev_graph_app.cli import options
+
+
+def explore(
+    context: typer.Context,
+    question: Annotated[list[str] | None, typer.Argument(metavar="QUESTION...", help="In plain language.")] = None,
+    graph: options.Graph = "",
+    explorer: options.Explorer = "",
+    json: options.Json = False,
+    batch: Annotated[
+        Path | None, Option(metavar="FILE", help='JSON Lines with a "question" each. Prints one JSON line for each.')
+    ] = None,
+    decider: options.Decider = None,
+    probe: options.Probe = None,
+    seed: Annotated[list[str] | None, Option(metavar="ID", help="Start from this node. May be repeated.")] = None,
+    max_nodes: options.MaxNodes = None,
+    max_rounds: options.MaxRounds = None,
+    max_depth: options.MaxDepth = None,
+    relation: Annotated[list[str] | None, Option(metavar="TYPE", help="Follow only these. May be repeated.")] = None,
+    exclude_relation: Annotated[list[str] | None, Option(metavar="TYPE", help="Never follow these.")] = None,
+    quiet: options.Quiet = False,
+    jev_log: options.JevLog = None,
+    no_jev_log: options.NoJevLog = False,
+) -> None:
+    """Answer a question, showing each round and the path to each answer."""
+    from jev_graph_app.cli.asking import Asker, read_batch
+    from jev_graph_app.cli.connecting import Target
+
+    if bool(question) == bool(batch):
+        raise typer.BadParameter("give a QUESTION or --batch FILE")
+    target = Target(context.obj, graph, explorer, decider, probe, jev_log, no_jev_log)
+    given = {
+        "seed_ids": seed,
+        "probe_score": probe,
+        "max_nodes": max_nodes,
+        "max_rounds": max_rounds,
+        "max_depth": max_depth,
+        "relations": relation,
+        "exclude_relations": exclude_relation,
+    }
+    lines = read_batch(batch) if batch else None
+    with target.connect() as client:
+        asker = Asker(client, {**target.request, **{name: value for name, value in given.items() if value is not None}})
+        status = asker.ask(" ".join(question or ()), json, quiet) if lines is None else asker.ask_all(lines)
+    raise typer.Exit(status)

@@ -1,0 +1,29 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Graph = Annotated[
+    str,
+    Option(
+        metavar="PATH",
+        show_default=False,
+        help="A graph file, a folder, a store, a graph named in the configuration, or sample:NAME.",
+    ),
+]
+Explorer = Annotated[str, Option(metavar="HOST:PORT", show_default=False, help="Ask a running explorer instead.")]
+Decider = Annotated[
+    str | None,
+    Option(metavar="NAME", help="jev, local, rules or probe. By default jev if it is configured, else local."),
+]
+Probe = Annotated[float | None, Option(min=0, max=1, metavar="FLOAT", help="Give every question this one score.")]
+MaxNodes = Annotated[int | None, Option(min=1, metavar="N", help="The most nodes in the result.")]
+MaxRounds = Annotated[int | None, Option(min=1, metavar="N", help="The most rounds.")]
+MaxDepth = Annotated[int | None, Option(min=1, metavar="N", help="The most hops from a seed.")]
+JevLog = Annotated[Path | None, Option(metavar="FILE", help="Append each call to Jev to this file.")]
+NoJevLog = Annotated[bool, Option("--no-jev-log", help="Log no calls to Jev.")]
+Listen = Annotated[str | None, Option(metavar="HOST:PORT", help="The address to listen on. Port 0 takes a free one.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Quiet = Annotated[bool, Option("--quiet", help="Print no progress.")]

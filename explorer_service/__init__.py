@@ -1,0 +1,19 @@
+"""The explorer service. Its public API is what a decider of your own needs."""
+
+from explorer_service.exploration.assembly import assemble
+from explorer_service.exploration.branch import Branch
+from explorer_service.exploration.decision import Context, Decider, Decision, Expansion, Scores, Target, Thresholds
+from explorer_service.exploration.graph import Group
+
+__all__ = [
+    "Branch",
+    "Context",
+    "Decider",
+    "Decision",
+    "Expansion",
+    "Group",
+    "Scores",
+    "Target",
+    "Thresholds",
+    "assemble",
+]

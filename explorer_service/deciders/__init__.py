@@ -1,0 +1,1 @@
+"""The built-in deciders: each a scorer, paired with the shared assembly and its own thresholds."""

@@ -1,0 +1,59 @@
+"""Scores a round with four kinds of noul: continue, allow, expand and answer."""
+
+from itertools import chain, zip_longest
+
+from explorer_service.deciders.jev import wording
+from explorer_service.deciders.jev.client import JevClient
+from explorer_service.deciders.jev.splitting import Splitter
+from explorer_service.deciders.jev.state import State
+from explorer_service.deciders.scored import Scorer
+from explorer_service.exploration.decision import Context, Scores, Target
+from explorer_service.settings import JevSettings
+from jev_graph import Cut
+
+
+class JevScorer:
+    def __init__(self, settings: JevSettings, prior: Scorer) -> None:
+        """`prior` orders the candidates, and so chooses which are asked about when there are too many."""
+        self.client = JevClient(settings)
+        self._settings = settings
+        self._splitter = Splitter(self.client)
+        self._prior = prior
+
+    async def score(self, context: Context) -> Scores:
+        settings, frontier = self._settings, context.frontier
+        prior = await self._prior.score(context)
+        steps = [(branch, group) for branch in frontier for group in branch.groups]
+        steps.sort(key=lambda pair: -prior.allow.get((pair[0].id, pair[1].step), 0))
+        cuts = []
+        if len(steps) > settings.max_steps_asked:
+            cuts.append(Cut("jev.max_steps_asked", f"asked about {settings.max_steps_asked} of {len(steps)} steps"))
+            steps = steps[: settings.max_steps_asked]
+        in_turn = zip_longest(
+            *([(branch, node_id) for node_id in branch.reached] for branch in frontier if branch.groups)
+        )
+        nodes = list(filter(None, chain.from_iterable(in_turn)))[: settings.max_nodes_asked]
+        properties = [target for branch in frontier for target in context.properties(branch)]
+        properties = sorted(properties, key=lambda target: -prior.answer.get(target, 0))[
+            : settings.max_properties_asked
+        ]
+        targets = [*(Target(branch.id) for branch in frontier), *properties]
+
+        texts = [
+            *([] if context.answer_only else [wording.CONTINUE]),
+            *(wording.allow(context, branch, group) for branch, group in steps),
+            *(wording.expand(context, branch, node_id) for branch, node_id in nodes),
+            *(wording.answer(context, target) for target in targets),
+        ]
+        questions = [{"type": "noul", "instructions": text} for text in texts]
+        with self.client.breaker.guard():
+            reply = await self._splitter.ask(State(context, properties, settings).within, questions, context.meter)
+        nouls = (float(reply.answers[f"q{number}"]["noul"]) for number in range(len(questions)))
+        return Scores(
+            0.0 if context.answer_only else next(nouls),
+            allow={(branch.id, group.step): next(nouls) for branch, group in steps},
+            expand={(branch.id, node_id): next(nouls) for branch, node_id in nodes},
+            answer={target: next(nouls) for target in targets},
+            model=reply.model or settings.model,
+            cuts=cuts,
+        )

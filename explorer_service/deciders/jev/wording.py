@@ -1,0 +1,90 @@
+"""The text that Jev reads. It never sees question ids, so each question carries its own candidate."""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from explorer_service.exploration.branch import Branch
+from explorer_service.exploration.decision import Context, Target
+from explorer_service.exploration.graph import Group
+from jev_graph import Edge, Node, Step
+from jev_graph._model import value_text
+
+_MOST_CHARACTERS = 120
+_SHOWN = 3
+
+
+def _clip(text: str) -> str:
+    return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(_clip(text), ensure_ascii=False)
+
+
+def _arrow(step: Step) -> str:
+    return str(Step(_clip(step.type), step.direction))
+
+
+def _some(texts: Iterable[str], count: int) -> str:
+    shown = list(islice(texts, _SHOWN))
+    return ", ".join(shown) + (f" and {count - len(shown)} more" if count > len(shown) > 0 else "")
+
+
+def name(node: Node) -> str:
+    return _quoted(node.name) + (f" ({_clip(', '.join(node.labels))})" if node.labels else "")
+
+
+def route(context: Context, branch: Branch, *more: Step) -> str:
+    return " ".join((name(context.nodes[branch.seed.node_id]), *map(_arrow, (*branch.steps, *more))))
+
+
+def ends(context: Context, branch: Branch) -> str:
+    return _some((name(context.nodes[node_id]) for node_id in branch.reached), len(branch.reached))
+
+
+def fact(context: Context, edge: Edge) -> str:
+    return f"{_quoted(context.nodes[edge.src].name)} {_arrow(Step(edge.type, 'out'))} {_quoted(context.nodes[edge.dst].name)}"
+
+
+def property_facts(context: Context, target: Target) -> list[str]:
+    branch, key = context.branches[target.branch], target.property
+    holders: Sequence[Node | Edge] = (
+        [context.edges[edge_id] for edge_id in branch.edge_ids()]
+        if target.on_edge
+        else [context.nodes[node_id] for node_id in branch.reached]
+    )
+    return [
+        f"{_clip(key)} of {fact(context, holder) if isinstance(holder, Edge) else _quoted(holder.name)}"
+        f" is {_quoted(value_text(holder.properties[key]))}"
+        for holder in holders
+        if key in holder.properties
+    ]
+
+
+CONTINUE = "Judging only by the listed `facts`, is a fact that is needed to answer `goal` still missing?"
+
+
+def allow(context: Context, branch: Branch, group: Group) -> str:
+    gloss = context.schema.relation(group.step.type).gloss
+    return (
+        f"Does this path lead toward the answer to `goal`, even if only as an intermediate link? "
+        f"Path: {route(context, branch, group.step)} {_some(map(name, group.samples), group.edge_count)}"
+        + (f" [{_clip(group.step.type)} means: {_clip(gloss)}]" if gloss else "")
+    ).rstrip()
+
+
+def expand(context: Context, branch: Branch, node_id: str) -> str:
+    where = f"{route(context, branch)} {name(context.nodes[node_id])}" if branch.steps else route(context, branch)
+    return (
+        f"Is the last node here a link on the way to answering `goal`, so that its relations are needed? Path: {where}"
+    )
+
+
+def answer(context: Context, target: Target) -> str:
+    branch = context.branches[target.branch]
+    if not target.property:
+        reached = f" {ends(context, branch)}" if branch.steps else ""
+        return f"Does this path end at what `goal` asks for? Path: {route(context, branch)}{reached}"
+    facts = property_facts(context, target)
+    return f"Is this property what `goal` asks for? Path: {route(context, branch)}; {_some(facts, len(facts))}"

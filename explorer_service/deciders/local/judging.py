@@ -1,0 +1,90 @@
+"""Turns path scores into a round's scores: each says how a path compares with the best."""
+
+import math
+from collections.abc import Callable, Mapping
+
+from explorer_service.deciders.local.paths import Paths
+from explorer_service.deciders.local.weights import Weights
+from explorer_service.exploration.branch import Branch
+from explorer_service.exploration.decision import Context, Scores, Target
+from explorer_service.exploration.support import Mention
+from jev_graph import Step
+
+# The most that a step scores for being the best way from a lesser mention, which the answer may have to meet.
+_FOR_MEETING = 0.4
+_MEETING_HOPS = 2
+
+
+def _sigmoid(x: float) -> float:
+    return 0.5 + 0.5 * math.tanh(x / 2)
+
+
+def judge(context: Context, paths: Paths, weights: Weights, model: str, bias: Callable[[Step], float]) -> Scores:
+    """`bias` is added to a path's score for each of its steps."""
+    support, temperature = context.support, weights.temperature
+
+    def extra(branch: Branch, through_end: bool | None) -> float:
+        """With `through_end` None, what the branch may yet gain from meeting the other mentions."""
+        meeting = sum(
+            mention.seed.score * (1 if through_end is None else support.closeness(branch, mention, through_end))
+            for mention in support.others(branch.seed)
+        )
+        return weights.meeting * meeting + sum(map(bias, branch.steps))
+
+    answers: dict[Target, float] = {}
+    known: dict[Target, float | None] = context.memo.setdefault(paths, {})
+    for branch in context.branches:
+        answers[Target(branch.id)] = paths.of_branch(branch).answer + extra(branch, False)
+    for branch in context.frontier:
+        known.update({target: paths.of_property(context, target) for target in context.properties(branch)})
+    for target, score in known.items():
+        if score is not None:
+            answers[target] = score + extra(context.branches[target.branch], True)
+    best, runner_up = [*sorted(answers.values(), reverse=True), -math.inf][:2]
+
+    ending: dict[tuple[int, Step], float] = {}
+    going_on: dict[tuple[int, Step], float] = {}
+    for branch in context.frontier:
+        hoped = extra(branch, None)
+        for group in branch.groups:
+            path = paths.of_step(branch, group)
+            ending[branch.id, group.step] = path.answer + hoped + bias(group.step)
+            going_on[branch.id, group.step] = path.prefix + hoped + bias(group.step)
+    ways = {key: max(score, going_on[key]) for key, score in ending.items()}
+    best_way = max(ways.values(), default=-math.inf)
+    allow = {
+        key: math.exp((score - max(best_way, best - weights.margin / 2)) / temperature) for key, score in ways.items()
+    }
+    _keep_other_mentions(context, ways, allow, temperature)
+
+    best_end = max([best, *ending.values()])
+    unmet = len(support.mentions) > 1
+    further = max(going_on.values(), default=-math.inf) + weights.margin * (1 if unmet else 0.5)
+    return Scores(
+        # With no way on, the walk ends for that reason unless it has reached something.
+        _sigmoid((best_way + weights.margin - best) / temperature) if ways or context.round > 1 else 1.0,
+        allow={key: round(score, 6) for key, score in allow.items()},
+        answer={
+            t: round(_sigmoid((s - (runner_up if s == best else best)) / temperature), 6) for t, s in answers.items()
+        },
+        model=model,
+        whole_path=True,
+        last_hop=further < best_end,
+    )
+
+
+def _keep_other_mentions(
+    context: Context, ways: Mapping[tuple[int, Step], float], allow: dict[tuple[int, Step], float], temperature: float
+) -> None:
+    """Walks a little way from every mention, so that there is something for the best walk to meet."""
+    if len(context.support.mentions) < 2 or context.round > _MEETING_HOPS:
+        return
+    by_mention: dict[Mention, list[tuple[int, Step]]] = {}
+    for key in ways:
+        if mention := context.support.mention_of(context.branches[key[0]].seed):
+            by_mention.setdefault(mention, []).append(key)
+    for mention, keys in by_mention.items():
+        best = max(ways[key] for key in keys)
+        for key in keys:
+            share = _FOR_MEETING * mention.seed.score * math.exp((ways[key] - best) / temperature) / context.round
+            allow[key] = max(allow[key], share)

@@ -1,0 +1,64 @@
+"""Broad kinds of thing, for graphs whose labels do not say what their nodes are."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    """Nouns that ask for the kind, and invented or everyday names of it for an encoder to compare with."""
+
+    nouns: tuple[str, ...]
+    names: tuple[str, ...] = ()
+
+
+KINDS = {
+    "person": Kind(
+        ("person", "people", "user", "employee", "customer", "member", "人", "人物"),
+        (
+            "Alan Pruitt, Maria Delgado, Kenji Morita, Sarah Whitlock, Omar Nasser, Ingrid Holm, Luca Ferrante",
+            "Edmund II of Wexford, Lady Catherine Aldous, Count Otto von Rehn, Prince Mateo, Ann Hale, J. T. Corwin",
+        ),
+    ),
+    "place": Kind(
+        ("place", "city", "country", "town", "region", "地点", "城市"),
+        (
+            "Lisbon, Denver, Osaka, Leeds, Nairobi, Bavaria, Ohio, Lyon, Adelaide, Krakow",
+            "Portugal, Kenya, Chile, Norway, Vietnam, Egypt, Austria, New Zealand",
+        ),
+    ),
+    "organisation": Kind(
+        ("organization", "company", "team", "school", "club", "组织", "公司"),
+        (
+            "Harlow Industries, Brenner GmbH, Northgate Bank, Acme Corp, Vantage Systems Ltd, Riverside FC",
+            "University of Dunmore, St Alban College, Institute of Science, Ministry of Trade, Workers Union",
+        ),
+    ),
+    "work": Kind(
+        ("book", "film", "song", "album", "novel", "作品"),
+        (
+            "The Last Orchard, A Winter in Tangier, Night Runner, Don't Look Down, Return to Eagle Pass, Blue Hour",
+            "Love and Other Storms, The Man from Nowhere Bay, Dead Calm Sunday, Two for the River, Iron Dawn 2",
+        ),
+    ),
+    "category": Kind(
+        (),
+        (
+            "red, wooden, chemistry, fever, gardening, honesty, tennis, winter, poetry, carpenter",
+            "Dutch, Korean, Swahili, Celtic, Buddhist, Nordic, Latin, Arab",
+        ),
+    ),
+    "time": Kind(("year", "date", "time", "day", "时间", "日期")),
+    "number": Kind(("number", "amount", "count", "数量")),
+}
+
+_TIME = re.compile(r"(1\d|20)\d\d([-/年].*)?|\d{1,2}([/.]\d{1,2}[/.]\d{2,4}|月.*)")
+_NUMBER = re.compile(r"[-+]?\d[\d,.]*\s?\S{0,4}")
+
+
+def kind_by_shape(examples: Sequence[str]) -> str:
+    """ "time" or "number" if most of the examples look like one."""
+    for kind, shape in (("time", _TIME), ("number", _NUMBER)):
+        if 2 * sum(shape.fullmatch(example) is not None for example in examples) > len(examples):
+            return kind
+    return ""

@@ -1,0 +1,223 @@
+"""How well a word fits each relation type, property key and kind of node of one graph."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from os.path import commonpath
+
+import numpy as np
+
+from explorer_service.deciders.local.kinds import KINDS, kind_by_shape
+from explorer_service.deciders.local.weights import Weights
+from explorer_service.exploration.graph import End, Schema
+from jev_graph import Step
+from service_runtime.encoder import Encoder, Vector, unit
+from service_runtime.text import FUNCTION_WORDS, identifier_words, is_unspaced, search_terms, stem
+
+# Any two single words are somewhat alike to a sentence encoder. What these share is taken out.
+_PLAIN_WORDS = """thing time way day part case point fact hand eye water money side house line end idea body door
+air make take come see want look use feel try leave good new first long little old big high"""
+# The commonest relation types, which a word's fit to any other is compared with.
+_RIVALS = 48
+_EXAMPLES_PER_TEXT = 11
+_CACHED = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Concept:
+    """A relation type, property key or label: the words of its name, and phrases for it with their terms."""
+
+    words: tuple[str, ...]
+    phrases: tuple[str, ...]
+    terms: tuple[str, ...]
+    gloss_terms: tuple[str, ...]
+
+
+def _content(words: list[str]) -> list[str]:
+    return [term for term in search_terms(words) if term not in FUNCTION_WORDS] or search_terms(words)
+
+
+def _phrase(words: list[str]) -> str:
+    return ("" if all(map(is_unspaced, words)) else " ").join(words)
+
+
+def spelled_alike(word: str, term: str) -> float:
+    if word == term or stem(word) == stem(term):
+        return 1.0
+    if is_unspaced(word):
+        return 0.3 if len(word) == 1 and word in term else 0.0
+    shared, shorter = len(commonpath((word, term))), min(len(word), len(term))
+    if shorter >= 4 and shared >= max(4, min(shorter - 2, 6)):
+        return 0.7 if shared >= 5 or shared == shorter else 0.45
+    return 0.6 if shorter >= 5 and (word.endswith(term) or term.endswith(word)) else 0.0
+
+
+class Lexicon:
+    """Without an encoder, only spelling counts. Safe to share between threads."""
+
+    def __init__(self, schema: Schema, encoder: Encoder | None, weights: Weights) -> None:
+        self.weights = weights
+        self._schema = schema
+        self._encoder = encoder
+        self.relation = lru_cache(_CACHED)(lambda name: self._concept(name, schema.relation(name).gloss))
+        self.key = lru_cache(_CACHED)(self._concept)
+        self.similarity = lru_cache(_CACHED)(self._similarity)
+        self.word_similarity = lru_cache(_CACHED)(self._word_similarity)
+        self.best_similarity = lru_cache(_CACHED)(self._best_similarity)
+        self.kind_fit = lru_cache(_CACHED)(self._kind_fit)
+        self.kinds_of_end = lru_cache(_CACHED)(self._kinds_of_end)
+        self.kinds_of_word = lru_cache(_CACHED)(self._kinds_of_word)
+        self.names_kind = lru_cache(_CACHED)(self._names_kind)
+        self._vector = lru_cache(_CACHED // 4)(self._project)
+        self._centre = lru_cache(_CACHED // 4)(self._centre_of)
+
+    def end(self, step: Step) -> End:
+        relation = self._schema.relation(step.type)
+        return relation.dst if step.direction == "out" else relation.src
+
+    def ends_alike(self, step: Step) -> bool:
+        """Whether the relation joins things of one kind, so that only the wording can tell its direction."""
+        one, other = self.end(step), self.end(step.reverse())
+        if one.labels and other.labels:
+            return one.labels[0] in other.labels or other.labels[0] in one.labels
+        if self._encoder is None:
+            return not set(one.examples).isdisjoint(other.examples)
+        kinds = self.kinds_of_end(step), self.kinds_of_end(step.reverse())
+        return sum(share * kinds[1].get(kind, 0) for kind, share in kinds[0].items()) > 0.5
+
+    def _concept(self, name: str, gloss: str = "") -> Concept:
+        words = identifier_words(re.split(r"[/#]", name)[-1] if "://" in name else name) or [name]
+        glosses = [*filter(None, map(identifier_words, re.split(r"[,;，；、/]", gloss)))]
+        gloss_terms = tuple(term for part in glosses for term in _content(part))
+        return Concept(tuple(words), tuple(map(_phrase, (words, *glosses))), tuple(_content(words)), gloss_terms)
+
+    @cached_property
+    def _rivals(self) -> list[Concept]:
+        relations = self._schema.relations
+        names = sorted(relations, key=lambda name: (-relations[name].count, name))[:_RIVALS]
+        ends = [end for name in names for end in (relations[name].src, relations[name].dst)]
+        keys = {key for end in ends for key in end.property_keys} | {
+            k for n in names for k in relations[n].property_keys
+        }
+        return [*map(self.relation, names), *map(self.key, sorted(keys)[:_RIVALS])]
+
+    @cached_property
+    def _plain(self) -> Vector:
+        assert self._encoder
+        return unit(np.mean([self._encoder.embed(word) for word in _PLAIN_WORDS.split()], axis=0))
+
+    @cached_property
+    def _domain(self) -> Vector:
+        """The direction that the graph's relation names share. With only a few, it would be their own."""
+        if len(self._rivals) < 5:
+            return np.zeros_like(self._plain)
+        return unit(np.mean([self._vector(concept.phrases[0], False) for concept in self._rivals], axis=0))
+
+    def _project(self, text: str, out_of_domain: bool) -> Vector:
+        assert self._encoder
+        if out_of_domain:
+            vector = self._vector(text, False)
+            return unit(vector - self.weights.domain * (vector @ self._domain) * self._domain)
+        vector = self._encoder.embed(text)
+        return unit(vector - (vector @ self._plain) * self._plain)
+
+    def _word_similarity(self, word: str, text: str) -> float:
+        alike = spelled_alike(word, text)
+        # One character alone means too many things, and a model with few of them mostly sees their script.
+        if (
+            self._encoder is None
+            or alike == 1
+            or (is_unspaced(word) and (len(word) < 2 or not self._encoder.reads_cjk))
+        ):
+            return alike
+        meant = float(self._vector(word, True) @ self._vector(text, True))
+        if head := self._head(word):
+            meant = max(meant, self.weights.part * float(self._vector(head, True) @ self._vector(text, True)))
+        return max(alike, meant)
+
+    def _head(self, word: str) -> str:
+        """The last part of a compound: "builder" of "shipbuilder"."""
+        assert self._encoder
+        knows = self._encoder.knows
+        return next((word[cut:] for cut in range(4, len(word) - 3) if knows(word[:cut]) and knows(word[cut:])), "")
+
+    def _similarity(self, word: str, concept: Concept) -> float:
+        whole = max(self.word_similarity(word, phrase) for phrase in concept.phrases)
+        terms = (*concept.terms, *concept.gloss_terms)
+        part = max((self.word_similarity(word, term) for term in terms), default=0)
+        return max(whole, part * (1 if len(concept.terms) == 1 else self.weights.part))
+
+    def _best_similarity(self, word: str) -> float:
+        return max((self.similarity(word, concept) for concept in self._rivals), default=0)
+
+    def strength(self, similarity: float) -> float:
+        """From 0 to 1, and still rising a little up to an exact match."""
+        weights = self.weights
+        ramp = min(max((similarity - weights.floor) / (weights.full - weights.floor), 0), 1)
+        return ramp * (0.8 + 0.2 * similarity)
+
+    def share(self, word: str, similarity: float) -> float:
+        """How much of a word is left for a concept with that similarity, beside the best fitting one."""
+        lead = max(self.best_similarity(word) - similarity, 0)
+        return self.weights.leftover + (1 - self.weights.leftover) * math.exp(-lead / self.weights.rivalry)
+
+    def _centre_of(self, step: Step) -> Vector:
+        examples = [" ".join(example.replace("_", " ").split()[:8]) for example in self.end(step).examples]
+        cuts = range(0, len(examples), _EXAMPLES_PER_TEXT)
+        texts = [", ".join(examples[cut : cut + _EXAMPLES_PER_TEXT]) for cut in cuts]
+        return unit(np.mean([self._vector(text, False) for text in texts or [""]], axis=0))
+
+    def _kinds_of_word(self, word: str) -> Mapping[str, float]:
+        fits = {}
+        for name, kind in KINDS.items():
+            nouns = [noun for noun in kind.nouns if is_unspaced(noun) == is_unspaced(word)]
+            best = max((self._noun_similarity(word, noun) for noun in nouns), default=0)
+            if best > 0.55:
+                fits[name] = min((best - 0.55) / 0.2, 1)
+        return fits
+
+    def _noun_similarity(self, word: str, noun: str) -> float:
+        if stem(word) == stem(noun):
+            return 1.0
+        if self._encoder is None or is_unspaced(word):
+            return 0.0
+        return float(self._vector(word, False) @ self._vector(noun, False))
+
+    def _kinds_of_end(self, step: Step) -> Mapping[str, float]:
+        end = self.end(step)
+        if shaped := kind_by_shape(end.examples):
+            return {shaped: 1.0}
+        labelled: dict[str, float] = {}
+        for term in (term for label in end.labels[:4] for term in self.key(label).terms[-1:]):
+            labelled |= {kind: max(fit, labelled.get(kind, 0)) for kind, fit in self.kinds_of_word(term).items()}
+        if self._encoder is None or max(labelled.values(), default=0) > 0.8 or not self._centre(step).any():
+            return labelled
+        fits = {
+            name: max(float(self._centre(step) @ self._vector(names, False)) for names in kind.names)
+            for name, kind in KINDS.items()
+            if kind.names
+        }
+        # Names that resemble no kind leave their share with none.
+        odds = {name: math.exp((fit - 0.25) / 0.04) for name, fit in fits.items()}
+        return {name: max(odd / (1 + sum(odds.values())), labelled.get(name, 0)) for name, odd in odds.items()}
+
+    def _label_fit(self, word: str, label: str) -> float:
+        best = max((self._noun_similarity(word, term) for term in self.key(label).terms), default=0)
+        return min(max((best - 0.35) / 0.4, 0), 1)
+
+    def _names_kind(self, word: str) -> float:
+        """How surely the word names a kind of node."""
+        labels = sorted(self._schema.labels)[:_RIVALS]
+        return max([0.0, *self.kinds_of_word(word).values(), *(self._label_fit(word, label) for label in labels)])
+
+    def _kind_fit(self, word: str, step: Step) -> float:
+        """From 0 to 1, how well the word describes the nodes that the step reaches."""
+        end, kinds = self.end(step), self.kinds_of_end(step)
+        broad = max((fit * kinds.get(kind, 0) for kind, fit in self.kinds_of_word(word).items()), default=0)
+        if end.labels:
+            return max(0.7 * broad, *(self._label_fit(word, label) for label in end.labels[:8]))
+        if self._encoder is None or is_unspaced(word):
+            return broad
+        return max(broad, 0.6 * min(max((float(self._vector(word, False) @ self._centre(step)) - 0.25) / 0.3, 0), 1))

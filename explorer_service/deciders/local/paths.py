@@ -1,0 +1,109 @@
+"""Scores the paths of one run, each as an answer and as the start of a longer path."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+from explorer_service.deciders.local.alignment import Alignment, Fit, Reading
+from explorer_service.deciders.local.grammar import read_cues
+from explorer_service.deciders.local.kinds import kind_by_shape
+from explorer_service.deciders.local.lexicon import Lexicon
+from explorer_service.exploration.branch import Branch
+from explorer_service.exploration.decision import Context, Target
+from explorer_service.exploration.graph import Group
+from jev_graph import Seed, Step
+from jev_graph._model import value_text
+from service_runtime.text import tokenize
+
+# Another mention this sure is a name, and its words are no cues.
+_SURELY_A_NAME = 0.75
+_HANDFUL = 5
+
+
+@dataclass(frozen=True)
+class PathScore:
+    answer: float
+    prefix: float
+    alignments: list[Alignment]
+    fits: tuple[Fit, ...] = ()
+
+
+class Paths(Protocol):
+    def of_branch(self, branch: Branch) -> PathScore: ...
+
+    def of_step(self, branch: Branch, group: Group) -> PathScore: ...
+
+    def of_property(self, context: Context, target: Target) -> float | None:
+        """None if no word of the question could mean the property."""
+
+
+class UntrainedPaths:
+    def __init__(self, context: Context, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._weights = lexicon.weights
+        self._support = context.support
+        self._tokens = tokenize(context.question)
+        self._best_seed = max(branch.seed.score for branch in context.branches) or 1
+        self._readings: dict[tuple[int, int, frozenset[int]], Reading] = {}
+        self._by_seed: dict[str, Reading] = {}
+        self._scores: dict[tuple[int, Step | None], PathScore] = {}
+
+    def reading(self, seed: Seed) -> Reading:
+        if seed.node_id not in self._by_seed:
+            names = [
+                m.seed for m in self._support.others(seed) if m.seed.score >= _SURELY_A_NAME and m.seed.match != "text"
+            ]
+            skipped = {i for i, token in enumerate(self._tokens) if any(n.start <= token.start < n.end for n in names)}
+            key = seed.start, seed.end, frozenset(skipped)
+            if key not in self._readings:
+                self._readings[key] = Reading(read_cues(self._tokens, seed.start, seed.end, skipped), self._lexicon)
+            self._by_seed[seed.node_id] = self._readings[key]
+        return self._by_seed[seed.node_id]
+
+    def of_branch(self, branch: Branch) -> PathScore:
+        if branch.parent:
+            return self.of_step(branch.parent, next(g for g in branch.parent.groups if g.step == branch.steps[-1]))
+        if (branch.id, None) not in self._scores:
+            weights, seed, reading = self._weights, branch.seed, self.reading(branch.seed)
+            commonest = max(branch.groups, key=lambda group: group.edge_count, default=None)
+            alignments, focus = reading.start(commonest and commonest.step)
+            prior = weights.seed * math.log(max(seed.score, 0.01) / self._best_seed)
+            alignments = [alignment._replace(score=alignment.score + prior) for alignment in alignments]
+            # What the question names is seldom what it asks for. What it describes often is.
+            described = seed.match in ("text", "embedding")
+            answer = alignments[0].score + (focus * 1.5 if described else -weights.named_answer)
+            self._scores[branch.id, None] = PathScore(answer, reading.as_prefix(alignments), alignments)
+        return self._scores[branch.id, None]
+
+    def of_step(self, branch: Branch, group: Group) -> PathScore:
+        step = group.step
+        if (branch.id, step) not in self._scores:
+            weights, reading, before = self._weights, self.reading(branch.seed), self.of_branch(branch)
+            cost = weights.step + weights.incoming * (step.direction == "in")
+            cost += weights.fan_out * math.log(max(group.edge_count / group.node_count / _HANDFUL, 1))
+            cost += weights.turning_back * branch.only_turns_back(group)
+            fit = reading.step_fit(step)
+            alignments = reading.extend(before.alignments, fit, cost, branch.steps[-1:] == (step.reverse(),))
+            fits = (*before.fits, fit)
+            answer, prefix = reading.as_answer(alignments, fits), reading.as_prefix(alignments)
+            self._scores[branch.id, step] = PathScore(answer, prefix, alignments, fits)
+        return self._scores[branch.id, step]
+
+    def of_property(self, context: Context, target: Target) -> float | None:
+        branch = context.branches[target.branch]
+        holders = (
+            map(context.edges.__getitem__, branch.edge_ids())
+            if target.on_edge
+            else map(context.nodes.__getitem__, branch.reached)
+        )
+        holder = next(holder for holder in holders if target.property in holder.properties)
+        value = holder.properties[target.property]
+        if value == getattr(holder, "name", None):
+            return None
+        reading, before = self.reading(branch.seed), self.of_branch(branch)
+        fit = reading.property_fit(target.property, kind_by_shape([value_text(value)[:40]]))
+        if not fit.relation and not fit.focus:
+            return None
+        # An edge's property is asked for in place of its relation, so that step costs less for lack of a word.
+        cost = self._weights.property - self._weights.unnamed_step * target.on_edge
+        return reading.as_answer(reading.extend(before.alignments, fit, cost), (*before.fits, fit))

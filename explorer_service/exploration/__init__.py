@@ -1,0 +1,1 @@
+"""The round loop and its policy. No gRPC, HTTP or SQL belongs here."""

@@ -1,0 +1,87 @@
+"""What the loop needs from a graph."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from jev_graph import Edge, Node, Seed, Step
+
+
+@dataclass(frozen=True)
+class End:
+    """One end of a relation type, from a sample of its edges."""
+
+    labels: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+    property_keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Relation:
+    count: int = 0
+    gloss: str = ""
+    src: End = field(default_factory=End)
+    dst: End = field(default_factory=End)
+    property_keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """Compared by identity, so that it can key a cache of what was derived from it."""
+
+    labels: frozenset[str] = frozenset()
+    relations: Mapping[str, Relation] = field(default_factory=dict)
+
+    def relation(self, name: str) -> Relation:
+        """An empty description for a type written since the schema was read."""
+        return self.relations.get(name) or Relation()
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """The edges of one step at a branch's nodes. Samples have no aliases or properties."""
+
+    step: Step
+    edge_count: int
+    node_count: int
+    samples: tuple[Node, ...] = ()
+
+
+@dataclass(frozen=True)
+class Start:
+    """The nodes that a question may name, best first, and the graph that they are in."""
+
+    seeds: Sequence[Seed]
+    schema: Schema
+    revision: str = ""
+    suggestions: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """At most `limit` edges of one step from some nodes, and if `among` is given, only to those neighbours."""
+
+    node_ids: Sequence[str]
+    step: Step
+    limit: int
+    among: Sequence[str] = ()
+
+
+@dataclass
+class Fetched:
+    edges: list[Edge] = field(default_factory=list)
+    truncated: bool = False
+
+
+class Graph(Protocol):
+    """One graph, under one caller's filter."""
+
+    async def start(self, question: str | None, limit: int) -> Start:
+        """With no question, only the schema."""
+
+    async def nodes(self, ids: Sequence[str]) -> Mapping[str, Node]: ...
+
+    async def survey(self, sets: Sequence[Sequence[str]], samples: int) -> Sequence[Sequence[Group]]: ...
+
+    async def neighbors(self, fetches: Sequence[Fetch]) -> tuple[Sequence[Fetched], Mapping[str, Node]]: ...

@@ -1,0 +1,186 @@
+"""One run: seeds, then survey, decide and expand each round, then the result."""
+
+import asyncio
+import inspect
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import Any
+
+from explorer_service.exploration.budget import BudgetExhaustedError, Meter
+from explorer_service.exploration.decision import Context, Decider, Decision, Target
+from explorer_service.exploration.events import Events
+from explorer_service.exploration.graph import Graph, Start
+from explorer_service.exploration.plan import Plan
+from explorer_service.exploration.ranking import Verdict, rank
+from explorer_service.exploration.seeding import begin
+from explorer_service.exploration.subgraph import select
+from explorer_service.exploration.walk import Growth, Walk
+from jev_graph import Cut, DeadlineExceededError, Event, JevGraphError, Stats, UnavailableError
+
+
+class Run:
+    walk: Walk
+    _start: Start
+
+    def __init__(self, plan: Plan, graph: Graph) -> None:
+        self.plan = plan
+        self.verdicts: dict[Target, Verdict] = {}
+        self._graph = graph
+        self._events = Events(plan.run_id)
+        self._meter = Meter(plan.settings)
+        self._deadline = asyncio.get_running_loop().time() + plan.settings.timeout_seconds
+        self._timer: asyncio.Timeout | None = None
+        self._interrupted = False
+        self._memo: dict[object, Any] = {}
+        self._rounds = 0
+        self._degraded: list[str] = []
+        self._judged = False
+        self._reason = ""
+
+    def interrupt(self) -> None:
+        """Ends the walk now. The result still follows."""
+        self._interrupted, self._deadline = True, 0
+        if self._timer and not self._timer.expired():
+            self._timer.reschedule(0)
+
+    async def events(self) -> AsyncGenerator[Event, None]:
+        yield self._events.started(self.plan)
+        try:
+            async with self._in_time():
+                self.walk, self._start = await begin(self.plan, self._graph)
+        except TimeoutError:
+            if self._interrupted:
+                raise UnavailableError("SHUTTING_DOWN", "the explorer is shutting down") from None
+            raise DeadlineExceededError("DEADLINE_EXCEEDED", "time ran out before any seed was found") from None
+        for event in self._events.seeded(self.walk, self._start.revision):
+            yield event
+        try:
+            async for event in self._walk():
+                yield event
+        except TimeoutError:
+            self._reason = "interrupted" if self._interrupted else "deadline"
+            self.walk.cuts.append(Cut("timeout_seconds" if self._reason == "deadline" else "interrupted", _UNFINISHED))
+        except BudgetExhaustedError as error:
+            self._reason = "budget_exhausted"
+            self.walk.cuts.append(Cut(str(error), _UNFINISHED))
+        if not self._judged and self.walk.frontier:
+            for event in await self._decide(self.plan.last_resort, answer_only=True):
+                yield event
+        for event in self._finish():
+            yield event
+
+    @asynccontextmanager
+    async def _in_time(self) -> AsyncIterator[None]:
+        # Never held across a yield, where it would cancel whatever the consumer is doing.
+        if asyncio.get_running_loop().time() >= self._deadline:
+            raise TimeoutError
+        try:
+            async with asyncio.timeout_at(self._deadline) as self._timer:
+                yield
+        finally:
+            self._timer = None
+
+    async def _walk(self) -> AsyncIterator[Event]:
+        settings, walk = self.plan.settings, self.walk
+        idle_rounds = 0
+        while not self._reason:
+            async with self._in_time():
+                await walk.survey(self._graph, settings.samples)
+                events = await self._decide(self.plan.decider, answer_only=False)
+            for event in events:
+                yield event
+            growth = Growth()
+            expansions = walk.possible(self._decision.expansions)
+            if self._decision.action == "stop":
+                self._reason = "sufficient"
+            elif len(walk.nodes) >= settings.max_visited:
+                self._reason = "budget_exhausted"
+            elif not expansions:
+                dead_end = not any(branch.groups for branch in walk.frontier)
+                self._reason = self._limit(0) or ("frontier_empty" if dead_end else "empty_expand")
+            else:
+                async with self._in_time():
+                    growth = await walk.expand(self._graph, expansions, settings.group_cap, settings.max_visited)
+                self._judged = False
+                for event in self._events.grown(self._rounds, growth):
+                    yield event
+                idle_rounds = 0 if growth.nodes or growth.edges else idle_rounds + 1
+                self._reason = (
+                    ("sufficient" if self._decision.action == "last_hop" else "")
+                    or self._limit(self._rounds if walk.frontier else 0)
+                    or ("" if walk.frontier else "frontier_empty")
+                    or ("stalled" if idle_rounds >= settings.stall_rounds else "")
+                )
+            yield self._events.round_finished(self._rounds, growth)
+        if not self._judged and walk.frontier and not self._meter.exhausted:
+            async with self._in_time():
+                events = await self._decide(self.plan.decider, answer_only=True)
+            for event in events:
+                yield event
+
+    def _limit(self, depth: int) -> str:
+        settings = self.plan.settings
+        if len(self.walk.nodes) >= settings.max_visited or self._meter.exhausted:
+            return "budget_exhausted"
+        if depth >= settings.max_depth:
+            return "max_depth_reached"
+        return "max_rounds_reached" if self._rounds >= settings.max_rounds else ""
+
+    async def _decide(self, decider: Decider, answer_only: bool) -> list[Event]:
+        walk, number = self.walk, self._rounds + (not answer_only)
+        for branch in walk.frontier if answer_only else ():
+            branch.groups = ()
+        context = Context(
+            question=self.plan.question,
+            round=number,
+            answer_only=answer_only,
+            schema=self._start.schema,
+            branches=walk.branches,
+            frontier=walk.frontier,
+            nodes=walk.nodes,
+            edges=walk.edges,
+            support=walk.support,
+            meter=self._meter,
+            memo=self._memo,
+        )
+        began = time.monotonic()
+        outcome = decider.decide(context)
+        decision = await outcome if inspect.isawaitable(outcome) else outcome
+        _check(decision, len(walk.branches))
+        if decider is not self.plan.decider:
+            decision = replace(decision, degraded_reason="no time or budget was left to judge the last hop")
+        self._decision, self._rounds, self._judged = decision, number, True
+        self._degraded += filter(None, [decision.degraded_reason])
+        walk.cuts += decision.scores.cuts
+        for target, score in decision.scores.answer.items():
+            self.verdicts[target] = Verdict(score, score >= decision.thresholds.answer_threshold)
+        return list(self._events.decided(number, answer_only, decision, (time.monotonic() - began) * 1000))
+
+    def _finish(self) -> Iterator[Event]:
+        subgraph = select(self.walk, rank(self.walk, self.verdicts), self.plan.settings.max_nodes)
+        yield from self._events.result(subgraph)
+        stats = Stats(
+            self.plan.decider_name,
+            self._rounds,
+            self._meter.requests,
+            min(self._meter.tokens, 2**32 - 1),
+            len(self._degraded),
+            self._events.elapsed_ms,
+            len(self.walk.nodes),
+        )
+        warnings = [*self._start.warnings, *(f"degraded: {reason}" for reason in self._degraded)]
+        yield self._events.finished(self._reason, [*subgraph.cuts, *self.walk.cuts], warnings, stats)
+
+
+_UNFINISHED = "the walk ended before the decider was done"
+
+
+def _check(decision: Decision, branches: int) -> None:
+    """A decider may be anyone's code."""
+    if not isinstance(decision, Decision) or decision.action not in ("continue", "stop", "last_hop"):
+        raise JevGraphError("BAD_DECISION", "the decider must return a Decision to continue, stop or take a last_hop")
+    for target, score in decision.scores.answer.items():
+        if not (0 <= target.branch < branches and 0 <= score <= 1):
+            raise JevGraphError("BAD_DECISION", f"the decider gave {target} the score {score}")

@@ -1,0 +1,37 @@
+"""Everything that one run was asked to do."""
+
+import uuid
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
+
+from explorer_service.exploration.budget import Budget
+from explorer_service.exploration.decision import Decider, Thresholds
+from jev_graph.v1 import model_pb2
+from service_runtime.settings import Positive
+
+
+class ExplorationSettings(Budget):
+    """A run's default budget, and the shape of its walk."""
+
+    max_seeds: Annotated[int, Field(ge=1, le=100)] = 8
+    group_cap: Positive = 400
+    stall_rounds: Positive = 2
+    samples: Annotated[int, Field(ge=0, le=20)] = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`last_resort` ranks the last hop when no time or budget is left for `decider`, and must not block."""
+
+    question: str
+    decider: Decider
+    last_resort: Decider
+    settings: ExplorationSettings
+    decider_name: str = ""
+    thresholds: Thresholds | None = None
+    graph_name: str = ""
+    seed_ids: tuple[str, ...] = ()
+    filter: model_pb2.Filter = field(default_factory=model_pb2.Filter)
+    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)

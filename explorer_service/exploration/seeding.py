@@ -1,0 +1,60 @@
+"""Finds where a run starts."""
+
+from collections.abc import Mapping
+
+from explorer_service.exploration.graph import Graph, Schema, Start
+from explorer_service.exploration.plan import Plan
+from explorer_service.exploration.walk import Walk
+from jev_graph import Cut, InvalidArgumentError, Node, NotFoundError, Seed
+from service_runtime.spelling import quote, unknown
+from service_runtime.text import name_key, tokenize
+
+# Nodes that match the question but are no seed still come first in a group over its cap.
+_MATCHES = 48
+
+
+async def begin(plan: Plan, graph: Graph) -> tuple[Walk, Start]:
+    most = min(plan.settings.max_seeds, plan.settings.max_visited)
+    start = await graph.start(None if plan.seed_ids else plan.question, max(_MATCHES, most + 1))
+    _check_filter(plan, start.schema)
+    if plan.seed_ids:
+        nodes = await graph.nodes(plan.seed_ids)
+        matches = [_given(plan, node_id, nodes) for node_id in plan.seed_ids]
+        most = plan.settings.max_visited
+    else:
+        matches = list(start.seeds)
+        nodes = await graph.nodes([seed.node_id for seed in matches[:most]]) if matches else {}
+    roots = [(seed, nodes[seed.node_id]) for seed in matches[:most] if seed.node_id in nodes]
+    if not roots:
+        nearest = ", ".join(map(quote, start.suggestions))
+        message = "the question names no node of the graph" + (f"; the nearest names are {nearest}" if nearest else "")
+        raise NotFoundError("NO_SEED", "; ".join((message, *start.warnings)), suggestions="\n".join(start.suggestions))
+    walk = Walk(roots, matches)
+    if any(seed.score >= matches[0].score for seed in matches[most:]):
+        limit = "max_visited" if most == plan.settings.max_visited else "max_seeds"
+        walk.cuts.append(Cut(limit, f"more than {most} nodes match the question equally well"))
+    return walk, start
+
+
+def _given(plan: Plan, node_id: str, nodes: Mapping[str, Node]) -> Seed:
+    node = nodes.get(node_id)
+    if node is None or any(label in plan.filter.exclude_labels for label in node.labels):
+        raise NotFoundError("UNKNOWN_SEED", f"the graph has no node with the id {quote(node_id)}")
+    # A decider reads the question outward from the seed's name, if the name is there.
+    tokens = tokenize(plan.question)
+    words = [token.word for token in tokens]
+    for name in (name_key(name).split() for name in (node.name, *node.aliases)):
+        for first in range(len(words) if name else 0):
+            if words[first] == name[0] and words[first : first + len(name)] == name:
+                start, end = tokens[first].start, tokens[first + len(name) - 1].end
+                return Seed(node.id, 1.0, plan.question[start:end], start, end, "given", node.name)
+    return Seed(node.id, 1.0, name=node.name)
+
+
+def _check_filter(plan: Plan, schema: Schema) -> None:
+    for relation in (*plan.filter.relations, *plan.filter.exclude_relations):
+        if relation not in schema.relations:
+            raise InvalidArgumentError("UNKNOWN_RELATION", unknown("relation type", relation, schema.relations))
+    for label in (*plan.filter.labels, *plan.filter.exclude_labels):
+        if label not in schema.labels:
+            raise InvalidArgumentError("UNKNOWN_LABEL", unknown("label", label, schema.labels))

@@ -1,0 +1,146 @@
+"""The loop's Graph, over gRPC to the graph service."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import grpc
+from cachetools import LRUCache
+
+from explorer_service.exploration.graph import End, Fetch, Fetched, Group, Relation, Schema, Start
+from jev_graph import DeadlineExceededError, Node, _wire
+from jev_graph._errors import from_rpc_error
+from jev_graph.v1 import graph_pb2 as pb
+from jev_graph.v1 import graph_pb2_grpc, model_pb2
+
+# How long a schema is trusted when its graph has no revision.
+_SCHEMA_SECONDS = 60
+_CACHED_SCHEMAS = 64
+# Under the graph service's default limit of ids in one request.
+_IDS_PER_REQUEST = 100_000
+_SERVICE_CONFIG = {
+    "loadBalancingConfig": [{"round_robin": {}}],
+    "methodConfig": [
+        {
+            "name": [{"service": "jev_graph.v1.GraphService"}],
+            "retryPolicy": {
+                "maxAttempts": 4,
+                "initialBackoff": "0.05s",
+                "maxBackoff": "0.5s",
+                "backoffMultiplier": 2,
+                "retryableStatusCodes": ["UNAVAILABLE"],
+            },
+        }
+    ],
+}
+CHANNEL_OPTIONS = (("grpc.service_config", json.dumps(_SERVICE_CONFIG)), ("grpc.max_reconnect_backoff_ms", 2_000))
+
+
+class Gateway:
+    """The explorer's connection to the graph service, and the schemas that it has read."""
+
+    def __init__(self, channel: grpc.aio.Channel, address: str) -> None:
+        self.stub = graph_pb2_grpc.GraphServiceStub(channel)
+        self.peer = f"the graph service at {address}"
+        self.schemas: LRUCache[str, tuple[str, float, Schema]] = LRUCache(_CACHED_SCHEMAS)
+
+    def graph(self, name: str, wanted: model_pb2.Filter, seconds: float) -> "RemoteGraph":
+        return RemoteGraph(self, name, wanted, asyncio.get_running_loop().time() + seconds)
+
+
+@dataclass
+class RemoteGraph:
+    _gateway: Gateway
+    _name: str
+    _filter: model_pb2.Filter
+    _deadline: float
+
+    async def _call(self, method: Any, request: Any) -> Any:
+        request.graph = self._name
+        try:
+            return await method(request, timeout=max(self._deadline - asyncio.get_running_loop().time(), 0))
+        except grpc.RpcError as error:
+            failure = from_rpc_error(error, self._gateway.peer)
+            raise (TimeoutError() if isinstance(failure, DeadlineExceededError) else failure) from None
+
+    async def _pages(self, method: Any, request: Any) -> AsyncIterator[Any]:
+        while True:
+            page = await self._call(method, request)
+            yield page
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def start(self, question: str | None, limit: int) -> Start:
+        stub = self._gateway.stub
+        if question is None:
+            revision = (await self._call(stub.GetNodes, pb.GetNodesRequest())).revision
+            return Start((), await self._schema(revision), revision)
+        request = pb.LookupSeedsRequest(text=question, limit=min(limit, 100), filter=self._filter)
+        found = await self._call(stub.LookupSeeds, request)
+        seeds = [_wire.read_seed(seed) for seed in found.seeds]
+        return Start(seeds, await self._schema(found.revision), found.revision, found.suggestions, found.warnings)
+
+    async def _schema(self, revision: str) -> Schema:
+        seen, expiry, schema = self._gateway.schemas.get(self._name) or (None, 0, Schema())
+        if seen == revision and (revision or time.monotonic() < expiry):
+            return schema
+        labels: set[str] = set()
+        relations = {}
+        async for page in self._pages(self._gateway.stub.GetSchema, pb.GetSchemaRequest()):
+            labels.update(label.label for label in page.labels)
+            for r in page.relations:
+                relations[r.type] = Relation(r.edge_count, r.gloss, _end(r.src), _end(r.dst), tuple(r.property_keys))
+        schema = Schema(frozenset(labels), relations)
+        self._gateway.schemas[self._name] = revision, time.monotonic() + _SCHEMA_SECONDS, schema
+        return schema
+
+    async def nodes(self, ids: Sequence[str]) -> dict[str, Node]:
+        pages = self._pages(self._gateway.stub.GetNodes, pb.GetNodesRequest(ids=ids))
+        return {node.id: _wire.read_node(node) async for page in pages for node in page.nodes}
+
+    async def survey(self, sets: Sequence[Sequence[str]], samples: int) -> list[list[Group]]:
+        groups: list[list[Group]] = [[] for _ in sets]
+        for batch in _batches([len(ids) for ids in sets]):
+            asked = [pb.NodeSet(ids=sets[number]) for number in batch]
+            request = pb.SummarizeRelationsRequest(sets=asked, samples=samples, filter=self._filter)
+            async for page in self._pages(self._gateway.stub.SummarizeRelations, request):
+                for g in page.groups:
+                    shown = tuple(Node(sample.id, tuple(sample.labels), sample.name) for sample in g.samples)
+                    groups[batch[g.set_index]].append(Group(_wire.read_step(g.step), g.edge_count, g.node_count, shown))
+        return groups
+
+    async def neighbors(self, fetches: Sequence[Fetch]) -> tuple[list[Fetched], dict[str, Node]]:
+        found = [Fetched() for _ in fetches]
+        nodes = {}
+        for batch in _batches([len(fetch.node_ids) + len(fetch.among) for fetch in fetches]):
+            request = pb.GetNeighborsRequest(filter=self._filter)
+            for fetch in (fetches[number] for number in batch):
+                step = _wire.step_message(fetch.step)
+                request.queries.add(node_ids=fetch.node_ids, step=step, limit=fetch.limit, among_ids=fetch.among)
+            async for page in self._pages(self._gateway.stub.GetNeighbors, request):
+                nodes.update({node.id: _wire.read_node(node) for node in page.nodes})
+                for result in page.results:
+                    fetched = found[batch[result.query_index]]
+                    fetched.edges += map(_wire.read_edge, result.edges)
+                    fetched.truncated |= result.truncated
+        return found, nodes
+
+
+def _batches(sizes: Sequence[int]) -> list[list[int]]:
+    batches: list[list[int]] = []
+    room = 0
+    for number, size in enumerate(sizes):
+        if size > room or not batches:
+            batches.append([])
+            room = _IDS_PER_REQUEST
+        batches[-1].append(number)
+        room -= size
+    return batches
+
+
+def _end(message: pb.EndSchema) -> End:
+    return End(tuple(message.labels), tuple(message.examples), tuple(message.property_keys))

@@ -1,0 +1,45 @@
+"""Checks a request against the server's limits, and makes it a plan."""
+
+from explorer_service.deciders.registry import Deciders
+from explorer_service.exploration.budget import Budget
+from explorer_service.exploration.plan import Plan
+from explorer_service.settings import ExplorerConfig
+from jev_graph import InvalidArgumentError
+from jev_graph.v1.explorer_pb2 import ExploreRequest
+from service_runtime.limits import PART_BYTES, check_limit
+
+_MOST_SEED_IDS = 100
+
+
+def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Deciders, seconds_left: float | None) -> Plan:
+    check_limit("max_question_bytes", len(request.question.encode()), config.limits.max_question_bytes)
+    check_limit("seed_ids", len(request.seed_ids), _MOST_SEED_IDS)
+    check_limit("request_bytes", request.ByteSize(), PART_BYTES)
+    if not request.question.strip():
+        raise InvalidArgumentError("EMPTY_QUESTION", "the question is empty")
+    budget = {}
+    for name in Budget.model_fields:
+        limit = getattr(config.limits, name)
+        budget[name] = min(getattr(config.exploration, name), limit)
+        if request.budget.HasField(name):  # type: ignore[arg-type]
+            budget[name] = getattr(request.budget, name)
+            if not budget[name] > 0:
+                raise InvalidArgumentError("INVALID_REQUEST", f"{name} must be more than 0")
+            check_limit(name, budget[name], limit)
+    if seconds_left is not None:
+        # Nothing can be sent after the deadline, and gRPC overstates the time left by up to 3%.
+        budget["timeout_seconds"] = min(budget["timeout_seconds"], max(seconds_left * 0.95 - 0.1, seconds_left / 2))
+    choice = deciders.choose(request.decider, request.probe_score if request.HasField("probe_score") else None)
+    if not choice.reads_samples:
+        budget["samples"] = 0
+    return Plan(
+        question=request.question,
+        decider=choice.decider,
+        last_resort=deciders.last_resort,
+        settings=config.exploration.model_copy(update=budget),
+        decider_name=choice.name,
+        thresholds=choice.thresholds,
+        graph_name=request.graph,
+        seed_ids=tuple(dict.fromkeys(request.seed_ids)),
+        filter=request.filter,
+    )

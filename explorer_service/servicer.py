@@ -1,0 +1,82 @@
+"""ExplorerService: makes a request a run, and streams its events."""
+
+import asyncio
+from contextlib import aclosing
+from functools import partial
+
+from structlog.contextvars import bound_contextvars
+
+from explorer_service.deciders.registry import Deciders
+from explorer_service.exploration.loop import Run
+from explorer_service.gateway import Gateway
+from explorer_service.planning import make_plan
+from explorer_service.settings import ExplorerConfig
+from jev_graph import DeadlineExceededError, ResourceExhaustedError
+from jev_graph._wire import enum_word
+from jev_graph.v1 import event_pb2, explorer_pb2_grpc
+from jev_graph.v1.explorer_pb2 import ExploreRequest, ExploreResponse
+from service_runtime.logs import log
+from service_runtime.server import Service
+from service_runtime.status import RpcContext, reporting_errors
+
+# After the walk's time is up, how long a caller has to read the rest.
+_READING_SECONDS = 10
+# The run's own timer fires first, so that it ends as `deadline` and not with a failed call.
+_DOWNSTREAM_SLACK_SECONDS = 0.05
+
+
+class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
+    def __init__(self, config: ExplorerConfig, gateway: Gateway, deciders: Deciders) -> None:
+        self.config = config
+        self.gateway = gateway
+        self.deciders = deciders
+        self._runs: set[Run] = set()
+
+    def service(self) -> Service:
+        register = partial(explorer_pb2_grpc.add_ExplorerServiceServicer_to_server, self)
+        return Service("jev_graph.v1.ExplorerService", register)
+
+    def drain(self) -> None:
+        """Lets open runs go on for most of the grace period, then makes them finish with what they have."""
+        grace = self.config.explorer_service.shutdown_grace_seconds
+        asyncio.get_running_loop().call_later(grace * 0.75, self._interrupt)
+
+    def _interrupt(self) -> None:
+        for run in self._runs:
+            run.interrupt()
+
+    def start(self, request: ExploreRequest, seconds_left: float | None = None) -> Run:
+        plan = make_plan(request, self.config, self.deciders, seconds_left)
+        seconds = plan.settings.timeout_seconds + _DOWNSTREAM_SLACK_SECONDS
+        return Run(plan, self.gateway.graph(request.graph, request.filter, seconds))
+
+    async def Explore(self, request: ExploreRequest, context: RpcContext) -> None:  # type: ignore[override]
+        async with reporting_errors(context):
+            # Counted here, since gRPC's own limit would refuse health checks too.
+            if len(self._runs) >= (most := self.config.limits.max_explorations):
+                message = f"this replica is running its limit of {most} explorations (max_explorations)"
+                raise ResourceExhaustedError("OVERLOADED", message, limit="max_explorations", value=str(most))
+            run = self.start(request, context.time_remaining())
+            self._runs.add(run)
+            try:
+                with bound_contextvars(run_id=run.plan.run_id):
+                    await self._stream(run, context)
+            finally:
+                self._runs.discard(run)
+
+    async def _stream(self, run: Run, context: RpcContext) -> None:
+        try:
+            async with (
+                asyncio.timeout(run.plan.settings.timeout_seconds + _READING_SECONDS),
+                aclosing(run.events()) as events,
+            ):
+                async for event in events:
+                    await context.write(ExploreResponse(event=event))
+        except TimeoutError:
+            raise DeadlineExceededError("SLOW_READER", "the caller did not read the events in time") from None
+        finished = event.run_finished
+        log.info(
+            "run finished",
+            stop_reason=enum_word(event_pb2.StopReason, finished.stop_reason),
+            **{field.name: value for field, value in finished.stats.ListFields()},
+        )

@@ -1,0 +1,121 @@
+"""The explorer service's settings."""
+
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr, field_validator
+
+from explorer_service.exploration.budget import Budget
+from explorer_service.exploration.decision import Thresholds
+from explorer_service.exploration.plan import ExplorationSettings
+from service_runtime.settings import EncoderSettings, Positive, Score, Seconds, ServerSettings, Settings
+
+
+class Limits(Budget):
+    """The most that a request may ask for."""
+
+    max_nodes: Positive = 5_000
+    max_visited: Positive = 100_000
+    max_depth: Positive = 16
+    max_rounds: Positive = 32
+    timeout_seconds: Seconds = 300
+    max_model_requests: Positive = 2_000
+    max_input_tokens: Positive = 10_000_000
+    max_question_bytes: Positive = 8_192
+    max_explorations: Positive = 256
+
+
+class JevSettings(Thresholds):
+    api_key: SecretStr | None = None
+    base_url: str | None = None
+    path: str = "/v1/systemone"
+    model: str = "jev-latest"
+    timeout_seconds: Seconds = 10
+    total_timeout_seconds: Seconds = 30
+    retries: Annotated[int, Field(ge=0, le=10)] = 2
+    backoff_seconds: Seconds = 0.5
+    max_backoff_seconds: Seconds = 5
+    max_concurrency: Positive = 64
+    max_request_bytes: Annotated[int, Field(ge=1_024)] = 65_536
+    state_mode: Literal["full", "byte_budget", "summary"] = "byte_budget"
+    state_bytes: Positive = 3_072
+    max_steps_asked: Positive = 1_200
+    max_nodes_asked: Annotated[int, Field(ge=0)] = 24
+    max_properties_asked: Annotated[int, Field(ge=0)] = 12
+    fallback: Literal["rules", "local", "none"] = "rules"
+    breaker_failures: Positive = 3
+    breaker_seconds: Seconds = 30
+    log: str | None = None
+
+    @field_validator("api_key")
+    @classmethod
+    def _check_key(cls, key: SecretStr | None) -> SecretStr | None:
+        text = key.get_secret_value().strip() if key else ""
+        if not (text.isascii() and text.isprintable()) or " " in text:
+            raise ValueError("the key must be printable ASCII with no space or line break inside")
+        return SecretStr(text) if text else None
+
+    @field_validator("base_url")
+    @classmethod
+    def _check_url(cls, url: str | None) -> str | None:
+        if not url:
+            return None
+        try:
+            parts = urlsplit(url.strip())
+            valid = (
+                parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.strip().isprintable()
+            )
+        except ValueError:
+            valid = False
+        if not valid:
+            raise ValueError("give a URL that starts with http:// or https://")
+        if parts.username or parts.password or parts.query or parts.fragment:
+            raise ValueError("the URL may hold no user, password or query, since it is logged; use api_key")
+        return url.strip().rstrip("/")
+
+    @property
+    def configured(self) -> bool:
+        return bool(self.api_key or self.base_url)
+
+
+class RelativeThresholds(Thresholds):
+    """For scores that say how a path compares with the best one, not how likely it is."""
+
+    expand_threshold: Score = 0.0
+    allow_threshold: Score = 0.02
+    deny_threshold: Score = 0.02
+    answer_threshold: Score = 0.47
+    ambiguous_band: tuple[Score, Score] = (0.0, 0.0)
+    beam: Positive = 10
+
+
+class LocalSettings(RelativeThresholds):
+    encoder: EncoderSettings = EncoderSettings()
+    fallback: Literal["rules", "none"] = "rules"
+
+
+class RulesSettings(RelativeThresholds):
+    semantic_relations: tuple[str, ...] = ()
+    noisy_relations: tuple[str, ...] = ()
+
+
+class ProbeSettings(Thresholds):
+    score: Score = 0.85
+
+
+class ExplorerServerSettings(ServerSettings):
+    listen: str = "127.0.0.1:50052"
+    graph_service: str = "127.0.0.1:50051"
+
+
+class ExplorerConfig(Settings):
+    """The explorer's part of the configuration."""
+
+    decider: str = "auto"
+    exploration: ExplorationSettings = ExplorationSettings()
+    limits: Limits = Limits()
+    jev: JevSettings = JevSettings()
+    local: LocalSettings = LocalSettings()
+    rules: RulesSettings = RulesSettings()
+    probe: ProbeSettings = ProbeSettings()
+    explorer_service: ExplorerServerSettings = ExplorerServerSettings()
