@@ -16,8 +16,8 @@ def _strings(value: Value) -> Iterator[str]:
             yield item
 
 
-def _spellings(*keys: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(spelling for key in keys for spelling in (key, key[0].upper() + key[1:])))
+def _spellings(keys: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(spelling for key in keys.split() for spelling in (key, key[0].upper() + key[1:])))
 
 
 class Naming(Settings):
@@ -26,26 +26,11 @@ class Naming(Settings):
     Unless `text_properties` is set, every property that holds text is searchable.
     """
 
-    name_properties: tuple[str, ...] = (
-        *_spellings(
-            "display",
-            "name",
-            "prefLabel",
-            "label",
-            "title",
-            "displayName",
-            "display_name",
-            "fullName",
-            "full_name",
-            "code",
-        ),
-        "名称",
-        "姓名",
+    name_properties: tuple[str, ...] = _spellings(
+        "display name prefLabel label title displayName display_name fullName full_name code 名称 姓名"
     )
-    alias_properties: tuple[str, ...] = (
-        *_spellings("aliases", "alias", "altLabel", "alternateName", "synonyms", "nickname", "abbreviation", "acronym"),
-        "别名",
-        "简称",
+    alias_properties: tuple[str, ...] = _spellings(
+        "aliases alias altLabel alternateName synonyms nickname abbreviation acronym 别名 简称"
     )
     text_properties: tuple[str, ...] | None = None
 

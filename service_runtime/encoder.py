@@ -88,5 +88,5 @@ class Encoder:
         return unit(output)
 
 
-def unit(vector: Vector) -> Vector:
+def unit(vector: npt.NDArray[np.floating]) -> Vector:
     return (vector / max(float(np.linalg.norm(vector)), 1e-9)).astype(np.float32)

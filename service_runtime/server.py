@@ -50,7 +50,7 @@ async def serving(
 ) -> AsyncIterator[str]:
     """Serves inside the block, and gives the address bound. `on_stop` tells open calls to finish."""
     server = grpc.aio.server(options=_OPTIONS)
-    checks = health.aio.HealthServicer()  # type: ignore[attr-defined]
+    checks = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     for service in services:
         service.register(server)

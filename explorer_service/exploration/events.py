@@ -54,7 +54,7 @@ class Events:
             decider=plan.decider_name,
             budget=pb.Budget(**{name: getattr(settings, name) for name in Budget.model_fields}),
             filter=plan.filter,
-            thresholds=plan.thresholds and _thresholds(plan.thresholds),
+            thresholds=_thresholds(plan.thresholds) if plan.thresholds else None,
             group_cap=settings.group_cap,
             stall_rounds=settings.stall_rounds,
             seed_ids=plan.seed_ids,

@@ -92,7 +92,7 @@ class Walk:
     async def _prefer(
         self, graph: Graph, expansions: Sequence[Expansion], fetches: Sequence[Fetch], found: Sequence[Fetched]
     ) -> dict[str, Node]:
-        """In each group over its limit, puts first the neighbours that match the question or that another seed reached."""
+        """In a group over its limit, puts first the neighbours that match the question or another seed reached."""
         again: dict[int, Fetch] = {}
         for number, (expansion, fetch) in enumerate(zip(expansions, fetches, strict=True)):
             if not (found[number].truncated and fetch.limit):

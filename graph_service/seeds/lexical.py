@@ -41,8 +41,9 @@ class LexicalResolver:
             for node in filter(allowed.passes, found or ()):
                 candidates += [*matcher.whole_names(node), *matcher.parts(node, store.naming.texts(node))]
         seeds = _rank(question, candidates)
-        if not seeds and (node := (await store.get_nodes([text.strip()])).get(text.strip())) and allowed.passes(node):
-            seeds = [Seed(node.id, 1.0, text, 0, len(text), "name", node.name)]
+        if not seeds:
+            with_id = filter(allowed.passes, (await store.get_nodes([text.strip()])).values())
+            seeds = [Seed(node.id, 1.0, text, 0, len(text), "name", node.name) for node in with_id]
         return SeedLookup(seeds, () if seeds else await _nearest_names(question, store, outline, allowed), warnings)
 
     def _schema_terms(self, outline: Outline) -> frozenset[str]:

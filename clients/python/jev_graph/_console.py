@@ -54,8 +54,8 @@ class Narrator:
                         f"{self._routes[branch.parent]} {_shown(str(_wire.read_step(branch.step)))}"
                     )
                 for branch in branches[:_SHOWN_BRANCHES]:
-                    capped = ", capped" if branch.truncated else ""
-                    yield f"  {branch.score:.2f}  {self._routes[branch.id]} {_count(branch.node_count, 'node')}{capped}"
+                    reached = _count(branch.node_count, "node") + (", capped" if branch.truncated else "")
+                    yield f"  {branch.score:.2f}  {self._routes[branch.id]} {reached}"
                 if len(branches) > _SHOWN_BRANCHES:
                     yield f"        and {len(branches) - _SHOWN_BRANCHES} more"
 

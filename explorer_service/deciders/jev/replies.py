@@ -28,7 +28,7 @@ class PassingError(UnavailableError):
 
 @dataclass
 class TooLargeError(Exception):
-    """The server refused a request for its size. It may have said how many questions, or what share of it, would fit."""
+    """A request was refused for its size. The server may have said how many questions, or what share, would fit."""
 
     most_questions: int | None = None
     share: float = 0.5

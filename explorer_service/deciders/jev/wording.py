@@ -44,7 +44,8 @@ def ends(context: Context, branch: Branch) -> str:
 
 
 def fact(context: Context, edge: Edge) -> str:
-    return f"{_quoted(context.nodes[edge.src].name)} {_arrow(Step(edge.type, 'out'))} {_quoted(context.nodes[edge.dst].name)}"
+    src, dst = (_quoted(context.nodes[end].name) for end in (edge.src, edge.dst))
+    return f"{src} {_arrow(Step(edge.type, 'out'))} {dst}"
 
 
 def property_facts(context: Context, target: Target) -> list[str]:

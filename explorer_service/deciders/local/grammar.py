@@ -19,25 +19,9 @@ _ASKS = {
     **dict.fromkeys(map(tuple, ("多少", "几")), "number"),
 }
 _MIRRORS = {
-    *(
-        (word,)
-        for word in [
-            "same",
-            "share",
-            "shares",
-            "shared",
-            "sharing",
-            "together",
-            "also",
-            "other",
-            "else",
-            "co",
-            "fellow",
-            "common",
-            "alongside",
-        ]
-    ),
+    *((word,) for word in "same share shares shared sharing together also else co fellow common alongside".split()),
     *map(tuple, ("同", "一起", "还", "其他")),
+    ("other",),
 }
 _IDLE = frozenset({"name", "names", "named", "called", "tell", "find", "used", "using"})
 PREPOSITIONS = frozenset({"of", "by", "to", "in", "for", "at", "with", "from", "on", "about", "as", "into", "under"})

@@ -66,7 +66,7 @@ class UntrainedPaths:
         if (branch.id, None) not in self._scores:
             weights, seed, reading = self._weights, branch.seed, self.reading(branch.seed)
             commonest = max(branch.groups, key=lambda group: group.edge_count, default=None)
-            alignments, focus = reading.start(commonest and commonest.step)
+            alignments, focus = reading.start(commonest.step if commonest else None)
             prior = weights.seed * math.log(max(seed.score, 0.01) / self._best_seed)
             alignments = [alignment._replace(score=alignment.score + prior) for alignment in alignments]
             # What the question names is seldom what it asks for. What it describes often is.

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint stubs pins
+
+demo: .venv/ready
+	$(BIN)/jev-graph explore "Where did the founder of the company that makes the Kestrel Drone study?" --graph sample:makers
+
+test: .venv/ready
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/buf lint
+
+stubs: .venv/ready
+	scripts/stubs
+
+# Renews constraints.txt, keeping the pins that still fit. UPGRADE=--upgrade takes the newest.
+pins: .venv/ready
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate $(UPGRADE) -o constraints.txt
+
+.venv/ready: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "jev-graph needs Python 3.11 or later: set PYTHON")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@

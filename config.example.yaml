@@ -1,0 +1,130 @@
+# Every setting, at its default. Copy what you change: jev-graph --config FILE ...
+# Flags beat the environment, which beats this file. An unknown key is an error.
+# Any value may be "env:VAR" (required) or "env?:VAR" (the default stays if VAR is not set).
+
+# jev, local, rules, probe, or "package.module:factory". auto is jev if it has a key or a URL, else local.
+decider: auto
+
+# The graph given with --graph.
+store:
+  source: ""                 # used when there is no --graph
+  adapter: auto              # auto or sqlite (files are indexed into the cache), memory, or "package.module:factory"
+  naming:
+    # The first of these that a node has is its name. The others are aliases.
+    name_properties: [display, Display, name, Name, prefLabel, PrefLabel, label, Label, title, Title,
+                      displayName, DisplayName, display_name, Display_name, fullName, FullName,
+                      full_name, Full_name, code, Code, 名称, 姓名]
+    alias_properties: [aliases, Aliases, alias, Alias, altLabel, AltLabel, alternateName, AlternateName,
+                       synonyms, Synonyms, nickname, Nickname, abbreviation, Abbreviation, acronym, Acronym,
+                       别名, 简称]
+    text_properties: null    # what full-text search reads; null for every property that holds text
+  glosses: {}                # what relation types mean, such as {ATTENDED: "took part in, 参加"}
+  seeds:
+    resolver: lexical        # or "package.module:factory"
+
+# More graphs, by name, each with the keys of `store`.
+graphs: {}
+
+# What a run may spend unless its request says otherwise, and the shape of its walk.
+exploration:
+  max_nodes: 50              # in the result
+  max_visited: 2000          # fetched during the walk
+  max_depth: 4
+  max_rounds: 6
+  timeout_seconds: 30
+  max_model_requests: 200
+  max_input_tokens: 500000
+  max_seeds: 8
+  group_cap: 400             # edges fetched for one step of the best branch; weaker branches get fewer
+  stall_rounds: 2            # rounds in a row that may add nothing
+  samples: 3                 # neighbours shown to a model for each step
+
+# The most that a request may ask for.
+limits:
+  max_nodes: 5000
+  max_visited: 100000
+  max_depth: 16
+  max_rounds: 32
+  timeout_seconds: 300
+  max_model_requests: 2000
+  max_input_tokens: 10000000
+  max_question_bytes: 8192
+  max_explorations: 256      # at once, on one replica
+
+jev:
+  api_key: env?:TYPESAFE_API_KEY
+  base_url: null             # TYPESAFE_BASE_URL; null for https://api.typesafe.ai
+  path: /v1/systemone
+  model: jev-latest          # TYPESAFE_DEFAULT_MODEL
+  timeout_seconds: 10        # one attempt; a cold Ollama model may need more
+  total_timeout_seconds: 30  # all attempts
+  retries: 2
+  backoff_seconds: 0.5
+  max_backoff_seconds: 5
+  max_concurrency: 64        # calls at once, over all runs
+  max_request_bytes: 65536
+  state_mode: byte_budget    # full, byte_budget or summary
+  state_bytes: 3072          # for byte_budget
+  max_steps_asked: 1200      # in one round
+  max_nodes_asked: 24        # the rest take their branch's score
+  max_properties_asked: 12
+  fallback: rules            # in an outage: rules, local or none
+  breaker_failures: 3        # failed rounds in a row that pause calls
+  breaker_seconds: 30
+  log: null                  # a file for the call log
+  continue_threshold: 0.5    # go on at this score or above
+  expand_threshold: 0.5      # expand a node at this score or above...
+  ambiguous_band: [0.4, 0.6] # ...unless it is strictly between these
+  allow_threshold: 0.7       # if any step of a branch reaches this, follow only those that do
+  deny_threshold: 0.3        # otherwise follow all those above this
+  answer_threshold: 0.5      # list an answer at this score or above
+  beam: 8                    # branches opened in a round
+
+# The scores of local and rules compare a path with the best one, so their thresholds differ from Jev's.
+local:
+  encoder:
+    model: Xenova/all-MiniLM-L6-v2   # a Hugging Face name, or a folder; it must hold tokenizer.json
+    file: onnx/model_quantized.onnx
+    revision: main
+    pooling: mean            # or cls
+    prefix: ""               # put before each text, for models that expect one
+  fallback: rules            # when the model cannot be downloaded: rules or none
+  <<: &relative
+    continue_threshold: 0.5
+    expand_threshold: 0
+    ambiguous_band: [0, 0]
+    allow_threshold: 0.02
+    deny_threshold: 0.02
+    answer_threshold: 0.47
+    beam: 10
+
+rules:
+  semantic_relations: []     # types to favour
+  noisy_relations: []        # types to avoid
+  <<: *relative
+
+probe:
+  score: 0.85
+  continue_threshold: 0.5
+  expand_threshold: 0.5
+  ambiguous_band: [0.4, 0.6]
+  allow_threshold: 0.7
+  deny_threshold: 0.3
+  answer_threshold: 0.5
+  beam: 8
+
+graph_service:
+  listen: 127.0.0.1:50051
+  shutdown_grace_seconds: 20
+  max_text_bytes: 8192       # in a seed lookup
+  max_ids: 100000            # in one request
+
+explorer_service:
+  listen: 127.0.0.1:50052
+  graph_service: 127.0.0.1:50051
+  shutdown_grace_seconds: 20
+
+# The servers' logs, on stderr.
+log:
+  level: info                # debug, info, warning or error
+  format: json               # or console

@@ -1,0 +1,73 @@
+import json
+import subprocess
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from jev_graph import AsyncClient, Client, UnavailableError
+from tests.support.graphs import DEMO_QUESTION, texts
+from tests.support.processes import eventually, free_port, program, run, serve
+
+
+@pytest.fixture(scope="module")
+def services():
+    config = {"graphs": {"makers": {"source": "sample:makers"}}}
+    with serve("graph", config=config) as graph, serve("explorer", "--graph-service", graph.address) as explorer:
+        yield graph, explorer
+
+
+async def test_the_async_client_gets_an_answer_and_the_server_logs_the_run(services):
+    async with AsyncClient(services[1].address) as client:
+        result = await client.explore(DEMO_QUESTION)
+    assert texts(result) == ["Aldmoor Polytechnic"]
+    (line,) = eventually(lambda: [line for line in services[1].logs() if line.get("run_id") == result.run_id])
+    assert (line["event"], line["rounds"]) == ("run finished", result.stats.rounds)
+
+
+def test_the_command_asks_a_running_explorer(services):
+    done = run("explore", DEMO_QUESTION, "--explorer", services[1].address, "--graph", "makers", "--json", "--quiet")
+    assert (json.loads(done.stdout)["answers"][0]["node_id"], done.stderr) == ("aldmoor", "")
+
+
+def test_grpcurl_streams_the_events_through_reflection(services):
+    request = json.dumps({"question": DEMO_QUESTION})
+    command = [
+        program("grpcurl"),
+        "-plaintext",
+        "-d",
+        request,
+        services[1].address,
+        "jev_graph.v1.ExplorerService/Explore",
+    ]
+    output = subprocess.check_output(command, text=True)
+    events = [reply["event"] for reply in json.loads("[" + output.replace("}\n{", "},{") + "]")]
+    assert "runStarted" in events[0]
+    assert events[-2]["result"]["answers"][0]["text"] == "Aldmoor Polytechnic"
+    assert "runFinished" in events[-1]
+
+
+def test_both_servers_answer_health_checks(services):
+    for server, name in zip(services, ("GraphService", "ExplorerService"), strict=True):
+        with grpc.insecure_channel(server.address) as channel:
+            reply = health_pb2_grpc.HealthStub(channel).Check(
+                health_pb2.HealthCheckRequest(service=f"jev_graph.v1.{name}")
+            )
+        assert reply.status == health_pb2.HealthCheckResponse.SERVING
+
+
+def test_a_port_in_use_is_an_error(services):
+    done = run("serve", "graph", "--graph", "sample:makers", "--listen", services[0].address)
+    assert done.returncode == 1
+    assert "the port is in use" in done.stderr
+
+
+def test_an_unreachable_graph_service_is_unavailable_and_sigterm_exits_0():
+    with serve("explorer", "--graph-service", f"127.0.0.1:{free_port()}", "--decider", "rules") as explorer:
+        with (
+            Client(explorer.address) as client,
+            pytest.raises(UnavailableError, match="cannot reach the graph service"),
+        ):
+            client.explore("anything")
+        explorer.process.terminate()
+        assert explorer.process.wait(30) == 0

@@ -1,0 +1,32 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from jev_graph_app import Session
+from tests.support.system_one import SystemOne
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+for name in [name for name in os.environ if name.startswith(("TYPESAFE_", "JEV_GRAPH_"))]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["JEV_GRAPH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def makers():
+    with Session("sample:makers") as session:
+        yield session
+
+
+@pytest.fixture
+def system_one():
+    with SystemOne() as server:
+        yield server

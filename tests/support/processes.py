@@ -1,0 +1,78 @@
+"""The jev-graph command, as real processes."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+COMMAND = [sys.executable, "-m", "jev_graph_app"]
+ROOT = Path(__file__).parents[2]
+
+
+def run(*arguments, env=None, cwd=None):
+    environment = {**os.environ, **(env or {})}
+    command = [*COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, cwd=cwd, timeout=120)
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def missing(what):
+    """A missing part may skip on a developer's machine, but never in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def program(name):
+    return shutil.which(name) or shutil.which(name, path=ROOT / ".tools/conda/bin") or missing(name)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return outcome
+
+
+class Server:
+    def __init__(self, process, log):
+        self.process = process
+        self._log = log
+        self.address = eventually(self._address)
+
+    def logs(self):
+        return [json.loads(line) for line in self._log.read_text().split("\n")[:-1] if line.startswith("{")]
+
+    def _address(self):
+        assert self.process.poll() is None, self._log.read_text()
+        return next((line["address"] for line in self.logs() if line["event"] == "listening"), None)
+
+
+@contextmanager
+def serve(service, *arguments, config=None, env=None, listen="127.0.0.1:0"):
+    with tempfile.TemporaryDirectory() as folder:
+        log, settings = Path(folder, "log"), Path(folder, "config.yaml")
+        settings.write_text(json.dumps(config or {}))
+        command = [*COMMAND, "--config", settings, "serve", service, "--listen", listen, *map(str, arguments)]
+        with (
+            log.open("w") as errors,
+            subprocess.Popen(command, stderr=errors, env={**os.environ, **(env or {})}) as process,
+        ):
+            try:
+                yield Server(process, log)
+            finally:
+                process.kill()
