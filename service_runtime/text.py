@@ -17,6 +17,7 @@ _WORD = re.compile(rf"[{_UNSPACED}][\u3099\u309a\uff9e\uff9f]?|(?:[^\W_{_UNSPACE
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_BRACKET = re.compile("[(（]")
 _HUMPS = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 # Letters with strokes have no decomposition in Unicode.
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -29,6 +30,7 @@ when where which who whom whose why will with would you your
 """
 _CHINESE_FUNCTION_WORDS = "的了吗呢啊呀吧嘛是有在和与及都也还被把哪些什么谁几个这那你我他她它们请问怎样"
 FUNCTION_WORDS = frozenset(_ENGLISH_FUNCTION_WORDS.split()) | frozenset(_CHINESE_FUNCTION_WORDS)
+FUNCTION_PAIRS = frozenset("知道 想知 时候 多少 大家 告诉 可以 一下".split())
 
 _stemmers = threading.local()
 
@@ -60,6 +62,11 @@ def words(text: str) -> list[str]:
 def name_key(name: str) -> str:
     """What two spellings of one name have in common."""
     return " ".join(words(name)) or name.strip()
+
+
+def unqualified(name: str) -> str:
+    """ "Mercury" of "Mercury (planet)", or "" if the name has no such qualifier."""
+    return _BRACKET.split(name, maxsplit=1)[0].rstrip(" _") if name.endswith((")", "）")) else ""
 
 
 def identifier_words(identifier: str) -> list[str]:

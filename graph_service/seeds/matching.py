@@ -9,9 +9,11 @@ from rapidfuzz.distance import OSA
 from graph_service.seeds.question import Question
 from jev_graph import Node
 from jev_graph._model import Match
-from service_runtime.text import FUNCTION_WORDS, is_unspaced, name_key, search_terms, stem, words
+from service_runtime.text import FUNCTION_WORDS, is_unspaced, name_key, search_terms, stem, unqualified, words
 
 SHORTEST_TYPO = 4
+# One character is more often part of a word than a name.
+_LONE_CHARACTER = 0.7
 _MOST_NAME_WORDS = 12
 _MOST_NAME_CHARACTERS = 40
 # A property this short is a name for something, such as a city. A longer one is prose.
@@ -36,6 +38,7 @@ def _strength(evidence: float) -> float:
 class Matcher:
     def __init__(self, question: Question) -> None:
         self._question = question
+        self._whole = name_key(question.text)
         self.spans: dict[str, list[tuple[int, int]]] = {}
         for first in range(len(question.words)):
             length = 0.0
@@ -57,15 +60,17 @@ class Matcher:
 
     def whole_names(self, node: Node) -> Iterator[Candidate]:
         question = self._question
-        for name in (node.name, *node.aliases):
+        names = {node.name: 1.0, **dict.fromkeys(node.aliases, 0.98)}
+        for name, trust in ({short: 0.95 for name in names if (short := unqualified(name))} | names).items():
             key = name_key(name)
-            if key == name_key(question.text):
-                exact = 1.0 if name == question.text.strip() else 0.95
+            if key == self._whole:
+                exact = trust * (1.0 if name == question.text.strip() else 0.95)
                 yield Candidate(node, 0, len(question.words) - 1, exact, "name")
                 continue
             for first, last in self.spans.get(key, ()):
                 score = _strength(sum(question.weights[first : last + 1])) * self._spelling(name, first, last)
-                yield Candidate(node, first, last, score * (1 if name is node.name else 0.98), "name")
+                lone = first == last and question.unspaced[first]
+                yield Candidate(node, first, last, score * trust * (_LONE_CHARACTER if lone else 1), "name")
 
     def _spelling(self, name: str, first: int, last: int) -> float:
         question = self._question
@@ -77,7 +82,7 @@ class Matcher:
         if name in typed:
             return 1.0
         if question.cased and not any(question.marked[first : last + 1]) and first and name != name.lower():
-            return 0.7
+            return 0.8
         return 0.92 if name.casefold() in typed.casefold() else 0.85
 
     def parts(self, node: Node, texts: Sequence[str]) -> Iterator[Candidate]:

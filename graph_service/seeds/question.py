@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from service_runtime.text import FUNCTION_WORDS, is_unspaced, stem, tokenize
+from service_runtime.text import FUNCTION_PAIRS, FUNCTION_WORDS, is_unspaced, stem, tokenize
 
 _QUOTED = re.compile(r'"[^"]+"|“[^”]+”|《[^》]+》|「[^」]+」|\[[^\]]+\]')
 _TITLES = frozenset({"i", "mr", "mrs", "ms", "dr"})
@@ -59,7 +59,8 @@ class Question:
             if self.marked[index]:
                 return _MARKED * _CHARACTER
             asks = self.pair(index) in schema_terms or self.pair(index - 1) in schema_terms
-            return _FUNCTION * 2 if word in FUNCTION_WORDS else _CHARACTER * (0.5 if asks else 1)
+            idle = word in FUNCTION_WORDS or not FUNCTION_PAIRS.isdisjoint((self.pair(index), self.pair(index - 1)))
+            return _FUNCTION * 2 if idle else _CHARACTER * (0.5 if asks else 1)
         if word in FUNCTION_WORDS:
             return (
                 _MARKED_FUNCTION

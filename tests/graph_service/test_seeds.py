@@ -5,12 +5,14 @@ from graph_service.seeds.lexical import LexicalResolver
 from jev_graph import Node
 from tests.support.graphs import edges, store
 
-NAMES = """Harbor Lights|Harbor|harbor lights|Zoë Åkesson|mary_of_wexford|Sabine Brandvold|Transistor|painter|painting|It
-|北京大学|北京|清华大学|ＡＣＭＥ|C++|Quill "NEAR" OR *|A Very Long Night of Rain and of Wind Over the Old Grey Town by the Sea"""
+LONG = "A Very Long Night of Rain and of Wind Over the Old Grey Town by the Sea"
+NAMES = """Harbor Lights|Harbor|harbor lights|Zoë Åkesson|mary_of_wexford|Sabine Brandvold|Transistor|painter|painting
+|It|北京大学|北京|清华大学|ＡＣＭＥ|C++|Quill "NEAR" OR *|Mercury (planet)|Mercury Rising|松鹤（盆景品种）|鹤"""
 NODES = [
     *(Node(name.strip()) for name in NAMES.split("|")),
     Node("1", properties={"code": "OSL", "city": "Gardermoen", "desc": "Main gateway of the north"}),
     Node("2", name="2026环湖长跑节", aliases=("环湖马拉松",)),
+    Node(LONG),
     Node("twin1", name="Jo Park"),
     Node("twin2", name="Jo Park"),
     Node("note", properties={"data": "[User] thinks that oolong tea helps with staying awake on long night shifts"}),
@@ -52,8 +54,10 @@ async def lookup():
         ("哪些人参加了马拉松", ["2"]),
         ("what helps with staying awake?", ["note"]),
         ("喝什么能更加清醒", ["笔记"]),
-        ("who wrote a very long night of rain and of wind over the old grey town by the sea", [NODES[16].id]),
+        ("who wrote a very long night of rain and of wind over the old grey town by the sea", [LONG]),
         ("twin2", ["twin2"]),
+        ("how far is Mercury?", ["Mercury (planet)"]),
+        ("我想知道松鹤产自哪里", ["松鹤（盆景品种）"]),
     ],
 )
 async def test_the_named_nodes_come_first(lookup, question, first):

@@ -44,7 +44,8 @@ class Narrator:
                 degraded = f" [degraded: {escaped(decision.degraded_reason)}]" if decision.degraded_reason else ""
                 if not decision.answer_only:
                     action = _wire.enum_word(Action, decision.action)
-                    yield f"Round {decision.round}: {action.replace('_', ' ')} ({decision.continue_score:.2f}){degraded}"
+                    verdict = f"{action.replace('_', ' ')} ({decision.continue_score:.2f})"
+                    yield f"Round {decision.round}: {verdict}{degraded}"
                 elif degraded:
                     yield f"Answers judged{degraded}"
             case "round_finished":

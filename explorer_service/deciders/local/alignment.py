@@ -4,7 +4,7 @@ Each step may take one word for its relation and one for the kind of node that i
 the name belong to earlier steps, on either side of it: "the A of X's B" is B, then A.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from explorer_service.deciders.local.grammar import Cue, implied_direction
@@ -18,12 +18,13 @@ _LEAST_GAIN = 0.06
 
 
 class Alignment(NamedTuple):
-    """`used` has a bit for each cue taken. `left` and `right` are how far out relation words were taken."""
+    """`used` has a bit for each cue taken, and `named` for those taken as relations, as far as `left` and `right`."""
 
     score: float = 0.0
     used: int = 0
     left: int = 0
     right: int = 0
+    named: int = 0
 
 
 class Option(NamedTuple):
@@ -41,6 +42,10 @@ class Fit(NamedTuple):
     focus: float
 
 
+def _asked(kind: str, kinds: Mapping[str, float]) -> float:
+    return max(kinds.get(kind, 0), 0.7 * kinds.get("organisation", 0) * (kind in ("person", "place")))
+
+
 class Reading:
     """A question as read from one seed."""
 
@@ -51,6 +56,12 @@ class Reading:
         self._fits: dict[Step | tuple[str, str], Fit] = {}
         self._kindness = [max(map(lexicon.names_kind, cue.forms), default=0) for cue in cues]
         self._mirrors = [Option(weights.mirror_word, 1 << bit) for bit, cue in enumerate(cues) if cue.mirrors]
+        # For each position, the cues right beside it, with which it would make one phrase.
+        self._phrases = {
+            cue.position: sum(1 << bit for bit, other in enumerate(cues) if abs(other.position - cue.position) == 1)
+            for cue in cues
+        }
+        self._hoped: dict[tuple[int, int, int], float] = {}
         # The most that each cue could give.
         self._hopes = [
             max(
@@ -123,7 +134,7 @@ class Reading:
     def _kind_fits(self, step: Step) -> list[float]:
         lexicon = self._lexicon
         return [
-            lexicon.kinds_of_end(step).get(cue.asks, 0)
+            _asked(cue.asks, lexicon.kinds_of_end(step))
             if cue.asks
             else cue.size * max((lexicon.kind_fit(form, step) for form in cue.forms), default=0)
             for cue in self.cues
@@ -134,8 +145,8 @@ class Reading:
         return [Option(self._weights.kind * fits[bit], 1 << bit, self.cues[bit]) for bit in best if fits[bit] > 0.1]
 
     def _focus(self, gains: Sequence[float], kinds: Sequence[float]) -> float:
-        fits = (max(gains[bit], kinds[bit]) / cue.size for bit, cue in enumerate(self.cues) if cue.focus)
-        return self._weights.focus * max(fits, default=0)
+        fits = [max(gains[bit], kinds[bit]) / cue.size for bit, cue in enumerate(self.cues) if cue.focus]
+        return self._weights.focus * (max(fits) + sum(fits) / len(fits)) / 2 if fits else 0.0
 
     def step_fit(self, step: Step) -> Fit:
         if step not in self._fits:
@@ -143,14 +154,22 @@ class Reading:
             concept = lexicon.relation(step.type)
             gains, kinds = self._gains(concept), self._kind_fits(step)
             options = self._options(concept, gains)
-            wrong_way = options and (weights.wrong_way if lexicon.ends_alike(step) else weights.wrong_way_unlike)
-            options = [
-                o._replace(gain=o.gain - wrong_way)
-                if wrong_way and o.anchor and implied_direction(o.anchor, concept.words) != step.direction
-                else o
-                for o in options
+            # Grammar is read for English words only, but word order alone tells something where the ends are alike.
+            astray = [
+                bool(cue.forms)
+                and implied_direction(cue, concept.words) != step.direction
+                and (cue.size == 1 or (gain > _LEAST_GAIN and lexicon.ends_alike(step)))
+                for cue, gain in zip(self.cues, gains, strict=True)
             ]
-            self._fits[step] = Fit(gains, options, self._kind_options(kinds), self._focus(gains, kinds))
+            if any(astray) and options:
+                cost = weights.wrong_way if lexicon.ends_alike(step) else weights.wrong_way_unlike
+                options = [
+                    o._replace(gain=o.gain - cost * astray[self.cues.index(o.anchor)]) if o.anchor else o
+                    for o in options
+                ]
+            # A relation's name tells what is at its far end only when it is followed the way that the words say.
+            focus = self._focus([gain * (0.4 if lost else 1) for gain, lost in zip(gains, astray, strict=True)], kinds)
+            self._fits[step] = Fit(gains, options, self._kind_options(kinds), focus)
         return self._fits[step]
 
     def property_fit(self, key: str, kind: str) -> Fit:
@@ -176,20 +195,24 @@ class Reading:
         if mirrored:
             options += [Option(option.gain - weights.mirror_step, option.cues) for option in self._mirrors]
         best: dict[int, Alignment] = {}
-        for score, used, left, right in alignments:
+        for score, used, left, right, named in alignments:
             for gain, cues, anchor in options:
                 if cues & used:
                     continue
                 total, taken, far_left, far_right = score + gain - cost, used | cues, left, right
+                names = named | cues if anchor else named
                 if anchor:
+                    total -= weights.split_phrase * bool(named & self._phrases[anchor.position])
                     total -= weights.out_of_order * (anchor.distance < (left if anchor.left else right))
                     far_left = max(left, anchor.distance * anchor.left)
                     far_right = max(right, anchor.distance * (not anchor.left))
-                found = [Alignment(total, taken, far_left, far_right)]
+                found = [Alignment(total, taken, far_left, far_right, names)]
                 for gain, cues, anchor in fit.kind:
                     if anchor and not cues & taken:
                         late = anchor.distance < (left if anchor.left else right)
-                        found.append(Alignment(total + gain * (0.4 if late else 1), taken | cues, far_left, far_right))
+                        found.append(
+                            Alignment(total + gain * (0.4 if late else 1), taken | cues, far_left, far_right, names)
+                        )
                 for alignment in found:
                     if alignment.used not in best or alignment > best[alignment.used]:
                         best[alignment.used] = alignment
@@ -198,19 +221,21 @@ class Reading:
         return ranked[:_KEPT] if top in ranked[:_KEPT] else [*ranked[: _KEPT - 1], top]
 
     def _hope(self, alignment: Alignment) -> float:
-        _, used, left, right = alignment
-        return self._weights.hope * sum(
-            hope * (1 if cue.distance > (left if cue.left else right) else 0.5)
-            for bit, (cue, hope) in enumerate(zip(self.cues, self._hopes, strict=True))
-            if not used >> bit & 1
-        )
+        _, used, left, right, _ = alignment
+        if (used, left, right) not in self._hoped:
+            self._hoped[used, left, right] = self._weights.hope * sum(
+                hope * (1 if cue.distance > (left if cue.left else right) else 0.5)
+                for bit, (cue, hope) in enumerate(zip(self.cues, self._hopes, strict=True))
+                if not used >> bit & 1
+            )
+        return self._hoped[used, left, right]
 
     def as_answer(self, alignments: Sequence[Alignment], fits: Sequence[Fit]) -> float:
         """The score of a path that ends here. `fits` are those of all its steps."""
         repeats = [self._weights.repeat * max(gains) for gains in zip(*(fit.gains for fit in fits), strict=True)]
         return fits[-1].focus + max(
             score + sum(gain for bit, gain in enumerate(repeats) if not used >> bit & 1)
-            for score, used, _, _ in alignments
+            for score, used, *_ in alignments
         )
 
     def as_prefix(self, alignments: Sequence[Alignment]) -> float:

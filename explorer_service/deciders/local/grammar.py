@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from service_runtime.text import FUNCTION_WORDS, Token, is_unspaced
+from service_runtime.text import FUNCTION_PAIRS, FUNCTION_WORDS, Token, is_unspaced
 
 # The kind of thing that a question word asks for.
 _ASKS = {
@@ -14,17 +14,17 @@ _ASKS = {
     ("how", "many"): "number",
     ("how", "much"): "number",
     **dict.fromkeys(map(tuple, ("谁", "哪些人", "什么人", "哪位")), "person"),
-    **dict.fromkeys(map(tuple, ("哪里", "哪儿", "在哪", "何处")), "place"),
+    **dict.fromkeys(map(tuple, ("哪里", "哪儿", "在哪", "在哪里", "在哪儿", "何处")), "place"),
     **dict.fromkeys(map(tuple, ("什么时候", "何时", "哪年", "哪天")), "time"),
     **dict.fromkeys(map(tuple, ("多少", "几")), "number"),
 }
 _MIRRORS = {
     *((word,) for word in "same share shares shared sharing together also else co fellow common alongside".split()),
     *map(tuple, ("同", "一起", "还", "其他")),
-    ("other",),
 }
-_IDLE = frozenset({"name", "names", "named", "called", "tell", "find", "used", "using"})
-PREPOSITIONS = frozenset({"of", "by", "to", "in", "for", "at", "with", "from", "on", "about", "as", "into", "under"})
+_IDLE = frozenset({"name", "names", "named", "called", "tell", "find", "used", "using", "other", "own"})
+_WHICH = frozenset({"which", "what"})
+_BE = frozenset({"is", "are", "was", "were", "the", "a", "an", "by", "as", "s"})
 _MOST_CUES_A_SIDE = 16
 
 Usage = Literal["role", "value", "active", "passive"]
@@ -46,6 +46,7 @@ class Cue:
     asks: str = ""
     mirrors: bool = False
     focus: bool = False
+    noun: bool = False
     size: float = 1.0
 
 
@@ -65,8 +66,10 @@ def read_cues(tokens: list[Token], start: int, end: int, skipped: set[int]) -> l
             if is_unspaced(word) or not cues or index == len(words) - 1:
                 cues.append(Cue(index, (), left, asks=_ASKS[phrase]))
             taken.update(range(index, index + len(phrase)))
-        elif any(phrase in _MIRRORS for phrase in ahead):
+        elif any(phrase in _MIRRORS for phrase in ahead) or (word == "other" and words[index - 1] in _WHICH):
             cues.append(Cue(index, (), left, mirrors=True))
+        elif "".join(ahead[2]) in FUNCTION_PAIRS:
+            taken.add(index + 1)
         elif word in FUNCTION_WORDS or word in _IDLE:
             continue
         elif is_unspaced(word):
@@ -103,14 +106,22 @@ def _mark_focus(words: list[str], cues: list[Cue]) -> None:
     """Marks the words for what is asked: a question word, or the noun after "which" or "what"."""
     for number, cue in enumerate(cues):
         before = words[max(cue.position - 2, 0) : cue.position]
-        if cue.asks or (cue.forms and ({"which", "what"} & {*before[-1:]} or {"哪", "么"} & {*before})):
+        if cue.forms and (
+            _WHICH & {*before[-1:], *before[:1] * (before[-1:] == ["other"])} or {"哪", "么"} & {*before}
+        ):
+            cue.focus = cue.noun = True
+        elif cue.asks:
             cue.focus = True
-            # "Which kind of thing" asks for the kind, and "how many things" for the things.
-            if cue.asks == "number" and cues[number + 1 :]:
-                cues[number + 1].focus = True
-    if cues and not any(cue.focus for cue in cues):
+            # "Who founded" and "how many wheels" say more of what is asked. "Where was the founder" does not.
+            at_end = cue.position == len(words) - 1
+            for other in cues[max(number - 1, 0) : number] if at_end else cues[number + 1 : number + 2]:
+                low, high = sorted((cue.position, other.position))
+                if other.forms and (cue.asks == "number" or (cue.asks == "person" and {*words[low + 1 : high]} <= _BE)):
+                    other.focus, other.noun = True, cue.asks == "number"
+    if not any(cue.focus for cue in cues):
         content = [cue for cue in cues if cue.forms]
-        lefts = [cue for cue in content if cue.left]
+        # "What did the founder build" asks with its last word, and "the price of" with its first.
+        lefts = [] if {"do", "does", "did"} & {*words[:3]} else [cue for cue in content if cue.left]
         for cue in lefts[:1] or content[-1:]:
             cue.focus = True
 
@@ -120,11 +131,12 @@ def implied_direction(cue: Cue, relation: tuple[str, ...]) -> Literal["out", "in
     word, first, last = cue.forms[0], relation[0], relation[-1]
     agent = ("er", "or", "ers", "ors", "ee", "ees")
     noun = first in ("has", "have") or last.endswith(agent)
-    if cue.usage in ("role", "value"):
+    usage = "role" if cue.noun else cue.usage
+    if usage in ("role", "value"):
         # The maker of X: made_by and has_maker lead out of X, while maker_of and makes lead into it.
         verb = not noun and word.endswith(agent) and first.endswith(("s", "ed")) and first[:4] == word[:4] != first
-        inward = (last in PREPOSITIONS and last not in ("by", "in", "at")) or (verb and last != "by")
-        return "in" if inward == (cue.usage == "role") else "out"
+        inward = last == "of" or (verb and last != "by")
+        return "in" if inward == (usage == "role") else "out"
     passive = last == "by" or noun
     seed_acts = (not cue.left) == (cue.usage == "active")
     return "out" if seed_acts != passive else "in"

@@ -34,7 +34,10 @@ def judge(context: Context, paths: Paths, weights: Weights, model: str, bias: Ca
     answers: dict[Target, float] = {}
     known: dict[Target, float | None] = context.memo.setdefault(paths, {})
     for branch in context.branches:
-        answers[Target(branch.id)] = paths.of_branch(branch).answer + extra(branch, False)
+        named = any(all(m.hops.get(node_id) == 0 for node_id in branch.reached) for m in support.others(branch.seed))
+        answers[Target(branch.id)] = (
+            paths.of_branch(branch).answer + extra(branch, False) - weights.named_answer * named
+        )
     for branch in context.frontier:
         known.update({target: paths.of_property(context, target) for target in context.properties(branch)})
     for target, score in known.items():

@@ -22,6 +22,7 @@ air make take come see want look use feel try leave good new first long little o
 # The commonest relation types, which a word's fit to any other is compared with.
 _RIVALS = 48
 _EXAMPLES_PER_TEXT = 11
+_AGENT = re.compile("(er|or)$")
 _CACHED = 50_000
 
 
@@ -48,6 +49,8 @@ def spelled_alike(word: str, term: str) -> float:
         return 1.0
     if is_unspaced(word):
         return 0.3 if len(word) == 1 and word in term else 0.0
+    if len(word) > 4 and len(term) > 4 and _AGENT.sub("", stem(word)) == _AGENT.sub("", stem(term)):
+        return 0.9
     shared, shorter = len(commonpath((word, term))), min(len(word), len(term))
     if shorter >= 4 and shared >= max(4, min(shorter - 2, 6)):
         return 0.7 if shared >= 5 or shared == shorter else 0.45
@@ -61,6 +64,9 @@ class Lexicon:
         self.weights = weights
         self._schema = schema
         self._encoder = encoder
+        self._labels = sorted(schema.labels)[:_RIVALS]
+        self._commonest = sorted(schema.relations, key=lambda name: (-schema.relations[name].count, name))[:_RIVALS]
+        self._nouns = lru_cache(_CACHED)(self._nouns_of_end)
         self.relation = lru_cache(_CACHED)(lambda name: self._concept(name, schema.relation(name).gloss))
         self.key = lru_cache(_CACHED)(self._concept)
         self.similarity = lru_cache(_CACHED)(self._similarity)
@@ -96,7 +102,7 @@ class Lexicon:
     @cached_property
     def _rivals(self) -> list[Concept]:
         relations = self._schema.relations
-        names = sorted(relations, key=lambda name: (-relations[name].count, name))[:_RIVALS]
+        names = self._commonest
         ends = [end for name in names for end in (relations[name].src, relations[name].dst)]
         keys = {key for end in ends for key in end.property_keys} | {
             k for n in names for k in relations[n].property_keys
@@ -135,7 +141,7 @@ class Lexicon:
         meant = float(self._vector(word, True) @ self._vector(text, True))
         if head := self._head(word):
             meant = max(meant, self.weights.part * float(self._vector(head, True) @ self._vector(text, True)))
-        return max(alike, meant)
+        return max(alike, meant, alike + (1 - alike) * meant * 0.6)
 
     def _head(self, word: str) -> str:
         """The last part of a compound: "builder" of "shipbuilder"."""
@@ -205,19 +211,36 @@ class Lexicon:
 
     def _label_fit(self, word: str, label: str) -> float:
         best = max((self._noun_similarity(word, term) for term in self.key(label).terms), default=0)
-        return min(max((best - 0.35) / 0.4, 0), 1)
+        return 1.0 if best == 1 else min(max((best - 0.35) / 0.4, 0), 0.9)
 
     def _names_kind(self, word: str) -> float:
         """How surely the word names a kind of node."""
-        labels = sorted(self._schema.labels)[:_RIVALS]
-        return max([0.0, *self.kinds_of_word(word).values(), *(self._label_fit(word, label) for label in labels)])
+        return max([0.0, *self.kinds_of_word(word).values(), *(self._label_fit(word, label) for label in self._labels)])
+
+    def _nouns_of_end(self, step: Step) -> tuple[str, ...]:
+        """What the step's nodes are called by the relations that point at them: clubs, if "member_of_club" does."""
+        examples = set(self.end(step).examples)
+        return tuple(
+            concept.terms[-1]
+            for name in self._commonest
+            if (concept := self.relation(name)).terms[-1] == concept.words[-1]
+            and not concept.words[-1].endswith(("s", "ed"))
+            and len(examples.intersection(self._schema.relation(name).dst.examples))
+            >= max(min(len(examples) // 2, 4), 2)
+        )
 
     def _kind_fit(self, word: str, step: Step) -> float:
         """From 0 to 1, how well the word describes the nodes that the step reaches."""
         end, kinds = self.end(step), self.kinds_of_end(step)
         broad = max((fit * kinds.get(kind, 0) for kind, fit in self.kinds_of_word(word).items()), default=0)
         if end.labels:
-            return max(0.7 * broad, *(self._label_fit(word, label) for label in end.labels[:8]))
+            fit = max(self._label_fit(word, label) for label in end.labels[:8])
+            # Where the graph has a label for the very word, a related label is another thing.
+            if fit < 1 and any(self._label_fit(word, label) == 1 for label in self._labels):
+                return 0.25 * max(fit, broad)
+            return max(0.7 * broad, fit)
+        if any(stem(word) == stem(noun) for noun in self._nouns(step)):
+            return 1.0
         if self._encoder is None or is_unspaced(word):
             return broad
         return max(broad, 0.6 * min(max((float(self._vector(word, False) @ self._centre(step)) - 0.25) / 0.3, 0), 1))

@@ -20,22 +20,24 @@ class Weights:
     # What one word of a longer name is worth beside the whole name.
     part: float = 0.9
     # A word set off by "of" or "'s" surely stands for a step, whichever it is.
-    role: float = 0.5
+    role: float = 0.6
     # A word for the kind of node that a step reaches, and how much of it the relations then lose.
     kind: float = 0.6
     kind_rivalry: float = 0.7
     # What the question asks for ("who", "which city") fits the last step.
-    focus: float = 0.7
+    focus: float = 1.0
     # A further word of a relation's name, and a word that only repeats a step.
-    more_words: float = 0.7
+    more_words: float = 0.9
     repeat: float = 0.3
 
     step: float = 0.4
     unnamed_step: float = 0.4
     # Going back along the same relation ("shares a ... with"): its cost, and the gain of a word that asks for it.
-    mirror_step: float = 0.15
+    mirror_step: float = 0.3
     mirror_word: float = 0.8
     property: float = 0.3
+    # Two words side by side seldom stand for two steps.
+    split_phrase: float = 0.5
     out_of_order: float = 0.5
     # Against the direction that the wording implies, where both ends are alike and where they are not.
     wrong_way: float = 0.4
@@ -45,7 +47,7 @@ class Weights:
     fan_out: float = 0.06
     turning_back: float = 0.25
     # The seed as its own answer, when the question names it.
-    named_answer: float = 0.7
+    named_answer: float = 1.0
 
     seed: float = 2.0
     meeting: float = 0.8

@@ -13,7 +13,7 @@ from graph_service.records import Record, check, merge_nodes
 from graph_service.stores.sqlite import layout
 from graph_service.stores.sqlite.staging import EXAMPLES_PER_TYPE, Staging
 from jev_graph import Node
-from service_runtime.text import name_key, search_terms, words
+from service_runtime.text import name_key, search_terms, unqualified, words
 
 
 @dataclass
@@ -148,20 +148,24 @@ class Writer:
             if node.labels:
                 self._labels.update(node.labels)
             names = [node.name, *node.aliases]
-            self._db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", [(name_key(n), key) for n in names])
+            self._db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", [(name, key) for name in _keys(node)])
             terms = _terms(names), _terms(self._naming.texts(node)) if body else ""
             self._db.execute("INSERT INTO search (rowid, names, text) VALUES (?, ?, ?)", [key, *terms])
 
     def _unindex(self, key: int, node: Node) -> None:
         self._naming.apply(node)
         self._labels.subtract(node.labels)
-        names = [(name_key(name), key) for name in (node.name, *node.aliases)]
+        names = [(name, key) for name in _keys(node)]
         self._db.executemany("DELETE FROM names WHERE name = ? AND node = ?", names)
         self._db.execute("DELETE FROM search WHERE rowid = ?", [key])
 
 
 def _parse(node_id: str, body: str | None) -> Node:
     return layout.read_node(node_id, json.loads(body) if body else None)
+
+
+def _keys(node: Node) -> list[str]:
+    return [name_key(form) for name in (node.name, *node.aliases) for form in (name, unqualified(name)) if form]
 
 
 def _terms(texts: list[str]) -> str:

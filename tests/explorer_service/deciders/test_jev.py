@@ -161,7 +161,7 @@ def test_retry_after_is_honoured_and_a_blank_one_is_not_zero(system_one, headers
 def test_an_outage_falls_back_opens_the_breaker_and_recovers(system_one):
     system_one.judge, system_one.always = ONE_HOP, Fault(503, {"detail": "down"})
     with Session("sample:makers", config=system_one.config(breaker_failures=1, breaker_seconds=1.5)) as session:
-        events = list(session.stream("Who is the Kestrel Drone made by?"))
+        events = list(session.stream("Which company is the Kestrel Drone made by?"))
         result = Result.from_events(events)
         decisions = [event.decision_received for event in events if event.HasField("decision_received")]
         assert texts(result) == ["Boreal Instruments"]
