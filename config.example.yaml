@@ -5,6 +5,9 @@
 # jev, local, rules, probe, or "package.module:factory". auto is jev if it has a key or a URL, else local.
 decider: auto
 
+profile: null                # a file written by `jev-graph fit`, used unless a request names another
+profiles: {}                 # more such files, by the name that a request gives
+
 # The graph given with --graph.
 store:
   source: ""                 # used when there is no --graph
@@ -21,6 +24,14 @@ store:
   glosses: {}                # what relation types mean, such as {ATTENDED: "took part in, 参加"}
   seeds:
     resolver: lexical        # or "package.module:factory"
+    embedding: false         # also search node text by meaning, when a question names nothing
+    max_embedded_nodes: 200000
+    encoder: &encoder
+      model: Xenova/all-MiniLM-L6-v2   # a Hugging Face name, or a folder; it must hold tokenizer.json
+      file: onnx/model_quantized.onnx
+      revision: main
+      pooling: mean          # or cls
+      prefix: ""             # put before each text, for models that expect one
 
 # More graphs, by name, each with the keys of `store`.
 graphs: {}
@@ -82,12 +93,7 @@ jev:
 
 # The scores of local and rules compare a path with the best one, so their thresholds differ from Jev's.
 local:
-  encoder:
-    model: Xenova/all-MiniLM-L6-v2   # a Hugging Face name, or a folder; it must hold tokenizer.json
-    file: onnx/model_quantized.onnx
-    revision: main
-    pooling: mean            # or cls
-    prefix: ""               # put before each text, for models that expect one
+  encoder: *encoder
   fallback: rules            # when the model cannot be downloaded: rules or none
   <<: &relative
     continue_threshold: 0.5

@@ -29,7 +29,9 @@ def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Decider
     if seconds_left is not None:
         # Nothing can be sent after the deadline, and gRPC overstates the time left by up to 3%.
         budget["timeout_seconds"] = min(budget["timeout_seconds"], max(seconds_left * 0.95 - 0.1, seconds_left / 2))
-    choice = deciders.choose(request.decider, request.probe_score if request.HasField("probe_score") else None)
+    choice = deciders.choose(
+        request.decider, request.profile, request.probe_score if request.HasField("probe_score") else None
+    )
     if not choice.reads_samples:
         budget["samples"] = 0
     return Plan(

@@ -112,6 +112,8 @@ class ExplorerConfig(Settings):
     """The explorer's part of the configuration."""
 
     decider: str = "auto"
+    profile: str | None = None
+    profiles: dict[str, str] = {}  # noqa: RUF012
     exploration: ExplorationSettings = ExplorationSettings()
     limits: Limits = Limits()
     jev: JevSettings = JevSettings()

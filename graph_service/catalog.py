@@ -75,5 +75,10 @@ async def open_catalog(
             if store is None:
                 store = open_store(graph_settings)
                 stack.push_async_callback(store.close)
-            graphs[name] = Graph(store, graph_settings, resolver)
+            graphs[name] = graph = Graph(store, graph_settings, resolver)
+            if graph_settings.seeds.embedding:
+                from graph_service.seeds.embedding import EmbeddingResolver
+
+                graph.resolver = by_meaning = EmbeddingResolver(graph.resolver, graph_settings.seeds)
+                await by_meaning.refresh(store)
         yield Catalog(graphs)

@@ -20,13 +20,17 @@ from jev_graph import FailedPreconditionError
 from service_runtime.logs import log
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("JEV_GRAPH_CACHE") or user_cache_path("jev-graph")) / "graphs"
+
+
 def _digest(value: object) -> str:
     return sha256(ascii(value).encode()).hexdigest()[:24]
 
 
 def indexed(files: Sequence[Path], records: Iterable[Record], settings: StoreSettings) -> Path:
     """The store that holds `files`. `records` is read only if there is none yet."""
-    folder = Path(os.environ.get("JEV_GRAPH_CACHE") or user_cache_path("jev-graph")) / "graphs"
+    folder = cache_folder()
     family = _digest((str(Path(settings.source).expanduser().resolve()), settings.naming.model_dump()))
     # The change time catches an edit that put the modification time back.
     states = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]

@@ -1,11 +1,14 @@
 """The graph service's settings."""
 
 from graph_service.naming import Naming
-from service_runtime.settings import Positive, ServerSettings, Settings
+from service_runtime.settings import EncoderSettings, Positive, ServerSettings, Settings
 
 
 class SeedSettings(Settings):
     resolver: str = "lexical"
+    embedding: bool = False
+    encoder: EncoderSettings = EncoderSettings()
+    max_embedded_nodes: Positive = 200_000
 
 
 class StoreSettings(Settings):

@@ -2,14 +2,18 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from explorer_service.deciders.jev.client import JevClient
 from explorer_service.deciders.jev.scorer import JevScorer
-from explorer_service.deciders.local.scorer import LocalScorer, RulesScorer
+from explorer_service.deciders.jev.splitting import Splitter
+from explorer_service.deciders.local.profile import read_profile
+from explorer_service.deciders.local.scorer import LocalModel, LocalScorer, RulesScorer
 from explorer_service.deciders.probe import ProbeScorer
 from explorer_service.deciders.scored import ScoredDecider
 from explorer_service.exploration.decision import Decider, Thresholds
 from explorer_service.settings import ExplorerConfig
-from jev_graph import FailedPreconditionError, InvalidArgumentError, UnavailableError
+from jev_graph import FailedPreconditionError, InvalidArgumentError, NotFoundError, UnavailableError
 from service_runtime.plugins import load_plugin
 from service_runtime.spelling import unknown
 
@@ -27,55 +31,55 @@ class Choice:
 
 
 class Deciders:
+    """`profiles` are by name, and the default one is named ""."""
+
     def __init__(self, config: ExplorerConfig, own: Decider | None = None) -> None:
         self._config = config
-        rules_scorer = RulesScorer(config.rules)
-        self.last_resort = rules = ScoredDecider(rules_scorer, config.rules)
-        self._local = LocalScorer(config.local)
-        local = ScoredDecider(self._local, config.local, rules if config.local.fallback == "rules" else None)
-        self._choices = {
-            "rules": Choice("rules", rules, config.rules, reads_samples=False),
-            "local": Choice("local", local, config.local, reads_samples=False),
-            "probe": self._probe(config.probe.score),
-        }
-        self._jev = JevScorer(config.jev, rules_scorer) if config.jev.configured else None
-        if self._jev:
-            fallback = {"rules": rules, "local": local, "none": None}[config.jev.fallback]
-            self._choices["jev"] = Choice("jev", ScoredDecider(self._jev, config.jev, fallback), config.jev)
-        self._default = config.decider if config.decider != "auto" else "jev" if self._jev else "local"
-        if own is None and ":" in self._default:
-            own = load_plugin(self._default, "decider")()
-        if own is not None:
-            self._default = type(own).__name__
-            self._choices[self._default] = Choice(self._default, own)
+        files = {**config.profiles, **({"": config.profile} if config.profile else {})}
+        self.profiles = {name: read_profile(Path(file).expanduser()) for name, file in files.items()}
+        self.last_resort = ScoredDecider(RulesScorer(config.rules), config.rules)
+        self.local = LocalModel(config.local)
+        self.jev = Splitter(JevClient(config.jev)) if config.jev.configured else None
+        self._default = config.decider if config.decider != "auto" else "jev" if self.jev else "local"
+        self._own = load_plugin(self._default, "decider")() if own is None and ":" in self._default else own
+        if self._own is not None:
+            self._default = type(self._own).__name__
 
     async def prepare(self) -> None:
         """Fails if the default decider cannot work, and loads the encoder if that decider may need it."""
-        name = self.choose("", None).name
-        if name == "local" or (name == "jev" and self._config.jev.fallback == "local"):
+        name = self.choose("", "", None).name
+        if name == "local" or (name == "jev" and (self._config.jev.fallback == "local" or self.profiles)):
             tolerated = (UnavailableError,) if self._config.local.fallback == "rules" else ()
             with suppress(*tolerated):
-                await self._local.encoder()
+                await self.local.encoder()
 
-    def _probe(self, score: float) -> Choice:
-        settings = self._config.probe
-        return Choice("probe", ScoredDecider(ProbeScorer(score), settings), settings, reads_samples=False)
-
-    def choose(self, name: str, probe_score: float | None) -> Choice:
-        if probe_score is not None:
-            if name not in ("", "probe") or not 0 <= probe_score <= 1:
-                raise InvalidArgumentError(
-                    "INVALID_REQUEST", "a probe score is from 0 to 1, and for the probe decider only"
-                )
-            return self._probe(probe_score)
-        name = self._default if name in ("", "auto") else name
-        if name in self._choices:
-            return self._choices[name]
+    def choose(self, name: str, profile_name: str, probe_score: float | None) -> Choice:
+        config, rules = self._config, self.last_resort
+        if probe_score is not None and (name not in ("", "probe") or not 0 <= probe_score <= 1):
+            raise InvalidArgumentError(
+                "INVALID_REQUEST", "a probe score is from 0 to 1, and for the probe decider only"
+            )
+        if profile_name and profile_name not in self.profiles:
+            raise NotFoundError("UNKNOWN_PROFILE", unknown("profile", profile_name, filter(None, self.profiles)))
+        profile = self.profiles.get(profile_name)
+        fallback = rules if config.local.fallback == "rules" else None
+        local = ScoredDecider(LocalScorer(self.local, profile), config.local, fallback)
+        name = "probe" if probe_score is not None else self._default if name in ("", "auto") else name
+        if self._own is not None and name == self._default:
+            return Choice(name, self._own)
         if name == "jev":
-            message = "the jev decider needs TYPESAFE_API_KEY, or TYPESAFE_BASE_URL for a server that takes no key"
-            raise FailedPreconditionError("JEV_NOT_CONFIGURED", message)
-        raise InvalidArgumentError("UNKNOWN_DECIDER", unknown("decider", name, {*_BUILT_IN, *self._choices}))
+            if self.jev is None:
+                message = "the jev decider needs TYPESAFE_API_KEY, or TYPESAFE_BASE_URL for a server that takes no key"
+                raise FailedPreconditionError("JEV_NOT_CONFIGURED", message)
+            scorer = JevScorer(self.jev, local if profile else rules)
+            fallback = {"rules": rules, "local": local, "none": None}[config.jev.fallback]
+            return Choice(name, ScoredDecider(scorer, config.jev, fallback), config.jev)
+        probe = ScoredDecider(ProbeScorer(config.probe.score if probe_score is None else probe_score), config.probe)
+        decider = {"local": local, "rules": rules, "probe": probe}.get(name)
+        if decider is None:
+            raise InvalidArgumentError("UNKNOWN_DECIDER", unknown("decider", name, _BUILT_IN))
+        return Choice(name, decider, decider.thresholds, reads_samples=False)
 
     async def aclose(self) -> None:
-        if self._jev:
-            await self._jev.client.aclose()
+        if self.jev:
+            await self.jev.client.aclose()

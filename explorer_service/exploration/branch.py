@@ -57,6 +57,12 @@ class Branch:
     def weight(self) -> float:
         return next(iter(self.reached.values())).weight
 
+    @property
+    def last_group(self) -> Group:
+        """The parent's group that led here. A root has none."""
+        assert self.parent
+        return next(group for group in self.parent.groups if group.step == self.steps[-1])
+
     def lineage(self) -> Iterator["Branch"]:
         """The root, and each branch from there to this one."""
         if self.parent:

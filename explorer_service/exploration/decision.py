@@ -94,6 +94,7 @@ class Scores:
     whole_path: bool = False
     last_hop: bool = False
     cuts: Sequence[Cut] = ()
+    warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ class Run:
         self._memo: dict[object, Any] = {}
         self._rounds = 0
         self._degraded: list[str] = []
+        self._warnings: list[str] = []
         self._judged = False
         self._reason = ""
 
@@ -154,6 +155,7 @@ class Run:
         self._decision, self._rounds, self._judged = decision, number, True
         self._degraded += filter(None, [decision.degraded_reason])
         walk.cuts += decision.scores.cuts
+        self._warnings += decision.scores.warnings
         for target, score in decision.scores.answer.items():
             self.verdicts[target] = Verdict(score, score >= decision.thresholds.answer_threshold)
         return list(self._events.decided(number, answer_only, decision, (time.monotonic() - began) * 1000))
@@ -170,7 +172,7 @@ class Run:
             self._events.elapsed_ms,
             len(self.walk.nodes),
         )
-        warnings = [*self._start.warnings, *(f"degraded: {reason}" for reason in self._degraded)]
+        warnings = [*self._start.warnings, *self._warnings, *(f"degraded: {reason}" for reason in self._degraded)]
         yield self._events.finished(self._reason, [*subgraph.cuts, *self.walk.cuts], warnings, stats)
 
 

@@ -1,6 +1,6 @@
 """The GraphStore protocol: the few reads that the service needs, with no query language."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -84,6 +84,9 @@ class GraphStore(Protocol):
     async def get_nodes(self, ids: Sequence[str]) -> Mapping[str, Node]:
         """Those that exist."""
 
+    async def list_nodes(self, after: str, limit: int) -> Sequence[Node]:
+        """The first `limit` nodes whose ids sort after `after`, in order."""
+
     async def count_relations(self, ids: Sequence[str]) -> Mapping[str, Mapping[Step, int]]:
         """Each node's number of edges by step. A self-loop counts once each way. Nodes with none may be left out."""
 
@@ -97,3 +100,11 @@ class GraphStore(Protocol):
         """The best matches first, or None if the store has no text index."""
 
     async def close(self) -> None: ...
+
+
+async def all_nodes(store: GraphStore) -> AsyncIterator[Node]:
+    after = ""
+    while nodes := await store.list_nodes(after, 2_000):
+        for node in nodes:
+            yield node
+        after = nodes[-1].id

@@ -4,9 +4,9 @@ import asyncio
 import os
 import tempfile
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from contextlib import AsyncExitStack
-from typing import Any, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
 from explorer_service import Decider
 from explorer_service.server import explorer_server
@@ -14,7 +14,11 @@ from explorer_service.servicer import ExplorerServicer
 from graph_service import GraphStore, SeedResolver
 from graph_service.server import graph_server
 from jev_graph import Client, ExploreOptions, Result
+from jev_graph._request import build_request
 from jev_graph_app._config import Config, ConfigSource, load_config, served_graphs
+
+if TYPE_CHECKING:
+    from explorer_service.evaluation.bench import Bench
 
 T = TypeVar("T")
 
@@ -52,7 +56,11 @@ class Session(Client):
             raise
 
     def _run(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+        future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()
 
     async def _start(
         self,
@@ -73,6 +81,11 @@ class Session(Client):
         config = config.model_copy(update={"explorer_service": config.explorer_service.model_copy(update=private)})
         address, self._explorer = await self._stack.enter_async_context(explorer_server(config, decider))
         return address
+
+    def _on_bench(self, options: Mapping[str, Any], work: Callable[["Bench"], Coroutine[Any, Any, T]]) -> T:
+        from explorer_service.evaluation.bench import Bench
+
+        return self._run(work(Bench(self._explorer, build_request("", "", "", cast(ExploreOptions, options)))))
 
     def _stop(self) -> None:
         try:

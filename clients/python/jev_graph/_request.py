@@ -18,6 +18,7 @@ class ExploreOptions(TypedDict, total=False):
     """The fields of ExploreRequest, flattened. What is left out takes the server's default."""
 
     seed_ids: Sequence[str]
+    profile: str
     probe_score: float
     max_nodes: int
     max_visited: int

@@ -3,26 +3,22 @@
 from itertools import chain, zip_longest
 
 from explorer_service.deciders.jev import wording
-from explorer_service.deciders.jev.client import JevClient
 from explorer_service.deciders.jev.splitting import Splitter
 from explorer_service.deciders.jev.state import State
-from explorer_service.deciders.scored import Scorer
+from explorer_service.deciders.scored import ScoredDecider
 from explorer_service.exploration.decision import Context, Scores, Target
-from explorer_service.settings import JevSettings
 from jev_graph import Cut
 
 
 class JevScorer:
-    def __init__(self, settings: JevSettings, prior: Scorer) -> None:
+    def __init__(self, splitter: Splitter, prior: ScoredDecider) -> None:
         """`prior` orders the candidates, and so chooses which are asked about when there are too many."""
-        self.client = JevClient(settings)
-        self._settings = settings
-        self._splitter = Splitter(self.client)
+        self._splitter = splitter
         self._prior = prior
 
     async def score(self, context: Context) -> Scores:
-        settings, frontier = self._settings, context.frontier
-        prior = await self._prior.score(context)
+        settings, frontier = self._splitter.client.settings, context.frontier
+        prior = (await self._prior.decide(context)).scores
         steps = [(branch, group) for branch in frontier for group in branch.groups]
         steps.sort(key=lambda pair: -prior.allow.get((pair[0].id, pair[1].step), 0))
         cuts = []
@@ -46,7 +42,7 @@ class JevScorer:
             *(wording.answer(context, target) for target in targets),
         ]
         questions = [{"type": "noul", "instructions": text} for text in texts]
-        with self.client.breaker.guard():
+        with self._splitter.client.breaker.guard():
             reply = await self._splitter.ask(State(context, properties, settings).within, questions, context.meter)
         nouls = (float(reply.answers[f"q{number}"]["noul"]) for number in range(len(questions)))
         return Scores(
@@ -56,4 +52,5 @@ class JevScorer:
             answer={target: next(nouls) for target in targets},
             model=reply.model or settings.model,
             cuts=cuts,
+            warnings=prior.warnings,
         )

@@ -21,7 +21,7 @@ class Splitter:
     """Remembers the size that worked, for all later runs."""
 
     def __init__(self, client: JevClient) -> None:
-        self._client = client
+        self.client = client
         self._most_bytes = client.settings.max_request_bytes
         self._most_questions = 1 << 30
 
@@ -35,8 +35,8 @@ class Splitter:
             # The state takes what the questions leave, but at least half of a request if it needs that.
             room = max(most_bytes - sum(sizes[name] for name in waiting), most_bytes // 2)
             state = state_within(min(room, most_bytes - max(sizes[name] for name in waiting)) - _ENVELOPE_BYTES * 2)
-            fixed = len(encode(state)) + len(self._client.settings.model) + _ENVELOPE_BYTES
-            if fixed + max(sizes[name] for name in waiting) > self._client.settings.max_request_bytes:
+            fixed = len(encode(state)) + len(self.client.settings.model) + _ENVELOPE_BYTES
+            if fixed + max(sizes[name] for name in waiting) > self.client.settings.max_request_bytes:
                 raise UnavailableError("JEV_TOO_LARGE", "the question alone is over jev.max_request_bytes")
             batches = self._pack([(name, sizes[name]) for name in waiting], most_bytes - fixed)
             # Until one request has passed, send one at a time: the rest would only be refused with it.
@@ -75,7 +75,7 @@ class Splitter:
     ) -> list[Reply | TooLargeError]:
         async def send(batch: Mapping[str, Question]) -> Reply | TooLargeError:
             try:
-                return await self._client.ask(state, batch, meter)
+                return await self.client.ask(state, batch, meter)
             except TooLargeError as refusal:
                 return refusal
 

@@ -53,7 +53,7 @@ class Reading:
         self.cues = cues
         self._lexicon = lexicon
         self._weights = weights = lexicon.weights
-        self._fits: dict[Step | tuple[str, str], Fit] = {}
+        self._fits: dict[tuple[Step, bool] | tuple[str, str], Fit] = {}
         self._kindness = [max(map(lexicon.names_kind, cue.forms), default=0) for cue in cues]
         self._mirrors = [Option(weights.mirror_word, 1 << bit) for bit, cue in enumerate(cues) if cue.mirrors]
         # For each position, the cues right beside it, with which it would make one phrase.
@@ -148,8 +148,9 @@ class Reading:
         fits = [max(gains[bit], kinds[bit]) / cue.size for bit, cue in enumerate(self.cues) if cue.focus]
         return self._weights.focus * (max(fits) + sum(fits) / len(fits)) / 2 if fits else 0.0
 
-    def step_fit(self, step: Step) -> Fit:
-        if step not in self._fits:
+    def step_fit(self, step: Step, both_ways: bool) -> Fit:
+        """`both_ways` says that the relation could also be followed the other way from here."""
+        if (step, both_ways) not in self._fits:
             lexicon, weights = self._lexicon, self._weights
             concept = lexicon.relation(step.type)
             gains, kinds = self._gains(concept), self._kind_fits(step)
@@ -162,15 +163,17 @@ class Reading:
                 for cue, gain in zip(self.cues, gains, strict=True)
             ]
             if any(astray) and options:
-                cost = weights.wrong_way if lexicon.ends_alike(step) else weights.wrong_way_unlike
+                # With only one way to go, the relation may well be one that holds both ways.
+                alike = weights.wrong_way * (1 if both_ways else weights.only_way)
+                cost = alike if lexicon.ends_alike(step) else weights.wrong_way_unlike
                 options = [
                     o._replace(gain=o.gain - cost * astray[self.cues.index(o.anchor)]) if o.anchor else o
                     for o in options
                 ]
             # A relation's name tells what is at its far end only when it is followed the way that the words say.
             focus = self._focus([gain * (0.4 if lost else 1) for gain, lost in zip(gains, astray, strict=True)], kinds)
-            self._fits[step] = Fit(gains, options, self._kind_options(kinds), focus)
-        return self._fits[step]
+            self._fits[step, both_ways] = Fit(gains, options, self._kind_options(kinds), focus)
+        return self._fits[step, both_ways]
 
     def property_fit(self, key: str, kind: str) -> Fit:
         if (key, f":{kind}") not in self._fits:

@@ -13,13 +13,16 @@ from jev_graph import Step
 # The most that a step scores for being the best way from a lesser mention, which the answer may have to meet.
 _FOR_MEETING = 0.4
 _MEETING_HOPS = 2
+_SMALL_STEP = 3
 
 
 def _sigmoid(x: float) -> float:
     return 0.5 + 0.5 * math.tanh(x / 2)
 
 
-def judge(context: Context, paths: Paths, weights: Weights, model: str, bias: Callable[[Step], float]) -> Scores:
+def judge(
+    context: Context, paths: Paths, weights: Weights, model: str, bias: Callable[[Step], float] = lambda step: 0
+) -> Scores:
     """`bias` is added to a path's score for each of its steps."""
     support, temperature = context.support, weights.temperature
 
@@ -38,7 +41,8 @@ def judge(context: Context, paths: Paths, weights: Weights, model: str, bias: Ca
         answers[Target(branch.id)] = (
             paths.of_branch(branch).answer + extra(branch, False) - weights.named_answer * named
         )
-    for branch in context.frontier:
+    for branch in context.frontier if known else context.branches:
+        known.update({Target(branch.id): None})
         known.update({target: paths.of_property(context, target) for target in context.properties(branch)})
     for target, score in known.items():
         if score is not None:
@@ -47,9 +51,12 @@ def judge(context: Context, paths: Paths, weights: Weights, model: str, bias: Ca
 
     ending: dict[tuple[int, Step], float] = {}
     going_on: dict[tuple[int, Step], float] = {}
+    small = []
     for branch in context.frontier:
         hoped = extra(branch, None)
         for group in branch.groups:
+            if group.edge_count <= _SMALL_STEP and not branch.only_turns_back(group):
+                small.append((branch.id, group.step))
             path = paths.of_step(branch, group)
             ending[branch.id, group.step] = path.answer + hoped + bias(group.step)
             going_on[branch.id, group.step] = path.prefix + hoped + bias(group.step)
@@ -59,6 +66,10 @@ def judge(context: Context, paths: Paths, weights: Weights, model: str, bias: Ca
         key: math.exp((score - max(best_way, best - weights.margin / 2)) / temperature) for key, score in ways.items()
     }
     _keep_other_mentions(context, ways, allow, temperature)
+    if len(context.nodes) < context.meter.budget.max_nodes:
+        # While the result has room, a small step is cheap insurance against a word misread.
+        for key in small:
+            allow[key] = max(allow[key], weights.insurance * math.exp(ways[key] - best_way))
 
     best_end = max([best, *ending.values()])
     unmet = len(support.mentions) > 1

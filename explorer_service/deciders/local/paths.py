@@ -27,6 +27,10 @@ class PathScore:
     alignments: list[Alignment]
     fits: tuple[Fit, ...] = ()
 
+    @property
+    def both(self) -> tuple[float, float]:
+        return self.answer, self.prefix
+
 
 class Paths(Protocol):
     def of_branch(self, branch: Branch) -> PathScore: ...
@@ -48,11 +52,13 @@ class UntrainedPaths:
         self._by_seed: dict[str, Reading] = {}
         self._scores: dict[tuple[int, Step | None], PathScore] = {}
 
+    def names_beside(self, seed: Seed) -> list[Seed]:
+        others = (mention.seed for mention in self._support.others(seed))
+        return [other for other in others if other.score >= _SURELY_A_NAME and other.match != "text"]
+
     def reading(self, seed: Seed) -> Reading:
         if seed.node_id not in self._by_seed:
-            names = [
-                m.seed for m in self._support.others(seed) if m.seed.score >= _SURELY_A_NAME and m.seed.match != "text"
-            ]
+            names = self.names_beside(seed)
             skipped = {i for i, token in enumerate(self._tokens) if any(n.start <= token.start < n.end for n in names)}
             key = seed.start, seed.end, frozenset(skipped)
             if key not in self._readings:
@@ -62,7 +68,7 @@ class UntrainedPaths:
 
     def of_branch(self, branch: Branch) -> PathScore:
         if branch.parent:
-            return self.of_step(branch.parent, next(g for g in branch.parent.groups if g.step == branch.steps[-1]))
+            return self.of_step(branch.parent, branch.last_group)
         if (branch.id, None) not in self._scores:
             weights, seed, reading = self._weights, branch.seed, self.reading(branch.seed)
             commonest = max(branch.groups, key=lambda group: group.edge_count, default=None)
@@ -82,7 +88,7 @@ class UntrainedPaths:
             cost = weights.step + weights.incoming * (step.direction == "in")
             cost += weights.fan_out * math.log(max(group.edge_count / group.node_count / _HANDFUL, 1))
             cost += weights.turning_back * branch.only_turns_back(group)
-            fit = reading.step_fit(step)
+            fit = reading.step_fit(step, any(other.step == step.reverse() for other in branch.groups))
             alignments = reading.extend(before.alignments, fit, cost, branch.steps[-1:] == (step.reverse(),))
             fits = (*before.fits, fit)
             answer, prefix = reading.as_answer(alignments, fits), reading.as_prefix(alignments)

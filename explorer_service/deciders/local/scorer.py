@@ -5,11 +5,14 @@ import time
 from dataclasses import replace
 from functools import lru_cache
 
+from explorer_service.deciders.local.fitted import FittedPaths
 from explorer_service.deciders.local.judging import judge
 from explorer_service.deciders.local.lexicon import Lexicon
 from explorer_service.deciders.local.paths import UntrainedPaths
+from explorer_service.deciders.local.profile import Profile
 from explorer_service.deciders.local.weights import Weights
 from explorer_service.exploration.decision import Context, Scores
+from explorer_service.exploration.graph import Schema
 from explorer_service.settings import LocalSettings, RulesSettings
 from jev_graph import Step, UnavailableError
 from service_runtime.encoder import Encoder
@@ -17,6 +20,8 @@ from service_runtime.logs import log
 
 _CACHED_GRAPHS = 8
 _RETRY_SECONDS = 300
+# A profile's scores are sharp, so the walk can stop on a smaller lead.
+_FITTED_MARGIN = 0.2
 _SEMANTIC, _NOISY = 0.35, -1.0
 
 _lexicon = lru_cache(_CACHED_GRAPHS)(Lexicon)
@@ -48,7 +53,9 @@ class RulesScorer:
         return replace(scores, answer={target: s for target, s in scores.answer.items() if target.branch in judged})
 
 
-class LocalScorer:
+class LocalModel:
+    """The encoder that all of a server's runs share."""
+
     def __init__(self, settings: LocalSettings) -> None:
         self._settings = settings
         self.weights = Weights()
@@ -56,7 +63,7 @@ class LocalScorer:
         self._retry_at = float("inf")
 
     async def encoder(self) -> Encoder:
-        """Loads the model once for all runs. After a failed download, fails at once for a while."""
+        """Loads the model once. After a failed download, fails at once for a while."""
         if self._loading is None or time.monotonic() >= self._retry_at:
             self._retry_at = float("inf")
             self._loading = asyncio.create_task(asyncio.to_thread(self._load))
@@ -73,9 +80,30 @@ class LocalScorer:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             return error
 
+    def lexicon(self, schema: Schema, encoder: Encoder) -> Lexicon:
+        return _lexicon(schema, encoder, self.weights)
+
+
+class LocalScorer:
+    def __init__(self, model: LocalModel, profile: Profile | None) -> None:
+        self._model = model
+        self._profile = profile
+
     async def score(self, context: Context) -> Scores:
-        encoder = await self.encoder()
         # A new word takes the encoder a millisecond or two, and a new graph has hundreds.
-        return await asyncio.to_thread(
-            lambda: judge(context, _paths(context, encoder, self.weights), self.weights, encoder.name, lambda step: 0)
-        )
+        return await asyncio.to_thread(self._score, context, await self._model.encoder())
+
+    def _score(self, context: Context, encoder: Encoder) -> Scores:
+        weights, profile = self._model.weights, self._profile
+        untrained = _paths(context, encoder, weights)
+        if profile is None:
+            return judge(context, untrained, weights, encoder.name)
+        if self not in context.memo:
+            context.memo[self] = FittedPaths(context, untrained, profile, weights.temperature)
+        fitted: FittedPaths = context.memo[self]
+        fitted.context = context
+        if fitted.applies():
+            scores = judge(context, fitted, replace(weights, margin=_FITTED_MARGIN, insurance=0), f"{encoder.name} with a profile")
+        else:
+            scores = judge(context, untrained, weights, encoder.name)
+        return replace(scores, warnings=profile.differences(context.schema, encoder.name))

@@ -40,8 +40,9 @@ class Weights:
     split_phrase: float = 0.5
     out_of_order: float = 0.5
     # Against the direction that the wording implies, where both ends are alike and where they are not.
-    wrong_way: float = 0.4
+    wrong_way: float = 0.45
     wrong_way_unlike: float = 0.05
+    only_way: float = 0.6
     incoming: float = 0.05
     # For each e-fold of neighbours that a step fans out to, beyond a handful.
     fan_out: float = 0.06
@@ -53,6 +54,8 @@ class Weights:
     meeting: float = 0.8
     # How much of the words further out a path may still hope to explain.
     hope: float = 0.65
+    # The least that a small step scores, when it reads as well as the best.
+    insurance: float = 0.1
     temperature: float = 0.2
     # The walk stops once the best answer leads every way on by this much.
     margin: float = 0.5

@@ -89,6 +89,10 @@ class SqliteStore:
         rows = await self._pool.run(lambda db: _query(db, sql, [_id_list(ids)]))
         return {node.id: node for node in self._named(rows)}
 
+    async def list_nodes(self, after: str, limit: int) -> list[Node]:
+        sql = _NODES + "(SELECT id, body FROM nodes WHERE id > ? ORDER BY id LIMIT ?)"
+        return self._named(await self._pool.run(lambda db: _query(db, sql, [after, limit])))
+
     async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
         sql = """SELECT json_group_array(json_array(node, type, incoming, count))
                  FROM degrees WHERE node IN (SELECT value FROM json_each(?))"""

@@ -5,31 +5,13 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from jev_graph import Client, InvalidArgumentError, JevGraphError, Result
-from jev_graph._console import Narrator, escaped, result_lines
+from jev_graph._console import Narrator, result_lines
+from jev_graph_app.cli.output import note, print_json
 
 INTERRUPTED = 130
-
-
-def print_json(value: object) -> None:
-    # JSON is UTF-8 whatever the terminal's encoding.
-    sys.stdout.flush()
-    sys.stdout.buffer.write(escaped(json.dumps(value, ensure_ascii=False)).encode() + b"\n")
-    sys.stdout.buffer.flush()
-
-
-def read_batch(path: Path) -> list[tuple[int, str]]:
-    """The lines that are not blank, with their numbers."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise InvalidArgumentError("BAD_QUESTION_FILE", f"{path} is not UTF-8 text: save it as UTF-8") from None
-    except OSError as error:
-        raise InvalidArgumentError("BAD_QUESTION_FILE", f"cannot read {path}: {error.strerror}") from None
-    return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
 
 
 def _question(number: int, line: str) -> str:
@@ -68,13 +50,18 @@ class Asker:
 
     def ask_all(self, lines: Sequence[tuple[int, str]]) -> int:
         failures = 0
+        warnings: dict[str, None] = {}
         for number, line in lines:
             try:
-                print_json(self.client.explore(_question(number, line), **self.request).to_dict())
+                result = self.client.explore(_question(number, line), **self.request)
+                warnings |= dict.fromkeys(result.warnings)
+                print_json(result.to_dict())
             except JevGraphError as error:
                 failures += 1
                 print_json({"error": {"reason": error.reason, "message": error.message}})
+        for warning in warnings:
+            note(f"Warning: {warning}")
         if failures:
-            print(f"{failures} of {len(lines)} questions failed.", file=sys.stderr)
+            note(f"{failures} of {len(lines)} questions failed.")
         # Some questions failing is an outcome of the batch. All of them failing is an error.
         return int(0 < failures == len(lines))

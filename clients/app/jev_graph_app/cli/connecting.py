@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from jev_graph import Client
+
+if TYPE_CHECKING:
+    from jev_graph_app._session import Session
 
 _DEFAULT_JEV_LOG = "logs/jev_calls.log"
 
@@ -14,9 +18,10 @@ _DEFAULT_JEV_LOG = "logs/jev_calls.log"
 class Target:
     config_file: Path | None
     graph: str
-    explorer: str
+    explorer: str = ""
     decider: str | None = None
     probe: float | None = None
+    profile: str | None = None
     jev_log: Path | None = None
     no_jev_log: bool = False
 
@@ -32,16 +37,22 @@ class Target:
 
     @property
     def request(self) -> dict[str, str]:
-        """What each request must say. With --explorer, --graph is the name of one of its graphs."""
-        return {"graph": self.graph, "decider": self.decider or ""} if self.explorer else {}
+        """What each request must say. With --explorer, --graph and --profile are names that it knows."""
+        return given(graph=self.graph, decider=self.decider, profile=self.profile) if self.explorer else {}
 
     def connect(self) -> Client:
-        from jev_graph_app._config import load_config
+        return Client(self.explorer) if self.explorer else self.session()
 
-        config = load_config(self.config_file, {"decider": "probe" if self.probe is not None else self.decider})
-        if self.explorer:
-            return Client(self.explorer)
+    def session(self, **changes: Any) -> "Session":
+        from jev_graph_app._config import load_config
         from jev_graph_app._session import Session
 
+        flags = {"decider": "probe" if self.probe is not None else self.decider, "profile": self.profile}
+        config = load_config(self.config_file, flags)
         log = None if self.no_jev_log else str(self.jev_log or config.jev.log or _DEFAULT_JEV_LOG)
-        return Session(self.graph, config=config.model_copy(update={"jev": config.jev.model_copy(update={"log": log})}))
+        changes["jev"] = config.jev.model_copy(update={"log": log})
+        return Session(self.graph, config=config.model_copy(update=changes))
+
+
+def given(**flags: Any) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}

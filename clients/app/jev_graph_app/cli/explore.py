@@ -20,6 +20,7 @@ def explore(
     ] = None,
     decider: options.Decider = None,
     probe: options.Probe = None,
+    profile: options.Profile = None,
     seed: Annotated[list[str] | None, Option(metavar="ID", help="Start from this node. May be repeated.")] = None,
     max_nodes: options.MaxNodes = None,
     max_rounds: options.MaxRounds = None,
@@ -31,23 +32,24 @@ def explore(
     no_jev_log: options.NoJevLog = False,
 ) -> None:
     """Answer a question, showing each round and the path to each answer."""
-    from jev_graph_app.cli.asking import Asker, read_batch
-    from jev_graph_app.cli.connecting import Target
+    from jev_graph_app.cli.asking import Asker
+    from jev_graph_app.cli.connecting import Target, given
+    from service_runtime.json_lines import read_lines
 
     if bool(question) == bool(batch):
         raise typer.BadParameter("give a QUESTION or --batch FILE")
-    target = Target(context.obj, graph, explorer, decider, probe, jev_log, no_jev_log)
-    given = {
-        "seed_ids": seed,
-        "probe_score": probe,
-        "max_nodes": max_nodes,
-        "max_rounds": max_rounds,
-        "max_depth": max_depth,
-        "relations": relation,
-        "exclude_relations": exclude_relation,
-    }
-    lines = read_batch(batch) if batch else None
+    target = Target(context.obj, graph, explorer, decider, probe, profile, jev_log, no_jev_log)
+    request = given(
+        seed_ids=seed,
+        probe_score=probe,
+        max_nodes=max_nodes,
+        max_rounds=max_rounds,
+        max_depth=max_depth,
+        relations=relation,
+        exclude_relations=exclude_relation,
+    )
+    lines = read_lines(batch, "BAD_QUESTION_FILE") if batch else None
     with target.connect() as client:
-        asker = Asker(client, {**target.request, **{name: value for name, value in given.items() if value is not None}})
+        asker = Asker(client, {**target.request, **request})
         status = asker.ask(" ".join(question or ()), json, quiet) if lines is None else asker.ask_all(lines)
     raise typer.Exit(status)

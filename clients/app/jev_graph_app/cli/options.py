@@ -19,6 +19,7 @@ Decider = Annotated[
     Option(metavar="NAME", help="jev, local, rules or probe. By default jev if it is configured, else local."),
 ]
 Probe = Annotated[float | None, Option(min=0, max=1, metavar="FLOAT", help="Give every question this one score.")]
+Profile = Annotated[str | None, Option(metavar="FILE", help="A profile written by fit.")]
 MaxNodes = Annotated[int | None, Option(min=1, metavar="N", help="The most nodes in the result.")]
 MaxRounds = Annotated[int | None, Option(min=1, metavar="N", help="The most rounds.")]
 MaxDepth = Annotated[int | None, Option(min=1, metavar="N", help="The most hops from a seed.")]

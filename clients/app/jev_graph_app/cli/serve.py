@@ -26,6 +26,7 @@ def explorer(
     graph_service: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Where the graph service is.")] = None,
     listen: options.Listen = None,
     decider: options.Decider = None,
+    profile: options.Profile = None,
     jev_log: options.JevLog = None,
 ) -> None:
     """Serve explorations of a graph service's graphs."""
@@ -37,6 +38,7 @@ def explorer(
         "explorer_service.listen": listen,
         "explorer_service.graph_service": graph_service,
         "decider": decider,
+        "profile": profile,
         "jev.log": jev_log and str(jev_log),
     }
     config = load_config(context.obj, flags)

@@ -33,6 +33,7 @@ class ExploreRequest(_message.Message):
     PROBE_SCORE_FIELD_NUMBER: _builtins.int
     BUDGET_FIELD_NUMBER: _builtins.int
     FILTER_FIELD_NUMBER: _builtins.int
+    PROFILE_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     """In plain language, at most 8 KiB."""
     graph: _builtins.str
@@ -43,6 +44,10 @@ class ExploreRequest(_message.Message):
     """
     probe_score: _builtins.float
     """The constant score of the "probe" decider, from 0 to 1. Setting it selects that decider."""
+    profile: _builtins.str
+    """The name of a fitted profile in the server's configuration, never a file. Empty for the server's
+    default, if it has one.
+    """
     @_builtins.property
     def seed_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Start from these nodes instead of looking the question's names up. At most 100."""
@@ -65,10 +70,11 @@ class ExploreRequest(_message.Message):
         probe_score: _builtins.float | None = ...,
         budget: _event_pb2.Budget | None = ...,
         filter: _model_pb2.Filter | None = ...,
+        profile: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_probe_score", b"_probe_score", "budget", b"budget", "filter", b"filter", "probe_score", b"probe_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_probe_score", b"_probe_score", "budget", b"budget", "decider", b"decider", "filter", b"filter", "graph", b"graph", "probe_score", b"probe_score", "question", b"question", "seed_ids", b"seed_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_probe_score", b"_probe_score", "budget", b"budget", "decider", b"decider", "filter", b"filter", "graph", b"graph", "probe_score", b"probe_score", "profile", b"profile", "question", b"question", "seed_ids", b"seed_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__probe_score: _TypeAlias = _typing.Literal["probe_score"]  # noqa: Y015
     _WhichOneofArgType__probe_score: _TypeAlias = _typing.Literal["_probe_score", b"_probe_score"]  # noqa: Y015

@@ -1,0 +1,94 @@
+"""A profile: what `fit` learned about one graph's questions, as a versioned JSON file."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import numpy.typing as npt
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from explorer_service.exploration.graph import Schema
+from jev_graph import InvalidArgumentError
+from service_runtime.config_file import describe
+from service_runtime.spelling import quote
+
+FORMAT_VERSION = 1
+MOST_ACTIONS = 256
+
+Weight = Annotated[float, Field(allow_inf_nan=False, ge=-1e4, le=1e4)]
+# A relation type with its direction, or a property key.
+Action = tuple[str, Literal["out", "in", "property"]]
+
+
+class Profile(BaseModel):
+    """Two log-linear models over the words around a seed: which action comes next, and whether to stop."""
+
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
+
+    format: Literal["jev-graph-profile"] = "jev-graph-profile"
+    version: int = FORMAT_VERSION
+    encoder: str
+    relations: list[str]
+    examples: int
+    actions: Annotated[list[Action], Field(max_length=MOST_ACTIONS)]
+    # For each hop, the actions that some example took there.
+    seen: list[list[int]]
+    # The words and word pairs of the examples, without their seeds' names.
+    phrases: frozenset[str]
+    # The most by which untrained scoring preferred an action that no example takes, on the examples.
+    surprise: Weight
+    # By feature: (action, weight) pairs, and a weight for stopping.
+    action_weights: dict[str, list[tuple[int, Weight]]]
+    stop_weights: dict[str, Weight]
+
+    @model_validator(mode="after")
+    def _check_actions(self) -> Self:
+        numbers = [number for pairs in self.action_weights.values() for number, _ in pairs]
+        if not all(0 <= number < len(self.actions) for number in (*numbers, *(n for hop in self.seen for n in hop))):
+            raise ValueError("a weight names an action that is not listed")
+        return self
+
+    @cached_property
+    def numbers(self) -> dict[Action, int]:
+        return {action: number for number, action in enumerate(self.actions)}
+
+    def logits(self, features: list[str]) -> npt.NDArray[np.float64]:
+        logits = [0.0] * len(self.actions)
+        for feature in features:
+            for number, weight in self.action_weights.get(feature, ()):
+                logits[number] += weight
+        return np.array(logits)
+
+    def differences(self, schema: Schema, encoder: str) -> list[str]:
+        """Warnings, if the graph or the encoder is not the one that the profile was fitted on."""
+        warnings = []
+        if encoder != self.encoder:
+            warnings.append(f"the profile was fitted with the encoder {self.encoder}, not {encoder}: fit it again")
+        if changed := sorted(schema.relations.keys() ^ self.relations):
+            some = ", ".join(map(quote, changed[:3]))
+            warnings.append(f"the graph's schema differs from the profile's in {len(changed)} relation types: {some}")
+        return warnings
+
+    def to_json(self) -> str:
+        fields = {**self.model_dump(mode="json"), "phrases": sorted(self.phrases)}
+        return json.dumps(fields, ensure_ascii=False, separators=(",", ":")) + "\n"
+
+
+def read_profile(path: Path) -> Profile:
+    try:
+        fields = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InvalidArgumentError("BAD_PROFILE", f"cannot read the profile {path}: {error.strerror}") from None
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict) or fields.get("format") != "jev-graph-profile":
+        raise InvalidArgumentError("BAD_PROFILE", f"{path} is not a whole profile written by `jev-graph fit`")
+    if isinstance(version := fields.get("version"), int) and version > FORMAT_VERSION:
+        message = f"{path} has profile format {version}, and this jev-graph reads up to {FORMAT_VERSION}: upgrade it"
+        raise InvalidArgumentError("NEWER_FORMAT", message)
+    try:
+        return Profile.model_validate(fields)
+    except ValidationError as error:
+        raise InvalidArgumentError("BAD_PROFILE", f"{path} is damaged: {describe(error)}") from None

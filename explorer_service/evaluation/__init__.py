@@ -1,0 +1,1 @@
+"""Measuring a decider, fitting a profile and calibrating thresholds."""

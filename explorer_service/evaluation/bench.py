@@ -1,0 +1,75 @@
+"""What fitting and measuring share: running examples on one explorer, and finding their gold paths."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from explorer_service.evaluation.examples import Example
+from explorer_service.evaluation.gold_paths import GoldPath, PathFinder
+from explorer_service.exploration.graph import Graph, Schema
+from explorer_service.exploration.loop import Run
+from explorer_service.exploration.support import Support
+from explorer_service.servicer import ExplorerServicer
+from jev_graph import Event, JevGraphError, Result, Seed
+from jev_graph.v1.explorer_pb2 import ExploreRequest
+
+# Wraps a loop over some items, to show its progress under a title.
+Track: TypeAlias = Callable[[Sequence[Any], str], Iterable[Any]]
+
+# These concern one question. Any other error would meet them all.
+_OF_ONE_QUESTION = ("NO_SEED", "LIMIT_EXCEEDED", "DEADLINE_EXCEEDED")
+_PLAUSIBLE_SEED, _MOST_SEEDS = 0.75, 3
+_SEARCH_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run's events and result, or the error that ended it."""
+
+    events: Sequence[Event]
+    result: Result
+    error: JevGraphError | None = None
+
+
+@dataclass(frozen=True)
+class Gold:
+    seeds: Sequence[Seed]
+    support: Support
+    schema: Schema
+    paths: Sequence[GoldPath]
+
+
+class Bench:
+    """`request` is what each example is asked with."""
+
+    def __init__(self, explorer: ExplorerServicer, request: ExploreRequest) -> None:
+        self.explorer = explorer
+        self.finder = PathFinder()
+        self._request = request
+
+    def start(self, example: Example, **fields: Any) -> Run:
+        request = ExploreRequest()
+        request.CopyFrom(self._request)
+        request.MergeFrom(ExploreRequest(question=example.question, **fields))
+        return self.explorer.start(request)
+
+    async def run(self, example: Example, **fields: Any) -> Outcome:
+        try:
+            events = [event async for event in self.start(example, **fields).events()]
+        except JevGraphError as error:
+            if error.reason not in _OF_ONE_QUESTION:
+                raise
+            return Outcome((), Result(example.question), error)
+        return Outcome(events, Result.from_events(events))
+
+    def graph(self) -> Graph:
+        return self.explorer.gateway.graph(self._request.graph, self._request.filter, _SEARCH_SECONDS)
+
+    async def gold(self, example: Example) -> Gold:
+        graph, config = self.graph(), self.explorer.config
+        if len(example.question.encode()) > config.limits.max_question_bytes:
+            return Gold((), Support(()), Schema(), ())
+        start = await graph.start(example.question, config.exploration.max_seeds)
+        seeds = [seed for seed in start.seeds[:_MOST_SEEDS] if seed.score >= _PLAUSIBLE_SEED * start.seeds[0].score]
+        support, depth = Support(start.seeds), self._request.budget.max_depth or config.exploration.max_depth
+        return Gold(seeds, support, start.schema, await self.finder.find(graph, example, seeds, support, depth))

@@ -1,0 +1,41 @@
+"""Scores a result against an example's answers."""
+
+from collections.abc import Sequence
+from statistics import fmean, median
+from typing import NamedTuple
+
+from explorer_service.evaluation.examples import Example
+from jev_graph import Result
+
+
+class Figures(NamedTuple):
+    hits1: float
+    f1: float
+    recall: float
+    nodes: float
+    rounds: float
+    model_requests: float
+    input_tokens: float
+    degraded: float
+    latency_ms: float
+
+
+def measure(example: Example, result: Result) -> Figures:
+    matches = [example.matched_by(answer) for answer in result.answers]
+    matched, stats = frozenset[str]().union(*matches), result.stats
+    return Figures(
+        float(any(matches[:1])),
+        min(2 * len(matched) / (len(example.answers) + len(matches)), 1),
+        len(matched | example.held_by(result.nodes)) / len(example.answers),
+        len(result.nodes),
+        stats.rounds,
+        stats.model_requests,
+        stats.input_tokens,
+        stats.degraded_decisions,
+        stats.elapsed_ms,
+    )
+
+
+def mean_figures(rows: Sequence[Figures]) -> Figures:
+    """Means, but the median of latency."""
+    return Figures(*map(fmean, zip(*rows, strict=True)))._replace(latency_ms=median(row.latency_ms for row in rows))

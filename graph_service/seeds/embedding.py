@@ -1,0 +1,92 @@
+"""Finds seeds by meaning, for questions that name nothing literally."""
+
+import asyncio
+from contextlib import suppress
+from hashlib import sha256
+from io import BytesIO
+
+import numpy as np
+
+from graph_service.file_index import cache_folder
+from graph_service.seeds import SeedLookup, SeedResolver
+from graph_service.settings import SeedSettings
+from graph_service.stores import GraphStore, NodeFilter, Outline, all_nodes
+from jev_graph import FailedPreconditionError, Seed
+from jev_graph._files import write_atomically
+from service_runtime.encoder import Encoder, Vector
+from service_runtime.logs import log
+
+# With a match this strong by words, meaning is not consulted.
+_NAMED = 0.6
+_LEAST_SIMILARITY, _NEAR_BEST = 0.3, 0.85
+_MOST_SEEDS = 5
+_CANDIDATES = 200
+
+
+class EmbeddingResolver:
+    """Adds to what `lexical` finds. All vectors are in memory, and are saved in the cache folder."""
+
+    def __init__(self, lexical: SeedResolver, settings: SeedSettings) -> None:
+        self._lexical = lexical
+        self._settings = settings
+        self._encoder = Encoder(settings.encoder)
+        self._revision: str | None = None
+        self._ids: list[str] = []
+        self._texts: list[str] = []
+        self._vectors: Vector = np.zeros((0, self._encoder.size), np.float32)
+        self._refreshing = asyncio.Lock()
+
+    async def refresh(self, store: GraphStore) -> None:
+        async with self._refreshing:
+            if (revision := await store.revision()) == self._revision:
+                return
+            texts = {}
+            async for node in all_nodes(store):
+                texts[node.id] = ". ".join((node.name.replace("_", " "), *node.labels, *store.naming.texts(node)))[
+                    :1_000
+                ]
+                if len(texts) > (most := self._settings.max_embedded_nodes):
+                    message = f"the graph has over {most:,} nodes to embed (seeds.max_embedded_nodes)"
+                    raise FailedPreconditionError("LIMIT_EXCEEDED", message)
+            vectors = await asyncio.to_thread(self._embed, list(texts.values()))
+            self._revision, self._ids, self._texts, self._vectors = revision, list(texts), list(texts.values()), vectors
+
+    def _embed(self, texts: list[str]) -> Vector:
+        saved = cache_folder() / f"{sha256(ascii((self._settings.encoder, texts)).encode()).hexdigest()[:32]}.npy"
+        if self._revision is None:
+            with suppress(OSError, ValueError):
+                vectors: Vector = np.load(saved)
+                return vectors
+        log.info("embedding nodes", count=len(texts))
+        known = dict(zip(self._texts, self._vectors, strict=True))
+        rows = [known[text] if text in known else self._encoder.embed_once(text) for text in texts]
+        vectors = np.array(rows, np.float32).reshape(len(texts), self._encoder.size)
+        if self._revision is None:
+            content = BytesIO()
+            np.save(content, vectors)
+            with suppress(FailedPreconditionError):
+                write_atomically(saved, content.getvalue())
+        return vectors
+
+    async def resolve(self, text: str, store: GraphStore, outline: Outline, allowed: NodeFilter) -> SeedLookup:
+        found = await self._lexical.resolve(text, store, outline, allowed)
+        if any(seed.score >= _NAMED for seed in found.seeds):
+            return found
+        await self.refresh(store)
+        ids, vectors = self._ids, self._vectors
+        similarities = vectors @ await asyncio.to_thread(self._encoder.embed_once, text)
+        order = np.argsort(-similarities, kind="stable")[:_CANDIDATES]
+        close = {ids[row]: float(similarities[row]) for row in order if similarities[row] >= _LEAST_SIMILARITY}
+        nodes = await store.get_nodes(list(close))
+        kept = [nodes[node_id] for node_id in close if node_id in nodes and allowed.passes(nodes[node_id])][
+            :_MOST_SEEDS
+        ]
+        meant = [
+            Seed(node.id, round(min(close[node.id], 1), 4), match="embedding", name=node.name)
+            for node in kept
+            if close[node.id] >= _NEAR_BEST * close[kept[0].id]
+        ]
+        best: dict[str, Seed] = {}
+        for seed in sorted((*found.seeds, *meant), key=lambda seed: -seed.score):
+            best.setdefault(seed.node_id, seed)
+        return SeedLookup(list(best.values()), () if best else found.suggestions, found.warnings)
