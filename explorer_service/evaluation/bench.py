@@ -1,17 +1,20 @@
 """What fitting and measuring share: running examples on one explorer, and finding their gold paths."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.gold_paths import GoldPath, PathFinder
+from explorer_service.evaluation.lessons import Lesson, make_lesson
 from explorer_service.exploration.graph import Graph, Schema
 from explorer_service.exploration.loop import Run
 from explorer_service.exploration.support import Support
 from explorer_service.servicer import ExplorerServicer
-from jev_graph import Event, JevGraphError, Result, Seed
+from jev_graph import Event, JevGraphError, Result, Seed, UnavailableError
 from jev_graph.v1.explorer_pb2 import ExploreRequest
+from service_runtime.encoder import Encoder
 
 # Wraps a loop over some items, to show its progress under a title.
 Track: TypeAlias = Callable[[Sequence[Any], str], Iterable[Any]]
@@ -20,6 +23,7 @@ Track: TypeAlias = Callable[[Sequence[Any], str], Iterable[Any]]
 _OF_ONE_QUESTION = ("NO_SEED", "LIMIT_EXCEEDED", "DEADLINE_EXCEEDED")
 _PLAUSIBLE_SEED, _MOST_SEEDS = 0.75, 3
 _SEARCH_SECONDS = 300
+_READS_AS_WELL = 0.3
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,22 @@ class Bench:
 
     def graph(self) -> Graph:
         return self.explorer.gateway.graph(self._request.graph, self._request.filter, _SEARCH_SECONDS)
+
+    def lesson(self, example: Example, gold: Gold, encoder: Encoder | None) -> Lesson:
+        lexicon = self.explorer.deciders.local.lexicon(gold.schema, encoder)
+        return make_lesson(example.question, gold.paths, self.finder, gold.support, gold.schema, lexicon)
+
+    async def meant(self, example: Example) -> Gold:
+        """The gold paths, less those that reach the answers by chance, as far as the question's wording tells."""
+        gold, encoder = await self.gold(example), None
+        if len(gold.paths) < 2:
+            return gold
+        with suppress(UnavailableError):
+            encoder = await self.explorer.deciders.local.encoder()
+        routes = self.lesson(example, gold, encoder).routes
+        return replace(
+            gold, paths=[route.path for route in routes if route.untrained >= routes[0].untrained - _READS_AS_WELL]
+        )
 
     async def gold(self, example: Example) -> Gold:
         graph, config = self.graph(), self.explorer.config

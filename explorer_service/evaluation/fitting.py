@@ -8,7 +8,7 @@ from explorer_service.deciders.local.profile import Profile
 from explorer_service.evaluation.bench import Bench, Track
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.figures import Figures, mean_figures, measure
-from explorer_service.evaluation.lessons import Lesson, make_lesson
+from explorer_service.evaluation.lessons import Lesson
 from explorer_service.evaluation.training import train
 from jev_graph import InvalidArgumentError
 
@@ -35,10 +35,7 @@ async def fit(bench: Bench, examples: Sequence[Example], track: Track) -> Fit:
     for example in track(examples, "Finding paths"):
         gold = await bench.gold(example)
         if gold.paths:
-            lexicon = deciders.local.lexicon(gold.schema, encoder)
-            lessons.append(
-                (example, make_lesson(example.question, gold.paths, bench.finder, gold.support, gold.schema, lexicon))
-            )
+            lessons.append((example, bench.lesson(example, gold, encoder)))
         else:
             unexplained.append(example)
     if not lessons:

@@ -31,10 +31,11 @@ class Moment:
 
 @dataclass(frozen=True)
 class Route:
-    """A gold path: the action taken at each of its moments, by number, and None where it stops."""
+    """A gold path: the action taken at each of its moments, by number, and None where it stops. Best read first."""
 
     choices: Sequence[tuple[int, Action | None]]
-    f1: float
+    path: GoldPath
+    untrained: float
 
 
 @dataclass
@@ -80,5 +81,7 @@ def make_lesson(
                 offered = untrained_actions(context, lesson.untrained, branch)
                 lesson.moments.append(Moment(branch, wording, offered, score.answer - score.prefix))
         actions: list[Action | None] = [*end.steps, (path.property, "property") if path.property else None]
-        lesson.routes.append(Route(list(zip(map(numbers.__getitem__, end.lineage()), actions, strict=True)), path.f1))
+        lesson.routes.append(
+            Route(list(zip(map(numbers.__getitem__, end.lineage()), actions, strict=True)), path, reads(path, end))
+        )
     return lesson

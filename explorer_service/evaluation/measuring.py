@@ -40,7 +40,7 @@ async def evaluate(bench: Bench, examples: Sequence[Example], baselines: bool, l
         rows[plan.decider_name].append(figures)
         report.warnings |= dict.fromkeys(outcome.result.warnings)
         if label or not figures.hits1:
-            gold = await bench.gold(example)
+            gold = await bench.meant(example)
             if label:
                 report.decisions += labelled_decisions(example, outcome, gold, bench.finder)
             if not figures.hits1:

@@ -8,10 +8,10 @@ from random import Random
 import numpy as np
 import numpy.typing as npt
 
-from explorer_service.deciders.local.features import PRIOR, UNOFFERED
-from explorer_service.deciders.local.fitted import surprise
+from explorer_service.deciders.local.features import PRIOR, UNOFFERED, oddities
 from explorer_service.deciders.local.profile import MOST_ACTIONS, Action, Profile
 from explorer_service.evaluation.lessons import Lesson, Moment
+from service_runtime.text import stem
 
 Floats = npt.NDArray[np.float64]
 
@@ -19,7 +19,7 @@ _EPOCHS = 10
 _RATE = 0.2
 _DECAY = 2e-3
 _LEAST_WEIGHT = 0.02
-_LEAST_SURPRISE = 0.1
+_USUAL_SHARE = 0.1
 _F1_SHARPNESS = 20
 
 
@@ -86,7 +86,7 @@ class _Trainer:
         log_stop, log_go = -np.logaddexp(0, -stop_logits), -np.logaddexp(0, stop_logits)
         scores = np.array(
             [
-                _F1_SHARPNESS * route.f1
+                _F1_SHARPNESS * route.path.f1
                 + sum(
                     log_go[at] + log_actions[at, self.numbers.get(action, -1)] if action else log_stop[at]
                     for at, action in route.choices
@@ -117,32 +117,29 @@ def train(lessons: Sequence[Lesson], encoder: str) -> Profile:
     for _ in range(_EPOCHS):
         random.shuffle(order)
         likeliest = {number: trainer.learn(number) for number in order}
-    walked = [
-        (lesson, lesson.moments[at], action)
-        for number, lesson in enumerate(lessons)
-        for at, action in lesson.routes[likeliest[number]].choices
-    ]
-    seen: list[set[int]] = [set() for _ in range(1 + max(len(moment.branch.steps) for _, moment, _ in walked))]
-    for _, moment, action in walked:
-        if action in trainer.numbers:
-            seen[len(moment.branch.steps)].add(trainer.numbers[action])
+    phrases: set[str] = set()
+    held: Counter[str] = Counter()
+    odd: Counter[tuple[str, str]] = Counter()
+    for number, lesson in enumerate(lessons):
+        at, action = lesson.routes[likeliest[number]].choices[-1]
+        end, untrained = lesson.moments[at], lesson.untrained
+        phrases.update(end.wording.phrases)
+        held.update(stem(cue.forms[0]) for cue in untrained.reading(end.branch.seed).cues if cue.forms)
+        held.update(map(str, end.branch.steps))
+        path, key = untrained.of_branch(end.branch), action[0] if action else ""
+        odd.update(oddities(untrained, end.branch.seed, end.branch.steps, path, key).items())
     action_weights = {
         feature: [(number, round(weight, 3)) for number, weight in enumerate(row) if abs(weight) >= _LEAST_WEIGHT]
         for feature, row in zip(trainer.steps.rows, trainer.steps.weights.tolist(), strict=True)
     }
     stop_weights = zip(trainer.stops.rows, trainer.stops.weights[:, 0].tolist(), strict=True)
-    profile = Profile(
+    return Profile(
         encoder=encoder,
         relations=sorted(lessons[0].context.schema.relations),
         examples=len(lessons),
         actions=trainer.actions,
-        seen=[sorted(numbers) for numbers in seen],
-        phrases=frozenset(phrase for _, moment, _ in walked for phrase in moment.wording.phrases),
-        surprise=0,
+        phrases=frozenset(phrases),
+        usual=frozenset(oddity for (oddity, about), count in odd.items() if count >= _USUAL_SHARE * held[about]),
         action_weights={feature: pairs for feature, pairs in action_weights.items() if pairs},
         stop_weights={feature: round(weight, 3) for feature, weight in stop_weights if abs(weight) >= _LEAST_WEIGHT},
-    )
-    surprises = sorted(surprise(lesson.context, lesson.untrained, profile, m.branch) for lesson, m, _ in walked)
-    return profile.model_copy(
-        update={"surprise": round(max(surprises[len(surprises) * 998 // 1000], _LEAST_SURPRISE), 3)}
     )

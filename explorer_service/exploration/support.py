@@ -12,6 +12,8 @@ _LEAST_SCORE, _LEAST_SHARE = 0.45, 0.5
 _FURTHEST = 2
 _MOST_MENTIONS = 8
 _FAR = _FURTHEST + 1
+# Meeting at the end of a path says more about that end than meeting a step earlier.
+_EARLIER = 0.05
 
 
 @dataclass(eq=False)
@@ -41,7 +43,7 @@ class Support:
             elif seed.score >= max(_LEAST_SCORE, seeds[0].score * _LEAST_SHARE) and len(self.mentions) < _MOST_MENTIONS:
                 self.mentions.append(Mention(seed))
                 self.mentions[-1].add(seed)
-        self._gaps: dict[tuple[int, Mention], dict[str, int]] = {}
+        self._gaps: dict[tuple[int, Mention], dict[str, float]] = {}
 
     def mention_of(self, seed: Seed) -> Mention | None:
         return next((mention for mention in self.mentions if mention.holds(seed)), None)
@@ -57,7 +59,7 @@ class Support:
             for node_id in branch.reached if hops <= _FURTHEST else ():
                 mention.hops[node_id] = min(hops, mention.hops.get(node_id, hops))
 
-    def gaps(self, branch: Branch, mention: Mention, through_end: bool = True) -> dict[str, int]:
+    def gaps(self, branch: Branch, mention: Mention, through_end: bool = True) -> dict[str, float]:
         """For each node of the branch, the fewest hops from the mention to a node on its path.
 
         Without `through_end`, ending on a node that the mention itself names does not count.
@@ -68,7 +70,7 @@ class Support:
         gaps = {}
         for node_id, reach in branch.reached.items():
             own = mention.hops.get(node_id, _FAR)
-            inherited = min((before[arrival.source] for arrival in reach.arrivals), default=_FAR)
+            inherited = min((before[arrival.source] for arrival in reach.arrivals), default=_FAR) + _EARLIER
             gaps[node_id] = min(own, inherited) if own or through_end else _FAR + 1
         if through_end:
             self._gaps[branch.id, mention] = gaps
@@ -76,5 +78,5 @@ class Support:
 
     def closeness(self, branch: Branch, mention: Mention, through_end: bool) -> float:
         """1 if a path of the branch touches the mention or its neighbours, falling to 0 if they never meet."""
-        gap = min(self.gaps(branch, mention, through_end).values())
+        gap = int(min(self.gaps(branch, mention, through_end).values()))
         return 1.0 if gap <= 1 else 0.6 if gap <= _FURTHEST else 0.0

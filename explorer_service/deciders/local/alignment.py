@@ -15,6 +15,7 @@ from service_runtime.text import is_unspaced
 _KEPT = 5
 _OPTIONS = 4
 _LEAST_GAIN = 0.06
+_TELLING = 0.45
 
 
 class Alignment(NamedTuple):
@@ -25,6 +26,8 @@ class Alignment(NamedTuple):
     left: int = 0
     right: int = 0
     named: int = 0
+    # A bit for each step that took no word, the lowest for the last.
+    unnamed: int = 0
 
 
 class Option(NamedTuple):
@@ -56,9 +59,10 @@ class Reading:
         self._fits: dict[tuple[Step, bool] | tuple[str, str], Fit] = {}
         self._kindness = [max(map(lexicon.names_kind, cue.forms), default=0) for cue in cues]
         self._mirrors = [Option(weights.mirror_word, 1 << bit) for bit, cue in enumerate(cues) if cue.mirrors]
-        # For each position, the cues right beside it, with which it would make one phrase.
+        # For each position, the cues right beside it, with which it would make one phrase if words are spaced.
         self._phrases = {
             cue.position: sum(1 << bit for bit, other in enumerate(cues) if abs(other.position - cue.position) == 1)
+            * (cue.size == 1)
             for cue in cues
         }
         self._hoped: dict[tuple[int, int, int], float] = {}
@@ -198,23 +202,25 @@ class Reading:
         if mirrored:
             options += [Option(option.gain - weights.mirror_step, option.cues) for option in self._mirrors]
         best: dict[int, Alignment] = {}
-        for score, used, left, right, named in alignments:
+        for score, used, left, right, named, unnamed in alignments:
             for gain, cues, anchor in options:
                 if cues & used:
                     continue
                 total, taken, far_left, far_right = score + gain - cost, used | cues, left, right
-                names = named | cues if anchor else named
+                names, gaps = named | cues if anchor else named, unnamed << 1 | (not cues)
                 if anchor:
                     total -= weights.split_phrase * bool(named & self._phrases[anchor.position])
                     total -= weights.out_of_order * (anchor.distance < (left if anchor.left else right))
                     far_left = max(left, anchor.distance * anchor.left)
                     far_right = max(right, anchor.distance * (not anchor.left))
-                found = [Alignment(total, taken, far_left, far_right, names)]
+                found = [Alignment(total, taken, far_left, far_right, names, gaps)]
                 for gain, cues, anchor in fit.kind:
                     if anchor and not cues & taken:
                         late = anchor.distance < (left if anchor.left else right)
                         found.append(
-                            Alignment(total + gain * (0.4 if late else 1), taken | cues, far_left, far_right, names)
+                            Alignment(
+                                total + gain * (0.4 if late else 1), taken | cues, far_left, far_right, names, gaps
+                            )
                         )
                 for alignment in found:
                     if alignment.used not in best or alignment > best[alignment.used]:
@@ -224,7 +230,7 @@ class Reading:
         return ranked[:_KEPT] if top in ranked[:_KEPT] else [*ranked[: _KEPT - 1], top]
 
     def _hope(self, alignment: Alignment) -> float:
-        _, used, left, right, _ = alignment
+        _, used, left, right, *_ = alignment
         if (used, left, right) not in self._hoped:
             self._hoped[used, left, right] = self._weights.hope * sum(
                 hope * (1 if cue.distance > (left if cue.left else right) else 0.5)
@@ -240,6 +246,17 @@ class Reading:
             score + sum(gain for bit, gain in enumerate(repeats) if not used >> bit & 1)
             for score, used, *_ in alignments
         )
+
+    def unexplained(self, alignments: Sequence[Alignment]) -> list[str]:
+        """The words that could well stand for a step, but that the best alignment leaves out."""
+        best = max(alignments)
+        return [
+            cue.forms[0]
+            for bit, cue in enumerate(self.cues)
+            if cue.forms
+            and not (best.named if cue.usage == "role" else best.used) >> bit & 1
+            and self._hopes[bit] >= _TELLING * cue.size
+        ]
 
     def as_prefix(self, alignments: Sequence[Alignment]) -> float:
         """The score that a path through here may yet reach, with at least one step more."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from explorer_service.deciders.local.paths import UntrainedPaths
+from explorer_service.deciders.local.paths import PathScore, UntrainedPaths
 from explorer_service.deciders.local.profile import Action
 from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.decision import Context
@@ -62,6 +62,19 @@ class Wording:
             *(f"{hop}|{phrase}" for phrase in self.phrases),
             *(f"{last}|{phrase}" for phrase in self.phrases),
         ]
+
+
+def oddities(paths: UntrainedPaths, seed: Seed, steps: Sequence[Step], path: PathScore, key: str) -> dict[str, str]:
+    """Where a path and its question fail to line up, each with the word or step that it is about.
+
+    A profile learns which of these are usual among its examples, and steps aside at any other.
+    """
+    reading = paths.reading(seed)
+    alignments = reading.extend(path.alignments, reading.property_fit(key, ""), 0) if key else path.alignments
+    found = {f"no step for {stem(word)}": stem(word) for word in reading.unexplained(alignments)}
+    # Steps are counted from the last in `unnamed`, and a property is one more.
+    unnamed = max(alignments).unnamed >> bool(key)
+    return found | {f"no word for {step}": str(step) for bit, step in enumerate(reversed(steps)) if unnamed >> bit & 1}
 
 
 def untrained_actions(context: Context, paths: UntrainedPaths, branch: Branch) -> Mapping[Action, float]:

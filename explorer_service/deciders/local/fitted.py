@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from explorer_service.deciders.local.features import PRIOR, UNOFFERED, Wording, untrained_actions
+from explorer_service.deciders.local.features import PRIOR, UNOFFERED, Wording, oddities, untrained_actions
 from explorer_service.deciders.local.paths import PathScore, UntrainedPaths
 from explorer_service.deciders.local.profile import Action, Profile
 from explorer_service.exploration.branch import Branch
@@ -39,6 +39,7 @@ class FittedPaths:
         self._best_seed = max(branch.seed.score for branch in self._roots) or 1
         self._scores: dict[tuple[int, Step | None], PathScore] = {}
         self._actions: dict[int, Mapping[Action, float]] = {}
+        self._best_ending = -math.inf
         plausible = (b for b in self._roots if b.seed.score >= _PLAUSIBLE_SEED * self._best_seed)
         self._applies = any(self._is_familiar(self._wordings[branch.seed]) for branch in plausible)
 
@@ -50,10 +51,29 @@ class FittedPaths:
         ) and new_content <= _NEW_CONTENT * len(wording.content)
 
     def applies(self) -> bool:
-        """False once the question proves unlike the examples: by its words, or by where they clearly lead."""
-        if self._applies and self.context.frontier:
-            branch = max(self.context.frontier, key=lambda branch: max(*self.of_branch(branch).both))
-            self._applies = surprise(self.context, self._untrained, self._profile, branch) <= self._profile.surprise
+        """False once the question proves unlike the examples.
+
+        Either its words are new, or the profile would end on a path that fits them in a way that no example's does.
+        """
+        if not self._applies:
+            return False
+        untrained, context = self._untrained, self.context
+        going_on, endings = -math.inf, []
+        for branch in context.frontier:
+            endings.append((self.of_branch(branch).answer, branch.seed, branch.steps, untrained.of_branch(branch), ""))
+            for group in branch.groups:
+                path = self.of_step(branch, group)
+                endings.append(
+                    (path.answer, branch.seed, (*branch.steps, group.step), untrained.of_step(branch, group), "")
+                )
+                going_on = max(going_on, path.prefix)
+            for target in context.properties(branch):
+                if (score := self.of_property(context, target)) is not None:
+                    endings.append((score, branch.seed, branch.steps, untrained.of_branch(branch), target.property))
+        score, seed, steps, path, key = max(endings, key=lambda ending: ending[0])
+        if score > max(going_on, self._best_ending):
+            self._best_ending = score
+            self._applies = self._profile.usual.issuperset(oddities(untrained, seed, steps, path, key))
         return self._applies
 
     def _split(self, reaching: float, wording: Wording, steps: tuple[Step, ...], untrained: PathScore) -> PathScore:
@@ -99,21 +119,3 @@ class FittedPaths:
         return (
             self.of_branch(branch).prefix + self._scale * self._log_probabilities(branch)[target.property, "property"]
         )
-
-
-def surprise(context: Context, untrained: UntrainedPaths, profile: Profile, branch: Branch) -> float:
-    """By how much untrained scoring prefers an action that no example takes at this hop, over any that one does."""
-    hop = len(branch.steps)
-    seen = {profile.actions[number] for numbers in profile.seen[hop : hop + 1] for number in numbers}
-    path = untrained.of_branch(branch)
-    known, new = [path.answer], [-math.inf]
-    for group in branch.groups:
-        onward = untrained.of_step(branch, group)
-        if group.step in seen:
-            known.append(max(onward.both))
-        else:
-            new.append(onward.answer)
-    for target in context.properties(branch):
-        if (score := untrained.of_property(context, target)) is not None:
-            (known if not target.on_edge and (target.property, "property") in seen else new).append(score)
-    return max(new) - max(known)

@@ -27,10 +27,6 @@ class PathScore:
     alignments: list[Alignment]
     fits: tuple[Fit, ...] = ()
 
-    @property
-    def both(self) -> tuple[float, float]:
-        return self.answer, self.prefix
-
 
 class Paths(Protocol):
     def of_branch(self, branch: Branch) -> PathScore: ...

@@ -33,12 +33,10 @@ class Profile(BaseModel):
     relations: list[str]
     examples: int
     actions: Annotated[list[Action], Field(max_length=MOST_ACTIONS)]
-    # For each hop, the actions that some example took there.
-    seen: list[list[int]]
     # The words and word pairs of the examples, without their seeds' names.
     phrases: frozenset[str]
-    # The most by which untrained scoring preferred an action that no example takes, on the examples.
-    surprise: Weight
+    # The ways in which examples' paths and words often fail to line up.
+    usual: frozenset[str]
     # By feature: (action, weight) pairs, and a weight for stopping.
     action_weights: dict[str, list[tuple[int, Weight]]]
     stop_weights: dict[str, Weight]
@@ -46,7 +44,7 @@ class Profile(BaseModel):
     @model_validator(mode="after")
     def _check_actions(self) -> Self:
         numbers = [number for pairs in self.action_weights.values() for number, _ in pairs]
-        if not all(0 <= number < len(self.actions) for number in (*numbers, *(n for hop in self.seen for n in hop))):
+        if not all(0 <= number < len(self.actions) for number in numbers):
             raise ValueError("a weight names an action that is not listed")
         return self
 
@@ -72,7 +70,7 @@ class Profile(BaseModel):
         return warnings
 
     def to_json(self) -> str:
-        fields = {**self.model_dump(mode="json"), "phrases": sorted(self.phrases)}
+        fields = {**self.model_dump(mode="json"), "phrases": sorted(self.phrases), "usual": sorted(self.usual)}
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":")) + "\n"
 
 

@@ -22,6 +22,7 @@ _CACHED_GRAPHS = 8
 _RETRY_SECONDS = 300
 # A profile's scores are sharp, so the walk can stop on a smaller lead.
 _FITTED_MARGIN = 0.2
+_KEPT_OPEN = 0.1
 _SEMANTIC, _NOISY = 0.35, -1.0
 
 _lexicon = lru_cache(_CACHED_GRAPHS)(Lexicon)
@@ -80,7 +81,7 @@ class LocalModel:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             return error
 
-    def lexicon(self, schema: Schema, encoder: Encoder) -> Lexicon:
+    def lexicon(self, schema: Schema, encoder: Encoder | None) -> Lexicon:
         return _lexicon(schema, encoder, self.weights)
 
 
@@ -102,8 +103,13 @@ class LocalScorer:
             context.memo[self] = FittedPaths(context, untrained, profile, weights.temperature)
         fitted: FittedPaths = context.memo[self]
         fitted.context = context
+        scores = judge(context, untrained, weights, encoder.name)
         if fitted.applies():
-            scores = judge(context, fitted, replace(weights, margin=_FITTED_MARGIN, insurance=0), f"{encoder.name} with a profile")
-        else:
-            scores = judge(context, untrained, weights, encoder.name)
+            # The profile may yet step aside, so the way that untrained scoring likes best stays open.
+            best = max(scores.allow.values(), default=0)
+            kept = {key for key, score in scores.allow.items() if score >= max(best * 0.9, 0.5)}
+            scores = judge(
+                context, fitted, replace(weights, margin=_FITTED_MARGIN, insurance=0), f"{encoder.name} with a profile"
+            )
+            scores = replace(scores, allow={key: max(s, _KEPT_OPEN * (key in kept)) for key, s in scores.allow.items()})
         return replace(scores, warnings=profile.differences(context.schema, encoder.name))

@@ -1,6 +1,6 @@
 import pytest
 
-from jev_graph import FailedPreconditionError, UnavailableError
+from jev_graph import FailedPreconditionError, NotFoundError, UnavailableError
 from jev_graph_app import Session, explore
 from service_runtime import encoder
 from tests.support.graphs import DEMO_QUESTION, assert_sound, edges, store, texts
@@ -80,3 +80,32 @@ def test_rules_prefers_semantic_relations_and_avoids_noisy_ones():
     )
     result = explore("Atlas?", graph=graph, decider="rules", config={"rules": {"noisy_relations": ["aaa", "bbb"]}})
     assert texts(result) == ["three"]
+
+
+def test_long_camel_case_relations_and_inferred_kinds():
+    graph = store(
+        *edges(
+            *(
+                f"Unit {n}|isPrimarilyManufacturedInFacilityLocatedAt|{city}"
+                for n, city in enumerate(["Turin", "Oslo", "Lima"])
+            ),
+            *(f"Unit {n}|x1|{name}" for n, name in enumerate(["Nora Ellison", "Peter Vance", "Amir Haddad"])),
+            *(f"Unit {n}|x2|{1990 + n}" for n in range(3)),
+        )
+    )
+    with Session(graph) as session:
+        asked = ("where is Unit 1 manufactured?", "who is on Unit 1?", "when was Unit 1?")
+        assert [texts(session.explore(question))[0] for question in asked] == ["Oslo", "Peter Vance", "1991"]
+
+
+def test_search_by_meaning_finds_a_node_that_the_question_does_not_name():
+    question, config = "who manufactures earphones?", {"store": {"seeds": {"embedding": True}}}
+    with pytest.raises(NotFoundError):
+        explore(question, graph="sample:makers")
+    for _ in ("embedding", "from the cache"):
+        result = explore(question, graph="sample:makers", config=config)
+        assert (result.seeds[0].node_id, result.seeds[0].match, texts(result)) == (
+            "hush",
+            "embedding",
+            ["Quillon Audio"],
+        )
