@@ -11,7 +11,14 @@ profiles: {}                 # more such files, by the name that a request gives
 # The graph given with --graph.
 store:
   source: ""                 # used when there is no --graph
-  adapter: auto              # auto or sqlite (files are indexed into the cache), memory, or "package.module:factory"
+  adapter: auto              # by the source; or sqlite, memory, neo4j, sparql, or "package.module:factory"
+  writable: false            # accept GraphWriteService.Write
+  username: null             # for Neo4j (or NEO4J_USERNAME), or a SPARQL endpoint
+  password: null             # (or NEO4J_PASSWORD); for SPARQL with no username, a bearer token
+  database: null             # Neo4j's (or NEO4J_DATABASE); null for its default
+  languages: [en]            # which RDF literals give a node's name, in order of preference
+  scan_text: true            # SPARQL: scan literals for partial names; turn off for a large store
+  columns: {src: null, dst: null, type: null, id: null, labels: null}   # for tables with unusual headers
   naming:
     # The first of these that a node has is its name. The others are aliases.
     name_properties: [display, Display, name, Name, prefLabel, PrefLabel, label, Label, title, Title,
@@ -124,6 +131,8 @@ graph_service:
   shutdown_grace_seconds: 20
   max_text_bytes: 8192       # in a seed lookup
   max_ids: 100000            # in one request
+  max_write_items: 10000
+  max_write_bytes: 4194304
 
 explorer_service:
   listen: 127.0.0.1:50052

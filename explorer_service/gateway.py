@@ -3,8 +3,8 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import grpc
@@ -94,7 +94,9 @@ class RemoteGraph:
             labels.update(label.label for label in page.labels)
             for r in page.relations:
                 relations[r.type] = Relation(r.edge_count, r.gloss, _end(r.src), _end(r.dst), tuple(r.property_keys))
-        schema = Schema(frozenset(labels), relations)
+        # Deciders cache much by schema, so one that differs only in its counts stays in use.
+        if labels != schema.labels or _uncounted(relations) != _uncounted(schema.relations):
+            schema = Schema(frozenset(labels), relations)
         self._gateway.schemas[self._name] = revision, time.monotonic() + _SCHEMA_SECONDS, schema
         return schema
 
@@ -128,6 +130,10 @@ class RemoteGraph:
                     fetched.edges += map(_wire.read_edge, result.edges)
                     fetched.truncated |= result.truncated
         return found, nodes
+
+
+def _uncounted(relations: Mapping[str, Relation]) -> dict[str, Relation]:
+    return {name: replace(relation, count=0) for name, relation in relations.items()}
 
 
 def _batches(sizes: Sequence[int]) -> list[list[int]]:

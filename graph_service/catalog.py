@@ -9,7 +9,7 @@ from graph_service.opening import open_store
 from graph_service.seeds import SeedResolver
 from graph_service.seeds.lexical import LexicalResolver
 from graph_service.settings import StoreSettings
-from graph_service.stores import GraphStore, Outline
+from graph_service.stores import GraphStore, Outline, WritableStore
 from jev_graph import InvalidArgumentError, NotFoundError
 from service_runtime.plugins import load_plugin
 from service_runtime.spelling import unknown
@@ -21,6 +21,9 @@ _OUTLINE_SECONDS = 60
 class Graph:
     def __init__(self, store: GraphStore, settings: StoreSettings, resolver: SeedResolver | None = None) -> None:
         self.store = store
+        if settings.writable and not isinstance(store, WritableStore):
+            raise InvalidArgumentError("READ_ONLY", f"store.writable is set, but a {type(store).__name__} is read-only")
+        self.writer = store if settings.writable and isinstance(store, WritableStore) else None
         self.resolver = resolver or _resolver(settings)
         self._glosses = settings.glosses
         self._outline: tuple[str, float, Outline] | None = None

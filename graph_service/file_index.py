@@ -4,7 +4,7 @@ import os
 import sqlite3
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -14,8 +14,7 @@ from platformdirs import user_cache_path
 from graph_service.records import Record
 from graph_service.settings import StoreSettings
 from graph_service.stores.sqlite.layout import FORMAT_VERSION
-from graph_service.stores.sqlite.store import connect
-from graph_service.stores.sqlite.writer import writing
+from graph_service.stores.sqlite.loading import build
 from jev_graph import FailedPreconditionError
 from service_runtime.logs import log
 
@@ -31,7 +30,8 @@ def _digest(value: object) -> str:
 def indexed(files: Sequence[Path], records: Iterable[Record], settings: StoreSettings) -> Path:
     """The store that holds `files`. `records` is read only if there is none yet."""
     folder = cache_folder()
-    family = _digest((str(Path(settings.source).expanduser().resolve()), settings.naming.model_dump()))
+    reading = settings.model_dump(include={"naming", "columns", "languages"})
+    family = _digest((str(Path(settings.source).expanduser().resolve()), reading))
     # The change time catches an edit that put the modification time back.
     states = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]
     path = folder / f"{family}-{_digest((states, FORMAT_VERSION, version('jev-graph')))}.sqlite"
@@ -43,8 +43,7 @@ def indexed(files: Sequence[Path], records: Iterable[Record], settings: StoreSet
         # Each process builds its own copy, so two at once both succeed and a killed one leaves no half index.
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             draft = Path(scratch, "draft.sqlite")
-            with closing(connect(draft, "rwc")) as db, writing(db, settings.source, settings.naming) as writer:
-                writer.upsert(records)
+            build(draft, records, settings.naming)
             draft.replace(path)
     except (OSError, sqlite3.DatabaseError) as error:
         message = f"cannot index into {folder}: {error}. Set JEV_GRAPH_CACHE, or store.adapter: memory"

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from graph_service.rdf_terms import local_name
 from jev_graph import Node, Value
 from service_runtime.settings import Settings
+from service_runtime.text import name_key, unqualified
 
 _MOST_NAME_CHARACTERS = 1_000
 _MOST_ALIASES = 100
@@ -14,6 +16,19 @@ def _strings(value: Value) -> Iterator[str]:
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, str) and item.strip():
             yield item
+
+
+def _name_of_id(node_id: str) -> str:
+    return (
+        local_name(node_id).replace("_", " ")
+        if node_id.startswith(("http://", "https://", "urn:", "file:"))
+        else node_id
+    )
+
+
+def name_keys(node: Node) -> list[str]:
+    """The keys under which a named node is found."""
+    return [name_key(form) for name in (node.name, *node.aliases) for form in (name, unqualified(name)) if form]
 
 
 def _spellings(keys: str) -> tuple[str, ...]:
@@ -37,9 +52,9 @@ class Naming(Settings):
     def apply(self, node: Node) -> Node:
         """Fills in the name and aliases of `node`, keeping those that it has."""
         if not (node.properties or node.aliases):
-            node.name = (node.name or node.id)[:_MOST_NAME_CHARACTERS]
+            node.name = (node.name or _name_of_id(node.id))[:_MOST_NAME_CHARACTERS]
             return node
-        names = [*_strings(node.name), *self._values(node, self.name_properties)] or [node.id]
+        names = [*_strings(node.name), *self._values(node, self.name_properties)] or [_name_of_id(node.id)]
         names += [*node.aliases, *self._values(node, self.alias_properties)]
         node.name, *aliases = dict.fromkeys(name[:_MOST_NAME_CHARACTERS] for name in names)
         node.aliases = tuple(aliases[:_MOST_ALIASES])

@@ -3,13 +3,16 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import TypeAlias
 
 from jev_graph import Edge, Node, Value
 from jev_graph._wire import edge_message, node_message
 from service_runtime.spelling import quote
 
+# The type of an edge whose file gives none.
+DEFAULT_TYPE = "related_to"
 MOST_ID_CHARACTERS = 4_096
 MOST_VALUE_BYTES = 1 << 20
 # An edge and its far node, with that node's names, must fit one 4 MiB reply.
@@ -30,11 +33,50 @@ class Glosses:
     by_type: Mapping[str, str]
 
 
+@dataclass
+class Tally:
+    """What a load read and added. Whatever was read and not added was merged with the record of its id."""
+
+    nodes_read: int = 0
+    edges_read: int = 0
+    nodes_added: int = 0
+    edges_added: int = 0
+    bare_nodes: int = 0
+    passed_over: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
 Record: TypeAlias = Node | Edge | Glosses
 
 
 def derived_id(edge: Edge) -> str:
     return f"edge:{edge.type}:{edge.src}:{edge.dst}"
+
+
+def suffixed_id(edge: Edge) -> str:
+    """For an edge whose derived id another has: a parallel one, or one with its colons in other places."""
+    content = json.dumps([edge.type, edge.src, edge.dst, edge.properties], sort_keys=True)
+    return f"{derived_id(edge)}#{sha256(content.encode()).hexdigest()[:12]}"
+
+
+def id_clash(edge_id: str, *edges: Edge) -> str:
+    both = " and ".join(f"{quote(edge.src)} -{quote(edge.type)}-> {quote(edge.dst)}" for edge in edges)
+    return f"the id {quote(edge_id)} is given to two edges: {both}"
+
+
+def as_value(given: object) -> Value:
+    """A database's own value as one of ours. Dates, decimals and whatever else has no equal become text."""
+    if given is None or isinstance(given, str | bool):
+        return given
+    if isinstance(given, int | float):
+        return given if -(2**63) <= given < 2**63 or (isinstance(given, float) and math.isfinite(given)) else str(given)
+    if isinstance(given, dict):
+        return {str(key): as_value(item) for key, item in given.items()}
+    if hasattr(given, "isoformat"):
+        return str(given.isoformat())
+    if type(given) in (list, tuple):
+        return [*map(as_value, given)]  # type: ignore[call-overload]
+    return given.hex() if isinstance(given, bytes | bytearray) else str(given)
 
 
 def _check_text(what: str, text: str, most: int = MOST_ID_CHARACTERS) -> None:

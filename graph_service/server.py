@@ -8,6 +8,7 @@ from graph_service.seeds import SeedResolver
 from graph_service.servicer import GraphServicer
 from graph_service.settings import GraphServerSettings, StoreSettings
 from graph_service.stores import GraphStore
+from graph_service.write_servicer import WriteServicer
 from service_runtime.server import serving
 
 
@@ -21,6 +22,8 @@ async def graph_server(
     """Serves inside the block, and gives the address bound. `stores` and `resolver` replace the configured ones."""
     async with (
         open_catalog(stores or {}, graphs, resolver) as catalog,
-        serving(settings, [GraphServicer(catalog, settings).service()]) as address,
+        serving(
+            settings, [GraphServicer(catalog, settings).service(), WriteServicer(catalog, settings).service()]
+        ) as address,
     ):
         yield address

@@ -105,7 +105,7 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         async with reporting_errors(context):
             pager = Pager(request, (0,))
             graphs = [
-                pb.GraphInfo(name=name, revision=await graph.store.revision())
+                pb.GraphInfo(name=name, writable=bool(graph.writer), revision=await graph.store.revision())
                 for name, graph in self._catalog.graphs.items()
             ]
             page, token = page_of(pager, graphs)

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from jev_graph_app import Session
+from tests.support.databases import Neo4j
 from tests.support.system_one import SystemOne
 
+pytest.register_assert_rewrite("graph_service.conformance")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -30,3 +32,16 @@ def makers():
 def system_one():
     with SystemOne() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    server = Neo4j(tmp_path_factory.mktemp("neo4j"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def neo4j(neo4j_server):
+    neo4j_server.clear()
+    return neo4j_server

@@ -117,13 +117,13 @@ def train(lessons: Sequence[Lesson], encoder: str) -> Profile:
     for _ in range(_EPOCHS):
         random.shuffle(order)
         likeliest = {number: trainer.learn(number) for number in order}
-    phrases: set[str] = set()
+    wordings = set()
     held: Counter[str] = Counter()
     odd: Counter[tuple[str, str]] = Counter()
     for number, lesson in enumerate(lessons):
         at, action = lesson.routes[likeliest[number]].choices[-1]
         end, untrained = lesson.moments[at], lesson.untrained
-        phrases.update(end.wording.phrases)
+        wordings.add(end.wording)
         held.update(stem(cue.forms[0]) for cue in untrained.reading(end.branch.seed).cues if cue.forms)
         held.update(map(str, end.branch.steps))
         path, key = untrained.of_branch(end.branch), action[0] if action else ""
@@ -138,7 +138,8 @@ def train(lessons: Sequence[Lesson], encoder: str) -> Profile:
         relations=sorted(lessons[0].context.schema.relations),
         examples=len(lessons),
         actions=trainer.actions,
-        phrases=frozenset(phrases),
+        phrases=frozenset(phrase for wording in wordings for phrase in wording.phrases),
+        wordings=frozenset(wording.checksum for wording in wordings),
         usual=frozenset(oddity for (oddity, about), count in odd.items() if count >= _USUAL_SHARE * held[about]),
         action_weights={feature: pairs for feature, pairs in action_weights.items() if pairs},
         stop_weights={feature: round(weight, 3) for feature, weight in stop_weights if abs(weight) >= _LEAST_WEIGHT},

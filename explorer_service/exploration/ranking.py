@@ -38,7 +38,8 @@ class Candidate:
 def rank(walk: Walk, verdicts: Mapping[Target, Verdict]) -> list[Candidate]:
     """Every visited node, and every judged property value: the believed first, each part best first."""
     unjudged = {Target(b.id): Verdict(_UNJUDGED * b.score, False) for b in walk.branches}
-    offers: dict[tuple[str, str, str], list[tuple[bool, float, Branch]]] = {}
+    # An edge's property is one answer, whichever end the edge was followed to.
+    offers: dict[tuple[str, str, str], list[tuple[bool, float, Branch, str]]] = {}
     for target, verdict in {**unjudged, **verdicts}.items():
         branch = walk.branches[target.branch]
         holders = list(_holders(walk, branch, target))
@@ -47,16 +48,16 @@ def rank(walk: Walk, verdicts: Mapping[Target, Verdict]) -> list[Candidate]:
         for node_id, edge_id in holders:
             fit = fits[node_id]
             score = verdict.score * meeting * fit * (1 - _MASS + _MASS * branch.reached[node_id].mass / most_mass)
-            key = node_id, target.property, edge_id
-            offers.setdefault(key, []).append((verdict.believed and fit > 0.5, score, branch))
+            key = "" if edge_id else node_id, target.property, edge_id
+            offers.setdefault(key, []).append((verdict.believed and fit > 0.5, score, branch, node_id))
     candidates = []
-    for (node_id, name, edge_id), offered in offers.items():
+    for (_, name, edge_id), offered in offers.items():
         if len(offered) > 1:
             offered.sort(key=lambda offer: (not offer[0], -offer[1], offer[2].id))
-        believed, score, _ = offered[0]
+        believed, score, _, node_id = offered[0]
         if len(offered) > 1:
             score += (1 - score) * _AGREEMENT * min(sum(offer[1] for offer in offered[1:]), 1)
-        branches = [branch for also, _, branch in offered if also] or [offered[0][2]]
+        branches = [branch for also, _, branch, end in offered if also and end == node_id] or [offered[0][2]]
         candidates.append(Candidate(node_id, name, edge_id, round(score, 6), believed, branches))
     candidates.sort(
         key=lambda c: (not c.believed, -c.score, -len(c.branches[0].steps), c.node_id, c.property, c.edge_id)

@@ -7,12 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
 
+from graph_service.settings import StoreSettings
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
 
 @dataclass
 class Source:
     """A reader keeps `line` or `place` up to date, and raises BadRecordError."""
 
     path: Path
+    settings: StoreSettings
     line: int = 0
     place: str = ""
     # For a line that is only worth finding once there is an error.
@@ -20,7 +27,7 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return suffix_of(self.path)
 
     def binary(self) -> IO[bytes]:
         return cast(IO[bytes], gzip.open(self.path)) if self.path.suffix.lower() == ".gz" else self.path.open("rb")

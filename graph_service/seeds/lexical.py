@@ -14,13 +14,14 @@ from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, sea
 
 _LEAST_SCORE = 0.12
 _LEAST_SHARE_OF_BEST = 0.3
+_BACKING, _UNBACKED = 0.3, 0.8
 _CONFIDENT = 0.8
 _SEARCH_RESULTS = 40
 _MOST_TERMS = 48
 _MOST_TYPOS = 4
 _LONGEST_TYPO = 24
 _SUGGESTIONS = 5
-_NO_INDEX = "the store has no full-text index, so only exact names were looked up"
+_NO_INDEX = "the store has no full-text index, so only exact names were looked up (on Neo4j, run jev-graph index)"
 
 
 class LexicalResolver:
@@ -87,6 +88,15 @@ def _rank(question: Question, candidates: Sequence[Candidate]) -> list[Seed]:
         score = candidate.score * min((_overshadowed(candidate, rival) for rival in rivals), default=1)
         if score > best.get(candidate.node.id, (0,))[0]:
             best[candidate.node.id] = score, candidate
+    # Of several nodes that fit one mention, prefer those that other words of the question fit too.
+    backed = {
+        c.node.id
+        for c in candidates
+        if c.score >= _BACKING and (c.last < best[c.node.id][1].first or best[c.node.id][1].last < c.first)
+    }
+    contested = {(c.first, c.last) for node_id, (_, c) in best.items() if node_id in backed}
+    for node_id, (score, c) in best.items():
+        best[node_id] = score * (_UNBACKED if (c.first, c.last) in contested and node_id not in backed else 1), c
     ranked = sorted(best.values(), key=lambda pair: (-pair[0], pair[1].node.id))
     least = max(_LEAST_SCORE, ranked[0][0] * _LEAST_SHARE_OF_BEST) if ranked else 0
     # Each further node for one mention ranks lower, so that a common name does not crowd out the other mentions.
@@ -105,11 +115,12 @@ def _overshadowed(candidate: Candidate, rival: Candidate) -> float:
     """The factor by which a stronger match on the same words weakens this one."""
     if rival.score <= candidate.score or rival.last < candidate.first or candidate.last < rival.first:
         return 1.0
+    inside = rival.first <= candidate.first and candidate.last <= rival.last
     if candidate.match != "name" and rival.match == "name":
-        return 0.45
+        holds_rival = candidate.first <= rival.first and rival.last <= candidate.last and not inside
+        return 1.0 if holds_rival else 0.45
     if (rival.first, rival.last) == (candidate.first, candidate.last):
         return 1.0
-    inside = rival.first <= candidate.first and candidate.last <= rival.last
     return 0.55 if inside else 0.8
 
 

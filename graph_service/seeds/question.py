@@ -69,5 +69,6 @@ class Question:
                 if index == len(self.words) - 1
                 else _FUNCTION
             )
-        weight = _SCHEMA if stem(word) in schema_terms else 1.0
-        return weight + _MARKED - 1 if self.marked[index] else weight
+        if stem(word) in schema_terms:
+            return _MARKED_FUNCTION if self.marked[index] else _SCHEMA
+        return _MARKED if self.marked[index] else 1.0

@@ -2,8 +2,9 @@
 
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
+from graph_service.batch import Batch, Changes
 from graph_service.naming import Naming
 from jev_graph import Edge, Node, Step
 
@@ -100,6 +101,14 @@ class GraphStore(Protocol):
         """The best matches first, or None if the store has no text index."""
 
     async def close(self) -> None: ...
+
+
+@runtime_checkable
+class WritableStore(Protocol):
+    """What a GraphStore adds to accept writes."""
+
+    async def write(self, batch: Batch) -> Changes:
+        """Applies all of the batch or none, and returns once that is durable and visible to every read."""
 
 
 async def all_nodes(store: GraphStore) -> AsyncIterator[Node]:

@@ -13,7 +13,7 @@ from tests.support.graphs import edges, store
 
 
 def records(path):
-    return [record for record in read_records(graph_files(path)) if isinstance(record, Node | Edge)]
+    return [record for record in read_records(graph_files(path), StoreSettings()) if isinstance(record, Node | Edge)]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ NODES = [
     Node("2", name="2026环湖长跑节", aliases=("环湖马拉松",)),
     Node(LONG),
     Node("twin1", name="Jo Park"),
-    Node("twin2", name="Jo Park"),
+    Node("twin2", name="Jo Park", properties={"office": "Tromsø"}),
     Node("note", properties={"data": "[User] thinks that oolong tea helps with staying awake on long night shifts"}),
     Node("笔记", properties={"data": "[User] 觉得乌龙茶能让自己在夜班的时候更加清醒。"}),
 ]
@@ -56,6 +56,7 @@ async def lookup():
         ("喝什么能更加清醒", ["笔记"]),
         ("who wrote a very long night of rain and of wind over the old grey town by the sea", [LONG]),
         ("twin2", ["twin2"]),
+        ("who is Jo Park of Tromso?", ["twin2", "twin1"]),
         ("how far is Mercury?", ["Mercury (planet)"]),
         ("我想知道松鹤产自哪里", ["松鹤（盆景品种）"]),
     ],

@@ -1,5 +1,6 @@
 """What a profile's models see of a question. Changing any of it takes a new profile format."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -43,6 +44,10 @@ class Wording:
         pairs = map(" ".join, pairwise(["^", *words, "$"]))
         return cls(tuple(dict.fromkeys((*words, *pairs))), (*right, *reversed(left))[:_MOST_WORDS])
 
+    @property
+    def checksum(self) -> int:
+        return zlib.crc32("|".join(self.phrases).encode())
+
     def for_action(self, steps: Sequence[Step]) -> list[str]:
         hop = len(steps)
         return [
@@ -65,13 +70,15 @@ class Wording:
 
 
 def oddities(paths: UntrainedPaths, seed: Seed, steps: Sequence[Step], path: PathScore, key: str) -> dict[str, str]:
-    """Where a path and its question fail to line up, each with the word or step that it is about.
+    """Where a path and its question fail to line up, and their shape, each with any word or step that it is about.
 
     A profile learns which of these are usual among its examples, and steps aside at any other.
     """
     reading = paths.reading(seed)
     alignments = reading.extend(path.alignments, reading.property_fit(key, ""), 0) if key else path.alignments
     found = {f"no step for {stem(word)}": stem(word) for word in reading.unexplained(alignments)}
+    roles, content = sum(cue.usage == "role" for cue in reading.cues), sum(bool(cue.forms) for cue in reading.cues)
+    found[f"{len(steps)} steps for {roles} roles in {min(content, 8)} words"] = ""
     # Steps are counted from the last in `unnamed`, and a property is one more.
     unnamed = max(alignments).unnamed >> bool(key)
     return found | {f"no word for {step}": str(step) for bit, step in enumerate(reversed(steps)) if unnamed >> bit & 1}

@@ -73,7 +73,8 @@ class FittedPaths:
         score, seed, steps, path, key = max(endings, key=lambda ending: ending[0])
         if score > max(going_on, self._best_ending):
             self._best_ending = score
-            self._applies = self._profile.usual.issuperset(oddities(untrained, seed, steps, path, key))
+            seen = self._wordings[seed].checksum in self._profile.wordings
+            self._applies = seen or self._profile.usual.issuperset(oddities(untrained, seed, steps, path, key))
         return self._applies
 
     def _split(self, reaching: float, wording: Wording, steps: tuple[Step, ...], untrained: PathScore) -> PathScore:

@@ -24,6 +24,7 @@ _MIRRORS = {
 }
 _IDLE = frozenset({"name", "names", "named", "called", "tell", "find", "used", "using", "other", "own"})
 _WHICH = frozenset({"which", "what"})
+_AUXILIARIES = frozenset({"is", "are", "was", "were", "do", "does", "did", "has", "have"})
 _BE = frozenset({"is", "are", "was", "were", "the", "a", "an", "by", "as", "s"})
 _MOST_CUES_A_SIDE = 16
 
@@ -62,8 +63,9 @@ def read_cues(tokens: list[Token], start: int, end: int, skipped: set[int]) -> l
         left = tokens[index].end <= start or start == end
         ahead = [tuple(words[index : index + size]) for size in (4, 3, 2, 1)]
         if phrase := next((phrase for phrase in ahead if phrase in _ASKS), None):
-            # After a noun, "who" and "where" open a clause and ask nothing.
-            if is_unspaced(word) or not cues or index == len(words) - 1:
+            # After a noun, "who" and "where" open a clause and ask nothing, unless the verb comes next.
+            inverted = word != "who" and not _AUXILIARIES.isdisjoint(words[index + len(phrase) :][:1])
+            if is_unspaced(word) or not cues or inverted or index == len(words) - 1:
                 cues.append(Cue(index, (), left, asks=_ASKS[phrase]))
             taken.update(range(index, index + len(phrase)))
         elif any(phrase in _MIRRORS for phrase in ahead) or (word == "other" and words[index - 1] in _WHICH):

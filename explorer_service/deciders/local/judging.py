@@ -37,16 +37,22 @@ def judge(
     answers: dict[Target, float] = {}
     known: dict[Target, float | None] = context.memo.setdefault(paths, {})
     for branch in context.branches:
-        named = any(all(m.hops.get(node_id) == 0 for node_id in branch.reached) for m in support.others(branch.seed))
+        given = any(all(m.hops.get(node_id) == 0 for node_id in branch.reached) for m in support.others(branch.seed))
         answers[Target(branch.id)] = (
-            paths.of_branch(branch).answer + extra(branch, False) - weights.named_answer * named
+            paths.of_branch(branch).answer + extra(branch, False) - weights.named_answer * given
         )
     for branch in context.frontier if known else context.branches:
         known.update({Target(branch.id): None})
         known.update({target: paths.of_property(context, target) for target in context.properties(branch)})
     for target, score in known.items():
         if score is not None:
-            answers[target] = score + extra(context.branches[target.branch], True)
+            branch = context.branches[target.branch]
+            # An edge between two things that the question names is likely what it is about.
+            named = [m.seed for m in support.others(branch.seed) if any(m.hops.get(n) == 0 for n in branch.reached)]
+            answers[target] = score + extra(branch, True)
+            if target.on_edge and named:
+                as_written = (branch.seed.start < named[0].start) == (branch.steps[-1].direction == "out")
+                answers[target] += weights.meeting + weights.wrong_way * as_written
     best, runner_up = [*sorted(answers.values(), reverse=True), -math.inf][:2]
 
     ending: dict[tuple[int, Step], float] = {}

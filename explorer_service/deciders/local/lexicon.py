@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from os.path import commonpath
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 
 from explorer_service.deciders.local.kinds import KINDS, kind_by_shape
 from explorer_service.deciders.local.weights import Weights
@@ -51,9 +51,10 @@ def spelled_alike(word: str, term: str) -> float:
         return 0.3 if len(word) == 1 and word in term else 0.0
     if len(word) > 4 and len(term) > 4 and _AGENT.sub("", stem(word)) == _AGENT.sub("", stem(term)):
         return 0.9
-    shared, shorter = len(commonpath((word, term))), min(len(word), len(term))
+    shared, shorter = Prefix.similarity(word, term), min(len(word), len(term))
     if shorter >= 4 and shared >= max(4, min(shorter - 2, 6)):
-        return 0.7 if shared >= 5 or shared == shorter else 0.45
+        # A name that is the start of the word is often its abbreviation.
+        return 0.8 if shared == len(term) else 0.7 if shared >= 5 or shared == shorter else 0.45
     return 0.6 if shorter >= 5 and (word.endswith(term) or term.endswith(word)) else 0.0
 
 

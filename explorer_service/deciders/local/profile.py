@@ -35,6 +35,8 @@ class Profile(BaseModel):
     actions: Annotated[list[Action], Field(max_length=MOST_ACTIONS)]
     # The words and word pairs of the examples, without their seeds' names.
     phrases: frozenset[str]
+    # A checksum of each example's whole wording.
+    wordings: frozenset[int]
     # The ways in which examples' paths and words often fail to line up.
     usual: frozenset[str]
     # By feature: (action, weight) pairs, and a weight for stopping.
@@ -70,7 +72,7 @@ class Profile(BaseModel):
         return warnings
 
     def to_json(self) -> str:
-        fields = {**self.model_dump(mode="json"), "phrases": sorted(self.phrases), "usual": sorted(self.usual)}
+        fields = {name: sorted(v) if isinstance(v, frozenset) else v for name, v in self.model_dump().items()}
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":")) + "\n"
 
 

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,11 @@ TABLES = (
 )
 
 to_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+
+
+def id_list(ids: Iterable[str]) -> str:
+    """As JSON, for json_each. SQLite would cut an id at a NUL, and no stored id has one."""
+    return to_json([text for text in ids if "\0" not in text])
 
 
 def node_body(node: Node) -> str | None:

@@ -3,15 +3,14 @@
 import json
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from hashlib import sha256
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from random import Random
+from typing import Any
 
-from graph_service.records import BadRecordError, Record, check, derived_id
+from graph_service.records import BadRecordError, Record, check, derived_id, id_clash, suffixed_id
 from graph_service.stores.sqlite.layout import node_body, to_json
 from jev_graph import Edge, Node
-from service_runtime.spelling import quote
 
 EXAMPLES_PER_TYPE = 32
 _BATCH = 5_000
@@ -73,16 +72,12 @@ class Staging:
             for *row, derived in rows:
                 same_ends = tuple(row[:4]) == stored[:4]
                 if derived and not (same_ends and owner in (None, row)):
-                    # Another edge with the same derived id: parallel, or with colons in other places.
-                    suffix = sha256(to_json(row[1:]).encode()).hexdigest()[:12]
-                    yield f"{edge_id}#{suffix}", row[1], row[2], row[3], row[4]
+                    yield suffixed_id(_edge(row)), row[1], row[2], row[3], row[4]
                 elif same_ends:
                     owner = owner or row
                     stored = (*stored[:4], _merge_properties(stored, row[4]))
                 else:
-                    raise BadRecordError(
-                        f"the id {quote(edge_id)} is given to two edges: {_describe(stored)} and {_describe(row)}"
-                    )
+                    raise BadRecordError(id_clash(edge_id, _edge(stored), _edge(row)))
             yield stored
 
     def drop(self) -> None:
@@ -98,5 +93,5 @@ def _merge_properties(stored: EdgeRow, later: str | None) -> str | None:
     return to_json(merged.properties)
 
 
-def _describe(row: list[str] | EdgeRow) -> str:
-    return f"{quote(row[2])} -{quote(row[1])}-> {quote(row[3])}"
+def _edge(row: Sequence[Any]) -> Edge:
+    return Edge(row[0], row[1], row[2], row[3], json.loads(row[4] or "{}"))

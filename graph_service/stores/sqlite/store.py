@@ -7,15 +7,16 @@ winning it back from a busy event loop would cost more than the query.
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self
 
+from graph_service.batch import Batch, Changes
 from graph_service.naming import Naming
 from graph_service.records import Record
 from graph_service.stores import EdgeRead, NodeFilter, Outline, RelationOutline, Search
 from graph_service.stores.sqlite import layout
-from graph_service.stores.sqlite.layout import to_json
+from graph_service.stores.sqlite.layout import id_list, to_json
 from graph_service.stores.sqlite.pool import ConnectionPool
 from graph_service.stores.sqlite.search import matching_keys
 from graph_service.stores.sqlite.writer import writing
@@ -39,21 +40,37 @@ def _query(connection: sqlite3.Connection, sql: str, parameters: Sequence[Any] |
     return json.loads(connection.execute(sql, parameters).fetchone()[0])
 
 
+def leave_wal(connection: sqlite3.Connection) -> None:
+    """A WAL database does not open on a read-only mount. If another process has it open, that one does this later."""
+    with suppress(sqlite3.OperationalError):
+        connection.execute("PRAGMA busy_timeout = 0")
+        connection.execute("PRAGMA journal_mode = DELETE")
+
+
 class SqliteStore:
-    def __init__(self, pool: ConnectionPool, naming: Naming) -> None:
+    """`writer` is the one connection that writes, if any does."""
+
+    def __init__(self, pool: ConnectionPool, naming: Naming, writer: ConnectionPool | None = None) -> None:
         self._pool = pool
+        self._writer = writer
         self.naming = naming
 
     @classmethod
-    def open(cls, path: Path) -> Self:
-        # Not read-only: a reader may have to roll back what a killed writer left. SQLite itself falls
-        # back to read-only where the file is.
+    def open(cls, path: Path, writable: bool = False, wanted: Naming | None = None) -> Self:
+        # Never opened read-only: a reader may have to roll back what a killed writer left. SQLite itself
+        # falls back to read-only where the file is.
         try:
             with closing(connect(path, "rw")) as connection:
                 layout.check_format(connection, str(path))
                 naming = Naming.model_validate(layout.read_meta(connection, "naming"))
+                if wanted and wanted.model_fields_set and wanted != naming:
+                    message = f"{path} was indexed with other store.naming: run load on it with this configuration"
+                    raise FailedPreconditionError("INVALID_CONFIG", message)
+                if writable:
+                    connection.execute("PRAGMA journal_mode = WAL")
             # All are opened now, so that they go on reading this file if a newer index replaces it.
-            return cls(ConnectionPool([connect(path, "rw") for _ in range(_THREADS)]), naming)
+            readers = ConnectionPool([connect(path, "rw") for _ in range(_THREADS)])
+            return cls(readers, naming, ConnectionPool([connect(path, "rw")]) if writable else None)
         except sqlite3.DatabaseError as error:
             raise FailedPreconditionError("STORE_UNREADABLE", f"cannot open the store {path}: {error}") from None
 
@@ -63,6 +80,13 @@ class SqliteStore:
         with writing(connection, "the store in memory", naming) as writer:
             writer.upsert(records)
         return cls(ConnectionPool([connection]), naming)
+
+    async def write(self, batch: Batch) -> Changes:
+        def apply(db: sqlite3.Connection) -> Changes:
+            with writing(db, "the store", self.naming) as writer:
+                return writer.write(batch)
+
+        return await (self._writer or self._pool).run(apply)
 
     async def revision(self) -> str:
         return str(await self._pool.run(lambda db: layout.read_meta(db, "revision")))
@@ -86,7 +110,7 @@ class SqliteStore:
 
     async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
         sql = _NODES + "nodes WHERE id IN (SELECT value FROM json_each(?))"
-        rows = await self._pool.run(lambda db: _query(db, sql, [_id_list(ids)]))
+        rows = await self._pool.run(lambda db: _query(db, sql, [id_list(ids)]))
         return {node.id: node for node in self._named(rows)}
 
     async def list_nodes(self, after: str, limit: int) -> list[Node]:
@@ -98,7 +122,7 @@ class SqliteStore:
                  FROM degrees WHERE node IN (SELECT value FROM json_each(?))"""
         counts: dict[str, dict[Step, int]] = {}
         steps: dict[tuple[str, int], Step] = {}
-        for node, relation, incoming, count in await self._pool.run(lambda db: _query(db, sql, [_id_list(ids)])):
+        for node, relation, incoming, count in await self._pool.run(lambda db: _query(db, sql, [id_list(ids)])):
             step = steps.get((relation, incoming))
             if step is None:
                 step = steps[relation, incoming] = Step(relation, "in" if incoming else "out")
@@ -120,28 +144,26 @@ class SqliteStore:
 
     async def close(self) -> None:
         await self._pool.close()
-
-
-def _id_list(ids: Sequence[str]) -> str:
-    # SQLite would cut an id at a NUL, and no stored id has one.
-    return to_json([node_id for node_id in ids if "\0" not in node_id])
+        if self._writer:
+            await self._writer.run(leave_wal)
+            await self._writer.close()
 
 
 def _read_edges(db: sqlite3.Connection, read: EdgeRead, neighbors: NodeFilter) -> list[Edge]:
     relation, direction = read.step
     near, far = ("src", "dst") if direction == "out" else ("dst", "src")
     conditions = [f"e.{near} = j.value", "e.type = :type"]
-    parameters = {"nodes": _id_list(read.node_ids), "type": relation, "limit": read.limit}
+    parameters = {"nodes": id_list(read.node_ids), "type": relation, "limit": read.limit}
     if read.after:
         conditions.append(f"(e.{far}, e.id) > (:after_node, :after_edge)")
         parameters.update(after_node=read.after[0], after_edge=read.after[1])
     if read.among:
         conditions.append(f"e.{far} IN (SELECT value FROM json_each(:among))")
-        parameters["among"] = _id_list(read.among)
+        parameters["among"] = id_list(read.among)
     for negation, name in (("", "labels"), ("NOT ", "exclude_labels")):
         if labels := getattr(neighbors, name):
             conditions.append(negation + _HAS_LABEL.format(far=far, labels=name))
-            parameters[name] = _id_list(labels)
+            parameters[name] = id_list(labels)
     sql = f"""SELECT json_group_array(json((
                   SELECT json_group_array(json_array(id, src, dst, json(properties))) FROM (
                       SELECT * FROM edges e INDEXED BY edges_{direction} WHERE {" AND ".join(conditions)}

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jev_graph_app.cli import config, explore, quality, serve
+from jev_graph_app.cli import config, explore, quality, serve, stores
 
 app = typer.Typer(
     help="Answers questions by walking a knowledge graph.",
@@ -18,6 +18,9 @@ app = typer.Typer(
 )
 app.command()(explore.explore)
 app.add_typer(serve.app, name="serve")
+app.command()(stores.load)
+app.command()(stores.index)
+app.command()(stores.schema)
 app.command()(quality.fit)
 app.command("eval")(quality.evaluate)
 app.command()(quality.calibrate)

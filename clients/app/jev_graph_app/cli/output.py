@@ -2,7 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rich import progress
@@ -37,6 +39,22 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def track(items: Sequence[T], title: str) -> Iterable[T]:
     return progress.track(items, title, console=Console(stderr=True))
+
+
+@contextmanager
+def counting(quiet: bool) -> Iterator[Callable[[str, int], None]]:
+    """Gives a function that adds to the count of a named stage."""
+    columns = progress.SpinnerColumn(), "{task.description}", "{task.fields[count]}", progress.TimeElapsedColumn()
+    with progress.Progress(*columns, console=Console(stderr=True), disable=quiet) as display:
+        counts: Counter[str] = Counter()
+        task = display.add_task("Reading", total=None, count="")
+
+        def advance(stage: str, count: int) -> None:
+            counts[stage] += count
+            display.update(task, description=stage, count=f"{counts[stage]:,} records" if counts[stage] else "")
+
+        yield advance
+        advance("Done", 0)
 
 
 def silently(items: Sequence[T], title: str) -> Iterable[T]:

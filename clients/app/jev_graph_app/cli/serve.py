@@ -10,14 +10,24 @@ app = typer.Typer(help="Run one of the two gRPC services.", no_args_is_help=True
 
 
 @app.command()
-def graph(context: typer.Context, graph: options.Graph = "", listen: options.Listen = None) -> None:
+def graph(
+    context: typer.Context,
+    graph: options.Graph = "",
+    listen: options.Listen = None,
+    writable: Annotated[
+        bool, typer.Option("--writable", help="Accept writes, and create a SQLite store if it is absent.")
+    ] = False,
+) -> None:
     """Serve one graph, or all those in the configuration."""
     from graph_service.server import graph_server
     from jev_graph_app._config import load_config, served_graphs
     from service_runtime.server import run_server
 
     config = load_config(context.obj, {"graph_service.listen": listen})
-    run_server(graph_server(config.graph_service, served_graphs(config, graph)), config.log)
+    graphs = served_graphs(config, graph)
+    if writable:
+        graphs = {name: settings.model_copy(update={"writable": True}) for name, settings in graphs.items()}
+    run_server(graph_server(config.graph_service, graphs), config.log)
 
 
 @app.command()

@@ -1,0 +1,1 @@
+"""GraphStore on Neo4j 5.26 or later."""

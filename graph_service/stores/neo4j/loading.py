@@ -1,0 +1,72 @@
+"""Loads records into Neo4j. A large load takes many transactions, so all is checked first, and a rerun finishes it."""
+
+import json
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from graph_service.batch import Batch
+from graph_service.records import BadRecordError, Record, Tally, id_clash
+from graph_service.settings import StoreSettings
+from graph_service.stores.neo4j import setup
+from graph_service.stores.neo4j.database import Database
+from graph_service.stores.neo4j.encoding import KEY_LABEL
+from graph_service.stores.neo4j.writer import apply_batch
+from graph_service.stores.sqlite import layout
+from graph_service.stores.sqlite.loading import build
+from jev_graph import Edge
+
+_BATCH = 5_000
+
+
+async def load_neo4j(settings: StoreSettings, records: Iterable[Record], progress: Callable[[str, int], None]) -> Tally:
+    database = Database(settings)
+    try:
+        # Before reading anything, find out whether the database can be reached.
+        await database.read("RETURN 1")
+        with tempfile.TemporaryDirectory() as scratch:
+            tally = build(Path(scratch, "checked"), records, settings.naming)
+            with closing(sqlite3.connect(Path(scratch, "checked"))) as checked:
+                await _check_ids(database, checked)
+                await setup.make_keyed(database)
+                await _copy(database, checked, tally, progress)
+                if layout.read_meta(checked, "glosses"):
+                    tally.warnings.append("Neo4j does not hold glosses: put them under store.glosses")
+        progress("Indexing", 0)
+        await setup.make_index(database, settings.naming)
+        return tally
+    finally:
+        await database.close()
+
+
+async def _check_ids(database: Database, checked: sqlite3.Connection) -> None:
+    async with database.session() as session:
+        query = f"MATCH (a:{KEY_LABEL})-[r]->(b) WHERE r.id IS :: STRING NOT NULL RETURN r.id, type(r), a.id, b.id"
+        async for stored in await session.run(query):
+            row = checked.execute("SELECT id, type, src, dst FROM edges WHERE id = ?", [stored[0]]).fetchone()
+            if row and row != tuple(stored):
+                raise BadRecordError(id_clash(row[0], Edge(*stored), Edge(*row)))
+
+
+async def _copy(
+    database: Database, checked: sqlite3.Connection, tally: Tally, progress: Callable[[str, int], None]
+) -> None:
+    async def write(batch: Batch) -> tuple[int, int]:
+        changes = await database.write(partial(apply_batch, batch=batch, checked=True))
+        progress("Writing", len(batch.nodes) + len(batch.edges))
+        return changes.nodes_added, changes.edges_added
+
+    declared = tally.nodes_added
+    tally.nodes_added = tally.edges_added = tally.bare_nodes = 0
+    cursor = checked.execute("SELECT id, body FROM nodes WHERE key <= ?", [declared])
+    while found := cursor.fetchmany(_BATCH):
+        nodes = [layout.read_node(node_id, json.loads(body or "null")) for node_id, body in found]
+        tally.nodes_added += (await write(Batch(nodes, keep_nulls=True)))[0]
+    cursor = checked.execute("SELECT id, type, src, dst, properties FROM edges")
+    while found := cursor.fetchmany(_BATCH):
+        edges = [Edge(edge_id, name, src, dst, json.loads(values or "{}")) for edge_id, name, src, dst, values in found]
+        bare, added = await write(Batch(edges=edges, keep_nulls=True))
+        tally.bare_nodes, tally.edges_added = tally.bare_nodes + bare, tally.edges_added + added

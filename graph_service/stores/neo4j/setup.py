@@ -1,0 +1,53 @@
+"""The constraint and the full-text index that jev-graph uses, and how they are made."""
+
+from functools import partial
+
+from graph_service.naming import Naming
+from graph_service.stores.neo4j.database import Database, rows
+from graph_service.stores.neo4j.encoding import EXTRA, KEY_LABEL, identifier
+from jev_graph import FailedPreconditionError
+
+INDEX = "jev_graph_seeds"
+# Indexed even before any node has them, so that what is written later is found.
+_USUAL_TEXT = ("id", "name", "aliases", "data", "text", "description", "summary", "content")
+_WAIT_SECONDS = 3_600
+
+
+async def is_keyed(database: Database) -> bool:
+    """Whether nodes labelled Node are unique on `id`, which is then their id."""
+    found = await database.read(
+        """SHOW INDEXES YIELD labelsOrTypes, properties, owningConstraint
+           WHERE labelsOrTypes = [$label] AND properties = ['id'] AND owningConstraint IS NOT NULL""",
+        label=KEY_LABEL,
+    )
+    return bool(found)
+
+
+async def make_keyed(database: Database) -> None:
+    statement = f"CREATE CONSTRAINT jev_graph_ids IF NOT EXISTS FOR (n:{KEY_LABEL}) REQUIRE n.id IS UNIQUE"
+    await database.write(partial(rows, query=statement))
+
+
+async def make_index(database: Database, naming: Naming) -> tuple[list[str], list[str]]:
+    """Makes the index cover the database as it now is, and gives its labels and properties."""
+    labels = {label for (label,) in await database.read("CALL db.labels()")}
+    if await is_keyed(database) and not await database.read(f"MATCH (n) WHERE NOT n:{KEY_LABEL} RETURN 1 LIMIT 1"):
+        labels = {KEY_LABEL}
+    if not labels:
+        raise FailedPreconditionError("NO_LABELS", "Neo4j indexes nodes by their labels, and this database has none")
+    texts = naming.text_properties
+    if texts is None:
+        query = (
+            "MATCH (n) UNWIND keys(n) AS key WITH n, key WHERE n[key] IS :: STRING | LIST<STRING> RETURN DISTINCT key"
+        )
+        texts = (*_USUAL_TEXT, *(key for (key,) in await database.read(query)))
+    keys = {"id", "name", "aliases", *naming.name_properties, *naming.alias_properties, *texts} - {EXTRA}
+    shown = "SHOW INDEXES YIELD name, labelsOrTypes, properties WHERE name = $name RETURN labelsOrTypes, properties"
+    if [[set(part) for part in row] for row in await database.read(shown, name=INDEX)] != [[labels, keys]]:
+        create = f"""CREATE FULLTEXT INDEX {INDEX} IF NOT EXISTS FOR (n:{"|".join(map(identifier, sorted(labels)))})
+                     ON EACH [{", ".join(f"n.{identifier(key)}" for key in sorted(keys))}]
+                     OPTIONS {{indexConfig: {{`fulltext.analyzer`: 'standard-folding'}}}}"""
+        for statement in (f"DROP INDEX {INDEX} IF EXISTS", create):
+            await database.write(partial(rows, query=statement))
+    await database.write(partial(rows, query="CALL db.awaitIndex($name, $seconds)", name=INDEX, seconds=_WAIT_SECONDS))
+    return sorted(labels), sorted(keys)

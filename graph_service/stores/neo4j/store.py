@@ -1,0 +1,213 @@
+"""Reads a Neo4j database as it is, in read transactions. Users' text only ever travels as parameters."""
+
+import re
+import time
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any
+
+from graph_service.batch import Batch, Changes
+from graph_service.naming import name_keys
+from graph_service.settings import StoreSettings
+from graph_service.stores import EdgeRead, NodeFilter, Outline, RelationOutline, Search
+from graph_service.stores.neo4j import setup
+from graph_service.stores.neo4j.database import Database, rows
+from graph_service.stores.neo4j.encoding import KEY_LABEL, decode_edge, decode_node, identifier
+from graph_service.stores.neo4j.writer import apply_batch
+from jev_graph import Edge, FailedPreconditionError, Node, Step
+from service_runtime.text import is_unspaced, name_key, stem
+
+_ELEMENT_ID = re.compile(r"\d+:[0-9a-f-]{36}:\d+")
+_EXAMPLES = 32
+_SAMPLED = 2_000
+_TYPES_PER_QUERY = 50
+_MOST_PHRASES = 400
+_MOST_NAMED = 500
+_RECHECK_SECONDS = 10
+
+
+def _id_of(element: str, node: str = "") -> str:
+    """An edge is given with the node that it leaves."""
+    keyed = f"$keyed AND '{KEY_LABEL}' IN labels({node or element}) AND {element}.id IS :: STRING NOT NULL"
+    return f"CASE WHEN {keyed} THEN {element}.id ELSE elementId({element}) END"
+
+
+_EDGE_ID = _id_of("r", "startNode(r)")
+_EDGE = f"[{_EDGE_ID}, type(r), {_id_of('startNode(r)')}, {_id_of('endNode(r)')}, properties(r)]"
+_NODE = f"{_id_of('n')}, labels(n), properties(n)"
+# Binds n to the node `wanted`: a pair of its `id` property and its element id, one of them null.
+_FIND = f"""CALL (wanted) {{
+    MATCH (n:{KEY_LABEL} {{id: wanted[0]}}) RETURN n UNION MATCH (n) WHERE elementId(n) = wanted[1] RETURN n
+}}"""
+_NEIGHBORS = f"""
+    UNWIND $reads AS read UNWIND range(0, size(read.nodes) - 1) AS position
+    WITH read, position, read.nodes[position] AS wanted {_FIND}
+    CALL (n, read) {{
+        MATCH PATTERN WHERE type(r) = read.type
+            AND (size($labels) = 0 OR any(label IN labels(m) WHERE label IN $labels))
+            AND none(label IN labels(m) WHERE label IN $excluded)
+        WITH r, {_id_of("m")} AS far, {_EDGE_ID} AS edge
+        WHERE (size(read.among) = 0 OR far IN read.among)
+            AND (read.after IS NULL OR far > read.after[0] OR (far = read.after[0] AND edge > read.after[1]))
+        WITH r ORDER BY far, edge
+        RETURN collect(r) AS found
+    }}
+    RETURN read.number, position, [r IN found[..read.limit] | {_EDGE}]"""
+
+
+def _phrase(text: str) -> str:
+    return '"' + re.sub(r'["\\]', " ", text) + '"'
+
+
+class Neo4jStore:
+    """A node's id is its `id` property if it is labelled Node and that is unique, and else its element id."""
+
+    def __init__(self, settings: StoreSettings) -> None:
+        self.naming = settings.naming
+        self.database = Database(settings)
+        self._keyed = False
+        self._recheck_at = 0.0
+
+    async def _read(self, query: str, **parameters: Any) -> list[list[Any]]:
+        return await self.database.read(query, keyed=await self._is_keyed(), **parameters)
+
+    async def _is_keyed(self) -> bool:
+        if not self._keyed and time.monotonic() >= self._recheck_at:
+            self._keyed = await setup.is_keyed(self.database)
+            self._recheck_at = time.monotonic() + _RECHECK_SECONDS
+        return self._keyed
+
+    async def _wanted(self, ids: Sequence[str]) -> list[list[str | None]]:
+        keyed = await self._is_keyed()
+        return [[i if keyed else None, i if _ELEMENT_ID.fullmatch(i) else None] for i in dict.fromkeys(ids)]
+
+    def _nodes(self, found: list[list[Any]]) -> list[Node]:
+        return list({row[0]: self.naming.apply(decode_node(*row)) for row in found}.values())
+
+    async def revision(self) -> str:
+        """A bookmark names the last transaction that the database committed."""
+        async with self.database.session() as session:
+            await session.execute_read(rows, "RETURN 1")
+            return sha256(repr(sorted((await session.last_bookmarks()).raw_values)).encode()).hexdigest()[:32]
+
+    async def outline(self) -> Outline:
+        hidden = KEY_LABEL if await self._is_keyed() else None
+        labels = [label for (label,) in await self._read("CALL db.labels()") if label != hidden]
+        types = [name for (name,) in await self._read("CALL db.relationshipTypes()")]
+        # Names written out are what lets Neo4j answer from its counts.
+        counts = await self._each(labels, "RETURN COUNT { (:NAME) } AS count")
+        sample = f"""CALL () {{ MATCH ()-[r:NAME]->() WITH r LIMIT {_SAMPLED} RETURN collect(r) AS some }}
+            CALL () {{ MATCH ()-[r:NAME]->() RETURN count(r) AS count }}
+            WITH count, [i IN range(0, size(some) - 1, size(some) / {_EXAMPLES} + 1) | some[i]] AS spread
+            RETURN [count, [r IN spread | {_EDGE}]] AS count"""
+        relations = {
+            name: RelationOutline(count, [decode_edge(*edge) for edge in edges])
+            for name, (count, edges) in (await self._each(types, sample)).items()
+            if count
+        }
+        return Outline({label: count for label, count in counts.items() if count}, relations)
+
+    async def _each(self, names: Sequence[str], query: str) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for start in range(0, len(names), _TYPES_PER_QUERY):
+            some = names[start : start + _TYPES_PER_QUERY]
+            parts = (
+                f"{query.replace('NAME', identifier(name))}, {number} AS number" for number, name in enumerate(some)
+            )
+            found |= {some[number]: value for value, number in await self._read(" UNION ALL ".join(parts))}
+        return found
+
+    async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
+        found = await self._read(f"UNWIND $ids AS wanted {_FIND} RETURN {_NODE}", ids=await self._wanted(ids))
+        return {node.id: node for node in self._nodes(found)}
+
+    async def list_nodes(self, after: str, limit: int) -> list[Node]:
+        query = (
+            f"MATCH (n) WITH n, {_id_of('n')} AS id WHERE id > $after WITH n ORDER BY id LIMIT $limit RETURN {_NODE}"
+        )
+        return self._nodes(await self._read(query, after=after, limit=limit))
+
+    async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
+        query = f"""UNWIND $ids AS wanted {_FIND} CALL (n) {{
+                        MATCH (n)-[r]->() RETURN type(r) AS type, 'out' AS way, count(*) AS count
+                        UNION ALL MATCH (n)<-[r]-() RETURN type(r) AS type, 'in' AS way, count(*) AS count
+                    }} RETURN collect([{_id_of("n")}, type, way, count])"""
+        counts: dict[str, dict[Step, int]] = {}
+        for node_id, relation, direction, count in (await self._read(query, ids=await self._wanted(ids)))[0][0]:
+            counts.setdefault(node_id, {})[Step(relation, direction)] = count
+        return counts
+
+    async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> list[list[Edge]]:
+        found: list[list[Edge]] = [[] for _ in reads]
+        for direction, pattern in (("out", "(n)-[r]->(m)"), ("in", "(n)<-[r]-(m)")):
+            asked = [
+                {
+                    "number": number,
+                    "nodes": await self._wanted(read.node_ids),
+                    "type": read.step.type,
+                    "limit": read.limit,
+                    "after": read.after,
+                    "among": list(read.among),
+                }
+                for number, read in enumerate(reads)
+                if read.step.direction == direction
+            ]
+            if asked:
+                query = _NEIGHBORS.replace("PATTERN", pattern)
+                answered = await self._read(
+                    query, reads=asked, labels=neighbors.labels, excluded=neighbors.exclude_labels
+                )
+                for number, _, edges in sorted(answered, key=lambda row: row[:2]):
+                    found[number] += (decode_edge(*edge) for edge in edges)
+        return found
+
+    async def _full_text(self, queries: Sequence[tuple[str, int]]) -> list[Node] | None:
+        query = f"""UNWIND $queries AS query
+                    CALL db.index.fulltext.queryNodes('{setup.INDEX}', query[0], {{limit: query[1]}}) YIELD node
+                    WITH DISTINCT node AS n RETURN {_NODE}"""
+        try:
+            return self._nodes(await self._read(query, queries=queries))
+        except FailedPreconditionError as error:
+            if "no such fulltext" not in error.message:
+                raise
+            return None
+
+    async def find_named(self, names: Sequence[str]) -> list[Node]:
+        keys = {name_key(name) for name in names}
+        # The index keeps words joined by underscores as one word.
+        phrases = sorted(names, key=len)[:_MOST_PHRASES]
+        found = await self._full_text(
+            [(f"{_phrase(name)} {_phrase('_'.join(name.split()))}", 6) for name in phrases if name.strip()]
+        )
+        if found is None:
+            query = f"""MATCH (n) WHERE any(key IN $keys WHERE any(name IN [] + n[key]
+                            WHERE replace(toLower(toStringOrNull(name)), '_', ' ') IN $names))
+                        RETURN {_NODE} LIMIT {_MOST_NAMED}"""
+            properties = ["id", "name", "aliases", *self.naming.name_properties, *self.naming.alias_properties]
+            lowered = list({name.lower().replace("_", " ") for name in names})
+            found = self._nodes(await self._read(query, keys=list(dict.fromkeys(properties)), names=lowered))
+        nodes = {node.id: node for node in found} | await self.get_nodes(names)
+        return [node for node in nodes.values() if not keys.isdisjoint(name_keys(node))]
+
+    async def search(self, search: Search) -> list[Node] | None:
+        clauses = []
+        for term in search.terms:
+            if not term.isalnum() or is_unspaced(term):
+                clauses.append(_phrase(term))
+            elif search.prefix:
+                clauses.append(f"{term}*")
+            else:
+                root = stem(term) if len(stem(term)) > 3 and term.startswith(stem(term)) else term
+                clauses.append(f"({term} {root} {root}s^0.8 {f'{term}~1^0.3' * (term in search.fuzzy)})")
+        return await self._full_text(
+            [(" ".join(clauses), search.limit), *((clause, 4) for clause in clauses)] if clauses else []
+        )
+
+    async def write(self, batch: Batch) -> Changes:
+        if not self._keyed:
+            await setup.make_keyed(self.database)
+            self._keyed = True
+        return await self.database.write(lambda transaction: apply_batch(transaction, batch))
+
+    async def close(self) -> None:
+        await self.database.close()

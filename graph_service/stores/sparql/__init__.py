@@ -1,0 +1,1 @@
+"""GraphStore on a SPARQL 1.1 endpoint, read-only."""

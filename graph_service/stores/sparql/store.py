@@ -1,0 +1,192 @@
+"""Reads an endpoint's default graph. Blank nodes are left out, since a later query could not name them."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from graph_service.naming import name_keys
+from graph_service.rdf_terms import RDF_TYPE, Statement, local_name, make_node
+from graph_service.records import derived_id
+from graph_service.settings import StoreSettings
+from graph_service.stores import EdgeRead, NodeFilter, Outline, RelationOutline, Search
+from graph_service.stores.sparql.endpoint import Endpoint, Row, iris, literals
+from graph_service.stores.sparql.text_scan import scan
+from jev_graph import Edge, Node, Step
+from service_runtime.text import name_key
+
+T = TypeVar("T")
+
+# Both keep a reply under the 10,000 rows at which many servers silently cut it.
+_IDS_PER_QUERY = 100
+_MOST_ROWS = 5_000
+_EXAMPLES = 32
+_MOST_NAMES = 600
+_IS_EDGE = f"isIRI(?s) && isIRI(?o) && ?p != <{RDF_TYPE}>"
+
+
+def _chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _values(ids: Iterable[str]) -> list[str]:
+    return [" ".join(chunk) for chunk in _chunks(iris(dict.fromkeys(ids)), _IDS_PER_QUERY)]
+
+
+def _edge(step: Step, near: str, far: str) -> Edge:
+    edge = Edge("", step.type, *((near, far) if step.direction == "out" else (far, near)))
+    edge.id = derived_id(edge)
+    return edge
+
+
+class SparqlStore:
+    def __init__(self, settings: StoreSettings) -> None:
+        self.naming = settings.naming
+        self._settings = settings
+        self._endpoint = Endpoint(settings)
+        # The IRIs seen so far for each relation type.
+        self._predicates: dict[str, set[str]] = {}
+
+    async def _rows(self, queries: Iterable[str]) -> list[Row]:
+        return [row for rows in await self._endpoint.select_all(queries) for row in rows]
+
+    def _type_of(self, predicate: str) -> str:
+        self._predicates.setdefault(name := local_name(predicate), set()).add(predicate)
+        return name
+
+    async def revision(self) -> str:
+        return ""
+
+    async def outline(self) -> Outline:
+        classes, predicates = await self._endpoint.select_all(
+            (
+                "SELECT ?c (COUNT(*) AS ?n) { ?s a ?c FILTER(isIRI(?s) && isIRI(?c)) } GROUP BY ?c",
+                f"SELECT ?p (COUNT(*) AS ?n) {{ ?s ?p ?o FILTER({_IS_EDGE}) }} GROUP BY ?p",
+            )
+        )
+        labels: dict[str, int] = {}
+        for row in filter(lambda row: "c" in row, classes):
+            label = local_name(row["c"]["value"])
+            labels[label] = labels.get(label, 0) + int(row["n"]["value"])
+        counts = {row["p"]["value"]: int(row["n"]["value"]) for row in predicates if "p" in row}
+        sample = "{{ SELECT ?s ?p ?o {{ VALUES ?p {{ {} }} ?s ?p ?o FILTER(isIRI(?s) && isIRI(?o)) }} LIMIT {} }}"
+        unions = (" UNION ".join(sample.format(iri, _EXAMPLES) for iri in chunk) for chunk in _chunks(iris(counts), 20))
+        examples: dict[str, list[Edge]] = {self._type_of(predicate): [] for predicate in counts}
+        for row in await self._rows(f"SELECT * {{ {union} }}" for union in unions):
+            name = self._type_of(row["p"]["value"])
+            examples[name].append(_edge(Step(name, "out"), row["s"]["value"], row["o"]["value"]))
+        totals = {name: sum(counts.get(predicate, 0) for predicate in self._predicates[name]) for name in examples}
+        return Outline(labels, {name: RelationOutline(totals[name], edges) for name, edges in examples.items()})
+
+    async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
+        query = """SELECT ?s ?p ?o {{ VALUES ?s {{ {} }} ?s ?p ?o
+                   FILTER(isLiteral(?o) || (?p = <{}> && isIRI(?o))) }}"""
+        statements: dict[str, list[Statement]] = {}
+        for row in await self._rows(query.format(values, RDF_TYPE) for values in _values(ids)):
+            term = row["o"]
+            statement = Statement(row["p"]["value"], term["value"], term.get("datatype", ""), term.get("xml:lang", ""))
+            statements.setdefault(row["s"]["value"], []).append(statement)
+        query = "SELECT ?s {{ VALUES ?s {{ {} }} FILTER(EXISTS {{ ?x ?p ?s }} || EXISTS {{ ?s ?q ?y }}) }}"
+        for row in await self._rows(map(query.format, _values(i for i in ids if i not in statements))):
+            statements[row["s"]["value"]] = []
+        return {i: self.naming.apply(make_node(i, found, self._settings.languages)) for i, found in statements.items()}
+
+    async def list_nodes(self, after: str, limit: int) -> list[Node]:
+        query = f"""SELECT DISTINCT ?n {{ {{ ?n ?p ?o }} UNION {{ ?s ?p ?n FILTER(?p != <{RDF_TYPE}>) }}
+                    FILTER(isIRI(?n) && STR(?n) > {literals([after])[0]}) }} ORDER BY STR(?n) LIMIT {limit}"""
+        ids = [row["n"]["value"] for row in await self._endpoint.select(query)]
+        nodes = await self.get_nodes(ids)
+        return [nodes[node_id] for node_id in ids if node_id in nodes]
+
+    async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
+        queries = (
+            f"""SELECT ?s ?p ?way (COUNT(*) AS ?n) {{
+                    {{ VALUES ?s {{ {values} }} ?s ?p ?o BIND("out" AS ?way) }}
+                    UNION {{ VALUES ?s {{ {values} }} ?o ?p ?s BIND("in" AS ?way) }} FILTER({_IS_EDGE})
+                }} GROUP BY ?s ?p ?way"""
+            for values in _values(ids)
+        )
+        counts: dict[str, dict[Step, int]] = {}
+        for row in filter(lambda row: "s" in row, await self._rows(queries)):
+            step = Step(self._type_of(row["p"]["value"]), "out" if row["way"]["value"] == "out" else "in")
+            at_node = counts.setdefault(row["s"]["value"], {})
+            at_node[step] = at_node.get(step, 0) + int(row["n"]["value"])
+        return counts
+
+    async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> list[list[Edge]]:
+        counts = await self.count_relations([node_id for read in reads for node_id in read.node_ids])
+        conditions = await self._conditions(neighbors)
+        # Nodes with few enough edges share a query. Any other needs its own, for its order and limit.
+        queries: list[tuple[int, str]] = []
+        for number, read in enumerate(reads):
+            degrees = {i: n for i in read.node_ids if (n := counts.get(i, {}).get(read.step))}
+            few = [i for i, degree in degrees.items() if degree <= _MOST_ROWS // _IDS_PER_QUERY]
+            for values in _values(few):
+                queries.append((number, self._select(read, values, conditions)))
+            for node in iris(i for i, degree in degrees.items() if degree > _MOST_ROWS // _IDS_PER_QUERY):
+                for offset in range(0, min(read.limit, degrees[node[1:-1]]), _MOST_ROWS):
+                    page = f" ORDER BY STR(?o) LIMIT {min(read.limit - offset, _MOST_ROWS)} OFFSET {offset}"
+                    queries.append((number, self._select(read, node, conditions) + page))
+        found: dict[tuple[int, str], set[str]] = {}
+        for (number, _), rows in zip(queries, await self._endpoint.select_all(q for _, q in queries), strict=True):
+            for row in rows:
+                found.setdefault((number, row["s"]["value"]), set()).add(row["o"]["value"])
+        return [
+            [
+                _edge(read.step, near, far)
+                for near in read.node_ids
+                for far in sorted(found.get((number, near), ()))[: read.limit]
+            ]
+            for number, read in enumerate(reads)
+        ]
+
+    def _select(self, read: EdgeRead, nodes: str, conditions: Sequence[str]) -> str:
+        pattern = "?s ?p ?o" if read.step.direction == "out" else "?o ?p ?s"
+        tests = ["isIRI(?o)", *conditions]
+        if read.among:
+            tests.append(f"?o IN ({', '.join(iris(read.among))})")
+        if read.after:
+            tests += [f"STR(?o) > {literal}" for literal in literals(read.after[:1])]
+        predicates = " ".join(iris(sorted(self._predicates[read.step.type])))
+        return f"""SELECT DISTINCT ?s ?o {{ VALUES ?s {{ {nodes} }} VALUES ?p {{ {predicates} }} {pattern}
+                   FILTER({" && ".join(tests)}) }}"""
+
+    async def _conditions(self, neighbors: NodeFilter) -> list[str]:
+        if not neighbors:
+            return []
+        classes = [
+            row["c"]["value"] for row in await self._endpoint.select("SELECT DISTINCT ?c { ?s a ?c FILTER(isIRI(?c)) }")
+        ]
+        conditions = []
+        for negation, labels in (("", neighbors.labels), ("NOT ", neighbors.exclude_labels)):
+            if labels:
+                listed = ", ".join(iris(iri for iri in classes if local_name(iri) in labels))
+                conditions.append(f"{negation}EXISTS {{ ?o a ?c FILTER(?c IN ({listed})) }}")
+        return conditions
+
+    async def find_named(self, names: Sequence[str]) -> list[Node]:
+        # Whole literals are the one kind of text that every store can look up without a scan.
+        spellings = {
+            form
+            for name in sorted(names, key=len)[:_MOST_NAMES]
+            for form in (name, name.lower(), name.title(), name.upper())
+        }
+        tagged = [
+            text + tag
+            for text in literals(sorted(spellings))
+            for tag in ("", *(f"@{t}" for t in self._settings.languages))
+        ]
+        query = "SELECT DISTINCT ?s ?p {{ VALUES ?v {{ {} }} ?s ?p ?v FILTER(isIRI(?s)) }} LIMIT {}"
+        rows = await self._rows(query.format(" ".join(chunk), _MOST_ROWS) for chunk in _chunks(tagged, 1_000))
+        naming = {*self.naming.name_properties, *self.naming.alias_properties}
+        ids = sorted({row["s"]["value"] for row in rows if local_name(row["p"]["value"]) in naming})[:_MOST_NAMES]
+        keys = {name_key(name) for name in names}
+        return [node for node in (await self.get_nodes(ids)).values() if not keys.isdisjoint(name_keys(node))]
+
+    async def search(self, search: Search) -> list[Node] | None:
+        if not self._settings.scan_text:
+            return None
+        ids = await scan(self._endpoint, search)
+        nodes = await self.get_nodes(ids)
+        return [nodes[node_id] for node_id in ids if node_id in nodes]
+
+    async def close(self) -> None:
+        await self._endpoint.close()

@@ -1,0 +1,57 @@
+"""Loads records into a SQLite store, wholly or not at all."""
+
+import os
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from graph_service.naming import Naming
+from graph_service.records import Record, Tally
+from graph_service.stores.sqlite import layout
+from graph_service.stores.sqlite.store import connect, leave_wal
+from graph_service.stores.sqlite.writer import writing
+from jev_graph import FailedPreconditionError
+
+
+def build(path: Path, records: Iterable[Record], naming: Naming) -> Tally:
+    """Makes a new store at a path that no one else knows."""
+    with closing(connect(path, "rwc")) as db, writing(db, str(path), naming) as writer:
+        return writer.upsert(records)
+
+
+def load_sqlite(path: Path, read: Callable[[], Iterable[Record]], naming: Naming) -> Tally:
+    try:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # Built aside, so that a failed or killed first load leaves no half store.
+            with tempfile.TemporaryDirectory(prefix=".loading-", dir=path.parent) as scratch:
+                tally = build(Path(scratch, "draft"), read(), naming)
+                with suppress(FileExistsError):
+                    _publish(Path(scratch, "draft"), path)
+                    return tally
+        if not layout.is_database(path) and (path.is_dir() or path.stat().st_size):
+            raise FailedPreconditionError("NOT_A_STORE", f"{path} exists and is not a store, so it was left alone")
+        with closing(connect(path, "rw")) as db:
+            if path.stat().st_size:
+                layout.check_format(db, str(path))
+            # Readers go on meanwhile, and see the graph as it was.
+            db.execute("PRAGMA journal_mode = WAL")
+            try:
+                with writing(db, str(path), naming) as writer:
+                    if naming.model_fields_set:
+                        writer.rename(naming)
+                    return writer.upsert(read())
+            finally:
+                leave_wal(db)
+    except (OSError, sqlite3.DatabaseError) as error:
+        raise FailedPreconditionError("CANNOT_WRITE", f"cannot write the store {path}: {error}") from None
+
+
+def _publish(draft: Path, path: Path) -> None:
+    """Raises FileExistsError if another load got there first."""
+    try:
+        os.link(draft, path)
+    except (PermissionError, NotImplementedError):  # a file system without hard links
+        draft.rename(path)

@@ -1,0 +1,89 @@
+import asyncio
+import json
+import subprocess
+
+import pytest
+
+from graph_service import StoreSettings
+from graph_service.conformance import StoreConformance, WriteConformance, records
+from graph_service.opening import open_store
+from graph_service.stores.neo4j.loading import load_neo4j
+from jev_graph_app import explore
+from tests.support.graphs import DEMO_QUESTION, texts
+from tests.support.processes import COMMAND, ROOT, eventually, run
+
+pytestmark = pytest.mark.slow
+MAKERS = ROOT / "clients/app/jev_graph_app/samples/makers.json"
+EVERYTHING = (
+    "MATCH (n) OPTIONAL MATCH (n)-[r]->() RETURN elementId(n), properties(n), elementId(r), properties(r) ORDER BY 1"
+)
+
+
+class TestNeo4j(StoreConformance, WriteConformance):
+    @pytest.fixture(scope="class")
+    @staticmethod
+    async def store(neo4j_server):
+        neo4j_server.clear()
+        settings = StoreSettings(**neo4j_server.settings)
+        await load_neo4j(settings, records(), lambda *_: None)
+        opened = open_store(settings)
+        yield opened
+        await opened.close()
+
+
+def test_an_existing_database_is_explored_as_it_is_and_left_unchanged(neo4j):
+    neo4j.run("""CREATE (p:Painter {name: 'Ottilie Marsh', born: date('1901-02-03'), id: 7})
+                 CREATE (p)-[:PAINTED {at: point({x: 1, y: 2})}]->(:Work {title: 'Grey Estuary'})""")
+    config, before = {"store": neo4j.settings}, (neo4j.run(EVERYTHING), neo4j.run("SHOW INDEXES YIELD name"))
+    result = explore("who painted grey estuary?", config=config)
+    assert texts(result) == ["Ottilie Marsh"]
+    assert result.nodes[1].properties == {"born": "1901-02-03", "id": 7, "name": "Ottilie Marsh"}
+    assert "no full-text index" in result.warnings[0]
+    assert (neo4j.run(EVERYTHING), neo4j.run("SHOW INDEXES YIELD name")) == before
+
+    assert run("index", "--graph", neo4j.url, env=neo4j.env).returncode == 0
+    result = explore('when was Ms. Marsh born? AND (x" ~', config=config)
+    assert (texts(result), result.warnings) == (["1901-02-03"], [])
+
+
+def test_load_twice_changes_nothing_and_a_bad_file_writes_nothing(neo4j, tmp_path):
+    first = json.loads(run("load", MAKERS, "--graph", neo4j.url, "--json", env=neo4j.env).stdout)
+    before = neo4j.run(EVERYTHING)
+    second = json.loads(run("load", MAKERS, "--graph", neo4j.url, "--json", env=neo4j.env).stdout)
+    assert (first["edges_added"], second["edges_added"], second["nodes_added"]) == (first["edges_read"], 0, 0)
+    (tmp_path / "bad.txt").write_text("a|r|b\noops")
+    (tmp_path / "clash.jsonl").write_text('{"id": "edge:FOUNDED:ada:boreal", "type": "t", "src": "a", "dst": "b"}')
+    for name, said in (("bad.txt", "line 2"), ("clash.jsonl", "given to two edges")):
+        assert said in run("load", tmp_path / name, "--graph", neo4j.url, env=neo4j.env).stderr
+    assert neo4j.run(EVERYTHING) == before
+    assert texts(explore(DEMO_QUESTION, config={"store": neo4j.settings})) == ["Aldmoor Polytechnic"]
+    assert run("schema", "--graph", neo4j.url, "--diff", MAKERS, env=neo4j.env).returncode == 0
+
+
+def test_a_rerun_finishes_a_killed_load(neo4j, tmp_path, monkeypatch):
+    (tmp_path / "g.txt").write_text("".join(f"n{n % 100}|r|m{n}\n" for n in range(20_000)))
+    monkeypatch.setenv("NEO4J_PASSWORD", neo4j.env["NEO4J_PASSWORD"])
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    arguments, edges = ("load", tmp_path / "g.txt", "--graph", neo4j.url, "--quiet"), "MATCH ()-[r]->() RETURN count(r)"
+    with subprocess.Popen([*COMMAND, *arguments]) as process:
+        eventually(lambda: neo4j.run(edges) != [[0]])
+        process.kill()
+    assert run(*arguments).returncode == 0
+    assert neo4j.run(edges) == [[20_000]]
+
+
+async def test_cancelling_a_read_ends_its_transaction(neo4j):
+    store = open_store(StoreSettings(**neo4j.settings))
+    running = "SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery STARTS WITH 'UNWIND range' RETURN 1"
+    call = asyncio.create_task(
+        store.database.read("UNWIND range(1, 2000000000) AS a UNWIND range(1, 999) AS b RETURN sum(b)")
+    )
+    await asyncio.to_thread(eventually, lambda: neo4j.run(running))
+    call.cancel()
+    assert await asyncio.to_thread(eventually, lambda: not neo4j.run(running))
+    await store.close()
+
+
+def test_a_wrong_password_is_a_clear_error(neo4j):
+    done = run("schema", "--graph", neo4j.url, env={"NEO4J_PASSWORD": "hunter2"})
+    assert (done.returncode, "NEO4J_PASSWORD" in done.stderr, "hunter2" in done.stderr) == (1, True, False)
