@@ -68,6 +68,7 @@ limits:
   max_input_tokens: 10000000
   max_question_bytes: 8192
   max_explorations: 256      # at once, on one replica
+  reading_seconds: 10        # after a run's time is up, for its caller to read the rest
 
 jev:
   api_key: env?:TYPESAFE_API_KEY
@@ -126,9 +127,19 @@ probe:
   answer_threshold: 0.5
   beam: 8
 
+# Both services check these. With none, anyone who can connect may do anything.
+auth:
+  tokens: []                 # such as {name: app, token: "env:APP_TOKEN", graphs: ["*"], access: [read, write]}
+
 graph_service:
   listen: 127.0.0.1:50051
-  shutdown_grace_seconds: 20
+  <<: &server
+    admin_listen: null       # HOST:PORT for /healthz, /readyz and /metrics
+    tls: {cert_file: null, key_file: null, client_ca_file: null}   # the last turns on mutual TLS
+    allow_unauthenticated: false   # needed to listen beyond loopback with neither tokens nor mutual TLS
+    max_requests: 1024       # at once
+    shutdown_grace_seconds: 20
+  max_connection_age_seconds: 60   # how often explorers look for new replicas
   max_text_bytes: 8192       # in a seed lookup
   max_ids: 100000            # in one request
   max_write_items: 10000
@@ -136,8 +147,15 @@ graph_service:
 
 explorer_service:
   listen: 127.0.0.1:50052
+  <<: *server
   graph_service: 127.0.0.1:50051
-  shutdown_grace_seconds: 20
+  graph_tls: &tls {enabled: false, ca_file: null, cert_file: null, key_file: null, server_name: null}
+  graph_token: null          # the explorer's own; null passes each caller's token on
+
+# How commands reach the explorer given with --explorer.
+client:
+  token: env?:JEV_GRAPH_TOKEN
+  tls: *tls
 
 # The servers' logs, on stderr.
 log:

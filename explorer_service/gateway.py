@@ -4,17 +4,22 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import grpc
 from cachetools import LRUCache
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from explorer_service.exploration.graph import End, Fetch, Fetched, Group, Relation, Schema, Start
-from jev_graph import DeadlineExceededError, Node, _wire
+from explorer_service.settings import ExplorerServerSettings
+from jev_graph import DeadlineExceededError, InvalidArgumentError, Node, PermissionDeniedError, UnavailableError, _wire
+from jev_graph._channels import bearer
 from jev_graph._errors import from_rpc_error
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import graph_pb2_grpc, model_pb2
+from service_runtime.auth import ANY_GRAPH, Caller, current_caller
+from service_runtime.tracing import trace_metadata
 
 # How long a schema is trusted when its graph has no revision.
 _SCHEMA_SECONDS = 60
@@ -36,19 +41,43 @@ _SERVICE_CONFIG = {
         }
     ],
 }
-CHANNEL_OPTIONS = (("grpc.service_config", json.dumps(_SERVICE_CONFIG)), ("grpc.max_reconnect_backoff_ms", 2_000))
+CHANNEL_OPTIONS = (
+    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
+    ("grpc.max_reconnect_backoff_ms", 2_000),
+    ("grpc.dns_min_time_between_resolutions_ms", 2_000),
+    # A replica that answers no ping is dropped, and its calls go to another.
+    ("grpc.keepalive_time_ms", 3_000),
+    ("grpc.keepalive_timeout_ms", 4_000),
+    ("grpc.http2.ping_timeout_ms", 4_000),
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.max_pings_without_data", 0),
+)
 
 
 class Gateway:
     """The explorer's connection to the graph service, and the schemas that it has read."""
 
-    def __init__(self, channel: grpc.aio.Channel, address: str) -> None:
+    def __init__(self, channel: grpc.aio.Channel, settings: ExplorerServerSettings) -> None:
         self.stub = graph_pb2_grpc.GraphServiceStub(channel)
-        self.peer = f"the graph service at {address}"
-        self.schemas: LRUCache[str, tuple[str, float, Schema]] = LRUCache(_CACHED_SCHEMAS)
+        self.peer = f"the graph service at {settings.graph_service}"
+        self.schemas: LRUCache[tuple[str, str], tuple[str, float, Schema]] = LRUCache(_CACHED_SCHEMAS)
+        self._health: Any = health_pb2_grpc.HealthStub(channel)
+        self._token = settings.graph_token.get_secret_value() if settings.graph_token else ""
 
     def graph(self, name: str, wanted: model_pb2.Filter, seconds: float) -> "RemoteGraph":
-        return RemoteGraph(self, name, wanted, asyncio.get_running_loop().time() + seconds)
+        """The graph as the current caller may see it."""
+        caller = current_caller.get()
+        caller.require("read", name)
+        deadline = asyncio.get_running_loop().time() + seconds
+        return RemoteGraph(self, name, wanted, deadline, caller, self._token or caller.token)
+
+    async def probe(self) -> None:
+        try:
+            reply = await self._health.Check(health_pb2.HealthCheckRequest())
+        except grpc.RpcError as error:
+            raise from_rpc_error(error, self.peer) from None
+        if reply.status != health_pb2.HealthCheckResponse.SERVING:
+            raise UnavailableError("STORE_UNAVAILABLE", f"{self.peer} is not ready")
 
 
 @dataclass
@@ -57,14 +86,35 @@ class RemoteGraph:
     _name: str
     _filter: model_pb2.Filter
     _deadline: float
+    _caller: Caller
+    _token: str = field(repr=False)
 
     async def _call(self, method: Any, request: Any) -> Any:
+        if not self._name and ANY_GRAPH not in self._caller.graphs:
+            self._name = await self._callers_only_graph()
         request.graph = self._name
+        return await self._send(method, request)
+
+    async def _callers_only_graph(self) -> str:
+        """The graph service may not know the caller's token, so it must not be the one to choose."""
+        listed = await self._send(self._gateway.stub.ListGraphs, pb.ListGraphsRequest())
+        names = [str(graph.name) for graph in listed.graphs if self._caller.sees(graph.name)]
+        if not names:
+            raise PermissionDeniedError("PERMISSION_DENIED", "the token is for none of this service's graphs")
+        if len(names) > 1:
+            raise InvalidArgumentError("GRAPH_REQUIRED", f"name one of the graphs: {', '.join(names)}")
+        return names[0]
+
+    async def _send(self, method: Any, request: Any, again: bool = True) -> Any:
+        seconds = max(self._deadline - asyncio.get_running_loop().time(), 0)
         try:
-            return await method(request, timeout=max(self._deadline - asyncio.get_running_loop().time(), 0))
+            return await method(request, timeout=seconds, metadata=(*bearer(self._token), *trace_metadata()))
         except grpc.RpcError as error:
             failure = from_rpc_error(error, self._gateway.peer)
-            raise (TimeoutError() if isinstance(failure, DeadlineExceededError) else failure) from None
+        # gRPC does not retry a call whose replica died between its headers and its reply.
+        if again and failure.reason == "UNREACHABLE":
+            return await self._send(method, request, again=False)
+        raise TimeoutError() if isinstance(failure, DeadlineExceededError) else failure
 
     async def _pages(self, method: Any, request: Any) -> AsyncIterator[Any]:
         while True:
@@ -85,7 +135,9 @@ class RemoteGraph:
         return Start(seeds, await self._schema(found.revision), found.revision, found.suggestions, found.warnings)
 
     async def _schema(self, revision: str) -> Schema:
-        seen, expiry, schema = self._gateway.schemas.get(self._name) or (None, 0, Schema())
+        # Which graph an empty name means depends on the token.
+        key = self._name, "" if self._name else self._token
+        seen, expiry, schema = self._gateway.schemas.get(key) or (None, 0, Schema())
         if seen == revision and (revision or time.monotonic() < expiry):
             return schema
         labels: set[str] = set()
@@ -97,7 +149,7 @@ class RemoteGraph:
         # Deciders cache much by schema, so one that differs only in its counts stays in use.
         if labels != schema.labels or _uncounted(relations) != _uncounted(schema.relations):
             schema = Schema(frozenset(labels), relations)
-        self._gateway.schemas[self._name] = revision, time.monotonic() + _SCHEMA_SECONDS, schema
+        self._gateway.schemas[key] = revision, time.monotonic() + _SCHEMA_SECONDS, schema
         return schema
 
     async def nodes(self, ids: Sequence[str]) -> dict[str, Node]:

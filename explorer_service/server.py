@@ -3,13 +3,12 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
-import grpc
-
 from explorer_service.deciders.registry import Deciders
 from explorer_service.exploration.decision import Decider
 from explorer_service.gateway import CHANNEL_OPTIONS, Gateway
 from explorer_service.servicer import ExplorerServicer
 from explorer_service.settings import ExplorerConfig
+from jev_graph._channels import open_async_channel
 from service_runtime.server import serving
 
 
@@ -21,9 +20,12 @@ async def explorer_server(
     settings = config.explorer_service
     async with (
         aclosing(Deciders(config, decider)) as deciders,
-        grpc.aio.insecure_channel(settings.graph_service, CHANNEL_OPTIONS) as channel,
+        open_async_channel(settings.graph_service, settings.graph_tls.chosen(), *CHANNEL_OPTIONS) as channel,
     ):
         await deciders.prepare()
-        servicer = ExplorerServicer(config, Gateway(channel, settings.graph_service), deciders)
-        async with serving(settings, [servicer.service()], servicer.drain) as address:
+        gateway = Gateway(channel, settings)
+        servicer = ExplorerServicer(config, gateway, deciders)
+        async with serving(
+            settings, config.auth, [servicer.service()], gateway.probe, on_stop=servicer.drain
+        ) as address:
             yield address, servicer

@@ -6,21 +6,21 @@ from functools import partial
 
 from structlog.contextvars import bound_contextvars
 
+from explorer_service import metrics
 from explorer_service.deciders.registry import Deciders
 from explorer_service.exploration.loop import Run
 from explorer_service.gateway import Gateway
 from explorer_service.planning import make_plan
 from explorer_service.settings import ExplorerConfig
-from jev_graph import DeadlineExceededError, ResourceExhaustedError
+from jev_graph import ResourceExhaustedError
 from jev_graph._wire import enum_word
 from jev_graph.v1 import event_pb2, explorer_pb2_grpc
 from jev_graph.v1.explorer_pb2 import ExploreRequest, ExploreResponse
+from service_runtime.auth import current_caller
 from service_runtime.logs import log
 from service_runtime.server import Service
-from service_runtime.status import RpcContext, reporting_errors
+from service_runtime.status import RpcContext
 
-# After the walk's time is up, how long a caller has to read the rest.
-_READING_SECONDS = 10
 # The run's own timer fires first, so that it ends as `deadline` and not with a failed call.
 _DOWNSTREAM_SLACK_SECONDS = 0.05
 
@@ -46,37 +46,40 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
             run.interrupt()
 
     def start(self, request: ExploreRequest, seconds_left: float | None = None) -> Run:
+        current_caller.get().require("read", request.graph)
         plan = make_plan(request, self.config, self.deciders, seconds_left)
         seconds = plan.settings.timeout_seconds + _DOWNSTREAM_SLACK_SECONDS
         return Run(plan, self.gateway.graph(request.graph, request.filter, seconds))
 
     async def Explore(self, request: ExploreRequest, context: RpcContext) -> None:  # type: ignore[override]
-        async with reporting_errors(context):
-            # Counted here, since gRPC's own limit would refuse health checks too.
-            if len(self._runs) >= (most := self.config.limits.max_explorations):
-                message = f"this replica is running its limit of {most} explorations (max_explorations)"
-                raise ResourceExhaustedError("OVERLOADED", message, limit="max_explorations", value=str(most))
-            run = self.start(request, context.time_remaining())
-            self._runs.add(run)
-            try:
-                with bound_contextvars(run_id=run.plan.run_id):
-                    await self._stream(run, context)
-            finally:
-                self._runs.discard(run)
+        # Counted here, since gRPC's own limit would refuse health checks too.
+        if len(self._runs) >= (most := self.config.limits.max_explorations):
+            message = f"this replica is running its limit of {most} explorations (max_explorations)"
+            raise ResourceExhaustedError("OVERLOADED", message, limit="max_explorations", value=str(most))
+        run = self.start(request, context.time_remaining())
+        self._runs.add(run)
+        try:
+            with bound_contextvars(run_id=run.plan.run_id), metrics.RUNS_IN_FLIGHT.track_inprogress():
+                await self._stream(run, context)
+        finally:
+            self._runs.discard(run)
+            metrics.count_spending(run.plan.decider_name, run.meter.requests, run.meter.tokens)
 
     async def _stream(self, run: Run, context: RpcContext) -> None:
+        seconds = run.plan.settings.timeout_seconds + self.config.limits.reading_seconds
         try:
-            async with (
-                asyncio.timeout(run.plan.settings.timeout_seconds + _READING_SECONDS),
-                aclosing(run.events()) as events,
-            ):
+            async with asyncio.timeout(seconds), aclosing(run.events()) as events:
                 async for event in events:
+                    metrics.observe(run.plan.decider_name, event)
                     await context.write(ExploreResponse(event=event))
         except TimeoutError:
-            raise DeadlineExceededError("SLOW_READER", "the caller did not read the events in time") from None
+            log.warning("the caller stopped reading")
+            # A status would wait behind the unread events for ever. This drops the call instead.
+            raise asyncio.CancelledError from None
         finished = event.run_finished
         log.info(
             "run finished",
+            caller=current_caller.get().name,
             stop_reason=enum_word(event_pb2.StopReason, finished.stop_reason),
             **{field.name: value for field, value in finished.stats.ListFields()},
         )

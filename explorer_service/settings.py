@@ -3,12 +3,22 @@
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, field_validator
 
 from explorer_service.exploration.budget import Budget
 from explorer_service.exploration.decision import Thresholds
 from explorer_service.exploration.plan import ExplorationSettings
-from service_runtime.settings import EncoderSettings, Positive, Score, Seconds, ServerSettings, Settings
+from service_runtime.settings import (
+    AuthSettings,
+    ClientTls,
+    Credential,
+    EncoderSettings,
+    Positive,
+    Score,
+    Seconds,
+    ServerSettings,
+    Settings,
+)
 
 
 class Limits(Budget):
@@ -23,10 +33,11 @@ class Limits(Budget):
     max_input_tokens: Positive = 10_000_000
     max_question_bytes: Positive = 8_192
     max_explorations: Positive = 256
+    reading_seconds: Seconds = 10
 
 
 class JevSettings(Thresholds):
-    api_key: SecretStr | None = None
+    api_key: Credential = None
     base_url: str | None = None
     path: str = "/v1/systemone"
     model: str = "jev-latest"
@@ -46,14 +57,6 @@ class JevSettings(Thresholds):
     breaker_failures: Positive = 3
     breaker_seconds: Seconds = 30
     log: str | None = None
-
-    @field_validator("api_key")
-    @classmethod
-    def _check_key(cls, key: SecretStr | None) -> SecretStr | None:
-        text = key.get_secret_value().strip() if key else ""
-        if not (text.isascii() and text.isprintable()) or " " in text:
-            raise ValueError("the key must be printable ASCII with no space or line break inside")
-        return SecretStr(text) if text else None
 
     @field_validator("base_url")
     @classmethod
@@ -106,6 +109,8 @@ class ProbeSettings(Thresholds):
 class ExplorerServerSettings(ServerSettings):
     listen: str = "127.0.0.1:50052"
     graph_service: str = "127.0.0.1:50051"
+    graph_tls: ClientTls = ClientTls()
+    graph_token: Credential = None
 
 
 class ExplorerConfig(Settings):
@@ -114,6 +119,7 @@ class ExplorerConfig(Settings):
     decider: str = "auto"
     profile: str | None = None
     profiles: dict[str, str] = {}  # noqa: RUF012
+    auth: AuthSettings = AuthSettings()
     exploration: ExplorationSettings = ExplorationSettings()
     limits: Limits = Limits()
     jev: JevSettings = JevSettings()

@@ -3,15 +3,19 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from typing import cast
 
+from graph_service.measured_store import MeasuredStore
 from graph_service.opening import open_store
 from graph_service.seeds import SeedResolver
 from graph_service.seeds.lexical import LexicalResolver
 from graph_service.settings import StoreSettings
 from graph_service.stores import GraphStore, Outline, WritableStore
-from jev_graph import InvalidArgumentError, NotFoundError
+from jev_graph import InvalidArgumentError, JevGraphError, NotFoundError, PermissionDeniedError
+from service_runtime.auth import current_caller
 from service_runtime.plugins import load_plugin
+from service_runtime.settings import Access
 from service_runtime.spelling import unknown
 
 # How long an outline is trusted when its store has no revision.
@@ -19,15 +23,21 @@ _OUTLINE_SECONDS = 60
 
 
 class Graph:
-    def __init__(self, store: GraphStore, settings: StoreSettings, resolver: SeedResolver | None = None) -> None:
-        self.store = store
+    def __init__(
+        self, name: str, store: GraphStore, settings: StoreSettings, resolver: SeedResolver | None = None
+    ) -> None:
+        self._unmeasured = store
+        self.store = cast(GraphStore, MeasuredStore(store, name))
         if settings.writable and not isinstance(store, WritableStore):
             raise InvalidArgumentError("READ_ONLY", f"store.writable is set, but a {type(store).__name__} is read-only")
-        self.writer = store if settings.writable and isinstance(store, WritableStore) else None
+        self.writer = cast(WritableStore, self.store) if settings.writable else None
         self.resolver = resolver or _resolver(settings)
         self._glosses = settings.glosses
         self._outline: tuple[str, float, Outline] | None = None
         self._reading = asyncio.Lock()
+
+    async def ping(self) -> None:
+        await self._unmeasured.count_relations(["urn:jev-graph:ping"])
 
     async def outline(self, revision: str) -> Outline:
         """The store's outline as of `revision`, under the configured glosses."""
@@ -56,14 +66,35 @@ class Catalog:
     def __init__(self, graphs: Mapping[str, Graph]) -> None:
         self.graphs = dict(sorted(graphs.items()))
 
-    def find(self, name: str) -> Graph:
-        if name in self.graphs:
-            return self.graphs[name]
+    def visible(self) -> dict[str, Graph]:
+        """The graphs that the caller's token is for."""
+        caller = current_caller.get()
+        if not (graphs := {name: graph for name, graph in self.graphs.items() if caller.sees(name)}):
+            raise PermissionDeniedError("PERMISSION_DENIED", "the token is for none of this service's graphs")
+        return graphs
+
+    def find(self, name: str, access: Access = "read") -> Graph:
+        current_caller.get().require(access, name)
+        graphs = self.visible()
+        if name in graphs:
+            return graphs[name]
         if name:
-            raise NotFoundError("UNKNOWN_GRAPH", unknown("graph", name, self.graphs))
-        if len(self.graphs) != 1:
-            raise InvalidArgumentError("GRAPH_REQUIRED", f"name one of the graphs: {', '.join(self.graphs)}")
-        return next(iter(self.graphs.values()))
+            raise NotFoundError("UNKNOWN_GRAPH", unknown("graph", name, graphs))
+        if len(graphs) != 1:
+            raise InvalidArgumentError("GRAPH_REQUIRED", f"name one of the graphs: {', '.join(graphs)}")
+        return next(iter(graphs.values()))
+
+    async def probe(self) -> None:
+        """Raises unless some store answers. One store's outage must not take the other graphs out of service."""
+        calls = [asyncio.create_task(graph.ping()) for graph in self.graphs.values()]
+        try:
+            for waiting, call in enumerate(asyncio.as_completed(calls), 1 - len(calls)):
+                with suppress(JevGraphError) if waiting else nullcontext():
+                    return await call
+        finally:
+            for call in calls:
+                call.cancel()
+            await asyncio.gather(*calls, return_exceptions=True)
 
 
 @asynccontextmanager
@@ -78,7 +109,7 @@ async def open_catalog(
             if store is None:
                 store = open_store(graph_settings)
                 stack.push_async_callback(store.close)
-            graphs[name] = graph = Graph(store, graph_settings, resolver)
+            graphs[name] = graph = Graph(name, store, graph_settings, resolver)
             if graph_settings.seeds.embedding:
                 from graph_service.seeds.embedding import EmbeddingResolver
 

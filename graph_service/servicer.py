@@ -15,7 +15,7 @@ from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import graph_pb2_grpc, model_pb2
 from service_runtime.limits import check_limit, in_parts
 from service_runtime.server import Service
-from service_runtime.status import RpcContext, reporting_errors
+from service_runtime.status import RpcContext
 
 _DEFAULT_SEEDS, _MOST_SEEDS = 8, 100
 _DEFAULT_SAMPLES, _MOST_SAMPLES = 3, 20
@@ -31,82 +31,76 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         return Service("jev_graph.v1.GraphService", partial(graph_pb2_grpc.add_GraphServiceServicer_to_server, self))
 
     async def LookupSeeds(self, request: pb.LookupSeedsRequest, context: RpcContext) -> pb.LookupSeedsResponse:
-        async with reporting_errors(context):
-            check_limit("max_text_bytes", len(request.text.encode()), self._settings.max_text_bytes)
-            check_limit("limit", request.limit, _MOST_SEEDS)
-            if not request.text.strip():
-                raise InvalidArgumentError("EMPTY_QUESTION", "the text is empty")
-            graph = self._catalog.find(request.graph)
-            revision = await graph.store.revision()
-            allowed = NodeFilter(exclude_labels=tuple(request.filter.exclude_labels))
-            found = await graph.resolver.resolve(request.text, graph.store, await graph.outline(revision), allowed)
-            return pb.LookupSeedsResponse(
-                seeds=map(seed_message, found.seeds[: request.limit or _DEFAULT_SEEDS]),
-                suggestions=found.suggestions,
-                warnings=found.warnings,
-                revision=revision,
-            )
+        check_limit("max_text_bytes", len(request.text.encode()), self._settings.max_text_bytes)
+        check_limit("limit", request.limit, _MOST_SEEDS)
+        if not request.text.strip():
+            raise InvalidArgumentError("EMPTY_QUESTION", "the text is empty")
+        graph = self._catalog.find(request.graph)
+        revision = await graph.store.revision()
+        allowed = NodeFilter(exclude_labels=tuple(request.filter.exclude_labels))
+        found = await graph.resolver.resolve(request.text, graph.store, await graph.outline(revision), allowed)
+        return pb.LookupSeedsResponse(
+            seeds=map(seed_message, found.seeds[: request.limit or _DEFAULT_SEEDS]),
+            suggestions=found.suggestions,
+            warnings=found.warnings,
+            revision=revision,
+        )
 
     async def GetNodes(self, request: pb.GetNodesRequest, context: RpcContext) -> pb.GetNodesResponse:
-        async with reporting_errors(context):
-            check_limit("max_ids", len(request.ids), self._settings.max_ids)
-            store = self._catalog.find(request.graph).store
-            pager = Pager(request, (0,))
-            (offset,) = pager.position
-            ids = list(dict.fromkeys(request.ids))
-            asked = ids[offset : offset + _MOST_PAGE_SIZE]
-            nodes = await store.get_nodes(asked)
-            present = [node_id for node_id in asked if node_id in nodes]
-            page = next(in_parts(node_message(nodes[node_id]) for node_id in present))
-            offset += asked.index(present[len(page)]) if len(page) < len(present) else len(asked)
-            token = pager.token([offset]) if offset < len(ids) else ""
-            return pb.GetNodesResponse(nodes=page, next_page_token=token, revision=await store.revision())
+        check_limit("max_ids", len(request.ids), self._settings.max_ids)
+        store = self._catalog.find(request.graph).store
+        pager = Pager(request, (0,))
+        (offset,) = pager.position
+        ids = list(dict.fromkeys(request.ids))
+        asked = ids[offset : offset + _MOST_PAGE_SIZE]
+        nodes = await store.get_nodes(asked)
+        present = [node_id for node_id in asked if node_id in nodes]
+        page = next(in_parts(node_message(nodes[node_id]) for node_id in present))
+        offset += asked.index(present[len(page)]) if len(page) < len(present) else len(asked)
+        token = pager.token([offset]) if offset < len(ids) else ""
+        return pb.GetNodesResponse(nodes=page, next_page_token=token, revision=await store.revision())
 
     async def SummarizeRelations(
         self, request: pb.SummarizeRelationsRequest, context: RpcContext
     ) -> pb.SummarizeRelationsResponse:
-        async with reporting_errors(context):
-            check_limit("max_ids", sum(len(nodes.ids) or 1 for nodes in request.sets), self._settings.max_ids)
-            check_limit("samples", request.samples, _MOST_SAMPLES)
-            store = self._catalog.find(request.graph).store
-            samples = request.samples if request.HasField("samples") else _DEFAULT_SAMPLES
-            pager = Pager(request, (0,))
-            groups = await summarize(store, [list(nodes.ids) for nodes in request.sets], samples, request.filter)
-            page, token = page_of(pager, groups)
-            return pb.SummarizeRelationsResponse(groups=page, next_page_token=token, revision=await store.revision())
+        check_limit("max_ids", sum(len(nodes.ids) or 1 for nodes in request.sets), self._settings.max_ids)
+        check_limit("samples", request.samples, _MOST_SAMPLES)
+        store = self._catalog.find(request.graph).store
+        samples = request.samples if request.HasField("samples") else _DEFAULT_SAMPLES
+        pager = Pager(request, (0,))
+        groups = await summarize(store, [list(nodes.ids) for nodes in request.sets], samples, request.filter)
+        page, token = page_of(pager, groups)
+        return pb.SummarizeRelationsResponse(groups=page, next_page_token=token, revision=await store.revision())
 
     async def GetNeighbors(self, request: pb.GetNeighborsRequest, context: RpcContext) -> pb.GetNeighborsResponse:
-        async with reporting_errors(context):
-            ids = sum((len(query.node_ids) or 1) + len(query.among_ids) for query in request.queries)
-            check_limit("max_ids", ids, self._settings.max_ids)
-            check_limit("page_size", request.page_size, _MOST_PAGE_SIZE)
-            directions = (model_pb2.DIRECTION_OUTGOING, model_pb2.DIRECTION_INCOMING)
-            if not all(query.step.type and query.step.direction in directions for query in request.queries):
-                raise InvalidArgumentError("INVALID_REQUEST", "each query's step needs a type and a direction")
-            store = self._catalog.find(request.graph).store
-            response = await NeighborPage(request, request.page_size or _MOST_PAGE_SIZE).fetch(store)
-            response.revision = await store.revision()
-            return response
+        ids = sum((len(query.node_ids) or 1) + len(query.among_ids) for query in request.queries)
+        check_limit("max_ids", ids, self._settings.max_ids)
+        check_limit("page_size", request.page_size, _MOST_PAGE_SIZE)
+        directions = (model_pb2.DIRECTION_OUTGOING, model_pb2.DIRECTION_INCOMING)
+        if not all(query.step.type and query.step.direction in directions for query in request.queries):
+            raise InvalidArgumentError("INVALID_REQUEST", "each query's step needs a type and a direction")
+        store = self._catalog.find(request.graph).store
+        response = await NeighborPage(request, request.page_size or _MOST_PAGE_SIZE).fetch(store)
+        response.revision = await store.revision()
+        return response
 
     async def GetSchema(self, request: pb.GetSchemaRequest, context: RpcContext) -> pb.GetSchemaResponse:
-        async with reporting_errors(context):
-            graph = self._catalog.find(request.graph)
-            pager = Pager(request, (0,))
-            revision = await graph.store.revision()
-            page, token = page_of(pager, await describe(graph.store, await graph.outline(revision)))
-            return pb.GetSchemaResponse(
-                labels=[item for item in page if isinstance(item, pb.LabelSchema)],
-                relations=[item for item in page if isinstance(item, pb.RelationSchema)],
-                next_page_token=token,
-                revision=revision,
-            )
+        graph = self._catalog.find(request.graph)
+        pager = Pager(request, (0,))
+        revision = await graph.store.revision()
+        page, token = page_of(pager, await describe(graph.store, await graph.outline(revision)))
+        return pb.GetSchemaResponse(
+            labels=[item for item in page if isinstance(item, pb.LabelSchema)],
+            relations=[item for item in page if isinstance(item, pb.RelationSchema)],
+            next_page_token=token,
+            revision=revision,
+        )
 
     async def ListGraphs(self, request: pb.ListGraphsRequest, context: RpcContext) -> pb.ListGraphsResponse:
-        async with reporting_errors(context):
-            pager = Pager(request, (0,))
-            graphs = [
-                pb.GraphInfo(name=name, writable=bool(graph.writer), revision=await graph.store.revision())
-                for name, graph in self._catalog.graphs.items()
-            ]
-            page, token = page_of(pager, graphs)
-            return pb.ListGraphsResponse(graphs=page, next_page_token=token)
+        pager = Pager(request, (0,))
+        graphs = [
+            pb.GraphInfo(name=name, writable=bool(graph.writer), revision=await graph.store.revision())
+            for name, graph in self._catalog.visible().items()
+        ]
+        page, token = page_of(pager, graphs)
+        return pb.ListGraphsResponse(graphs=page, next_page_token=token)

@@ -57,6 +57,7 @@ class StoreSettings(Settings):
 class GraphServerSettings(ServerSettings):
     listen: str = "127.0.0.1:50051"
     max_text_bytes: Positive = 8_192
+    max_connection_age_seconds: Positive = 60
     max_ids: Positive = 100_000
     max_write_items: Positive = 10_000
     max_write_bytes: Positive = 4 << 20

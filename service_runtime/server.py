@@ -1,26 +1,34 @@
-"""A gRPC server with health checks, reflection and a graceful stop."""
+"""A gRPC server with access control, health checks, reflection and a graceful stop."""
 
 import asyncio
-import re
 import signal
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from jev_graph import FailedPreconditionError, InvalidArgumentError
+from jev_graph import FailedPreconditionError
+from jev_graph._channels import check_pem, read_pem
+from service_runtime.addresses import cannot_listen, is_loopback, split_address
+from service_runtime.auth import Authenticator
+from service_runtime.health import Health
+from service_runtime.interceptor import Interceptor
 from service_runtime.logs import configure_logging, log
-from service_runtime.settings import LogSettings, ServerSettings
+from service_runtime.settings import AuthSettings, LogSettings, ServerSettings
+from service_runtime.tracing import exporting
 
-_ADDRESS = re.compile(r"unix:.+|(\[[0-9a-fA-F:.]+\]|[\w.-]+):(\d{1,5})")
 _OPTIONS = (
     # Otherwise a second server shares the port silently.
     ("grpc.so_reuseport", 0),
-    # A survey of the most nodes that a run may visit is larger than the default 4 MiB.
-    ("grpc.max_receive_message_length", 32 << 20),
+    # Otherwise a client that pings to notice a frozen replica is dropped for it.
+    ("grpc.http2.min_ping_interval_without_data_ms", 1_000),
+    ("grpc.keepalive_permit_without_calls", 1),
+    # A caller that vanishes without a word is noticed within a minute.
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
 )
 
 
@@ -32,47 +40,83 @@ class Service:
     register: Callable[[grpc.aio.Server], None]
 
 
-def _bind(server: grpc.aio.Server, listen: str) -> str:
-    match = _ADDRESS.fullmatch(listen)
-    if not match or int(match[2] or 0) > 65_535:
-        raise InvalidArgumentError("INVALID_CONFIG", f"cannot listen on {listen!r}: give HOST:PORT")
+def check_exposure(listen: str, settings: ServerSettings, has_tokens: bool) -> None:
+    authenticates = has_tokens or settings.tls.client_ca_file
+    if not (authenticates or settings.allow_unauthenticated or is_loopback(split_address(listen)[0])):
+        message = (
+            f"{listen} is open to other machines, and no caller is authenticated: "
+            "set auth.tokens or tls.client_ca_file, or pass --allow-unauthenticated"
+        )
+        raise FailedPreconditionError("UNAUTHENTICATED_LISTENER", message)
+
+
+def _bind(server: grpc.aio.Server, settings: ServerSettings, has_tokens: bool) -> str:
+    listen, tls = settings.listen, settings.tls
+    host = None if listen.startswith("unix:") else split_address(listen)[0]
+    if host:
+        check_exposure(listen, settings, has_tokens)
+        if has_tokens and not (tls.cert_file or is_loopback(host)):
+            log.warning("tokens will cross the network in the clear, since TLS is off")
+    check_pem(tls.client_ca_file, tls.cert_file, tls.key_file)
+    key, certificate, authorities = map(read_pem, (tls.key_file, tls.cert_file, tls.client_ca_file))
     try:
-        port = server.add_insecure_port(listen)
+        if key and certificate:
+            credentials = grpc.ssl_server_credentials([(key, certificate)], authorities, bool(authorities))
+            port = server.add_secure_port(listen, credentials)
+        else:
+            port = server.add_insecure_port(listen)
     except RuntimeError:
-        message = f"cannot listen on {listen}: the port is in use, or the address is not this machine's"
-        raise FailedPreconditionError("CANNOT_LISTEN", message) from None
-    return f"{match[1]}:{port}" if match[1] else listen
+        raise cannot_listen(listen) from None
+    return f"{host}:{port}" if host else listen
 
 
 @asynccontextmanager
 async def serving(
-    settings: ServerSettings, services: Sequence[Service], on_stop: Callable[[], None] = lambda: None
+    settings: ServerSettings,
+    auth: AuthSettings,
+    services: Sequence[Service],
+    probe: Callable[[], Awaitable[object]],
+    options: Sequence[tuple[str, int]] = (),
+    on_stop: Callable[[], None] = lambda: None,
 ) -> AsyncIterator[str]:
-    """Serves inside the block, and gives the address bound. `on_stop` tells open calls to finish."""
-    server = grpc.aio.server(options=_OPTIONS)
-    checks = health.aio.HealthServicer()
-    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    """Serves inside the block, and gives the address bound. Readiness follows `probe`. `on_stop` starts the drain."""
+    authenticator = Authenticator(auth)
+    server = grpc.aio.server(
+        interceptors=[Interceptor(authenticator, settings.max_requests)], options=[*_OPTIONS, *options]
+    )
+    names = [service.name for service in services]
+    health = Health(names, probe)
+    health_pb2_grpc.add_HealthServicer_to_server(health, server)
     for service in services:
         service.register(server)
-        await checks.set(service.name, health_pb2.HealthCheckResponse.SERVING)
-    names = [service.name for service in services]
-    reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
-    address = _bind(server, settings.listen)
-    await server.start()
-    log.info("listening", address=address, services=names)
-    try:
-        yield address
-    finally:
-        await checks.enter_graceful_shutdown()
-        on_stop()
-        await server.stop(settings.shutdown_grace_seconds)
-        log.info("stopped", address=address)
+    reflection.enable_server_reflection([*names, "grpc.health.v1.Health", reflection.SERVICE_NAME], server)
+    async with AsyncExitStack() as stack:
+        admin = None
+        if settings.admin_listen:
+            from service_runtime.admin import admin_app
+            from service_runtime.http import serving_http
+
+            admin = await stack.enter_async_context(serving_http(admin_app(health), settings.admin_listen))
+        address = _bind(server, settings, bool(authenticator))
+        await server.start()
+        following = asyncio.create_task(health.follow())
+        log.info("listening", address=address, admin=admin, services=names)
+        try:
+            yield address
+        finally:
+            following.cancel()
+            health.stop()
+            on_stop()
+            await server.stop(settings.shutdown_grace_seconds)
+            await asyncio.wait([following])
+            log.info("stopped", address=address)
 
 
-def run_server(server: AbstractAsyncContextManager[object], logs: LogSettings) -> None:
+def run_server(name: str, server: AbstractAsyncContextManager[object], logs: LogSettings) -> None:
     """Serves until SIGTERM or SIGINT."""
     configure_logging(logs)
-    asyncio.run(_serve_until_signal(server))
+    with exporting(name):
+        asyncio.run(_serve_until_signal(server))
 
 
 async def _serve_until_signal(server: AbstractAsyncContextManager[object]) -> None:
@@ -80,5 +124,5 @@ async def _serve_until_signal(server: AbstractAsyncContextManager[object]) -> No
     loop = asyncio.get_running_loop()
     async with server:
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+            loop.add_signal_handler(number, stop.set)
         await stop.wait()

@@ -1,14 +1,29 @@
 """The base of all settings, and those that both servers have."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
 
+from jev_graph._channels import Tls, is_credential
 from service_runtime.spelling import unknown
 
 Positive = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Score = Annotated[float, Field(ge=0, le=1)]
+Access = Literal["read", "write"]
+
+_SHORTEST_TOKEN = 16
+
+
+def _checked_credential(secret: SecretStr | None) -> SecretStr | None:
+    """A stray line break would end up in some HTTP library's error text, and the secret with it."""
+    text = secret.get_secret_value().strip() if secret else ""
+    if not is_credential(text):
+        raise ValueError("it must be printable ASCII with no space or line break inside")
+    return SecretStr(text) if text else None
+
+
+Credential = Annotated[SecretStr | None, AfterValidator(_checked_credential)]
 
 
 class Settings(BaseModel):
@@ -33,8 +48,68 @@ class LogSettings(Settings):
     format: Literal["json", "console"] = "json"
 
 
+class TokenSettings(Settings):
+    """An entry whose `token` is not set is passed over, which leaves room for the next one in a rotation."""
+
+    name: str = ""
+    token: Credential = None
+    graphs: tuple[str, ...]
+    access: tuple[Access, ...] = ("read",)
+
+    @model_validator(mode="after")
+    def _check_length(self) -> Self:
+        if self.token and len(self.token.get_secret_value()) < _SHORTEST_TOKEN:
+            raise ValueError(f"a token needs at least {_SHORTEST_TOKEN} characters")
+        return self
+
+
+class AuthSettings(Settings):
+    tokens: tuple[TokenSettings, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_tokens(self) -> Self:
+        values = [entry.token.get_secret_value() for entry in self.tokens if entry.token]
+        if self.tokens and not values:
+            raise ValueError("tokens are listed but none is set, which would let anyone in")
+        if len(set(values)) < len(values):
+            raise ValueError("two entries have the same token")
+        return self
+
+
+class ServerTls(Settings):
+    """With `client_ca_file`, every caller needs a certificate from that authority."""
+
+    cert_file: str | None = None
+    key_file: str | None = None
+    client_ca_file: str | None = None
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if (self.cert_file or self.key_file or self.client_ca_file) and not (self.cert_file and self.key_file):
+            raise ValueError("TLS needs cert_file and key_file")
+        return self
+
+
+class ClientTls(Settings):
+    """Setting anything here turns TLS on."""
+
+    enabled: bool = False
+    ca_file: str | None = None
+    cert_file: str | None = None
+    key_file: str | None = None
+    server_name: str | None = None
+
+    def chosen(self) -> Tls | None:
+        tls = Tls(self.ca_file, self.cert_file, self.key_file, self.server_name)
+        return tls if self.enabled or tls != Tls() else None
+
+
 class ServerSettings(Settings):
     listen: str
+    admin_listen: str | None = None
+    tls: ServerTls = ServerTls()
+    allow_unauthenticated: bool = False
+    max_requests: Positive = 1_024
     shutdown_grace_seconds: Seconds = 20
 
 

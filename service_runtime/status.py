@@ -1,7 +1,5 @@
 """The one place where errors become gRPC statuses."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Any, TypeAlias
 
 import grpc
@@ -21,21 +19,17 @@ def _clip(text: str) -> str:
     return text.encode(errors="replace")[:_MOST_MESSAGE_BYTES].decode(errors="ignore")
 
 
-@asynccontextmanager
-async def reporting_errors(context: RpcContext) -> AsyncIterator[None]:
-    """Ends the RPC with the status of any error raised inside. Only the log sees an unexpected one's text."""
-    try:
-        yield
-    except (grpc.aio.AbortError, grpc.aio.InternalError):
-        raise
-    except Exception as error:
-        if isinstance(error, JevGraphError):
-            log.info("request failed", reason=error.reason)
-            failure = error
-        else:
-            log.exception("unexpected error")
-            failure = JevGraphError("INTERNAL", f"unexpected {type(error).__name__}; the server's log has the details")
-        metadata = {key: _clip(value) for key, value in failure.metadata.items()}
-        status = status_pb2.Status(code=failure.code.value[0], message=_clip(failure.message))
-        status.details.add().Pack(error_details_pb2.ErrorInfo(reason=failure.reason, domain=DOMAIN, metadata=metadata))
-        await context.abort(failure.code, status.message, (("grpc-status-details-bin", status.SerializeToString()),))
+def as_failure(error: Exception) -> JevGraphError:
+    """What the caller is told. Only the log sees an unexpected error's text."""
+    if isinstance(error, JevGraphError):
+        log.info("request failed", reason=error.reason)
+        return error
+    log.exception("unexpected error")
+    return JevGraphError("INTERNAL", f"unexpected {type(error).__name__}; the server's log has the details")
+
+
+async def abort(context: RpcContext, failure: JevGraphError) -> None:
+    metadata = {key: _clip(value) for key, value in failure.metadata.items()}
+    status = status_pb2.Status(code=failure.code.value[0], message=_clip(failure.message))
+    status.details.add().Pack(error_details_pb2.ErrorInfo(reason=failure.reason, domain=DOMAIN, metadata=metadata))
+    await context.abort(failure.code, status.message, (("grpc-status-details-bin", status.SerializeToString()),))

@@ -13,7 +13,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-for name in [name for name in os.environ if name.startswith(("TYPESAFE_", "JEV_GRAPH_"))]:
+for name in [name for name in os.environ if name.startswith(("TYPESAFE_", "JEV_GRAPH_", "NEO4J_", "OTEL_"))]:
     del os.environ[name]
 
 

@@ -29,7 +29,7 @@ class Run:
         self.verdicts: dict[Target, Verdict] = {}
         self._graph = graph
         self._events = Events(plan.run_id)
-        self._meter = Meter(plan.settings)
+        self.meter = Meter(plan.settings)
         self._deadline = asyncio.get_running_loop().time() + plan.settings.timeout_seconds
         self._timer: asyncio.Timeout | None = None
         self._interrupted = False
@@ -115,7 +115,7 @@ class Run:
                     or ("stalled" if idle_rounds >= settings.stall_rounds else "")
                 )
             yield self._events.round_finished(self._rounds, growth)
-        if not self._judged and walk.frontier and not self._meter.exhausted:
+        if not self._judged and walk.frontier and not self.meter.exhausted:
             async with self._in_time():
                 events = await self._decide(self.plan.decider, answer_only=True)
             for event in events:
@@ -123,7 +123,7 @@ class Run:
 
     def _limit(self, depth: int) -> str:
         settings = self.plan.settings
-        if len(self.walk.nodes) >= settings.max_visited or self._meter.exhausted:
+        if len(self.walk.nodes) >= settings.max_visited or self.meter.exhausted:
             return "budget_exhausted"
         if depth >= settings.max_depth:
             return "max_depth_reached"
@@ -143,7 +143,7 @@ class Run:
             nodes=walk.nodes,
             edges=walk.edges,
             support=walk.support,
-            meter=self._meter,
+            meter=self.meter,
             memo=self._memo,
         )
         began = time.monotonic()
@@ -166,8 +166,8 @@ class Run:
         stats = Stats(
             self.plan.decider_name,
             self._rounds,
-            self._meter.requests,
-            min(self._meter.tokens, 2**32 - 1),
+            self.meter.requests,
+            min(self.meter.tokens, 2**32 - 1),
             len(self._degraded),
             self._events.elapsed_ms,
             len(self.walk.nodes),

@@ -42,13 +42,14 @@ def test_grpcurl_streams_the_events_through_reflection(services):
     ]
     output = subprocess.check_output(command, text=True)
     events = [reply["event"] for reply in json.loads("[" + output.replace("}\n{", "},{") + "]")]
-    assert "runStarted" in events[0]
+    assert "run_started" in events[0]
     assert events[-2]["result"]["answers"][0]["text"] == "Aldmoor Polytechnic"
-    assert "runFinished" in events[-1]
+    assert "run_finished" in events[-1]
 
 
 def test_both_servers_answer_health_checks(services):
     for server, name in zip(services, ("GraphService", "ExplorerService"), strict=True):
+        eventually(lambda server=server: server.get("/readyz").is_success)
         with grpc.insecure_channel(server.address) as channel:
             reply = health_pb2_grpc.HealthStub(channel).Check(
                 health_pb2.HealthCheckRequest(service=f"jev_graph.v1.{name}")

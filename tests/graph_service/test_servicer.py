@@ -14,6 +14,7 @@ from jev_graph._errors import from_rpc_error
 from jev_graph._wire import read_node, read_step, step_message
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1.graph_pb2_grpc import GraphServiceStub
+from service_runtime.settings import AuthSettings
 from tests.support.graphs import edges, store
 
 OUT, IN = step_message(Step("r", "out")), step_message(Step("r", "in"))
@@ -23,7 +24,7 @@ OUT, IN = step_message(Step("r", "out")), step_message(Step("r", "in"))
 async def serving(**stores):
     graphs = {name: StoreSettings(glosses={"r": "relates to"}) for name in stores}
     async with (
-        graph_server(GraphServerSettings(listen="127.0.0.1:0"), graphs, stores) as address,
+        graph_server(GraphServerSettings(listen="127.0.0.1:0"), AuthSettings(), graphs, stores) as address,
         grpc.aio.insecure_channel(address) as channel,
     ):
         yield GraphServiceStub(channel)

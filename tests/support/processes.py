@@ -11,7 +11,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 COMMAND = [sys.executable, "-m", "jev_graph_app"]
 ROOT = Path(__file__).parents[2]
@@ -52,14 +54,26 @@ class Server:
     def __init__(self, process, log):
         self.process = process
         self._log = log
-        self.address = eventually(self._address)
+        self.address, self.admin = eventually(self._addresses)
+
+    def get(self, path):
+        return httpx.get(f"http://{self.admin}{path}")
+
+    def metric(self, name, **labels):
+        """The sum of the samples with these labels."""
+        samples = (
+            sample for family in text_string_to_metric_families(self.get("/metrics").text) for sample in family.samples
+        )
+        return sum(
+            sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items()
+        )
 
     def logs(self):
         return [json.loads(line) for line in self._log.read_text().split("\n")[:-1] if line.startswith("{")]
 
-    def _address(self):
+    def _addresses(self):
         assert self.process.poll() is None, self._log.read_text()
-        return next((line["address"] for line in self.logs() if line["event"] == "listening"), None)
+        return next(((line["address"], line["admin"]) for line in self.logs() if line["event"] == "listening"), None)
 
 
 @contextmanager
@@ -67,7 +81,18 @@ def serve(service, *arguments, config=None, env=None, listen="127.0.0.1:0"):
     with tempfile.TemporaryDirectory() as folder:
         log, settings = Path(folder, "log"), Path(folder, "config.yaml")
         settings.write_text(json.dumps(config or {}))
-        command = [*COMMAND, "--config", settings, "serve", service, "--listen", listen, *map(str, arguments)]
+        command = [
+            *COMMAND,
+            "--config",
+            settings,
+            "serve",
+            service,
+            "--listen",
+            listen,
+            "--admin-listen",
+            "127.0.0.1:0",
+            *map(str, arguments),
+        ]
         with (
             log.open("w") as errors,
             subprocess.Popen(command, stderr=errors, env={**os.environ, **(env or {})}) as process,

@@ -9,23 +9,33 @@ from explorer_service.settings import ExplorerConfig
 from graph_service.settings import GraphServerSettings, StoreSettings
 from jev_graph import InvalidArgumentError, NotFoundError
 from service_runtime.config_file import load_settings
-from service_runtime.settings import LogSettings
+from service_runtime.settings import ClientTls, Credential, LogSettings, Settings
 from service_runtime.spelling import unknown
 
 ConfigSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
 
 _SAMPLES = Path(__file__).parent / "samples"
 _VARIABLES = {
+    "client.token": "JEV_GRAPH_TOKEN",
+    "client.tls.ca_file": "JEV_GRAPH_CA",
     "jev.api_key": "TYPESAFE_API_KEY",
     "jev.base_url": "TYPESAFE_BASE_URL",
     "jev.model": "TYPESAFE_DEFAULT_MODEL",
 }
 
 
+class ClientSettings(Settings):
+    """How commands reach the explorer given with --explorer."""
+
+    token: Credential = None
+    tls: ClientTls = ClientTls()
+
+
 class Config(ExplorerConfig):
     store: StoreSettings = StoreSettings()
     graphs: dict[str, StoreSettings] = {}  # noqa: RUF012
     graph_service: GraphServerSettings = GraphServerSettings()
+    client: ClientSettings = ClientSettings()
     log: LogSettings = LogSettings()
 
 

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 from explorer_service import Decider
 from explorer_service.server import explorer_server
 from explorer_service.servicer import ExplorerServicer
+from explorer_service.settings import ExplorerServerSettings
 from graph_service import GraphStore, SeedResolver
 from graph_service.server import graph_server
 from jev_graph import Client, ExploreOptions, Result
 from jev_graph._request import build_request
 from jev_graph_app._config import Config, ConfigSource, load_config, served_graphs
+from service_runtime.settings import AuthSettings, ServerTls
 
 if TYPE_CHECKING:
     from explorer_service.evaluation.bench import Bench
@@ -75,10 +77,15 @@ class Session(Client):
             graphs, stores = {"default": config.store}, {"default": graph}
         # The folder is created with access for its owner alone.
         folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="jev-"))
-        private = {"shutdown_grace_seconds": _STOP_SECONDS, "listen": f"unix:{folder}/g"}
-        server = graph_server(config.graph_service.model_copy(update=private), graphs, stores, resolver)
-        private |= {"graph_service": await self._stack.enter_async_context(server), "listen": f"unix:{folder}/e"}
-        config = config.model_copy(update={"explorer_service": config.explorer_service.model_copy(update=private)})
+        private = {"shutdown_grace_seconds": _STOP_SECONDS, "admin_listen": None, "tls": ServerTls()}
+        settings = config.graph_service.model_copy(update={**private, "listen": f"unix:{folder}/g"})
+        graph_service = await self._stack.enter_async_context(
+            graph_server(settings, AuthSettings(), graphs, stores, resolver)
+        )
+        explorer = ExplorerServerSettings(listen=f"unix:{folder}/e", graph_service=graph_service).model_copy(
+            update=private
+        )
+        config = config.model_copy(update={"explorer_service": explorer, "auth": AuthSettings()})
         address, self._explorer = await self._stack.enter_async_context(explorer_server(config, decider))
         return address
 

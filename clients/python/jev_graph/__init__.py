@@ -1,5 +1,6 @@
 """The Python client of jev-graph. The generated stubs are in `jev_graph.v1`."""
 
+from jev_graph._channels import Tls
 from jev_graph._client import AsyncClient, Client
 from jev_graph._errors import (
     DeadlineExceededError,
@@ -7,7 +8,9 @@ from jev_graph._errors import (
     InvalidArgumentError,
     JevGraphError,
     NotFoundError,
+    PermissionDeniedError,
     ResourceExhaustedError,
+    UnauthenticatedError,
     UnavailableError,
 )
 from jev_graph._model import Edge, Node, Seed, Step, Value
@@ -30,11 +33,14 @@ __all__ = [
     "Node",
     "NotFoundError",
     "Path",
+    "PermissionDeniedError",
     "ResourceExhaustedError",
     "Result",
     "Seed",
     "Stats",
     "Step",
+    "Tls",
+    "UnauthenticatedError",
     "UnavailableError",
     "Value",
     "VisitedNode",

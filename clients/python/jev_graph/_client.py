@@ -5,6 +5,7 @@ from typing import Self, Unpack
 
 import grpc
 
+from jev_graph._channels import Tls, bearer, open_async_channel, open_channel
 from jev_graph._errors import from_rpc_error
 from jev_graph._request import ExploreOptions, build_request, rpc_timeout
 from jev_graph._result import Result
@@ -22,9 +23,10 @@ class Client:
     One client serves any number of threads.
     """
 
-    def __init__(self, target: str | grpc.Channel) -> None:
+    def __init__(self, target: str | grpc.Channel, *, token: str | None = None, tls: Tls | None = None) -> None:
         self._peer = _peer(target)
-        self._channel = grpc.insecure_channel(target) if isinstance(target, str) else target
+        self._metadata = bearer(token)
+        self._channel = open_channel(target, tls) if isinstance(target, str) else target
         self._stub = ExplorerServiceStub(self._channel)
 
     def stream(
@@ -32,7 +34,7 @@ class Client:
     ) -> Generator[Event, None, None]:
         """The run's events as they happen. Closing the generator cancels the run."""
         request = build_request(question, graph, decider, options)
-        call = self._stub.Explore(request, timeout=rpc_timeout(request))
+        call = self._stub.Explore(request, timeout=rpc_timeout(request), metadata=self._metadata)
         try:
             for response in call:
                 yield response.event
@@ -59,9 +61,10 @@ class Client:
 class AsyncClient:
     """`Client` for asyncio. Create it inside the event loop that uses it."""
 
-    def __init__(self, target: str | grpc.aio.Channel) -> None:
+    def __init__(self, target: str | grpc.aio.Channel, *, token: str | None = None, tls: Tls | None = None) -> None:
         self._peer = _peer(target)
-        self._channel = grpc.aio.insecure_channel(target) if isinstance(target, str) else target
+        self._metadata = bearer(token)
+        self._channel = open_async_channel(target, tls) if isinstance(target, str) else target
         self._stub = ExplorerServiceStub(self._channel)
 
     async def stream(
@@ -69,7 +72,7 @@ class AsyncClient:
     ) -> AsyncGenerator[Event, None]:
         """The run's events as they happen. Closing the generator cancels the run."""
         request = build_request(question, graph, decider, options)
-        call = self._stub.Explore(request, timeout=rpc_timeout(request))
+        call = self._stub.Explore(request, timeout=rpc_timeout(request), metadata=self._metadata)
         try:
             async for response in call:
                 yield response.event

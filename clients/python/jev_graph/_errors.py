@@ -34,6 +34,18 @@ class NotFoundError(JevGraphError):
     code = grpc.StatusCode.NOT_FOUND
 
 
+class UnauthenticatedError(JevGraphError):
+    """The token is missing or wrong."""
+
+    code = grpc.StatusCode.UNAUTHENTICATED
+
+
+class PermissionDeniedError(JevGraphError):
+    """The token is not for this graph, or not for this kind of access."""
+
+    code = grpc.StatusCode.PERMISSION_DENIED
+
+
 class FailedPreconditionError(JevGraphError):
     """Something must be set up first. Retrying will not help."""
 

@@ -14,6 +14,7 @@ from explorer_service.deciders.jev.call_log import CallLog
 from explorer_service.deciders.jev.replies import PassingError, Reply, read_reply
 from explorer_service.exploration.budget import Meter
 from explorer_service.settings import JevSettings
+from service_runtime.tracing import exported_headers, span
 
 _DEFAULT_BASE_URL = "https://api.typesafe.ai"
 # No tokenizer is public, and JSON runs at about this.
@@ -73,6 +74,8 @@ class JevClient:
         estimate, billed = len(content) // _BYTES_PER_TOKEN, 0
         outcome: dict[str, Any] = {}
         async with self._slots:
+            # A pause may have been asked for while this call waited its turn.
+            await self._wait_out_pause(give_up)
             meter.reserve(estimate)
             began = time.monotonic()
             try:
@@ -108,7 +111,9 @@ class JevClient:
         try:
             # httpx's own time-outs are for each read, so a reply that trickles would never end.
             async with asyncio.timeout(seconds):
-                return await client.post(self._url, content=content, headers=self._headers(self._key))
+                with span("POST systemone"):
+                    headers = self._headers(self._key) | exported_headers()
+                    return await client.post(self._url, content=content, headers=headers)
         except TimeoutError:
             raise PassingError(f"Jev did not answer within {seconds:.3g} s") from None
         except httpx.RequestError as error:

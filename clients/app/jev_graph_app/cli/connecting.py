@@ -41,7 +41,13 @@ class Target:
         return given(graph=self.graph, decider=self.decider, profile=self.profile) if self.explorer else {}
 
     def connect(self) -> Client:
-        return Client(self.explorer) if self.explorer else self.session()
+        from jev_graph_app._config import load_config
+
+        if not self.explorer:
+            return self.session()
+        settings = load_config(self.config_file).client
+        token = settings.token.get_secret_value() if settings.token else None
+        return Client(self.explorer, token=token, tls=settings.tls.chosen())
 
     def session(self, **changes: Any) -> "Session":
         from jev_graph_app._config import load_config

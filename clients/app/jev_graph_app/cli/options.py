@@ -26,5 +26,9 @@ MaxDepth = Annotated[int | None, Option(min=1, metavar="N", help="The most hops 
 JevLog = Annotated[Path | None, Option(metavar="FILE", help="Append each call to Jev to this file.")]
 NoJevLog = Annotated[bool, Option("--no-jev-log", help="Log no calls to Jev.")]
 Listen = Annotated[str | None, Option(metavar="HOST:PORT", help="The address to listen on. Port 0 takes a free one.")]
+AdminListen = Annotated[str | None, Option(metavar="HOST:PORT", help="Serve /healthz, /readyz and /metrics here.")]
+AllowUnauthenticated = Annotated[
+    bool, Option("--allow-unauthenticated", help="Listen beyond loopback though no caller is authenticated.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Quiet = Annotated[bool, Option("--quiet", help="Print no progress.")]

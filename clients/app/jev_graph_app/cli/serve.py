@@ -9,11 +9,18 @@ from jev_graph_app.cli import options
 app = typer.Typer(help="Run one of the two gRPC services.", no_args_is_help=True, rich_markup_mode=None)
 
 
+def _listening(section: str, listen: str | None, admin_listen: str | None, open_to_all: bool) -> dict[str, object]:
+    flags = {"listen": listen, "admin_listen": admin_listen, "allow_unauthenticated": open_to_all or None}
+    return {f"{section}.{key}": value for key, value in flags.items()}
+
+
 @app.command()
 def graph(
     context: typer.Context,
     graph: options.Graph = "",
     listen: options.Listen = None,
+    admin_listen: options.AdminListen = None,
+    allow_unauthenticated: options.AllowUnauthenticated = False,
     writable: Annotated[
         bool, typer.Option("--writable", help="Accept writes, and create a SQLite store if it is absent.")
     ] = False,
@@ -23,11 +30,11 @@ def graph(
     from jev_graph_app._config import load_config, served_graphs
     from service_runtime.server import run_server
 
-    config = load_config(context.obj, {"graph_service.listen": listen})
+    config = load_config(context.obj, _listening("graph_service", listen, admin_listen, allow_unauthenticated))
     graphs = served_graphs(config, graph)
     if writable:
         graphs = {name: settings.model_copy(update={"writable": True}) for name, settings in graphs.items()}
-    run_server(graph_server(config.graph_service, graphs), config.log)
+    run_server("jev-graph-graph", graph_server(config.graph_service, config.auth, graphs), config.log)
 
 
 @app.command()
@@ -35,6 +42,8 @@ def explorer(
     context: typer.Context,
     graph_service: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Where the graph service is.")] = None,
     listen: options.Listen = None,
+    admin_listen: options.AdminListen = None,
+    allow_unauthenticated: options.AllowUnauthenticated = False,
     decider: options.Decider = None,
     profile: options.Profile = None,
     jev_log: options.JevLog = None,
@@ -45,11 +54,11 @@ def explorer(
     from service_runtime.server import run_server
 
     flags = {
-        "explorer_service.listen": listen,
+        **_listening("explorer_service", listen, admin_listen, allow_unauthenticated),
         "explorer_service.graph_service": graph_service,
         "decider": decider,
         "profile": profile,
         "jev.log": jev_log and str(jev_log),
     }
     config = load_config(context.obj, flags)
-    run_server(explorer_server(config), config.log)
+    run_server("jev-graph-explorer", explorer_server(config), config.log)
