@@ -49,7 +49,7 @@ def test_grpcurl_streams_the_events_through_reflection(services):
 
 def test_both_servers_answer_health_checks(services):
     for server, name in zip(services, ("GraphService", "ExplorerService"), strict=True):
-        eventually(lambda server=server: server.get("/readyz").is_success)
+        server.wait_ready()
         with grpc.insecure_channel(server.address) as channel:
             reply = health_pb2_grpc.HealthStub(channel).Check(
                 health_pb2.HealthCheckRequest(service=f"jev_graph.v1.{name}")

@@ -17,6 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 COMMAND = [sys.executable, "-m", "jev_graph_app"]
 ROOT = Path(__file__).parents[2]
+_HTTP = httpx.Client(limits=httpx.Limits(max_keepalive_connections=0), timeout=30)
 
 
 def run(*arguments, env=None, cwd=None):
@@ -57,7 +58,7 @@ class Server:
         self.address, self.admin = eventually(self._addresses)
 
     def get(self, path):
-        return httpx.get(f"http://{self.admin}{path}")
+        return _HTTP.get(f"http://{self.admin}{path}")
 
     def metric(self, name, **labels):
         """The sum of the samples with these labels."""
@@ -68,11 +69,17 @@ class Server:
             sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items()
         )
 
+    def wait_ready(self, ready=True):
+        eventually(lambda: self.get("/readyz").is_success == ready)
+
     def logs(self):
         return [json.loads(line) for line in self._log.read_text().split("\n")[:-1] if line.startswith("{")]
 
+    def output(self):
+        return self._log.read_text()
+
     def _addresses(self):
-        assert self.process.poll() is None, self._log.read_text()
+        assert self.process.poll() is None, self.output()
         return next(((line["address"], line["admin"]) for line in self.logs() if line["event"] == "listening"), None)
 
 
@@ -81,18 +88,8 @@ def serve(service, *arguments, config=None, env=None, listen="127.0.0.1:0"):
     with tempfile.TemporaryDirectory() as folder:
         log, settings = Path(folder, "log"), Path(folder, "config.yaml")
         settings.write_text(json.dumps(config or {}))
-        command = [
-            *COMMAND,
-            "--config",
-            settings,
-            "serve",
-            service,
-            "--listen",
-            listen,
-            "--admin-listen",
-            "127.0.0.1:0",
-            *map(str, arguments),
-        ]
+        command = [*COMMAND, "--config", settings, "serve", service, "--listen", listen]
+        command += ["--admin-listen", "127.0.0.1:0", *map(str, arguments)]
         with (
             log.open("w") as errors,
             subprocess.Popen(command, stderr=errors, env={**os.environ, **(env or {})}) as process,

@@ -1,0 +1,93 @@
+package dev.jevgraph.example;
+
+import dev.jev_graph.v1.EventProto.Answer;
+import dev.jev_graph.v1.ExplorerProto.ExploreRequest;
+import dev.jev_graph.v1.ExplorerServiceGrpc;
+import io.grpc.ChannelCredentials;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.StatusRuntimeException;
+import io.grpc.TlsChannelCredentials;
+import io.grpc.stub.MetadataUtils;
+import java.io.File;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+
+/** Asks an explorer one question, and prints each round as it arrives and then the answers. */
+public final class Explore {
+  // Longer than the server's default time budget, so that a slow walk still sends what it found.
+  private static final int DEADLINE_SECONDS = 60;
+
+  public static void main(String[] args) {
+    if (args.length != 2) {
+      System.err.println("usage: explore HOST:PORT QUESTION");
+      System.exit(2);
+    }
+    try {
+      ManagedChannel channel = Grpc.newChannelBuilder(args[0], security()).build();
+      try {
+        explore(channel, args[1]);
+      } finally {
+        channel.shutdownNow();
+      }
+    } catch (StatusRuntimeException error) {
+      var status = error.getStatus();
+      String cause = status.getCause() == null ? "" : ": " + status.getCause().getMessage();
+      fail(status.getCode() + " from " + args[0] + ": " + status.getDescription() + cause);
+    } catch (IOException error) {
+      fail("cannot read JEV_GRAPH_CA: " + error.getMessage());
+    } catch (IllegalArgumentException error) {
+      fail(error.getMessage());
+    }
+  }
+
+  private static void fail(String message) {
+    System.err.println("error: " + message);
+    System.exit(1);
+  }
+
+  private static ChannelCredentials security() throws IOException {
+    String ca = System.getenv().getOrDefault("JEV_GRAPH_CA", "");
+    return ca.isEmpty()
+        ? InsecureChannelCredentials.create()
+        : TlsChannelCredentials.newBuilder().trustManager(new File(ca)).build();
+  }
+
+  private static void explore(ManagedChannel channel, String question) {
+    var headers = new Metadata();
+    String token = System.getenv().getOrDefault("JEV_GRAPH_TOKEN", "");
+    if (!token.isEmpty()) {
+      headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token);
+    }
+    var stream =
+        ExplorerServiceGrpc.newBlockingStub(channel)
+            .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers))
+            .withDeadlineAfter(DEADLINE_SECONDS, TimeUnit.SECONDS)
+            .explore(ExploreRequest.newBuilder().setQuestion(question).build());
+
+    var answers = new ArrayList<Answer>();
+    while (stream.hasNext()) {
+      var event = stream.next().getEvent();
+      switch (event.getKindCase()) {
+        case ROUND_FINISHED -> {
+          var round = event.getRoundFinished();
+          System.out.printf("Round %d: nodes +%d, edges +%d%n", round.getRound(), round.getNewNodes(), round.getNewEdges());
+        }
+        // A large result comes in several parts.
+        case RESULT -> answers.addAll(event.getResult().getAnswersList());
+        case RUN_FINISHED -> System.out.println("Stopped: " + event.getRunFinished().getStopReason());
+        default -> {}
+      }
+    }
+    if (answers.isEmpty()) {
+      System.out.println("No answer.");
+    }
+    for (Answer answer : answers) {
+      System.out.printf(Locale.ROOT, "Answer: %s (%.2f)%n", answer.getText(), answer.getScore());
+    }
+  }
+}

@@ -1,0 +1,64 @@
+// Asks an explorer one question, and prints each round as it arrives and then the answers.
+import { readFile } from "node:fs/promises";
+import { Code, ConnectError, createClient } from "@connectrpc/connect";
+import { createGrpcTransport, Http2SessionManager } from "@connectrpc/connect-node";
+import { type Answer, StopReasonSchema } from "./gen/jev_graph/v1/event_pb.js";
+import { ExplorerService } from "./gen/jev_graph/v1/explorer_pb.js";
+
+// Longer than the server's default time budget, so that a slow walk still sends what it found.
+const DEADLINE_MS = 60_000;
+
+async function readAuthority(file: string): Promise<Buffer> {
+  try {
+    return await readFile(file);
+  } catch (error) {
+    throw new Error(`cannot read JEV_GRAPH_CA: ${(error as Error).message}`);
+  }
+}
+
+async function explore(address: string, question: string): Promise<void> {
+  const { JEV_GRAPH_CA: ca, JEV_GRAPH_TOKEN: token } = process.env;
+  const baseUrl = `${ca ? "https" : "http"}://${address}`;
+  const sessionManager = new Http2SessionManager(baseUrl, {}, ca ? { ca: await readAuthority(ca) } : {});
+  const client = createClient(ExplorerService, createGrpcTransport({ baseUrl, sessionManager }));
+  const options = { timeoutMs: DEADLINE_MS, headers: token ? { authorization: `Bearer ${token}` } : undefined };
+
+  const answers: Answer[] = [];
+  try {
+    for await (const { event } of client.explore({ question }, options)) {
+      switch (event?.kind.case) {
+        case "roundFinished": {
+          const { round, newNodes, newEdges } = event.kind.value;
+          console.log(`Round ${round}: nodes +${newNodes}, edges +${newEdges}`);
+          break;
+        }
+        case "result": // A large result comes in several parts.
+          answers.push(...event.kind.value.answers);
+          break;
+        case "runFinished": {
+          const { stopReason } = event.kind.value;
+          console.log(`Stopped: ${StopReasonSchema.value[stopReason]?.name ?? stopReason}`);
+          break;
+        }
+      }
+    }
+  } finally {
+    sessionManager.abort();
+  }
+  if (answers.length === 0) console.log("No answer.");
+  for (const answer of answers) console.log(`Answer: ${answer.text} (${answer.score.toFixed(2)})`);
+}
+
+if (process.argv.length !== 4) {
+  console.error("usage: explore HOST:PORT QUESTION");
+  process.exit(2);
+}
+const [address, question] = process.argv.slice(2);
+try {
+  await explore(address, question);
+} catch (error) {
+  const message =
+    error instanceof ConnectError ? `${Code[error.code]} from ${address}: ${error.rawMessage}` : (error as Error).message;
+  console.error(`error: ${message}`);
+  process.exitCode = 1;
+}
