@@ -4,6 +4,7 @@
 ARG BASE=docker.io/library/python:3.11-slim-bookworm
 
 FROM ${BASE} AS build
+ENV ORT_DISABLE_TELEMETRY=1
 # true puts the default encoder in the image. With false, each container downloads it into /tmp.
 ARG ENCODER=true
 ARG PIP_INDEX_URL
@@ -26,6 +27,8 @@ RUN --mount=type=secret,id=ca set -e; \
     esac
 
 FROM ${BASE}
+# Otherwise onnxruntime reports its use to Microsoft.
+ENV ORT_DISABLE_TELEMETRY=1
 # A new named volume at /data takes this owner.
 RUN install -d -o 10001 -g 10001 /data
 COPY --from=build /opt/jev-graph /opt/jev-graph

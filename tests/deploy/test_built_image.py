@@ -40,7 +40,9 @@ def image(tmp_path_factory):
     it, base, bundle = Image(folder), folder / "base", folder / "bundle.pem"
     try:
         output(call("debootstrap", "--variant=minbase", "--include=python3-venv,ca-certificates", "bookworm", base))
-        shutil.rmtree(base / "var/cache/apt")
+        # The vfs driver copies the whole base at every step.
+        for unused in ("var/cache/apt", "var/lib/apt/lists", "usr/share/doc", "usr/share/locale", "usr/share/man"):
+            shutil.rmtree(base / unused)
         it.buildah("from", "--name", "base", "scratch")
         it.buildah("add", "base", base, "/")
         it.buildah("config", "--env", "PATH=/usr/sbin:/usr/bin", "base")
@@ -72,6 +74,8 @@ def test_it_answers_the_demo_question_with_its_own_encoder_and_writes_only_to_tm
     root = Path(image.buildah("mount", "built"))
     owned = output(call("find", root, "-uid", user, "-not", "-path", root / "tmp/*", "-printf", "/%P\n"))
     assert owned.split() == ["/data"]
+    # Where onnxruntime queues its telemetry, if that is on.
+    assert not (root / "tmp/.cache/Microsoft").exists()
 
 
 def test_it_has_the_extras_and_every_package_at_its_pinned_version(image):
