@@ -1,10 +1,13 @@
 """The result of an exploration, built from its events."""
 
+import os
+import pathlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from jev_graph import _wire
+from jev_graph import _exports, _wire
+from jev_graph._files import write_atomically
 from jev_graph._model import Edge, Node, Seed, Step, Value
 from jev_graph.v1 import event_pb2 as pb
 
@@ -62,7 +65,7 @@ class Stats:
 
 @dataclass(slots=True)
 class Result:
-    """Ranked answers, and the small subgraph that holds their paths."""
+    """Ranked answers, and the small subgraph that holds their paths. `events` are those it was built from."""
 
     question: str = ""
     run_id: str = ""
@@ -75,15 +78,16 @@ class Result:
     cuts: list[Cut] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     stats: Stats = field(default_factory=Stats)
+    events: list[pb.Event] = field(default_factory=list, repr=False, compare=False)
 
     @classmethod
     def from_events(cls, events: Iterable[pb.Event]) -> "Result":
         """The result of a run. If the events end before it, what was visited so far, as `interrupted`."""
-        result = cls()
+        result = cls(events=list(events))
         updates: list[pb.SubgraphUpdated] = []
         parts: list[pb.ResultPart] = []
         finished = False
-        for event in events:
+        for event in result.events:
             match event.WhichOneof("kind"):
                 case "run_started":
                     result.question, result.run_id = event.run_started.question, event.run_id
@@ -132,6 +136,18 @@ class Result:
             "warnings": list(self.warnings),
             "stats": asdict(self.stats),
         }
+
+    def export(self, format: str, *, max_bytes: int | None = None) -> str:
+        """The result as json, graphml, mermaid, cypher, text or html.
+
+        Text is cut to `max_bytes` of UTF-8, 4,096 by default. Any other format is an error if it is larger.
+        """
+        return _exports.export(self, format, max_bytes)
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None, *, max_bytes: int | None = None) -> None:
+        """Writes an export whole or not at all. By default, the path's suffix gives the format."""
+        file = pathlib.Path(path)
+        write_atomically(file, self.export(_exports.format_of(file) if format is None else format, max_bytes=max_bytes))
 
 
 def _fields(record: Seed | VisitedNode | Edge) -> dict[str, Any]:

@@ -1,8 +1,4 @@
-"""How records sit in Neo4j.
-
-A stored node has the label Node, and it and its edges have an `id` property. What Neo4j cannot hold (nulls,
-maps, mixed lists, a property named id) is JSON in one more property, which only records that need it have.
-"""
+"""Reads records back from Neo4j. `jev_graph._neo4j` says how they sit there."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -10,32 +6,9 @@ from typing import Any
 
 from graph_service.records import as_value
 from jev_graph import Edge, Node, Value
+from jev_graph._neo4j import EXTRA, KEY_LABEL, encode, identifier
 
-KEY_LABEL = "Node"
-EXTRA = "_jev_graph"
-_FORMAT_VERSION = 1
-
-
-def _is_native(value: Value) -> bool:
-    if isinstance(value, list):
-        return len({*map(type, value)}) <= 1 and all(isinstance(item, str | int | float) for item in value)
-    return isinstance(value, str | int | float)
-
-
-def encode(record: Node | Edge) -> dict[str, Any]:
-    given = record.properties
-    stored = {k: v for k, v in given.items() if _is_native(v) and k not in ("", "id", EXTRA) and "\0" not in k}
-    extra: dict[str, Any] = {"properties": {key: value for key, value in given.items() if key not in stored}}
-    if isinstance(record, Node):
-        extra |= {"name": record.name, "aliases": list(record.aliases), "labelled": KEY_LABEL in record.labels}
-        # Copies under the usual keys, for the full-text index and for people.
-        copies = {key: extra[key] for key in ("name", "aliases") if extra[key] and key not in stored}
-        stored |= copies
-        extra["copies"] = list(copies)
-    extra = {key: value for key, value in extra.items() if value}
-    if extra:
-        stored[EXTRA] = json.dumps({"version": _FORMAT_VERSION, **extra}, ensure_ascii=False, sort_keys=True)
-    return {**stored, "id": record.id}
+__all__ = ["EXTRA", "KEY_LABEL", "decode_edge", "decode_node", "encode", "identifier"]
 
 
 def _decode(record_id: str, stored: Mapping[str, Any]) -> tuple[dict[str, Value], dict[str, Any]]:
@@ -54,9 +27,3 @@ def decode_node(node_id: str, labels: Sequence[str], stored: Mapping[str, Any]) 
 
 def decode_edge(edge_id: str, relation: str, src: str, dst: str, stored: Mapping[str, Any]) -> Edge:
     return Edge(edge_id, relation, src, dst, _decode(edge_id, stored)[0])
-
-
-def identifier(name: str) -> str:
-    """A label, type or key as Cypher text, for the few places that take no parameter."""
-    # Cypher reads \u0060 as a backtick before it reads anything else.
-    return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"

@@ -1,0 +1,42 @@
+"""A result in other formats. Each has a module of its name with `render(result)`, imported when it is needed."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jev_graph._errors import InvalidArgumentError
+
+if TYPE_CHECKING:
+    from jev_graph._result import Result
+
+SUFFIXES: dict[str, str] = {
+    "json": ".json",
+    "graphml": ".graphml",
+    "mermaid": ".mmd",
+    "cypher": ".cypher",
+    "text": ".txt",
+    "html": ".html",
+}
+
+
+def _unknown(problem: str) -> InvalidArgumentError:
+    known = ", ".join(f"{name} ({suffix})" for name, suffix in SUFFIXES.items())
+    return InvalidArgumentError("UNKNOWN_FORMAT", f"{problem}; the formats are {known}")
+
+
+def format_of(path: Path) -> str:
+    for name, suffix in SUFFIXES.items():
+        if path.suffix.lower() == suffix:
+            return name
+    raise _unknown(f"the suffix of {path.name!r} names no format")
+
+
+def export(result: "Result", format: str, max_bytes: int | None) -> str:
+    if format not in SUFFIXES:
+        raise _unknown(f"unknown format {format!r}")
+    render = import_module(f"{__name__}.{format}").render
+    content: str = render(result, max_bytes) if format == "text" else render(result)
+    if max_bytes is not None and (size := len(content.encode())) > max_bytes:
+        message = f"the {format} export has {size:,} bytes, over the limit of {max_bytes:,}; only text is cut to fit"
+        raise InvalidArgumentError("LIMIT_EXCEEDED", message, limit="max_bytes", value=str(max_bytes))
+    return content

@@ -1,0 +1,67 @@
+"""A Mermaid flowchart, within what Mermaid draws by default."""
+
+from jev_graph._exports.wording import caveats, clipped
+from jev_graph._mermaid import mermaid_text
+from jev_graph._result import Result
+
+# Mermaid refuses more than 500 edges or 50,000 characters, and a diagram cannot raise either limit.
+_MOST_EDGES = 500
+_MOST_CHARACTERS = 48_000
+_LABEL_CHARACTERS = 60
+_HEADER = (
+    "flowchart LR",
+    "  classDef seed fill:#dbe7fe,stroke:#2f5fd0,color:#14213d",
+    "  classDef answer fill:#d3f3e2,stroke:#0b7a4b,stroke-width:2px,color:#14213d",
+    "  classDef caveat fill:#fff4d6,stroke:#b7791f,color:#14213d",
+)
+
+
+def _label(text: str) -> str:
+    # Mermaid takes any line that holds "direction LR" for that statement, even inside quotes.
+    return mermaid_text(text).replace("direction ", "direction#32;")
+
+
+class _Diagram:
+    def __init__(self, result: Result) -> None:
+        self.lines = list(_HEADER)
+        self.ids: dict[str, str] = {}
+        self._room = _MOST_CHARACTERS
+        self._names = {node.id: node.name or node.id for node in result.nodes}
+        self._classes = {seed.node_id: ":::seed" for seed in result.seeds}
+        self._classes |= {answer.node_id: ":::answer" for answer in result.answers}
+
+    def add(self, line: str) -> bool:
+        # JavaScript counts UTF-16 units.
+        self._room -= len(line.encode("utf-16-le")) // 2 + 1
+        if self._room >= 0:
+            self.lines.append(line)
+        return self._room >= 0
+
+    def node(self, node_id: str) -> bool:
+        """Whether the node is drawn, now or already."""
+        if node_id not in self.ids:
+            key, label = f"n{len(self.ids)}", _label(clipped(self._names[node_id], _LABEL_CHARACTERS))
+            if self.add(f"  {key}[{label}]{self._classes.get(node_id, '')}"):
+                self.ids[node_id] = key
+        return node_id in self.ids
+
+
+def render(result: Result) -> str:
+    diagram = _Diagram(result)
+    proofs = dict.fromkeys(edge_id for answer in result.answers for path in answer.paths for edge_id in path.edge_ids)
+    by_id = {edge.id: edge for edge in result.edges}
+    drawn = 0
+    for edge in [by_id[edge_id] for edge_id in {**proofs, **by_id}][:_MOST_EDGES]:
+        if diagram.node(edge.src) and diagram.node(edge.dst):
+            arrow, label = "==>" if edge.id in proofs else "-->", _label(clipped(edge.type, _LABEL_CHARACTERS))
+            drawn += diagram.add(f"  {diagram.ids[edge.src]} {arrow}|{label}| {diagram.ids[edge.dst]}")
+    linked = {end for edge in result.edges for end in (edge.src, edge.dst)}
+    for node in result.nodes:
+        if node.id not in linked:
+            diagram.node(node.id)
+    notes = list(caveats(result))
+    if (nodes := len(result.nodes) - len(diagram.ids)) + (edges := len(result.edges) - drawn):
+        notes.append(f"Left out to fit Mermaid: {nodes} nodes and {edges} edges.")
+    if notes:
+        diagram.lines.append(f"  caveats[{_label(' '.join(notes))}]:::caveat")
+    return "\n".join(diagram.lines) + "\n"
