@@ -55,6 +55,7 @@ exploration:
   max_seeds: 8
   group_cap: 400             # edges fetched for one step of the best branch; weaker branches get fewer
   stall_rounds: 2            # rounds in a row that may add nothing
+  pause_seconds: 600         # one pause for a person, which does not count as the run's time
   samples: 3                 # neighbours shown to a model for each step
 
 # The most that a request may ask for.
@@ -69,6 +70,7 @@ limits:
   max_question_bytes: 8192
   max_explorations: 256      # at once, on one replica
   reading_seconds: 10        # after a run's time is up, for its caller to read the rest
+  pause_seconds: 3600
 
 jev:
   api_key: env?:TYPESAFE_API_KEY
@@ -151,11 +153,18 @@ explorer_service:
   graph_service: 127.0.0.1:50051
   graph_tls: &tls {enabled: false, ca_file: null, cert_file: null, key_file: null, server_name: null}
   graph_token: null          # the explorer's own; null passes each caller's token on
+  http_listen: null          # HOST:PORT for the live page and server-sent events
 
 # How commands reach the explorer given with --explorer.
 client:
   token: env?:JEV_GRAPH_TOKEN
   tls: *tls
+
+# Who gets a client's events, in commands and in a Session.
+events:
+  subscribers: []            # console, jsonl, trace, metrics, or "package.module:factory"
+  jsonl: logs/events.jsonl   # where jsonl records
+  queue_size: 1000           # events that may wait for a subscriber of your own; then the oldest is dropped
 
 # The servers' logs, on stderr.
 log:

@@ -1,6 +1,5 @@
 """The loop's Graph, over gRPC to the graph service."""
 
-import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -11,6 +10,7 @@ import grpc
 from cachetools import LRUCache
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.graph import End, Fetch, Fetched, Group, Relation, Schema, Start
 from explorer_service.settings import ExplorerServerSettings
 from jev_graph import DeadlineExceededError, InvalidArgumentError, Node, PermissionDeniedError, UnavailableError, _wire
@@ -24,6 +24,8 @@ from service_runtime.tracing import trace_metadata
 # How long a schema is trusted when its graph has no revision.
 _SCHEMA_SECONDS = 60
 _CACHED_SCHEMAS = 64
+# The run's own timer fires first, so that it ends as `deadline` and not with a failed call.
+_SLACK_SECONDS = 0.05
 # Under the graph service's default limit of ids in one request.
 _IDS_PER_REQUEST = 100_000
 _SERVICE_CONFIG = {
@@ -64,12 +66,11 @@ class Gateway:
         self._health: Any = health_pb2_grpc.HealthStub(channel)
         self._token = settings.graph_token.get_secret_value() if settings.graph_token else ""
 
-    def graph(self, name: str, wanted: model_pb2.Filter, seconds: float) -> "RemoteGraph":
+    def graph(self, name: str, wanted: model_pb2.Filter, clock: Clock) -> "RemoteGraph":
         """The graph as the current caller may see it."""
         caller = current_caller.get()
         caller.require("read", name)
-        deadline = asyncio.get_running_loop().time() + seconds
-        return RemoteGraph(self, name, wanted, deadline, caller, self._token or caller.token)
+        return RemoteGraph(self, name, wanted, clock, caller, self._token or caller.token)
 
     async def probe(self) -> None:
         try:
@@ -85,7 +86,7 @@ class RemoteGraph:
     _gateway: Gateway
     _name: str
     _filter: model_pb2.Filter
-    _deadline: float
+    _clock: Clock
     _caller: Caller
     _token: str = field(repr=False)
 
@@ -106,7 +107,7 @@ class RemoteGraph:
         return names[0]
 
     async def _send(self, method: Any, request: Any, again: bool = True) -> Any:
-        seconds = max(self._deadline - asyncio.get_running_loop().time(), 0)
+        seconds = self._clock.seconds_left() + _SLACK_SECONDS
         try:
             return await method(request, timeout=seconds, metadata=(*bearer(self._token), *trace_metadata()))
         except grpc.RpcError as error:

@@ -1,5 +1,7 @@
 """Checks a request against the server's limits, and makes it a plan."""
 
+import math
+
 from explorer_service.deciders.registry import Deciders
 from explorer_service.exploration.budget import Budget
 from explorer_service.exploration.plan import Plan
@@ -11,7 +13,12 @@ from service_runtime.limits import PART_BYTES, check_limit
 _MOST_SEED_IDS = 100
 
 
-def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Deciders, seconds_left: float | None) -> Plan:
+def usable_seconds(seconds_left: float | None) -> float:
+    """Nothing can be sent after an RPC's deadline, and gRPC overstates the time left by up to 3%."""
+    return math.inf if seconds_left is None else max(seconds_left * 0.95 - 0.1, seconds_left / 2)
+
+
+def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Deciders, at_most: float) -> Plan:
     check_limit("max_question_bytes", len(request.question.encode()), config.limits.max_question_bytes)
     check_limit("seed_ids", len(request.seed_ids), _MOST_SEED_IDS)
     check_limit("request_bytes", request.ByteSize(), PART_BYTES)
@@ -26,9 +33,7 @@ def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Decider
             if not budget[name] > 0:
                 raise InvalidArgumentError("INVALID_REQUEST", f"{name} must be more than 0")
             check_limit(name, budget[name], limit)
-    if seconds_left is not None:
-        # Nothing can be sent after the deadline, and gRPC overstates the time left by up to 3%.
-        budget["timeout_seconds"] = min(budget["timeout_seconds"], max(seconds_left * 0.95 - 0.1, seconds_left / 2))
+    budget["timeout_seconds"] = min(budget["timeout_seconds"], at_most)
     choice = deciders.choose(
         request.decider, request.profile, request.probe_score if request.HasField("probe_score") else None
     )

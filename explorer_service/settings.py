@@ -34,6 +34,7 @@ class Limits(Budget):
     max_question_bytes: Positive = 8_192
     max_explorations: Positive = 256
     reading_seconds: Seconds = 10
+    pause_seconds: Seconds = 3_600
 
 
 class JevSettings(Thresholds):
@@ -111,6 +112,7 @@ class ExplorerServerSettings(ServerSettings):
     graph_service: str = "127.0.0.1:50051"
     graph_tls: ClientTls = ClientTls()
     graph_token: Credential = None
+    http_listen: str | None = None
 
 
 class ExplorerConfig(Settings):

@@ -1,5 +1,6 @@
 """An ONNX sentence encoder on the CPU."""
 
+import os
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
@@ -40,6 +41,8 @@ class Encoder:
     """Turns text into unit vectors. Creating one may download its model, and blocks meanwhile."""
 
     def __init__(self, settings: EncoderSettings) -> None:
+        # Otherwise onnxruntime keeps a device id, and reports its use to its makers.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         import tokenizers
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.gold_paths import GoldPath, PathFinder
 from explorer_service.evaluation.lessons import Lesson, make_lesson
+from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.graph import Graph, Schema
 from explorer_service.exploration.loop import Run
 from explorer_service.exploration.support import Support
@@ -67,7 +68,7 @@ class Bench:
         return Outcome(events, Result.from_events(events))
 
     def graph(self) -> Graph:
-        return self.explorer.gateway.graph(self._request.graph, self._request.filter, _SEARCH_SECONDS)
+        return self.explorer.gateway.graph(self._request.graph, self._request.filter, Clock(_SEARCH_SECONDS))
 
     def lesson(self, example: Example, gold: Gold, encoder: Encoder | None) -> Lesson:
         lexicon = self.explorer.deciders.local.lexicon(gold.schema, encoder)

@@ -8,9 +8,11 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.budget import Budget
 from explorer_service.exploration.decision import Decision, Thresholds
 from explorer_service.exploration.plan import Plan
+from explorer_service.exploration.steering import chosen_nodes
 from explorer_service.exploration.subgraph import Subgraph
 from explorer_service.exploration.walk import Growth, Walk
 from jev_graph import Answer, Cut, Stats, _wire
@@ -87,6 +89,23 @@ class Events:
         for target, score in scores.answer.items():
             message.answer.add(branch=target.branch, property=target.property, on_edge=target.on_edge, score=score)
         return self._parts("decision_received", message, ("allow", "expand", "answer"))
+
+    def paused(
+        self, number: int, doubt: str, seconds: float, frontier: Sequence[Branch], decision: Decision
+    ) -> Iterator[pb.Event]:
+        message = pb.RunPaused(round=number, doubt=doubt, timeout_seconds=seconds)
+        followed = {(expansion.branch, expansion.step) for expansion in decision.expansions}
+        for branch in (branch for branch in frontier if branch.groups):
+            for group in branch.groups:
+                step, chosen = _wire.step_message(group.step), (branch.id, group.step) in followed
+                message.steps.add(branch=branch.id, step=step, edge_count=group.edge_count, chosen=chosen)
+            expanded = set(chosen_nodes(decision, branch))
+            for node_id in branch.reached:
+                message.nodes.add(branch=branch.id, node_id=node_id, chosen=node_id in expanded)
+        return self._parts("run_paused", message, ("steps", "nodes"))
+
+    def resumed(self, steering: pb.Steering, timed_out: bool) -> pb.Event:
+        return self._event(run_resumed=pb.RunResumed(steering=steering, timed_out=timed_out))
 
     def grown(self, number: int, growth: Growth) -> Iterator[pb.Event]:
         message = pb.SubgraphUpdated(round=number)

@@ -1,38 +1,38 @@
 """One run: seeds, then survey, decide and expand each round, then the result."""
 
-import asyncio
 import inspect
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any
 
 from explorer_service.exploration.budget import BudgetExhaustedError, Meter
+from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.decision import Context, Decider, Decision, Target
 from explorer_service.exploration.events import Events
 from explorer_service.exploration.graph import Graph, Start
 from explorer_service.exploration.plan import Plan
 from explorer_service.exploration.ranking import Verdict, rank
 from explorer_service.exploration.seeding import begin
+from explorer_service.exploration.steering import Helm, doubt, steered
 from explorer_service.exploration.subgraph import select
 from explorer_service.exploration.walk import Growth, Walk
 from jev_graph import Cut, DeadlineExceededError, Event, JevGraphError, Stats, UnavailableError
+from jev_graph.v1.event_pb2 import VERB_STOP, Steering
 
 
 class Run:
     walk: Walk
     _start: Start
+    _decision: Decision
 
-    def __init__(self, plan: Plan, graph: Graph) -> None:
+    def __init__(self, plan: Plan, graph: Graph, clock: Clock | None = None) -> None:
         self.plan = plan
         self.verdicts: dict[Target, Verdict] = {}
         self._graph = graph
         self._events = Events(plan.run_id)
         self.meter = Meter(plan.settings)
-        self._deadline = asyncio.get_running_loop().time() + plan.settings.timeout_seconds
-        self._timer: asyncio.Timeout | None = None
-        self._interrupted = False
+        self.clock = clock or Clock(plan.settings.timeout_seconds)
         self._memo: dict[object, Any] = {}
         self._rounds = 0
         self._degraded: list[str] = []
@@ -42,17 +42,15 @@ class Run:
 
     def interrupt(self) -> None:
         """Ends the walk now. The result still follows."""
-        self._interrupted, self._deadline = True, 0
-        if self._timer and not self._timer.expired():
-            self._timer.reschedule(0)
+        self.clock.interrupt()
 
     async def events(self) -> AsyncGenerator[Event, None]:
         yield self._events.started(self.plan)
         try:
-            async with self._in_time():
+            async with self.clock.running():
                 self.walk, self._start = await begin(self.plan, self._graph)
         except TimeoutError:
-            if self._interrupted:
+            if self.clock.interrupted:
                 raise UnavailableError("SHUTTING_DOWN", "the explorer is shutting down") from None
             raise DeadlineExceededError("DEADLINE_EXCEEDED", "time ran out before any seed was found") from None
         for event in self._events.seeded(self.walk, self._start.revision):
@@ -61,7 +59,7 @@ class Run:
             async for event in self._walk():
                 yield event
         except TimeoutError:
-            self._reason = "interrupted" if self._interrupted else "deadline"
+            self._reason = "interrupted" if self.clock.interrupted else "deadline"
             self.walk.cuts.append(Cut("timeout_seconds" if self._reason == "deadline" else "interrupted", _UNFINISHED))
         except BudgetExhaustedError as error:
             self._reason = "budget_exhausted"
@@ -72,37 +70,29 @@ class Run:
         for event in self._finish():
             yield event
 
-    @asynccontextmanager
-    async def _in_time(self) -> AsyncIterator[None]:
-        # Never held across a yield, where it would cancel whatever the consumer is doing.
-        if asyncio.get_running_loop().time() >= self._deadline:
-            raise TimeoutError
-        try:
-            async with asyncio.timeout_at(self._deadline) as self._timer:
-                yield
-        finally:
-            self._timer = None
-
     async def _walk(self) -> AsyncIterator[Event]:
         settings, walk = self.plan.settings, self.walk
         idle_rounds = 0
         while not self._reason:
-            async with self._in_time():
+            async with self.clock.running():
                 await walk.survey(self._graph, settings.samples)
                 events = await self._decide(self.plan.decider, answer_only=False)
             for event in events:
                 yield event
+            if helm := self.plan.helm:
+                async for event in self._pause(helm):
+                    yield event
             growth = Growth()
             expansions = walk.possible(self._decision.expansions)
-            if self._decision.action == "stop":
-                self._reason = "sufficient"
+            if self._reason or self._decision.action == "stop":
+                self._reason = self._reason or "sufficient"
             elif len(walk.nodes) >= settings.max_visited:
                 self._reason = "budget_exhausted"
             elif not expansions:
                 dead_end = not any(branch.groups for branch in walk.frontier)
                 self._reason = self._limit(0) or ("frontier_empty" if dead_end else "empty_expand")
             else:
-                async with self._in_time():
+                async with self.clock.running():
                     growth = await walk.expand(self._graph, expansions, settings.group_cap, settings.max_visited)
                 self._judged = False
                 for event in self._events.grown(self._rounds, growth):
@@ -116,10 +106,31 @@ class Run:
                 )
             yield self._events.round_finished(self._rounds, growth)
         if not self._judged and walk.frontier and not self.meter.exhausted:
-            async with self._in_time():
+            async with self.clock.running():
                 events = await self._decide(self.plan.decider, answer_only=True)
             for event in events:
                 yield event
+
+    async def _pause(self, helm: Helm) -> AsyncIterator[Event]:
+        frontier, reason = self.walk.frontier, doubt(self.walk.frontier, self._decision)
+        if not (any(branch.groups for branch in frontier) and helm.pauses(self._rounds, reason)):
+            return
+        seconds = self.clock.longest_pause(helm.seconds)
+        for event in self._events.paused(self._rounds, reason, seconds, frontier, self._decision):
+            yield event
+        try:
+            async with self.clock.paused(seconds):
+                steering, timed_out = await helm.reply(self._rounds), False
+        except TimeoutError:
+            if self.clock.interrupted or not self.clock.seconds_left():
+                raise
+            steering, timed_out = Steering(round=self._rounds, verb=VERB_STOP), True
+        self._decision = steered(frontier, self._decision, steering)
+        yield self._events.resumed(steering, timed_out)
+        if steering.verb == VERB_STOP:
+            self._reason = "interrupted"
+            waited = Cut("pause_seconds", f"no one answered the pause within {seconds:g} s")
+            self.walk.cuts.append(waited if timed_out else Cut("interrupted", "the caller stopped the walk"))
 
     def _limit(self, depth: int) -> str:
         settings = self.plan.settings

@@ -8,8 +8,9 @@ from pydantic import Field
 
 from explorer_service.exploration.budget import Budget
 from explorer_service.exploration.decision import Decider, Thresholds
+from explorer_service.exploration.steering import Helm
 from jev_graph.v1 import model_pb2
-from service_runtime.settings import Positive
+from service_runtime.settings import Positive, Seconds
 
 
 class ExplorationSettings(Budget):
@@ -18,12 +19,16 @@ class ExplorationSettings(Budget):
     max_seeds: Annotated[int, Field(ge=1, le=100)] = 8
     group_cap: Positive = 400
     stall_rounds: Positive = 2
+    pause_seconds: Seconds = 600
     samples: Annotated[int, Field(ge=0, le=20)] = 3
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`last_resort` ranks the last hop when no time or budget is left for `decider`, and must not block."""
+    """`last_resort` ranks the last hop when no time or budget is left for `decider`, and must not block.
+
+    With a `helm`, the run pauses for a person.
+    """
 
     question: str
     decider: Decider
@@ -34,4 +39,5 @@ class Plan:
     graph_name: str = ""
     seed_ids: tuple[str, ...] = ()
     filter: model_pb2.Filter = field(default_factory=model_pb2.Filter)
+    helm: Helm | None = None
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)

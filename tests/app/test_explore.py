@@ -4,6 +4,7 @@ import signal
 import subprocess
 
 import pytest
+from huggingface_hub import constants
 
 from jev_graph import Edge, Node
 from tests.support.graphs import DEMO_QUESTION, stable, write_graph
@@ -94,3 +95,10 @@ def test_ctrl_c_prints_what_was_found_and_exits_130(system_one):
     assert process.returncode == 130
     assert "Boreal Instruments" in output
     assert "Traceback" not in errors
+
+
+def test_the_encoders_runtime_keeps_no_telemetry(tmp_path):
+    hub = {"HF_HUB_CACHE": constants.HF_HUB_CACHE, "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    done = run("explore", DEMO_QUESTION, "--graph", "sample:makers", "--json", env=hub)
+    assert json.loads(done.stdout)["stats"]["degraded_decisions"] == 0
+    assert not list(tmp_path.rglob("Microsoft"))

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from explorer_service.settings import ExplorerConfig
 from graph_service.settings import GraphServerSettings, StoreSettings
 from jev_graph import InvalidArgumentError, NotFoundError
+from jev_graph_app._subscribing import EventSettings
 from service_runtime.config_file import load_settings
 from service_runtime.settings import ClientTls, Credential, LogSettings, Settings
 from service_runtime.spelling import unknown
@@ -36,6 +37,7 @@ class Config(ExplorerConfig):
     graphs: dict[str, StoreSettings] = {}  # noqa: RUF012
     graph_service: GraphServerSettings = GraphServerSettings()
     client: ClientSettings = ClientSettings()
+    events: EventSettings = EventSettings()
     log: LogSettings = LogSettings()
 
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
@@ -14,7 +14,7 @@ from explorer_service.servicer import ExplorerServicer
 from explorer_service.settings import ExplorerServerSettings
 from graph_service import GraphStore, SeedResolver
 from graph_service.server import graph_server
-from jev_graph import Client, ExploreOptions, Result
+from jev_graph import Client, ExploreOptions, Result, Subscriber
 from jev_graph._request import build_request
 from jev_graph_app._config import Config, ConfigSource, load_config, served_graphs
 from service_runtime.settings import AuthSettings, ServerTls
@@ -31,7 +31,7 @@ class Session(Client):
     """A `Client` with services of its own, which keep the graph and the model loaded until `close`.
 
     `graph` is what `--graph` takes, or a `GraphStore`. `decider` is a name or a `Decider`.
-    `config` is a YAML file's path, or the same keys as a mapping.
+    `config` is a YAML file's path, or the same keys as a mapping. `subscribers` join those that it names.
     """
 
     _explorer: ExplorerServicer
@@ -43,16 +43,19 @@ class Session(Client):
         decider: str | Decider | None = None,
         config: ConfigSource | Config = None,
         seed_resolver: SeedResolver | None = None,
+        subscribers: Iterable[Subscriber] = (),
     ) -> None:
         settings = config if isinstance(config, Config) else load_config(config)
         if isinstance(decider, str):
             settings, decider = settings.model_copy(update={"decider": decider}), None
+        subscribers = [*settings.events.create(), *subscribers]
         self._stack = AsyncExitStack()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="jev-graph", daemon=True)
         self._thread.start()
         try:
-            super().__init__(self._run(self._start(graph, settings, decider, seed_resolver)))
+            self._address = self._run(self._start(graph, settings, decider, seed_resolver))
+            super().__init__(self._address, subscribers=subscribers, queue_size=settings.events.queue_size)
         except Exception:
             self._stop()
             raise

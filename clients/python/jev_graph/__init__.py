@@ -14,14 +14,19 @@ from jev_graph._errors import (
     UnavailableError,
 )
 from jev_graph._model import Edge, Node, Seed, Step, Value
+from jev_graph._recording import JsonlRecorder
 from jev_graph._request import ExploreOptions
 from jev_graph._result import Answer, Cut, Path, Result, Stats, VisitedNode
+from jev_graph._steering import Offer, Pause
+from jev_graph._subscribers import ConsoleSubscriber, MetricsSubscriber, TraceNode, TraceSubscriber
+from jev_graph._subscription import Subscriber, Subscription
 from jev_graph.v1.event_pb2 import Event
 
 __all__ = [
     "Answer",
     "AsyncClient",
     "Client",
+    "ConsoleSubscriber",
     "Cut",
     "DeadlineExceededError",
     "Edge",
@@ -30,16 +35,24 @@ __all__ = [
     "FailedPreconditionError",
     "InvalidArgumentError",
     "JevGraphError",
+    "JsonlRecorder",
+    "MetricsSubscriber",
     "Node",
     "NotFoundError",
+    "Offer",
     "Path",
+    "Pause",
     "PermissionDeniedError",
     "ResourceExhaustedError",
     "Result",
     "Seed",
     "Stats",
     "Step",
+    "Subscriber",
+    "Subscription",
     "Tls",
+    "TraceNode",
+    "TraceSubscriber",
     "UnauthenticatedError",
     "UnavailableError",
     "Value",

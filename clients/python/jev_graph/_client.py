@@ -1,31 +1,68 @@
 """Synchronous and asynchronous clients of the explorer service."""
 
-from collections.abc import AsyncGenerator, Generator
-from typing import Self, Unpack
+import asyncio
+import inspect
+from collections.abc import AsyncGenerator, Generator, Iterable
+from queue import SimpleQueue
+from typing import Any, Self, Unpack, cast
 
 import grpc
 
 from jev_graph._channels import Tls, bearer, open_async_channel, open_channel
 from jev_graph._errors import from_rpc_error
-from jev_graph._request import ExploreOptions, build_request, rpc_timeout
+from jev_graph._request import ExploreOptions, build_request, rpc_timeout, steer_start
 from jev_graph._result import Result
+from jev_graph._steering import Pause, PauseReader, Reply, steering_request
+from jev_graph._subscription import QUEUE_SIZE, Subscriber, Subscription
 from jev_graph.v1.event_pb2 import Event
 from jev_graph.v1.explorer_pb2_grpc import ExplorerServiceStub
 
 
-def _peer(target: object) -> str:
-    return f"the explorer at {target}" if isinstance(target, str) else "the explorer"
+class _Explorer:
+    """What the two clients share."""
+
+    _stub: Any
+
+    def __init__(self, target: object, token: str | None, subscriptions: Iterable[Subscription]) -> None:
+        self._peer = f"the explorer at {target}" if isinstance(target, str) else "the explorer"
+        self._metadata = bearer(token)
+        self.subscriptions = tuple(subscriptions)
+
+    def _call(self, question: str, graph: str, decider: str, options: ExploreOptions, outbox: Any, sent: object) -> Any:
+        """A steered call sends what is put in `outbox`, which the iterator `sent` takes from."""
+        request = build_request(question, graph, decider, options)
+        if start := steer_start(request, options):
+            outbox.put_nowait(start)
+            # The server bounds the run's time and each of its pauses.
+            return self._stub.Steer(sent, metadata=self._metadata)
+        return self._stub.Explore(request, timeout=rpc_timeout(request), metadata=self._metadata)
+
+    def _received(self, event: Event, pauses: PauseReader | None) -> Pause | None:
+        for subscription in self.subscriptions:
+            subscription._publish(event)
+        return pauses.read(event) if pauses else None
+
+    def _unsubscribe(self) -> None:
+        for subscription in self.subscriptions:
+            subscription._close()
 
 
-class Client:
+class Client(_Explorer):
     """Asks the explorer at `target`: HOST:PORT, or a channel of your own, which `close` then closes.
 
-    One client serves any number of threads.
+    `subscribers` get the events of every run. One client serves any number of threads.
     """
 
-    def __init__(self, target: str | grpc.Channel, *, token: str | None = None, tls: Tls | None = None) -> None:
-        self._peer = _peer(target)
-        self._metadata = bearer(token)
+    def __init__(
+        self,
+        target: str | grpc.Channel,
+        *,
+        token: str | None = None,
+        tls: Tls | None = None,
+        subscribers: Iterable[Subscriber] = (),
+        queue_size: int = QUEUE_SIZE,
+    ) -> None:
+        super().__init__(target, token, (Subscription(subscriber, queue_size, None) for subscriber in subscribers))
         self._channel = open_channel(target, tls) if isinstance(target, str) else target
         self._stub = ExplorerServiceStub(self._channel)
 
@@ -33,15 +70,20 @@ class Client:
         self, question: str, *, graph: str = "", decider: str = "", **options: Unpack[ExploreOptions]
     ) -> Generator[Event, None, None]:
         """The run's events as they happen. Closing the generator cancels the run."""
-        request = build_request(question, graph, decider, options)
-        call = self._stub.Explore(request, timeout=rpc_timeout(request), metadata=self._metadata)
+        outbox: SimpleQueue[object] = SimpleQueue()
+        call = self._call(question, graph, decider, options, outbox, iter(outbox.get, None))
+        pauses = PauseReader() if "steer" in options else None
         try:
             for response in call:
+                pause = self._received(response.event, pauses)
                 yield response.event
+                if pause:
+                    outbox.put(steering_request(pause, cast(Reply, options["steer"](pause))))
         except grpc.RpcError as error:
             raise from_rpc_error(error, self._peer) from None
         finally:
             call.cancel()
+            outbox.put(None)
 
     def explore(
         self, question: str, *, graph: str = "", decider: str = "", **options: Unpack[ExploreOptions]
@@ -50,6 +92,7 @@ class Client:
 
     def close(self) -> None:
         self._channel.close()
+        self._unsubscribe()
 
     def __enter__(self) -> Self:
         return self
@@ -58,12 +101,25 @@ class Client:
         self.close()
 
 
-class AsyncClient:
-    """`Client` for asyncio. Create it inside the event loop that uses it."""
+async def _taken(outbox: asyncio.Queue[object]) -> AsyncGenerator[object, None]:
+    while (message := await outbox.get()) is not None:
+        yield message
 
-    def __init__(self, target: str | grpc.aio.Channel, *, token: str | None = None, tls: Tls | None = None) -> None:
-        self._peer = _peer(target)
-        self._metadata = bearer(token)
+
+class AsyncClient(_Explorer):
+    """`Client` for asyncio. Create it inside the event loop that uses it, where async subscribers then run."""
+
+    def __init__(
+        self,
+        target: str | grpc.aio.Channel,
+        *,
+        token: str | None = None,
+        tls: Tls | None = None,
+        subscribers: Iterable[Subscriber] = (),
+        queue_size: int = QUEUE_SIZE,
+    ) -> None:
+        subscriptions = (Subscription(each, queue_size, asyncio.get_running_loop()) for each in subscribers)
+        super().__init__(target, token, subscriptions)
         self._channel = open_async_channel(target, tls) if isinstance(target, str) else target
         self._stub = ExplorerServiceStub(self._channel)
 
@@ -71,15 +127,21 @@ class AsyncClient:
         self, question: str, *, graph: str = "", decider: str = "", **options: Unpack[ExploreOptions]
     ) -> AsyncGenerator[Event, None]:
         """The run's events as they happen. Closing the generator cancels the run."""
-        request = build_request(question, graph, decider, options)
-        call = self._stub.Explore(request, timeout=rpc_timeout(request), metadata=self._metadata)
+        outbox: asyncio.Queue[object] = asyncio.Queue()
+        call = self._call(question, graph, decider, options, outbox, _taken(outbox))
+        pauses = PauseReader() if "steer" in options else None
         try:
             async for response in call:
+                pause = self._received(response.event, pauses)
                 yield response.event
+                if pause:
+                    reply = options["steer"](pause)
+                    outbox.put_nowait(steering_request(pause, await reply if inspect.isawaitable(reply) else reply))
         except grpc.RpcError as error:
             raise from_rpc_error(error, self._peer) from None
         finally:
             call.cancel()
+            outbox.put_nowait(None)
 
     async def explore(
         self, question: str, *, graph: str = "", decider: str = "", **options: Unpack[ExploreOptions]
@@ -89,6 +151,8 @@ class AsyncClient:
 
     async def close(self) -> None:
         await self._channel.close()
+        if self.subscriptions:
+            await asyncio.to_thread(self._unsubscribe)
 
     async def __aenter__(self) -> Self:
         return self

@@ -19,11 +19,11 @@ def escaped(text: str) -> str:
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def _shown(text: str) -> str:
+def shown(text: str) -> str:
     return escaped(text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
@@ -37,8 +37,8 @@ class Narrator:
         match event.WhichOneof("kind"):
             case "seeds_resolved":
                 seeds = event.seeds_resolved.seeds
-                self._routes = {number: _shown(seed.name) for number, seed in enumerate(seeds)}
-                yield "Seeds: " + ", ".join(f"{_shown(seed.name)} ({seed.score:.2f})" for seed in seeds)
+                self._routes = {number: shown(seed.name) for number, seed in enumerate(seeds)}
+                yield "Seeds: " + ", ".join(f"{shown(seed.name)} ({seed.score:.2f})" for seed in seeds)
             case "decision_received" if not event.decision_received.more:
                 decision = event.decision_received
                 degraded = f" [degraded: {escaped(decision.degraded_reason)}]" if decision.degraded_reason else ""
@@ -48,14 +48,18 @@ class Narrator:
                     yield f"Round {decision.round}: {verdict}{degraded}"
                 elif degraded:
                     yield f"Answers judged{degraded}"
+            case "run_resumed" if event.run_resumed.timed_out:
+                yield "  The pause ran out."
+            case "run_resumed" if event.run_resumed.steering.expansions:
+                yield f"  Edited: {counted(len(event.run_resumed.steering.expansions), 'step')} chosen by hand."
             case "round_finished":
                 branches = event.round_finished.branches
                 for branch in branches:
                     self._routes[branch.id] = (
-                        f"{self._routes[branch.parent]} {_shown(str(_wire.read_step(branch.step)))}"
+                        f"{self._routes[branch.parent]} {shown(str(_wire.read_step(branch.step)))}"
                     )
                 for branch in branches[:_SHOWN_BRANCHES]:
-                    reached = _count(branch.node_count, "node") + (", capped" if branch.truncated else "")
+                    reached = counted(branch.node_count, "node") + (", capped" if branch.truncated else "")
                     yield f"  {branch.score:.2f}  {self._routes[branch.id]} {reached}"
                 if len(branches) > _SHOWN_BRANCHES:
                     yield f"        and {len(branches) - _SHOWN_BRANCHES} more"
@@ -67,22 +71,22 @@ def path_text(path: Path, names: Mapping[str, str]) -> str:
 
 
 def result_lines(result: Result) -> Iterator[str]:
-    names = {node.id: _shown(node.name) for node in result.nodes}
+    names = {node.id: shown(node.name) for node in result.nodes}
     yield "Answers:" if result.answers else "No answer."
     for number, answer in enumerate(result.answers, 1):
         holder = "the last edge" if answer.edge_id else names[answer.node_id]
-        source = f"  [{_shown(answer.property)} of {holder}]" if answer.property else ""
-        yield f"{number:3}. {_shown(answer.text)} ({answer.score:.2f}){source}"
+        source = f"  [{shown(answer.property)} of {holder}]" if answer.property else ""
+        yield f"{number:3}. {shown(answer.text)} ({answer.score:.2f}){source}"
         yield from (f"       {escaped(path_text(path, names))}" for path in answer.paths if path.steps)
     if not result.answers and result.nodes:
         yield "Visited: " + ", ".join(list(names.values())[:20]) + (", …" if len(names) > 20 else "")
     stats = result.stats
-    spent = f", {_count(stats.model_requests, 'model request')}" if stats.model_requests else ""
+    spent = f", {counted(stats.model_requests, 'model request')}" if stats.model_requests else ""
     yield (
-        f"Stopped: {result.stop_reason}. {_count(stats.rounds, 'round')}, {_count(len(result.nodes), 'node')}, "
-        f"{_count(len(result.edges), 'edge')}{spent}, {stats.elapsed_ms:.0f} ms, decider {escaped(stats.decider)}."
+        f"Stopped: {result.stop_reason}. {counted(stats.rounds, 'round')}, {counted(len(result.nodes), 'node')}, "
+        f"{counted(len(result.edges), 'edge')}{spent}, {stats.elapsed_ms:.0f} ms, decider {escaped(stats.decider)}."
     )
     yield from (f"Cut by {cut.limit}: {escaped(cut.detail)}" for cut in result.cuts[:_SHOWN_CUTS])
     if len(result.cuts) > _SHOWN_CUTS:
-        yield f"And {_count(len(result.cuts) - _SHOWN_CUTS, 'more cut')}; --json lists them."
+        yield f"And {counted(len(result.cuts) - _SHOWN_CUTS, 'more cut')}; --json lists them."
     yield from (f"Warning: {escaped(warning)}" for warning in result.warnings)

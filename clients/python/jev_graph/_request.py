@@ -1,21 +1,26 @@
 """The options of an exploration, and the request that carries them."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, TypedDict
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, Literal, TypedDict
 
 from jev_graph._errors import InvalidArgumentError
+from jev_graph._steering import Pause, Reply
 from jev_graph.v1 import event_pb2, explorer_pb2, model_pb2
 
 # The server ends the walk on its own time budget; the RPC outlasts that so the result still arrives.
 _DEADLINE_SLACK_SECONDS = 10.0
 _LONGEST_RUN_SECONDS = 300.0
 _BUDGET = frozenset(event_pb2.Budget.DESCRIPTOR.fields_by_name)
+_STEERING = frozenset({"steer", "pause_on", "pause_seconds"})
 _FILTER = frozenset(model_pb2.Filter.DESCRIPTOR.fields_by_name)
 
 
 class ExploreOptions(TypedDict, total=False):
-    """The fields of ExploreRequest, flattened. What is left out takes the server's default."""
+    """The fields of ExploreRequest, flattened. What is left out takes the server's default.
+
+    `steer` is called at each pause, and may be a coroutine function for an AsyncClient.
+    """
 
     seed_ids: Sequence[str]
     profile: str
@@ -31,6 +36,9 @@ class ExploreOptions(TypedDict, total=False):
     exclude_relations: Sequence[str]
     labels: Sequence[str]
     exclude_labels: Sequence[str]
+    steer: Callable[[Pause], Reply | Awaitable[Reply]]
+    pause_on: Literal["every_round", "doubt"]
+    pause_seconds: float
 
 
 def build_request(question: str, graph: str, decider: str, options: ExploreOptions) -> explorer_pb2.ExploreRequest:
@@ -39,6 +47,8 @@ def build_request(question: str, graph: str, decider: str, options: ExploreOptio
     request = explorer_pb2.ExploreRequest()
     fields: dict[str, Any] = {"question": question, "graph": graph, "decider": decider, **options}
     for name, value in fields.items():
+        if name in _STEERING:
+            continue
         message = request.budget if name in _BUDGET else request.filter if name in _FILTER else request
         if isinstance(value, str) and message.DESCRIPTOR.fields_by_name[name].is_repeated:
             raise InvalidArgumentError("INVALID_REQUEST", f"{name} takes a list of strings, not one string")
@@ -47,6 +57,20 @@ def build_request(question: str, graph: str, decider: str, options: ExploreOptio
         except (TypeError, ValueError) as error:
             raise InvalidArgumentError("INVALID_REQUEST", f"{name} is not valid: {error}") from None
     return request
+
+
+def steer_start(request: explorer_pb2.ExploreRequest, options: ExploreOptions) -> explorer_pb2.SteerRequest | None:
+    """The first message of Steer, or None if the run is not to be steered."""
+    if "steer" not in options:
+        if _STEERING & options.keys():
+            raise InvalidArgumentError("INVALID_REQUEST", "pause_on and pause_seconds need steer")
+        return None
+    pause_on = options.get("pause_on", "every_round")
+    if pause_on not in ("every_round", "doubt"):
+        raise InvalidArgumentError("INVALID_REQUEST", 'pause_on is "every_round" or "doubt"')
+    when = explorer_pb2.PauseOn.Value(f"PAUSE_ON_{pause_on.upper()}")
+    start = explorer_pb2.SteerStart(request=request, pause_on=when, pause_seconds=options.get("pause_seconds"))
+    return explorer_pb2.SteerRequest(start=start)
 
 
 def rpc_timeout(request: explorer_pb2.ExploreRequest) -> float:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jev_graph_app.cli import config, explore, quality, serve, stores
+from jev_graph_app.cli import config, explore, quality, repl, replay, serve, stores
 
 app = typer.Typer(
     help="Answers questions by walking a knowledge graph.",
@@ -17,6 +17,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(explore.explore)
+app.command()(repl.repl)
+app.command()(replay.replay)
 app.add_typer(serve.app, name="serve")
 app.command()(stores.load)
 app.command()(stores.index)

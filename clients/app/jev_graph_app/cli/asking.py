@@ -4,11 +4,20 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from jev_graph import Client, InvalidArgumentError, JevGraphError, Result
-from jev_graph._console import Narrator, result_lines
+from jev_graph import (
+    Client,
+    InvalidArgumentError,
+    JevGraphError,
+    JsonlRecorder,
+    MetricsSubscriber,
+    Result,
+    TraceSubscriber,
+)
+from jev_graph._console import result_lines
+from jev_graph_app.cli.exporting import Exporter
 from jev_graph_app.cli.output import note, print_json
 
 INTERRUPTED = 130
@@ -30,22 +39,25 @@ class Asker:
 
     client: Client
     request: Mapping[str, Any]
+    exporter: Exporter = field(default_factory=Exporter)
+    quiet: bool = False
+    last: Result | None = None
 
-    def ask(self, question: str, as_json: bool, quiet: bool) -> int:
-        narrator, events, status = Narrator(), [], 0
+    def ask(self, question: str, as_json: bool = False) -> int:
+        events, status = [], 0
         try:
             with closing(self.client.stream(question, **self.request)) as stream:
                 for event in stream:
                     events.append(event)
-                    for line in () if quiet else narrator.lines(event):
-                        print(line, file=sys.stderr)
         except KeyboardInterrupt:
+            note("")
             status = INTERRUPTED
-        result = Result.from_events(events)
+        self.last = result = Result.from_events(events)
         if as_json:
             print_json(result.to_dict())
         else:
             print(*result_lines(result), sep="\n")
+        self.exporter.write(result, self.quiet)
         return status
 
     def ask_all(self, lines: Sequence[tuple[int, str]]) -> int:
@@ -55,13 +67,31 @@ class Asker:
             try:
                 result = self.client.explore(_question(number, line), **self.request)
                 warnings |= dict.fromkeys(result.warnings)
-                print_json(result.to_dict())
             except JevGraphError as error:
                 failures += 1
                 print_json({"error": {"reason": error.reason, "message": error.message}})
+            else:
+                print_json(result.to_dict())
+                self.exporter.write(result, quiet=True)
         for warning in warnings:
             note(f"Warning: {warning}")
         if failures:
             note(f"{failures} of {len(lines)} questions failed.")
         # Some questions failing is an outcome of the batch. All of them failing is an error.
         return int(0 < failures == len(lines))
+
+
+def report_subscribers(client: Client, summaries: bool) -> int:
+    """What the subscribers of a closed client found and missed. A recording with a gap makes the exit code 1."""
+    status = 0
+    for subscription in client.subscriptions:
+        subscriber, error = subscription.subscriber, subscription.last_error
+        name = getattr(subscriber, "__name__", type(subscriber).__name__)
+        if summaries and isinstance(subscriber, TraceSubscriber | MetricsSubscriber):
+            print(subscriber, file=sys.stderr)
+        if subscription.dropped:
+            note(f"Warning: the subscriber {name} was too slow, and missed {subscription.dropped} events.")
+        if error:
+            note(f"Warning: the subscriber {name} failed on {subscription.failures} events: {error!r}")
+            status |= isinstance(subscriber, JsonlRecorder)
+    return status

@@ -9,6 +9,7 @@ import typer
 from jev_graph import Client
 
 if TYPE_CHECKING:
+    from jev_graph_app._config import Config
     from jev_graph_app._session import Session
 
 _DEFAULT_JEV_LOG = "logs/jev_calls.log"
@@ -24,6 +25,9 @@ class Target:
     profile: str | None = None
     jev_log: Path | None = None
     no_jev_log: bool = False
+    jsonl: Path | None = None
+    subscribers: tuple[str, ...] = ()
+    quiet: bool = False
 
     def __post_init__(self) -> None:
         if self.jev_log and self.no_jev_log:
@@ -40,24 +44,36 @@ class Target:
         """What each request must say. With --explorer, --graph and --profile are names that it knows."""
         return given(graph=self.graph, decider=self.decider, profile=self.profile) if self.explorer else {}
 
-    def connect(self) -> Client:
+    def config(self) -> "Config":
         from jev_graph_app._config import load_config
-
-        if not self.explorer:
-            return self.session()
-        settings = load_config(self.config_file).client
-        token = settings.token.get_secret_value() if settings.token else None
-        return Client(self.explorer, token=token, tls=settings.tls.chosen())
-
-    def session(self, **changes: Any) -> "Session":
-        from jev_graph_app._config import load_config
-        from jev_graph_app._session import Session
 
         flags = {"decider": "probe" if self.probe is not None else self.decider, "profile": self.profile}
-        config = load_config(self.config_file, flags)
+        config = load_config(self.config_file, {**flags, "events.jsonl": self.jsonl and str(self.jsonl)})
         log = None if self.no_jev_log else str(self.jev_log or config.jev.log or _DEFAULT_JEV_LOG)
-        changes["jev"] = config.jev.model_copy(update={"log": log})
-        return Session(self.graph, config=config.model_copy(update=changes))
+        names = [*self.subscribers, *config.events.subscribers, *(["jsonl"] if self.jsonl else [])]
+        chosen = tuple(name for name in names if not (self.quiet and name == "console"))
+        jev, events = (
+            config.jev.model_copy(update={"log": log}),
+            config.events.model_copy(update={"subscribers": chosen}),
+        )
+        return config.model_copy(update={"jev": jev, "events": events})
+
+    def connect(self) -> Client:
+        if not self.explorer:
+            return self.session()
+        config = self.config()
+        return Client(
+            self.explorer,
+            token=config.client.token.get_secret_value() if config.client.token else None,
+            tls=config.client.tls.chosen(),
+            subscribers=config.events.create(),
+            queue_size=config.events.queue_size,
+        )
+
+    def session(self, **changes: Any) -> "Session":
+        from jev_graph_app._session import Session
+
+        return Session(self.graph, config=self.config().model_copy(update=changes))
 
 
 def given(**flags: Any) -> dict[str, Any]:

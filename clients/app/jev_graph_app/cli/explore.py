@@ -28,17 +28,28 @@ def explore(
     relation: Annotated[list[str] | None, Option(metavar="TYPE", help="Follow only these. May be repeated.")] = None,
     exclude_relation: Annotated[list[str] | None, Option(metavar="TYPE", help="Never follow these.")] = None,
     quiet: options.Quiet = False,
+    pause: options.Pause = None,
+    yes: options.Yes = False,
+    jsonl: options.Jsonl = None,
+    formats: Annotated[
+        str, Option(metavar="F1,F2", show_default=False, help="Export as json, graphml, mermaid, cypher, text or html.")
+    ] = "",
+    out: options.Out = None,
     jev_log: options.JevLog = None,
     no_jev_log: options.NoJevLog = False,
 ) -> None:
     """Answer a question, showing each round and the path to each answer."""
-    from jev_graph_app.cli.asking import Asker
+    from jev_graph_app.cli.asking import Asker, report_subscribers
     from jev_graph_app.cli.connecting import Target, given
+    from jev_graph_app.cli.exporting import Exporter
+    from jev_graph_app.cli.prompt import steering_options
     from service_runtime.json_lines import read_lines
 
     if bool(question) == bool(batch):
         raise typer.BadParameter("give a QUESTION or --batch FILE")
-    target = Target(context.obj, graph, explorer, decider, probe, profile, jev_log, no_jev_log)
+    exporter = Exporter.parse(formats or ("json" if out else ""), out)
+    console = () if batch else ("console",)
+    target = Target(context.obj, graph, explorer, decider, probe, profile, jev_log, no_jev_log, jsonl, console, quiet)
     request = given(
         seed_ids=seed,
         probe_score=probe,
@@ -50,6 +61,8 @@ def explore(
     )
     lines = read_lines(batch, "BAD_QUESTION_FILE") if batch else None
     with target.connect() as client:
-        asker = Asker(client, {**target.request, **request})
-        status = asker.ask(" ".join(question or ()), json, quiet) if lines is None else asker.ask_all(lines)
-    raise typer.Exit(status)
+        steering = steering_options(pause, yes, watched=not (batch or quiet))
+        asker = Asker(client, {**target.request, **request, **steering}, exporter, quiet)
+        status = asker.ask(" ".join(question or ()), json) if lines is None else asker.ask_all(lines)
+    failed = report_subscribers(client, summaries=True)
+    raise typer.Exit(status or failed)

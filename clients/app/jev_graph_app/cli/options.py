@@ -1,9 +1,17 @@
 """Options that several commands take."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+
+
+class When(StrEnum):
+    never = "never"
+    doubt = "doubt"
+    always = "always"
+
 
 Graph = Annotated[
     str,
@@ -32,3 +40,9 @@ AllowUnauthenticated = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Quiet = Annotated[bool, Option("--quiet", help="Print no progress.")]
+Pause = Annotated[
+    When | None, Option(help="When to ask what to do. By default, at a terminal: on an ambiguous or degraded decision.")
+]
+Yes = Annotated[bool, Option("--yes", help="Continue at every pause, without asking.")]
+Jsonl = Annotated[Path | None, Option(metavar="FILE", help="Append the events to this recording, for replay.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The folder for exports. By default, out.")]

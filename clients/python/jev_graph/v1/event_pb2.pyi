@@ -46,6 +46,32 @@ ACTION_LAST_HOP: Action.ValueType  # 3
 """Expand once more, then only judge the answers."""
 Global___Action: _TypeAlias = Action  # noqa: Y015
 
+class _Verb:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _VerbEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verb.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    VERB_UNSPECIFIED: _Verb.ValueType  # 0
+    VERB_CONTINUE: _Verb.ValueType  # 1
+    """Do as the decision says, even if that is to stop."""
+    VERB_STOP: _Verb.ValueType  # 2
+    """End the walk as INTERRUPTED, with a result."""
+    VERB_EDIT: _Verb.ValueType  # 3
+    """Expand these instead, and then decide again."""
+
+class Verb(_Verb, metaclass=_VerbEnumTypeWrapper):
+    """What the caller says at a pause."""
+
+VERB_UNSPECIFIED: Verb.ValueType  # 0
+VERB_CONTINUE: Verb.ValueType  # 1
+"""Do as the decision says, even if that is to stop."""
+VERB_STOP: Verb.ValueType  # 2
+"""End the walk as INTERRUPTED, with a result."""
+VERB_EDIT: Verb.ValueType  # 3
+"""Expand these instead, and then decide again."""
+Global___Verb: _TypeAlias = Verb  # noqa: Y015
+
 class _StopReason:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -98,8 +124,9 @@ class Event(_message.Message):
 
     The order is run_started and seeds_resolved; for each round decision_received, subgraph_updated
     (unless the round stopped the walk) and round_finished; perhaps one more decision_received that
-    only judges answers; then result and run_finished. decision_received, subgraph_updated and result
-    come in several parts when large. Skip kinds that you do not know.
+    only judges answers; then result and run_finished. In Steer, run_paused and run_resumed may follow
+    a round's decision. Kinds with long lists come in several parts when large. Skip kinds that you do
+    not know.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -114,6 +141,8 @@ class Event(_message.Message):
     ROUND_FINISHED_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
     RUN_FINISHED_FIELD_NUMBER: _builtins.int
+    RUN_PAUSED_FIELD_NUMBER: _builtins.int
+    RUN_RESUMED_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The same for all events of a run."""
     sequence: _builtins.int
@@ -134,6 +163,10 @@ class Event(_message.Message):
     def result(self) -> Global___ResultPart: ...
     @_builtins.property
     def run_finished(self) -> Global___RunFinished: ...
+    @_builtins.property
+    def run_paused(self) -> Global___RunPaused: ...
+    @_builtins.property
+    def run_resumed(self) -> Global___RunResumed: ...
     def __init__(
         self,
         *,
@@ -147,12 +180,14 @@ class Event(_message.Message):
         round_finished: Global___RoundFinished | None = ...,
         result: Global___ResultPart | None = ...,
         run_finished: Global___RunFinished | None = ...,
+        run_paused: Global___RunPaused | None = ...,
+        run_resumed: Global___RunResumed | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["decision_received", b"decision_received", "kind", b"kind", "result", b"result", "round_finished", b"round_finished", "run_finished", b"run_finished", "run_started", b"run_started", "seeds_resolved", b"seeds_resolved", "subgraph_updated", b"subgraph_updated"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["decision_received", b"decision_received", "kind", b"kind", "result", b"result", "round_finished", b"round_finished", "run_finished", b"run_finished", "run_paused", b"run_paused", "run_resumed", b"run_resumed", "run_started", b"run_started", "seeds_resolved", b"seeds_resolved", "subgraph_updated", b"subgraph_updated"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_received", b"decision_received", "elapsed_ms", b"elapsed_ms", "kind", b"kind", "result", b"result", "round_finished", b"round_finished", "run_finished", b"run_finished", "run_id", b"run_id", "run_started", b"run_started", "seeds_resolved", b"seeds_resolved", "sequence", b"sequence", "subgraph_updated", b"subgraph_updated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision_received", b"decision_received", "elapsed_ms", b"elapsed_ms", "kind", b"kind", "result", b"result", "round_finished", b"round_finished", "run_finished", b"run_finished", "run_id", b"run_id", "run_paused", b"run_paused", "run_resumed", b"run_resumed", "run_started", b"run_started", "seeds_resolved", b"seeds_resolved", "sequence", b"sequence", "subgraph_updated", b"subgraph_updated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["run_started", "seeds_resolved", "decision_received", "subgraph_updated", "round_finished", "result", "run_finished"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["run_started", "seeds_resolved", "decision_received", "subgraph_updated", "round_finished", "result", "run_finished", "run_paused", "run_resumed"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -522,6 +557,196 @@ class DecisionReceived(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DecisionReceived: _TypeAlias = DecisionReceived  # noqa: Y015
+
+@_typing.final
+class StepOffer(_message.Message):
+    """A step that leads on from a frontier branch."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BRANCH_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
+    EDGE_COUNT_FIELD_NUMBER: _builtins.int
+    CHOSEN_FIELD_NUMBER: _builtins.int
+    branch: _builtins.int
+    edge_count: _builtins.int
+    chosen: _builtins.bool
+    """The decision would follow it."""
+    @_builtins.property
+    def step(self) -> _model_pb2.Step: ...
+    def __init__(
+        self,
+        *,
+        branch: _builtins.int = ...,
+        step: _model_pb2.Step | None = ...,
+        edge_count: _builtins.int = ...,
+        chosen: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["step", b"step"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["branch", b"branch", "chosen", b"chosen", "edge_count", b"edge_count", "step", b"step"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StepOffer: _TypeAlias = StepOffer  # noqa: Y015
+
+@_typing.final
+class NodeOffer(_message.Message):
+    """A node of a frontier branch."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BRANCH_FIELD_NUMBER: _builtins.int
+    NODE_ID_FIELD_NUMBER: _builtins.int
+    CHOSEN_FIELD_NUMBER: _builtins.int
+    branch: _builtins.int
+    node_id: _builtins.str
+    chosen: _builtins.bool
+    """The decision would expand it."""
+    def __init__(
+        self,
+        *,
+        branch: _builtins.int = ...,
+        node_id: _builtins.str = ...,
+        chosen: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["branch", b"branch", "chosen", b"chosen", "node_id", b"node_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NodeOffer: _TypeAlias = NodeOffer  # noqa: Y015
+
+@_typing.final
+class RunPaused(_message.Message):
+    """The run waits for a Steering. Parts of one pause repeat every field but the lists."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROUND_FIELD_NUMBER: _builtins.int
+    DOUBT_FIELD_NUMBER: _builtins.int
+    TIMEOUT_SECONDS_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    NODES_FIELD_NUMBER: _builtins.int
+    MORE_FIELD_NUMBER: _builtins.int
+    round: _builtins.int
+    doubt: _builtins.str
+    """What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is."""
+    timeout_seconds: _builtins.float
+    """With no reply in this time, the run stops as INTERRUPTED and gives what it has."""
+    more: _builtins.bool
+    """Another part of this pause follows."""
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___StepOffer]: ...
+    @_builtins.property
+    def nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeOffer]: ...
+    def __init__(
+        self,
+        *,
+        round: _builtins.int = ...,
+        doubt: _builtins.str = ...,
+        timeout_seconds: _builtins.float = ...,
+        steps: _abc.Iterable[Global___StepOffer] | None = ...,
+        nodes: _abc.Iterable[Global___NodeOffer] | None = ...,
+        more: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubt", b"doubt", "more", b"more", "nodes", b"nodes", "round", b"round", "steps", b"steps", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunPaused: _TypeAlias = RunPaused  # noqa: Y015
+
+@_typing.final
+class Expansion(_message.Message):
+    """Follow one offered step from some of its branch's nodes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BRANCH_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
+    NODE_IDS_FIELD_NUMBER: _builtins.int
+    branch: _builtins.int
+    @_builtins.property
+    def step(self) -> _model_pb2.Step: ...
+    @_builtins.property
+    def node_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """If empty, the branch's chosen nodes, or all of them if none is chosen."""
+
+    def __init__(
+        self,
+        *,
+        branch: _builtins.int = ...,
+        step: _model_pb2.Step | None = ...,
+        node_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["step", b"step"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["branch", b"branch", "node_ids", b"node_ids", "step", b"step"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Expansion: _TypeAlias = Expansion  # noqa: Y015
+
+@_typing.final
+class Steering(_message.Message):
+    """The reply to a pause, of at most 1 MiB."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROUND_FIELD_NUMBER: _builtins.int
+    VERB_FIELD_NUMBER: _builtins.int
+    EXPANSIONS_FIELD_NUMBER: _builtins.int
+    round: _builtins.int
+    """The pause's round. 0 for the pause now open, or the next. A reply to an earlier round is ignored."""
+    verb: Global___Verb.ValueType
+    @_builtins.property
+    def expansions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Expansion]:
+        """For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT."""
+
+    def __init__(
+        self,
+        *,
+        round: _builtins.int = ...,
+        verb: Global___Verb.ValueType = ...,
+        expansions: _abc.Iterable[Global___Expansion] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["expansions", b"expansions", "round", b"round", "verb", b"verb"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Steering: _TypeAlias = Steering  # noqa: Y015
+
+@_typing.final
+class RunResumed(_message.Message):
+    """The end of a pause."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEERING_FIELD_NUMBER: _builtins.int
+    TIMED_OUT_FIELD_NUMBER: _builtins.int
+    timed_out: _builtins.bool
+    @_builtins.property
+    def steering(self) -> Global___Steering:
+        """The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side."""
+
+    def __init__(
+        self,
+        *,
+        steering: Global___Steering | None = ...,
+        timed_out: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["steering", b"steering"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["steering", b"steering", "timed_out", b"timed_out"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunResumed: _TypeAlias = RunResumed  # noqa: Y015
 
 @_typing.final
 class Branch(_message.Message):

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from jev_graph.v1 import event_pb2 as _event_pb2
 from jev_graph.v1 import model_pb2 as _model_pb2
 import builtins as _builtins
@@ -19,6 +20,32 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _PauseOn:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PauseOnEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PauseOn.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PAUSE_ON_UNSPECIFIED: _PauseOn.ValueType  # 0
+    """The same as PAUSE_ON_EVERY_ROUND."""
+    PAUSE_ON_EVERY_ROUND: _PauseOn.ValueType  # 1
+    PAUSE_ON_DOUBT: _PauseOn.ValueType  # 2
+    """Degraded ones, and those whose continue score, a node's score or a branch's best step is in the
+    ambiguous band.
+    """
+
+class PauseOn(_PauseOn, metaclass=_PauseOnEnumTypeWrapper):
+    """Which decisions a steered run pauses after."""
+
+PAUSE_ON_UNSPECIFIED: PauseOn.ValueType  # 0
+"""The same as PAUSE_ON_EVERY_ROUND."""
+PAUSE_ON_EVERY_ROUND: PauseOn.ValueType  # 1
+PAUSE_ON_DOUBT: PauseOn.ValueType  # 2
+"""Degraded ones, and those whose continue score, a node's score or a branch's best step is in the
+ambiguous band.
+"""
+Global___PauseOn: _TypeAlias = PauseOn  # noqa: Y015
 
 @_typing.final
 class ExploreRequest(_message.Message):
@@ -103,3 +130,84 @@ class ExploreResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExploreResponse: _TypeAlias = ExploreResponse  # noqa: Y015
+
+@_typing.final
+class SteerStart(_message.Message):
+    """The first message of Steer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_FIELD_NUMBER: _builtins.int
+    PAUSE_ON_FIELD_NUMBER: _builtins.int
+    PAUSE_SECONDS_FIELD_NUMBER: _builtins.int
+    pause_on: Global___PauseOn.ValueType
+    pause_seconds: _builtins.float
+    """How long one pause may last. Default 600, at most 3,600."""
+    @_builtins.property
+    def request(self) -> Global___ExploreRequest: ...
+    def __init__(
+        self,
+        *,
+        request: Global___ExploreRequest | None = ...,
+        pause_on: Global___PauseOn.ValueType = ...,
+        pause_seconds: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_pause_seconds", b"_pause_seconds", "pause_seconds", b"pause_seconds", "request", b"request"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_pause_seconds", b"_pause_seconds", "pause_on", b"pause_on", "pause_seconds", b"pause_seconds", "request", b"request"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__pause_seconds: _TypeAlias = _typing.Literal["pause_seconds"]  # noqa: Y015
+    _WhichOneofArgType__pause_seconds: _TypeAlias = _typing.Literal["_pause_seconds", b"_pause_seconds"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pause_seconds) -> _WhichOneofReturnType__pause_seconds | None: ...
+
+Global___SteerStart: _TypeAlias = SteerStart  # noqa: Y015
+
+@_typing.final
+class SteerRequest(_message.Message):
+    """What the caller of Steer sends."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    STEERING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def start(self) -> Global___SteerStart: ...
+    @_builtins.property
+    def steering(self) -> _event_pb2.Steering: ...
+    def __init__(
+        self,
+        *,
+        start: Global___SteerStart | None = ...,
+        steering: _event_pb2.Steering | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "start", b"start", "steering", b"steering"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "start", b"start", "steering", b"steering"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["start", "steering"]  # noqa: Y015
+    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+
+Global___SteerRequest: _TypeAlias = SteerRequest  # noqa: Y015
+
+@_typing.final
+class SteerResponse(_message.Message):
+    """One event of the steered run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def event(self) -> _event_pb2.Event: ...
+    def __init__(
+        self,
+        *,
+        event: _event_pb2.Event | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SteerResponse: _TypeAlias = SteerResponse  # noqa: Y015

@@ -42,6 +42,11 @@ class ExplorerServiceStub:
                 request_serializer=jev__graph_dot_v1_dot_explorer__pb2.ExploreRequest.SerializeToString,
                 response_deserializer=jev__graph_dot_v1_dot_explorer__pb2.ExploreResponse.FromString,
                 _registered_method=True)
+        self.Steer = channel.stream_stream(
+                '/jev_graph.v1.ExplorerService/Steer',
+                request_serializer=jev__graph_dot_v1_dot_explorer__pb2.SteerRequest.SerializeToString,
+                response_deserializer=jev__graph_dot_v1_dot_explorer__pb2.SteerResponse.FromString,
+                _registered_method=True)
 
 
 class ExplorerServiceServicer:
@@ -59,6 +64,15 @@ class ExplorerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Steer(self, request_iterator, context):
+        """Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
+        Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
+        Once the caller closes its side, every pause continues at once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExplorerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -66,6 +80,11 @@ def add_ExplorerServiceServicer_to_server(servicer, server):
                     servicer.Explore,
                     request_deserializer=jev__graph_dot_v1_dot_explorer__pb2.ExploreRequest.FromString,
                     response_serializer=jev__graph_dot_v1_dot_explorer__pb2.ExploreResponse.SerializeToString,
+            ),
+            'Steer': grpc.stream_stream_rpc_method_handler(
+                    servicer.Steer,
+                    request_deserializer=jev__graph_dot_v1_dot_explorer__pb2.SteerRequest.FromString,
+                    response_serializer=jev__graph_dot_v1_dot_explorer__pb2.SteerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -98,6 +117,33 @@ class ExplorerService:
             '/jev_graph.v1.ExplorerService/Explore',
             jev__graph_dot_v1_dot_explorer__pb2.ExploreRequest.SerializeToString,
             jev__graph_dot_v1_dot_explorer__pb2.ExploreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Steer(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/jev_graph.v1.ExplorerService/Steer',
+            jev__graph_dot_v1_dot_explorer__pb2.SteerRequest.SerializeToString,
+            jev__graph_dot_v1_dot_explorer__pb2.SteerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,6 +41,11 @@ class ExplorerServiceStub:
     then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
     with the reason NO_SEED and the nearest names.
     """
+    Steer: _grpc.StreamStreamMultiCallable[_explorer_pb2.SteerRequest, _explorer_pb2.SteerResponse]
+    """Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
+    Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
+    Once the caller closes its side, every pause continues at once.
+    """
 
 @_typing.type_check_only
 class ExplorerServiceAsyncStub(ExplorerServiceStub):
@@ -54,6 +59,11 @@ class ExplorerServiceAsyncStub(ExplorerServiceStub):
     """Finds the nodes that a question names, walks outward a hop a round, and streams each round and
     then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
     with the reason NO_SEED and the nearest names.
+    """
+    Steer: _aio.StreamStreamMultiCallable[_explorer_pb2.SteerRequest, _explorer_pb2.SteerResponse]  # type: ignore[assignment]
+    """Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
+    Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
+    Once the caller closes its side, every pause continues at once.
     """
 
 class ExplorerServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -71,6 +81,17 @@ class ExplorerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Finds the nodes that a question names, walks outward a hop a round, and streams each round and
         then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
         with the reason NO_SEED and the nearest names.
+        """
+
+    @_abc_1.abstractmethod
+    def Steer(
+        self,
+        request_iterator: _MaybeAsyncIterator[_explorer_pb2.SteerRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_explorer_pb2.SteerResponse], _abc.AsyncIterator[_explorer_pb2.SteerResponse]]:
+        """Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
+        Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
+        Once the caller closes its side, every pause continues at once.
         """
 
 def add_ExplorerServiceServicer_to_server(servicer: ExplorerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,38 @@
+"""jev-graph repl"""
+
+import typer
+
+from jev_graph_app.cli import options
+
+
+def repl(
+    context: typer.Context,
+    graph: options.Graph = "",
+    explorer: options.Explorer = "",
+    decider: options.Decider = None,
+    probe: options.Probe = None,
+    profile: options.Profile = None,
+    max_nodes: options.MaxNodes = None,
+    max_rounds: options.MaxRounds = None,
+    max_depth: options.MaxDepth = None,
+    quiet: options.Quiet = False,
+    pause: options.Pause = None,
+    yes: options.Yes = False,
+    jsonl: options.Jsonl = None,
+    out: options.Out = None,
+    jev_log: options.JevLog = None,
+    no_jev_log: options.NoJevLog = False,
+) -> None:
+    """Ask one question after another, with the graph and the model kept loaded."""
+    from jev_graph_app.cli.asking import Asker, report_subscribers
+    from jev_graph_app.cli.connecting import Target, given
+    from jev_graph_app.cli.prompt import steering_options
+    from jev_graph_app.cli.shell import Shell
+
+    watchers = "console", "metrics"
+    target = Target(context.obj, graph, explorer, decider, probe, profile, jev_log, no_jev_log, jsonl, watchers, quiet)
+    request = given(probe_score=probe, max_nodes=max_nodes, max_rounds=max_rounds, max_depth=max_depth)
+    with target.connect() as client:
+        asker = Asker(client, {**target.request, **request, **steering_options(pause, yes, watched=not quiet)})
+        Shell(asker, target.config(), out).run()
+    raise typer.Exit(report_subscribers(client, summaries=False))

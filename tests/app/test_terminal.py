@@ -1,0 +1,119 @@
+"""The prompt and the REPL, on a pseudo-terminal."""
+
+import io
+import os
+from contextlib import contextmanager
+
+import pexpect
+import pytest
+
+from jev_graph import Edge, Node
+from tests.support.graphs import edges, write_graph
+from tests.support.processes import COMMAND, run
+
+HOSTILE = "C\x1b]0;owned\x07\x1b[2J\n红"
+PROMPT = r"\? for help: "
+
+
+@pytest.fixture
+def graph(tmp_path):
+    records = edges("Root|likes|Ann", "Root|likes|Bob", "Ann|owns|Hat", "Bob|owns|Boat")
+    return write_graph(tmp_path / "g.json", [*records, Node("c", name=HOSTILE), Edge("", "hates\x1b[31m", "Root", "c")])
+
+
+@contextmanager
+def terminal(folder, *arguments):
+    environment = {**os.environ, "XDG_STATE_HOME": str(folder), "TERM": "dumb"}
+    command = [*COMMAND[1:], *map(str, arguments)]
+    with pexpect.spawn(COMMAND[0], command, cwd=folder, env=environment, encoding="utf-8", timeout=60) as child:
+        child.logfile_read = io.StringIO()
+        yield child
+    screen = child.logfile_read.getvalue()
+    assert not any(text in screen for text in ("Traceback", "\x1b]", "\x1b[2J", "\x1b[31m"))
+
+
+def reply(child, prompt, line):
+    child.expect(prompt)
+    child.sendline(line)
+
+
+def ended(child):
+    child.expect(pexpect.EOF)
+    child.close()
+    return child.exitstatus
+
+
+def test_a_person_edits_the_relations_and_nodes(graph, tmp_path):
+    with terminal(tmp_path, "explore", "Root", "--graph", graph, "--probe", 0.9, "--pause", "always") as child:
+        child.expect(r"2\. 0.90  Root -likes-> \(2 edges")
+        reply(child, PROMPT, "7")
+        child.expect("7 is not a step from 1 to 2")
+        reply(child, PROMPT, "2")
+        child.expect(r"(\d)\. 0.90  Root -likes-> -owns->")
+        step = child.match[1]
+        reply(child, PROMPT, f"n {step}")
+        child.expect(r"2\. Bob")
+        reply(child, PROMPT, f"{step}:2")
+        reply(child, PROMPT, "s")
+        assert ended(child) == 0
+        assert "Root -likes-> Bob -owns-> Boat" in child.before
+        assert "Hat" not in child.before
+
+
+def test_a_doubt_prompts_by_default_and_ctrl_c_prints_what_was_found(graph, tmp_path):
+    with terminal(tmp_path, "explore", "Root", "--graph", graph, "--probe", 0.5) as child:
+        child.expect("Paused in round 1: the continue score 0.50 is ambiguous")
+        reply(child, PROMPT, "1 2")
+        child.expect(PROMPT)
+        child.sendintr()
+        assert ended(child) == 130
+        assert all(text in child.before for text in ("Ann", r"C\u001b]0;owned", "红", "Stopped: interrupted"))
+
+
+def test_yes_answers_the_prompt_and_a_pause_runs_out(graph, tmp_path):
+    explore = ("explore", "Root", "--graph", graph, "--probe", 0.5, "--pause", "always")
+    with terminal(tmp_path, *explore, "--yes") as child:
+        assert (ended(child), "Stopped: empty_expand" in child.before) == (0, True)
+    (tmp_path / "c.yaml").write_text("exploration: {pause_seconds: 0.3}")
+    with terminal(tmp_path, "--config", "c.yaml", *explore) as child:
+        assert (ended(child), "Stopped: interrupted" in child.before) == (0, True)
+
+
+def test_the_repl_runs_its_commands_and_remembers_its_history(graph, tmp_path):
+    repl = ("repl", "--graph", graph, "--decider", "rules", "--max-nodes", 7)
+    with terminal(tmp_path, *repl) as child:
+        for line, expected in [
+            (":last", "no result yet"),
+            (":help", ":export +.formats."),
+            ("zzzz", "NO_SEED"),
+            ("Who does Root hate?", r"1\. C\\u001b"),
+            (":last", r"1\. C\\u001b"),
+            (":metrics", "stop_reasons: sufficient 1"),
+            (":config", "max_nodes: 7"),
+            (":export graphml, text", r"Wrote out/\w+\.txt"),
+            (":export gml", "did you mean 'graphml'"),
+            (":quti", "did you mean ':quit'"),
+        ]:
+            reply(child, "jev> ", line)
+            child.expect(expected)
+        child.expect("jev> ")
+        child.send("half a question")
+        child.expect("half a question")
+        child.sendintr()
+        reply(child, "jev> ", "What does Bob own?")
+        reply(child, "jev> ", ":quit")
+        assert ended(child) == 0
+    assert sorted(file.suffix for file in (tmp_path / "out").iterdir()) == [".graphml", ".txt"]
+    with terminal(tmp_path, *repl) as child:
+        reply(child, "jev> ", "\x10\x10")
+        child.expect(r"1\. Boat")
+        child.expect("jev> ")
+        child.sendeof()
+        assert ended(child) == 0
+
+
+def test_formats_are_checked_before_the_run_and_written_after_it(graph, tmp_path):
+    explore = ("explore", "Root", "--graph", graph, "--decider", "rules", "--out", tmp_path / "x", "--formats")
+    assert run(*explore, "json,dot").returncode == 2
+    assert run(*explore, "json,graphml,mermaid,cypher,text,html").returncode == 0
+    assert len({file.suffix for file in (tmp_path / "x").iterdir()}) == 6
