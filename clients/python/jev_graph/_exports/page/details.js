@@ -1,0 +1,44 @@
+// The panel of one node: its properties and its edges.
+
+// A Value as JSON would write it. Integers arrive as text, and stay exact that way.
+function valueText(value) {
+  if (value.list_value) return `[${value.list_value.values.map(valueText).join(", ")}]`;
+  if (value.map_value) {
+    const pairs = Object.entries(value.map_value.values).map(([key, item]) => `${JSON.stringify(key)}: ${valueText(item)}`);
+    return `{${pairs.join(", ")}}`;
+  }
+  if ("double_value" in value) return String(value.double_value).replace(/^-?\d+$/, "$&.0");
+  return value.int_value ?? JSON.stringify(value.string_value ?? value.bool_value ?? null);
+}
+
+function valueElement(value) {
+  if (!("string_value" in value)) return html("code", { class: "value" }, valueText(value));
+  const lines = value.string_value.split("\n").map(visible);
+  return html("span", { class: "value" }, document.createTextNode(lines.join("\n")));
+}
+
+function propertyList(properties) {
+  const row = ([key, value]) => html("li", {}, html("span", {}, key), valueElement(value));
+  return pagedList("pairs", Object.entries(properties), row);
+}
+
+function detailsPanel(run, id, edges, onClose) {
+  const node = run.node(id);
+  const link = (edge) => {
+    const { properties } = run.result.edges.get(edge.id) ?? edge;
+    const other = run.name(edge.src === id ? edge.dst : edge.src);
+    return html("li", {}, stepElement(edge.type, edge.src === id), ` ${other}`, propertyList(properties));
+  };
+  const absent = run.result.nodes.has(id) ? "None." : "Only the nodes of a result come with their properties.";
+  return [
+    html("button", { "aria-label": "Close", click: onClose }, "×"),
+    html("h2", {}, node.name || id),
+    faint([...node.labels, `depth ${node.depth}`, `score ${node.score.toFixed(2)}`].join(" · ")),
+    faint(`Id: ${id}`),
+    node.aliases.length > 0 && faint(`Also called: ${node.aliases.join(", ")}`),
+    html("h3", {}, "Properties"),
+    Object.keys(node.properties).length ? propertyList(node.properties) : faint(absent),
+    html("h3", {}, counted(edges.length, "edge")),
+    pagedList("links", edges, link),
+  ];
+}

@@ -1,0 +1,150 @@
+// Draws one stage of a run.
+
+// A walk may visit 100,000 nodes, and a result may have any number of edges. Its nodes are always all drawn.
+const MOST_VISITED_DRAWN = 300;
+const MOST_EDGES_DRAWN = 6000;
+const CROWD = 60;
+const LEGEND = {
+  seed: "seed",
+  answer: "answer",
+  "on-path": "on a path to an answer",
+  new: "reached in this round",
+  pruned: "pruned",
+  dropped: "left out of the result",
+};
+
+// For each kind of mark in the legend, the ids of the nodes that have it.
+function nodeMarks(run, stage, nodes, paths) {
+  const ids = (test) => nodes.filter(test).map((node) => node.id);
+  const judged = stage.decision?.expand ?? [];
+  // A node may fail in one branch and pass in another.
+  const passed = new Set(judged.filter(({ score }) => passes(stage, score) !== false).map((each) => each.node_id));
+  const marks = {
+    seed: run.seeds.map((seed) => seed.node_id),
+    answer: stage.kind === "result" ? run.result.answers.map((answer) => answer.node_id) : [],
+    "on-path": paths.flatMap((path) => path.node_ids),
+    new: ids((node) => stage.decision && !stage.decision.answer_only && node.round === stage.round),
+    pruned: judged.map((each) => each.node_id).filter((id) => !passed.has(id)),
+    dropped: ids((node) => run.finished && !run.result.nodes.has(node.id)),
+  };
+  return Object.entries(marks).map(([mark, marked]) => [mark, new Set(marked)]);
+}
+
+// The result's nodes and the best of the others, which each depth has an equal share of.
+function drawnNodes(run, nodes) {
+  if (nodes.length <= MOST_VISITED_DRAWN) return nodes;
+  const taken = new Map();
+  const ranked = nodes.filter((node) => !run.result.nodes.has(node.id)).sort((a, b) => b.score - a.score).map((node) => {
+    taken.set(node.depth, (taken.get(node.depth) ?? 0) + 1);
+    return { node, rank: taken.get(node.depth) };
+  });
+  const kept = nodes.filter((node) => run.result.nodes.has(node.id));
+  const others = ranked.sort((a, b) => a.rank - b.rank).slice(0, Math.max(MOST_VISITED_DRAWN - kept.length, 0));
+  return kept.concat(others.map(({ node }) => node));
+}
+
+class Drawing {
+  #viewport = new Viewport();
+  #onSelect;
+  #parts = [];
+
+  // `onSelect` gets a node's id, or null for a click on the background.
+  constructor(onSelect) {
+    this.#onSelect = onSelect;
+    byId("drawing").addEventListener("click", (event) => {
+      if (!this.#viewport.dragged && !event.target.closest(".node")) onSelect(null);
+    });
+  }
+
+  clear() {
+    this.#parts = [];
+    refill(byId("scene"));
+    refill(byId("legend"));
+  }
+
+  show(run, stage) {
+    const all = run.graphAt(stage);
+    const nodes = drawnNodes(run, all.nodes);
+    this.clear();
+    if (!nodes.length) return;
+    const paths = stage.kind === "result" ? run.result.answers.flatMap((answer) => answer.paths) : [];
+    const proofs = new Set(paths.flatMap((path) => path.edge_ids));
+    const ids = new Set(nodes.map((node) => node.id));
+    const edges = all.edges
+      .filter((edge) => ids.has(edge.src) && ids.has(edge.dst))
+      .sort((a, b) => proofs.has(b.id) - proofs.has(a.id))
+      .slice(0, MOST_EDGES_DRAWN);
+    const marks = nodeMarks(run, stage, nodes, paths);
+    const left = [all.nodes.length - nodes.length, all.edges.length - edges.length];
+    refill(
+      byId("legend"),
+      marks.filter(([, marked]) => marked.size).map(([mark]) => html("span", { class: `key ${mark}` }, LEGEND[mark])),
+      left.some(Boolean) && html("b", {}, `Not drawn: ${counted(left[0], "node")} and ${counted(left[1], "edge")}.`),
+    );
+    const { bands, boxes, height } = layOut(nodes, edges, this.#viewport.room);
+    const wires = wireAll(edges, boxes);
+    const names = placeNames(wires);
+    byId("scene").setAttribute("class", edges.length > CROWD ? "crowded" : "");
+    refill(
+      byId("scene"),
+      bands.map((band) => this.#band(band, height)),
+      wires.reverse().map((each) => this.#edge(each, proofs.has(each.edge.id))),
+      names.map((name) => this.#relation(name, name.edges.some((edge) => proofs.has(edge.id)))),
+      [...boxes.values()].map((box) => this.#node(box, marks)),
+    );
+    this.#viewport.fit();
+  }
+
+  // Dims all but these nodes and edges. With no nodes, dims nothing.
+  light(nodeIds, edgeIds, selected) {
+    byId("scene").classList.toggle("focused", nodeIds.size > 0);
+    for (const { element, node, edges } of this.#parts) {
+      element.classList.toggle("lit", node ? nodeIds.has(node.id) : edges.some((edge) => edgeIds.has(edge.id)));
+      element.classList.toggle("selected", Boolean(node) && node.id === selected);
+    }
+  }
+
+  #part(element, shows) {
+    this.#parts.push({ element, ...shows });
+    return element;
+  }
+
+  #band({ depth, left, right }, height) {
+    const top = -height / 2 - 30;
+    return svg(
+      "g",
+      { class: "band" },
+      svg("rect", { x: left - 10, y: top, width: right - left + 20, height: height + 38, rx: 10 }),
+      svg("text", { x: (left + right) / 2, y: top + 15 }, `Depth ${depth}`),
+    );
+  }
+
+  #edge({ edge, forward, d }, proves) {
+    const arrow = { [forward ? "marker-end" : "marker-start"]: proves ? "url(#proof-arrow)" : "url(#arrow)" };
+    const path = svg("path", { class: proves ? "edge on-path" : "edge", d, ...arrow }, svg("title", {}, edge.type));
+    return this.#part(path, { edges: [edge] });
+  }
+
+  #relation({ text, x, y, edges }, proves) {
+    return this.#part(svg("text", { class: proves ? "relation on-path" : "relation", x, y }, text), { edges });
+  }
+
+  #node({ node, label, band, x, y }, marks) {
+    const kinds = marks.filter(([, marked]) => marked.has(node.id)).map(([mark]) => mark);
+    const group = svg(
+      "g",
+      {
+        class: ["node", ...kinds].join(" "),
+        transform: `translate(${x} ${y})`,
+        role: "button",
+        tabindex: 0,
+        click: () => this.#onSelect(node.id),
+        keydown: (event) => ["Enter", " "].includes(event.key) && this.#onSelect(node.id),
+      },
+      svg("title", {}, node.name || node.id),
+      svg("rect", { y: -NODE_HEIGHT / 2, width: band.nodeWidth, height: NODE_HEIGHT, rx: 7 }),
+      svg("text", { x: NODE_PADDING }, label),
+    );
+    return this.#part(group, { node });
+  }
+}

@@ -1,0 +1,75 @@
+// Places nodes in one band for each depth. A band with many nodes wraps into columns.
+
+const NODE_HEIGHT = 22;
+const NODE_PADDING = 8;
+const COLUMN_GAP = 22;
+const ruler = document.createElement("canvas").getContext("2d");
+
+// The font is the drawing's own.
+function fittedText(text, size, most) {
+  ruler.font = `${size}px sans-serif`;
+  const letters = Array.from(visible(clipped(text, 80)));
+  let shown = letters.join("");
+  while (ruler.measureText(shown).width > most) {
+    letters.pop();
+    shown = `${letters.join("")}…`;
+  }
+  return { text: shown, width: Math.ceil(ruler.measureText(shown).width) };
+}
+
+// Each depth's nodes, in the order of the nodes that lead to them, which keeps edges from crossing.
+function orderedBands(nodes, edges) {
+  const neighbours = new Map(nodes.map((node) => [node.id, []]));
+  for (const { src, dst } of edges) {
+    neighbours.get(src).push(dst);
+    neighbours.get(dst).push(src);
+  }
+  const places = new Map();
+  return [...new Set(nodes.map((node) => node.depth))].sort((a, b) => a - b).map((depth) => {
+    const members = nodes.filter((node) => node.depth === depth).map((node) => {
+      const earlier = neighbours.get(node.id).filter((id) => places.has(id));
+      return { node, pull: earlier.reduce((sum, id) => sum + places.get(id), 0) / (earlier.length || 1) };
+    });
+    members.sort((a, b) => a.pull - b.pull || b.node.score - a.node.score || a.node.id.localeCompare(b.node.id, "en", { numeric: true }));
+    members.forEach(({ node }, place) => places.set(node.id, (place + 0.5) / members.length));
+    const labels = members.map(({ node }) => fittedText(node.name || node.id, 13, members.length > 30 ? 130 : 190));
+    const nodeWidth = labels.reduce((most, label) => Math.max(most, label.width), 24) + 2 * NODE_PADDING;
+    return { depth, nodeWidth, members: members.map(({ node }, place) => ({ node, label: labels[place].text })) };
+  });
+}
+
+function shaped(bands, mostRows, gap) {
+  const pitch = NODE_HEIGHT + (bands.every((band) => band.members.length <= 12) ? 28 : 9);
+  let right = -gap;
+  const sized = bands.map((band) => {
+    const columns = Math.ceil(band.members.length / mostRows);
+    const left = right + gap;
+    right = left + columns * (band.nodeWidth + COLUMN_GAP) - COLUMN_GAP;
+    return { ...band, columns, rows: Math.ceil(band.members.length / columns), left, right };
+  });
+  return { bands: sized, pitch, width: right, height: Math.max(...sized.map((band) => band.rows)) * pitch };
+}
+
+// `room` is the size on the screen. The wrapping that can be shown largest in it wins, and else the least wrapping.
+function layOut(nodes, edges, room) {
+  const bands = orderedBands(nodes, edges);
+  const types = [...new Set(edges.map((edge) => edge.type))];
+  const gap = 50 + types.reduce((most, type) => Math.max(most, relationText(type).width), 50);
+  const size = (shape) => Math.min(1, room.width / (shape.width + 80), room.height / (shape.height + 80));
+  let best = null;
+  for (let rows = 12; !best || rows < 2 * nodes.length; rows = Math.ceil(rows * 1.08)) {
+    const shape = shaped(bands, rows, gap);
+    if (!best || size(shape) >= size(best)) best = shape;
+  }
+  const boxes = new Map();
+  for (const band of best.bands) {
+    // A short band spreads out, to leave room for the names of its edges.
+    band.pitch = Math.min(best.height / band.rows, 3 * best.pitch);
+    band.members.forEach(({ node, label }, place) => {
+      const [row, column] = [Math.floor(place / band.columns), place % band.columns];
+      const x = band.left + column * (band.nodeWidth + COLUMN_GAP);
+      boxes.set(node.id, { node, label, band, column, x, y: (row - (band.rows - 1) / 2) * band.pitch });
+    });
+  }
+  return { ...best, boxes };
+}
