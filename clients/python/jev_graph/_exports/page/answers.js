@@ -1,8 +1,9 @@
 // The panel of the result: the answers with their paths.
 
 function pathElement(run, { node_ids, steps }) {
-  const hops = steps.flatMap((step, number) => [...stepParts(step), ` ${run.name(node_ids[number + 1])}`]);
-  return html("span", { class: "faint path" }, run.name(node_ids[0]), hops);
+  const name = (number) => html("span", { class: "name" }, run.name(node_ids[number]));
+  const hops = steps.flatMap((step, number) => [...stepParts(step), " ", name(number + 1)]);
+  return html("span", { class: "faint path" }, name(0), hops);
 }
 
 function answersPanel(run, onChoose) {

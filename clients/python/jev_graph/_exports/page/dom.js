@@ -40,7 +40,6 @@ function stepElement(type, outgoing) {
   return html("span", { class: "step" }, outgoing ? `–${clipped(type)}→` : `←${clipped(type)}–`);
 }
 
-// What a seed or a path says after a step.
 const stepParts = (step) => [" ", stepElement(step.type, step.direction === "DIRECTION_OUTGOING")];
 
 function pagedList(kind, items, row) {

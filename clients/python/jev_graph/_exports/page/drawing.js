@@ -81,16 +81,16 @@ class Drawing {
       marks.filter(([, marked]) => marked.size).map(([mark]) => html("span", { class: `key ${mark}` }, LEGEND[mark])),
       left.some(Boolean) && html("b", {}, `Not drawn: ${counted(left[0], "node")} and ${counted(left[1], "edge")}.`),
     );
-    const { bands, boxes, height } = layOut(nodes, edges, this.#viewport.room);
-    const wires = wireAll(edges, boxes);
-    const names = placeNames(wires);
+    const layout = layOut(nodes, edges, this.#viewport.room);
+    const wires = wireAll(edges, layout);
+    const names = placeNames(wires, layout);
     byId("scene").setAttribute("class", edges.length > CROWD ? "crowded" : "");
     refill(
       byId("scene"),
-      bands.map((band) => this.#band(band, height)),
+      layout.bands.map((band) => this.#band(band, layout.height)),
       wires.reverse().map((each) => this.#edge(each, proofs.has(each.edge.id))),
       names.map((name) => this.#relation(name, name.edges.some((edge) => proofs.has(edge.id)))),
-      [...boxes.values()].map((box) => this.#node(box, marks)),
+      [...layout.boxes.values()].map((box) => this.#node(box, marks)),
     );
     this.#viewport.fit();
   }
@@ -114,7 +114,7 @@ class Drawing {
     return svg(
       "g",
       { class: "band" },
-      svg("rect", { x: left - 10, y: top, width: right - left + 20, height: height + 38, rx: 10 }),
+      svg("rect", { x: left - 12, y: top, width: right - left + 24, height: height + 38, rx: 10 }),
       svg("text", { x: (left + right) / 2, y: top + 15 }, `Depth ${depth}`),
     );
   }

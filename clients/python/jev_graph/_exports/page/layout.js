@@ -3,6 +3,8 @@
 const NODE_HEIGHT = 22;
 const NODE_PADDING = 8;
 const COLUMN_GAP = 22;
+// For the edges between two nodes of one band.
+const ARC_ROOM = 64;
 const ruler = document.createElement("canvas").getContext("2d");
 
 // The font is the drawing's own.
@@ -34,33 +36,39 @@ function orderedBands(nodes, edges) {
     members.forEach(({ node }, place) => places.set(node.id, (place + 0.5) / members.length));
     const labels = members.map(({ node }) => fittedText(node.name || node.id, 13, members.length > 30 ? 130 : 190));
     const nodeWidth = labels.reduce((most, label) => Math.max(most, label.width), 24) + 2 * NODE_PADDING;
-    return { depth, nodeWidth, members: members.map(({ node }, place) => ({ node, label: labels[place].text })) };
+    const ids = new Set(members.map(({ node }) => node.id));
+    const hasArcs = edges.some(({ src, dst }) => ids.has(src) && ids.has(dst));
+    return { depth, nodeWidth, hasArcs, members: members.map(({ node }, place) => ({ node, label: labels[place].text })) };
   });
 }
 
 function shaped(bands, mostRows, gap) {
-  const pitch = NODE_HEIGHT + (bands.every((band) => band.members.length <= 12) ? 28 : 9);
+  const pitch = NODE_HEIGHT + (bands.every((band) => band.members.length <= 9) ? 42 : 10);
   let right = -gap;
-  const sized = bands.map((band) => {
+  const sized = bands.map((band, number) => {
     const columns = Math.ceil(band.members.length / mostRows);
-    const left = right + gap;
+    const left = right + gap + (bands[number - 1]?.hasArcs ? ARC_ROOM : 0);
     right = left + columns * (band.nodeWidth + COLUMN_GAP) - COLUMN_GAP;
     return { ...band, columns, rows: Math.ceil(band.members.length / columns), left, right };
   });
-  return { bands: sized, pitch, width: right, height: Math.max(...sized.map((band) => band.rows)) * pitch };
+  return { bands: sized, mostRows, pitch, width: right, height: Math.max(...sized.map((band) => band.rows)) * pitch };
 }
 
 // `room` is the size on the screen. The wrapping that can be shown largest in it wins, and else the least wrapping.
 function layOut(nodes, edges, room) {
   const bands = orderedBands(nodes, edges);
   const types = [...new Set(edges.map((edge) => edge.type))];
-  const gap = 50 + types.reduce((most, type) => Math.max(most, relationText(type).width), 50);
+  const nameWidth = types.reduce((most, type) => Math.max(most, fittedText(type, 11, 130).width), 30);
+  const gap = nameWidth + 66;
   const size = (shape) => Math.min(1, room.width / (shape.width + 80), room.height / (shape.height + 80));
   let best = null;
   for (let rows = 12; !best || rows < 2 * nodes.length; rows = Math.ceil(rows * 1.08)) {
     const shape = shaped(bands, rows, gap);
     if (!best || size(shape) >= size(best)) best = shape;
   }
+  // Width to spare goes to the edges.
+  const spare = (room.width / size(best) - best.width - 80) / bands.length;
+  best = shaped(bands, best.mostRows, gap + Math.min(Math.max(spare, 0), 130));
   const boxes = new Map();
   for (const band of best.bands) {
     // A short band spreads out, to leave room for the names of its edges.
@@ -68,8 +76,8 @@ function layOut(nodes, edges, room) {
     band.members.forEach(({ node, label }, place) => {
       const [row, column] = [Math.floor(place / band.columns), place % band.columns];
       const x = band.left + column * (band.nodeWidth + COLUMN_GAP);
-      boxes.set(node.id, { node, label, band, column, x, y: (row - (band.rows - 1) / 2) * band.pitch });
+      boxes.set(node.id, { node, label, band, x, y: (row - (band.rows - 1) / 2) * band.pitch });
     });
   }
-  return { ...best, boxes };
+  return { ...best, boxes, nameWidth };
 }

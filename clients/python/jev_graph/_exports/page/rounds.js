@@ -57,7 +57,7 @@ function decisionPanel(run, stage) {
     score,
     words: () => run.route(branch),
     verdict: score >= limits.answer_threshold ? "believed" : "",
-    note: property && `${clipped(property)} of its ${on_edge ? "edges" : "nodes"}`,
+    note: property && `the property “${clipped(property)}” of its ${on_edge ? "edges" : "nodes"}`,
   }));
   const band = limits.ambiguous_low < limits.ambiguous_high ? `, outside ${limits.ambiguous_low} to ${limits.ambiguous_high}` : "";
   const stepRule = `Allowed from ${limits.allow_threshold}, denied up to ${limits.deny_threshold}; the best ${limits.beam} are kept.`;
