@@ -9,7 +9,15 @@ from explorer_service.gateway import CHANNEL_OPTIONS, Gateway
 from explorer_service.servicer import ExplorerServicer
 from explorer_service.settings import ExplorerConfig
 from jev_graph._channels import open_async_channel
-from service_runtime.server import serving
+from service_runtime.server import HttpListener, serving
+
+
+def _http_listener(servicer: ExplorerServicer, config: ExplorerConfig) -> HttpListener | None:
+    if not (listen := config.explorer_service.http_listen):
+        return None
+    from explorer_service.web.app import web_app
+
+    return HttpListener(web_app(servicer, config.auth, listen), listen)
 
 
 @asynccontextmanager
@@ -25,7 +33,9 @@ async def explorer_server(
         await deciders.prepare()
         gateway = Gateway(channel, settings)
         servicer = ExplorerServicer(config, gateway, deciders)
+        services = [servicer.service()]
+        http = _http_listener(servicer, config)
         async with serving(
-            settings, config.auth, [servicer.service()], gateway.probe, on_stop=servicer.drain
+            settings, config.auth, services, gateway.probe, on_stop=servicer.drain, http=http
         ) as address:
             yield address, servicer

@@ -1,6 +1,7 @@
 """An ASGI application on uvicorn, inside a server's event loop."""
 
 import asyncio
+import math
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
@@ -21,8 +22,10 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def serving_http(app: ASGIApp, listen: str, tls: ServerTls | None = None) -> AsyncIterator[str]:
-    """Serves inside the block, and gives the address bound."""
+async def serving_http(
+    app: ASGIApp, listen: str, tls: ServerTls | None = None, grace_seconds: float = 1
+) -> AsyncIterator[str]:
+    """Serves inside the block, and gives the address bound. Open requests then have `grace_seconds` to end."""
     host, port = split_address(listen)
     tls = tls or ServerTls()
     try:
@@ -36,9 +39,10 @@ async def serving_http(app: ASGIApp, listen: str, tls: ServerTls | None = None) 
         log_config=None,
         access_log=False,
         lifespan="off",
+        ws="none",
         server_header=False,
         proxy_headers=False,
-        timeout_graceful_shutdown=1,
+        timeout_graceful_shutdown=math.ceil(grace_seconds),
         ssl_certfile=tls.cert_file,
         ssl_keyfile=tls.key_file,
         ssl_ca_certs=tls.client_ca_file,

@@ -1,10 +1,12 @@
 """A gRPC server with access control, health checks, reflection and a graceful stop."""
 
 import asyncio
+import logging
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import grpc
 from grpc_health.v1 import health_pb2_grpc
@@ -19,6 +21,9 @@ from service_runtime.interceptor import Interceptor
 from service_runtime.logs import configure_logging, log
 from service_runtime.settings import AuthSettings, LogSettings, ServerSettings
 from service_runtime.tracing import exporting
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
 
 _OPTIONS = (
     # Otherwise a second server shares the port silently.
@@ -40,6 +45,14 @@ class Service:
     register: Callable[[grpc.aio.Server], None]
 
 
+@dataclass(frozen=True)
+class HttpListener:
+    """An application that is served beside the services, with their TLS and their drain. It checks tokens itself."""
+
+    app: "ASGIApp"
+    listen: str
+
+
 def check_exposure(listen: str, settings: ServerSettings, has_tokens: bool) -> None:
     authenticates = has_tokens or settings.tls.client_ca_file
     if not (authenticates or settings.allow_unauthenticated or is_loopback(split_address(listen)[0])):
@@ -50,13 +63,17 @@ def check_exposure(listen: str, settings: ServerSettings, has_tokens: bool) -> N
         raise FailedPreconditionError("UNAUTHENTICATED_LISTENER", message)
 
 
+def _check_listener(listen: str, settings: ServerSettings, has_tokens: bool) -> None:
+    check_exposure(listen, settings, has_tokens)
+    if has_tokens and not (settings.tls.cert_file or is_loopback(split_address(listen)[0])):
+        log.warning("tokens will cross the network in the clear, since TLS is off", address=listen)
+
+
 def _bind(server: grpc.aio.Server, settings: ServerSettings, has_tokens: bool) -> str:
     listen, tls = settings.listen, settings.tls
     host = None if listen.startswith("unix:") else split_address(listen)[0]
     if host:
-        check_exposure(listen, settings, has_tokens)
-        if has_tokens and not (tls.cert_file or is_loopback(host)):
-            log.warning("tokens will cross the network in the clear, since TLS is off")
+        _check_listener(listen, settings, has_tokens)
     check_pem(tls.client_ca_file, tls.cert_file, tls.key_file)
     key, certificate, authorities = map(read_pem, (tls.key_file, tls.cert_file, tls.client_ca_file))
     try:
@@ -78,6 +95,7 @@ async def serving(
     probe: Callable[[], Awaitable[object]],
     options: Sequence[tuple[str, int]] = (),
     on_stop: Callable[[], None] = lambda: None,
+    http: HttpListener | None = None,
 ) -> AsyncIterator[str]:
     """Serves inside the block, and gives the address bound. Readiness follows `probe`. `on_stop` starts the drain."""
     authenticator = Authenticator(auth)
@@ -90,31 +108,45 @@ async def serving(
     for service in services:
         service.register(server)
     reflection.enable_server_reflection([*names, "grpc.health.v1.Health", reflection.SERVICE_NAME], server)
-    async with AsyncExitStack() as stack:
-        admin = None
+    async with AsyncExitStack() as stack, AsyncExitStack() as http_stack:
+        admin = http_address = None
         if settings.admin_listen:
             from service_runtime.admin import admin_app
             from service_runtime.http import serving_http
 
             admin = await stack.enter_async_context(serving_http(admin_app(health), settings.admin_listen))
         address = _bind(server, settings, bool(authenticator))
+        grace = settings.shutdown_grace_seconds
+        if http:
+            from service_runtime.http import serving_http
+
+            _check_listener(http.listen, settings, bool(authenticator))
+            http_address = await http_stack.enter_async_context(
+                serving_http(http.app, http.listen, settings.tls, grace)
+            )
         await server.start()
         following = asyncio.create_task(health.follow())
-        log.info("listening", address=address, admin=admin, services=names)
+        log.info("listening", address=address, admin=admin, http=http_address, services=names)
         try:
             yield address
         finally:
             following.cancel()
             health.stop()
             on_stop()
-            await server.stop(settings.shutdown_grace_seconds)
+            await asyncio.gather(server.stop(grace), http_stack.aclose())
             await asyncio.wait([following])
             log.info("stopped", address=address)
+
+
+def adopt_http_logs() -> None:
+    """Gives uvicorn's warnings the format of ours. For commands only, after `configure_logging`."""
+    logging.getLogger("uvicorn").handlers = logging.getLogger("jev_graph").handlers
 
 
 def run_server(name: str, server: AbstractAsyncContextManager[object], logs: LogSettings) -> None:
     """Serves until SIGTERM or SIGINT."""
     configure_logging(logs)
+    adopt_http_logs()
     with exporting(name):
         asyncio.run(_serve_until_signal(server))
 

@@ -42,6 +42,9 @@ def explorer(
     context: typer.Context,
     graph_service: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Where the graph service is.")] = None,
     listen: options.Listen = None,
+    http_listen: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Also serve server-sent events and the live page here.")
+    ] = None,
     admin_listen: options.AdminListen = None,
     allow_unauthenticated: options.AllowUnauthenticated = False,
     decider: options.Decider = None,
@@ -56,6 +59,7 @@ def explorer(
     flags = {
         **_listening("explorer_service", listen, admin_listen, allow_unauthenticated),
         "explorer_service.graph_service": graph_service,
+        "explorer_service.http_listen": http_listen,
         "decider": decider,
         "profile": profile,
         "jev.log": jev_log and str(jev_log),
