@@ -8,6 +8,7 @@ from html import escape
 from jev_graph._model import Edge, Value
 from jev_graph._result import Result, VisitedNode
 
+_FORMAT_VERSION = 1
 _TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 # Lists the attributes of a record that hold JSON text, since GraphML has no type for their values.
 _JSON = "_json"
@@ -70,6 +71,7 @@ def render(result: Result) -> str:
     keys = _Keys()
     ranks = {answer.node_id: rank for rank, answer in reversed(list(enumerate(result.answers, 1)))}
     run: dict[str, Value] = {
+        "version": _FORMAT_VERSION,
         "question": result.question,
         "stop_reason": result.stop_reason,
         "truncated": result.truncated,

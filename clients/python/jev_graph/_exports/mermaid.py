@@ -16,11 +16,6 @@ _HEADER = (
 )
 
 
-def _label(text: str) -> str:
-    # Mermaid takes any line that holds "direction LR" for that statement, even inside quotes.
-    return mermaid_text(text).replace("direction ", "direction#32;")
-
-
 class _Diagram:
     def __init__(self, result: Result) -> None:
         self.lines = list(_HEADER)
@@ -40,7 +35,7 @@ class _Diagram:
     def node(self, node_id: str) -> bool:
         """Whether the node is drawn, now or already."""
         if node_id not in self.ids:
-            key, label = f"n{len(self.ids)}", _label(clipped(self._names[node_id], _LABEL_CHARACTERS))
+            key, label = f"n{len(self.ids)}", mermaid_text(clipped(self._names[node_id], _LABEL_CHARACTERS))
             if self.add(f"  {key}[{label}]{self._classes.get(node_id, '')}"):
                 self.ids[node_id] = key
         return node_id in self.ids
@@ -53,7 +48,7 @@ def render(result: Result) -> str:
     drawn = 0
     for edge in [by_id[edge_id] for edge_id in {**proofs, **by_id}][:_MOST_EDGES]:
         if diagram.node(edge.src) and diagram.node(edge.dst):
-            arrow, label = "==>" if edge.id in proofs else "-->", _label(clipped(edge.type, _LABEL_CHARACTERS))
+            arrow, label = "==>" if edge.id in proofs else "-->", mermaid_text(clipped(edge.type, _LABEL_CHARACTERS))
             drawn += diagram.add(f"  {diagram.ids[edge.src]} {arrow}|{label}| {diagram.ids[edge.dst]}")
     linked = {end for edge in result.edges for end in (edge.src, edge.dst)}
     for node in result.nodes:
@@ -63,5 +58,5 @@ def render(result: Result) -> str:
     if (nodes := len(result.nodes) - len(diagram.ids)) + (edges := len(result.edges) - drawn):
         notes.append(f"Left out to fit Mermaid: {nodes} nodes and {edges} edges.")
     if notes:
-        diagram.lines.append(f"  caveats[{_label(' '.join(notes))}]:::caveat")
+        diagram.lines.append(f"  caveats[{mermaid_text(' '.join(notes))}]:::caveat")
     return "\n".join(diagram.lines) + "\n"
