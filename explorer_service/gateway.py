@@ -136,6 +136,10 @@ class RemoteGraph:
         return Start(seeds, await self._schema(found.revision), found.revision, found.suggestions, found.warnings)
 
     async def _schema(self, revision: str) -> Schema:
+        schema = await self._whole_schema(revision)
+        return schema.without_examples if self._filter.scopes else schema
+
+    async def _whole_schema(self, revision: str) -> Schema:
         # Which graph an empty name means depends on the token.
         key = self._name, "" if self._name else self._token
         seen, expiry, schema = self._gateway.schemas.get(key) or (None, 0, Schema())
@@ -154,7 +158,7 @@ class RemoteGraph:
         return schema
 
     async def nodes(self, ids: Sequence[str]) -> dict[str, Node]:
-        pages = self._pages(self._gateway.stub.GetNodes, pb.GetNodesRequest(ids=ids))
+        pages = self._pages(self._gateway.stub.GetNodes, pb.GetNodesRequest(ids=ids, filter=self._filter))
         return {node.id: _wire.read_node(node) async for page in pages for node in page.nodes}
 
     async def survey(self, sets: Sequence[Sequence[str]], samples: int) -> list[list[Group]]:
@@ -202,4 +206,4 @@ def _batches(sizes: Sequence[int]) -> list[list[int]]:
 
 
 def _end(message: pb.EndSchema) -> End:
-    return End(tuple(message.labels), tuple(message.examples), tuple(message.property_keys))
+    return End(tuple(message.labels), tuple(message.examples), tuple(message.property_keys), message.passages)

@@ -4,7 +4,17 @@ from graph_service.batch import Batch, Changes
 from graph_service.naming import Naming
 from graph_service.seeds import SeedLookup, SeedResolver
 from graph_service.settings import StoreSettings
-from graph_service.stores import EdgeRead, GraphStore, NodeFilter, Outline, RelationOutline, Search, WritableStore
+from graph_service.stores import (
+    EdgeRead,
+    GraphStore,
+    NodeFilter,
+    Outline,
+    RelationOutline,
+    Scope,
+    ScopedStore,
+    Search,
+    WritableStore,
+)
 
 __all__ = [
     "Batch",
@@ -15,6 +25,8 @@ __all__ = [
     "NodeFilter",
     "Outline",
     "RelationOutline",
+    "Scope",
+    "ScopedStore",
     "Search",
     "SeedLookup",
     "SeedResolver",

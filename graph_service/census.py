@@ -60,7 +60,10 @@ async def take_census(store: GraphStore, most_nodes: int) -> Census:
         for node in nodes:
             for label in node.labels or [UNLABELLED]:
                 census.labels.setdefault(label, Entry()).add(node.name, node.properties)
-        await _add_edges(census, store, nodes)
+        edges, whole = await edges_leaving(store, nodes, _EDGES_PER_NODE)
+        census.complete &= whole
+        for edge, src, dst in edges:
+            census.add_edge(edge, src, dst)
         census.nodes, after = census.nodes + len(nodes), nodes[-1].id
     outline = await store.outline()
     for label, count in outline.labels.items():
@@ -71,15 +74,17 @@ async def take_census(store: GraphStore, most_nodes: int) -> Census:
     return census
 
 
-async def _add_edges(census: Census, store: GraphStore, nodes: Sequence[Node]) -> None:
+async def edges_leaving(
+    store: GraphStore, nodes: Sequence[Node], most: int
+) -> tuple[list[tuple[Edge, Node, Node]], bool]:
+    """Up to `most` edges of each type at each node, with their ends, and whether that is all of them."""
     counts = await store.count_relations([node.id for node in nodes])
     steps = sorted({step for at_node in counts.values() for step in at_node if step.direction == "out"})
-    reads = [EdgeRead([i for i in counts if step in counts[i]], step, _EDGES_PER_NODE) for step in steps]
-    census.complete &= all(counts[i][read.step] <= _EDGES_PER_NODE for read in reads for i in read.node_ids)
+    reads = [EdgeRead([i for i in counts if step in counts[i]], step, most) for step in steps]
+    whole = all(counts[i][read.step] <= most for read in reads for i in read.node_ids)
     edges = [edge for found in await store.read_edges(reads, NodeFilter()) for edge in found]
     ends = {**await store.get_nodes(list({edge.dst for edge in edges})), **{node.id: node for node in nodes}}
-    for edge in edges:
-        census.add_edge(edge, ends[edge.src], ends.get(edge.dst) or Node(edge.dst))
+    return [(edge, ends[edge.src], ends.get(edge.dst) or Node(edge.dst)) for edge in edges], whole
 
 
 @dataclass(frozen=True)

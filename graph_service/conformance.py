@@ -1,7 +1,7 @@
 """What every GraphStore must do, as tests for pytest and pytest-asyncio.
 
 Subclass `StoreConformance`, or `RdfConformance` for a store that has only triples, and provide a `store`
-fixture that holds `records()`. Add `WriteConformance` for a writable one.
+fixture that holds `records()`. Add `WriteConformance` for a writable one, and `ScopeConformance` for one with scopes.
 """
 
 import asyncio
@@ -11,10 +11,10 @@ from typing import Any, cast
 
 from graph_service.batch import Batch, Changes
 from graph_service.records import BadRecordError
-from graph_service.stores import EdgeRead, GraphStore, NodeFilter, Search, WritableStore, all_nodes
+from graph_service.stores import EdgeRead, GraphStore, NodeFilter, Scope, ScopedStore, Search, WritableStore, all_nodes
 from jev_graph import Edge, Node, Step, Value
 
-__all__ = ["RdfConformance", "StoreConformance", "WriteConformance", "records"]
+__all__ = ["RdfConformance", "ScopeConformance", "StoreConformance", "WriteConformance", "records"]
 
 _ODD = (
     'it\'s "quoted"',
@@ -175,6 +175,27 @@ class StoreConformance(_ReadConformance):
             repr(sorted(node.properties.items())) == repr(sorted(edge.properties.items())) == repr([*_NESTED.items()])
         )
         assert (node.name, edge.id) == ("Given Name", "e")
+
+
+class ScopeConformance:
+    async def test_scopes_admit_only_what_they_cover_and_link(self, store: GraphStore) -> None:
+        pets, people = Scope(("Pet",)), ("Person",)
+        for scopes, expected in (
+            ((pets,), ["cat"]),
+            ((Scope(people, (), "bob"),), ["bob"]),
+            ((pets, Scope(people, (_OUT,), "bob")), ["ann", "cat"]),
+            ((Scope(people, (_OUT,), "cat"), Scope(("Admin",), (_IN,), "bob")), ["bob"]),
+            ((Scope(people, (Step("paid", "in"), _OUT, _IN), "bob"),), ["bob"]),
+            ((Scope(people, (_OUT, _IN), "ann"),), ["ann", "bob"]),
+            ((Scope(people, (Step(_ODD[1], "out"),), _ODD[2]),), []),
+        ):
+            allowed = NodeFilter(scopes=scopes)
+            assert sorted(await cast(ScopedStore, store).passing(["ann", "bob", "cat", "hub"], allowed)) == expected
+            (edges,) = await store.read_edges([EdgeRead(["ann"], _OUT, 1)], allowed)
+            assert [edge.dst for edge in edges] == expected[:1]
+            found = await store.search(Search(["arbuthnot", "blackwood", "北京"], 1, allowed=allowed)) or ()
+            assert {node.id for node in found} <= {*expected}
+            assert bool(found) == bool(expected)
 
 
 async def _write(store: GraphStore, *upserts: Node | Edge, **fields: Any) -> Changes:

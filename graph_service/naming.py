@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from graph_service.rdf_terms import local_name
 from jev_graph import Node, Value
 from service_runtime.settings import Settings
-from service_runtime.text import name_key, unqualified
+from service_runtime.text import name_key, search_terms, unqualified, words
 
 _MOST_NAME_CHARACTERS = 1_000
 _MOST_ALIASES = 100
 _MOST_TEXT_CHARACTERS = 10_000
+_QUOTED_CHARACTERS = 24
+_SENTENCE_TERMS = 5
 
 
 def _strings(value: Value) -> Iterator[str]:
@@ -69,6 +71,19 @@ class Naming(Settings):
                 texts.append(text[:room])
                 room -= len(text)
         return texts
+
+    def passage(self, node: Node) -> str:
+        """The prose that a named node's name only quotes, as a note's or a message's does, or "" if there is none."""
+        for key, text in node.properties.items():
+            if (
+                isinstance(text, str)
+                and node.name.startswith(text[:_QUOTED_CHARACTERS])
+                and key not in self.name_properties
+                and (self.text_properties is None or key in self.text_properties)
+                and (text.endswith(tuple(".!?。！？")) or len(search_terms(words(text[:200]))) >= _SENTENCE_TERMS)
+            ):
+                return text[:_MOST_TEXT_CHARACTERS]
+        return ""
 
     @staticmethod
     def _values(node: Node, keys: tuple[str, ...]) -> list[str]:

@@ -47,10 +47,11 @@ def fair_shares(counts: Sequence[int], limit: int) -> list[int]:
 
 
 class NeighborPage:
-    def __init__(self, request: pb.GetNeighborsRequest, page_size: int) -> None:
+    def __init__(self, store: GraphStore, request: pb.GetNeighborsRequest, page_size: int) -> None:
+        self._store = store
         self._request = request
         self._size = page_size
-        self._filter = node_filter(request.filter)
+        self._filter = node_filter(request.filter, store)
         self._steps = [read_step(query.step) for query in request.queries]
         self._limits = [query.limit if query.HasField("limit") else _UNLIMITED for query in request.queries]
         # Query, node, edges that the query and the node have given, and the last (neighbour id, edge id).
@@ -58,7 +59,8 @@ class NeighborPage:
         self._given = [0] * len(self._steps)
         self._truncated: set[int] = set()
 
-    async def fetch(self, store: GraphStore) -> pb.GetNeighborsResponse:
+    async def fetch(self) -> pb.GetNeighborsResponse:
+        store = self._store
         ids = {
             node_id: None for query in self._request.queries[self._pager.position[0] :] for node_id in query.node_ids
         }

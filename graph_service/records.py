@@ -13,6 +13,7 @@ from service_runtime.spelling import quote
 
 # The type of an edge whose file gives none.
 DEFAULT_TYPE = "related_to"
+LISTED_BARE_NODES = 20
 MOST_ID_CHARACTERS = 4_096
 MOST_VALUE_BYTES = 1 << 20
 # An edge and its far node, with that node's names, must fit one 4 MiB reply.
@@ -42,6 +43,7 @@ class Tally:
     nodes_added: int = 0
     edges_added: int = 0
     bare_nodes: int = 0
+    some_bare_nodes: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

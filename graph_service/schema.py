@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from graph_service.naming import Naming
 from graph_service.stores import GraphStore, Outline
 from jev_graph import Node
 from jev_graph.v1 import graph_pb2 as pb
@@ -17,12 +18,13 @@ def _keys(records: Iterable[Iterable[str]]) -> list[str]:
     return sorted({key[:200] for keys in records for key in keys})[:_MOST_KEYS]
 
 
-def _end(nodes: Sequence[Node]) -> pb.EndSchema:
+def _end(nodes: Sequence[Node], naming: Naming) -> pb.EndSchema:
     labels = Counter(label for node in nodes for label in node.labels)
     return pb.EndSchema(
         labels=sorted(labels, key=lambda label: (-labels[label], label))[:_MOST_KEYS],
         examples=list(dict.fromkeys(node.name[:_MOST_NAME_CHARACTERS] for node in nodes)),
         property_keys=_keys(node.properties for node in nodes),
+        passages=2 * sum(bool(naming.passage(node)) for node in nodes) > len(nodes),
     )
 
 
@@ -36,8 +38,8 @@ async def describe(store: GraphStore, outline: Outline) -> list[pb.LabelSchema |
             type=name,
             edge_count=outline.relations[name].count,
             gloss=outline.glosses.get(name, ""),
-            src=_end([nodes[edge.src] for edge in edges if edge.src in nodes]),
-            dst=_end([nodes[edge.dst] for edge in edges if edge.dst in nodes]),
+            src=_end([nodes[edge.src] for edge in edges if edge.src in nodes], store.naming),
+            dst=_end([nodes[edge.dst] for edge in edges if edge.dst in nodes], store.naming),
             property_keys=_keys(edge.properties for edge in edges),
         )
         for name, edges in examples.items()

@@ -3,16 +3,16 @@
 from functools import partial
 
 from graph_service.catalog import Catalog
+from graph_service.filters import for_seeds
 from graph_service.neighbors import NeighborPage
 from graph_service.paging import Pager, page_of
 from graph_service.schema import describe
 from graph_service.settings import GraphServerSettings
-from graph_service.stores import NodeFilter
 from graph_service.survey import summarize
 from jev_graph import InvalidArgumentError
-from jev_graph._wire import node_message, seed_message
+from jev_graph._wire import is_step, node_message, seed_message
 from jev_graph.v1 import graph_pb2 as pb
-from jev_graph.v1 import graph_pb2_grpc, model_pb2
+from jev_graph.v1 import graph_pb2_grpc
 from service_runtime.limits import check_limit, in_parts
 from service_runtime.server import Service
 from service_runtime.status import RpcContext
@@ -37,8 +37,8 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
             raise InvalidArgumentError("EMPTY_QUESTION", "the text is empty")
         graph = self._catalog.find(request.graph)
         revision = await graph.store.revision()
-        allowed = NodeFilter(exclude_labels=tuple(request.filter.exclude_labels))
-        found = await graph.resolver.resolve(request.text, graph.store, await graph.outline(revision), allowed)
+        store, allowed = for_seeds(request.filter, graph.store)
+        found = await graph.resolver.resolve(request.text, store, await graph.outline(revision), allowed)
         return pb.LookupSeedsResponse(
             seeds=map(seed_message, found.seeds[: request.limit or _DEFAULT_SEEDS]),
             suggestions=found.suggestions,
@@ -48,7 +48,7 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
 
     async def GetNodes(self, request: pb.GetNodesRequest, context: RpcContext) -> pb.GetNodesResponse:
         check_limit("max_ids", len(request.ids), self._settings.max_ids)
-        store = self._catalog.find(request.graph).store
+        store, _ = for_seeds(request.filter, self._catalog.find(request.graph).store)
         pager = Pager(request, (0,))
         (offset,) = pager.position
         ids = list(dict.fromkeys(request.ids))
@@ -76,11 +76,10 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         ids = sum((len(query.node_ids) or 1) + len(query.among_ids) for query in request.queries)
         check_limit("max_ids", ids, self._settings.max_ids)
         check_limit("page_size", request.page_size, _MOST_PAGE_SIZE)
-        directions = (model_pb2.DIRECTION_OUTGOING, model_pb2.DIRECTION_INCOMING)
-        if not all(query.step.type and query.step.direction in directions for query in request.queries):
+        if not all(is_step(query.step) for query in request.queries):
             raise InvalidArgumentError("INVALID_REQUEST", "each query's step needs a type and a direction")
         store = self._catalog.find(request.graph).store
-        response = await NeighborPage(request, request.page_size or _MOST_PAGE_SIZE).fetch(store)
+        response = await NeighborPage(store, request, request.page_size or _MOST_PAGE_SIZE).fetch()
         response.revision = await store.revision()
         return response
 

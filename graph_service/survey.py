@@ -24,7 +24,7 @@ async def summarize(
     store: GraphStore, sets: Sequence[Sequence[str]], samples: int, wanted: model_pb2.Filter
 ) -> list[graph_pb2.RelationGroup]:
     counts = await store.count_relations(list({node_id: None for ids in sets for node_id in ids}))
-    follows, neighbors = relation_filter(wanted), node_filter(wanted)
+    follows, neighbors = relation_filter(wanted), node_filter(wanted, store)
     groups: list[_Group] = []
     for index, ids in enumerate(sets):
         by_step: dict[Step, _Group] = {}

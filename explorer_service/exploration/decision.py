@@ -51,7 +51,7 @@ class Context:
 
     A branch's id is its place in `branches`. The `frontier` is those that the last round opened. With
     `answer_only` the walk is over, the frontier has no groups, and only answer scores count. `memo` is
-    the decider's own, and lasts for the run.
+    the decider's own, and lasts for the run. If there are `answer_labels`, only nodes with one can be answers.
     """
 
     question: str
@@ -65,9 +65,12 @@ class Context:
     support: Support
     meter: Meter
     memo: dict[object, Any]
+    answer_labels: frozenset[str] = frozenset()
 
     def properties(self, branch: Branch) -> list[Target]:
-        """The properties of a branch's nodes and last edges."""
+        """The properties of a branch's nodes and last edges that could be answers."""
+        if self.answer_labels:
+            return []
         of_nodes = {key for node_id in branch.reached for key in self.nodes[node_id].properties}
         of_edges = {key for edge_id in branch.edge_ids() for key in self.edges[edge_id].properties}
         return [

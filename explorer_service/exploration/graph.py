@@ -1,7 +1,8 @@
 """What the loop needs from a graph."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 
 from jev_graph import Edge, Node, Seed, Step
@@ -14,6 +15,7 @@ class End:
     labels: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
     property_keys: tuple[str, ...] = ()
+    passages: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,20 @@ class Schema:
     def relation(self, name: str) -> Relation:
         """An empty description for a type written since the schema was read."""
         return self.relations.get(name) or Relation()
+
+    def end(self, step: Step) -> End:
+        """The end that the step reaches."""
+        relation = self.relation(step.type)
+        return relation.dst if step.direction == "out" else relation.src
+
+    @cached_property
+    def without_examples(self) -> "Schema":
+        """For a run that may not see every node."""
+        relations = {
+            name: replace(r, src=replace(r.src, examples=()), dst=replace(r.dst, examples=()))
+            for name, r in self.relations.items()
+        }
+        return Schema(self.labels, relations)
 
 
 @dataclass(frozen=True, slots=True)

@@ -156,6 +156,7 @@ class Run:
             support=walk.support,
             meter=self.meter,
             memo=self._memo,
+            answer_labels=walk.answer_labels,
         )
         began = time.monotonic()
         outcome = decider.decide(context)

@@ -33,6 +33,7 @@ class Candidate:
     score: float
     believed: bool
     branches: list[Branch]
+    eligible: bool
 
 
 def rank(walk: Walk, verdicts: Mapping[Target, Verdict]) -> list[Candidate]:
@@ -55,12 +56,21 @@ def rank(walk: Walk, verdicts: Mapping[Target, Verdict]) -> list[Candidate]:
         if len(offered) > 1:
             offered.sort(key=lambda offer: (not offer[0], -offer[1], offer[2].id))
         believed, score, _, node_id = offered[0]
+        eligible = not walk.answer_labels or not (name or walk.answer_labels.isdisjoint(walk.nodes[node_id].labels))
         if len(offered) > 1:
             score += (1 - score) * _AGREEMENT * min(sum(offer[1] for offer in offered[1:]), 1)
         branches = [branch for also, _, branch, end in offered if also and end == node_id] or [offered[0][2]]
-        candidates.append(Candidate(node_id, name, edge_id, round(score, 6), believed, branches))
+        candidates.append(Candidate(node_id, name, edge_id, round(score, 6), believed and eligible, branches, eligible))
     candidates.sort(
-        key=lambda c: (not c.believed, -c.score, -len(c.branches[0].steps), c.node_id, c.property, c.edge_id)
+        key=lambda c: (
+            not c.believed,
+            not c.eligible,
+            -c.score,
+            -len(c.branches[0].steps),
+            c.node_id,
+            c.property,
+            c.edge_id,
+        )
     )
     return candidates
 

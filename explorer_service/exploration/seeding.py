@@ -28,8 +28,9 @@ async def begin(plan: Plan, graph: Graph) -> tuple[Walk, Start]:
     if not roots:
         nearest = ", ".join(map(quote, start.suggestions))
         message = "the question names no node of the graph" + (f"; the nearest names are {nearest}" if nearest else "")
-        raise NotFoundError("NO_SEED", "; ".join((message, *start.warnings)), suggestions="\n".join(start.suggestions))
-    walk = Walk(roots, matches)
+        details = {"suggestions": "\n".join(start.suggestions), "warnings": "\n".join(start.warnings)}
+        raise NotFoundError("NO_SEED", "; ".join((message, *start.warnings)), **details)
+    walk = Walk(roots, matches, frozenset(plan.filter.answer_labels))
     if any(seed.score >= matches[0].score for seed in matches[most:]):
         limit = "max_visited" if most == plan.settings.max_visited else "max_seeds"
         walk.cuts.append(Cut(limit, f"more than {most} nodes match the question equally well"))
@@ -38,7 +39,7 @@ async def begin(plan: Plan, graph: Graph) -> tuple[Walk, Start]:
 
 def _given(plan: Plan, node_id: str, nodes: Mapping[str, Node]) -> Seed:
     node = nodes.get(node_id)
-    if node is None or any(label in plan.filter.exclude_labels for label in node.labels):
+    if node is None:
         raise NotFoundError("UNKNOWN_SEED", f"the graph has no node with the id {quote(node_id)}")
     # A decider reads the question outward from the seed's name, if the name is there.
     tokens = tokenize(plan.question)
@@ -55,6 +56,6 @@ def _check_filter(plan: Plan, schema: Schema) -> None:
     for relation in (*plan.filter.relations, *plan.filter.exclude_relations):
         if relation not in schema.relations:
             raise InvalidArgumentError("UNKNOWN_RELATION", unknown("relation type", relation, schema.relations))
-    for label in (*plan.filter.labels, *plan.filter.exclude_labels):
+    for label in (*plan.filter.labels, *plan.filter.exclude_labels, *plan.filter.answer_labels):
         if label not in schema.labels:
             raise InvalidArgumentError("UNKNOWN_LABEL", unknown("label", label, schema.labels))

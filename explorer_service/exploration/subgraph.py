@@ -12,6 +12,8 @@ from jev_graph._model import value_text
 
 _PATHS_PER_ANSWER = 3
 _ANSWERS_PER_NODE = 4
+# A step that fans out this widely, to nodes with under this share of the best score, lends the result only a few.
+_HUB_EDGES, _UNLIKELY, _FROM_HUBS = 8, 0.05, 3
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,12 @@ class Subgraph:
 def select(walk: Walk, candidates: Sequence[Candidate], max_nodes: int) -> Subgraph:
     routes = _Routes(walk)
     believed = [candidate for candidate in candidates if candidate.believed]
-    answers = believed or list(candidates[:1])
+    answers = believed or [candidate for candidate in candidates[:1] if candidate.eligible]
     # Past the first answer, a node's worth is its score for each node of the budget that its path uses.
     worth = [(not c.believed, -c.score / routes.cost(c.branches[0], c.node_id)) for c in candidates]
     order = [0, *sorted(range(1, len(candidates)), key=worth.__getitem__)]
     paths: dict[int, Path] = {}
+    from_hubs = 0
     for number in order:
         candidate = candidates[number]
         is_answer = number < len(answers) and len(paths) < _ANSWERS_PER_NODE * max_nodes
@@ -37,6 +40,10 @@ def select(walk: Walk, candidates: Sequence[Candidate], max_nodes: int) -> Subgr
             continue
         if len(routes.kept) >= max_nodes and candidate.node_id not in routes.kept:
             continue
+        if not is_answer and candidate.score < _UNLIKELY * candidates[0].score and _past_hub(candidate.branches[0]):
+            from_hubs += 1
+            if from_hubs > _FROM_HUBS:
+                continue
         path = routes.path(candidate.branches[0], candidate)
         if len({*path.node_ids} - routes.kept.keys()) <= max_nodes - len(routes.kept):
             for node_id in path.node_ids:
@@ -54,6 +61,11 @@ def select(walk: Walk, candidates: Sequence[Candidate], max_nodes: int) -> Subgr
     edges = [edge for edge in walk.edges.values() if edge.src in routes.kept and edge.dst in routes.kept]
     listed = [_answer(walk, routes, candidates[number], paths[number]) for number in sorted(paths)]
     return Subgraph(listed, nodes, sorted(edges, key=lambda edge: edge.id), cuts)
+
+
+def _past_hub(branch: Branch) -> bool:
+    groups = (each.last_group for each in branch.lineage() if each.parent)
+    return any(group.edge_count > _HUB_EDGES * group.node_count for group in groups)
 
 
 def _answer(walk: Walk, routes: "_Routes", candidate: Candidate, first: Path) -> Answer:

@@ -8,6 +8,7 @@ from jev_graph import Seed
 
 # A mention constrains the answer if its best seed has this score, and this share of the best of all.
 _LEAST_SCORE, _LEAST_SHARE = 0.45, 0.5
+_LEAST_PASSAGE_SCORE = 0.35
 # Further out, everything meets everything.
 _FURTHEST = 2
 _MOST_MENTIONS = 8
@@ -26,7 +27,7 @@ class Mention:
 
     def add(self, seed: Seed) -> None:
         # A node that only holds the words in a property is a hop from what they name.
-        self.hops[seed.node_id] = self.origins[seed.node_id] = int(seed.match == "text")
+        self.hops[seed.node_id] = self.origins[seed.node_id] = int(seed.match in ("text", "passage"))
 
     def holds(self, seed: Seed) -> bool:
         return seed is self.seed or (seed.start < self.seed.end and self.seed.start < seed.end)
@@ -37,10 +38,11 @@ class Support:
         """`seeds`, best first, may hold more nodes than the walk starts from."""
         self.mentions: list[Mention] = []
         for seed in seeds:
+            least = _LEAST_PASSAGE_SCORE if seed.match == "passage" else _LEAST_SCORE
             if mention := self.mention_of(seed):
                 if seed.score >= mention.seed.score * _LEAST_SHARE:
                     mention.add(seed)
-            elif seed.score >= max(_LEAST_SCORE, seeds[0].score * _LEAST_SHARE) and len(self.mentions) < _MOST_MENTIONS:
+            elif seed.score >= max(least, seeds[0].score * _LEAST_SHARE) and len(self.mentions) < _MOST_MENTIONS:
                 self.mentions.append(Mention(seed))
                 self.mentions[-1].add(seed)
         self._gaps: dict[tuple[int, Mention], dict[str, float]] = {}

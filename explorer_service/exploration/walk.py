@@ -24,7 +24,9 @@ class Growth:
 
 
 class Walk:
-    def __init__(self, roots: Sequence[tuple[Seed, Node]], matches: Sequence[Seed]) -> None:
+    def __init__(
+        self, roots: Sequence[tuple[Seed, Node]], matches: Sequence[Seed], answer_labels: frozenset[str]
+    ) -> None:
         """`matches` are all the nodes that the question may name, of which `roots` are the best."""
         self.branches = [Branch.root(number, seed) for number, (seed, _) in enumerate(roots)]
         self.frontier = list(self.branches)
@@ -33,6 +35,7 @@ class Walk:
         self.depths = dict.fromkeys(self.nodes, 0)
         self.support = Support(matches)
         self.cuts: list[Cut] = []
+        self.answer_labels = answer_labels
         self._matches = matches
 
     async def survey(self, graph: Graph, samples: int) -> None:

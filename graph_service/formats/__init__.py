@@ -41,6 +41,12 @@ def is_graph_file(path: Path) -> bool:
     return suffix_of(path) in _READERS
 
 
+def _is_part_of_graph(file: Path) -> bool:
+    if not (file.is_file() and is_graph_file(file)) or file.name.lower().startswith(_NOT_GRAPHS):
+        return False
+    return _READERS[suffix_of(file)] is not native.read_lines or not native.holds_points(Source(file, StoreSettings()))
+
+
 def graph_files(path: Path) -> list[Path]:
     """The file itself, or a folder's graph files in name order."""
     if not path.exists():
@@ -52,11 +58,7 @@ def graph_files(path: Path) -> list[Path]:
                 "UNKNOWN_FORMAT", f"{path} is not a store, and its name ends in none of {formats}"
             )
         return [path]
-    files = [
-        file
-        for file in sorted(path.iterdir())
-        if file.is_file() and is_graph_file(file) and not file.name.lower().startswith(_NOT_GRAPHS)
-    ]
+    files = [file for file in sorted(path.iterdir()) if _is_part_of_graph(file)]
     if not files:
         raise InvalidArgumentError("UNKNOWN_FORMAT", f"the folder {path} has no graph file ({formats})")
     return files

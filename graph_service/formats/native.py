@@ -1,11 +1,13 @@
 """jev-graph's own format: one JSON document, or JSON Lines of the same records."""
 
+import json
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
 from graph_service.formats.json_text import Document, as_object, parse
 from graph_service.formats.source import Source
-from graph_service.records import BadRecordError, Glosses, Record
+from graph_service.records import MOST_RECORD_BYTES, BadRecordError, Glosses, Record
 from jev_graph import Edge, Node, Value
 
 FORMAT_VERSION = 1
@@ -27,6 +29,16 @@ def read_lines(source: Source) -> Iterator[Record]:
                 yield _edge(record)
             else:
                 yield _node(record)
+
+
+def holds_points(source: Source) -> bool:
+    """Whether these are a vector store's points, which have an id and a payload, and are no part of a graph."""
+    try:
+        with source.text() as file:
+            first = json.loads(file.readline(MOST_RECORD_BYTES))
+    except (OSError, EOFError, ValueError, RecursionError, zlib.error):
+        return False  # reading it will say why
+    return isinstance(first, dict) and "payload" in first and first.keys() & (_NODE_KEYS | _EDGE_KEYS) == {"id"}
 
 
 def read_document(document: Document) -> Iterator[Record]:

@@ -1,15 +1,17 @@
 """Finds seeds by their words: whole names first, then full-text search."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rapidfuzz import fuzz
 
+from graph_service.naming import Naming
 from graph_service.seeds import SeedLookup
 from graph_service.seeds.matching import SHORTEST_TYPO, Candidate, Matcher
+from graph_service.seeds.passages import match_passages
 from graph_service.seeds.question import Question
 from graph_service.stores import GraphStore, NodeFilter, Outline, Search
-from jev_graph import Seed
+from jev_graph import Node, Seed
 from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, search_terms, stem
 
 _LEAST_SCORE = 0.12
@@ -18,6 +20,7 @@ _BACKING, _UNBACKED = 0.3, 0.8
 _CONFIDENT = 0.8
 _SEARCH_RESULTS = 40
 _MOST_TERMS = 48
+_MOST_CHARACTERS = 6
 _MOST_TYPOS = 4
 _LONGEST_TYPO = 24
 _SUGGESTIONS = 5
@@ -27,6 +30,7 @@ _NO_INDEX = "the store has no full-text index, so only exact names were looked u
 class LexicalResolver:
     def __init__(self) -> None:
         self._schema: tuple[Outline | None, frozenset[str]] = None, frozenset()
+        self._passages: tuple[Outline | None, bool] = None, False
 
     async def resolve(self, text: str, store: GraphStore, outline: Outline, allowed: NodeFilter) -> SeedLookup:
         question = Question(text, self._schema_terms(outline))
@@ -35,17 +39,28 @@ class LexicalResolver:
         nodes = filter(allowed.passes, await store.find_named(names))
         candidates = [candidate for node in nodes for candidate in matcher.whole_names(node)]
         warnings = []
-        if search := _search_for(question, candidates):
+        if search := _search_for(question, candidates, bool(allowed) or await self._has_passages(store, outline)):
             found = await store.search(search)
             if found is None:
                 warnings.append(_NO_INDEX)
-            for node in filter(allowed.passes, found or ()):
-                candidates += [*matcher.whole_names(node), *matcher.parts(node, store.naming.texts(node))]
+            candidates += _matches(question, matcher, [*filter(allowed.passes, found or ())], store.naming)
+        if (search := _search_for_characters(question, candidates)) and not warnings:
+            found = await store.search(search)
+            passages = [node for node in found or () if allowed.passes(node) and store.naming.passage(node)]
+            candidates += _matches(question, matcher, passages, store.naming)
         seeds = _rank(question, candidates)
         if not seeds:
             with_id = filter(allowed.passes, (await store.get_nodes([text.strip()])).values())
             seeds = [Seed(node.id, 1.0, text, 0, len(text), "name", node.name) for node in with_id]
         return SeedLookup(seeds, () if seeds else await _nearest_names(question, store, outline, allowed), warnings)
+
+    async def _has_passages(self, store: GraphStore, outline: Outline) -> bool:
+        """If so, any word of a question may be worth a search."""
+        if self._passages[0] is not outline:
+            edges = [edge for relation in list(outline.relations.values())[:64] for edge in relation.examples[:2]]
+            nodes = await store.get_nodes(list({end: None for edge in edges for end in (edge.src, edge.dst)}))
+            self._passages = outline, any(map(store.naming.passage, nodes.values()))
+        return self._passages[1]
 
     def _schema_terms(self, outline: Outline) -> frozenset[str]:
         if self._schema[0] is not outline:
@@ -55,11 +70,30 @@ class LexicalResolver:
         return self._schema[1]
 
 
-def _search_for(question: Question, named: Sequence[Candidate]) -> Search | None:
+def _matches(question: Question, matcher: Matcher, nodes: Sequence[Node], naming: Naming) -> Iterator[Candidate]:
+    passages = []
+    for node in nodes:
+        yield from matcher.whole_names(node)
+        if text := naming.passage(node):
+            passages.append((node, text))
+        else:
+            yield from matcher.parts(node, naming.texts(node))
+    yield from match_passages(question, matcher, passages)
+
+
+def _search_for_characters(question: Question, found: Sequence[Candidate]) -> Search | None:
+    """A word of one character is in no pair, so where no pair was found, each character is tried alone."""
+    solid = [index for index, weight in enumerate(question.weights) if question.unspaced[index] and weight > 0.2]
+    if not solid or any(c.first <= index <= c.last for c in found for index in solid):
+        return None
+    return Search(list(dict.fromkeys(question.words[index] for index in solid))[:_MOST_CHARACTERS], _SEARCH_RESULTS)
+
+
+def _search_for(question: Question, named: Sequence[Candidate], passages: bool) -> Search | None:
     """What to search for, or None if whole names already account for all that looks like a name."""
     settled = {i for c in named if c.score >= _CONFIDENT for i in range(c.first, c.last + 1)}
     loose = [index for index, weight in enumerate(question.weights) if weight > 0.2 and index not in settled]
-    if settled and not any(question.marked[index] or not question.cased for index in loose):
+    if settled and not any(passages or question.marked[index] or not question.cased for index in loose):
         return None
     weights: dict[str, float] = {}
     for index, word in enumerate(question.words):

@@ -96,7 +96,7 @@ class Matcher:
             if len(terms) > _MOST_VALUE_TERMS // 2:
                 yield from self._prose(node, terms)
 
-    def _matched(self, terms: Sequence[str], typos: bool) -> dict[int, tuple[int, float]]:
+    def matched(self, terms: Sequence[str], typos: bool) -> dict[int, tuple[int, float]]:
         """For each question word among `terms`: which term, and how closely."""
         matched = {}
         for number, term in enumerate(terms):
@@ -113,7 +113,7 @@ class Matcher:
 
     def _runs(self, node: Node, terms: Sequence[str], match: Match, trust: float) -> Iterator[Candidate]:
         question = self._question
-        matched = self._matched(terms, match == "partial")
+        matched = self.matched(terms, match == "partial")
         if not matched:
             return
         sizes = [0.2 if term in FUNCTION_WORDS else 1.0 for term in terms]
@@ -138,7 +138,7 @@ class Matcher:
 
     def _prose(self, node: Node, terms: Sequence[str]) -> Iterator[Candidate]:
         weights = self._question.weights
-        if solid := sorted(index for index in self._matched(terms, False) if weights[index] > 0.2):
+        if solid := sorted(index for index in self.matched(terms, False) if weights[index] > 0.2):
             evidence = sum(weights[index] for index in solid)
             share = evidence / sum(weight for weight in weights if weight > 0.2)
             yield Candidate(node, solid[0], solid[-1], 0.85 * _strength(evidence / 1.5) * (0.5 + 0.5 * share), "text")

@@ -10,16 +10,30 @@ from jev_graph import Edge, Node, Step
 
 
 @dataclass(frozen=True)
+class Scope:
+    """Covers the nodes with one of `labels`, and admits those from which `steps` lead to `node_id`, if set."""
+
+    labels: tuple[str, ...]
+    steps: tuple[Step, ...] = ()
+    node_id: str = ""
+
+
+@dataclass(frozen=True)
 class NodeFilter:
-    """Passes a node with one of `labels` (if any are given) and none of `exclude_labels`."""
+    """Passes a node with one of `labels` (if any are given) and none of `exclude_labels`.
+
+    Only a ScopedStore is given `scopes`. Some scope must then cover the node, and all that cover it admit it.
+    """
 
     labels: tuple[str, ...] = ()
     exclude_labels: tuple[str, ...] = ()
+    scopes: tuple[Scope, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.labels or self.exclude_labels)
+        return bool(self.labels or self.exclude_labels or self.scopes)
 
     def passes(self, node: Node) -> bool:
+        """By its labels alone: scopes take a store."""
         wanted = not self.labels or any(label in self.labels for label in node.labels)
         return wanted and not any(label in self.exclude_labels for label in node.labels)
 
@@ -40,15 +54,17 @@ class EdgeRead:
 
 @dataclass(frozen=True)
 class Search:
-    """Nodes whose names or text hold some of `terms`: folded words, or pairs of characters in unspaced scripts.
+    """Nodes whose names or text hold some of `terms`: folded words, or one or two unspaced characters.
 
     A term in `fuzzy` may be one edit away from the word meant. With `prefix`, terms are the starts of words.
+    The service drops the nodes that `allowed` refuses, so a store finds more of use if it does so before the limit.
     """
 
     terms: Sequence[str]
     limit: int
     fuzzy: Collection[str] = ()
     prefix: bool = False
+    allowed: NodeFilter = field(default_factory=NodeFilter)
 
 
 @dataclass(frozen=True)
@@ -109,6 +125,14 @@ class WritableStore(Protocol):
 
     async def write(self, batch: Batch) -> Changes:
         """Applies all of the batch or none, and returns once that is durable and visible to every read."""
+
+
+@runtime_checkable
+class ScopedStore(Protocol):
+    """What a GraphStore adds once its `read_edges` applies a filter's scopes."""
+
+    async def passing(self, ids: Sequence[str], allowed: NodeFilter) -> Collection[str]:
+        """The ids of the nodes that pass the filter, scopes and all."""
 
 
 async def all_nodes(store: GraphStore) -> AsyncIterator[Node]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Value: TypeAlias = "bool | int | float | str | list[Value] | dict[str, Value] | None"
 Direction: TypeAlias = Literal["out", "in"]
-Match: TypeAlias = Literal["name", "partial", "text", "embedding", "given"]
+Match: TypeAlias = Literal["name", "partial", "text", "embedding", "given", "passage"]
 
 
 @dataclass(slots=True)

@@ -21,8 +21,15 @@ def _is_native(value: Value) -> bool:
     return isinstance(value, str | int | float)
 
 
+def describes_itself(edge: Edge) -> bool:
+    """Whether the edge repeats its type and ends as properties. Its stored id is then one of those too."""
+    return all(edge.properties.get(key) == getattr(edge, key) for key in ("type", "src", "dst"))
+
+
 def encode(record: Node | Edge) -> dict[str, Any]:
     given = record.properties
+    if isinstance(record, Edge) and describes_itself(record) and given.get("id") == record.id:
+        given = {key: value for key, value in given.items() if key != "id"}
     stored = {k: v for k, v in given.items() if _is_native(v) and k not in ("", "id", EXTRA) and "\0" not in k}
     extra: dict[str, Any] = {"properties": {key: value for key, value in given.items() if key not in stored}}
     if isinstance(record, Node):

@@ -36,6 +36,8 @@ class ExploreOptions(TypedDict, total=False):
     exclude_relations: Sequence[str]
     labels: Sequence[str]
     exclude_labels: Sequence[str]
+    scopes: Sequence[model_pb2.Scope]
+    answer_labels: Sequence[str]
     steer: Callable[[Pause], Reply | Awaitable[Reply]]
     pause_on: Literal["every_round", "doubt"]
     pause_seconds: float

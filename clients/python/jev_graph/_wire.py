@@ -72,6 +72,10 @@ def step_message(step: Step) -> pb.Step:
     return pb.Step(type=step.type, direction=_DIRECTIONS[step.direction])
 
 
+def is_step(message: pb.Step) -> bool:
+    return bool(message.type) and message.direction in _DIRECTIONS.values()
+
+
 def read_step(message: pb.Step) -> Step:
     return Step(message.type, "in" if message.direction == pb.DIRECTION_INCOMING else "out")
 

@@ -1,7 +1,7 @@
 """Turns path scores into a round's scores: each says how a path compares with the best."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from explorer_service.deciders.local.paths import Paths
 from explorer_service.deciders.local.weights import Weights
@@ -14,6 +14,7 @@ from jev_graph import Step
 _FOR_MEETING = 0.4
 _MEETING_HOPS = 2
 _SMALL_STEP = 3
+_NO_ANSWER = 10.0
 
 
 def _sigmoid(x: float) -> float:
@@ -34,13 +35,17 @@ def judge(
         )
         return weights.meeting * meeting + sum(map(bias, branch.steps))
 
+    def refused(labels: Iterable[str]) -> float:
+        """What a path loses for ending on labels that the caller does not take as answers."""
+        return _NO_ANSWER * bool(context.answer_labels and context.answer_labels.isdisjoint(labels))
+
     answers: dict[Target, float] = {}
     known: dict[Target, float | None] = context.memo.setdefault(paths, {})
     for branch in context.branches:
         given = any(all(m.hops.get(node_id) == 0 for node_id in branch.reached) for m in support.others(branch.seed))
         answers[Target(branch.id)] = (
             paths.of_branch(branch).answer + extra(branch, False) - weights.named_answer * given
-        )
+        ) - refused(label for node_id in branch.reached for label in context.nodes[node_id].labels)
     for branch in context.frontier if known else context.branches:
         known.update({Target(branch.id): None})
         known.update({target: paths.of_property(context, target) for target in context.properties(branch)})
@@ -50,7 +55,7 @@ def judge(
             # An edge between two things that the question names is likely what it is about.
             named = [m.seed for m in support.others(branch.seed) if any(m.hops.get(n) == 0 for n in branch.reached)]
             answers[target] = score + extra(branch, True)
-            if target.on_edge and named:
+            if target.on_edge and named and not any(m.seed.match == "passage" for m in support.mentions):
                 as_written = (branch.seed.start < named[0].start) == (branch.steps[-1].direction == "out")
                 answers[target] += weights.meeting + weights.wrong_way * as_written
     best, runner_up = [*sorted(answers.values(), reverse=True), -math.inf][:2]
@@ -64,7 +69,9 @@ def judge(
             if group.edge_count <= _SMALL_STEP and not branch.only_turns_back(group):
                 small.append((branch.id, group.step))
             path = paths.of_step(branch, group)
-            ending[branch.id, group.step] = path.answer + hoped + bias(group.step)
+            ending[branch.id, group.step] = (
+                path.answer + hoped + bias(group.step) - refused(context.schema.end(group.step).labels)
+            )
             going_on[branch.id, group.step] = path.prefix + hoped + bias(group.step)
     ways = {key: max(score, going_on[key]) for key, score in ending.items()}
     best_way = max(ways.values(), default=-math.inf)

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Prefix
 
 from explorer_service.deciders.local.kinds import KINDS, kind_by_shape
 from explorer_service.deciders.local.weights import Weights
-from explorer_service.exploration.graph import End, Schema
+from explorer_service.exploration.graph import Schema
 from jev_graph import Step
 from service_runtime.encoder import Encoder, Vector, unit
 from service_runtime.text import FUNCTION_WORDS, identifier_words, is_unspaced, search_terms, stem
@@ -64,6 +64,7 @@ class Lexicon:
     def __init__(self, schema: Schema, encoder: Encoder | None, weights: Weights) -> None:
         self.weights = weights
         self._schema = schema
+        self.end = schema.end
         self._encoder = encoder
         self._labels = sorted(schema.labels)[:_RIVALS]
         self._commonest = sorted(schema.relations, key=lambda name: (-schema.relations[name].count, name))[:_RIVALS]
@@ -79,10 +80,6 @@ class Lexicon:
         self.names_kind = lru_cache(_CACHED)(self._names_kind)
         self._vector = lru_cache(_CACHED // 4)(self._project)
         self._centre = lru_cache(_CACHED // 4)(self._centre_of)
-
-    def end(self, step: Step) -> End:
-        relation = self._schema.relation(step.type)
-        return relation.dst if step.direction == "out" else relation.src
 
     def ends_alike(self, step: Step) -> bool:
         """Whether the relation joins things of one kind, so that only the wording can tell its direction."""

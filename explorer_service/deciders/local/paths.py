@@ -50,7 +50,11 @@ class UntrainedPaths:
 
     def names_beside(self, seed: Seed) -> list[Seed]:
         others = (mention.seed for mention in self._support.others(seed))
-        return [other for other in others if other.score >= _SURELY_A_NAME and other.match != "text"]
+        return [
+            other
+            for other in others
+            if other.match == "passage" or (other.score >= _SURELY_A_NAME and other.match != "text")
+        ]
 
     def reading(self, seed: Seed) -> Reading:
         if seed.node_id not in self._by_seed:
@@ -72,8 +76,9 @@ class UntrainedPaths:
             prior = weights.seed * math.log(max(seed.score, 0.01) / self._best_seed)
             alignments = [alignment._replace(score=alignment.score + prior) for alignment in alignments]
             # What the question names is seldom what it asks for. What it describes often is.
-            described = seed.match in ("text", "embedding")
+            described = seed.match in ("text", "embedding", "passage")
             answer = alignments[0].score + (focus * 1.5 if described else -weights.named_answer)
+            answer += weights.passage_seed * (seed.match == "passage")
             self._scores[branch.id, None] = PathScore(answer, reading.as_prefix(alignments), alignments)
         return self._scores[branch.id, None]
 
@@ -88,6 +93,8 @@ class UntrainedPaths:
             alignments = reading.extend(before.alignments, fit, cost, branch.steps[-1:] == (step.reverse(),))
             fits = (*before.fits, fit)
             answer, prefix = reading.as_answer(alignments, fits), reading.as_prefix(alignments)
+            if group.edge_count <= 2 * _HANDFUL and self._lexicon.end(step).passages and branch.seed.match != "passage":
+                answer += weights.passage_end
             self._scores[branch.id, step] = PathScore(answer, prefix, alignments, fits)
         return self._scores[branch.id, step]
 
@@ -100,7 +107,7 @@ class UntrainedPaths:
         )
         holder = next(holder for holder in holders if target.property in holder.properties)
         value = holder.properties[target.property]
-        if value == getattr(holder, "name", None):
+        if value in (getattr(holder, "name", None), "", [], {}):
             return None
         reading, before = self.reading(branch.seed), self.of_branch(branch)
         fit = reading.property_fit(target.property, kind_by_shape([value_text(value)[:40]]))

@@ -49,6 +49,9 @@ class Weights:
     turning_back: float = 0.25
     # The seed as its own answer, when the question names it.
     named_answer: float = 1.0
+    # A passage, such as a note, says more than a name: as a seed, and as one of a few that a path ends at.
+    passage_seed: float = 0.9
+    passage_end: float = 0.9
 
     seed: float = 2.0
     meeting: float = 0.8

@@ -6,9 +6,15 @@ from typing import Any
 
 from graph_service.records import as_value
 from jev_graph import Edge, Node, Value
-from jev_graph._neo4j import EXTRA, KEY_LABEL, encode, identifier
+from jev_graph._neo4j import EXTRA, KEY_LABEL, describes_itself, encode, identifier
 
-__all__ = ["EXTRA", "KEY_LABEL", "decode_edge", "decode_node", "encode", "identifier"]
+__all__ = ["EXTRA", "KEY_LABEL", "decode_edge", "decode_node", "encode", "id_of", "identifier"]
+
+
+def id_of(element: str, node: str = "") -> str:
+    """The Cypher for a variable's id, given the parameter $keyed. An edge comes with the node that it leaves."""
+    keyed = f"$keyed AND '{KEY_LABEL}' IN labels({node or element}) AND {element}.id IS :: STRING NOT NULL"
+    return f"CASE WHEN {keyed} THEN {element}.id ELSE elementId({element}) END"
 
 
 def _decode(record_id: str, stored: Mapping[str, Any]) -> tuple[dict[str, Value], dict[str, Any]]:
@@ -26,4 +32,7 @@ def decode_node(node_id: str, labels: Sequence[str], stored: Mapping[str, Any]) 
 
 
 def decode_edge(edge_id: str, relation: str, src: str, dst: str, stored: Mapping[str, Any]) -> Edge:
-    return Edge(edge_id, relation, src, dst, _decode(edge_id, stored)[0])
+    edge = Edge(edge_id, relation, src, dst, _decode(edge_id, stored)[0])
+    if describes_itself(edge) and stored.get("id") == edge_id:
+        edge.properties = dict(sorted({"id": edge_id, **edge.properties}.items()))
+    return edge

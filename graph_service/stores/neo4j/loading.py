@@ -60,6 +60,8 @@ async def _copy(
         return changes.nodes_added, changes.edges_added
 
     declared = tally.nodes_added
+    stored = await database.read(f"MATCH (n:{KEY_LABEL}) WHERE n.id IN $ids RETURN n.id", ids=tally.some_bare_nodes)
+    tally.some_bare_nodes = [node_id for node_id in tally.some_bare_nodes if [node_id] not in stored]
     tally.nodes_added = tally.edges_added = tally.bare_nodes = 0
     cursor = checked.execute("SELECT id, body FROM nodes WHERE key <= ?", [declared])
     while found := cursor.fetchmany(_BATCH):

@@ -6,6 +6,7 @@ from graph_service.naming import Naming
 from graph_service.stores.neo4j.database import Database, rows
 from graph_service.stores.neo4j.encoding import EXTRA, KEY_LABEL, identifier
 from jev_graph import FailedPreconditionError
+from jev_graph._neo4j import KEY_CONSTRAINT
 
 INDEX = "jev_graph_seeds"
 # Indexed even before any node has them, so that what is written later is found.
@@ -24,8 +25,22 @@ async def is_keyed(database: Database) -> bool:
 
 
 async def make_keyed(database: Database) -> None:
-    statement = f"CREATE CONSTRAINT jev_graph_ids IF NOT EXISTS FOR (n:{KEY_LABEL}) REQUIRE n.id IS UNIQUE"
-    await database.write(partial(rows, query=statement))
+    await _create(database, KEY_CONSTRAINT)
+
+
+async def _create(database: Database, statement: str) -> None:
+    try:
+        await database.write(partial(rows, query=statement))
+    except FailedPreconditionError:
+        # IF NOT EXISTS does not cover another process that is creating it at this moment.
+        await database.write(partial(rows, query=statement))
+
+
+async def prepare_for_writes(database: Database, naming: Naming) -> None:
+    """An empty database gets the index too, where that costs nothing, so that what is written can be searched."""
+    await make_keyed(database)
+    if not await database.read("MATCH (n) RETURN 1 LIMIT 1"):
+        await make_index(database, naming)
 
 
 async def make_index(database: Database, naming: Naming) -> tuple[list[str], list[str]]:
@@ -43,11 +58,13 @@ async def make_index(database: Database, naming: Naming) -> tuple[list[str], lis
         texts = (*_USUAL_TEXT, *(key for (key,) in await database.read(query)))
     keys = {"id", "name", "aliases", *naming.name_properties, *naming.alias_properties, *texts} - {EXTRA}
     shown = "SHOW INDEXES YIELD name, labelsOrTypes, properties WHERE name = $name RETURN labelsOrTypes, properties"
-    if [[set(part) for part in row] for row in await database.read(shown, name=INDEX)] != [[labels, keys]]:
+    existing = [[set(part) for part in row] for row in await database.read(shown, name=INDEX)]
+    if existing != [[labels, keys]]:
         create = f"""CREATE FULLTEXT INDEX {INDEX} IF NOT EXISTS FOR (n:{"|".join(map(identifier, sorted(labels)))})
                      ON EACH [{", ".join(f"n.{identifier(key)}" for key in sorted(keys))}]
                      OPTIONS {{indexConfig: {{`fulltext.analyzer`: 'standard-folding'}}}}"""
-        for statement in (f"DROP INDEX {INDEX} IF EXISTS", create):
-            await database.write(partial(rows, query=statement))
+        if existing:
+            await database.write(partial(rows, query=f"DROP INDEX {INDEX} IF EXISTS"))
+        await _create(database, create)
     await database.write(partial(rows, query="CALL db.awaitIndex($name, $seconds)", name=INDEX, seconds=_WAIT_SECONDS))
     return sorted(labels), sorted(keys)

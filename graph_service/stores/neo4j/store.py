@@ -1,5 +1,6 @@
 """Reads a Neo4j database as it is, in read transactions. Users' text only ever travels as parameters."""
 
+import asyncio
 import re
 import time
 from collections.abc import Sequence
@@ -12,7 +13,8 @@ from graph_service.settings import StoreSettings
 from graph_service.stores import EdgeRead, NodeFilter, Outline, RelationOutline, Search
 from graph_service.stores.neo4j import setup
 from graph_service.stores.neo4j.database import Database, rows
-from graph_service.stores.neo4j.encoding import KEY_LABEL, decode_edge, decode_node, identifier
+from graph_service.stores.neo4j.encoding import KEY_LABEL, decode_edge, decode_node, id_of, identifier
+from graph_service.stores.neo4j.filtering import condition
 from graph_service.stores.neo4j.writer import apply_batch
 from jev_graph import Edge, FailedPreconditionError, Node, Step
 from service_runtime.text import is_unspaced, name_key, stem
@@ -26,15 +28,9 @@ _MOST_NAMED = 500
 _RECHECK_SECONDS = 10
 
 
-def _id_of(element: str, node: str = "") -> str:
-    """An edge is given with the node that it leaves."""
-    keyed = f"$keyed AND '{KEY_LABEL}' IN labels({node or element}) AND {element}.id IS :: STRING NOT NULL"
-    return f"CASE WHEN {keyed} THEN {element}.id ELSE elementId({element}) END"
-
-
-_EDGE_ID = _id_of("r", "startNode(r)")
-_EDGE = f"[{_EDGE_ID}, type(r), {_id_of('startNode(r)')}, {_id_of('endNode(r)')}, properties(r)]"
-_NODE = f"{_id_of('n')}, labels(n), properties(n)"
+_EDGE_ID = id_of("r", "startNode(r)")
+_EDGE = f"[{_EDGE_ID}, type(r), {id_of('startNode(r)')}, {id_of('endNode(r)')}, properties(r)]"
+_NODE = f"{id_of('n')}, labels(n), properties(n)"
 # Binds n to the node `wanted`: a pair of its `id` property and its element id, one of them null.
 _FIND = f"""CALL (wanted) {{
     MATCH (n:{KEY_LABEL} {{id: wanted[0]}}) RETURN n UNION MATCH (n) WHERE elementId(n) = wanted[1] RETURN n
@@ -43,10 +39,8 @@ _NEIGHBORS = f"""
     UNWIND $reads AS read UNWIND range(0, size(read.nodes) - 1) AS position
     WITH read, position, read.nodes[position] AS wanted {_FIND}
     CALL (n, read) {{
-        MATCH PATTERN WHERE type(r) = read.type
-            AND (size($labels) = 0 OR any(label IN labels(m) WHERE label IN $labels))
-            AND none(label IN labels(m) WHERE label IN $excluded)
-        WITH r, {_id_of("m")} AS far, {_EDGE_ID} AS edge
+        MATCH PATTERN WHERE type(r) = read.type AND PASSES
+        WITH r, {id_of("m")} AS far, {_EDGE_ID} AS edge
         WHERE (size(read.among) = 0 OR far IN read.among)
             AND (read.after IS NULL OR far > read.after[0] OR (far = read.after[0] AND edge > read.after[1]))
         WITH r ORDER BY far, edge
@@ -67,6 +61,7 @@ class Neo4jStore:
         self.database = Database(settings)
         self._keyed = False
         self._recheck_at = 0.0
+        self._prepared, self._preparing = False, asyncio.Lock()
 
     async def _read(self, query: str, **parameters: Any) -> list[list[Any]]:
         return await self.database.read(query, keyed=await self._is_keyed(), **parameters)
@@ -122,16 +117,14 @@ class Neo4jStore:
         return {node.id: node for node in self._nodes(found)}
 
     async def list_nodes(self, after: str, limit: int) -> list[Node]:
-        query = (
-            f"MATCH (n) WITH n, {_id_of('n')} AS id WHERE id > $after WITH n ORDER BY id LIMIT $limit RETURN {_NODE}"
-        )
+        query = f"MATCH (n) WITH n, {id_of('n')} AS id WHERE id > $after WITH n ORDER BY id LIMIT $limit RETURN {_NODE}"
         return self._nodes(await self._read(query, after=after, limit=limit))
 
     async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
         query = f"""UNWIND $ids AS wanted {_FIND} CALL (n) {{
                         MATCH (n)-[r]->() RETURN type(r) AS type, 'out' AS way, count(*) AS count
                         UNION ALL MATCH (n)<-[r]-() RETURN type(r) AS type, 'in' AS way, count(*) AS count
-                    }} RETURN collect([{_id_of("n")}, type, way, count])"""
+                    }} RETURN collect([{id_of("n")}, type, way, count])"""
         counts: dict[str, dict[Step, int]] = {}
         for node_id, relation, direction, count in (await self._read(query, ids=await self._wanted(ids)))[0][0]:
             counts.setdefault(node_id, {})[Step(relation, direction)] = count
@@ -153,20 +146,29 @@ class Neo4jStore:
                 if read.step.direction == direction
             ]
             if asked:
-                query = _NEIGHBORS.replace("PATTERN", pattern)
-                answered = await self._read(
-                    query, reads=asked, labels=neighbors.labels, excluded=neighbors.exclude_labels
-                )
+                passes, parameters = condition(neighbors, "m")
+                query = _NEIGHBORS.replace("PATTERN", pattern).replace("PASSES", passes)
+                answered = await self._read(query, reads=asked, **parameters)
                 for number, _, edges in sorted(answered, key=lambda row: row[:2]):
                     found[number] += (decode_edge(*edge) for edge in edges)
         return found
 
-    async def _full_text(self, queries: Sequence[tuple[str, int]]) -> list[Node] | None:
-        query = f"""UNWIND $queries AS query
-                    CALL db.index.fulltext.queryNodes('{setup.INDEX}', query[0], {{limit: query[1]}}) YIELD node
-                    WITH DISTINCT node AS n RETURN {_NODE}"""
+    async def passing(self, ids: Sequence[str], allowed: NodeFilter) -> list[str]:
+        passes, parameters = condition(allowed, "n")
+        query = f"UNWIND $ids AS wanted {_FIND} WITH n WHERE {passes} RETURN {id_of('n')}"
+        return [node_id for (node_id,) in await self._read(query, ids=await self._wanted(ids), **parameters)]
+
+    async def _full_text(self, queries: Sequence[tuple[str, int]], allowed: NodeFilter) -> list[Node] | None:
+        passes, parameters = condition(allowed, "node")
+        # LIMIT takes no variable, and the index's own limit would come before the filter.
+        options = "{}" if allowed else "{limit: query[1]}"
+        query = f"""UNWIND $queries AS query CALL (query) {{
+                        CALL db.index.fulltext.queryNodes('{setup.INDEX}', query[0], {options}) YIELD node
+                        WITH node WHERE {passes} WITH node LIMIT $most RETURN collect(node) AS found
+                    }} UNWIND found[..query[1]] AS n WITH DISTINCT n RETURN {_NODE}"""
         try:
-            return self._nodes(await self._read(query, queries=queries))
+            most = max((limit for _, limit in queries), default=0)
+            return self._nodes(await self._read(query, queries=queries, most=most, **parameters))
         except FailedPreconditionError as error:
             if "no such fulltext" not in error.message:
                 raise
@@ -177,7 +179,8 @@ class Neo4jStore:
         # The index keeps words joined by underscores as one word.
         phrases = sorted(names, key=len)[:_MOST_PHRASES]
         found = await self._full_text(
-            [(f"{_phrase(name)} {_phrase('_'.join(name.split()))}", 6) for name in phrases if name.strip()]
+            [(f"{_phrase(name)} {_phrase('_'.join(name.split()))}", 6) for name in phrases if name.strip()],
+            NodeFilter(),
         )
         if found is None:
             query = f"""MATCH (n) WHERE any(key IN $keys WHERE any(name IN [] + n[key]
@@ -200,13 +203,14 @@ class Neo4jStore:
                 root = stem(term) if len(stem(term)) > 3 and term.startswith(stem(term)) else term
                 clauses.append(f"({term} {root} {root}s^0.8 {f'{term}~1^0.3' * (term in search.fuzzy)})")
         return await self._full_text(
-            [(" ".join(clauses), search.limit), *((clause, 4) for clause in clauses)] if clauses else []
+            [(" ".join(clauses), search.limit), *((clause, 4) for clause in clauses)] if clauses else [], search.allowed
         )
 
     async def write(self, batch: Batch) -> Changes:
-        if not self._keyed:
-            await setup.make_keyed(self.database)
-            self._keyed = True
+        async with self._preparing:
+            if not self._prepared:
+                await setup.prepare_for_writes(self.database, self.naming)
+                self._keyed = self._prepared = True
         return await self.database.write(lambda transaction: apply_batch(transaction, batch))
 
     async def close(self) -> None:

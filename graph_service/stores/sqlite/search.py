@@ -2,14 +2,17 @@
 
 import sqlite3
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import combinations, pairwise
 from string import ascii_lowercase
 
 from graph_service.stores import Search
+from graph_service.stores.sqlite.filtering import Condition
+from service_runtime.text import is_unspaced
 
 # Ranking reads every match, so only terms with fewer matches than this are ranked.
 _COMMON = 400
 _PER_COMMON_QUERY = 10
+_MOST_JOINED = 12
 
 
 def _quoted(term: str) -> str:
@@ -31,9 +34,15 @@ def _one_edit_from(word: str) -> list[str]:
 
 
 def matching_keys(connection: sqlite3.Connection, search: Search) -> list[int]:
-    def first(query: str, limit: int) -> list[int]:
-        sql = "SELECT rowid FROM search WHERE search MATCH ? LIMIT ?"
-        return [key for (key,) in connection.execute(sql, [query, limit])]
+    passes = Condition(search.allowed)
+    allowed = (
+        f"EXISTS (SELECT 1 FROM nodes n WHERE n.key = search.rowid AND {passes.sql})" if search.allowed else "true"
+    )
+
+    def first(query: str, limit: int = _PER_COMMON_QUERY, order: str = "rowid DESC") -> list[int]:
+        """Unless ranked, the nodes added last come first."""
+        sql = f"SELECT rowid FROM search WHERE search MATCH :query AND {allowed} ORDER BY {order} LIMIT :limit"
+        return [key for (key,) in connection.execute(sql, {"query": query, "limit": limit, **passes.parameters})]
 
     def count(query: str) -> int:
         sql = f"SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT {_COMMON})"
@@ -43,7 +52,7 @@ def matching_keys(connection: sqlite3.Connection, search: Search) -> list[int]:
         return [key for term in search.terms for key in first(f"names : {_quoted(term)} *", search.limit)]
     counts = {}
     for term in search.terms:
-        query = _quoted(term)
+        query = _quoted(term) + " *" * (len(term) == 1 and is_unspaced(term))
         matches = count(query)
         if not matches and term in search.fuzzy:
             query = f"(names : {_any_of(_one_edit_from(term))})"
@@ -52,12 +61,15 @@ def matching_keys(connection: sqlite3.Connection, search: Search) -> list[int]:
             counts[query] = matches
     keys = []
     if rare := [query for query, matches in counts.items() if matches < _COMMON]:
-        sql = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY bm25(search, 3.0, 1.0), rowid LIMIT ?"
-        keys += [key for (key,) in connection.execute(sql, [" OR ".join(rare), search.limit])]
-    # Two neighbouring words pick a node out even where neither would rank it high enough.
+        keys += first(" OR ".join(rare), search.limit, "bm25(search, 3.0, 1.0), rowid")
+    # Words together pick a node out even where none of them would rank it high enough.
+    common = [query for query in counts if query not in rare][:_MOST_JOINED]
+    if len(common) > 2:
+        nearly = (" AND ".join(some) for some in combinations(common, len(common) - 1))
+        keys += first(" AND ".join(common)) or [key for query in nearly for key in first(query)]
     for one, other in pairwise(counts):
-        keys += first(f"{one} AND {other}", _PER_COMMON_QUERY)
+        keys += first(f"{one} AND {other}")
     for query in counts:
         if query not in rare:
-            keys += first(f"names : {query}", _PER_COMMON_QUERY) or first(query, _PER_COMMON_QUERY)
+            keys += first(f"names : {query}") or first(query)
     return list(dict.fromkeys(keys))

@@ -16,6 +16,7 @@ from graph_service.naming import Naming
 from graph_service.records import Record
 from graph_service.stores import EdgeRead, NodeFilter, Outline, RelationOutline, Search
 from graph_service.stores.sqlite import layout
+from graph_service.stores.sqlite.filtering import Condition
 from graph_service.stores.sqlite.layout import id_list, to_json
 from graph_service.stores.sqlite.pool import ConnectionPool
 from graph_service.stores.sqlite.search import matching_keys
@@ -27,8 +28,6 @@ _THREADS = 4
 _MOST_NAMESAKES = 50
 _BUSY_SECONDS = 30
 _NODES = "SELECT json_group_array(json_array(id, json(body))) FROM "
-_HAS_LABEL = """EXISTS (SELECT 1 FROM nodes n, json_each(n.body, '$[0]') label
-                        WHERE n.id = e.{far} AND label.value IN (SELECT value FROM json_each(:{labels})))"""
 
 
 def connect(path: Path, mode: str) -> sqlite3.Connection:
@@ -132,6 +131,13 @@ class SqliteStore:
     async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> list[list[Edge]]:
         return await self._pool.run(lambda db: [_read_edges(db, read, neighbors) for read in reads])
 
+    async def passing(self, ids: Sequence[str], allowed: NodeFilter) -> list[str]:
+        passes = Condition(allowed)
+        sql = (
+            f"SELECT json_group_array(id) FROM nodes n WHERE id IN (SELECT value FROM json_each(:ids)) AND {passes.sql}"
+        )
+        return list(await self._pool.run(lambda db: _query(db, sql, {"ids": id_list(ids), **passes.parameters})))
+
     async def find_named(self, names: Sequence[str]) -> list[Node]:
         sql = f"""{_NODES} nodes WHERE key IN (
                       SELECT found.value FROM json_each(?) wanted, json_each((SELECT json_group_array(node) FROM (
@@ -160,10 +166,10 @@ def _read_edges(db: sqlite3.Connection, read: EdgeRead, neighbors: NodeFilter) -
     if read.among:
         conditions.append(f"e.{far} IN (SELECT value FROM json_each(:among))")
         parameters["among"] = id_list(read.among)
-    for negation, name in (("", "labels"), ("NOT ", "exclude_labels")):
-        if labels := getattr(neighbors, name):
-            conditions.append(negation + _HAS_LABEL.format(far=far, labels=name))
-            parameters[name] = id_list(labels)
+    if neighbors:
+        passes = Condition(neighbors)
+        conditions.append(f"EXISTS (SELECT 1 FROM nodes n WHERE n.id = e.{far} AND {passes.sql})")
+        parameters |= passes.parameters
     sql = f"""SELECT json_group_array(json((
                   SELECT json_group_array(json_array(id, src, dst, json(properties))) FROM (
                       SELECT * FROM edges e INDEXED BY edges_{direction} WHERE {" AND ".join(conditions)}

@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import reduce
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from graph_service.batch import Batch, Changes
 from graph_service.naming import Naming, name_keys
-from graph_service.records import Record, Tally, check, merge_nodes
+from graph_service.records import LISTED_BARE_NODES, Record, Tally, check, merge_nodes
 from graph_service.stores.sqlite import layout
 from graph_service.stores.sqlite.staging import EXAMPLES_PER_TYPE, Staging
 from jev_graph import Edge, Node
-from service_runtime.text import search_terms, words
+from service_runtime.text import is_unspaced, search_terms, words
 
 
 @contextmanager
@@ -57,6 +57,10 @@ class Writer:
         tally.nodes_added = self._add_nodes(staging, last_key)
         tally.edges_added = self._add_edges(staging)
         tally.bare_nodes = self._db.execute("INSERT OR IGNORE INTO nodes (id) SELECT node FROM new_degrees").rowcount
+        bare = self._db.execute(
+            f"SELECT id FROM nodes ORDER BY key DESC LIMIT {min(tally.bare_nodes, LISTED_BARE_NODES)}"
+        )
+        tally.some_bare_nodes = sorted(node_id for (node_id,) in bare)
         self._index(self._db.execute("SELECT * FROM nodes WHERE key > ?", [last_key]))
         glosses = layout.read_meta(self._db, "glosses") or {}
         if not staging.glosses.items() <= glosses.items():
@@ -222,4 +226,13 @@ def _parse(node_id: str, body: str | None) -> Node:
 
 
 def _terms(texts: list[str]) -> str:
-    return " ".join(term for text in texts for term in search_terms(words(text)))
+    terms = []
+    for text in texts:
+        folded = words(text)
+        if text.isascii():
+            terms += folded
+        else:
+            # With the last of each run alone, every unspaced character starts a term, and a prefix finds it.
+            lasts = (one for one, other in pairwise([*folded, ""]) if is_unspaced(one) and not is_unspaced(other))
+            terms += dict.fromkeys([*search_terms(folded), *lasts])
+    return " ".join(terms)

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from graph_service import StoreSettings
-from graph_service.conformance import StoreConformance, WriteConformance, records
+from graph_service.conformance import ScopeConformance, StoreConformance, WriteConformance, records
 from graph_service.opening import open_store
 from graph_service.stores.neo4j.loading import load_neo4j
 from jev_graph_app import explore
@@ -19,7 +19,7 @@ EVERYTHING = (
 )
 
 
-class TestNeo4j(StoreConformance, WriteConformance):
+class TestNeo4j(StoreConformance, WriteConformance, ScopeConformance):
     @pytest.fixture(scope="class")
     @staticmethod
     async def store(neo4j_server):

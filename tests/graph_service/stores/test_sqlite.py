@@ -11,7 +11,7 @@ import grpc
 import pytest
 
 from graph_service import Naming, StoreSettings
-from graph_service.conformance import StoreConformance, WriteConformance, records
+from graph_service.conformance import ScopeConformance, StoreConformance, WriteConformance, records
 from graph_service.opening import open_store
 from graph_service.stores.sqlite.loading import load_sqlite
 from graph_service.stores.sqlite.pool import ConnectionPool
@@ -21,7 +21,7 @@ from jev_graph.v1.write_pb2_grpc import GraphWriteServiceStub
 from tests.support.processes import COMMAND, eventually, run, serve
 
 
-class TestSqlite(StoreConformance, WriteConformance):
+class TestSqlite(StoreConformance, WriteConformance, ScopeConformance):
     @pytest.fixture(scope="class", params=["file", "memory"])
     @staticmethod
     async def store(request, tmp_path_factory):

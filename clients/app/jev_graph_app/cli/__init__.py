@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jev_graph_app.cli import config, explore, quality, repl, replay, serve, stores
+from jev_graph_app.cli import config, explore, memory, quality, repl, replay, serve, stores, ui
 
 app = typer.Typer(
     help="Answers questions by walking a knowledge graph.",
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.command()(explore.explore)
 app.command()(repl.repl)
 app.command()(replay.replay)
+app.command()(ui.ui)
 app.add_typer(serve.app, name="serve")
 app.command()(stores.load)
 app.command()(stores.index)
@@ -26,6 +27,7 @@ app.command()(stores.schema)
 app.command()(quality.fit)
 app.command("eval")(quality.evaluate)
 app.command()(quality.calibrate)
+app.add_typer(memory.app, name="memory")
 app.command()(config.config)
 
 

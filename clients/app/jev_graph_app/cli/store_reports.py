@@ -6,7 +6,7 @@ from typing import Any
 
 from graph_service.census import Census, Difference, Entry, shown_ends
 from graph_service.records import Tally
-from jev_graph._console import escaped
+from jev_graph._console import escaped, shown
 from jev_graph._mermaid import mermaid_text
 from jev_graph_app.cli.output import note, print_json, print_table
 
@@ -24,6 +24,10 @@ def print_tally(tally: Tally, as_json: bool) -> None:
     print(f"Nodes: {tally.nodes_read:,} read, {tally.nodes_added:,} added, {merged['nodes_merged']:,} merged.")
     print(f"Edges: {tally.edges_read:,} read, {tally.edges_added:,} added, {merged['edges_merged']:,} merged.")
     print(f"Bare nodes, for the ends that no file declares: {tally.bare_nodes:,}.")
+    # Where no file declares any node, as with triples, nothing is missing.
+    if tally.nodes_read and tally.some_bare_nodes:
+        more = ["…"] * (tally.bare_nodes > len(tally.some_bare_nodes))
+        print(*(f"  {shown(node_id)}" for node_id in (*tally.some_bare_nodes, *more)), sep="\n")
     print(
         "Rejected: no record." + (f" Not read: {escaped(', '.join(tally.passed_over))}." if tally.passed_over else "")
     )

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from jev_graph.v1 import model_pb2 as jev__graph_dot_v1_dot_model__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18jev_graph/v1/graph.proto\x12\x0cjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"u\n\x12LookupSeedsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\x05limit\x18\x03 \x01(\rH\x00\x88\x01\x01\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.FilterB\x08\n\x06_limit\"q\n\x13LookupSeedsResponse\x12!\n\x05seeds\x18\x01 \x03(\x0b\x32\x12.jev_graph.v1.Seed\x12\x13\n\x0bsuggestions\x18\x02 \x03(\t\x12\x10\n\x08warnings\x18\x03 \x03(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\"A\n\x0fGetNodesRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x12\n\npage_token\x18\x03 \x01(\t\"`\n\x10GetNodesResponse\x12!\n\x05nodes\x18\x01 \x03(\x0b\x32\x12.jev_graph.v1.Node\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\t\"\x16\n\x07NodeSet\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\xab\x01\n\x19SummarizeRelationsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12#\n\x04sets\x18\x02 \x03(\x0b\x32\x15.jev_graph.v1.NodeSet\x12\x14\n\x07samples\x18\x03 \x01(\rH\x00\x88\x01\x01\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x12\n\npage_token\x18\x05 \x01(\tB\n\n\x08_samples\"7\n\x0bNodeSummary\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06labels\x18\x03 \x03(\t\"\x98\x01\n\rRelationGroup\x12\x11\n\tset_index\x18\x01 \x01(\r\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x12\n\nedge_count\x18\x03 \x01(\x04\x12\x12\n\nnode_count\x18\x04 \x01(\r\x12*\n\x07samples\x18\x05 \x03(\x0b\x32\x19.jev_graph.v1.NodeSummary\"t\n\x1aSummarizeRelationsResponse\x12+\n\x06groups\x18\x01 \x03(\x0b\x32\x1b.jev_graph.v1.RelationGroup\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\t\"t\n\rNeighborQuery\x12\x10\n\x08node_ids\x18\x01 \x03(\t\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x12\n\x05limit\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x11\n\tamong_ids\x18\x04 \x03(\tB\x08\n\x06_limit\"\xb2\x01\n\x13GetNeighborsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12,\n\x07queries\x18\x02 \x03(\x0b\x32\x1b.jev_graph.v1.NeighborQuery\x12$\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x16\n\tpage_size\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x05 \x01(\tB\x0c\n\n_page_size\"[\n\x0eNeighborResult\x12\x13\n\x0bquery_index\x18\x01 \x01(\r\x12!\n\x05\x65\x64ges\x18\x02 \x03(\x0b\x32\x12.jev_graph.v1.Edge\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"\x93\x01\n\x14GetNeighborsResponse\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.jev_graph.v1.NeighborResult\x12!\n\x05nodes\x18\x02 \x03(\x0b\x32\x12.jev_graph.v1.Node\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\"5\n\x10GetSchemaRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\"0\n\x0bLabelSchema\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\nnode_count\x18\x02 \x01(\x04\"D\n\tEndSchema\x12\x0e\n\x06labels\x18\x01 \x03(\t\x12\x10\n\x08\x65xamples\x18\x02 \x03(\t\x12\x15\n\rproperty_keys\x18\x03 \x03(\t\"\xa4\x01\n\x0eRelationSchema\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x12\n\nedge_count\x18\x02 \x01(\x04\x12\r\n\x05gloss\x18\x03 \x01(\t\x12$\n\x03src\x18\x04 \x01(\x0b\x32\x17.jev_graph.v1.EndSchema\x12$\n\x03\x64st\x18\x05 \x01(\x0b\x32\x17.jev_graph.v1.EndSchema\x12\x15\n\rproperty_keys\x18\x06 \x03(\t\"\x9a\x01\n\x11GetSchemaResponse\x12)\n\x06labels\x18\x01 \x03(\x0b\x32\x19.jev_graph.v1.LabelSchema\x12/\n\trelations\x18\x02 \x03(\x0b\x32\x1c.jev_graph.v1.RelationSchema\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\"\'\n\x11ListGraphsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"=\n\tGraphInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08writable\x18\x02 \x01(\x08\x12\x10\n\x08revision\x18\x03 \x01(\t\"V\n\x12ListGraphsResponse\x12\'\n\x06graphs\x18\x01 \x03(\x0b\x32\x17.jev_graph.v1.GraphInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xaa\x04\n\x0cGraphService\x12W\n\x0bLookupSeeds\x12 .jev_graph.v1.LookupSeedsRequest\x1a!.jev_graph.v1.LookupSeedsResponse\"\x03\x90\x02\x01\x12N\n\x08GetNodes\x12\x1d.jev_graph.v1.GetNodesRequest\x1a\x1e.jev_graph.v1.GetNodesResponse\"\x03\x90\x02\x01\x12l\n\x12SummarizeRelations\x12\'.jev_graph.v1.SummarizeRelationsRequest\x1a(.jev_graph.v1.SummarizeRelationsResponse\"\x03\x90\x02\x01\x12Z\n\x0cGetNeighbors\x12!.jev_graph.v1.GetNeighborsRequest\x1a\".jev_graph.v1.GetNeighborsResponse\"\x03\x90\x02\x01\x12Q\n\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12T\n\nListGraphs\x12\x1f.jev_graph.v1.ListGraphsRequest\x1a .jev_graph.v1.ListGraphsResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18jev_graph/v1/graph.proto\x12\x0cjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"u\n\x12LookupSeedsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\x05limit\x18\x03 \x01(\rH\x00\x88\x01\x01\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.FilterB\x08\n\x06_limit\"q\n\x13LookupSeedsResponse\x12!\n\x05seeds\x18\x01 \x03(\x0b\x32\x12.jev_graph.v1.Seed\x12\x13\n\x0bsuggestions\x18\x02 \x03(\t\x12\x10\n\x08warnings\x18\x03 \x03(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\"g\n\x0fGetNodesRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x12\n\npage_token\x18\x03 \x01(\t\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Filter\"`\n\x10GetNodesResponse\x12!\n\x05nodes\x18\x01 \x03(\x0b\x32\x12.jev_graph.v1.Node\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\t\"\x16\n\x07NodeSet\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\xab\x01\n\x19SummarizeRelationsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12#\n\x04sets\x18\x02 \x03(\x0b\x32\x15.jev_graph.v1.NodeSet\x12\x14\n\x07samples\x18\x03 \x01(\rH\x00\x88\x01\x01\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x12\n\npage_token\x18\x05 \x01(\tB\n\n\x08_samples\"7\n\x0bNodeSummary\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06labels\x18\x03 \x03(\t\"\x98\x01\n\rRelationGroup\x12\x11\n\tset_index\x18\x01 \x01(\r\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x12\n\nedge_count\x18\x03 \x01(\x04\x12\x12\n\nnode_count\x18\x04 \x01(\r\x12*\n\x07samples\x18\x05 \x03(\x0b\x32\x19.jev_graph.v1.NodeSummary\"t\n\x1aSummarizeRelationsResponse\x12+\n\x06groups\x18\x01 \x03(\x0b\x32\x1b.jev_graph.v1.RelationGroup\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\t\"t\n\rNeighborQuery\x12\x10\n\x08node_ids\x18\x01 \x03(\t\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x12\n\x05limit\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x11\n\tamong_ids\x18\x04 \x03(\tB\x08\n\x06_limit\"\xb2\x01\n\x13GetNeighborsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12,\n\x07queries\x18\x02 \x03(\x0b\x32\x1b.jev_graph.v1.NeighborQuery\x12$\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x16\n\tpage_size\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x05 \x01(\tB\x0c\n\n_page_size\"[\n\x0eNeighborResult\x12\x13\n\x0bquery_index\x18\x01 \x01(\r\x12!\n\x05\x65\x64ges\x18\x02 \x03(\x0b\x32\x12.jev_graph.v1.Edge\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"\x93\x01\n\x14GetNeighborsResponse\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.jev_graph.v1.NeighborResult\x12!\n\x05nodes\x18\x02 \x03(\x0b\x32\x12.jev_graph.v1.Node\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\"5\n\x10GetSchemaRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\"0\n\x0bLabelSchema\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\nnode_count\x18\x02 \x01(\x04\"V\n\tEndSchema\x12\x0e\n\x06labels\x18\x01 \x03(\t\x12\x10\n\x08\x65xamples\x18\x02 \x03(\t\x12\x15\n\rproperty_keys\x18\x03 \x03(\t\x12\x10\n\x08passages\x18\x04 \x01(\x08\"\xa4\x01\n\x0eRelationSchema\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x12\n\nedge_count\x18\x02 \x01(\x04\x12\r\n\x05gloss\x18\x03 \x01(\t\x12$\n\x03src\x18\x04 \x01(\x0b\x32\x17.jev_graph.v1.EndSchema\x12$\n\x03\x64st\x18\x05 \x01(\x0b\x32\x17.jev_graph.v1.EndSchema\x12\x15\n\rproperty_keys\x18\x06 \x03(\t\"\x9a\x01\n\x11GetSchemaResponse\x12)\n\x06labels\x18\x01 \x03(\x0b\x32\x19.jev_graph.v1.LabelSchema\x12/\n\trelations\x18\x02 \x03(\x0b\x32\x1c.jev_graph.v1.RelationSchema\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\"\'\n\x11ListGraphsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"=\n\tGraphInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08writable\x18\x02 \x01(\x08\x12\x10\n\x08revision\x18\x03 \x01(\t\"V\n\x12ListGraphsResponse\x12\'\n\x06graphs\x18\x01 \x03(\x0b\x32\x17.jev_graph.v1.GraphInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xaa\x04\n\x0cGraphService\x12W\n\x0bLookupSeeds\x12 .jev_graph.v1.LookupSeedsRequest\x1a!.jev_graph.v1.LookupSeedsResponse\"\x03\x90\x02\x01\x12N\n\x08GetNodes\x12\x1d.jev_graph.v1.GetNodesRequest\x1a\x1e.jev_graph.v1.GetNodesResponse\"\x03\x90\x02\x01\x12l\n\x12SummarizeRelations\x12\'.jev_graph.v1.SummarizeRelationsRequest\x1a(.jev_graph.v1.SummarizeRelationsResponse\"\x03\x90\x02\x01\x12Z\n\x0cGetNeighbors\x12!.jev_graph.v1.GetNeighborsRequest\x1a\".jev_graph.v1.GetNeighborsResponse\"\x03\x90\x02\x01\x12Q\n\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12T\n\nListGraphs\x12\x1f.jev_graph.v1.ListGraphsRequest\x1a .jev_graph.v1.ListGraphsResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -49,43 +49,43 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LOOKUPSEEDSRESPONSE']._serialized_start=187
   _globals['_LOOKUPSEEDSRESPONSE']._serialized_end=300
   _globals['_GETNODESREQUEST']._serialized_start=302
-  _globals['_GETNODESREQUEST']._serialized_end=367
-  _globals['_GETNODESRESPONSE']._serialized_start=369
-  _globals['_GETNODESRESPONSE']._serialized_end=465
-  _globals['_NODESET']._serialized_start=467
-  _globals['_NODESET']._serialized_end=489
-  _globals['_SUMMARIZERELATIONSREQUEST']._serialized_start=492
-  _globals['_SUMMARIZERELATIONSREQUEST']._serialized_end=663
-  _globals['_NODESUMMARY']._serialized_start=665
-  _globals['_NODESUMMARY']._serialized_end=720
-  _globals['_RELATIONGROUP']._serialized_start=723
-  _globals['_RELATIONGROUP']._serialized_end=875
-  _globals['_SUMMARIZERELATIONSRESPONSE']._serialized_start=877
-  _globals['_SUMMARIZERELATIONSRESPONSE']._serialized_end=993
-  _globals['_NEIGHBORQUERY']._serialized_start=995
-  _globals['_NEIGHBORQUERY']._serialized_end=1111
-  _globals['_GETNEIGHBORSREQUEST']._serialized_start=1114
-  _globals['_GETNEIGHBORSREQUEST']._serialized_end=1292
-  _globals['_NEIGHBORRESULT']._serialized_start=1294
-  _globals['_NEIGHBORRESULT']._serialized_end=1385
-  _globals['_GETNEIGHBORSRESPONSE']._serialized_start=1388
-  _globals['_GETNEIGHBORSRESPONSE']._serialized_end=1535
-  _globals['_GETSCHEMAREQUEST']._serialized_start=1537
-  _globals['_GETSCHEMAREQUEST']._serialized_end=1590
-  _globals['_LABELSCHEMA']._serialized_start=1592
-  _globals['_LABELSCHEMA']._serialized_end=1640
-  _globals['_ENDSCHEMA']._serialized_start=1642
-  _globals['_ENDSCHEMA']._serialized_end=1710
-  _globals['_RELATIONSCHEMA']._serialized_start=1713
-  _globals['_RELATIONSCHEMA']._serialized_end=1877
-  _globals['_GETSCHEMARESPONSE']._serialized_start=1880
-  _globals['_GETSCHEMARESPONSE']._serialized_end=2034
-  _globals['_LISTGRAPHSREQUEST']._serialized_start=2036
-  _globals['_LISTGRAPHSREQUEST']._serialized_end=2075
-  _globals['_GRAPHINFO']._serialized_start=2077
-  _globals['_GRAPHINFO']._serialized_end=2138
-  _globals['_LISTGRAPHSRESPONSE']._serialized_start=2140
-  _globals['_LISTGRAPHSRESPONSE']._serialized_end=2226
-  _globals['_GRAPHSERVICE']._serialized_start=2229
-  _globals['_GRAPHSERVICE']._serialized_end=2783
+  _globals['_GETNODESREQUEST']._serialized_end=405
+  _globals['_GETNODESRESPONSE']._serialized_start=407
+  _globals['_GETNODESRESPONSE']._serialized_end=503
+  _globals['_NODESET']._serialized_start=505
+  _globals['_NODESET']._serialized_end=527
+  _globals['_SUMMARIZERELATIONSREQUEST']._serialized_start=530
+  _globals['_SUMMARIZERELATIONSREQUEST']._serialized_end=701
+  _globals['_NODESUMMARY']._serialized_start=703
+  _globals['_NODESUMMARY']._serialized_end=758
+  _globals['_RELATIONGROUP']._serialized_start=761
+  _globals['_RELATIONGROUP']._serialized_end=913
+  _globals['_SUMMARIZERELATIONSRESPONSE']._serialized_start=915
+  _globals['_SUMMARIZERELATIONSRESPONSE']._serialized_end=1031
+  _globals['_NEIGHBORQUERY']._serialized_start=1033
+  _globals['_NEIGHBORQUERY']._serialized_end=1149
+  _globals['_GETNEIGHBORSREQUEST']._serialized_start=1152
+  _globals['_GETNEIGHBORSREQUEST']._serialized_end=1330
+  _globals['_NEIGHBORRESULT']._serialized_start=1332
+  _globals['_NEIGHBORRESULT']._serialized_end=1423
+  _globals['_GETNEIGHBORSRESPONSE']._serialized_start=1426
+  _globals['_GETNEIGHBORSRESPONSE']._serialized_end=1573
+  _globals['_GETSCHEMAREQUEST']._serialized_start=1575
+  _globals['_GETSCHEMAREQUEST']._serialized_end=1628
+  _globals['_LABELSCHEMA']._serialized_start=1630
+  _globals['_LABELSCHEMA']._serialized_end=1678
+  _globals['_ENDSCHEMA']._serialized_start=1680
+  _globals['_ENDSCHEMA']._serialized_end=1766
+  _globals['_RELATIONSCHEMA']._serialized_start=1769
+  _globals['_RELATIONSCHEMA']._serialized_end=1933
+  _globals['_GETSCHEMARESPONSE']._serialized_start=1936
+  _globals['_GETSCHEMARESPONSE']._serialized_end=2090
+  _globals['_LISTGRAPHSREQUEST']._serialized_start=2092
+  _globals['_LISTGRAPHSREQUEST']._serialized_end=2131
+  _globals['_GRAPHINFO']._serialized_start=2133
+  _globals['_GRAPHINFO']._serialized_end=2194
+  _globals['_LISTGRAPHSRESPONSE']._serialized_start=2196
+  _globals['_LISTGRAPHSRESPONSE']._serialized_end=2282
+  _globals['_GRAPHSERVICE']._serialized_start=2285
+  _globals['_GRAPHSERVICE']._serialized_end=2839
 # @@protoc_insertion_point(module_scope)

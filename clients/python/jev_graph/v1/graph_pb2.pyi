@@ -36,7 +36,7 @@ class LookupSeedsRequest(_message.Message):
     """The most seeds to return. Default 8, at most 100."""
     @_builtins.property
     def filter(self) -> _model_pb2.Filter:
-        """Only what it excludes applies to seeds."""
+        """Only `exclude_labels` and `scopes` apply to seeds."""
 
     def __init__(
         self,
@@ -104,11 +104,16 @@ class GetNodesRequest(_message.Message):
     GRAPH_FIELD_NUMBER: _builtins.int
     IDS_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     graph: _builtins.str
     page_token: _builtins.str
     @_builtins.property
     def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 100,000."""
+
+    @_builtins.property
+    def filter(self) -> _model_pb2.Filter:
+        """Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent."""
 
     def __init__(
         self,
@@ -116,10 +121,11 @@ class GetNodesRequest(_message.Message):
         graph: _builtins.str = ...,
         ids: _abc.Iterable[_builtins.str] | None = ...,
         page_token: _builtins.str = ...,
+        filter: _model_pb2.Filter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["graph", b"graph", "ids", b"ids", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "graph", b"graph", "ids", b"ids", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -517,6 +523,9 @@ class EndSchema(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     EXAMPLES_FIELD_NUMBER: _builtins.int
     PROPERTY_KEYS_FIELD_NUMBER: _builtins.int
+    PASSAGES_FIELD_NUMBER: _builtins.int
+    passages: _builtins.bool
+    """Most of them are passages, such as notes or messages, whose names only quote their text."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -533,10 +542,11 @@ class EndSchema(_message.Message):
         labels: _abc.Iterable[_builtins.str] | None = ...,
         examples: _abc.Iterable[_builtins.str] | None = ...,
         property_keys: _abc.Iterable[_builtins.str] | None = ...,
+        passages: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "labels", b"labels", "property_keys", b"property_keys"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "labels", b"labels", "passages", b"passages", "property_keys", b"property_keys"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -58,6 +58,8 @@ class _MatchKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MatchKind.V
     """The text is close in meaning to the node's text."""
     MATCH_KIND_GIVEN: _MatchKind.ValueType  # 5
     """The caller passed the node's id."""
+    MATCH_KIND_PASSAGE: _MatchKind.ValueType  # 6
+    """The node is a passage, such as a note or a message, and shares words with the text."""
 
 class MatchKind(_MatchKind, metaclass=_MatchKindEnumTypeWrapper):
     """How a seed was found."""
@@ -73,6 +75,8 @@ MATCH_KIND_EMBEDDING: MatchKind.ValueType  # 4
 """The text is close in meaning to the node's text."""
 MATCH_KIND_GIVEN: MatchKind.ValueType  # 5
 """The caller passed the node's id."""
+MATCH_KIND_PASSAGE: MatchKind.ValueType  # 6
+"""The node is a passage, such as a note or a message, and shares words with the text."""
 Global___MatchKind: _TypeAlias = MatchKind  # noqa: Y015
 
 @_typing.final
@@ -332,6 +336,42 @@ class Step(_message.Message):
 Global___Step: _TypeAlias = Step  # noqa: Y015
 
 @_typing.final
+class Scope(_message.Message):
+    """Admits the nodes of some labels, if they are linked to one node: the orders of one customer, say."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABELS_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    NODE_ID_FIELD_NUMBER: _builtins.int
+    node_id: _builtins.str
+    """Empty to admit every covered node."""
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The nodes that the scope covers: those with one of these labels. At least one."""
+
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Step]:
+        """A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+        it must be that node.
+        """
+
+    def __init__(
+        self,
+        *,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
+        steps: _abc.Iterable[Global___Step] | None = ...,
+        node_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "node_id", b"node_id", "steps", b"steps"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Scope: _TypeAlias = Scope  # noqa: Y015
+
+@_typing.final
 class Filter(_message.Message):
     """Limits where a walk may go. An empty list sets no limit. Names are case-sensitive."""
 
@@ -341,6 +381,8 @@ class Filter(_message.Message):
     EXCLUDE_RELATIONS_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
     EXCLUDE_LABELS_FIELD_NUMBER: _builtins.int
+    SCOPES_FIELD_NUMBER: _builtins.int
+    ANSWER_LABELS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def relations(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Follow only these relation types."""
@@ -357,6 +399,19 @@ class Filter(_message.Message):
     def exclude_labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Never use a node with one of these labels, not even as a seed."""
 
+    @_builtins.property
+    def scopes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Scope]:
+        """Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+        other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+        them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+        """
+
+    @_builtins.property
+    def answer_labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+        the result has no answer. The graph service ignores this.
+        """
+
     def __init__(
         self,
         *,
@@ -364,10 +419,12 @@ class Filter(_message.Message):
         exclude_relations: _abc.Iterable[_builtins.str] | None = ...,
         labels: _abc.Iterable[_builtins.str] | None = ...,
         exclude_labels: _abc.Iterable[_builtins.str] | None = ...,
+        scopes: _abc.Iterable[Global___Scope] | None = ...,
+        answer_labels: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["exclude_labels", b"exclude_labels", "exclude_relations", b"exclude_relations", "labels", b"labels", "relations", b"relations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_labels", b"answer_labels", "exclude_labels", b"exclude_labels", "exclude_relations", b"exclude_relations", "labels", b"labels", "relations", b"relations", "scopes", b"scopes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

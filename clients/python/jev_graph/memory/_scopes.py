@@ -1,0 +1,37 @@
+"""What a recall may see of the graph."""
+
+from jev_graph._model import Step
+from jev_graph._wire import step_message
+from jev_graph.memory import _schema as schema
+from jev_graph.memory._entry import checked
+from jev_graph.v1.model_pb2 import Scope
+
+
+def _scope(labels: tuple[str, ...], node_id: str = "", *steps: Step) -> Scope:
+    return Scope(labels=labels, steps=map(step_message, steps), node_id=node_id)
+
+
+def _drawn_from(node_id: str, link: Step) -> list[Scope]:
+    """The memories so linked, and what was drawn from them. A topic's name can give a memory away."""
+    return [
+        _scope((schema.MEMORY,), node_id, link),
+        _scope((schema.CLAIM,), node_id, schema.EVIDENCED_BY.forward, link),
+        _scope(schema.SUBJECTS, node_id, schema.ABOUT.backward, schema.EVIDENCED_BY.forward, link),
+    ]
+
+
+def recall_scopes(owner: str | None, scene: str | None) -> list[Scope]:
+    # A scene leads to nearly every memory, so no recall goes through one.
+    scopes = [_scope(tuple(label for label in schema.LABELS if label != schema.SCENE))]
+    if owner is not None:
+        character = schema.node_id(schema.CHARACTER, checked("the owner", owner))
+        scopes += [
+            *_drawn_from(character, schema.OWNS_MEMORY.backward),
+            _scope((schema.CHARACTER,), character),
+            _scope((schema.DOMAIN,), character, schema.HAS_DOMAIN.backward),
+            _scope((schema.PREDICATE,), character, schema.HAS_PREDICATE.backward, schema.HAS_DOMAIN.backward),
+            _scope((schema.USER, schema.AGENT), character, schema.ACTOR.forward),
+        ]
+    if scene is not None:
+        scopes += _drawn_from(schema.node_id(schema.SCENE, checked("the scene", scene)), schema.IN_SCENE.forward)
+    return scopes
