@@ -1,9 +1,8 @@
 """Reads an ExploreRequest from a request's body, within limits."""
 
 import asyncio
-import json
 
-from google.protobuf.json_format import ParseDict, ParseError
+from google.protobuf.json_format import Parse, ParseError
 from starlette.requests import Request
 
 from jev_graph import DeadlineExceededError, InvalidArgumentError
@@ -34,10 +33,9 @@ async def read_request(request: Request, seconds: float) -> ExploreRequest:
         message = f"the body did not arrive within {seconds:g} s (reading_seconds)"
         raise DeadlineExceededError("SLOW_REQUEST", message) from None
     try:
-        fields = json.loads(body)
-        if not isinstance(fields, dict):
-            raise ValueError("it must be a JSON object")
-        return ParseDict(fields, ExploreRequest())
-    except (ParseError, ValueError, TypeError, OverflowError, RecursionError) as error:
+        if not body.lstrip().startswith(b"{"):
+            raise ParseError("it must be a JSON object")
+        return Parse(body.decode(), ExploreRequest())
+    except (ParseError, UnicodeDecodeError) as error:
         problem = " ".join(str(error)[:_MOST_PROBLEM_CHARACTERS].split())
         raise InvalidArgumentError("MALFORMED_REQUEST", f"the body is not an ExploreRequest: {problem}") from None

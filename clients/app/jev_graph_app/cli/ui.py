@@ -55,3 +55,4 @@ def ui(
         # A signal that reaches another thread does not wake this one.
         while not stop.wait(0.2):
             pass
+        session._loop.call_soon_threadsafe(session._explorer.drain)

@@ -7,14 +7,14 @@ const COLUMN_GAP = 22;
 const ARC_ROOM = 64;
 const ruler = document.createElement("canvas").getContext("2d");
 
-// The font is the drawing's own.
-function fittedText(text, size, most) {
+// The font is the drawing's own. The last `tail` letters stay, since names that start alike often differ there.
+function fittedText(text, size, most, tail = 0) {
   ruler.font = `${size}px sans-serif`;
-  const letters = Array.from(visible(clipped(text, 80)));
+  const letters = Array.from(visible(text));
+  const ending = letters.slice(letters.length - tail).join("");
   let shown = letters.join("");
-  while (ruler.measureText(shown).width > most) {
-    letters.pop();
-    shown = `${letters.join("")}…`;
+  for (let kept = Math.min(letters.length - tail, 60) - 1; kept > 0 && ruler.measureText(shown).width > most; kept--) {
+    shown = `${letters.slice(0, kept).join("")}…${ending}`;
   }
   return { text: shown, width: Math.ceil(ruler.measureText(shown).width) };
 }
@@ -34,7 +34,7 @@ function orderedBands(nodes, edges) {
     });
     members.sort((a, b) => a.pull - b.pull || b.node.score - a.node.score || a.node.id.localeCompare(b.node.id, "en", { numeric: true }));
     members.forEach(({ node }, place) => places.set(node.id, (place + 0.5) / members.length));
-    const labels = members.map(({ node }) => fittedText(node.name || node.id, 13, members.length > 30 ? 130 : 190));
+    const labels = members.map(({ node }) => fittedText(node.name || node.id, 13, members.length > 30 ? 130 : 190, 3));
     const nodeWidth = labels.reduce((most, label) => Math.max(most, label.width), 24) + 2 * NODE_PADDING;
     const ids = new Set(members.map(({ node }) => node.id));
     const hasArcs = edges.some(({ src, dst }) => ids.has(src) && ids.has(dst));
