@@ -129,6 +129,27 @@ probe:
   answer_threshold: 0.5
   beam: 8
 
+workflows:
+  chat:                      # any OpenAI-compatible endpoint
+    base_url: null           # JEV_GRAPH_CHAT_URL; what comes before /chat/completions
+    model: null              # JEV_GRAPH_CHAT_MODEL
+    api_key: env?:JEV_GRAPH_CHAT_KEY
+    parameters: {}           # more fields for each request, such as {temperature: 0}
+    timeout_seconds: 180     # one attempt
+    total_timeout_seconds: 600
+    retries: 2               # after a time-out, a 429 or a 5xx
+    backoff_seconds: 1
+    max_backoff_seconds: 20
+    max_concurrency: 8
+  generate: null             # the keys of chat that differ for splitting an SOP,
+  complete: null             # for completing its nodes,
+  run: null                  # and for running. Another base_url does not inherit the key
+  max_calls: 64              # of Generate and Run at once, on one replica
+  timeout_seconds: 1800      # one call, its pauses aside
+  reply_retries: 2           # in a run, after an empty, cut-off or malformed reply
+  holds_threshold: 0.5       # below this noul, the jev router finds no route
+  memory_bytes: 4096         # of facts from one memory
+
 # Both services check these. With none, anyone who can connect may do anything.
 auth:
   tokens: []                 # such as {name: app, token: "env:APP_TOKEN", graphs: ["*"], access: [read, write]}

@@ -8,6 +8,8 @@ from explorer_service.exploration.decision import Decider
 from explorer_service.gateway import CHANNEL_OPTIONS, Gateway
 from explorer_service.servicer import ExplorerServicer
 from explorer_service.settings import ExplorerConfig
+from explorer_service.workflows.chat import Chats
+from explorer_service.workflows.servicer import WorkflowServicer
 from jev_graph._channels import open_async_channel
 from service_runtime.server import HttpListener, serving
 
@@ -28,12 +30,14 @@ async def explorer_server(
     settings = config.explorer_service
     async with (
         aclosing(Deciders(config, decider)) as deciders,
+        aclosing(Chats(config.workflows)) as chats,
         open_async_channel(settings.graph_service, settings.graph_tls.chosen(), *CHANNEL_OPTIONS) as channel,
     ):
         await deciders.prepare()
         gateway = Gateway(channel, settings)
         servicer = ExplorerServicer(config, gateway, deciders)
-        services = [servicer.service()]
+        workflows = WorkflowServicer(servicer, chats)
+        services = [servicer.service(), workflows.service()]
         http = _http_listener(servicer, config)
         async with serving(
             settings, config.auth, services, gateway.probe, on_stop=servicer.drain, http=http

@@ -35,6 +35,8 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
         self.gateway = gateway
         self.deciders = deciders
         self._runs: set[Run] = set()
+        # Those of other services' calls, which a drain ends too.
+        self.clocks: set[Clock] = set()
 
     def service(self) -> Service:
         register = partial(explorer_pb2_grpc.add_ExplorerServiceServicer_to_server, self)
@@ -48,6 +50,8 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
     def _interrupt(self) -> None:
         for run in self._runs:
             run.interrupt()
+        for clock in self.clocks:
+            clock.interrupt()
 
     def start(self, request: ExploreRequest, seconds_left: float | None = None, helm: Helm | None = None) -> Run:
         current_caller.get().require("read", request.graph)
@@ -81,17 +85,20 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
             self._runs.discard(run)
             metrics.count_spending(run.plan.decider_name, run.meter.requests, run.meter.tokens)
 
+    async def deliver(self, sending: Awaitable[object], clock: Clock) -> None:
+        try:
+            async with asyncio.timeout_at(clock.deadline + self.config.limits.reading_seconds):
+                await sending
+        except TimeoutError:
+            log.warning("the caller stopped reading")
+            # A status would wait behind the unread events for ever. This drops the call instead.
+            raise asyncio.CancelledError from None
+
     async def _stream(self, run: Run, send: Send) -> None:
         async with aclosing(run.events()) as events:
             async for event in events:
                 metrics.observe(run.plan.decider_name, event)
-                try:
-                    async with asyncio.timeout_at(run.clock.deadline + self.config.limits.reading_seconds):
-                        await send(event)
-                except TimeoutError:
-                    log.warning("the caller stopped reading")
-                    # A status would wait behind the unread events for ever. This drops the call instead.
-                    raise asyncio.CancelledError from None
+                await self.deliver(send(event), run.clock)
         finished = event.run_finished
         log.info(
             "run finished",

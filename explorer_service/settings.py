@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, JsonValue, field_validator
 
 from explorer_service.exploration.budget import Budget
 from explorer_service.exploration.decision import Thresholds
@@ -37,27 +37,15 @@ class Limits(Budget):
     pause_seconds: Seconds = 3_600
 
 
-class JevSettings(Thresholds):
+class EndpointSettings(Settings):
     api_key: Credential = None
     base_url: str | None = None
-    path: str = "/v1/systemone"
-    model: str = "jev-latest"
     timeout_seconds: Seconds = 10
     total_timeout_seconds: Seconds = 30
     retries: Annotated[int, Field(ge=0, le=10)] = 2
     backoff_seconds: Seconds = 0.5
     max_backoff_seconds: Seconds = 5
     max_concurrency: Positive = 64
-    max_request_bytes: Annotated[int, Field(ge=1_024)] = 65_536
-    state_mode: Literal["full", "byte_budget", "summary"] = "byte_budget"
-    state_bytes: Positive = 3_072
-    max_steps_asked: Positive = 1_200
-    max_nodes_asked: Annotated[int, Field(ge=0)] = 24
-    max_properties_asked: Annotated[int, Field(ge=0)] = 12
-    fallback: Literal["rules", "local", "none"] = "rules"
-    breaker_failures: Positive = 3
-    breaker_seconds: Seconds = 30
-    log: str | None = None
 
     @field_validator("base_url")
     @classmethod
@@ -77,9 +65,56 @@ class JevSettings(Thresholds):
             raise ValueError("the URL may hold no user, password or query, since it is logged; use api_key")
         return url.strip().rstrip("/")
 
+
+class JevSettings(Thresholds, EndpointSettings):
+    path: str = "/v1/systemone"
+    model: str = "jev-latest"
+    max_request_bytes: Annotated[int, Field(ge=1_024)] = 65_536
+    state_mode: Literal["full", "byte_budget", "summary"] = "byte_budget"
+    state_bytes: Positive = 3_072
+    max_steps_asked: Positive = 1_200
+    max_nodes_asked: Annotated[int, Field(ge=0)] = 24
+    max_properties_asked: Annotated[int, Field(ge=0)] = 12
+    fallback: Literal["rules", "local", "none"] = "rules"
+    breaker_failures: Positive = 3
+    breaker_seconds: Seconds = 30
+    log: str | None = None
+
     @property
     def configured(self) -> bool:
         return bool(self.api_key or self.base_url)
+
+
+class ChatSettings(EndpointSettings):
+    """An OpenAI-compatible endpoint. `parameters`, such as a temperature, go into each request as they are."""
+
+    model: str | None = None
+    parameters: dict[str, JsonValue] = {}  # noqa: RUF012
+    timeout_seconds: Seconds = 180
+    total_timeout_seconds: Seconds = 600
+    backoff_seconds: Seconds = 1
+    max_backoff_seconds: Seconds = 20
+    max_concurrency: Positive = 8
+
+
+class WorkflowSettings(Settings):
+    """`generate`, `complete` and `run` hold what differs from `chat` for that use."""
+
+    chat: ChatSettings = ChatSettings()
+    generate: ChatSettings | None = None
+    complete: ChatSettings | None = None
+    run: ChatSettings | None = None
+    max_calls: Positive = 64
+    timeout_seconds: Seconds = 1_800
+    reply_retries: Annotated[int, Field(ge=0, le=20)] = 2
+    holds_threshold: Score = 0.5
+    memory_bytes: Annotated[int, Field(ge=256, le=65_536)] = 4_096
+
+    def chat_for(self, use: Literal["generate", "complete", "run"]) -> ChatSettings:
+        own: ChatSettings = getattr(self, use) or ChatSettings()
+        # A key is never sent to another server than its own.
+        changes = {"api_key": None} if own.base_url not in (None, self.chat.base_url) else {}
+        return self.chat.model_copy(update=changes | {key: getattr(own, key) for key in own.model_fields_set})
 
 
 class RelativeThresholds(Thresholds):
@@ -128,4 +163,5 @@ class ExplorerConfig(Settings):
     local: LocalSettings = LocalSettings()
     rules: RulesSettings = RulesSettings()
     probe: ProbeSettings = ProbeSettings()
+    workflows: WorkflowSettings = WorkflowSettings()
     explorer_service: ExplorerServerSettings = ExplorerServerSettings()

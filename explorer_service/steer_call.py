@@ -1,10 +1,10 @@
 """The caller's side of a Steer call, as the loop's Helm."""
 
-import asyncio
 from collections.abc import AsyncIterator
 
 from explorer_service.exploration.steering import Helm
 from explorer_service.settings import ExplorerConfig
+from explorer_service.two_way import opening
 from jev_graph import InvalidArgumentError
 from jev_graph.v1.event_pb2 import VERB_CONTINUE, Steering
 from jev_graph.v1.explorer_pb2 import PAUSE_ON_DOUBT, ExploreRequest, SteerRequest
@@ -12,17 +12,7 @@ from service_runtime.limits import PART_BYTES, check_limit
 
 
 async def read_start(requests: AsyncIterator[SteerRequest], config: ExplorerConfig) -> tuple[ExploreRequest, Helm]:
-    try:
-        first = await asyncio.wait_for(anext(requests, None), config.limits.reading_seconds)
-    except TimeoutError:
-        first = None
-    if first is None or not first.HasField("start"):
-        raise InvalidArgumentError("INVALID_REQUEST", "the first message must be a start, sent promptly")
-    start, most = first.start, config.limits.pause_seconds
-    seconds = start.pause_seconds if start.HasField("pause_seconds") else min(config.exploration.pause_seconds, most)
-    if not seconds > 0:
-        raise InvalidArgumentError("INVALID_REQUEST", "pause_seconds must be more than 0")
-    check_limit("pause_seconds", seconds, most)
+    start, seconds = await opening(requests, config)
 
     async def reply(number: int) -> Steering:
         async for request in requests:

@@ -68,10 +68,7 @@ class Deciders:
         if self._own is not None and name == self._default:
             return Choice(name, self._own)
         if name == "jev":
-            if self.jev is None:
-                message = "the jev decider needs TYPESAFE_API_KEY, or TYPESAFE_BASE_URL for a server that takes no key"
-                raise FailedPreconditionError("JEV_NOT_CONFIGURED", message)
-            scorer = JevScorer(self.jev, local if profile else rules)
+            scorer = JevScorer(self.require_jev("decider"), local if profile else rules)
             fallback = {"rules": rules, "local": local, "none": None}[config.jev.fallback]
             return Choice(name, ScoredDecider(scorer, config.jev, fallback), config.jev)
         probe = ScoredDecider(ProbeScorer(config.probe.score if probe_score is None else probe_score), config.probe)
@@ -79,6 +76,12 @@ class Deciders:
         if decider is None:
             raise InvalidArgumentError("UNKNOWN_DECIDER", unknown("decider", name, _BUILT_IN))
         return Choice(name, decider, decider.thresholds, reads_samples=False)
+
+    def require_jev(self, role: str) -> Splitter:
+        if self.jev is None:
+            message = f"the jev {role} needs TYPESAFE_API_KEY, or TYPESAFE_BASE_URL for a server that takes no key"
+            raise FailedPreconditionError("JEV_NOT_CONFIGURED", message)
+        return self.jev
 
     async def aclose(self) -> None:
         if self.jev:

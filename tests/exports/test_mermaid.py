@@ -2,7 +2,7 @@
 
 import pytest
 
-from jev_graph import Edge, Node
+from jev_graph import Edge, Node, workflow
 from tests.exports.graphs import HOSTILE, hostile_records, shown, whole
 from tests.support.graphs import write_graph
 from tests.support.processes import ROOT, missing, run
@@ -49,3 +49,11 @@ def test_a_large_result_is_cut_to_what_mermaid_accepts_and_says_so(mermaid, name
     limit, length = mermaid.evaluate("(source) => [mermaid.mermaidAPI.getConfig().maxTextSize, source.length]", diagram)
     assert length <= limit
     assert "Left out to fit Mermaid" in diagram
+
+
+def test_a_workflows_names_and_conditions_are_drawn_as_text(mermaid):
+    names = ['a"b', "end]", "<b>x</b>", "direction LR", "退款", "../x"]
+    nodes = [workflow.Node(name, "connect", routes={"end": f"if {name} | --> %%"}) for name in names]
+    drawn, edges = mermaid.evaluate(DRAW, workflow.mermaid(workflow.Workflow(entry_point=names[0], nodes=nodes)))
+    assert sorted(drawn) == sorted([*names, "start", "end", "With no route: end."])
+    assert sorted(filter(None, edges)) == sorted(node.routes["end"] for node in nodes)

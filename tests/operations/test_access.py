@@ -8,6 +8,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from jev_graph import Client, PermissionDeniedError, Tls, UnavailableError
 from jev_graph.v1 import graph_pb2, graph_pb2_grpc, write_pb2, write_pb2_grpc
+from jev_graph.workflow.v1 import service_pb2  # noqa: F401
 from tests.support.certificates import Authority
 from tests.support.graphs import texts
 from tests.support.processes import program, run, serve
@@ -49,6 +50,10 @@ def aimed_at(descriptor, graph):
     for name, value in {"graph": graph, "text": "x", "question": "x"}.items():
         if name in descriptor.fields_by_name:
             setattr(request, name, value)
+    for name in {"start", "request", "base", "workflow"} & set(descriptor.fields_by_name):
+        getattr(request, name).CopyFrom(aimed_at(descriptor.fields_by_name[name].message_type, graph))
+    if "memories" in descriptor.fields_by_name:
+        request.memories.add(name=graph)
     return request
 
 
@@ -75,7 +80,7 @@ def status_of(server, method, token):
 )
 def test_every_rpc_refuses_a_token_that_is(services, token, code):
     outcomes = {method.name: status_of(server, method, token) for server in services for method in methods(server)}
-    assert {"Explore", "Write", "GetNeighbors", "ListGraphs"} < outcomes.keys()
+    assert {"Explore", "Write", "GetNeighbors", "ListGraphs", "Steer", "Generate", "Run"} < outcomes.keys()
     assert outcomes == dict.fromkeys(outcomes, code)
 
 

@@ -86,7 +86,7 @@ class SystemOne:
             self.open_calls += 1
             self.most_open_calls = max(self.most_open_calls, self.open_calls)
         self._closing.wait(fault.delay if fault else self.latency)
-        status, body = self._answer(handler, content)
+        status, body = self._answer(handler, content, replaced=bool(fault and not fault.edit))
         if fault and fault.edit:
             fault.edit(body)
         elif fault and not (fault.delay and fault.status == 200):
@@ -108,7 +108,7 @@ class SystemOne:
     def _error(self, status, text):
         return status, {"detail" if self.flavour == "typesafe" else "error": text}
 
-    def _answer(self, handler, content):
+    def _answer(self, handler, content, replaced=False):
         typesafe = self.flavour == "typesafe"
         if not handler.path.endswith("/v1/systemone"):
             return self._error(404, "not found")

@@ -22,6 +22,9 @@ _VARIABLES = {
     "jev.api_key": "TYPESAFE_API_KEY",
     "jev.base_url": "TYPESAFE_BASE_URL",
     "jev.model": "TYPESAFE_DEFAULT_MODEL",
+    "workflows.chat.api_key": "JEV_GRAPH_CHAT_KEY",
+    "workflows.chat.base_url": "JEV_GRAPH_CHAT_URL",
+    "workflows.chat.model": "JEV_GRAPH_CHAT_MODEL",
 }
 
 

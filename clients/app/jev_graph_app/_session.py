@@ -30,7 +30,7 @@ _STOP_SECONDS = 1
 class Session(Client):
     """A `Client` with services of its own, which keep the graph and the model loaded until `close`.
 
-    `graph` is what `--graph` takes, or a `GraphStore`. `decider` is a name or a `Decider`.
+    `graph` is what `--graph` takes, a `GraphStore`, or None for no graph. `decider` is a name or a `Decider`.
     `config` is a YAML file's path, or the same keys as a mapping. `subscribers` join those that it names.
     """
 
@@ -38,7 +38,7 @@ class Session(Client):
 
     def __init__(
         self,
-        graph: str | os.PathLike[str] | GraphStore = "",
+        graph: str | os.PathLike[str] | GraphStore | None = "",
         *,
         decider: str | Decider | None = None,
         config: ConfigSource | Config = None,
@@ -69,14 +69,15 @@ class Session(Client):
 
     async def _start(
         self,
-        graph: str | os.PathLike[str] | GraphStore,
+        graph: str | os.PathLike[str] | GraphStore | None,
         config: Config,
         decider: Decider | None,
         resolver: SeedResolver | None,
     ) -> str:
+        graphs, stores = {}, {}
         if isinstance(graph, str | os.PathLike):
-            graphs, stores = served_graphs(config, os.fspath(graph)), {}
-        else:
+            graphs = served_graphs(config, os.fspath(graph))
+        elif graph is not None:
             graphs, stores = {"default": config.store}, {"default": graph}
         # The folder is created with access for its owner alone.
         folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="jev-"))

@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from explorer_service.deciders.jev.client import JevClient, encode
+from explorer_service.deciders.jev.client import JevClient
 from explorer_service.deciders.jev.replies import Reply, TooLargeError
+from explorer_service.endpoint import encode
 from explorer_service.exploration.budget import Meter
 from jev_graph import UnavailableError
 

@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from explorer_service.deciders.jev import wording
-from explorer_service.deciders.jev.client import encode
+from explorer_service.endpoint import encode
 from explorer_service.exploration.decision import Context, Target
 from explorer_service.settings import JevSettings
 

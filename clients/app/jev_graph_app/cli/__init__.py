@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jev_graph_app.cli import config, explore, memory, quality, repl, replay, serve, stores, ui
+from jev_graph_app.cli import config, explore, memory, quality, repl, replay, serve, stores, ui, workflow
 
 app = typer.Typer(
     help="Answers questions by walking a knowledge graph.",
@@ -28,6 +28,7 @@ app.command()(quality.fit)
 app.command("eval")(quality.evaluate)
 app.command()(quality.calibrate)
 app.add_typer(memory.app, name="memory")
+app.add_typer(workflow.app, name="workflow")
 app.command()(config.config)
 
 

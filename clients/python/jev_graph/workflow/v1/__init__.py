@@ -1,0 +1,1 @@
+"""Generated stubs for the protobuf package jev_graph.workflow.v1."""

@@ -1,0 +1,1 @@
+"""Turns written procedures into workflows, and runs them. Exploration imports nothing from here."""
