@@ -77,6 +77,62 @@ func (Action) EnumDescriptor() ([]byte, []int) {
 	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{0}
 }
 
+// What the caller says at a pause.
+type Verb int32
+
+const (
+	Verb_VERB_UNSPECIFIED Verb = 0
+	// Do as the decision says, even if that is to stop.
+	Verb_VERB_CONTINUE Verb = 1
+	// End the walk as INTERRUPTED, with a result.
+	Verb_VERB_STOP Verb = 2
+	// Expand these instead, and then decide again.
+	Verb_VERB_EDIT Verb = 3
+)
+
+// Enum value maps for Verb.
+var (
+	Verb_name = map[int32]string{
+		0: "VERB_UNSPECIFIED",
+		1: "VERB_CONTINUE",
+		2: "VERB_STOP",
+		3: "VERB_EDIT",
+	}
+	Verb_value = map[string]int32{
+		"VERB_UNSPECIFIED": 0,
+		"VERB_CONTINUE":    1,
+		"VERB_STOP":        2,
+		"VERB_EDIT":        3,
+	}
+)
+
+func (x Verb) Enum() *Verb {
+	p := new(Verb)
+	*p = x
+	return p
+}
+
+func (x Verb) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Verb) Descriptor() protoreflect.EnumDescriptor {
+	return file_jev_graph_v1_event_proto_enumTypes[1].Descriptor()
+}
+
+func (Verb) Type() protoreflect.EnumType {
+	return &file_jev_graph_v1_event_proto_enumTypes[1]
+}
+
+func (x Verb) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Verb.Descriptor instead.
+func (Verb) EnumDescriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{1}
+}
+
 // Why the walk ended. Where several apply, the first listed is given.
 type StopReason int32
 
@@ -139,11 +195,11 @@ func (x StopReason) String() string {
 }
 
 func (StopReason) Descriptor() protoreflect.EnumDescriptor {
-	return file_jev_graph_v1_event_proto_enumTypes[1].Descriptor()
+	return file_jev_graph_v1_event_proto_enumTypes[2].Descriptor()
 }
 
 func (StopReason) Type() protoreflect.EnumType {
-	return &file_jev_graph_v1_event_proto_enumTypes[1]
+	return &file_jev_graph_v1_event_proto_enumTypes[2]
 }
 
 func (x StopReason) Number() protoreflect.EnumNumber {
@@ -152,15 +208,16 @@ func (x StopReason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use StopReason.Descriptor instead.
 func (StopReason) EnumDescriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{1}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{2}
 }
 
 // Something that happened in a run.
 //
 // The order is run_started and seeds_resolved; for each round decision_received, subgraph_updated
 // (unless the round stopped the walk) and round_finished; perhaps one more decision_received that
-// only judges answers; then result and run_finished. decision_received, subgraph_updated and result
-// come in several parts when large. Skip kinds that you do not know.
+// only judges answers; then result and run_finished. In Steer, run_paused and run_resumed may follow
+// a round's decision. Kinds with long lists come in several parts when large. Skip kinds that you do
+// not know.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The same for all events of a run.
@@ -178,6 +235,8 @@ type Event struct {
 	//	*Event_RoundFinished
 	//	*Event_Result
 	//	*Event_RunFinished
+	//	*Event_RunPaused
+	//	*Event_RunResumed
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -304,6 +363,24 @@ func (x *Event) GetRunFinished() *RunFinished {
 	return nil
 }
 
+func (x *Event) GetRunPaused() *RunPaused {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_RunPaused); ok {
+			return x.RunPaused
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetRunResumed() *RunResumed {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_RunResumed); ok {
+			return x.RunResumed
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -336,6 +413,14 @@ type Event_RunFinished struct {
 	RunFinished *RunFinished `protobuf:"bytes,16,opt,name=run_finished,json=runFinished,proto3,oneof"`
 }
 
+type Event_RunPaused struct {
+	RunPaused *RunPaused `protobuf:"bytes,17,opt,name=run_paused,json=runPaused,proto3,oneof"`
+}
+
+type Event_RunResumed struct {
+	RunResumed *RunResumed `protobuf:"bytes,18,opt,name=run_resumed,json=runResumed,proto3,oneof"`
+}
+
 func (*Event_RunStarted) isEvent_Kind() {}
 
 func (*Event_SeedsResolved) isEvent_Kind() {}
@@ -349,6 +434,10 @@ func (*Event_RoundFinished) isEvent_Kind() {}
 func (*Event_Result) isEvent_Kind() {}
 
 func (*Event_RunFinished) isEvent_Kind() {}
+
+func (*Event_RunPaused) isEvent_Kind() {}
+
+func (*Event_RunResumed) isEvent_Kind() {}
 
 // What a run may spend. In a request, unset fields take the server's defaults, given here.
 type Budget struct {
@@ -1077,6 +1166,405 @@ func (x *DecisionReceived) GetMore() bool {
 	return false
 }
 
+// A step that leads on from a frontier branch.
+type StepOffer struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Branch    uint32                 `protobuf:"varint,1,opt,name=branch,proto3" json:"branch,omitempty"`
+	Step      *Step                  `protobuf:"bytes,2,opt,name=step,proto3" json:"step,omitempty"`
+	EdgeCount uint64                 `protobuf:"varint,3,opt,name=edge_count,json=edgeCount,proto3" json:"edge_count,omitempty"`
+	// The decision would follow it.
+	Chosen        bool `protobuf:"varint,4,opt,name=chosen,proto3" json:"chosen,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StepOffer) Reset() {
+	*x = StepOffer{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StepOffer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StepOffer) ProtoMessage() {}
+
+func (x *StepOffer) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StepOffer.ProtoReflect.Descriptor instead.
+func (*StepOffer) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *StepOffer) GetBranch() uint32 {
+	if x != nil {
+		return x.Branch
+	}
+	return 0
+}
+
+func (x *StepOffer) GetStep() *Step {
+	if x != nil {
+		return x.Step
+	}
+	return nil
+}
+
+func (x *StepOffer) GetEdgeCount() uint64 {
+	if x != nil {
+		return x.EdgeCount
+	}
+	return 0
+}
+
+func (x *StepOffer) GetChosen() bool {
+	if x != nil {
+		return x.Chosen
+	}
+	return false
+}
+
+// A node of a frontier branch.
+type NodeOffer struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Branch uint32                 `protobuf:"varint,1,opt,name=branch,proto3" json:"branch,omitempty"`
+	NodeId string                 `protobuf:"bytes,2,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
+	// The decision would expand it.
+	Chosen        bool `protobuf:"varint,3,opt,name=chosen,proto3" json:"chosen,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeOffer) Reset() {
+	*x = NodeOffer{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeOffer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeOffer) ProtoMessage() {}
+
+func (x *NodeOffer) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeOffer.ProtoReflect.Descriptor instead.
+func (*NodeOffer) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *NodeOffer) GetBranch() uint32 {
+	if x != nil {
+		return x.Branch
+	}
+	return 0
+}
+
+func (x *NodeOffer) GetNodeId() string {
+	if x != nil {
+		return x.NodeId
+	}
+	return ""
+}
+
+func (x *NodeOffer) GetChosen() bool {
+	if x != nil {
+		return x.Chosen
+	}
+	return false
+}
+
+// The run waits for a Steering. Parts of one pause repeat every field but the lists.
+type RunPaused struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Round uint32                 `protobuf:"varint,1,opt,name=round,proto3" json:"round,omitempty"`
+	// What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+	Doubt string `protobuf:"bytes,2,opt,name=doubt,proto3" json:"doubt,omitempty"`
+	// With no reply in this time, the run stops as INTERRUPTED and gives what it has.
+	TimeoutSeconds float64      `protobuf:"fixed64,3,opt,name=timeout_seconds,json=timeoutSeconds,proto3" json:"timeout_seconds,omitempty"`
+	Steps          []*StepOffer `protobuf:"bytes,4,rep,name=steps,proto3" json:"steps,omitempty"`
+	Nodes          []*NodeOffer `protobuf:"bytes,5,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// Another part of this pause follows.
+	More          bool `protobuf:"varint,6,opt,name=more,proto3" json:"more,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunPaused) Reset() {
+	*x = RunPaused{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunPaused) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunPaused) ProtoMessage() {}
+
+func (x *RunPaused) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunPaused.ProtoReflect.Descriptor instead.
+func (*RunPaused) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *RunPaused) GetRound() uint32 {
+	if x != nil {
+		return x.Round
+	}
+	return 0
+}
+
+func (x *RunPaused) GetDoubt() string {
+	if x != nil {
+		return x.Doubt
+	}
+	return ""
+}
+
+func (x *RunPaused) GetTimeoutSeconds() float64 {
+	if x != nil {
+		return x.TimeoutSeconds
+	}
+	return 0
+}
+
+func (x *RunPaused) GetSteps() []*StepOffer {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *RunPaused) GetNodes() []*NodeOffer {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *RunPaused) GetMore() bool {
+	if x != nil {
+		return x.More
+	}
+	return false
+}
+
+// Follow one offered step from some of its branch's nodes.
+type Expansion struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Branch uint32                 `protobuf:"varint,1,opt,name=branch,proto3" json:"branch,omitempty"`
+	Step   *Step                  `protobuf:"bytes,2,opt,name=step,proto3" json:"step,omitempty"`
+	// If empty, the branch's chosen nodes, or all of them if none is chosen.
+	NodeIds       []string `protobuf:"bytes,3,rep,name=node_ids,json=nodeIds,proto3" json:"node_ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Expansion) Reset() {
+	*x = Expansion{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Expansion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Expansion) ProtoMessage() {}
+
+func (x *Expansion) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Expansion.ProtoReflect.Descriptor instead.
+func (*Expansion) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Expansion) GetBranch() uint32 {
+	if x != nil {
+		return x.Branch
+	}
+	return 0
+}
+
+func (x *Expansion) GetStep() *Step {
+	if x != nil {
+		return x.Step
+	}
+	return nil
+}
+
+func (x *Expansion) GetNodeIds() []string {
+	if x != nil {
+		return x.NodeIds
+	}
+	return nil
+}
+
+// The reply to a pause, of at most 1 MiB.
+type Steering struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pause's round. 0 for the pause now open, or the next. A reply to an earlier round is ignored.
+	Round uint32 `protobuf:"varint,1,opt,name=round,proto3" json:"round,omitempty"`
+	Verb  Verb   `protobuf:"varint,2,opt,name=verb,proto3,enum=jev_graph.v1.Verb" json:"verb,omitempty"`
+	// For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+	Expansions    []*Expansion `protobuf:"bytes,3,rep,name=expansions,proto3" json:"expansions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Steering) Reset() {
+	*x = Steering{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Steering) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Steering) ProtoMessage() {}
+
+func (x *Steering) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Steering.ProtoReflect.Descriptor instead.
+func (*Steering) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Steering) GetRound() uint32 {
+	if x != nil {
+		return x.Round
+	}
+	return 0
+}
+
+func (x *Steering) GetVerb() Verb {
+	if x != nil {
+		return x.Verb
+	}
+	return Verb_VERB_UNSPECIFIED
+}
+
+func (x *Steering) GetExpansions() []*Expansion {
+	if x != nil {
+		return x.Expansions
+	}
+	return nil
+}
+
+// The end of a pause.
+type RunResumed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+	Steering      *Steering `protobuf:"bytes,1,opt,name=steering,proto3" json:"steering,omitempty"`
+	TimedOut      bool      `protobuf:"varint,2,opt,name=timed_out,json=timedOut,proto3" json:"timed_out,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunResumed) Reset() {
+	*x = RunResumed{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunResumed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunResumed) ProtoMessage() {}
+
+func (x *RunResumed) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunResumed.ProtoReflect.Descriptor instead.
+func (*RunResumed) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *RunResumed) GetSteering() *Steering {
+	if x != nil {
+		return x.Steering
+	}
+	return nil
+}
+
+func (x *RunResumed) GetTimedOut() bool {
+	if x != nil {
+		return x.TimedOut
+	}
+	return false
+}
+
 // A seed and a sequence of steps, given as its parent and one step more.
 type Branch struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -1095,7 +1583,7 @@ type Branch struct {
 
 func (x *Branch) Reset() {
 	*x = Branch{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1107,7 +1595,7 @@ func (x *Branch) String() string {
 func (*Branch) ProtoMessage() {}
 
 func (x *Branch) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1120,7 +1608,7 @@ func (x *Branch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Branch.ProtoReflect.Descriptor instead.
 func (*Branch) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{9}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Branch) GetId() uint32 {
@@ -1179,7 +1667,7 @@ type VisitedNode struct {
 
 func (x *VisitedNode) Reset() {
 	*x = VisitedNode{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1191,7 +1679,7 @@ func (x *VisitedNode) String() string {
 func (*VisitedNode) ProtoMessage() {}
 
 func (x *VisitedNode) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1204,7 +1692,7 @@ func (x *VisitedNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VisitedNode.ProtoReflect.Descriptor instead.
 func (*VisitedNode) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{10}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *VisitedNode) GetNode() *Node {
@@ -1241,7 +1729,7 @@ type SubgraphUpdated struct {
 
 func (x *SubgraphUpdated) Reset() {
 	*x = SubgraphUpdated{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1253,7 +1741,7 @@ func (x *SubgraphUpdated) String() string {
 func (*SubgraphUpdated) ProtoMessage() {}
 
 func (x *SubgraphUpdated) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1266,7 +1754,7 @@ func (x *SubgraphUpdated) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubgraphUpdated.ProtoReflect.Descriptor instead.
 func (*SubgraphUpdated) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{11}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SubgraphUpdated) GetRound() uint32 {
@@ -1304,7 +1792,7 @@ type RoundFinished struct {
 
 func (x *RoundFinished) Reset() {
 	*x = RoundFinished{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1316,7 +1804,7 @@ func (x *RoundFinished) String() string {
 func (*RoundFinished) ProtoMessage() {}
 
 func (x *RoundFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1329,7 +1817,7 @@ func (x *RoundFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RoundFinished.ProtoReflect.Descriptor instead.
 func (*RoundFinished) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{12}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RoundFinished) GetRound() uint32 {
@@ -1372,7 +1860,7 @@ type Path struct {
 
 func (x *Path) Reset() {
 	*x = Path{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1872,7 @@ func (x *Path) String() string {
 func (*Path) ProtoMessage() {}
 
 func (x *Path) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1885,7 @@ func (x *Path) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Path.ProtoReflect.Descriptor instead.
 func (*Path) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{13}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Path) GetNodeIds() []string {
@@ -1444,7 +1932,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1456,7 +1944,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1469,7 +1957,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{14}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Answer) GetNodeId() string {
@@ -1535,7 +2023,7 @@ type ResultPart struct {
 
 func (x *ResultPart) Reset() {
 	*x = ResultPart{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1547,7 +2035,7 @@ func (x *ResultPart) String() string {
 func (*ResultPart) ProtoMessage() {}
 
 func (x *ResultPart) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1560,7 +2048,7 @@ func (x *ResultPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResultPart.ProtoReflect.Descriptor instead.
 func (*ResultPart) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{15}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ResultPart) GetAnswers() []*Answer {
@@ -1597,7 +2085,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1609,7 +2097,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1622,7 +2110,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{16}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Cut) GetLimit() string {
@@ -1656,7 +2144,7 @@ type Stats struct {
 
 func (x *Stats) Reset() {
 	*x = Stats{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1668,7 +2156,7 @@ func (x *Stats) String() string {
 func (*Stats) ProtoMessage() {}
 
 func (x *Stats) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1681,7 +2169,7 @@ func (x *Stats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stats.ProtoReflect.Descriptor instead.
 func (*Stats) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{17}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Stats) GetDecider() string {
@@ -1749,7 +2237,7 @@ type RunFinished struct {
 
 func (x *RunFinished) Reset() {
 	*x = RunFinished{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1761,7 +2249,7 @@ func (x *RunFinished) String() string {
 func (*RunFinished) ProtoMessage() {}
 
 func (x *RunFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1774,7 +2262,7 @@ func (x *RunFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunFinished.ProtoReflect.Descriptor instead.
 func (*RunFinished) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{18}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RunFinished) GetStopReason() StopReason {
@@ -1816,7 +2304,7 @@ var File_jev_graph_v1_event_proto protoreflect.FileDescriptor
 
 const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x18jev_graph/v1/event.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"\xb9\x04\n" +
+	"\x18jev_graph/v1/event.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"\xb0\x05\n" +
 	"\x05Event\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\rR\bsequence\x12\x1d\n" +
@@ -1830,7 +2318,11 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x10subgraph_updated\x18\r \x01(\v2\x1d.jev_graph.v1.SubgraphUpdatedH\x00R\x0fsubgraphUpdated\x12D\n" +
 	"\x0eround_finished\x18\x0e \x01(\v2\x1b.jev_graph.v1.RoundFinishedH\x00R\rroundFinished\x122\n" +
 	"\x06result\x18\x0f \x01(\v2\x18.jev_graph.v1.ResultPartH\x00R\x06result\x12>\n" +
-	"\frun_finished\x18\x10 \x01(\v2\x19.jev_graph.v1.RunFinishedH\x00R\vrunFinishedB\x06\n" +
+	"\frun_finished\x18\x10 \x01(\v2\x19.jev_graph.v1.RunFinishedH\x00R\vrunFinished\x128\n" +
+	"\n" +
+	"run_paused\x18\x11 \x01(\v2\x17.jev_graph.v1.RunPausedH\x00R\trunPaused\x12;\n" +
+	"\vrun_resumed\x18\x12 \x01(\v2\x18.jev_graph.v1.RunResumedH\x00R\n" +
+	"runResumedB\x06\n" +
 	"\x04kind\"\xa1\x03\n" +
 	"\x06Budget\x12 \n" +
 	"\tmax_nodes\x18\x01 \x01(\rH\x00R\bmaxNodes\x88\x01\x01\x12$\n" +
@@ -1912,7 +2404,38 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"thresholds\x12\x1d\n" +
 	"\n" +
 	"whole_path\x18\f \x01(\bR\twholePath\x12\x12\n" +
-	"\x04more\x18\r \x01(\bR\x04more\"\xab\x01\n" +
+	"\x04more\x18\r \x01(\bR\x04more\"\x82\x01\n" +
+	"\tStepOffer\x12\x16\n" +
+	"\x06branch\x18\x01 \x01(\rR\x06branch\x12&\n" +
+	"\x04step\x18\x02 \x01(\v2\x12.jev_graph.v1.StepR\x04step\x12\x1d\n" +
+	"\n" +
+	"edge_count\x18\x03 \x01(\x04R\tedgeCount\x12\x16\n" +
+	"\x06chosen\x18\x04 \x01(\bR\x06chosen\"T\n" +
+	"\tNodeOffer\x12\x16\n" +
+	"\x06branch\x18\x01 \x01(\rR\x06branch\x12\x17\n" +
+	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x16\n" +
+	"\x06chosen\x18\x03 \x01(\bR\x06chosen\"\xd2\x01\n" +
+	"\tRunPaused\x12\x14\n" +
+	"\x05round\x18\x01 \x01(\rR\x05round\x12\x14\n" +
+	"\x05doubt\x18\x02 \x01(\tR\x05doubt\x12'\n" +
+	"\x0ftimeout_seconds\x18\x03 \x01(\x01R\x0etimeoutSeconds\x12-\n" +
+	"\x05steps\x18\x04 \x03(\v2\x17.jev_graph.v1.StepOfferR\x05steps\x12-\n" +
+	"\x05nodes\x18\x05 \x03(\v2\x17.jev_graph.v1.NodeOfferR\x05nodes\x12\x12\n" +
+	"\x04more\x18\x06 \x01(\bR\x04more\"f\n" +
+	"\tExpansion\x12\x16\n" +
+	"\x06branch\x18\x01 \x01(\rR\x06branch\x12&\n" +
+	"\x04step\x18\x02 \x01(\v2\x12.jev_graph.v1.StepR\x04step\x12\x19\n" +
+	"\bnode_ids\x18\x03 \x03(\tR\anodeIds\"\x81\x01\n" +
+	"\bSteering\x12\x14\n" +
+	"\x05round\x18\x01 \x01(\rR\x05round\x12&\n" +
+	"\x04verb\x18\x02 \x01(\x0e2\x12.jev_graph.v1.VerbR\x04verb\x127\n" +
+	"\n" +
+	"expansions\x18\x03 \x03(\v2\x17.jev_graph.v1.ExpansionR\n" +
+	"expansions\"]\n" +
+	"\n" +
+	"RunResumed\x122\n" +
+	"\bsteering\x18\x01 \x01(\v2\x16.jev_graph.v1.SteeringR\bsteering\x12\x1b\n" +
+	"\ttimed_out\x18\x02 \x01(\bR\btimedOut\"\xab\x01\n" +
 	"\x06Branch\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x16\n" +
 	"\x06parent\x18\x02 \x01(\rR\x06parent\x12&\n" +
@@ -1974,7 +2497,12 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fACTION_CONTINUE\x10\x01\x12\x0f\n" +
 	"\vACTION_STOP\x10\x02\x12\x13\n" +
-	"\x0fACTION_LAST_HOP\x10\x03*\xbc\x02\n" +
+	"\x0fACTION_LAST_HOP\x10\x03*M\n" +
+	"\x04Verb\x12\x14\n" +
+	"\x10VERB_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rVERB_CONTINUE\x10\x01\x12\r\n" +
+	"\tVERB_STOP\x10\x02\x12\r\n" +
+	"\tVERB_EDIT\x10\x03*\xbc\x02\n" +
 	"\n" +
 	"StopReason\x12\x1b\n" +
 	"\x17STOP_REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
@@ -2002,74 +2530,90 @@ func file_jev_graph_v1_event_proto_rawDescGZIP() []byte {
 	return file_jev_graph_v1_event_proto_rawDescData
 }
 
-var file_jev_graph_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_jev_graph_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_jev_graph_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_jev_graph_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_jev_graph_v1_event_proto_goTypes = []any{
 	(Action)(0),              // 0: jev_graph.v1.Action
-	(StopReason)(0),          // 1: jev_graph.v1.StopReason
-	(*Event)(nil),            // 2: jev_graph.v1.Event
-	(*Budget)(nil),           // 3: jev_graph.v1.Budget
-	(*Thresholds)(nil),       // 4: jev_graph.v1.Thresholds
-	(*RunStarted)(nil),       // 5: jev_graph.v1.RunStarted
-	(*SeedsResolved)(nil),    // 6: jev_graph.v1.SeedsResolved
-	(*AllowScore)(nil),       // 7: jev_graph.v1.AllowScore
-	(*ExpandScore)(nil),      // 8: jev_graph.v1.ExpandScore
-	(*AnswerScore)(nil),      // 9: jev_graph.v1.AnswerScore
-	(*DecisionReceived)(nil), // 10: jev_graph.v1.DecisionReceived
-	(*Branch)(nil),           // 11: jev_graph.v1.Branch
-	(*VisitedNode)(nil),      // 12: jev_graph.v1.VisitedNode
-	(*SubgraphUpdated)(nil),  // 13: jev_graph.v1.SubgraphUpdated
-	(*RoundFinished)(nil),    // 14: jev_graph.v1.RoundFinished
-	(*Path)(nil),             // 15: jev_graph.v1.Path
-	(*Answer)(nil),           // 16: jev_graph.v1.Answer
-	(*ResultPart)(nil),       // 17: jev_graph.v1.ResultPart
-	(*Cut)(nil),              // 18: jev_graph.v1.Cut
-	(*Stats)(nil),            // 19: jev_graph.v1.Stats
-	(*RunFinished)(nil),      // 20: jev_graph.v1.RunFinished
-	(*Filter)(nil),           // 21: jev_graph.v1.Filter
-	(*Seed)(nil),             // 22: jev_graph.v1.Seed
-	(*Step)(nil),             // 23: jev_graph.v1.Step
-	(*Node)(nil),             // 24: jev_graph.v1.Node
-	(*Edge)(nil),             // 25: jev_graph.v1.Edge
-	(*Value)(nil),            // 26: jev_graph.v1.Value
+	(Verb)(0),                // 1: jev_graph.v1.Verb
+	(StopReason)(0),          // 2: jev_graph.v1.StopReason
+	(*Event)(nil),            // 3: jev_graph.v1.Event
+	(*Budget)(nil),           // 4: jev_graph.v1.Budget
+	(*Thresholds)(nil),       // 5: jev_graph.v1.Thresholds
+	(*RunStarted)(nil),       // 6: jev_graph.v1.RunStarted
+	(*SeedsResolved)(nil),    // 7: jev_graph.v1.SeedsResolved
+	(*AllowScore)(nil),       // 8: jev_graph.v1.AllowScore
+	(*ExpandScore)(nil),      // 9: jev_graph.v1.ExpandScore
+	(*AnswerScore)(nil),      // 10: jev_graph.v1.AnswerScore
+	(*DecisionReceived)(nil), // 11: jev_graph.v1.DecisionReceived
+	(*StepOffer)(nil),        // 12: jev_graph.v1.StepOffer
+	(*NodeOffer)(nil),        // 13: jev_graph.v1.NodeOffer
+	(*RunPaused)(nil),        // 14: jev_graph.v1.RunPaused
+	(*Expansion)(nil),        // 15: jev_graph.v1.Expansion
+	(*Steering)(nil),         // 16: jev_graph.v1.Steering
+	(*RunResumed)(nil),       // 17: jev_graph.v1.RunResumed
+	(*Branch)(nil),           // 18: jev_graph.v1.Branch
+	(*VisitedNode)(nil),      // 19: jev_graph.v1.VisitedNode
+	(*SubgraphUpdated)(nil),  // 20: jev_graph.v1.SubgraphUpdated
+	(*RoundFinished)(nil),    // 21: jev_graph.v1.RoundFinished
+	(*Path)(nil),             // 22: jev_graph.v1.Path
+	(*Answer)(nil),           // 23: jev_graph.v1.Answer
+	(*ResultPart)(nil),       // 24: jev_graph.v1.ResultPart
+	(*Cut)(nil),              // 25: jev_graph.v1.Cut
+	(*Stats)(nil),            // 26: jev_graph.v1.Stats
+	(*RunFinished)(nil),      // 27: jev_graph.v1.RunFinished
+	(*Filter)(nil),           // 28: jev_graph.v1.Filter
+	(*Seed)(nil),             // 29: jev_graph.v1.Seed
+	(*Step)(nil),             // 30: jev_graph.v1.Step
+	(*Node)(nil),             // 31: jev_graph.v1.Node
+	(*Edge)(nil),             // 32: jev_graph.v1.Edge
+	(*Value)(nil),            // 33: jev_graph.v1.Value
 }
 var file_jev_graph_v1_event_proto_depIdxs = []int32{
-	5,  // 0: jev_graph.v1.Event.run_started:type_name -> jev_graph.v1.RunStarted
-	6,  // 1: jev_graph.v1.Event.seeds_resolved:type_name -> jev_graph.v1.SeedsResolved
-	10, // 2: jev_graph.v1.Event.decision_received:type_name -> jev_graph.v1.DecisionReceived
-	13, // 3: jev_graph.v1.Event.subgraph_updated:type_name -> jev_graph.v1.SubgraphUpdated
-	14, // 4: jev_graph.v1.Event.round_finished:type_name -> jev_graph.v1.RoundFinished
-	17, // 5: jev_graph.v1.Event.result:type_name -> jev_graph.v1.ResultPart
-	20, // 6: jev_graph.v1.Event.run_finished:type_name -> jev_graph.v1.RunFinished
-	3,  // 7: jev_graph.v1.RunStarted.budget:type_name -> jev_graph.v1.Budget
-	21, // 8: jev_graph.v1.RunStarted.filter:type_name -> jev_graph.v1.Filter
-	4,  // 9: jev_graph.v1.RunStarted.thresholds:type_name -> jev_graph.v1.Thresholds
-	22, // 10: jev_graph.v1.SeedsResolved.seeds:type_name -> jev_graph.v1.Seed
-	23, // 11: jev_graph.v1.AllowScore.step:type_name -> jev_graph.v1.Step
-	0,  // 12: jev_graph.v1.DecisionReceived.action:type_name -> jev_graph.v1.Action
-	7,  // 13: jev_graph.v1.DecisionReceived.allow:type_name -> jev_graph.v1.AllowScore
-	8,  // 14: jev_graph.v1.DecisionReceived.expand:type_name -> jev_graph.v1.ExpandScore
-	9,  // 15: jev_graph.v1.DecisionReceived.answer:type_name -> jev_graph.v1.AnswerScore
-	4,  // 16: jev_graph.v1.DecisionReceived.thresholds:type_name -> jev_graph.v1.Thresholds
-	23, // 17: jev_graph.v1.Branch.step:type_name -> jev_graph.v1.Step
-	24, // 18: jev_graph.v1.VisitedNode.node:type_name -> jev_graph.v1.Node
-	12, // 19: jev_graph.v1.SubgraphUpdated.nodes:type_name -> jev_graph.v1.VisitedNode
-	25, // 20: jev_graph.v1.SubgraphUpdated.edges:type_name -> jev_graph.v1.Edge
-	11, // 21: jev_graph.v1.RoundFinished.branches:type_name -> jev_graph.v1.Branch
-	23, // 22: jev_graph.v1.Path.steps:type_name -> jev_graph.v1.Step
-	26, // 23: jev_graph.v1.Answer.value:type_name -> jev_graph.v1.Value
-	15, // 24: jev_graph.v1.Answer.paths:type_name -> jev_graph.v1.Path
-	16, // 25: jev_graph.v1.ResultPart.answers:type_name -> jev_graph.v1.Answer
-	12, // 26: jev_graph.v1.ResultPart.nodes:type_name -> jev_graph.v1.VisitedNode
-	25, // 27: jev_graph.v1.ResultPart.edges:type_name -> jev_graph.v1.Edge
-	1,  // 28: jev_graph.v1.RunFinished.stop_reason:type_name -> jev_graph.v1.StopReason
-	18, // 29: jev_graph.v1.RunFinished.cuts:type_name -> jev_graph.v1.Cut
-	19, // 30: jev_graph.v1.RunFinished.stats:type_name -> jev_graph.v1.Stats
-	31, // [31:31] is the sub-list for method output_type
-	31, // [31:31] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	6,  // 0: jev_graph.v1.Event.run_started:type_name -> jev_graph.v1.RunStarted
+	7,  // 1: jev_graph.v1.Event.seeds_resolved:type_name -> jev_graph.v1.SeedsResolved
+	11, // 2: jev_graph.v1.Event.decision_received:type_name -> jev_graph.v1.DecisionReceived
+	20, // 3: jev_graph.v1.Event.subgraph_updated:type_name -> jev_graph.v1.SubgraphUpdated
+	21, // 4: jev_graph.v1.Event.round_finished:type_name -> jev_graph.v1.RoundFinished
+	24, // 5: jev_graph.v1.Event.result:type_name -> jev_graph.v1.ResultPart
+	27, // 6: jev_graph.v1.Event.run_finished:type_name -> jev_graph.v1.RunFinished
+	14, // 7: jev_graph.v1.Event.run_paused:type_name -> jev_graph.v1.RunPaused
+	17, // 8: jev_graph.v1.Event.run_resumed:type_name -> jev_graph.v1.RunResumed
+	4,  // 9: jev_graph.v1.RunStarted.budget:type_name -> jev_graph.v1.Budget
+	28, // 10: jev_graph.v1.RunStarted.filter:type_name -> jev_graph.v1.Filter
+	5,  // 11: jev_graph.v1.RunStarted.thresholds:type_name -> jev_graph.v1.Thresholds
+	29, // 12: jev_graph.v1.SeedsResolved.seeds:type_name -> jev_graph.v1.Seed
+	30, // 13: jev_graph.v1.AllowScore.step:type_name -> jev_graph.v1.Step
+	0,  // 14: jev_graph.v1.DecisionReceived.action:type_name -> jev_graph.v1.Action
+	8,  // 15: jev_graph.v1.DecisionReceived.allow:type_name -> jev_graph.v1.AllowScore
+	9,  // 16: jev_graph.v1.DecisionReceived.expand:type_name -> jev_graph.v1.ExpandScore
+	10, // 17: jev_graph.v1.DecisionReceived.answer:type_name -> jev_graph.v1.AnswerScore
+	5,  // 18: jev_graph.v1.DecisionReceived.thresholds:type_name -> jev_graph.v1.Thresholds
+	30, // 19: jev_graph.v1.StepOffer.step:type_name -> jev_graph.v1.Step
+	12, // 20: jev_graph.v1.RunPaused.steps:type_name -> jev_graph.v1.StepOffer
+	13, // 21: jev_graph.v1.RunPaused.nodes:type_name -> jev_graph.v1.NodeOffer
+	30, // 22: jev_graph.v1.Expansion.step:type_name -> jev_graph.v1.Step
+	1,  // 23: jev_graph.v1.Steering.verb:type_name -> jev_graph.v1.Verb
+	15, // 24: jev_graph.v1.Steering.expansions:type_name -> jev_graph.v1.Expansion
+	16, // 25: jev_graph.v1.RunResumed.steering:type_name -> jev_graph.v1.Steering
+	30, // 26: jev_graph.v1.Branch.step:type_name -> jev_graph.v1.Step
+	31, // 27: jev_graph.v1.VisitedNode.node:type_name -> jev_graph.v1.Node
+	19, // 28: jev_graph.v1.SubgraphUpdated.nodes:type_name -> jev_graph.v1.VisitedNode
+	32, // 29: jev_graph.v1.SubgraphUpdated.edges:type_name -> jev_graph.v1.Edge
+	18, // 30: jev_graph.v1.RoundFinished.branches:type_name -> jev_graph.v1.Branch
+	30, // 31: jev_graph.v1.Path.steps:type_name -> jev_graph.v1.Step
+	33, // 32: jev_graph.v1.Answer.value:type_name -> jev_graph.v1.Value
+	22, // 33: jev_graph.v1.Answer.paths:type_name -> jev_graph.v1.Path
+	23, // 34: jev_graph.v1.ResultPart.answers:type_name -> jev_graph.v1.Answer
+	19, // 35: jev_graph.v1.ResultPart.nodes:type_name -> jev_graph.v1.VisitedNode
+	32, // 36: jev_graph.v1.ResultPart.edges:type_name -> jev_graph.v1.Edge
+	2,  // 37: jev_graph.v1.RunFinished.stop_reason:type_name -> jev_graph.v1.StopReason
+	25, // 38: jev_graph.v1.RunFinished.cuts:type_name -> jev_graph.v1.Cut
+	26, // 39: jev_graph.v1.RunFinished.stats:type_name -> jev_graph.v1.Stats
+	40, // [40:40] is the sub-list for method output_type
+	40, // [40:40] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_event_proto_init() }
@@ -2086,6 +2630,8 @@ func file_jev_graph_v1_event_proto_init() {
 		(*Event_RoundFinished)(nil),
 		(*Event_Result)(nil),
 		(*Event_RunFinished)(nil),
+		(*Event_RunPaused)(nil),
+		(*Event_RunResumed)(nil),
 	}
 	file_jev_graph_v1_event_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
@@ -2093,8 +2639,8 @@ func file_jev_graph_v1_event_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_event_proto_rawDesc), len(file_jev_graph_v1_event_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   19,
+			NumEnums:      3,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

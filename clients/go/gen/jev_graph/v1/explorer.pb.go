@@ -21,6 +21,59 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Which decisions a steered run pauses after.
+type PauseOn int32
+
+const (
+	// The same as PAUSE_ON_EVERY_ROUND.
+	PauseOn_PAUSE_ON_UNSPECIFIED PauseOn = 0
+	PauseOn_PAUSE_ON_EVERY_ROUND PauseOn = 1
+	// Degraded ones, and those whose continue score, a node's score or a branch's best step is in the
+	// ambiguous band.
+	PauseOn_PAUSE_ON_DOUBT PauseOn = 2
+)
+
+// Enum value maps for PauseOn.
+var (
+	PauseOn_name = map[int32]string{
+		0: "PAUSE_ON_UNSPECIFIED",
+		1: "PAUSE_ON_EVERY_ROUND",
+		2: "PAUSE_ON_DOUBT",
+	}
+	PauseOn_value = map[string]int32{
+		"PAUSE_ON_UNSPECIFIED": 0,
+		"PAUSE_ON_EVERY_ROUND": 1,
+		"PAUSE_ON_DOUBT":       2,
+	}
+)
+
+func (x PauseOn) Enum() *PauseOn {
+	p := new(PauseOn)
+	*p = x
+	return p
+}
+
+func (x PauseOn) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (PauseOn) Descriptor() protoreflect.EnumDescriptor {
+	return file_jev_graph_v1_explorer_proto_enumTypes[0].Descriptor()
+}
+
+func (PauseOn) Type() protoreflect.EnumType {
+	return &file_jev_graph_v1_explorer_proto_enumTypes[0]
+}
+
+func (x PauseOn) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use PauseOn.Descriptor instead.
+func (PauseOn) EnumDescriptor() ([]byte, []int) {
+	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{0}
+}
+
 // A question. Only `question` is required.
 type ExploreRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -177,6 +230,196 @@ func (x *ExploreResponse) GetEvent() *Event {
 	return nil
 }
 
+// The first message of Steer.
+type SteerStart struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Request *ExploreRequest        `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
+	PauseOn PauseOn                `protobuf:"varint,2,opt,name=pause_on,json=pauseOn,proto3,enum=jev_graph.v1.PauseOn" json:"pause_on,omitempty"`
+	// How long one pause may last. Default 600, at most 3,600.
+	PauseSeconds  *float64 `protobuf:"fixed64,3,opt,name=pause_seconds,json=pauseSeconds,proto3,oneof" json:"pause_seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SteerStart) Reset() {
+	*x = SteerStart{}
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SteerStart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SteerStart) ProtoMessage() {}
+
+func (x *SteerStart) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SteerStart.ProtoReflect.Descriptor instead.
+func (*SteerStart) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SteerStart) GetRequest() *ExploreRequest {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+func (x *SteerStart) GetPauseOn() PauseOn {
+	if x != nil {
+		return x.PauseOn
+	}
+	return PauseOn_PAUSE_ON_UNSPECIFIED
+}
+
+func (x *SteerStart) GetPauseSeconds() float64 {
+	if x != nil && x.PauseSeconds != nil {
+		return *x.PauseSeconds
+	}
+	return 0
+}
+
+// What the caller of Steer sends.
+type SteerRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*SteerRequest_Start
+	//	*SteerRequest_Steering
+	Kind          isSteerRequest_Kind `protobuf_oneof:"kind"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SteerRequest) Reset() {
+	*x = SteerRequest{}
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SteerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SteerRequest) ProtoMessage() {}
+
+func (x *SteerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SteerRequest.ProtoReflect.Descriptor instead.
+func (*SteerRequest) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *SteerRequest) GetKind() isSteerRequest_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *SteerRequest) GetStart() *SteerStart {
+	if x != nil {
+		if x, ok := x.Kind.(*SteerRequest_Start); ok {
+			return x.Start
+		}
+	}
+	return nil
+}
+
+func (x *SteerRequest) GetSteering() *Steering {
+	if x != nil {
+		if x, ok := x.Kind.(*SteerRequest_Steering); ok {
+			return x.Steering
+		}
+	}
+	return nil
+}
+
+type isSteerRequest_Kind interface {
+	isSteerRequest_Kind()
+}
+
+type SteerRequest_Start struct {
+	Start *SteerStart `protobuf:"bytes,1,opt,name=start,proto3,oneof"`
+}
+
+type SteerRequest_Steering struct {
+	Steering *Steering `protobuf:"bytes,2,opt,name=steering,proto3,oneof"`
+}
+
+func (*SteerRequest_Start) isSteerRequest_Kind() {}
+
+func (*SteerRequest_Steering) isSteerRequest_Kind() {}
+
+// One event of the steered run.
+type SteerResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Event         *Event                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SteerResponse) Reset() {
+	*x = SteerResponse{}
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SteerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SteerResponse) ProtoMessage() {}
+
+func (x *SteerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SteerResponse.ProtoReflect.Descriptor instead.
+func (*SteerResponse) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *SteerResponse) GetEvent() *Event {
+	if x != nil {
+		return x.Event
+	}
+	return nil
+}
+
 var File_jev_graph_v1_explorer_proto protoreflect.FileDescriptor
 
 const file_jev_graph_v1_explorer_proto_rawDesc = "" +
@@ -194,9 +437,26 @@ const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\aprofile\x18\b \x01(\tR\aprofileB\x0e\n" +
 	"\f_probe_score\"<\n" +
 	"\x0fExploreResponse\x12)\n" +
-	"\x05event\x18\x01 \x01(\v2\x13.jev_graph.v1.EventR\x05event2[\n" +
+	"\x05event\x18\x01 \x01(\v2\x13.jev_graph.v1.EventR\x05event\"\xb2\x01\n" +
+	"\n" +
+	"SteerStart\x126\n" +
+	"\arequest\x18\x01 \x01(\v2\x1c.jev_graph.v1.ExploreRequestR\arequest\x120\n" +
+	"\bpause_on\x18\x02 \x01(\x0e2\x15.jev_graph.v1.PauseOnR\apauseOn\x12(\n" +
+	"\rpause_seconds\x18\x03 \x01(\x01H\x00R\fpauseSeconds\x88\x01\x01B\x10\n" +
+	"\x0e_pause_seconds\"~\n" +
+	"\fSteerRequest\x120\n" +
+	"\x05start\x18\x01 \x01(\v2\x18.jev_graph.v1.SteerStartH\x00R\x05start\x124\n" +
+	"\bsteering\x18\x02 \x01(\v2\x16.jev_graph.v1.SteeringH\x00R\bsteeringB\x06\n" +
+	"\x04kind\":\n" +
+	"\rSteerResponse\x12)\n" +
+	"\x05event\x18\x01 \x01(\v2\x13.jev_graph.v1.EventR\x05event*Q\n" +
+	"\aPauseOn\x12\x18\n" +
+	"\x14PAUSE_ON_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14PAUSE_ON_EVERY_ROUND\x10\x01\x12\x12\n" +
+	"\x0ePAUSE_ON_DOUBT\x10\x022\xa1\x01\n" +
 	"\x0fExplorerService\x12H\n" +
-	"\aExplore\x12\x1c.jev_graph.v1.ExploreRequest\x1a\x1d.jev_graph.v1.ExploreResponse0\x01B\x9c\x01\n" +
+	"\aExplore\x12\x1c.jev_graph.v1.ExploreRequest\x1a\x1d.jev_graph.v1.ExploreResponse0\x01\x12D\n" +
+	"\x05Steer\x12\x1a.jev_graph.v1.SteerRequest\x1a\x1b.jev_graph.v1.SteerResponse(\x010\x01B\x9c\x01\n" +
 	"\x10dev.jev_graph.v1B\rExplorerProtoH\x02Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
 
 var (
@@ -211,25 +471,38 @@ func file_jev_graph_v1_explorer_proto_rawDescGZIP() []byte {
 	return file_jev_graph_v1_explorer_proto_rawDescData
 }
 
-var file_jev_graph_v1_explorer_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_jev_graph_v1_explorer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_jev_graph_v1_explorer_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_jev_graph_v1_explorer_proto_goTypes = []any{
-	(*ExploreRequest)(nil),  // 0: jev_graph.v1.ExploreRequest
-	(*ExploreResponse)(nil), // 1: jev_graph.v1.ExploreResponse
-	(*Budget)(nil),          // 2: jev_graph.v1.Budget
-	(*Filter)(nil),          // 3: jev_graph.v1.Filter
-	(*Event)(nil),           // 4: jev_graph.v1.Event
+	(PauseOn)(0),            // 0: jev_graph.v1.PauseOn
+	(*ExploreRequest)(nil),  // 1: jev_graph.v1.ExploreRequest
+	(*ExploreResponse)(nil), // 2: jev_graph.v1.ExploreResponse
+	(*SteerStart)(nil),      // 3: jev_graph.v1.SteerStart
+	(*SteerRequest)(nil),    // 4: jev_graph.v1.SteerRequest
+	(*SteerResponse)(nil),   // 5: jev_graph.v1.SteerResponse
+	(*Budget)(nil),          // 6: jev_graph.v1.Budget
+	(*Filter)(nil),          // 7: jev_graph.v1.Filter
+	(*Event)(nil),           // 8: jev_graph.v1.Event
+	(*Steering)(nil),        // 9: jev_graph.v1.Steering
 }
 var file_jev_graph_v1_explorer_proto_depIdxs = []int32{
-	2, // 0: jev_graph.v1.ExploreRequest.budget:type_name -> jev_graph.v1.Budget
-	3, // 1: jev_graph.v1.ExploreRequest.filter:type_name -> jev_graph.v1.Filter
-	4, // 2: jev_graph.v1.ExploreResponse.event:type_name -> jev_graph.v1.Event
-	0, // 3: jev_graph.v1.ExplorerService.Explore:input_type -> jev_graph.v1.ExploreRequest
-	1, // 4: jev_graph.v1.ExplorerService.Explore:output_type -> jev_graph.v1.ExploreResponse
-	4, // [4:5] is the sub-list for method output_type
-	3, // [3:4] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	6,  // 0: jev_graph.v1.ExploreRequest.budget:type_name -> jev_graph.v1.Budget
+	7,  // 1: jev_graph.v1.ExploreRequest.filter:type_name -> jev_graph.v1.Filter
+	8,  // 2: jev_graph.v1.ExploreResponse.event:type_name -> jev_graph.v1.Event
+	1,  // 3: jev_graph.v1.SteerStart.request:type_name -> jev_graph.v1.ExploreRequest
+	0,  // 4: jev_graph.v1.SteerStart.pause_on:type_name -> jev_graph.v1.PauseOn
+	3,  // 5: jev_graph.v1.SteerRequest.start:type_name -> jev_graph.v1.SteerStart
+	9,  // 6: jev_graph.v1.SteerRequest.steering:type_name -> jev_graph.v1.Steering
+	8,  // 7: jev_graph.v1.SteerResponse.event:type_name -> jev_graph.v1.Event
+	1,  // 8: jev_graph.v1.ExplorerService.Explore:input_type -> jev_graph.v1.ExploreRequest
+	4,  // 9: jev_graph.v1.ExplorerService.Steer:input_type -> jev_graph.v1.SteerRequest
+	2,  // 10: jev_graph.v1.ExplorerService.Explore:output_type -> jev_graph.v1.ExploreResponse
+	5,  // 11: jev_graph.v1.ExplorerService.Steer:output_type -> jev_graph.v1.SteerResponse
+	10, // [10:12] is the sub-list for method output_type
+	8,  // [8:10] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_explorer_proto_init() }
@@ -240,18 +513,24 @@ func file_jev_graph_v1_explorer_proto_init() {
 	file_jev_graph_v1_event_proto_init()
 	file_jev_graph_v1_model_proto_init()
 	file_jev_graph_v1_explorer_proto_msgTypes[0].OneofWrappers = []any{}
+	file_jev_graph_v1_explorer_proto_msgTypes[2].OneofWrappers = []any{}
+	file_jev_graph_v1_explorer_proto_msgTypes[3].OneofWrappers = []any{
+		(*SteerRequest_Start)(nil),
+		(*SteerRequest_Steering)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_explorer_proto_rawDesc), len(file_jev_graph_v1_explorer_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   2,
+			NumEnums:      1,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_jev_graph_v1_explorer_proto_goTypes,
 		DependencyIndexes: file_jev_graph_v1_explorer_proto_depIdxs,
+		EnumInfos:         file_jev_graph_v1_explorer_proto_enumTypes,
 		MessageInfos:      file_jev_graph_v1_explorer_proto_msgTypes,
 	}.Build()
 	File_jev_graph_v1_explorer_proto = out.File

@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	ExplorerService_Explore_FullMethodName = "/jev_graph.v1.ExplorerService/Explore"
+	ExplorerService_Steer_FullMethodName   = "/jev_graph.v1.ExplorerService/Steer"
 )
 
 // ExplorerServiceClient is the client API for ExplorerService service.
@@ -34,6 +35,10 @@ type ExplorerServiceClient interface {
 	// then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
 	// with the reason NO_SEED and the nearest names.
 	Explore(ctx context.Context, in *ExploreRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExploreResponse], error)
+	// Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
+	// Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
+	// Once the caller closes its side, every pause continues at once.
+	Steer(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[SteerRequest, SteerResponse], error)
 }
 
 type explorerServiceClient struct {
@@ -63,6 +68,19 @@ func (c *explorerServiceClient) Explore(ctx context.Context, in *ExploreRequest,
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ExplorerService_ExploreClient = grpc.ServerStreamingClient[ExploreResponse]
 
+func (c *explorerServiceClient) Steer(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[SteerRequest, SteerResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &ExplorerService_ServiceDesc.Streams[1], ExplorerService_Steer_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[SteerRequest, SteerResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ExplorerService_SteerClient = grpc.BidiStreamingClient[SteerRequest, SteerResponse]
+
 // ExplorerServiceServer is the server API for ExplorerService service.
 // All implementations must embed UnimplementedExplorerServiceServer
 // for forward compatibility.
@@ -75,6 +93,10 @@ type ExplorerServiceServer interface {
 	// then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
 	// with the reason NO_SEED and the nearest names.
 	Explore(*ExploreRequest, grpc.ServerStreamingServer[ExploreResponse]) error
+	// Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
+	// Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
+	// Once the caller closes its side, every pause continues at once.
+	Steer(grpc.BidiStreamingServer[SteerRequest, SteerResponse]) error
 	mustEmbedUnimplementedExplorerServiceServer()
 }
 
@@ -87,6 +109,9 @@ type UnimplementedExplorerServiceServer struct{}
 
 func (UnimplementedExplorerServiceServer) Explore(*ExploreRequest, grpc.ServerStreamingServer[ExploreResponse]) error {
 	return status.Error(codes.Unimplemented, "method Explore not implemented")
+}
+func (UnimplementedExplorerServiceServer) Steer(grpc.BidiStreamingServer[SteerRequest, SteerResponse]) error {
+	return status.Error(codes.Unimplemented, "method Steer not implemented")
 }
 func (UnimplementedExplorerServiceServer) mustEmbedUnimplementedExplorerServiceServer() {}
 func (UnimplementedExplorerServiceServer) testEmbeddedByValue()                         {}
@@ -120,6 +145,13 @@ func _ExplorerService_Explore_Handler(srv interface{}, stream grpc.ServerStream)
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ExplorerService_ExploreServer = grpc.ServerStreamingServer[ExploreResponse]
 
+func _ExplorerService_Steer_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(ExplorerServiceServer).Steer(&grpc.GenericServerStream[SteerRequest, SteerResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ExplorerService_SteerServer = grpc.BidiStreamingServer[SteerRequest, SteerResponse]
+
 // ExplorerService_ServiceDesc is the grpc.ServiceDesc for ExplorerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -132,6 +164,12 @@ var ExplorerService_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "Explore",
 			Handler:       _ExplorerService_Explore_Handler,
 			ServerStreams: true,
+		},
+		{
+			StreamName:    "Steer",
+			Handler:       _ExplorerService_Steer_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
 		},
 	},
 	Metadata: "jev_graph/v1/explorer.proto",

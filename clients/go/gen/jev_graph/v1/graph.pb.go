@@ -29,7 +29,7 @@ type LookupSeedsRequest struct {
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// The most seeds to return. Default 8, at most 100.
 	Limit *uint32 `protobuf:"varint,3,opt,name=limit,proto3,oneof" json:"limit,omitempty"`
-	// Only what it excludes applies to seeds.
+	// Only `exclude_labels` and `scopes` apply to seeds.
 	Filter        *Filter `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -170,8 +170,10 @@ type GetNodesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Graph string                 `protobuf:"bytes,1,opt,name=graph,proto3" json:"graph,omitempty"`
 	// At most 100,000.
-	Ids           []string `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
-	PageToken     string   `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	Ids       []string `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
+	PageToken string   `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+	Filter        *Filter `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -225,6 +227,13 @@ func (x *GetNodesRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *GetNodesRequest) GetFilter() *Filter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
 }
 
 // The nodes that exist, once each, in the order asked.
@@ -1015,7 +1024,9 @@ type EndSchema struct {
 	// Names of nodes at this end.
 	Examples []string `protobuf:"bytes,2,rep,name=examples,proto3" json:"examples,omitempty"`
 	// Keys of their properties.
-	PropertyKeys  []string `protobuf:"bytes,3,rep,name=property_keys,json=propertyKeys,proto3" json:"property_keys,omitempty"`
+	PropertyKeys []string `protobuf:"bytes,3,rep,name=property_keys,json=propertyKeys,proto3" json:"property_keys,omitempty"`
+	// Most of them are passages, such as notes or messages, whose names only quote their text.
+	Passages      bool `protobuf:"varint,4,opt,name=passages,proto3" json:"passages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1069,6 +1080,13 @@ func (x *EndSchema) GetPropertyKeys() []string {
 		return x.PropertyKeys
 	}
 	return nil
+}
+
+func (x *EndSchema) GetPassages() bool {
+	if x != nil {
+		return x.Passages
+	}
+	return false
 }
 
 // A relation type in use.
@@ -1402,12 +1420,13 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\x05seeds\x18\x01 \x03(\v2\x12.jev_graph.v1.SeedR\x05seeds\x12 \n" +
 	"\vsuggestions\x18\x02 \x03(\tR\vsuggestions\x12\x1a\n" +
 	"\bwarnings\x18\x03 \x03(\tR\bwarnings\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\tR\brevision\"X\n" +
+	"\brevision\x18\x04 \x01(\tR\brevision\"\x86\x01\n" +
 	"\x0fGetNodesRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x12\x10\n" +
 	"\x03ids\x18\x02 \x03(\tR\x03ids\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"\x80\x01\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x12,\n" +
+	"\x06filter\x18\x04 \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\"\x80\x01\n" +
 	"\x10GetNodesResponse\x12(\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x12.jev_graph.v1.NodeR\x05nodes\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1a\n" +
@@ -1471,11 +1490,12 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\vLabelSchema\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1d\n" +
 	"\n" +
-	"node_count\x18\x02 \x01(\x04R\tnodeCount\"d\n" +
+	"node_count\x18\x02 \x01(\x04R\tnodeCount\"\x80\x01\n" +
 	"\tEndSchema\x12\x16\n" +
 	"\x06labels\x18\x01 \x03(\tR\x06labels\x12\x1a\n" +
 	"\bexamples\x18\x02 \x03(\tR\bexamples\x12#\n" +
-	"\rproperty_keys\x18\x03 \x03(\tR\fpropertyKeys\"\xd4\x01\n" +
+	"\rproperty_keys\x18\x03 \x03(\tR\fpropertyKeys\x12\x1a\n" +
+	"\bpassages\x18\x04 \x01(\bR\bpassages\"\xd4\x01\n" +
 	"\x0eRelationSchema\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x1d\n" +
 	"\n" +
@@ -1554,40 +1574,41 @@ var file_jev_graph_v1_graph_proto_goTypes = []any{
 var file_jev_graph_v1_graph_proto_depIdxs = []int32{
 	21, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
 	22, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
-	23, // 2: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
-	4,  // 3: jev_graph.v1.SummarizeRelationsRequest.sets:type_name -> jev_graph.v1.NodeSet
-	21, // 4: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
-	24, // 5: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
-	6,  // 6: jev_graph.v1.RelationGroup.samples:type_name -> jev_graph.v1.NodeSummary
-	7,  // 7: jev_graph.v1.SummarizeRelationsResponse.groups:type_name -> jev_graph.v1.RelationGroup
-	24, // 8: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
-	9,  // 9: jev_graph.v1.GetNeighborsRequest.queries:type_name -> jev_graph.v1.NeighborQuery
-	21, // 10: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
-	25, // 11: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
-	11, // 12: jev_graph.v1.GetNeighborsResponse.results:type_name -> jev_graph.v1.NeighborResult
-	23, // 13: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
-	15, // 14: jev_graph.v1.RelationSchema.src:type_name -> jev_graph.v1.EndSchema
-	15, // 15: jev_graph.v1.RelationSchema.dst:type_name -> jev_graph.v1.EndSchema
-	14, // 16: jev_graph.v1.GetSchemaResponse.labels:type_name -> jev_graph.v1.LabelSchema
-	16, // 17: jev_graph.v1.GetSchemaResponse.relations:type_name -> jev_graph.v1.RelationSchema
-	19, // 18: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
-	0,  // 19: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
-	2,  // 20: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
-	5,  // 21: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
-	10, // 22: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
-	13, // 23: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
-	18, // 24: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
-	1,  // 25: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
-	3,  // 26: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
-	8,  // 27: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
-	12, // 28: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
-	17, // 29: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
-	20, // 30: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
-	25, // [25:31] is the sub-list for method output_type
-	19, // [19:25] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	21, // 2: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
+	23, // 3: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
+	4,  // 4: jev_graph.v1.SummarizeRelationsRequest.sets:type_name -> jev_graph.v1.NodeSet
+	21, // 5: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
+	24, // 6: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
+	6,  // 7: jev_graph.v1.RelationGroup.samples:type_name -> jev_graph.v1.NodeSummary
+	7,  // 8: jev_graph.v1.SummarizeRelationsResponse.groups:type_name -> jev_graph.v1.RelationGroup
+	24, // 9: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
+	9,  // 10: jev_graph.v1.GetNeighborsRequest.queries:type_name -> jev_graph.v1.NeighborQuery
+	21, // 11: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
+	25, // 12: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
+	11, // 13: jev_graph.v1.GetNeighborsResponse.results:type_name -> jev_graph.v1.NeighborResult
+	23, // 14: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
+	15, // 15: jev_graph.v1.RelationSchema.src:type_name -> jev_graph.v1.EndSchema
+	15, // 16: jev_graph.v1.RelationSchema.dst:type_name -> jev_graph.v1.EndSchema
+	14, // 17: jev_graph.v1.GetSchemaResponse.labels:type_name -> jev_graph.v1.LabelSchema
+	16, // 18: jev_graph.v1.GetSchemaResponse.relations:type_name -> jev_graph.v1.RelationSchema
+	19, // 19: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
+	0,  // 20: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
+	2,  // 21: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
+	5,  // 22: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
+	10, // 23: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
+	13, // 24: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
+	18, // 25: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
+	1,  // 26: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
+	3,  // 27: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
+	8,  // 28: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
+	12, // 29: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
+	17, // 30: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
+	20, // 31: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
+	26, // [26:32] is the sub-list for method output_type
+	20, // [20:26] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_graph_proto_init() }

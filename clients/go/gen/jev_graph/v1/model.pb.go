@@ -88,6 +88,8 @@ const (
 	MatchKind_MATCH_KIND_EMBEDDING MatchKind = 4
 	// The caller passed the node's id.
 	MatchKind_MATCH_KIND_GIVEN MatchKind = 5
+	// The node is a passage, such as a note or a message, and shares words with the text.
+	MatchKind_MATCH_KIND_PASSAGE MatchKind = 6
 )
 
 // Enum value maps for MatchKind.
@@ -99,6 +101,7 @@ var (
 		3: "MATCH_KIND_TEXT",
 		4: "MATCH_KIND_EMBEDDING",
 		5: "MATCH_KIND_GIVEN",
+		6: "MATCH_KIND_PASSAGE",
 	}
 	MatchKind_value = map[string]int32{
 		"MATCH_KIND_UNSPECIFIED": 0,
@@ -107,6 +110,7 @@ var (
 		"MATCH_KIND_TEXT":        3,
 		"MATCH_KIND_EMBEDDING":   4,
 		"MATCH_KIND_GIVEN":       5,
+		"MATCH_KIND_PASSAGE":     6,
 	}
 )
 
@@ -592,6 +596,71 @@ func (x *Step) GetDirection() Direction {
 	return Direction_DIRECTION_UNSPECIFIED
 }
 
+// Admits the nodes of some labels, if they are linked to one node: the orders of one customer, say.
+type Scope struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The nodes that the scope covers: those with one of these labels. At least one.
+	Labels []string `protobuf:"bytes,1,rep,name=labels,proto3" json:"labels,omitempty"`
+	// A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+	// it must be that node.
+	Steps []*Step `protobuf:"bytes,2,rep,name=steps,proto3" json:"steps,omitempty"`
+	// Empty to admit every covered node.
+	NodeId        string `protobuf:"bytes,3,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Scope) Reset() {
+	*x = Scope{}
+	mi := &file_jev_graph_v1_model_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Scope) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Scope) ProtoMessage() {}
+
+func (x *Scope) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_model_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Scope.ProtoReflect.Descriptor instead.
+func (*Scope) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_model_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Scope) GetLabels() []string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Scope) GetSteps() []*Step {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *Scope) GetNodeId() string {
+	if x != nil {
+		return x.NodeId
+	}
+	return ""
+}
+
 // Limits where a walk may go. An empty list sets no limit. Names are case-sensitive.
 type Filter struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -603,13 +672,20 @@ type Filter struct {
 	Labels []string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty"`
 	// Never use a node with one of these labels, not even as a seed.
 	ExcludeLabels []string `protobuf:"bytes,4,rep,name=exclude_labels,json=excludeLabels,proto3" json:"exclude_labels,omitempty"`
+	// Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+	// other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+	// them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+	Scopes []*Scope `protobuf:"bytes,5,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	// Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+	// the result has no answer. The graph service ignores this.
+	AnswerLabels  []string `protobuf:"bytes,6,rep,name=answer_labels,json=answerLabels,proto3" json:"answer_labels,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Filter) Reset() {
 	*x = Filter{}
-	mi := &file_jev_graph_v1_model_proto_msgTypes[6]
+	mi := &file_jev_graph_v1_model_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -621,7 +697,7 @@ func (x *Filter) String() string {
 func (*Filter) ProtoMessage() {}
 
 func (x *Filter) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_model_proto_msgTypes[6]
+	mi := &file_jev_graph_v1_model_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -634,7 +710,7 @@ func (x *Filter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Filter.ProtoReflect.Descriptor instead.
 func (*Filter) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_model_proto_rawDescGZIP(), []int{6}
+	return file_jev_graph_v1_model_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Filter) GetRelations() []string {
@@ -665,6 +741,20 @@ func (x *Filter) GetExcludeLabels() []string {
 	return nil
 }
 
+func (x *Filter) GetScopes() []*Scope {
+	if x != nil {
+		return x.Scopes
+	}
+	return nil
+}
+
+func (x *Filter) GetAnswerLabels() []string {
+	if x != nil {
+		return x.AnswerLabels
+	}
+	return nil
+}
+
 // A node that a question may name, and so a place for the walk to start.
 type Seed struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -686,7 +776,7 @@ type Seed struct {
 
 func (x *Seed) Reset() {
 	*x = Seed{}
-	mi := &file_jev_graph_v1_model_proto_msgTypes[7]
+	mi := &file_jev_graph_v1_model_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -698,7 +788,7 @@ func (x *Seed) String() string {
 func (*Seed) ProtoMessage() {}
 
 func (x *Seed) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_model_proto_msgTypes[7]
+	mi := &file_jev_graph_v1_model_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -711,7 +801,7 @@ func (x *Seed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seed.ProtoReflect.Descriptor instead.
 func (*Seed) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_model_proto_rawDescGZIP(), []int{7}
+	return file_jev_graph_v1_model_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Seed) GetNodeId() string {
@@ -809,12 +899,18 @@ const file_jev_graph_v1_model_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x13.jev_graph.v1.ValueR\x05value:\x028\x01\"Q\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x125\n" +
-	"\tdirection\x18\x02 \x01(\x0e2\x17.jev_graph.v1.DirectionR\tdirection\"\x92\x01\n" +
+	"\tdirection\x18\x02 \x01(\x0e2\x17.jev_graph.v1.DirectionR\tdirection\"b\n" +
+	"\x05Scope\x12\x16\n" +
+	"\x06labels\x18\x01 \x03(\tR\x06labels\x12(\n" +
+	"\x05steps\x18\x02 \x03(\v2\x12.jev_graph.v1.StepR\x05steps\x12\x17\n" +
+	"\anode_id\x18\x03 \x01(\tR\x06nodeId\"\xe4\x01\n" +
 	"\x06Filter\x12\x1c\n" +
 	"\trelations\x18\x01 \x03(\tR\trelations\x12+\n" +
 	"\x11exclude_relations\x18\x02 \x03(\tR\x10excludeRelations\x12\x16\n" +
 	"\x06labels\x18\x03 \x03(\tR\x06labels\x12%\n" +
-	"\x0eexclude_labels\x18\x04 \x03(\tR\rexcludeLabels\"\xba\x01\n" +
+	"\x0eexclude_labels\x18\x04 \x03(\tR\rexcludeLabels\x12+\n" +
+	"\x06scopes\x18\x05 \x03(\v2\x13.jev_graph.v1.ScopeR\x06scopes\x12#\n" +
+	"\ranswer_labels\x18\x06 \x03(\tR\fanswerLabels\"\xba\x01\n" +
 	"\x04Seed\x12\x17\n" +
 	"\anode_id\x18\x01 \x01(\tR\x06nodeId\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x01R\x05score\x12\x18\n" +
@@ -826,14 +922,15 @@ const file_jev_graph_v1_model_proto_rawDesc = "" +
 	"\tDirection\x12\x19\n" +
 	"\x15DIRECTION_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12DIRECTION_OUTGOING\x10\x01\x12\x16\n" +
-	"\x12DIRECTION_INCOMING\x10\x02*\x99\x01\n" +
+	"\x12DIRECTION_INCOMING\x10\x02*\xb1\x01\n" +
 	"\tMatchKind\x12\x1a\n" +
 	"\x16MATCH_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fMATCH_KIND_NAME\x10\x01\x12\x16\n" +
 	"\x12MATCH_KIND_PARTIAL\x10\x02\x12\x13\n" +
 	"\x0fMATCH_KIND_TEXT\x10\x03\x12\x18\n" +
 	"\x14MATCH_KIND_EMBEDDING\x10\x04\x12\x14\n" +
-	"\x10MATCH_KIND_GIVEN\x10\x05B\x99\x01\n" +
+	"\x10MATCH_KIND_GIVEN\x10\x05\x12\x16\n" +
+	"\x12MATCH_KIND_PASSAGE\x10\x06B\x99\x01\n" +
 	"\x10dev.jev_graph.v1B\n" +
 	"ModelProtoH\x02Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
 
@@ -850,7 +947,7 @@ func file_jev_graph_v1_model_proto_rawDescGZIP() []byte {
 }
 
 var file_jev_graph_v1_model_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_jev_graph_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_jev_graph_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_jev_graph_v1_model_proto_goTypes = []any{
 	(Direction)(0),    // 0: jev_graph.v1.Direction
 	(MatchKind)(0),    // 1: jev_graph.v1.MatchKind
@@ -860,29 +957,32 @@ var file_jev_graph_v1_model_proto_goTypes = []any{
 	(*Node)(nil),      // 5: jev_graph.v1.Node
 	(*Edge)(nil),      // 6: jev_graph.v1.Edge
 	(*Step)(nil),      // 7: jev_graph.v1.Step
-	(*Filter)(nil),    // 8: jev_graph.v1.Filter
-	(*Seed)(nil),      // 9: jev_graph.v1.Seed
-	nil,               // 10: jev_graph.v1.ValueMap.ValuesEntry
-	nil,               // 11: jev_graph.v1.Node.PropertiesEntry
-	nil,               // 12: jev_graph.v1.Edge.PropertiesEntry
+	(*Scope)(nil),     // 8: jev_graph.v1.Scope
+	(*Filter)(nil),    // 9: jev_graph.v1.Filter
+	(*Seed)(nil),      // 10: jev_graph.v1.Seed
+	nil,               // 11: jev_graph.v1.ValueMap.ValuesEntry
+	nil,               // 12: jev_graph.v1.Node.PropertiesEntry
+	nil,               // 13: jev_graph.v1.Edge.PropertiesEntry
 }
 var file_jev_graph_v1_model_proto_depIdxs = []int32{
 	3,  // 0: jev_graph.v1.Value.list_value:type_name -> jev_graph.v1.ValueList
 	4,  // 1: jev_graph.v1.Value.map_value:type_name -> jev_graph.v1.ValueMap
 	2,  // 2: jev_graph.v1.ValueList.values:type_name -> jev_graph.v1.Value
-	10, // 3: jev_graph.v1.ValueMap.values:type_name -> jev_graph.v1.ValueMap.ValuesEntry
-	11, // 4: jev_graph.v1.Node.properties:type_name -> jev_graph.v1.Node.PropertiesEntry
-	12, // 5: jev_graph.v1.Edge.properties:type_name -> jev_graph.v1.Edge.PropertiesEntry
+	11, // 3: jev_graph.v1.ValueMap.values:type_name -> jev_graph.v1.ValueMap.ValuesEntry
+	12, // 4: jev_graph.v1.Node.properties:type_name -> jev_graph.v1.Node.PropertiesEntry
+	13, // 5: jev_graph.v1.Edge.properties:type_name -> jev_graph.v1.Edge.PropertiesEntry
 	0,  // 6: jev_graph.v1.Step.direction:type_name -> jev_graph.v1.Direction
-	1,  // 7: jev_graph.v1.Seed.match:type_name -> jev_graph.v1.MatchKind
-	2,  // 8: jev_graph.v1.ValueMap.ValuesEntry.value:type_name -> jev_graph.v1.Value
-	2,  // 9: jev_graph.v1.Node.PropertiesEntry.value:type_name -> jev_graph.v1.Value
-	2,  // 10: jev_graph.v1.Edge.PropertiesEntry.value:type_name -> jev_graph.v1.Value
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	7,  // 7: jev_graph.v1.Scope.steps:type_name -> jev_graph.v1.Step
+	8,  // 8: jev_graph.v1.Filter.scopes:type_name -> jev_graph.v1.Scope
+	1,  // 9: jev_graph.v1.Seed.match:type_name -> jev_graph.v1.MatchKind
+	2,  // 10: jev_graph.v1.ValueMap.ValuesEntry.value:type_name -> jev_graph.v1.Value
+	2,  // 11: jev_graph.v1.Node.PropertiesEntry.value:type_name -> jev_graph.v1.Value
+	2,  // 12: jev_graph.v1.Edge.PropertiesEntry.value:type_name -> jev_graph.v1.Value
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_model_proto_init() }
@@ -904,7 +1004,7 @@ func file_jev_graph_v1_model_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_model_proto_rawDesc), len(file_jev_graph_v1_model_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -12,15 +12,16 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/v1/event.proto.
  */
 export const file_jev_graph_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChhqZXZfZ3JhcGgvdjEvZXZlbnQucHJvdG8SDGpldl9ncmFwaC52MSK7AwoFRXZlbnQSDgoGcnVuX2lkGAEgASgJEhAKCHNlcXVlbmNlGAIgASgNEhIKCmVsYXBzZWRfbXMYAyABKAESLwoLcnVuX3N0YXJ0ZWQYCiABKAsyGC5qZXZfZ3JhcGgudjEuUnVuU3RhcnRlZEgAEjUKDnNlZWRzX3Jlc29sdmVkGAsgASgLMhsuamV2X2dyYXBoLnYxLlNlZWRzUmVzb2x2ZWRIABI7ChFkZWNpc2lvbl9yZWNlaXZlZBgMIAEoCzIeLmpldl9ncmFwaC52MS5EZWNpc2lvblJlY2VpdmVkSAASOQoQc3ViZ3JhcGhfdXBkYXRlZBgNIAEoCzIdLmpldl9ncmFwaC52MS5TdWJncmFwaFVwZGF0ZWRIABI1Cg5yb3VuZF9maW5pc2hlZBgOIAEoCzIbLmpldl9ncmFwaC52MS5Sb3VuZEZpbmlzaGVkSAASKgoGcmVzdWx0GA8gASgLMhguamV2X2dyYXBoLnYxLlJlc3VsdFBhcnRIABIxCgxydW5fZmluaXNoZWQYECABKAsyGS5qZXZfZ3JhcGgudjEuUnVuRmluaXNoZWRIAEIGCgRraW5kIsQCCgZCdWRnZXQSFgoJbWF4X25vZGVzGAEgASgNSACIAQESGAoLbWF4X3Zpc2l0ZWQYAiABKA1IAYgBARIWCgltYXhfZGVwdGgYAyABKA1IAogBARIXCgptYXhfcm91bmRzGAQgASgNSAOIAQESHAoPdGltZW91dF9zZWNvbmRzGAUgASgBSASIAQESHwoSbWF4X21vZGVsX3JlcXVlc3RzGAYgASgNSAWIAQESHQoQbWF4X2lucHV0X3Rva2VucxgHIAEoDUgGiAEBQgwKCl9tYXhfbm9kZXNCDgoMX21heF92aXNpdGVkQgwKCl9tYXhfZGVwdGhCDQoLX21heF9yb3VuZHNCEgoQX3RpbWVvdXRfc2Vjb25kc0IVChNfbWF4X21vZGVsX3JlcXVlc3RzQhMKEV9tYXhfaW5wdXRfdG9rZW5zIsoBCgpUaHJlc2hvbGRzEhoKEmNvbnRpbnVlX3RocmVzaG9sZBgBIAEoARIYChBleHBhbmRfdGhyZXNob2xkGAIgASgBEhcKD2FsbG93X3RocmVzaG9sZBgDIAEoARIWCg5kZW55X3RocmVzaG9sZBgEIAEoARIYChBhbnN3ZXJfdGhyZXNob2xkGAUgASgBEhUKDWFtYmlndW91c19sb3cYBiABKAESFgoOYW1iaWd1b3VzX2hpZ2gYByABKAESDAoEYmVhbRgIIAEoDSKGAgoKUnVuU3RhcnRlZBIQCghxdWVzdGlvbhgBIAEoCRINCgVncmFwaBgCIAEoCRIPCgdkZWNpZGVyGAMgASgJEiQKBmJ1ZGdldBgEIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAUgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIsCgp0aHJlc2hvbGRzGAYgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEQoJZ3JvdXBfY2FwGAcgASgNEhQKDHN0YWxsX3JvdW5kcxgIIAEoDRIQCghzZWVkX2lkcxgJIAMoCRIRCgltYXhfc2VlZHMYCiABKA0iRAoNU2VlZHNSZXNvbHZlZBIhCgVzZWVkcxgBIAMoCzISLmpldl9ncmFwaC52MS5TZWVkEhAKCHJldmlzaW9uGAIgASgJIk0KCkFsbG93U2NvcmUSDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgDIAEoASI9CgtFeHBhbmRTY29yZRIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRINCgVzY29yZRgDIAEoASJPCgtBbnN3ZXJTY29yZRIOCgZicmFuY2gYASABKA0SEAoIcHJvcGVydHkYAiABKAkSDwoHb25fZWRnZRgDIAEoCBINCgVzY29yZRgEIAEoASL/AgoQRGVjaXNpb25SZWNlaXZlZBINCgVyb3VuZBgBIAEoDRITCgthbnN3ZXJfb25seRgCIAEoCBIkCgZhY3Rpb24YAyABKA4yFC5qZXZfZ3JhcGgudjEuQWN0aW9uEhYKDmNvbnRpbnVlX3Njb3JlGAQgASgBEicKBWFsbG93GAUgAygLMhguamV2X2dyYXBoLnYxLkFsbG93U2NvcmUSKQoGZXhwYW5kGAYgAygLMhkuamV2X2dyYXBoLnYxLkV4cGFuZFNjb3JlEikKBmFuc3dlchgHIAMoCzIZLmpldl9ncmFwaC52MS5BbnN3ZXJTY29yZRINCgVtb2RlbBgIIAEoCRISCgpsYXRlbmN5X21zGAkgASgBEhcKD2RlZ3JhZGVkX3JlYXNvbhgKIAEoCRIsCgp0aHJlc2hvbGRzGAsgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEgoKd2hvbGVfcGF0aBgMIAEoCBIMCgRtb3JlGA0gASgIInwKBkJyYW5jaBIKCgJpZBgBIAEoDRIOCgZwYXJlbnQYAiABKA0SIAoEc3RlcBgDIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEg0KBXNjb3JlGAQgASgBEhIKCm5vZGVfY291bnQYBSABKA0SEQoJdHJ1bmNhdGVkGAYgASgIIk0KC1Zpc2l0ZWROb2RlEiAKBG5vZGUYASABKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRINCgVkZXB0aBgCIAEoDRINCgVzY29yZRgDIAEoASJtCg9TdWJncmFwaFVwZGF0ZWQSDQoFcm91bmQYASABKA0SKAoFbm9kZXMYAiADKAsyGS5qZXZfZ3JhcGgudjEuVmlzaXRlZE5vZGUSIQoFZWRnZXMYAyADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZSJsCg1Sb3VuZEZpbmlzaGVkEg0KBXJvdW5kGAEgASgNEiYKCGJyYW5jaGVzGAIgAygLMhQuamV2X2dyYXBoLnYxLkJyYW5jaBIRCgluZXdfbm9kZXMYAyABKA0SEQoJbmV3X2VkZ2VzGAQgASgNIk0KBFBhdGgSEAoIbm9kZV9pZHMYASADKAkSEAoIZWRnZV9pZHMYAiADKAkSIQoFc3RlcHMYAyADKAsyEi5qZXZfZ3JhcGgudjEuU3RlcCKgAQoGQW5zd2VyEg8KB25vZGVfaWQYASABKAkSEAoIcHJvcGVydHkYAiABKAkSDAoEdGV4dBgDIAEoCRIiCgV2YWx1ZRgEIAEoCzITLmpldl9ncmFwaC52MS5WYWx1ZRIPCgdlZGdlX2lkGAUgASgJEg0KBXNjb3JlGAYgASgBEiEKBXBhdGhzGAcgAygLMhIuamV2X2dyYXBoLnYxLlBhdGgigAEKClJlc3VsdFBhcnQSJQoHYW5zd2VycxgBIAMoCzIULmpldl9ncmFwaC52MS5BbnN3ZXISKAoFbm9kZXMYAiADKAsyGS5qZXZfZ3JhcGgudjEuVmlzaXRlZE5vZGUSIQoFZWRnZXMYAyADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZSIkCgNDdXQSDQoFbGltaXQYASABKAkSDgoGZGV0YWlsGAIgASgJIp0BCgVTdGF0cxIPCgdkZWNpZGVyGAEgASgJEg4KBnJvdW5kcxgCIAEoDRIWCg5tb2RlbF9yZXF1ZXN0cxgDIAEoDRIUCgxpbnB1dF90b2tlbnMYBCABKA0SGgoSZGVncmFkZWRfZGVjaXNpb25zGAUgASgNEhIKCmVsYXBzZWRfbXMYBiABKAESFQoNdmlzaXRlZF9ub2RlcxgHIAEoDSKmAQoLUnVuRmluaXNoZWQSLQoLc3RvcF9yZWFzb24YASABKA4yGC5qZXZfZ3JhcGgudjEuU3RvcFJlYXNvbhIRCgl0cnVuY2F0ZWQYAiABKAgSHwoEY3V0cxgDIAMoCzIRLmpldl9ncmFwaC52MS5DdXQSIgoFc3RhdHMYBCABKAsyEy5qZXZfZ3JhcGgudjEuU3RhdHMSEAoId2FybmluZ3MYBSADKAkqWwoGQWN0aW9uEhYKEkFDVElPTl9VTlNQRUNJRklFRBAAEhMKD0FDVElPTl9DT05USU5VRRABEg8KC0FDVElPTl9TVE9QEAISEwoPQUNUSU9OX0xBU1RfSE9QEAMqvAIKClN0b3BSZWFzb24SGwoXU1RPUF9SRUFTT05fVU5TUEVDSUZJRUQQABIbChdTVE9QX1JFQVNPTl9JTlRFUlJVUFRFRBABEhgKFFNUT1BfUkVBU09OX0RFQURMSU5FEAISGgoWU1RPUF9SRUFTT05fU1VGRklDSUVOVBADEiAKHFNUT1BfUkVBU09OX0JVREdFVF9FWEhBVVNURUQQBBIhCh1TVE9QX1JFQVNPTl9NQVhfREVQVEhfUkVBQ0hFRBAFEiIKHlNUT1BfUkVBU09OX01BWF9ST1VORFNfUkVBQ0hFRBAGEh4KGlNUT1BfUkVBU09OX0ZST05USUVSX0VNUFRZEAcSHAoYU1RPUF9SRUFTT05fRU1QVFlfRVhQQU5EEAgSFwoTU1RPUF9SRUFTT05fU1RBTExFRBAJQpkBChBkZXYuamV2X2dyYXBoLnYxQgpFdmVudFByb3RvSAJaLGpldmdyYXBoL2NsaWVudC9nZW4vamV2X2dyYXBoL3YxO2pldl9ncmFwaHYxogIDSlhYqgILSmV2R3JhcGguVjHKAgtKZXZHcmFwaFxWMeICF0pldkdyYXBoXFYxXEdQQk1ldGFkYXRh6gIMSmV2R3JhcGg6OlYxYgZwcm90bzM", [file_jev_graph_v1_model]);
+  fileDesc("ChhqZXZfZ3JhcGgvdjEvZXZlbnQucHJvdG8SDGpldl9ncmFwaC52MSKbBAoFRXZlbnQSDgoGcnVuX2lkGAEgASgJEhAKCHNlcXVlbmNlGAIgASgNEhIKCmVsYXBzZWRfbXMYAyABKAESLwoLcnVuX3N0YXJ0ZWQYCiABKAsyGC5qZXZfZ3JhcGgudjEuUnVuU3RhcnRlZEgAEjUKDnNlZWRzX3Jlc29sdmVkGAsgASgLMhsuamV2X2dyYXBoLnYxLlNlZWRzUmVzb2x2ZWRIABI7ChFkZWNpc2lvbl9yZWNlaXZlZBgMIAEoCzIeLmpldl9ncmFwaC52MS5EZWNpc2lvblJlY2VpdmVkSAASOQoQc3ViZ3JhcGhfdXBkYXRlZBgNIAEoCzIdLmpldl9ncmFwaC52MS5TdWJncmFwaFVwZGF0ZWRIABI1Cg5yb3VuZF9maW5pc2hlZBgOIAEoCzIbLmpldl9ncmFwaC52MS5Sb3VuZEZpbmlzaGVkSAASKgoGcmVzdWx0GA8gASgLMhguamV2X2dyYXBoLnYxLlJlc3VsdFBhcnRIABIxCgxydW5fZmluaXNoZWQYECABKAsyGS5qZXZfZ3JhcGgudjEuUnVuRmluaXNoZWRIABItCgpydW5fcGF1c2VkGBEgASgLMhcuamV2X2dyYXBoLnYxLlJ1blBhdXNlZEgAEi8KC3J1bl9yZXN1bWVkGBIgASgLMhguamV2X2dyYXBoLnYxLlJ1blJlc3VtZWRIAEIGCgRraW5kIsQCCgZCdWRnZXQSFgoJbWF4X25vZGVzGAEgASgNSACIAQESGAoLbWF4X3Zpc2l0ZWQYAiABKA1IAYgBARIWCgltYXhfZGVwdGgYAyABKA1IAogBARIXCgptYXhfcm91bmRzGAQgASgNSAOIAQESHAoPdGltZW91dF9zZWNvbmRzGAUgASgBSASIAQESHwoSbWF4X21vZGVsX3JlcXVlc3RzGAYgASgNSAWIAQESHQoQbWF4X2lucHV0X3Rva2VucxgHIAEoDUgGiAEBQgwKCl9tYXhfbm9kZXNCDgoMX21heF92aXNpdGVkQgwKCl9tYXhfZGVwdGhCDQoLX21heF9yb3VuZHNCEgoQX3RpbWVvdXRfc2Vjb25kc0IVChNfbWF4X21vZGVsX3JlcXVlc3RzQhMKEV9tYXhfaW5wdXRfdG9rZW5zIsoBCgpUaHJlc2hvbGRzEhoKEmNvbnRpbnVlX3RocmVzaG9sZBgBIAEoARIYChBleHBhbmRfdGhyZXNob2xkGAIgASgBEhcKD2FsbG93X3RocmVzaG9sZBgDIAEoARIWCg5kZW55X3RocmVzaG9sZBgEIAEoARIYChBhbnN3ZXJfdGhyZXNob2xkGAUgASgBEhUKDWFtYmlndW91c19sb3cYBiABKAESFgoOYW1iaWd1b3VzX2hpZ2gYByABKAESDAoEYmVhbRgIIAEoDSKGAgoKUnVuU3RhcnRlZBIQCghxdWVzdGlvbhgBIAEoCRINCgVncmFwaBgCIAEoCRIPCgdkZWNpZGVyGAMgASgJEiQKBmJ1ZGdldBgEIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAUgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIsCgp0aHJlc2hvbGRzGAYgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEQoJZ3JvdXBfY2FwGAcgASgNEhQKDHN0YWxsX3JvdW5kcxgIIAEoDRIQCghzZWVkX2lkcxgJIAMoCRIRCgltYXhfc2VlZHMYCiABKA0iRAoNU2VlZHNSZXNvbHZlZBIhCgVzZWVkcxgBIAMoCzISLmpldl9ncmFwaC52MS5TZWVkEhAKCHJldmlzaW9uGAIgASgJIk0KCkFsbG93U2NvcmUSDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgDIAEoASI9CgtFeHBhbmRTY29yZRIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRINCgVzY29yZRgDIAEoASJPCgtBbnN3ZXJTY29yZRIOCgZicmFuY2gYASABKA0SEAoIcHJvcGVydHkYAiABKAkSDwoHb25fZWRnZRgDIAEoCBINCgVzY29yZRgEIAEoASL/AgoQRGVjaXNpb25SZWNlaXZlZBINCgVyb3VuZBgBIAEoDRITCgthbnN3ZXJfb25seRgCIAEoCBIkCgZhY3Rpb24YAyABKA4yFC5qZXZfZ3JhcGgudjEuQWN0aW9uEhYKDmNvbnRpbnVlX3Njb3JlGAQgASgBEicKBWFsbG93GAUgAygLMhguamV2X2dyYXBoLnYxLkFsbG93U2NvcmUSKQoGZXhwYW5kGAYgAygLMhkuamV2X2dyYXBoLnYxLkV4cGFuZFNjb3JlEikKBmFuc3dlchgHIAMoCzIZLmpldl9ncmFwaC52MS5BbnN3ZXJTY29yZRINCgVtb2RlbBgIIAEoCRISCgpsYXRlbmN5X21zGAkgASgBEhcKD2RlZ3JhZGVkX3JlYXNvbhgKIAEoCRIsCgp0aHJlc2hvbGRzGAsgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEgoKd2hvbGVfcGF0aBgMIAEoCBIMCgRtb3JlGA0gASgIImEKCVN0ZXBPZmZlchIOCgZicmFuY2gYASABKA0SIAoEc3RlcBgCIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEhIKCmVkZ2VfY291bnQYAyABKAQSDgoGY2hvc2VuGAQgASgIIjwKCU5vZGVPZmZlchIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRIOCgZjaG9zZW4YAyABKAgioAEKCVJ1blBhdXNlZBINCgVyb3VuZBgBIAEoDRINCgVkb3VidBgCIAEoCRIXCg90aW1lb3V0X3NlY29uZHMYAyABKAESJgoFc3RlcHMYBCADKAsyFy5qZXZfZ3JhcGgudjEuU3RlcE9mZmVyEiYKBW5vZGVzGAUgAygLMhcuamV2X2dyYXBoLnYxLk5vZGVPZmZlchIMCgRtb3JlGAYgASgIIk8KCUV4cGFuc2lvbhIOCgZicmFuY2gYASABKA0SIAoEc3RlcBgCIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEhAKCG5vZGVfaWRzGAMgAygJImgKCFN0ZWVyaW5nEg0KBXJvdW5kGAEgASgNEiAKBHZlcmIYAiABKA4yEi5qZXZfZ3JhcGgudjEuVmVyYhIrCgpleHBhbnNpb25zGAMgAygLMhcuamV2X2dyYXBoLnYxLkV4cGFuc2lvbiJJCgpSdW5SZXN1bWVkEigKCHN0ZWVyaW5nGAEgASgLMhYuamV2X2dyYXBoLnYxLlN0ZWVyaW5nEhEKCXRpbWVkX291dBgCIAEoCCJ8CgZCcmFuY2gSCgoCaWQYASABKA0SDgoGcGFyZW50GAIgASgNEiAKBHN0ZXAYAyABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgEIAEoARISCgpub2RlX2NvdW50GAUgASgNEhEKCXRydW5jYXRlZBgGIAEoCCJNCgtWaXNpdGVkTm9kZRIgCgRub2RlGAEgASgLMhIuamV2X2dyYXBoLnYxLk5vZGUSDQoFZGVwdGgYAiABKA0SDQoFc2NvcmUYAyABKAEibQoPU3ViZ3JhcGhVcGRhdGVkEg0KBXJvdW5kGAEgASgNEigKBW5vZGVzGAIgAygLMhkuamV2X2dyYXBoLnYxLlZpc2l0ZWROb2RlEiEKBWVkZ2VzGAMgAygLMhIuamV2X2dyYXBoLnYxLkVkZ2UibAoNUm91bmRGaW5pc2hlZBINCgVyb3VuZBgBIAEoDRImCghicmFuY2hlcxgCIAMoCzIULmpldl9ncmFwaC52MS5CcmFuY2gSEQoJbmV3X25vZGVzGAMgASgNEhEKCW5ld19lZGdlcxgEIAEoDSJNCgRQYXRoEhAKCG5vZGVfaWRzGAEgAygJEhAKCGVkZ2VfaWRzGAIgAygJEiEKBXN0ZXBzGAMgAygLMhIuamV2X2dyYXBoLnYxLlN0ZXAioAEKBkFuc3dlchIPCgdub2RlX2lkGAEgASgJEhAKCHByb3BlcnR5GAIgASgJEgwKBHRleHQYAyABKAkSIgoFdmFsdWUYBCABKAsyEy5qZXZfZ3JhcGgudjEuVmFsdWUSDwoHZWRnZV9pZBgFIAEoCRINCgVzY29yZRgGIAEoARIhCgVwYXRocxgHIAMoCzISLmpldl9ncmFwaC52MS5QYXRoIoABCgpSZXN1bHRQYXJ0EiUKB2Fuc3dlcnMYASADKAsyFC5qZXZfZ3JhcGgudjEuQW5zd2VyEigKBW5vZGVzGAIgAygLMhkuamV2X2dyYXBoLnYxLlZpc2l0ZWROb2RlEiEKBWVkZ2VzGAMgAygLMhIuamV2X2dyYXBoLnYxLkVkZ2UiJAoDQ3V0Eg0KBWxpbWl0GAEgASgJEg4KBmRldGFpbBgCIAEoCSKdAQoFU3RhdHMSDwoHZGVjaWRlchgBIAEoCRIOCgZyb3VuZHMYAiABKA0SFgoObW9kZWxfcmVxdWVzdHMYAyABKA0SFAoMaW5wdXRfdG9rZW5zGAQgASgNEhoKEmRlZ3JhZGVkX2RlY2lzaW9ucxgFIAEoDRISCgplbGFwc2VkX21zGAYgASgBEhUKDXZpc2l0ZWRfbm9kZXMYByABKA0ipgEKC1J1bkZpbmlzaGVkEi0KC3N0b3BfcmVhc29uGAEgASgOMhguamV2X2dyYXBoLnYxLlN0b3BSZWFzb24SEQoJdHJ1bmNhdGVkGAIgASgIEh8KBGN1dHMYAyADKAsyES5qZXZfZ3JhcGgudjEuQ3V0EiIKBXN0YXRzGAQgASgLMhMuamV2X2dyYXBoLnYxLlN0YXRzEhAKCHdhcm5pbmdzGAUgAygJKlsKBkFjdGlvbhIWChJBQ1RJT05fVU5TUEVDSUZJRUQQABITCg9BQ1RJT05fQ09OVElOVUUQARIPCgtBQ1RJT05fU1RPUBACEhMKD0FDVElPTl9MQVNUX0hPUBADKk0KBFZlcmISFAoQVkVSQl9VTlNQRUNJRklFRBAAEhEKDVZFUkJfQ09OVElOVUUQARINCglWRVJCX1NUT1AQAhINCglWRVJCX0VESVQQAyq8AgoKU3RvcFJlYXNvbhIbChdTVE9QX1JFQVNPTl9VTlNQRUNJRklFRBAAEhsKF1NUT1BfUkVBU09OX0lOVEVSUlVQVEVEEAESGAoUU1RPUF9SRUFTT05fREVBRExJTkUQAhIaChZTVE9QX1JFQVNPTl9TVUZGSUNJRU5UEAMSIAocU1RPUF9SRUFTT05fQlVER0VUX0VYSEFVU1RFRBAEEiEKHVNUT1BfUkVBU09OX01BWF9ERVBUSF9SRUFDSEVEEAUSIgoeU1RPUF9SRUFTT05fTUFYX1JPVU5EU19SRUFDSEVEEAYSHgoaU1RPUF9SRUFTT05fRlJPTlRJRVJfRU1QVFkQBxIcChhTVE9QX1JFQVNPTl9FTVBUWV9FWFBBTkQQCBIXChNTVE9QX1JFQVNPTl9TVEFMTEVEEAlCmQEKEGRldi5qZXZfZ3JhcGgudjFCCkV2ZW50UHJvdG9IAlosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw", [file_jev_graph_v1_model]);
 
 /**
  * Something that happened in a run.
  *
  * The order is run_started and seeds_resolved; for each round decision_received, subgraph_updated
  * (unless the round stopped the walk) and round_finished; perhaps one more decision_received that
- * only judges answers; then result and run_finished. decision_received, subgraph_updated and result
- * come in several parts when large. Skip kinds that you do not know.
+ * only judges answers; then result and run_finished. In Steer, run_paused and run_resumed may follow
+ * a round's decision. Kinds with long lists come in several parts when large. Skip kinds that you do
+ * not know.
  *
  * @generated from message jev_graph.v1.Event
  */
@@ -91,6 +92,18 @@ export type Event = Message<"jev_graph.v1.Event"> & {
      */
     value: RunFinished;
     case: "runFinished";
+  } | {
+    /**
+     * @generated from field: jev_graph.v1.RunPaused run_paused = 17;
+     */
+    value: RunPaused;
+    case: "runPaused";
+  } | {
+    /**
+     * @generated from field: jev_graph.v1.RunResumed run_resumed = 18;
+     */
+    value: RunResumed;
+    case: "runResumed";
   } | { case: undefined; value?: undefined };
 };
 
@@ -526,6 +539,213 @@ export const DecisionReceivedSchema: GenMessage<DecisionReceived> = /*@__PURE__*
   messageDesc(file_jev_graph_v1_event, 8);
 
 /**
+ * A step that leads on from a frontier branch.
+ *
+ * @generated from message jev_graph.v1.StepOffer
+ */
+export type StepOffer = Message<"jev_graph.v1.StepOffer"> & {
+  /**
+   * @generated from field: uint32 branch = 1;
+   */
+  branch: number;
+
+  /**
+   * @generated from field: jev_graph.v1.Step step = 2;
+   */
+  step?: Step | undefined;
+
+  /**
+   * @generated from field: uint64 edge_count = 3;
+   */
+  edgeCount: bigint;
+
+  /**
+   * The decision would follow it.
+   *
+   * @generated from field: bool chosen = 4;
+   */
+  chosen: boolean;
+};
+
+/**
+ * Describes the message jev_graph.v1.StepOffer.
+ * Use `create(StepOfferSchema)` to create a new message.
+ */
+export const StepOfferSchema: GenMessage<StepOffer> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 9);
+
+/**
+ * A node of a frontier branch.
+ *
+ * @generated from message jev_graph.v1.NodeOffer
+ */
+export type NodeOffer = Message<"jev_graph.v1.NodeOffer"> & {
+  /**
+   * @generated from field: uint32 branch = 1;
+   */
+  branch: number;
+
+  /**
+   * @generated from field: string node_id = 2;
+   */
+  nodeId: string;
+
+  /**
+   * The decision would expand it.
+   *
+   * @generated from field: bool chosen = 3;
+   */
+  chosen: boolean;
+};
+
+/**
+ * Describes the message jev_graph.v1.NodeOffer.
+ * Use `create(NodeOfferSchema)` to create a new message.
+ */
+export const NodeOfferSchema: GenMessage<NodeOffer> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 10);
+
+/**
+ * The run waits for a Steering. Parts of one pause repeat every field but the lists.
+ *
+ * @generated from message jev_graph.v1.RunPaused
+ */
+export type RunPaused = Message<"jev_graph.v1.RunPaused"> & {
+  /**
+   * @generated from field: uint32 round = 1;
+   */
+  round: number;
+
+  /**
+   * What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+   *
+   * @generated from field: string doubt = 2;
+   */
+  doubt: string;
+
+  /**
+   * With no reply in this time, the run stops as INTERRUPTED and gives what it has.
+   *
+   * @generated from field: double timeout_seconds = 3;
+   */
+  timeoutSeconds: number;
+
+  /**
+   * @generated from field: repeated jev_graph.v1.StepOffer steps = 4;
+   */
+  steps: StepOffer[];
+
+  /**
+   * @generated from field: repeated jev_graph.v1.NodeOffer nodes = 5;
+   */
+  nodes: NodeOffer[];
+
+  /**
+   * Another part of this pause follows.
+   *
+   * @generated from field: bool more = 6;
+   */
+  more: boolean;
+};
+
+/**
+ * Describes the message jev_graph.v1.RunPaused.
+ * Use `create(RunPausedSchema)` to create a new message.
+ */
+export const RunPausedSchema: GenMessage<RunPaused> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 11);
+
+/**
+ * Follow one offered step from some of its branch's nodes.
+ *
+ * @generated from message jev_graph.v1.Expansion
+ */
+export type Expansion = Message<"jev_graph.v1.Expansion"> & {
+  /**
+   * @generated from field: uint32 branch = 1;
+   */
+  branch: number;
+
+  /**
+   * @generated from field: jev_graph.v1.Step step = 2;
+   */
+  step?: Step | undefined;
+
+  /**
+   * If empty, the branch's chosen nodes, or all of them if none is chosen.
+   *
+   * @generated from field: repeated string node_ids = 3;
+   */
+  nodeIds: string[];
+};
+
+/**
+ * Describes the message jev_graph.v1.Expansion.
+ * Use `create(ExpansionSchema)` to create a new message.
+ */
+export const ExpansionSchema: GenMessage<Expansion> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 12);
+
+/**
+ * The reply to a pause, of at most 1 MiB.
+ *
+ * @generated from message jev_graph.v1.Steering
+ */
+export type Steering = Message<"jev_graph.v1.Steering"> & {
+  /**
+   * The pause's round. 0 for the pause now open, or the next. A reply to an earlier round is ignored.
+   *
+   * @generated from field: uint32 round = 1;
+   */
+  round: number;
+
+  /**
+   * @generated from field: jev_graph.v1.Verb verb = 2;
+   */
+  verb: Verb;
+
+  /**
+   * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+   *
+   * @generated from field: repeated jev_graph.v1.Expansion expansions = 3;
+   */
+  expansions: Expansion[];
+};
+
+/**
+ * Describes the message jev_graph.v1.Steering.
+ * Use `create(SteeringSchema)` to create a new message.
+ */
+export const SteeringSchema: GenMessage<Steering> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 13);
+
+/**
+ * The end of a pause.
+ *
+ * @generated from message jev_graph.v1.RunResumed
+ */
+export type RunResumed = Message<"jev_graph.v1.RunResumed"> & {
+  /**
+   * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+   *
+   * @generated from field: jev_graph.v1.Steering steering = 1;
+   */
+  steering?: Steering | undefined;
+
+  /**
+   * @generated from field: bool timed_out = 2;
+   */
+  timedOut: boolean;
+};
+
+/**
+ * Describes the message jev_graph.v1.RunResumed.
+ * Use `create(RunResumedSchema)` to create a new message.
+ */
+export const RunResumedSchema: GenMessage<RunResumed> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 14);
+
+/**
  * A seed and a sequence of steps, given as its parent and one step more.
  *
  * @generated from message jev_graph.v1.Branch
@@ -573,7 +793,7 @@ export type Branch = Message<"jev_graph.v1.Branch"> & {
  * Use `create(BranchSchema)` to create a new message.
  */
 export const BranchSchema: GenMessage<Branch> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 9);
+  messageDesc(file_jev_graph_v1_event, 15);
 
 /**
  * A node and where the walk met it.
@@ -606,7 +826,7 @@ export type VisitedNode = Message<"jev_graph.v1.VisitedNode"> & {
  * Use `create(VisitedNodeSchema)` to create a new message.
  */
 export const VisitedNodeSchema: GenMessage<VisitedNode> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 10);
+  messageDesc(file_jev_graph_v1_event, 16);
 
 /**
  * What was newly visited. Round 0 holds the seeds. To keep the stream small, nodes and edges come
@@ -636,7 +856,7 @@ export type SubgraphUpdated = Message<"jev_graph.v1.SubgraphUpdated"> & {
  * Use `create(SubgraphUpdatedSchema)` to create a new message.
  */
 export const SubgraphUpdatedSchema: GenMessage<SubgraphUpdated> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 11);
+  messageDesc(file_jev_graph_v1_event, 17);
 
 /**
  * The end of a round.
@@ -672,7 +892,7 @@ export type RoundFinished = Message<"jev_graph.v1.RoundFinished"> & {
  * Use `create(RoundFinishedSchema)` to create a new message.
  */
 export const RoundFinishedSchema: GenMessage<RoundFinished> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 12);
+  messageDesc(file_jev_graph_v1_event, 18);
 
 /**
  * The proof of an answer: a walk from a seed, with one edge and one step between each two nodes.
@@ -701,7 +921,7 @@ export type Path = Message<"jev_graph.v1.Path"> & {
  * Use `create(PathSchema)` to create a new message.
  */
 export const PathSchema: GenMessage<Path> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 13);
+  messageDesc(file_jev_graph_v1_event, 19);
 
 /**
  * A node, or a property of a node or an edge, that answers the question.
@@ -764,7 +984,7 @@ export type Answer = Message<"jev_graph.v1.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 14);
+  messageDesc(file_jev_graph_v1_event, 20);
 
 /**
  * The result, or part of it. Join the parts' lists in order.
@@ -797,7 +1017,7 @@ export type ResultPart = Message<"jev_graph.v1.ResultPart"> & {
  * Use `create(ResultPartSchema)` to create a new message.
  */
 export const ResultPartSchema: GenMessage<ResultPart> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 15);
+  messageDesc(file_jev_graph_v1_event, 21);
 
 /**
  * Something that a limit left out.
@@ -825,7 +1045,7 @@ export type Cut = Message<"jev_graph.v1.Cut"> & {
  * Use `create(CutSchema)` to create a new message.
  */
 export const CutSchema: GenMessage<Cut> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 16);
+  messageDesc(file_jev_graph_v1_event, 22);
 
 /**
  * What a run spent.
@@ -876,7 +1096,7 @@ export type Stats = Message<"jev_graph.v1.Stats"> & {
  * Use `create(StatsSchema)` to create a new message.
  */
 export const StatsSchema: GenMessage<Stats> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 17);
+  messageDesc(file_jev_graph_v1_event, 23);
 
 /**
  * The last event of a run that did not fail.
@@ -919,7 +1139,7 @@ export type RunFinished = Message<"jev_graph.v1.RunFinished"> & {
  * Use `create(RunFinishedSchema)` to create a new message.
  */
 export const RunFinishedSchema: GenMessage<RunFinished> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 18);
+  messageDesc(file_jev_graph_v1_event, 24);
 
 /**
  * What a decision says to do.
@@ -959,6 +1179,45 @@ export enum Action {
  */
 export const ActionSchema: GenEnum<Action> = /*@__PURE__*/
   enumDesc(file_jev_graph_v1_event, 0);
+
+/**
+ * What the caller says at a pause.
+ *
+ * @generated from enum jev_graph.v1.Verb
+ */
+export enum Verb {
+  /**
+   * @generated from enum value: VERB_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * Do as the decision says, even if that is to stop.
+   *
+   * @generated from enum value: VERB_CONTINUE = 1;
+   */
+  CONTINUE = 1,
+
+  /**
+   * End the walk as INTERRUPTED, with a result.
+   *
+   * @generated from enum value: VERB_STOP = 2;
+   */
+  STOP = 2,
+
+  /**
+   * Expand these instead, and then decide again.
+   *
+   * @generated from enum value: VERB_EDIT = 3;
+   */
+  EDIT = 3,
+}
+
+/**
+ * Describes the enum jev_graph.v1.Verb.
+ */
+export const VerbSchema: GenEnum<Verb> = /*@__PURE__*/
+  enumDesc(file_jev_graph_v1_event, 1);
 
 /**
  * Why the walk ended. Where several apply, the first listed is given.
@@ -1035,5 +1294,5 @@ export enum StopReason {
  * Describes the enum jev_graph.v1.StopReason.
  */
 export const StopReasonSchema: GenEnum<StopReason> = /*@__PURE__*/
-  enumDesc(file_jev_graph_v1_event, 1);
+  enumDesc(file_jev_graph_v1_event, 2);
 

@@ -2,9 +2,9 @@
 // @generated from file jev_graph/v1/explorer.proto (package jev_graph.v1, syntax proto3)
 /* eslint-disable */
 
-import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
-import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Budget, Event } from "./event_pb.js";
+import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
+import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Budget, Event, Steering } from "./event_pb.js";
 import { file_jev_graph_v1_event } from "./event_pb.js";
 import type { Filter } from "./model_pb.js";
 import { file_jev_graph_v1_model } from "./model_pb.js";
@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/v1/explorer.proto.
  */
 export const file_jev_graph_v1_explorer: GenFile = /*@__PURE__*/
-  fileDesc("ChtqZXZfZ3JhcGgvdjEvZXhwbG9yZXIucHJvdG8SDGpldl9ncmFwaC52MSLbAQoORXhwbG9yZVJlcXVlc3QSEAoIcXVlc3Rpb24YASABKAkSDQoFZ3JhcGgYAiABKAkSEAoIc2VlZF9pZHMYAyADKAkSDwoHZGVjaWRlchgEIAEoCRIYCgtwcm9iZV9zY29yZRgFIAEoAUgAiAEBEiQKBmJ1ZGdldBgGIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAcgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIPCgdwcm9maWxlGAggASgJQg4KDF9wcm9iZV9zY29yZSI1Cg9FeHBsb3JlUmVzcG9uc2USIgoFZXZlbnQYASABKAsyEy5qZXZfZ3JhcGgudjEuRXZlbnQyWwoPRXhwbG9yZXJTZXJ2aWNlEkgKB0V4cGxvcmUSHC5qZXZfZ3JhcGgudjEuRXhwbG9yZVJlcXVlc3QaHS5qZXZfZ3JhcGgudjEuRXhwbG9yZVJlc3BvbnNlMAFCnAEKEGRldi5qZXZfZ3JhcGgudjFCDUV4cGxvcmVyUHJvdG9IAlosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw", [file_jev_graph_v1_event, file_jev_graph_v1_model]);
+  fileDesc("ChtqZXZfZ3JhcGgvdjEvZXhwbG9yZXIucHJvdG8SDGpldl9ncmFwaC52MSLbAQoORXhwbG9yZVJlcXVlc3QSEAoIcXVlc3Rpb24YASABKAkSDQoFZ3JhcGgYAiABKAkSEAoIc2VlZF9pZHMYAyADKAkSDwoHZGVjaWRlchgEIAEoCRIYCgtwcm9iZV9zY29yZRgFIAEoAUgAiAEBEiQKBmJ1ZGdldBgGIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAcgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIPCgdwcm9maWxlGAggASgJQg4KDF9wcm9iZV9zY29yZSI1Cg9FeHBsb3JlUmVzcG9uc2USIgoFZXZlbnQYASABKAsyEy5qZXZfZ3JhcGgudjEuRXZlbnQikgEKClN0ZWVyU3RhcnQSLQoHcmVxdWVzdBgBIAEoCzIcLmpldl9ncmFwaC52MS5FeHBsb3JlUmVxdWVzdBInCghwYXVzZV9vbhgCIAEoDjIVLmpldl9ncmFwaC52MS5QYXVzZU9uEhoKDXBhdXNlX3NlY29uZHMYAyABKAFIAIgBAUIQCg5fcGF1c2Vfc2Vjb25kcyJtCgxTdGVlclJlcXVlc3QSKQoFc3RhcnQYASABKAsyGC5qZXZfZ3JhcGgudjEuU3RlZXJTdGFydEgAEioKCHN0ZWVyaW5nGAIgASgLMhYuamV2X2dyYXBoLnYxLlN0ZWVyaW5nSABCBgoEa2luZCIzCg1TdGVlclJlc3BvbnNlEiIKBWV2ZW50GAEgASgLMhMuamV2X2dyYXBoLnYxLkV2ZW50KlEKB1BhdXNlT24SGAoUUEFVU0VfT05fVU5TUEVDSUZJRUQQABIYChRQQVVTRV9PTl9FVkVSWV9ST1VORBABEhIKDlBBVVNFX09OX0RPVUJUEAIyoQEKD0V4cGxvcmVyU2VydmljZRJICgdFeHBsb3JlEhwuamV2X2dyYXBoLnYxLkV4cGxvcmVSZXF1ZXN0Gh0uamV2X2dyYXBoLnYxLkV4cGxvcmVSZXNwb25zZTABEkQKBVN0ZWVyEhouamV2X2dyYXBoLnYxLlN0ZWVyUmVxdWVzdBobLmpldl9ncmFwaC52MS5TdGVlclJlc3BvbnNlKAEwAUKcAQoQZGV2Lmpldl9ncmFwaC52MUINRXhwbG9yZXJQcm90b0gCWixqZXZncmFwaC9jbGllbnQvZ2VuL2pldl9ncmFwaC92MTtqZXZfZ3JhcGh2MaICA0pYWKoCC0pldkdyYXBoLlYxygILSmV2R3JhcGhcVjHiAhdKZXZHcmFwaFxWMVxHUEJNZXRhZGF0YeoCDEpldkdyYXBoOjpWMWIGcHJvdG8z", [file_jev_graph_v1_event, file_jev_graph_v1_model]);
 
 /**
  * A question. Only `question` is required.
@@ -108,6 +108,120 @@ export const ExploreResponseSchema: GenMessage<ExploreResponse> = /*@__PURE__*/
   messageDesc(file_jev_graph_v1_explorer, 1);
 
 /**
+ * The first message of Steer.
+ *
+ * @generated from message jev_graph.v1.SteerStart
+ */
+export type SteerStart = Message<"jev_graph.v1.SteerStart"> & {
+  /**
+   * @generated from field: jev_graph.v1.ExploreRequest request = 1;
+   */
+  request?: ExploreRequest | undefined;
+
+  /**
+   * @generated from field: jev_graph.v1.PauseOn pause_on = 2;
+   */
+  pauseOn: PauseOn;
+
+  /**
+   * How long one pause may last. Default 600, at most 3,600.
+   *
+   * @generated from field: optional double pause_seconds = 3;
+   */
+  pauseSeconds?: number | undefined;
+};
+
+/**
+ * Describes the message jev_graph.v1.SteerStart.
+ * Use `create(SteerStartSchema)` to create a new message.
+ */
+export const SteerStartSchema: GenMessage<SteerStart> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_explorer, 2);
+
+/**
+ * What the caller of Steer sends.
+ *
+ * @generated from message jev_graph.v1.SteerRequest
+ */
+export type SteerRequest = Message<"jev_graph.v1.SteerRequest"> & {
+  /**
+   * @generated from oneof jev_graph.v1.SteerRequest.kind
+   */
+  kind: {
+    /**
+     * @generated from field: jev_graph.v1.SteerStart start = 1;
+     */
+    value: SteerStart;
+    case: "start";
+  } | {
+    /**
+     * @generated from field: jev_graph.v1.Steering steering = 2;
+     */
+    value: Steering;
+    case: "steering";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message jev_graph.v1.SteerRequest.
+ * Use `create(SteerRequestSchema)` to create a new message.
+ */
+export const SteerRequestSchema: GenMessage<SteerRequest> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_explorer, 3);
+
+/**
+ * One event of the steered run.
+ *
+ * @generated from message jev_graph.v1.SteerResponse
+ */
+export type SteerResponse = Message<"jev_graph.v1.SteerResponse"> & {
+  /**
+   * @generated from field: jev_graph.v1.Event event = 1;
+   */
+  event?: Event | undefined;
+};
+
+/**
+ * Describes the message jev_graph.v1.SteerResponse.
+ * Use `create(SteerResponseSchema)` to create a new message.
+ */
+export const SteerResponseSchema: GenMessage<SteerResponse> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_explorer, 4);
+
+/**
+ * Which decisions a steered run pauses after.
+ *
+ * @generated from enum jev_graph.v1.PauseOn
+ */
+export enum PauseOn {
+  /**
+   * The same as PAUSE_ON_EVERY_ROUND.
+   *
+   * @generated from enum value: PAUSE_ON_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * @generated from enum value: PAUSE_ON_EVERY_ROUND = 1;
+   */
+  EVERY_ROUND = 1,
+
+  /**
+   * Degraded ones, and those whose continue score, a node's score or a branch's best step is in the
+   * ambiguous band.
+   *
+   * @generated from enum value: PAUSE_ON_DOUBT = 2;
+   */
+  DOUBT = 2,
+}
+
+/**
+ * Describes the enum jev_graph.v1.PauseOn.
+ */
+export const PauseOnSchema: GenEnum<PauseOn> = /*@__PURE__*/
+  enumDesc(file_jev_graph_v1_explorer, 0);
+
+/**
  * Answers questions by walking a graph. It keeps nothing between calls, so any replica can serve
  * any call. Failures use the standard status codes with a google.rpc.ErrorInfo in the domain
  * "jev-graph".
@@ -126,6 +240,18 @@ export const ExplorerService: GenService<{
     methodKind: "server_streaming";
     input: typeof ExploreRequestSchema;
     output: typeof ExploreResponseSchema;
+  },
+  /**
+   * Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
+   * Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
+   * Once the caller closes its side, every pause continues at once.
+   *
+   * @generated from rpc jev_graph.v1.ExplorerService.Steer
+   */
+  steer: {
+    methodKind: "bidi_streaming";
+    input: typeof SteerRequestSchema;
+    output: typeof SteerResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_jev_graph_v1_explorer, 0);

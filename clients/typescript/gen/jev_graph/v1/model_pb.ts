@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/v1/model.proto.
  */
 export const file_jev_graph_v1_model: GenFile = /*@__PURE__*/
-  fileDesc("ChhqZXZfZ3JhcGgvdjEvbW9kZWwucHJvdG8SDGpldl9ncmFwaC52MSLGAQoFVmFsdWUSFAoKYm9vbF92YWx1ZRgBIAEoCEgAEhMKCWludF92YWx1ZRgCIAEoEkgAEhYKDGRvdWJsZV92YWx1ZRgDIAEoAUgAEhYKDHN0cmluZ192YWx1ZRgEIAEoCUgAEi0KCmxpc3RfdmFsdWUYBSABKAsyFy5qZXZfZ3JhcGgudjEuVmFsdWVMaXN0SAASKwoJbWFwX3ZhbHVlGAYgASgLMhYuamV2X2dyYXBoLnYxLlZhbHVlTWFwSABCBgoEa2luZCIwCglWYWx1ZUxpc3QSIwoGdmFsdWVzGAEgAygLMhMuamV2X2dyYXBoLnYxLlZhbHVlIoIBCghWYWx1ZU1hcBIyCgZ2YWx1ZXMYASADKAsyIi5qZXZfZ3JhcGgudjEuVmFsdWVNYXAuVmFsdWVzRW50cnkaQgoLVmFsdWVzRW50cnkSCwoDa2V5GAEgASgJEiIKBXZhbHVlGAIgASgLMhMuamV2X2dyYXBoLnYxLlZhbHVlOgI4ASLBAQoETm9kZRIKCgJpZBgBIAEoCRIOCgZsYWJlbHMYAiADKAkSDAoEbmFtZRgDIAEoCRIPCgdhbGlhc2VzGAQgAygJEjYKCnByb3BlcnRpZXMYBSADKAsyIi5qZXZfZ3JhcGgudjEuTm9kZS5Qcm9wZXJ0aWVzRW50cnkaRgoPUHJvcGVydGllc0VudHJ5EgsKA2tleRgBIAEoCRIiCgV2YWx1ZRgCIAEoCzITLmpldl9ncmFwaC52MS5WYWx1ZToCOAEiugEKBEVkZ2USCgoCaWQYASABKAkSDAoEdHlwZRgCIAEoCRILCgNzcmMYAyABKAkSCwoDZHN0GAQgASgJEjYKCnByb3BlcnRpZXMYBSADKAsyIi5qZXZfZ3JhcGgudjEuRWRnZS5Qcm9wZXJ0aWVzRW50cnkaRgoPUHJvcGVydGllc0VudHJ5EgsKA2tleRgBIAEoCRIiCgV2YWx1ZRgCIAEoCzITLmpldl9ncmFwaC52MS5WYWx1ZToCOAEiQAoEU3RlcBIMCgR0eXBlGAEgASgJEioKCWRpcmVjdGlvbhgCIAEoDjIXLmpldl9ncmFwaC52MS5EaXJlY3Rpb24iXgoGRmlsdGVyEhEKCXJlbGF0aW9ucxgBIAMoCRIZChFleGNsdWRlX3JlbGF0aW9ucxgCIAMoCRIOCgZsYWJlbHMYAyADKAkSFgoOZXhjbHVkZV9sYWJlbHMYBCADKAkiiQEKBFNlZWQSDwoHbm9kZV9pZBgBIAEoCRINCgVzY29yZRgCIAEoARIPCgdtZW50aW9uGAMgASgJEg0KBXN0YXJ0GAQgASgNEgsKA2VuZBgFIAEoDRImCgVtYXRjaBgGIAEoDjIXLmpldl9ncmFwaC52MS5NYXRjaEtpbmQSDAoEbmFtZRgHIAEoCSpWCglEaXJlY3Rpb24SGQoVRElSRUNUSU9OX1VOU1BFQ0lGSUVEEAASFgoSRElSRUNUSU9OX09VVEdPSU5HEAESFgoSRElSRUNUSU9OX0lOQ09NSU5HEAIqmQEKCU1hdGNoS2luZBIaChZNQVRDSF9LSU5EX1VOU1BFQ0lGSUVEEAASEwoPTUFUQ0hfS0lORF9OQU1FEAESFgoSTUFUQ0hfS0lORF9QQVJUSUFMEAISEwoPTUFUQ0hfS0lORF9URVhUEAMSGAoUTUFUQ0hfS0lORF9FTUJFRERJTkcQBBIUChBNQVRDSF9LSU5EX0dJVkVOEAVCmQEKEGRldi5qZXZfZ3JhcGgudjFCCk1vZGVsUHJvdG9IAlosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw");
+  fileDesc("ChhqZXZfZ3JhcGgvdjEvbW9kZWwucHJvdG8SDGpldl9ncmFwaC52MSLGAQoFVmFsdWUSFAoKYm9vbF92YWx1ZRgBIAEoCEgAEhMKCWludF92YWx1ZRgCIAEoEkgAEhYKDGRvdWJsZV92YWx1ZRgDIAEoAUgAEhYKDHN0cmluZ192YWx1ZRgEIAEoCUgAEi0KCmxpc3RfdmFsdWUYBSABKAsyFy5qZXZfZ3JhcGgudjEuVmFsdWVMaXN0SAASKwoJbWFwX3ZhbHVlGAYgASgLMhYuamV2X2dyYXBoLnYxLlZhbHVlTWFwSABCBgoEa2luZCIwCglWYWx1ZUxpc3QSIwoGdmFsdWVzGAEgAygLMhMuamV2X2dyYXBoLnYxLlZhbHVlIoIBCghWYWx1ZU1hcBIyCgZ2YWx1ZXMYASADKAsyIi5qZXZfZ3JhcGgudjEuVmFsdWVNYXAuVmFsdWVzRW50cnkaQgoLVmFsdWVzRW50cnkSCwoDa2V5GAEgASgJEiIKBXZhbHVlGAIgASgLMhMuamV2X2dyYXBoLnYxLlZhbHVlOgI4ASLBAQoETm9kZRIKCgJpZBgBIAEoCRIOCgZsYWJlbHMYAiADKAkSDAoEbmFtZRgDIAEoCRIPCgdhbGlhc2VzGAQgAygJEjYKCnByb3BlcnRpZXMYBSADKAsyIi5qZXZfZ3JhcGgudjEuTm9kZS5Qcm9wZXJ0aWVzRW50cnkaRgoPUHJvcGVydGllc0VudHJ5EgsKA2tleRgBIAEoCRIiCgV2YWx1ZRgCIAEoCzITLmpldl9ncmFwaC52MS5WYWx1ZToCOAEiugEKBEVkZ2USCgoCaWQYASABKAkSDAoEdHlwZRgCIAEoCRILCgNzcmMYAyABKAkSCwoDZHN0GAQgASgJEjYKCnByb3BlcnRpZXMYBSADKAsyIi5qZXZfZ3JhcGgudjEuRWRnZS5Qcm9wZXJ0aWVzRW50cnkaRgoPUHJvcGVydGllc0VudHJ5EgsKA2tleRgBIAEoCRIiCgV2YWx1ZRgCIAEoCzITLmpldl9ncmFwaC52MS5WYWx1ZToCOAEiQAoEU3RlcBIMCgR0eXBlGAEgASgJEioKCWRpcmVjdGlvbhgCIAEoDjIXLmpldl9ncmFwaC52MS5EaXJlY3Rpb24iSwoFU2NvcGUSDgoGbGFiZWxzGAEgAygJEiEKBXN0ZXBzGAIgAygLMhIuamV2X2dyYXBoLnYxLlN0ZXASDwoHbm9kZV9pZBgDIAEoCSKaAQoGRmlsdGVyEhEKCXJlbGF0aW9ucxgBIAMoCRIZChFleGNsdWRlX3JlbGF0aW9ucxgCIAMoCRIOCgZsYWJlbHMYAyADKAkSFgoOZXhjbHVkZV9sYWJlbHMYBCADKAkSIwoGc2NvcGVzGAUgAygLMhMuamV2X2dyYXBoLnYxLlNjb3BlEhUKDWFuc3dlcl9sYWJlbHMYBiADKAkiiQEKBFNlZWQSDwoHbm9kZV9pZBgBIAEoCRINCgVzY29yZRgCIAEoARIPCgdtZW50aW9uGAMgASgJEg0KBXN0YXJ0GAQgASgNEgsKA2VuZBgFIAEoDRImCgVtYXRjaBgGIAEoDjIXLmpldl9ncmFwaC52MS5NYXRjaEtpbmQSDAoEbmFtZRgHIAEoCSpWCglEaXJlY3Rpb24SGQoVRElSRUNUSU9OX1VOU1BFQ0lGSUVEEAASFgoSRElSRUNUSU9OX09VVEdPSU5HEAESFgoSRElSRUNUSU9OX0lOQ09NSU5HEAIqsQEKCU1hdGNoS2luZBIaChZNQVRDSF9LSU5EX1VOU1BFQ0lGSUVEEAASEwoPTUFUQ0hfS0lORF9OQU1FEAESFgoSTUFUQ0hfS0lORF9QQVJUSUFMEAISEwoPTUFUQ0hfS0lORF9URVhUEAMSGAoUTUFUQ0hfS0lORF9FTUJFRERJTkcQBBIUChBNQVRDSF9LSU5EX0dJVkVOEAUSFgoSTUFUQ0hfS0lORF9QQVNTQUdFEAZCmQEKEGRldi5qZXZfZ3JhcGgudjFCCk1vZGVsUHJvdG9IAlosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw");
 
 /**
  * A property's value. Unlike google.protobuf.Value, it keeps 64-bit integers exact.
@@ -228,6 +228,42 @@ export const StepSchema: GenMessage<Step> = /*@__PURE__*/
   messageDesc(file_jev_graph_v1_model, 5);
 
 /**
+ * Admits the nodes of some labels, if they are linked to one node: the orders of one customer, say.
+ *
+ * @generated from message jev_graph.v1.Scope
+ */
+export type Scope = Message<"jev_graph.v1.Scope"> & {
+  /**
+   * The nodes that the scope covers: those with one of these labels. At least one.
+   *
+   * @generated from field: repeated string labels = 1;
+   */
+  labels: string[];
+
+  /**
+   * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+   * it must be that node.
+   *
+   * @generated from field: repeated jev_graph.v1.Step steps = 2;
+   */
+  steps: Step[];
+
+  /**
+   * Empty to admit every covered node.
+   *
+   * @generated from field: string node_id = 3;
+   */
+  nodeId: string;
+};
+
+/**
+ * Describes the message jev_graph.v1.Scope.
+ * Use `create(ScopeSchema)` to create a new message.
+ */
+export const ScopeSchema: GenMessage<Scope> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_model, 6);
+
+/**
  * Limits where a walk may go. An empty list sets no limit. Names are case-sensitive.
  *
  * @generated from message jev_graph.v1.Filter
@@ -260,6 +296,23 @@ export type Filter = Message<"jev_graph.v1.Filter"> & {
    * @generated from field: repeated string exclude_labels = 4;
    */
   excludeLabels: string[];
+
+  /**
+   * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+   * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+   * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+   *
+   * @generated from field: repeated jev_graph.v1.Scope scopes = 5;
+   */
+  scopes: Scope[];
+
+  /**
+   * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+   * the result has no answer. The graph service ignores this.
+   *
+   * @generated from field: repeated string answer_labels = 6;
+   */
+  answerLabels: string[];
 };
 
 /**
@@ -267,7 +320,7 @@ export type Filter = Message<"jev_graph.v1.Filter"> & {
  * Use `create(FilterSchema)` to create a new message.
  */
 export const FilterSchema: GenMessage<Filter> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_model, 6);
+  messageDesc(file_jev_graph_v1_model, 7);
 
 /**
  * A node that a question may name, and so a place for the walk to start.
@@ -326,7 +379,7 @@ export type Seed = Message<"jev_graph.v1.Seed"> & {
  * Use `create(SeedSchema)` to create a new message.
  */
 export const SeedSchema: GenMessage<Seed> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_model, 7);
+  messageDesc(file_jev_graph_v1_model, 8);
 
 /**
  * Which way an edge is followed.
@@ -405,6 +458,13 @@ export enum MatchKind {
    * @generated from enum value: MATCH_KIND_GIVEN = 5;
    */
   GIVEN = 5,
+
+  /**
+   * The node is a passage, such as a note or a message, and shares words with the text.
+   *
+   * @generated from enum value: MATCH_KIND_PASSAGE = 6;
+   */
+  PASSAGE = 6,
 }
 
 /**

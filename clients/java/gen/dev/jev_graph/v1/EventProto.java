@@ -191,6 +191,169 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
 
   /**
    * <pre>
+   * What the caller says at a pause.
+   * </pre>
+   *
+   * Protobuf enum {@code jev_graph.v1.Verb}
+   */
+  public enum Verb
+      implements com.google.protobuf.ProtocolMessageEnum {
+    /**
+     * <code>VERB_UNSPECIFIED = 0;</code>
+     */
+    VERB_UNSPECIFIED(0),
+    /**
+     * <pre>
+     * Do as the decision says, even if that is to stop.
+     * </pre>
+     *
+     * <code>VERB_CONTINUE = 1;</code>
+     */
+    VERB_CONTINUE(1),
+    /**
+     * <pre>
+     * End the walk as INTERRUPTED, with a result.
+     * </pre>
+     *
+     * <code>VERB_STOP = 2;</code>
+     */
+    VERB_STOP(2),
+    /**
+     * <pre>
+     * Expand these instead, and then decide again.
+     * </pre>
+     *
+     * <code>VERB_EDIT = 3;</code>
+     */
+    VERB_EDIT(3),
+    UNRECOGNIZED(-1),
+    ;
+
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "Verb");
+    }
+    /**
+     * <code>VERB_UNSPECIFIED = 0;</code>
+     */
+    public static final int VERB_UNSPECIFIED_VALUE = 0;
+    /**
+     * <pre>
+     * Do as the decision says, even if that is to stop.
+     * </pre>
+     *
+     * <code>VERB_CONTINUE = 1;</code>
+     */
+    public static final int VERB_CONTINUE_VALUE = 1;
+    /**
+     * <pre>
+     * End the walk as INTERRUPTED, with a result.
+     * </pre>
+     *
+     * <code>VERB_STOP = 2;</code>
+     */
+    public static final int VERB_STOP_VALUE = 2;
+    /**
+     * <pre>
+     * Expand these instead, and then decide again.
+     * </pre>
+     *
+     * <code>VERB_EDIT = 3;</code>
+     */
+    public static final int VERB_EDIT_VALUE = 3;
+
+
+    public final int getNumber() {
+      if (this == UNRECOGNIZED) {
+        throw new java.lang.IllegalArgumentException(
+            "Can't get the number of an unknown enum value.");
+      }
+      return value;
+    }
+
+    /**
+     * @param value The numeric wire value of the corresponding enum entry.
+     * @return The enum associated with the given numeric wire value.
+     * @deprecated Use {@link #forNumber(int)} instead.
+     */
+    @java.lang.Deprecated
+    public static Verb valueOf(int value) {
+      return forNumber(value);
+    }
+
+    /**
+     * @param value The numeric wire value of the corresponding enum entry.
+     * @return The enum associated with the given numeric wire value.
+     */
+    public static Verb forNumber(int value) {
+      switch (value) {
+        case 0: return VERB_UNSPECIFIED;
+        case 1: return VERB_CONTINUE;
+        case 2: return VERB_STOP;
+        case 3: return VERB_EDIT;
+        default: return null;
+      }
+    }
+
+    public static com.google.protobuf.Internal.EnumLiteMap<Verb>
+        internalGetValueMap() {
+      return internalValueMap;
+    }
+    private static final com.google.protobuf.Internal.EnumLiteMap<
+        Verb> internalValueMap =
+          new com.google.protobuf.Internal.EnumLiteMap<Verb>() {
+            public Verb findValueByNumber(int number) {
+              return Verb.forNumber(number);
+            }
+          };
+
+    public final com.google.protobuf.Descriptors.EnumValueDescriptor
+        getValueDescriptor() {
+      if (this == UNRECOGNIZED) {
+        throw new java.lang.IllegalStateException(
+            "Can't get the descriptor of an unrecognized enum value.");
+      }
+      return getDescriptor().getValue(ordinal());
+    }
+    public final com.google.protobuf.Descriptors.EnumDescriptor
+        getDescriptorForType() {
+      return getDescriptor();
+    }
+    public static com.google.protobuf.Descriptors.EnumDescriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.EventProto.getDescriptor().getEnumType(1);
+    }
+
+    private static final Verb[] VALUES = values();
+
+    public static Verb valueOf(
+        com.google.protobuf.Descriptors.EnumValueDescriptor desc) {
+      if (desc.getType() != getDescriptor()) {
+        throw new java.lang.IllegalArgumentException(
+          "EnumValueDescriptor is not for this type.");
+      }
+      if (desc.getIndex() == -1) {
+        return UNRECOGNIZED;
+      }
+      return VALUES[desc.getIndex()];
+    }
+
+    private final int value;
+
+    private Verb(int value) {
+      this.value = value;
+    }
+
+    // @@protoc_insertion_point(enum_scope:jev_graph.v1.Verb)
+  }
+
+  /**
+   * <pre>
    * Why the walk ended. Where several apply, the first listed is given.
    * </pre>
    *
@@ -412,7 +575,7 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
     }
     public static com.google.protobuf.Descriptors.EnumDescriptor
         getDescriptor() {
-      return dev.jev_graph.v1.EventProto.getDescriptor().getEnumType(1);
+      return dev.jev_graph.v1.EventProto.getDescriptor().getEnumType(2);
     }
 
     private static final StopReason[] VALUES = values();
@@ -587,6 +750,36 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
      */
     dev.jev_graph.v1.EventProto.RunFinishedOrBuilder getRunFinishedOrBuilder();
 
+    /**
+     * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+     * @return Whether the runPaused field is set.
+     */
+    boolean hasRunPaused();
+    /**
+     * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+     * @return The runPaused.
+     */
+    dev.jev_graph.v1.EventProto.RunPaused getRunPaused();
+    /**
+     * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+     */
+    dev.jev_graph.v1.EventProto.RunPausedOrBuilder getRunPausedOrBuilder();
+
+    /**
+     * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+     * @return Whether the runResumed field is set.
+     */
+    boolean hasRunResumed();
+    /**
+     * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+     * @return The runResumed.
+     */
+    dev.jev_graph.v1.EventProto.RunResumed getRunResumed();
+    /**
+     * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+     */
+    dev.jev_graph.v1.EventProto.RunResumedOrBuilder getRunResumedOrBuilder();
+
     dev.jev_graph.v1.EventProto.Event.KindCase getKindCase();
   }
   /**
@@ -595,8 +788,9 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
    *
    * The order is run_started and seeds_resolved; for each round decision_received, subgraph_updated
    * (unless the round stopped the walk) and round_finished; perhaps one more decision_received that
-   * only judges answers; then result and run_finished. decision_received, subgraph_updated and result
-   * come in several parts when large. Skip kinds that you do not know.
+   * only judges answers; then result and run_finished. In Steer, run_paused and run_resumed may follow
+   * a round's decision. Kinds with long lists come in several parts when large. Skip kinds that you do
+   * not know.
    * </pre>
    *
    * Protobuf type {@code jev_graph.v1.Event}
@@ -654,6 +848,8 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
       ROUND_FINISHED(14),
       RESULT(15),
       RUN_FINISHED(16),
+      RUN_PAUSED(17),
+      RUN_RESUMED(18),
       KIND_NOT_SET(0);
       private final int value;
       private KindCase(int value) {
@@ -678,6 +874,8 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
           case 14: return ROUND_FINISHED;
           case 15: return RESULT;
           case 16: return RUN_FINISHED;
+          case 17: return RUN_PAUSED;
+          case 18: return RUN_RESUMED;
           case 0: return KIND_NOT_SET;
           default: return null;
         }
@@ -987,6 +1185,68 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
       return dev.jev_graph.v1.EventProto.RunFinished.getDefaultInstance();
     }
 
+    public static final int RUN_PAUSED_FIELD_NUMBER = 17;
+    /**
+     * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+     * @return Whether the runPaused field is set.
+     */
+    @java.lang.Override
+    public boolean hasRunPaused() {
+      return kindCase_ == 17;
+    }
+    /**
+     * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+     * @return The runPaused.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.RunPaused getRunPaused() {
+      if (kindCase_ == 17) {
+         return (dev.jev_graph.v1.EventProto.RunPaused) kind_;
+      }
+      return dev.jev_graph.v1.EventProto.RunPaused.getDefaultInstance();
+    }
+    /**
+     * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.RunPausedOrBuilder getRunPausedOrBuilder() {
+      if (kindCase_ == 17) {
+         return (dev.jev_graph.v1.EventProto.RunPaused) kind_;
+      }
+      return dev.jev_graph.v1.EventProto.RunPaused.getDefaultInstance();
+    }
+
+    public static final int RUN_RESUMED_FIELD_NUMBER = 18;
+    /**
+     * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+     * @return Whether the runResumed field is set.
+     */
+    @java.lang.Override
+    public boolean hasRunResumed() {
+      return kindCase_ == 18;
+    }
+    /**
+     * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+     * @return The runResumed.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.RunResumed getRunResumed() {
+      if (kindCase_ == 18) {
+         return (dev.jev_graph.v1.EventProto.RunResumed) kind_;
+      }
+      return dev.jev_graph.v1.EventProto.RunResumed.getDefaultInstance();
+    }
+    /**
+     * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.RunResumedOrBuilder getRunResumedOrBuilder() {
+      if (kindCase_ == 18) {
+         return (dev.jev_graph.v1.EventProto.RunResumed) kind_;
+      }
+      return dev.jev_graph.v1.EventProto.RunResumed.getDefaultInstance();
+    }
+
     public static dev.jev_graph.v1.EventProto.Event parseFrom(
         java.nio.ByteBuffer data)
         throws com.google.protobuf.InvalidProtocolBufferException {
@@ -1085,8 +1345,9 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
      *
      * The order is run_started and seeds_resolved; for each round decision_received, subgraph_updated
      * (unless the round stopped the walk) and round_finished; perhaps one more decision_received that
-     * only judges answers; then result and run_finished. decision_received, subgraph_updated and result
-     * come in several parts when large. Skip kinds that you do not know.
+     * only judges answers; then result and run_finished. In Steer, run_paused and run_resumed may follow
+     * a round's decision. Kinds with long lists come in several parts when large. Skip kinds that you do
+     * not know.
      * </pre>
      *
      * Protobuf type {@code jev_graph.v1.Event}
@@ -1145,6 +1406,12 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
         }
         if (runFinishedBuilder_ != null) {
           runFinishedBuilder_.clear();
+        }
+        if (runPausedBuilder_ != null) {
+          runPausedBuilder_.clear();
+        }
+        if (runResumedBuilder_ != null) {
+          runResumedBuilder_.clear();
         }
         kindCase_ = 0;
         kind_ = null;
@@ -1223,6 +1490,14 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
         if (kindCase_ == 16 &&
             runFinishedBuilder_ != null) {
           result.kind_ = runFinishedBuilder_.build();
+        }
+        if (kindCase_ == 17 &&
+            runPausedBuilder_ != null) {
+          result.kind_ = runPausedBuilder_.build();
+        }
+        if (kindCase_ == 18 &&
+            runResumedBuilder_ != null) {
+          result.kind_ = runResumedBuilder_.build();
         }
       }
 
@@ -2401,6 +2676,286 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
         kindCase_ = 16;
         onChanged();
         return runFinishedBuilder_;
+      }
+
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.EventProto.RunPaused, dev.jev_graph.v1.EventProto.RunPaused.Builder, dev.jev_graph.v1.EventProto.RunPausedOrBuilder> runPausedBuilder_;
+      /**
+       * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+       * @return Whether the runPaused field is set.
+       */
+      @java.lang.Override
+      public boolean hasRunPaused() {
+        return kindCase_ == 17;
+      }
+      /**
+       * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+       * @return The runPaused.
+       */
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.RunPaused getRunPaused() {
+        if (runPausedBuilder_ == null) {
+          if (kindCase_ == 17) {
+            return (dev.jev_graph.v1.EventProto.RunPaused) kind_;
+          }
+          return dev.jev_graph.v1.EventProto.RunPaused.getDefaultInstance();
+        } else {
+          if (kindCase_ == 17) {
+            return runPausedBuilder_.getMessage();
+          }
+          return dev.jev_graph.v1.EventProto.RunPaused.getDefaultInstance();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+       */
+      public Builder setRunPaused(dev.jev_graph.v1.EventProto.RunPaused value) {
+        if (runPausedBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          kind_ = value;
+          onChanged();
+        } else {
+          runPausedBuilder_.setMessage(value);
+        }
+        kindCase_ = 17;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+       */
+      public Builder setRunPaused(
+          dev.jev_graph.v1.EventProto.RunPaused.Builder builderForValue) {
+        if (runPausedBuilder_ == null) {
+          kind_ = builderForValue.build();
+          onChanged();
+        } else {
+          runPausedBuilder_.setMessage(builderForValue.build());
+        }
+        kindCase_ = 17;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+       */
+      public Builder mergeRunPaused(dev.jev_graph.v1.EventProto.RunPaused value) {
+        if (runPausedBuilder_ == null) {
+          if (kindCase_ == 17 &&
+              kind_ != dev.jev_graph.v1.EventProto.RunPaused.getDefaultInstance()) {
+            kind_ = dev.jev_graph.v1.EventProto.RunPaused.newBuilder((dev.jev_graph.v1.EventProto.RunPaused) kind_)
+                .mergeFrom(value).buildPartial();
+          } else {
+            kind_ = value;
+          }
+          onChanged();
+        } else {
+          if (kindCase_ == 17) {
+            runPausedBuilder_.mergeFrom(value);
+          } else {
+            runPausedBuilder_.setMessage(value);
+          }
+        }
+        kindCase_ = 17;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+       */
+      public Builder clearRunPaused() {
+        if (runPausedBuilder_ == null) {
+          if (kindCase_ == 17) {
+            kindCase_ = 0;
+            kind_ = null;
+            onChanged();
+          }
+        } else {
+          if (kindCase_ == 17) {
+            kindCase_ = 0;
+            kind_ = null;
+          }
+          runPausedBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.RunPaused.Builder getRunPausedBuilder() {
+        return internalGetRunPausedFieldBuilder().getBuilder();
+      }
+      /**
+       * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+       */
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.RunPausedOrBuilder getRunPausedOrBuilder() {
+        if ((kindCase_ == 17) && (runPausedBuilder_ != null)) {
+          return runPausedBuilder_.getMessageOrBuilder();
+        } else {
+          if (kindCase_ == 17) {
+            return (dev.jev_graph.v1.EventProto.RunPaused) kind_;
+          }
+          return dev.jev_graph.v1.EventProto.RunPaused.getDefaultInstance();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.RunPaused run_paused = 17 [json_name = "runPaused"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.EventProto.RunPaused, dev.jev_graph.v1.EventProto.RunPaused.Builder, dev.jev_graph.v1.EventProto.RunPausedOrBuilder> 
+          internalGetRunPausedFieldBuilder() {
+        if (runPausedBuilder_ == null) {
+          if (!(kindCase_ == 17)) {
+            kind_ = dev.jev_graph.v1.EventProto.RunPaused.getDefaultInstance();
+          }
+          runPausedBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.EventProto.RunPaused, dev.jev_graph.v1.EventProto.RunPaused.Builder, dev.jev_graph.v1.EventProto.RunPausedOrBuilder>(
+                  (dev.jev_graph.v1.EventProto.RunPaused) kind_,
+                  getParentForChildren(),
+                  isClean());
+          kind_ = null;
+        }
+        kindCase_ = 17;
+        onChanged();
+        return runPausedBuilder_;
+      }
+
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.EventProto.RunResumed, dev.jev_graph.v1.EventProto.RunResumed.Builder, dev.jev_graph.v1.EventProto.RunResumedOrBuilder> runResumedBuilder_;
+      /**
+       * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+       * @return Whether the runResumed field is set.
+       */
+      @java.lang.Override
+      public boolean hasRunResumed() {
+        return kindCase_ == 18;
+      }
+      /**
+       * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+       * @return The runResumed.
+       */
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.RunResumed getRunResumed() {
+        if (runResumedBuilder_ == null) {
+          if (kindCase_ == 18) {
+            return (dev.jev_graph.v1.EventProto.RunResumed) kind_;
+          }
+          return dev.jev_graph.v1.EventProto.RunResumed.getDefaultInstance();
+        } else {
+          if (kindCase_ == 18) {
+            return runResumedBuilder_.getMessage();
+          }
+          return dev.jev_graph.v1.EventProto.RunResumed.getDefaultInstance();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+       */
+      public Builder setRunResumed(dev.jev_graph.v1.EventProto.RunResumed value) {
+        if (runResumedBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          kind_ = value;
+          onChanged();
+        } else {
+          runResumedBuilder_.setMessage(value);
+        }
+        kindCase_ = 18;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+       */
+      public Builder setRunResumed(
+          dev.jev_graph.v1.EventProto.RunResumed.Builder builderForValue) {
+        if (runResumedBuilder_ == null) {
+          kind_ = builderForValue.build();
+          onChanged();
+        } else {
+          runResumedBuilder_.setMessage(builderForValue.build());
+        }
+        kindCase_ = 18;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+       */
+      public Builder mergeRunResumed(dev.jev_graph.v1.EventProto.RunResumed value) {
+        if (runResumedBuilder_ == null) {
+          if (kindCase_ == 18 &&
+              kind_ != dev.jev_graph.v1.EventProto.RunResumed.getDefaultInstance()) {
+            kind_ = dev.jev_graph.v1.EventProto.RunResumed.newBuilder((dev.jev_graph.v1.EventProto.RunResumed) kind_)
+                .mergeFrom(value).buildPartial();
+          } else {
+            kind_ = value;
+          }
+          onChanged();
+        } else {
+          if (kindCase_ == 18) {
+            runResumedBuilder_.mergeFrom(value);
+          } else {
+            runResumedBuilder_.setMessage(value);
+          }
+        }
+        kindCase_ = 18;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+       */
+      public Builder clearRunResumed() {
+        if (runResumedBuilder_ == null) {
+          if (kindCase_ == 18) {
+            kindCase_ = 0;
+            kind_ = null;
+            onChanged();
+          }
+        } else {
+          if (kindCase_ == 18) {
+            kindCase_ = 0;
+            kind_ = null;
+          }
+          runResumedBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.RunResumed.Builder getRunResumedBuilder() {
+        return internalGetRunResumedFieldBuilder().getBuilder();
+      }
+      /**
+       * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+       */
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.RunResumedOrBuilder getRunResumedOrBuilder() {
+        if ((kindCase_ == 18) && (runResumedBuilder_ != null)) {
+          return runResumedBuilder_.getMessageOrBuilder();
+        } else {
+          if (kindCase_ == 18) {
+            return (dev.jev_graph.v1.EventProto.RunResumed) kind_;
+          }
+          return dev.jev_graph.v1.EventProto.RunResumed.getDefaultInstance();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.RunResumed run_resumed = 18 [json_name = "runResumed"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.EventProto.RunResumed, dev.jev_graph.v1.EventProto.RunResumed.Builder, dev.jev_graph.v1.EventProto.RunResumedOrBuilder> 
+          internalGetRunResumedFieldBuilder() {
+        if (runResumedBuilder_ == null) {
+          if (!(kindCase_ == 18)) {
+            kind_ = dev.jev_graph.v1.EventProto.RunResumed.getDefaultInstance();
+          }
+          runResumedBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.EventProto.RunResumed, dev.jev_graph.v1.EventProto.RunResumed.Builder, dev.jev_graph.v1.EventProto.RunResumedOrBuilder>(
+                  (dev.jev_graph.v1.EventProto.RunResumed) kind_,
+                  getParentForChildren(),
+                  isClean());
+          kind_ = null;
+        }
+        kindCase_ = 18;
+        onChanged();
+        return runResumedBuilder_;
       }
 
       // @@protoc_insertion_point(builder_scope:jev_graph.v1.Event)
@@ -10755,6 +11310,4592 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
 
     @java.lang.Override
     public dev.jev_graph.v1.EventProto.DecisionReceived getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
+  public interface StepOfferOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.StepOffer)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <code>uint32 branch = 1 [json_name = "branch"];</code>
+     * @return The branch.
+     */
+    int getBranch();
+
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     * @return Whether the step field is set.
+     */
+    boolean hasStep();
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     * @return The step.
+     */
+    dev.jev_graph.v1.ModelProto.Step getStep();
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     */
+    dev.jev_graph.v1.ModelProto.StepOrBuilder getStepOrBuilder();
+
+    /**
+     * <code>uint64 edge_count = 3 [json_name = "edgeCount"];</code>
+     * @return The edgeCount.
+     */
+    long getEdgeCount();
+
+    /**
+     * <pre>
+     * The decision would follow it.
+     * </pre>
+     *
+     * <code>bool chosen = 4 [json_name = "chosen"];</code>
+     * @return The chosen.
+     */
+    boolean getChosen();
+  }
+  /**
+   * <pre>
+   * A step that leads on from a frontier branch.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.StepOffer}
+   */
+  public static final class StepOffer extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.StepOffer)
+      StepOfferOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "StepOffer");
+    }
+    // Use StepOffer.newBuilder() to construct.
+    private StepOffer(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private StepOffer() {
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_StepOffer_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_StepOffer_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_StepOffer_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.EventProto.StepOffer.class, dev.jev_graph.v1.EventProto.StepOffer.Builder.class);
+    }
+
+    private int bitField0_;
+    public static final int BRANCH_FIELD_NUMBER = 1;
+    private int branch_ = 0;
+    /**
+     * <code>uint32 branch = 1 [json_name = "branch"];</code>
+     * @return The branch.
+     */
+    @java.lang.Override
+    public int getBranch() {
+      return branch_;
+    }
+
+    public static final int STEP_FIELD_NUMBER = 2;
+    private dev.jev_graph.v1.ModelProto.Step step_;
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     * @return Whether the step field is set.
+     */
+    @java.lang.Override
+    public boolean hasStep() {
+      return ((bitField0_ & 0x00000001) != 0);
+    }
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     * @return The step.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.Step getStep() {
+      return step_ == null ? dev.jev_graph.v1.ModelProto.Step.getDefaultInstance() : step_;
+    }
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.StepOrBuilder getStepOrBuilder() {
+      return step_ == null ? dev.jev_graph.v1.ModelProto.Step.getDefaultInstance() : step_;
+    }
+
+    public static final int EDGE_COUNT_FIELD_NUMBER = 3;
+    private long edgeCount_ = 0L;
+    /**
+     * <code>uint64 edge_count = 3 [json_name = "edgeCount"];</code>
+     * @return The edgeCount.
+     */
+    @java.lang.Override
+    public long getEdgeCount() {
+      return edgeCount_;
+    }
+
+    public static final int CHOSEN_FIELD_NUMBER = 4;
+    private boolean chosen_ = false;
+    /**
+     * <pre>
+     * The decision would follow it.
+     * </pre>
+     *
+     * <code>bool chosen = 4 [json_name = "chosen"];</code>
+     * @return The chosen.
+     */
+    @java.lang.Override
+    public boolean getChosen() {
+      return chosen_;
+    }
+
+    public static dev.jev_graph.v1.EventProto.StepOffer parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.StepOffer parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.StepOffer parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.StepOffer parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.StepOffer parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.StepOffer parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.StepOffer parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.StepOffer parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.EventProto.StepOffer parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.EventProto.StepOffer parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.StepOffer parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.StepOffer parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.EventProto.StepOffer prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * A step that leads on from a frontier branch.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.StepOffer}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.StepOffer)
+        dev.jev_graph.v1.EventProto.StepOfferOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_StepOffer_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_StepOffer_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.EventProto.StepOffer.class, dev.jev_graph.v1.EventProto.StepOffer.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.EventProto.StepOffer.newBuilder()
+      private Builder() {
+        maybeForceBuilderInitialization();
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+        maybeForceBuilderInitialization();
+      }
+      private void maybeForceBuilderInitialization() {
+        if (com.google.protobuf.GeneratedMessage
+                .alwaysUseFieldBuilders) {
+          internalGetStepFieldBuilder();
+        }
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        branch_ = 0;
+        step_ = null;
+        if (stepBuilder_ != null) {
+          stepBuilder_.dispose();
+          stepBuilder_ = null;
+        }
+        edgeCount_ = 0L;
+        chosen_ = false;
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_StepOffer_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.StepOffer getDefaultInstanceForType() {
+        return dev.jev_graph.v1.EventProto.StepOffer.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.StepOffer build() {
+        dev.jev_graph.v1.EventProto.StepOffer result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.StepOffer buildPartial() {
+        dev.jev_graph.v1.EventProto.StepOffer result = new dev.jev_graph.v1.EventProto.StepOffer(this);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.EventProto.StepOffer result) {
+        int from_bitField0_ = bitField0_;
+        if (((from_bitField0_ & 0x00000001) != 0)) {
+          result.branch_ = branch_;
+        }
+        int to_bitField0_ = 0;
+        if (((from_bitField0_ & 0x00000002) != 0)) {
+          result.step_ = stepBuilder_ == null
+              ? step_
+              : stepBuilder_.build();
+          to_bitField0_ |= 0x00000001;
+        }
+        if (((from_bitField0_ & 0x00000004) != 0)) {
+          result.edgeCount_ = edgeCount_;
+        }
+        if (((from_bitField0_ & 0x00000008) != 0)) {
+          result.chosen_ = chosen_;
+        }
+        result.bitField0_ |= to_bitField0_;
+      }
+
+      private int bitField0_;
+
+      private int branch_ ;
+      /**
+       * <code>uint32 branch = 1 [json_name = "branch"];</code>
+       * @return The branch.
+       */
+      @java.lang.Override
+      public int getBranch() {
+        return branch_;
+      }
+      /**
+       * <code>uint32 branch = 1 [json_name = "branch"];</code>
+       * @param value The branch to set.
+       * @return This builder for chaining.
+       */
+      public Builder setBranch(int value) {
+
+        branch_ = value;
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>uint32 branch = 1 [json_name = "branch"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearBranch() {
+        bitField0_ = (bitField0_ & ~0x00000001);
+        branch_ = 0;
+        onChanged();
+        return this;
+      }
+
+      private dev.jev_graph.v1.ModelProto.Step step_;
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Step, dev.jev_graph.v1.ModelProto.Step.Builder, dev.jev_graph.v1.ModelProto.StepOrBuilder> stepBuilder_;
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       * @return Whether the step field is set.
+       */
+      public boolean hasStep() {
+        return ((bitField0_ & 0x00000002) != 0);
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       * @return The step.
+       */
+      public dev.jev_graph.v1.ModelProto.Step getStep() {
+        if (stepBuilder_ == null) {
+          return step_ == null ? dev.jev_graph.v1.ModelProto.Step.getDefaultInstance() : step_;
+        } else {
+          return stepBuilder_.getMessage();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public Builder setStep(dev.jev_graph.v1.ModelProto.Step value) {
+        if (stepBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          step_ = value;
+        } else {
+          stepBuilder_.setMessage(value);
+        }
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public Builder setStep(
+          dev.jev_graph.v1.ModelProto.Step.Builder builderForValue) {
+        if (stepBuilder_ == null) {
+          step_ = builderForValue.build();
+        } else {
+          stepBuilder_.setMessage(builderForValue.build());
+        }
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public Builder mergeStep(dev.jev_graph.v1.ModelProto.Step value) {
+        if (stepBuilder_ == null) {
+          if (((bitField0_ & 0x00000002) != 0) &&
+            step_ != null &&
+            step_ != dev.jev_graph.v1.ModelProto.Step.getDefaultInstance()) {
+            getStepBuilder().mergeFrom(value);
+          } else {
+            step_ = value;
+          }
+        } else {
+          stepBuilder_.mergeFrom(value);
+        }
+        if (step_ != null) {
+          bitField0_ |= 0x00000002;
+          onChanged();
+        }
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public Builder clearStep() {
+        bitField0_ = (bitField0_ & ~0x00000002);
+        step_ = null;
+        if (stepBuilder_ != null) {
+          stepBuilder_.dispose();
+          stepBuilder_ = null;
+        }
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Step.Builder getStepBuilder() {
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return internalGetStepFieldBuilder().getBuilder();
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.StepOrBuilder getStepOrBuilder() {
+        if (stepBuilder_ != null) {
+          return stepBuilder_.getMessageOrBuilder();
+        } else {
+          return step_ == null ?
+              dev.jev_graph.v1.ModelProto.Step.getDefaultInstance() : step_;
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Step, dev.jev_graph.v1.ModelProto.Step.Builder, dev.jev_graph.v1.ModelProto.StepOrBuilder> 
+          internalGetStepFieldBuilder() {
+        if (stepBuilder_ == null) {
+          stepBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.ModelProto.Step, dev.jev_graph.v1.ModelProto.Step.Builder, dev.jev_graph.v1.ModelProto.StepOrBuilder>(
+                  getStep(),
+                  getParentForChildren(),
+                  isClean());
+          step_ = null;
+        }
+        return stepBuilder_;
+      }
+
+      private long edgeCount_ ;
+      /**
+       * <code>uint64 edge_count = 3 [json_name = "edgeCount"];</code>
+       * @return The edgeCount.
+       */
+      @java.lang.Override
+      public long getEdgeCount() {
+        return edgeCount_;
+      }
+      /**
+       * <code>uint64 edge_count = 3 [json_name = "edgeCount"];</code>
+       * @param value The edgeCount to set.
+       * @return This builder for chaining.
+       */
+      public Builder setEdgeCount(long value) {
+
+        edgeCount_ = value;
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>uint64 edge_count = 3 [json_name = "edgeCount"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearEdgeCount() {
+        bitField0_ = (bitField0_ & ~0x00000004);
+        edgeCount_ = 0L;
+        onChanged();
+        return this;
+      }
+
+      private boolean chosen_ ;
+      /**
+       * <pre>
+       * The decision would follow it.
+       * </pre>
+       *
+       * <code>bool chosen = 4 [json_name = "chosen"];</code>
+       * @return The chosen.
+       */
+      @java.lang.Override
+      public boolean getChosen() {
+        return chosen_;
+      }
+      /**
+       * <pre>
+       * The decision would follow it.
+       * </pre>
+       *
+       * <code>bool chosen = 4 [json_name = "chosen"];</code>
+       * @param value The chosen to set.
+       * @return This builder for chaining.
+       */
+      public Builder setChosen(boolean value) {
+
+        chosen_ = value;
+        bitField0_ |= 0x00000008;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * The decision would follow it.
+       * </pre>
+       *
+       * <code>bool chosen = 4 [json_name = "chosen"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearChosen() {
+        bitField0_ = (bitField0_ & ~0x00000008);
+        chosen_ = false;
+        onChanged();
+        return this;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.StepOffer)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.StepOffer)
+    private static final dev.jev_graph.v1.EventProto.StepOffer DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.EventProto.StepOffer();
+    }
+
+    public static dev.jev_graph.v1.EventProto.StepOffer getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<StepOffer>
+        PARSER = new com.google.protobuf.AbstractParser<StepOffer>() {
+      @java.lang.Override
+      public StepOffer parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<StepOffer> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<StepOffer> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.StepOffer getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
+  public interface NodeOfferOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.NodeOffer)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <code>uint32 branch = 1 [json_name = "branch"];</code>
+     * @return The branch.
+     */
+    int getBranch();
+
+    /**
+     * <code>string node_id = 2 [json_name = "nodeId"];</code>
+     * @return The nodeId.
+     */
+    java.lang.String getNodeId();
+    /**
+     * <code>string node_id = 2 [json_name = "nodeId"];</code>
+     * @return The bytes for nodeId.
+     */
+    com.google.protobuf.ByteString
+        getNodeIdBytes();
+
+    /**
+     * <pre>
+     * The decision would expand it.
+     * </pre>
+     *
+     * <code>bool chosen = 3 [json_name = "chosen"];</code>
+     * @return The chosen.
+     */
+    boolean getChosen();
+  }
+  /**
+   * <pre>
+   * A node of a frontier branch.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.NodeOffer}
+   */
+  public static final class NodeOffer extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.NodeOffer)
+      NodeOfferOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "NodeOffer");
+    }
+    // Use NodeOffer.newBuilder() to construct.
+    private NodeOffer(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private NodeOffer() {
+      nodeId_ = "";
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_NodeOffer_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_NodeOffer_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_NodeOffer_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.EventProto.NodeOffer.class, dev.jev_graph.v1.EventProto.NodeOffer.Builder.class);
+    }
+
+    public static final int BRANCH_FIELD_NUMBER = 1;
+    private int branch_ = 0;
+    /**
+     * <code>uint32 branch = 1 [json_name = "branch"];</code>
+     * @return The branch.
+     */
+    @java.lang.Override
+    public int getBranch() {
+      return branch_;
+    }
+
+    public static final int NODE_ID_FIELD_NUMBER = 2;
+    @SuppressWarnings("serial")
+    private volatile java.lang.Object nodeId_ = "";
+    /**
+     * <code>string node_id = 2 [json_name = "nodeId"];</code>
+     * @return The nodeId.
+     */
+    @java.lang.Override
+    public java.lang.String getNodeId() {
+      java.lang.Object ref = nodeId_;
+      if (ref instanceof java.lang.String) {
+        return (java.lang.String) ref;
+      } else {
+        com.google.protobuf.ByteString bs = 
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        nodeId_ = s;
+        return s;
+      }
+    }
+    /**
+     * <code>string node_id = 2 [json_name = "nodeId"];</code>
+     * @return The bytes for nodeId.
+     */
+    @java.lang.Override
+    public com.google.protobuf.ByteString
+        getNodeIdBytes() {
+      java.lang.Object ref = nodeId_;
+      if (ref instanceof java.lang.String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        nodeId_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+
+    public static final int CHOSEN_FIELD_NUMBER = 3;
+    private boolean chosen_ = false;
+    /**
+     * <pre>
+     * The decision would expand it.
+     * </pre>
+     *
+     * <code>bool chosen = 3 [json_name = "chosen"];</code>
+     * @return The chosen.
+     */
+    @java.lang.Override
+    public boolean getChosen() {
+      return chosen_;
+    }
+
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.NodeOffer parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.EventProto.NodeOffer prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * A node of a frontier branch.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.NodeOffer}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.NodeOffer)
+        dev.jev_graph.v1.EventProto.NodeOfferOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_NodeOffer_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_NodeOffer_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.EventProto.NodeOffer.class, dev.jev_graph.v1.EventProto.NodeOffer.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.EventProto.NodeOffer.newBuilder()
+      private Builder() {
+
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        branch_ = 0;
+        nodeId_ = "";
+        chosen_ = false;
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_NodeOffer_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.NodeOffer getDefaultInstanceForType() {
+        return dev.jev_graph.v1.EventProto.NodeOffer.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.NodeOffer build() {
+        dev.jev_graph.v1.EventProto.NodeOffer result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.NodeOffer buildPartial() {
+        dev.jev_graph.v1.EventProto.NodeOffer result = new dev.jev_graph.v1.EventProto.NodeOffer(this);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.EventProto.NodeOffer result) {
+        int from_bitField0_ = bitField0_;
+        if (((from_bitField0_ & 0x00000001) != 0)) {
+          result.branch_ = branch_;
+        }
+        if (((from_bitField0_ & 0x00000002) != 0)) {
+          result.nodeId_ = nodeId_;
+        }
+        if (((from_bitField0_ & 0x00000004) != 0)) {
+          result.chosen_ = chosen_;
+        }
+      }
+
+      private int bitField0_;
+
+      private int branch_ ;
+      /**
+       * <code>uint32 branch = 1 [json_name = "branch"];</code>
+       * @return The branch.
+       */
+      @java.lang.Override
+      public int getBranch() {
+        return branch_;
+      }
+      /**
+       * <code>uint32 branch = 1 [json_name = "branch"];</code>
+       * @param value The branch to set.
+       * @return This builder for chaining.
+       */
+      public Builder setBranch(int value) {
+
+        branch_ = value;
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>uint32 branch = 1 [json_name = "branch"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearBranch() {
+        bitField0_ = (bitField0_ & ~0x00000001);
+        branch_ = 0;
+        onChanged();
+        return this;
+      }
+
+      private java.lang.Object nodeId_ = "";
+      /**
+       * <code>string node_id = 2 [json_name = "nodeId"];</code>
+       * @return The nodeId.
+       */
+      public java.lang.String getNodeId() {
+        java.lang.Object ref = nodeId_;
+        if (!(ref instanceof java.lang.String)) {
+          com.google.protobuf.ByteString bs =
+              (com.google.protobuf.ByteString) ref;
+          java.lang.String s = bs.toStringUtf8();
+          nodeId_ = s;
+          return s;
+        } else {
+          return (java.lang.String) ref;
+        }
+      }
+      /**
+       * <code>string node_id = 2 [json_name = "nodeId"];</code>
+       * @return The bytes for nodeId.
+       */
+      public com.google.protobuf.ByteString
+          getNodeIdBytes() {
+        java.lang.Object ref = nodeId_;
+        if (ref instanceof String) {
+          com.google.protobuf.ByteString b = 
+              com.google.protobuf.ByteString.copyFromUtf8(
+                  (java.lang.String) ref);
+          nodeId_ = b;
+          return b;
+        } else {
+          return (com.google.protobuf.ByteString) ref;
+        }
+      }
+      /**
+       * <code>string node_id = 2 [json_name = "nodeId"];</code>
+       * @param value The nodeId to set.
+       * @return This builder for chaining.
+       */
+      public Builder setNodeId(
+          java.lang.String value) {
+        java.util.Objects.requireNonNull(value);
+        nodeId_ = value;
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>string node_id = 2 [json_name = "nodeId"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearNodeId() {
+        nodeId_ = getDefaultInstance().getNodeId();
+        bitField0_ = (bitField0_ & ~0x00000002);
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>string node_id = 2 [json_name = "nodeId"];</code>
+       * @param value The bytes for nodeId to set.
+       * @return This builder for chaining.
+       */
+      public Builder setNodeIdBytes(
+          com.google.protobuf.ByteString value) {
+        java.util.Objects.requireNonNull(value);
+        checkByteStringIsUtf8(value);
+        nodeId_ = value;
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+
+      private boolean chosen_ ;
+      /**
+       * <pre>
+       * The decision would expand it.
+       * </pre>
+       *
+       * <code>bool chosen = 3 [json_name = "chosen"];</code>
+       * @return The chosen.
+       */
+      @java.lang.Override
+      public boolean getChosen() {
+        return chosen_;
+      }
+      /**
+       * <pre>
+       * The decision would expand it.
+       * </pre>
+       *
+       * <code>bool chosen = 3 [json_name = "chosen"];</code>
+       * @param value The chosen to set.
+       * @return This builder for chaining.
+       */
+      public Builder setChosen(boolean value) {
+
+        chosen_ = value;
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * The decision would expand it.
+       * </pre>
+       *
+       * <code>bool chosen = 3 [json_name = "chosen"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearChosen() {
+        bitField0_ = (bitField0_ & ~0x00000004);
+        chosen_ = false;
+        onChanged();
+        return this;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.NodeOffer)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.NodeOffer)
+    private static final dev.jev_graph.v1.EventProto.NodeOffer DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.EventProto.NodeOffer();
+    }
+
+    public static dev.jev_graph.v1.EventProto.NodeOffer getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<NodeOffer>
+        PARSER = new com.google.protobuf.AbstractParser<NodeOffer>() {
+      @java.lang.Override
+      public NodeOffer parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<NodeOffer> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<NodeOffer> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.NodeOffer getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
+  public interface RunPausedOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.RunPaused)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <code>uint32 round = 1 [json_name = "round"];</code>
+     * @return The round.
+     */
+    int getRound();
+
+    /**
+     * <pre>
+     * What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+     * </pre>
+     *
+     * <code>string doubt = 2 [json_name = "doubt"];</code>
+     * @return The doubt.
+     */
+    java.lang.String getDoubt();
+    /**
+     * <pre>
+     * What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+     * </pre>
+     *
+     * <code>string doubt = 2 [json_name = "doubt"];</code>
+     * @return The bytes for doubt.
+     */
+    com.google.protobuf.ByteString
+        getDoubtBytes();
+
+    /**
+     * <pre>
+     * With no reply in this time, the run stops as INTERRUPTED and gives what it has.
+     * </pre>
+     *
+     * <code>double timeout_seconds = 3 [json_name = "timeoutSeconds"];</code>
+     * @return The timeoutSeconds.
+     */
+    double getTimeoutSeconds();
+
+    /**
+     * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+     */
+    java.util.List<dev.jev_graph.v1.EventProto.StepOffer> 
+        getStepsList();
+    /**
+     * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+     */
+    dev.jev_graph.v1.EventProto.StepOffer getSteps(int index);
+    /**
+     * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+     */
+    int getStepsCount();
+    /**
+     * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+     */
+    java.util.List<? extends dev.jev_graph.v1.EventProto.StepOfferOrBuilder> 
+        getStepsOrBuilderList();
+    /**
+     * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+     */
+    dev.jev_graph.v1.EventProto.StepOfferOrBuilder getStepsOrBuilder(
+        int index);
+
+    /**
+     * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+     */
+    java.util.List<dev.jev_graph.v1.EventProto.NodeOffer> 
+        getNodesList();
+    /**
+     * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+     */
+    dev.jev_graph.v1.EventProto.NodeOffer getNodes(int index);
+    /**
+     * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+     */
+    int getNodesCount();
+    /**
+     * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+     */
+    java.util.List<? extends dev.jev_graph.v1.EventProto.NodeOfferOrBuilder> 
+        getNodesOrBuilderList();
+    /**
+     * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+     */
+    dev.jev_graph.v1.EventProto.NodeOfferOrBuilder getNodesOrBuilder(
+        int index);
+
+    /**
+     * <pre>
+     * Another part of this pause follows.
+     * </pre>
+     *
+     * <code>bool more = 6 [json_name = "more"];</code>
+     * @return The more.
+     */
+    boolean getMore();
+  }
+  /**
+   * <pre>
+   * The run waits for a Steering. Parts of one pause repeat every field but the lists.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.RunPaused}
+   */
+  public static final class RunPaused extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.RunPaused)
+      RunPausedOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "RunPaused");
+    }
+    // Use RunPaused.newBuilder() to construct.
+    private RunPaused(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private RunPaused() {
+      doubt_ = "";
+      steps_ = java.util.Collections.emptyList();
+      nodes_ = java.util.Collections.emptyList();
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunPaused_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunPaused_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunPaused_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.EventProto.RunPaused.class, dev.jev_graph.v1.EventProto.RunPaused.Builder.class);
+    }
+
+    public static final int ROUND_FIELD_NUMBER = 1;
+    private int round_ = 0;
+    /**
+     * <code>uint32 round = 1 [json_name = "round"];</code>
+     * @return The round.
+     */
+    @java.lang.Override
+    public int getRound() {
+      return round_;
+    }
+
+    public static final int DOUBT_FIELD_NUMBER = 2;
+    @SuppressWarnings("serial")
+    private volatile java.lang.Object doubt_ = "";
+    /**
+     * <pre>
+     * What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+     * </pre>
+     *
+     * <code>string doubt = 2 [json_name = "doubt"];</code>
+     * @return The doubt.
+     */
+    @java.lang.Override
+    public java.lang.String getDoubt() {
+      java.lang.Object ref = doubt_;
+      if (ref instanceof java.lang.String) {
+        return (java.lang.String) ref;
+      } else {
+        com.google.protobuf.ByteString bs = 
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        doubt_ = s;
+        return s;
+      }
+    }
+    /**
+     * <pre>
+     * What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+     * </pre>
+     *
+     * <code>string doubt = 2 [json_name = "doubt"];</code>
+     * @return The bytes for doubt.
+     */
+    @java.lang.Override
+    public com.google.protobuf.ByteString
+        getDoubtBytes() {
+      java.lang.Object ref = doubt_;
+      if (ref instanceof java.lang.String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        doubt_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+
+    public static final int TIMEOUT_SECONDS_FIELD_NUMBER = 3;
+    private double timeoutSeconds_ = 0D;
+    /**
+     * <pre>
+     * With no reply in this time, the run stops as INTERRUPTED and gives what it has.
+     * </pre>
+     *
+     * <code>double timeout_seconds = 3 [json_name = "timeoutSeconds"];</code>
+     * @return The timeoutSeconds.
+     */
+    @java.lang.Override
+    public double getTimeoutSeconds() {
+      return timeoutSeconds_;
+    }
+
+    public static final int STEPS_FIELD_NUMBER = 4;
+    @SuppressWarnings("serial")
+    private java.util.List<dev.jev_graph.v1.EventProto.StepOffer> steps_;
+    /**
+     * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<dev.jev_graph.v1.EventProto.StepOffer> getStepsList() {
+      return steps_;
+    }
+    /**
+     * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<? extends dev.jev_graph.v1.EventProto.StepOfferOrBuilder> 
+        getStepsOrBuilderList() {
+      return steps_;
+    }
+    /**
+     * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+     */
+    @java.lang.Override
+    public int getStepsCount() {
+      return steps_.size();
+    }
+    /**
+     * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.StepOffer getSteps(int index) {
+      return steps_.get(index);
+    }
+    /**
+     * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.StepOfferOrBuilder getStepsOrBuilder(
+        int index) {
+      return steps_.get(index);
+    }
+
+    public static final int NODES_FIELD_NUMBER = 5;
+    @SuppressWarnings("serial")
+    private java.util.List<dev.jev_graph.v1.EventProto.NodeOffer> nodes_;
+    /**
+     * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<dev.jev_graph.v1.EventProto.NodeOffer> getNodesList() {
+      return nodes_;
+    }
+    /**
+     * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<? extends dev.jev_graph.v1.EventProto.NodeOfferOrBuilder> 
+        getNodesOrBuilderList() {
+      return nodes_;
+    }
+    /**
+     * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+     */
+    @java.lang.Override
+    public int getNodesCount() {
+      return nodes_.size();
+    }
+    /**
+     * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.NodeOffer getNodes(int index) {
+      return nodes_.get(index);
+    }
+    /**
+     * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.NodeOfferOrBuilder getNodesOrBuilder(
+        int index) {
+      return nodes_.get(index);
+    }
+
+    public static final int MORE_FIELD_NUMBER = 6;
+    private boolean more_ = false;
+    /**
+     * <pre>
+     * Another part of this pause follows.
+     * </pre>
+     *
+     * <code>bool more = 6 [json_name = "more"];</code>
+     * @return The more.
+     */
+    @java.lang.Override
+    public boolean getMore() {
+      return more_;
+    }
+
+    public static dev.jev_graph.v1.EventProto.RunPaused parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.RunPaused parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.RunPaused parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.RunPaused parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.RunPaused parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.RunPaused parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.RunPaused parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.RunPaused parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.EventProto.RunPaused parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.EventProto.RunPaused parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.RunPaused parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.RunPaused parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.EventProto.RunPaused prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * The run waits for a Steering. Parts of one pause repeat every field but the lists.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.RunPaused}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.RunPaused)
+        dev.jev_graph.v1.EventProto.RunPausedOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunPaused_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunPaused_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.EventProto.RunPaused.class, dev.jev_graph.v1.EventProto.RunPaused.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.EventProto.RunPaused.newBuilder()
+      private Builder() {
+
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        round_ = 0;
+        doubt_ = "";
+        timeoutSeconds_ = 0D;
+        if (stepsBuilder_ == null) {
+          steps_ = java.util.Collections.emptyList();
+        } else {
+          steps_ = null;
+          stepsBuilder_.clear();
+        }
+        bitField0_ = (bitField0_ & ~0x00000008);
+        if (nodesBuilder_ == null) {
+          nodes_ = java.util.Collections.emptyList();
+        } else {
+          nodes_ = null;
+          nodesBuilder_.clear();
+        }
+        bitField0_ = (bitField0_ & ~0x00000010);
+        more_ = false;
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunPaused_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.RunPaused getDefaultInstanceForType() {
+        return dev.jev_graph.v1.EventProto.RunPaused.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.RunPaused build() {
+        dev.jev_graph.v1.EventProto.RunPaused result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.RunPaused buildPartial() {
+        dev.jev_graph.v1.EventProto.RunPaused result = new dev.jev_graph.v1.EventProto.RunPaused(this);
+        buildPartialRepeatedFields(result);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartialRepeatedFields(dev.jev_graph.v1.EventProto.RunPaused result) {
+        if (stepsBuilder_ == null) {
+          if (((bitField0_ & 0x00000008) != 0)) {
+            steps_ = java.util.Collections.unmodifiableList(steps_);
+            bitField0_ = (bitField0_ & ~0x00000008);
+          }
+          result.steps_ = steps_;
+        } else {
+          result.steps_ = stepsBuilder_.build();
+        }
+        if (nodesBuilder_ == null) {
+          if (((bitField0_ & 0x00000010) != 0)) {
+            nodes_ = java.util.Collections.unmodifiableList(nodes_);
+            bitField0_ = (bitField0_ & ~0x00000010);
+          }
+          result.nodes_ = nodes_;
+        } else {
+          result.nodes_ = nodesBuilder_.build();
+        }
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.EventProto.RunPaused result) {
+        int from_bitField0_ = bitField0_;
+        if (((from_bitField0_ & 0x00000001) != 0)) {
+          result.round_ = round_;
+        }
+        if (((from_bitField0_ & 0x00000002) != 0)) {
+          result.doubt_ = doubt_;
+        }
+        if (((from_bitField0_ & 0x00000004) != 0)) {
+          result.timeoutSeconds_ = timeoutSeconds_;
+        }
+        if (((from_bitField0_ & 0x00000020) != 0)) {
+          result.more_ = more_;
+        }
+      }
+
+      private int bitField0_;
+
+      private int round_ ;
+      /**
+       * <code>uint32 round = 1 [json_name = "round"];</code>
+       * @return The round.
+       */
+      @java.lang.Override
+      public int getRound() {
+        return round_;
+      }
+      /**
+       * <code>uint32 round = 1 [json_name = "round"];</code>
+       * @param value The round to set.
+       * @return This builder for chaining.
+       */
+      public Builder setRound(int value) {
+
+        round_ = value;
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>uint32 round = 1 [json_name = "round"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearRound() {
+        bitField0_ = (bitField0_ & ~0x00000001);
+        round_ = 0;
+        onChanged();
+        return this;
+      }
+
+      private java.lang.Object doubt_ = "";
+      /**
+       * <pre>
+       * What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+       * </pre>
+       *
+       * <code>string doubt = 2 [json_name = "doubt"];</code>
+       * @return The doubt.
+       */
+      public java.lang.String getDoubt() {
+        java.lang.Object ref = doubt_;
+        if (!(ref instanceof java.lang.String)) {
+          com.google.protobuf.ByteString bs =
+              (com.google.protobuf.ByteString) ref;
+          java.lang.String s = bs.toStringUtf8();
+          doubt_ = s;
+          return s;
+        } else {
+          return (java.lang.String) ref;
+        }
+      }
+      /**
+       * <pre>
+       * What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+       * </pre>
+       *
+       * <code>string doubt = 2 [json_name = "doubt"];</code>
+       * @return The bytes for doubt.
+       */
+      public com.google.protobuf.ByteString
+          getDoubtBytes() {
+        java.lang.Object ref = doubt_;
+        if (ref instanceof String) {
+          com.google.protobuf.ByteString b = 
+              com.google.protobuf.ByteString.copyFromUtf8(
+                  (java.lang.String) ref);
+          doubt_ = b;
+          return b;
+        } else {
+          return (com.google.protobuf.ByteString) ref;
+        }
+      }
+      /**
+       * <pre>
+       * What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+       * </pre>
+       *
+       * <code>string doubt = 2 [json_name = "doubt"];</code>
+       * @param value The doubt to set.
+       * @return This builder for chaining.
+       */
+      public Builder setDoubt(
+          java.lang.String value) {
+        java.util.Objects.requireNonNull(value);
+        doubt_ = value;
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+       * </pre>
+       *
+       * <code>string doubt = 2 [json_name = "doubt"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearDoubt() {
+        doubt_ = getDefaultInstance().getDoubt();
+        bitField0_ = (bitField0_ & ~0x00000002);
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is.
+       * </pre>
+       *
+       * <code>string doubt = 2 [json_name = "doubt"];</code>
+       * @param value The bytes for doubt to set.
+       * @return This builder for chaining.
+       */
+      public Builder setDoubtBytes(
+          com.google.protobuf.ByteString value) {
+        java.util.Objects.requireNonNull(value);
+        checkByteStringIsUtf8(value);
+        doubt_ = value;
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+
+      private double timeoutSeconds_ ;
+      /**
+       * <pre>
+       * With no reply in this time, the run stops as INTERRUPTED and gives what it has.
+       * </pre>
+       *
+       * <code>double timeout_seconds = 3 [json_name = "timeoutSeconds"];</code>
+       * @return The timeoutSeconds.
+       */
+      @java.lang.Override
+      public double getTimeoutSeconds() {
+        return timeoutSeconds_;
+      }
+      /**
+       * <pre>
+       * With no reply in this time, the run stops as INTERRUPTED and gives what it has.
+       * </pre>
+       *
+       * <code>double timeout_seconds = 3 [json_name = "timeoutSeconds"];</code>
+       * @param value The timeoutSeconds to set.
+       * @return This builder for chaining.
+       */
+      public Builder setTimeoutSeconds(double value) {
+
+        timeoutSeconds_ = value;
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * With no reply in this time, the run stops as INTERRUPTED and gives what it has.
+       * </pre>
+       *
+       * <code>double timeout_seconds = 3 [json_name = "timeoutSeconds"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearTimeoutSeconds() {
+        bitField0_ = (bitField0_ & ~0x00000004);
+        timeoutSeconds_ = 0D;
+        onChanged();
+        return this;
+      }
+
+      private java.util.List<dev.jev_graph.v1.EventProto.StepOffer> steps_ =
+        java.util.Collections.emptyList();
+      private void ensureStepsIsMutable() {
+        if (!((bitField0_ & 0x00000008) != 0)) {
+          steps_ = new java.util.ArrayList<dev.jev_graph.v1.EventProto.StepOffer>(steps_);
+          bitField0_ |= 0x00000008;
+         }
+      }
+
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.EventProto.StepOffer, dev.jev_graph.v1.EventProto.StepOffer.Builder, dev.jev_graph.v1.EventProto.StepOfferOrBuilder> stepsBuilder_;
+
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.EventProto.StepOffer> getStepsList() {
+        if (stepsBuilder_ == null) {
+          return java.util.Collections.unmodifiableList(steps_);
+        } else {
+          return stepsBuilder_.getMessageList();
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public int getStepsCount() {
+        if (stepsBuilder_ == null) {
+          return steps_.size();
+        } else {
+          return stepsBuilder_.getCount();
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.StepOffer getSteps(int index) {
+        if (stepsBuilder_ == null) {
+          return steps_.get(index);
+        } else {
+          return stepsBuilder_.getMessage(index);
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public Builder setSteps(
+          int index, dev.jev_graph.v1.EventProto.StepOffer value) {
+        if (stepsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureStepsIsMutable();
+          steps_.set(index, value);
+          onChanged();
+        } else {
+          stepsBuilder_.setMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public Builder setSteps(
+          int index, dev.jev_graph.v1.EventProto.StepOffer.Builder builderForValue) {
+        if (stepsBuilder_ == null) {
+          ensureStepsIsMutable();
+          steps_.set(index, builderForValue.build());
+          onChanged();
+        } else {
+          stepsBuilder_.setMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public Builder addSteps(dev.jev_graph.v1.EventProto.StepOffer value) {
+        if (stepsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureStepsIsMutable();
+          steps_.add(value);
+          onChanged();
+        } else {
+          stepsBuilder_.addMessage(value);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public Builder addSteps(
+          int index, dev.jev_graph.v1.EventProto.StepOffer value) {
+        if (stepsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureStepsIsMutable();
+          steps_.add(index, value);
+          onChanged();
+        } else {
+          stepsBuilder_.addMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public Builder addSteps(
+          dev.jev_graph.v1.EventProto.StepOffer.Builder builderForValue) {
+        if (stepsBuilder_ == null) {
+          ensureStepsIsMutable();
+          steps_.add(builderForValue.build());
+          onChanged();
+        } else {
+          stepsBuilder_.addMessage(builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public Builder addSteps(
+          int index, dev.jev_graph.v1.EventProto.StepOffer.Builder builderForValue) {
+        if (stepsBuilder_ == null) {
+          ensureStepsIsMutable();
+          steps_.add(index, builderForValue.build());
+          onChanged();
+        } else {
+          stepsBuilder_.addMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public Builder addAllSteps(
+          java.lang.Iterable<? extends dev.jev_graph.v1.EventProto.StepOffer> values) {
+        if (stepsBuilder_ == null) {
+          ensureStepsIsMutable();
+          com.google.protobuf.AbstractMessageLite.Builder.addAll(
+              values, steps_);
+          onChanged();
+        } else {
+          stepsBuilder_.addAllMessages(values);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public Builder clearSteps() {
+        if (stepsBuilder_ == null) {
+          steps_ = java.util.Collections.emptyList();
+          bitField0_ = (bitField0_ & ~0x00000008);
+          onChanged();
+        } else {
+          stepsBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public Builder removeSteps(int index) {
+        if (stepsBuilder_ == null) {
+          ensureStepsIsMutable();
+          steps_.remove(index);
+          onChanged();
+        } else {
+          stepsBuilder_.remove(index);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.StepOffer.Builder getStepsBuilder(
+          int index) {
+        return internalGetStepsFieldBuilder().getBuilder(index);
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.StepOfferOrBuilder getStepsOrBuilder(
+          int index) {
+        if (stepsBuilder_ == null) {
+          return steps_.get(index);  } else {
+          return stepsBuilder_.getMessageOrBuilder(index);
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public java.util.List<? extends dev.jev_graph.v1.EventProto.StepOfferOrBuilder> 
+           getStepsOrBuilderList() {
+        if (stepsBuilder_ != null) {
+          return stepsBuilder_.getMessageOrBuilderList();
+        } else {
+          return java.util.Collections.unmodifiableList(steps_);
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.StepOffer.Builder addStepsBuilder() {
+        return internalGetStepsFieldBuilder().addBuilder(
+            dev.jev_graph.v1.EventProto.StepOffer.getDefaultInstance());
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.StepOffer.Builder addStepsBuilder(
+          int index) {
+        return internalGetStepsFieldBuilder().addBuilder(
+            index, dev.jev_graph.v1.EventProto.StepOffer.getDefaultInstance());
+      }
+      /**
+       * <code>repeated .jev_graph.v1.StepOffer steps = 4 [json_name = "steps"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.EventProto.StepOffer.Builder> 
+           getStepsBuilderList() {
+        return internalGetStepsFieldBuilder().getBuilderList();
+      }
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.EventProto.StepOffer, dev.jev_graph.v1.EventProto.StepOffer.Builder, dev.jev_graph.v1.EventProto.StepOfferOrBuilder> 
+          internalGetStepsFieldBuilder() {
+        if (stepsBuilder_ == null) {
+          stepsBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+              dev.jev_graph.v1.EventProto.StepOffer, dev.jev_graph.v1.EventProto.StepOffer.Builder, dev.jev_graph.v1.EventProto.StepOfferOrBuilder>(
+                  steps_,
+                  ((bitField0_ & 0x00000008) != 0),
+                  getParentForChildren(),
+                  isClean());
+          steps_ = null;
+        }
+        return stepsBuilder_;
+      }
+
+      private java.util.List<dev.jev_graph.v1.EventProto.NodeOffer> nodes_ =
+        java.util.Collections.emptyList();
+      private void ensureNodesIsMutable() {
+        if (!((bitField0_ & 0x00000010) != 0)) {
+          nodes_ = new java.util.ArrayList<dev.jev_graph.v1.EventProto.NodeOffer>(nodes_);
+          bitField0_ |= 0x00000010;
+         }
+      }
+
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.EventProto.NodeOffer, dev.jev_graph.v1.EventProto.NodeOffer.Builder, dev.jev_graph.v1.EventProto.NodeOfferOrBuilder> nodesBuilder_;
+
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.EventProto.NodeOffer> getNodesList() {
+        if (nodesBuilder_ == null) {
+          return java.util.Collections.unmodifiableList(nodes_);
+        } else {
+          return nodesBuilder_.getMessageList();
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public int getNodesCount() {
+        if (nodesBuilder_ == null) {
+          return nodes_.size();
+        } else {
+          return nodesBuilder_.getCount();
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.NodeOffer getNodes(int index) {
+        if (nodesBuilder_ == null) {
+          return nodes_.get(index);
+        } else {
+          return nodesBuilder_.getMessage(index);
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder setNodes(
+          int index, dev.jev_graph.v1.EventProto.NodeOffer value) {
+        if (nodesBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureNodesIsMutable();
+          nodes_.set(index, value);
+          onChanged();
+        } else {
+          nodesBuilder_.setMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder setNodes(
+          int index, dev.jev_graph.v1.EventProto.NodeOffer.Builder builderForValue) {
+        if (nodesBuilder_ == null) {
+          ensureNodesIsMutable();
+          nodes_.set(index, builderForValue.build());
+          onChanged();
+        } else {
+          nodesBuilder_.setMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder addNodes(dev.jev_graph.v1.EventProto.NodeOffer value) {
+        if (nodesBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureNodesIsMutable();
+          nodes_.add(value);
+          onChanged();
+        } else {
+          nodesBuilder_.addMessage(value);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder addNodes(
+          int index, dev.jev_graph.v1.EventProto.NodeOffer value) {
+        if (nodesBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureNodesIsMutable();
+          nodes_.add(index, value);
+          onChanged();
+        } else {
+          nodesBuilder_.addMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder addNodes(
+          dev.jev_graph.v1.EventProto.NodeOffer.Builder builderForValue) {
+        if (nodesBuilder_ == null) {
+          ensureNodesIsMutable();
+          nodes_.add(builderForValue.build());
+          onChanged();
+        } else {
+          nodesBuilder_.addMessage(builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder addNodes(
+          int index, dev.jev_graph.v1.EventProto.NodeOffer.Builder builderForValue) {
+        if (nodesBuilder_ == null) {
+          ensureNodesIsMutable();
+          nodes_.add(index, builderForValue.build());
+          onChanged();
+        } else {
+          nodesBuilder_.addMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder addAllNodes(
+          java.lang.Iterable<? extends dev.jev_graph.v1.EventProto.NodeOffer> values) {
+        if (nodesBuilder_ == null) {
+          ensureNodesIsMutable();
+          com.google.protobuf.AbstractMessageLite.Builder.addAll(
+              values, nodes_);
+          onChanged();
+        } else {
+          nodesBuilder_.addAllMessages(values);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder clearNodes() {
+        if (nodesBuilder_ == null) {
+          nodes_ = java.util.Collections.emptyList();
+          bitField0_ = (bitField0_ & ~0x00000010);
+          onChanged();
+        } else {
+          nodesBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder removeNodes(int index) {
+        if (nodesBuilder_ == null) {
+          ensureNodesIsMutable();
+          nodes_.remove(index);
+          onChanged();
+        } else {
+          nodesBuilder_.remove(index);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.NodeOffer.Builder getNodesBuilder(
+          int index) {
+        return internalGetNodesFieldBuilder().getBuilder(index);
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.NodeOfferOrBuilder getNodesOrBuilder(
+          int index) {
+        if (nodesBuilder_ == null) {
+          return nodes_.get(index);  } else {
+          return nodesBuilder_.getMessageOrBuilder(index);
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public java.util.List<? extends dev.jev_graph.v1.EventProto.NodeOfferOrBuilder> 
+           getNodesOrBuilderList() {
+        if (nodesBuilder_ != null) {
+          return nodesBuilder_.getMessageOrBuilderList();
+        } else {
+          return java.util.Collections.unmodifiableList(nodes_);
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.NodeOffer.Builder addNodesBuilder() {
+        return internalGetNodesFieldBuilder().addBuilder(
+            dev.jev_graph.v1.EventProto.NodeOffer.getDefaultInstance());
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.NodeOffer.Builder addNodesBuilder(
+          int index) {
+        return internalGetNodesFieldBuilder().addBuilder(
+            index, dev.jev_graph.v1.EventProto.NodeOffer.getDefaultInstance());
+      }
+      /**
+       * <code>repeated .jev_graph.v1.NodeOffer nodes = 5 [json_name = "nodes"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.EventProto.NodeOffer.Builder> 
+           getNodesBuilderList() {
+        return internalGetNodesFieldBuilder().getBuilderList();
+      }
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.EventProto.NodeOffer, dev.jev_graph.v1.EventProto.NodeOffer.Builder, dev.jev_graph.v1.EventProto.NodeOfferOrBuilder> 
+          internalGetNodesFieldBuilder() {
+        if (nodesBuilder_ == null) {
+          nodesBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+              dev.jev_graph.v1.EventProto.NodeOffer, dev.jev_graph.v1.EventProto.NodeOffer.Builder, dev.jev_graph.v1.EventProto.NodeOfferOrBuilder>(
+                  nodes_,
+                  ((bitField0_ & 0x00000010) != 0),
+                  getParentForChildren(),
+                  isClean());
+          nodes_ = null;
+        }
+        return nodesBuilder_;
+      }
+
+      private boolean more_ ;
+      /**
+       * <pre>
+       * Another part of this pause follows.
+       * </pre>
+       *
+       * <code>bool more = 6 [json_name = "more"];</code>
+       * @return The more.
+       */
+      @java.lang.Override
+      public boolean getMore() {
+        return more_;
+      }
+      /**
+       * <pre>
+       * Another part of this pause follows.
+       * </pre>
+       *
+       * <code>bool more = 6 [json_name = "more"];</code>
+       * @param value The more to set.
+       * @return This builder for chaining.
+       */
+      public Builder setMore(boolean value) {
+
+        more_ = value;
+        bitField0_ |= 0x00000020;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Another part of this pause follows.
+       * </pre>
+       *
+       * <code>bool more = 6 [json_name = "more"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearMore() {
+        bitField0_ = (bitField0_ & ~0x00000020);
+        more_ = false;
+        onChanged();
+        return this;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.RunPaused)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.RunPaused)
+    private static final dev.jev_graph.v1.EventProto.RunPaused DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.EventProto.RunPaused();
+    }
+
+    public static dev.jev_graph.v1.EventProto.RunPaused getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<RunPaused>
+        PARSER = new com.google.protobuf.AbstractParser<RunPaused>() {
+      @java.lang.Override
+      public RunPaused parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<RunPaused> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<RunPaused> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.RunPaused getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
+  public interface ExpansionOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.Expansion)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <code>uint32 branch = 1 [json_name = "branch"];</code>
+     * @return The branch.
+     */
+    int getBranch();
+
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     * @return Whether the step field is set.
+     */
+    boolean hasStep();
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     * @return The step.
+     */
+    dev.jev_graph.v1.ModelProto.Step getStep();
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     */
+    dev.jev_graph.v1.ModelProto.StepOrBuilder getStepOrBuilder();
+
+    /**
+     * <pre>
+     * If empty, the branch's chosen nodes, or all of them if none is chosen.
+     * </pre>
+     *
+     * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+     * @return A list containing the nodeIds.
+     */
+    java.util.List<java.lang.String>
+        getNodeIdsList();
+    /**
+     * <pre>
+     * If empty, the branch's chosen nodes, or all of them if none is chosen.
+     * </pre>
+     *
+     * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+     * @return The count of nodeIds.
+     */
+    int getNodeIdsCount();
+    /**
+     * <pre>
+     * If empty, the branch's chosen nodes, or all of them if none is chosen.
+     * </pre>
+     *
+     * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+     * @param index The index of the element to return.
+     * @return The nodeIds at the given index.
+     */
+    java.lang.String getNodeIds(int index);
+    /**
+     * <pre>
+     * If empty, the branch's chosen nodes, or all of them if none is chosen.
+     * </pre>
+     *
+     * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+     * @param index The index of the value to return.
+     * @return The bytes of the nodeIds at the given index.
+     */
+    com.google.protobuf.ByteString
+        getNodeIdsBytes(int index);
+  }
+  /**
+   * <pre>
+   * Follow one offered step from some of its branch's nodes.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.Expansion}
+   */
+  public static final class Expansion extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.Expansion)
+      ExpansionOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "Expansion");
+    }
+    // Use Expansion.newBuilder() to construct.
+    private Expansion(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private Expansion() {
+      nodeIds_ =
+          com.google.protobuf.LazyStringArrayList.emptyList();
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Expansion_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Expansion_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Expansion_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.EventProto.Expansion.class, dev.jev_graph.v1.EventProto.Expansion.Builder.class);
+    }
+
+    private int bitField0_;
+    public static final int BRANCH_FIELD_NUMBER = 1;
+    private int branch_ = 0;
+    /**
+     * <code>uint32 branch = 1 [json_name = "branch"];</code>
+     * @return The branch.
+     */
+    @java.lang.Override
+    public int getBranch() {
+      return branch_;
+    }
+
+    public static final int STEP_FIELD_NUMBER = 2;
+    private dev.jev_graph.v1.ModelProto.Step step_;
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     * @return Whether the step field is set.
+     */
+    @java.lang.Override
+    public boolean hasStep() {
+      return ((bitField0_ & 0x00000001) != 0);
+    }
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     * @return The step.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.Step getStep() {
+      return step_ == null ? dev.jev_graph.v1.ModelProto.Step.getDefaultInstance() : step_;
+    }
+    /**
+     * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.StepOrBuilder getStepOrBuilder() {
+      return step_ == null ? dev.jev_graph.v1.ModelProto.Step.getDefaultInstance() : step_;
+    }
+
+    public static final int NODE_IDS_FIELD_NUMBER = 3;
+    @SuppressWarnings("serial")
+    private com.google.protobuf.LazyStringArrayList nodeIds_ =
+        com.google.protobuf.LazyStringArrayList.emptyList();
+    /**
+     * <pre>
+     * If empty, the branch's chosen nodes, or all of them if none is chosen.
+     * </pre>
+     *
+     * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+     * @return A list containing the nodeIds.
+     */
+    public com.google.protobuf.ProtocolStringList
+        getNodeIdsList() {
+      return nodeIds_;
+    }
+    /**
+     * <pre>
+     * If empty, the branch's chosen nodes, or all of them if none is chosen.
+     * </pre>
+     *
+     * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+     * @return The count of nodeIds.
+     */
+    public int getNodeIdsCount() {
+      return nodeIds_.size();
+    }
+    /**
+     * <pre>
+     * If empty, the branch's chosen nodes, or all of them if none is chosen.
+     * </pre>
+     *
+     * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+     * @param index The index of the element to return.
+     * @return The nodeIds at the given index.
+     */
+    public java.lang.String getNodeIds(int index) {
+      return nodeIds_.get(index);
+    }
+    /**
+     * <pre>
+     * If empty, the branch's chosen nodes, or all of them if none is chosen.
+     * </pre>
+     *
+     * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+     * @param index The index of the value to return.
+     * @return The bytes of the nodeIds at the given index.
+     */
+    public com.google.protobuf.ByteString
+        getNodeIdsBytes(int index) {
+      return nodeIds_.getByteString(index);
+    }
+
+    public static dev.jev_graph.v1.EventProto.Expansion parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.Expansion parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.Expansion parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.Expansion parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.Expansion parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.Expansion parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.Expansion parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.Expansion parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.EventProto.Expansion parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.EventProto.Expansion parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.Expansion parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.Expansion parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.EventProto.Expansion prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * Follow one offered step from some of its branch's nodes.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.Expansion}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.Expansion)
+        dev.jev_graph.v1.EventProto.ExpansionOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Expansion_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Expansion_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.EventProto.Expansion.class, dev.jev_graph.v1.EventProto.Expansion.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.EventProto.Expansion.newBuilder()
+      private Builder() {
+        maybeForceBuilderInitialization();
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+        maybeForceBuilderInitialization();
+      }
+      private void maybeForceBuilderInitialization() {
+        if (com.google.protobuf.GeneratedMessage
+                .alwaysUseFieldBuilders) {
+          internalGetStepFieldBuilder();
+        }
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        branch_ = 0;
+        step_ = null;
+        if (stepBuilder_ != null) {
+          stepBuilder_.dispose();
+          stepBuilder_ = null;
+        }
+        nodeIds_ =
+            com.google.protobuf.LazyStringArrayList.emptyList();
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Expansion_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.Expansion getDefaultInstanceForType() {
+        return dev.jev_graph.v1.EventProto.Expansion.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.Expansion build() {
+        dev.jev_graph.v1.EventProto.Expansion result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.Expansion buildPartial() {
+        dev.jev_graph.v1.EventProto.Expansion result = new dev.jev_graph.v1.EventProto.Expansion(this);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.EventProto.Expansion result) {
+        int from_bitField0_ = bitField0_;
+        if (((from_bitField0_ & 0x00000001) != 0)) {
+          result.branch_ = branch_;
+        }
+        int to_bitField0_ = 0;
+        if (((from_bitField0_ & 0x00000002) != 0)) {
+          result.step_ = stepBuilder_ == null
+              ? step_
+              : stepBuilder_.build();
+          to_bitField0_ |= 0x00000001;
+        }
+        if (((from_bitField0_ & 0x00000004) != 0)) {
+          nodeIds_.makeImmutable();
+          result.nodeIds_ = nodeIds_;
+        }
+        result.bitField0_ |= to_bitField0_;
+      }
+
+      private int bitField0_;
+
+      private int branch_ ;
+      /**
+       * <code>uint32 branch = 1 [json_name = "branch"];</code>
+       * @return The branch.
+       */
+      @java.lang.Override
+      public int getBranch() {
+        return branch_;
+      }
+      /**
+       * <code>uint32 branch = 1 [json_name = "branch"];</code>
+       * @param value The branch to set.
+       * @return This builder for chaining.
+       */
+      public Builder setBranch(int value) {
+
+        branch_ = value;
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>uint32 branch = 1 [json_name = "branch"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearBranch() {
+        bitField0_ = (bitField0_ & ~0x00000001);
+        branch_ = 0;
+        onChanged();
+        return this;
+      }
+
+      private dev.jev_graph.v1.ModelProto.Step step_;
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Step, dev.jev_graph.v1.ModelProto.Step.Builder, dev.jev_graph.v1.ModelProto.StepOrBuilder> stepBuilder_;
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       * @return Whether the step field is set.
+       */
+      public boolean hasStep() {
+        return ((bitField0_ & 0x00000002) != 0);
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       * @return The step.
+       */
+      public dev.jev_graph.v1.ModelProto.Step getStep() {
+        if (stepBuilder_ == null) {
+          return step_ == null ? dev.jev_graph.v1.ModelProto.Step.getDefaultInstance() : step_;
+        } else {
+          return stepBuilder_.getMessage();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public Builder setStep(dev.jev_graph.v1.ModelProto.Step value) {
+        if (stepBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          step_ = value;
+        } else {
+          stepBuilder_.setMessage(value);
+        }
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public Builder setStep(
+          dev.jev_graph.v1.ModelProto.Step.Builder builderForValue) {
+        if (stepBuilder_ == null) {
+          step_ = builderForValue.build();
+        } else {
+          stepBuilder_.setMessage(builderForValue.build());
+        }
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public Builder mergeStep(dev.jev_graph.v1.ModelProto.Step value) {
+        if (stepBuilder_ == null) {
+          if (((bitField0_ & 0x00000002) != 0) &&
+            step_ != null &&
+            step_ != dev.jev_graph.v1.ModelProto.Step.getDefaultInstance()) {
+            getStepBuilder().mergeFrom(value);
+          } else {
+            step_ = value;
+          }
+        } else {
+          stepBuilder_.mergeFrom(value);
+        }
+        if (step_ != null) {
+          bitField0_ |= 0x00000002;
+          onChanged();
+        }
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public Builder clearStep() {
+        bitField0_ = (bitField0_ & ~0x00000002);
+        step_ = null;
+        if (stepBuilder_ != null) {
+          stepBuilder_.dispose();
+          stepBuilder_ = null;
+        }
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Step.Builder getStepBuilder() {
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return internalGetStepFieldBuilder().getBuilder();
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.StepOrBuilder getStepOrBuilder() {
+        if (stepBuilder_ != null) {
+          return stepBuilder_.getMessageOrBuilder();
+        } else {
+          return step_ == null ?
+              dev.jev_graph.v1.ModelProto.Step.getDefaultInstance() : step_;
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.Step step = 2 [json_name = "step"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Step, dev.jev_graph.v1.ModelProto.Step.Builder, dev.jev_graph.v1.ModelProto.StepOrBuilder> 
+          internalGetStepFieldBuilder() {
+        if (stepBuilder_ == null) {
+          stepBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.ModelProto.Step, dev.jev_graph.v1.ModelProto.Step.Builder, dev.jev_graph.v1.ModelProto.StepOrBuilder>(
+                  getStep(),
+                  getParentForChildren(),
+                  isClean());
+          step_ = null;
+        }
+        return stepBuilder_;
+      }
+
+      private com.google.protobuf.LazyStringArrayList nodeIds_ =
+          com.google.protobuf.LazyStringArrayList.emptyList();
+      private void ensureNodeIdsIsMutable() {
+        if (!nodeIds_.isModifiable()) {
+          nodeIds_ = new com.google.protobuf.LazyStringArrayList(nodeIds_);
+        }
+        bitField0_ |= 0x00000004;
+      }
+      /**
+       * <pre>
+       * If empty, the branch's chosen nodes, or all of them if none is chosen.
+       * </pre>
+       *
+       * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+       * @return A list containing the nodeIds.
+       */
+      public com.google.protobuf.ProtocolStringList
+          getNodeIdsList() {
+        nodeIds_.makeImmutable();
+        return nodeIds_;
+      }
+      /**
+       * <pre>
+       * If empty, the branch's chosen nodes, or all of them if none is chosen.
+       * </pre>
+       *
+       * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+       * @return The count of nodeIds.
+       */
+      public int getNodeIdsCount() {
+        return nodeIds_.size();
+      }
+      /**
+       * <pre>
+       * If empty, the branch's chosen nodes, or all of them if none is chosen.
+       * </pre>
+       *
+       * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+       * @param index The index of the element to return.
+       * @return The nodeIds at the given index.
+       */
+      public java.lang.String getNodeIds(int index) {
+        return nodeIds_.get(index);
+      }
+      /**
+       * <pre>
+       * If empty, the branch's chosen nodes, or all of them if none is chosen.
+       * </pre>
+       *
+       * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+       * @param index The index of the value to return.
+       * @return The bytes of the nodeIds at the given index.
+       */
+      public com.google.protobuf.ByteString
+          getNodeIdsBytes(int index) {
+        return nodeIds_.getByteString(index);
+      }
+      /**
+       * <pre>
+       * If empty, the branch's chosen nodes, or all of them if none is chosen.
+       * </pre>
+       *
+       * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+       * @param index The index to set the value at.
+       * @param value The nodeIds to set.
+       * @return This builder for chaining.
+       */
+      public Builder setNodeIds(
+          int index, java.lang.String value) {
+        java.util.Objects.requireNonNull(value);
+        ensureNodeIdsIsMutable();
+        nodeIds_.set(index, value);
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * If empty, the branch's chosen nodes, or all of them if none is chosen.
+       * </pre>
+       *
+       * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+       * @param value The nodeIds to add.
+       * @return This builder for chaining.
+       */
+      public Builder addNodeIds(
+          java.lang.String value) {
+        java.util.Objects.requireNonNull(value);
+        ensureNodeIdsIsMutable();
+        nodeIds_.add(value);
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * If empty, the branch's chosen nodes, or all of them if none is chosen.
+       * </pre>
+       *
+       * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+       * @param values The nodeIds to add.
+       * @return This builder for chaining.
+       */
+      public Builder addAllNodeIds(
+          java.lang.Iterable<java.lang.String> values) {
+        ensureNodeIdsIsMutable();
+        com.google.protobuf.AbstractMessageLite.Builder.addAll(
+            values, nodeIds_);
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * If empty, the branch's chosen nodes, or all of them if none is chosen.
+       * </pre>
+       *
+       * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearNodeIds() {
+        nodeIds_ =
+          com.google.protobuf.LazyStringArrayList.emptyList();
+        bitField0_ = (bitField0_ & ~0x00000004);;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * If empty, the branch's chosen nodes, or all of them if none is chosen.
+       * </pre>
+       *
+       * <code>repeated string node_ids = 3 [json_name = "nodeIds"];</code>
+       * @param value The bytes of the nodeIds to add.
+       * @return This builder for chaining.
+       */
+      public Builder addNodeIdsBytes(
+          com.google.protobuf.ByteString value) {
+        java.util.Objects.requireNonNull(value);
+        checkByteStringIsUtf8(value);
+        ensureNodeIdsIsMutable();
+        nodeIds_.add(value);
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.Expansion)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.Expansion)
+    private static final dev.jev_graph.v1.EventProto.Expansion DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.EventProto.Expansion();
+    }
+
+    public static dev.jev_graph.v1.EventProto.Expansion getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<Expansion>
+        PARSER = new com.google.protobuf.AbstractParser<Expansion>() {
+      @java.lang.Override
+      public Expansion parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<Expansion> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<Expansion> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.Expansion getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
+  public interface SteeringOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.Steering)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <pre>
+     * The pause's round. 0 for the pause now open, or the next. A reply to an earlier round is ignored.
+     * </pre>
+     *
+     * <code>uint32 round = 1 [json_name = "round"];</code>
+     * @return The round.
+     */
+    int getRound();
+
+    /**
+     * <code>.jev_graph.v1.Verb verb = 2 [json_name = "verb"];</code>
+     * @return The enum numeric value on the wire for verb.
+     */
+    int getVerbValue();
+    /**
+     * <code>.jev_graph.v1.Verb verb = 2 [json_name = "verb"];</code>
+     * @return The verb.
+     */
+    dev.jev_graph.v1.EventProto.Verb getVerb();
+
+    /**
+     * <pre>
+     * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+     */
+    java.util.List<dev.jev_graph.v1.EventProto.Expansion> 
+        getExpansionsList();
+    /**
+     * <pre>
+     * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+     */
+    dev.jev_graph.v1.EventProto.Expansion getExpansions(int index);
+    /**
+     * <pre>
+     * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+     */
+    int getExpansionsCount();
+    /**
+     * <pre>
+     * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+     */
+    java.util.List<? extends dev.jev_graph.v1.EventProto.ExpansionOrBuilder> 
+        getExpansionsOrBuilderList();
+    /**
+     * <pre>
+     * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+     */
+    dev.jev_graph.v1.EventProto.ExpansionOrBuilder getExpansionsOrBuilder(
+        int index);
+  }
+  /**
+   * <pre>
+   * The reply to a pause, of at most 1 MiB.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.Steering}
+   */
+  public static final class Steering extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.Steering)
+      SteeringOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "Steering");
+    }
+    // Use Steering.newBuilder() to construct.
+    private Steering(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private Steering() {
+      verb_ = 0;
+      expansions_ = java.util.Collections.emptyList();
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Steering_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Steering_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Steering_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.EventProto.Steering.class, dev.jev_graph.v1.EventProto.Steering.Builder.class);
+    }
+
+    public static final int ROUND_FIELD_NUMBER = 1;
+    private int round_ = 0;
+    /**
+     * <pre>
+     * The pause's round. 0 for the pause now open, or the next. A reply to an earlier round is ignored.
+     * </pre>
+     *
+     * <code>uint32 round = 1 [json_name = "round"];</code>
+     * @return The round.
+     */
+    @java.lang.Override
+    public int getRound() {
+      return round_;
+    }
+
+    public static final int VERB_FIELD_NUMBER = 2;
+    private int verb_ = 0;
+    /**
+     * <code>.jev_graph.v1.Verb verb = 2 [json_name = "verb"];</code>
+     * @return The enum numeric value on the wire for verb.
+     */
+    @java.lang.Override public int getVerbValue() {
+      return verb_;
+    }
+    /**
+     * <code>.jev_graph.v1.Verb verb = 2 [json_name = "verb"];</code>
+     * @return The verb.
+     */
+    @java.lang.Override public dev.jev_graph.v1.EventProto.Verb getVerb() {
+      dev.jev_graph.v1.EventProto.Verb result = dev.jev_graph.v1.EventProto.Verb.forNumber(verb_);
+      return result == null ? dev.jev_graph.v1.EventProto.Verb.UNRECOGNIZED : result;
+    }
+
+    public static final int EXPANSIONS_FIELD_NUMBER = 3;
+    @SuppressWarnings("serial")
+    private java.util.List<dev.jev_graph.v1.EventProto.Expansion> expansions_;
+    /**
+     * <pre>
+     * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<dev.jev_graph.v1.EventProto.Expansion> getExpansionsList() {
+      return expansions_;
+    }
+    /**
+     * <pre>
+     * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<? extends dev.jev_graph.v1.EventProto.ExpansionOrBuilder> 
+        getExpansionsOrBuilderList() {
+      return expansions_;
+    }
+    /**
+     * <pre>
+     * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+     */
+    @java.lang.Override
+    public int getExpansionsCount() {
+      return expansions_.size();
+    }
+    /**
+     * <pre>
+     * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.Expansion getExpansions(int index) {
+      return expansions_.get(index);
+    }
+    /**
+     * <pre>
+     * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.ExpansionOrBuilder getExpansionsOrBuilder(
+        int index) {
+      return expansions_.get(index);
+    }
+
+    public static dev.jev_graph.v1.EventProto.Steering parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.Steering parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.Steering parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.Steering parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.Steering parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.Steering parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.Steering parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.Steering parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.EventProto.Steering parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.EventProto.Steering parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.Steering parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.Steering parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.EventProto.Steering prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * The reply to a pause, of at most 1 MiB.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.Steering}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.Steering)
+        dev.jev_graph.v1.EventProto.SteeringOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Steering_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Steering_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.EventProto.Steering.class, dev.jev_graph.v1.EventProto.Steering.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.EventProto.Steering.newBuilder()
+      private Builder() {
+
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        round_ = 0;
+        verb_ = 0;
+        if (expansionsBuilder_ == null) {
+          expansions_ = java.util.Collections.emptyList();
+        } else {
+          expansions_ = null;
+          expansionsBuilder_.clear();
+        }
+        bitField0_ = (bitField0_ & ~0x00000004);
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_Steering_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.Steering getDefaultInstanceForType() {
+        return dev.jev_graph.v1.EventProto.Steering.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.Steering build() {
+        dev.jev_graph.v1.EventProto.Steering result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.Steering buildPartial() {
+        dev.jev_graph.v1.EventProto.Steering result = new dev.jev_graph.v1.EventProto.Steering(this);
+        buildPartialRepeatedFields(result);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartialRepeatedFields(dev.jev_graph.v1.EventProto.Steering result) {
+        if (expansionsBuilder_ == null) {
+          if (((bitField0_ & 0x00000004) != 0)) {
+            expansions_ = java.util.Collections.unmodifiableList(expansions_);
+            bitField0_ = (bitField0_ & ~0x00000004);
+          }
+          result.expansions_ = expansions_;
+        } else {
+          result.expansions_ = expansionsBuilder_.build();
+        }
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.EventProto.Steering result) {
+        int from_bitField0_ = bitField0_;
+        if (((from_bitField0_ & 0x00000001) != 0)) {
+          result.round_ = round_;
+        }
+        if (((from_bitField0_ & 0x00000002) != 0)) {
+          result.verb_ = verb_;
+        }
+      }
+
+      private int bitField0_;
+
+      private int round_ ;
+      /**
+       * <pre>
+       * The pause's round. 0 for the pause now open, or the next. A reply to an earlier round is ignored.
+       * </pre>
+       *
+       * <code>uint32 round = 1 [json_name = "round"];</code>
+       * @return The round.
+       */
+      @java.lang.Override
+      public int getRound() {
+        return round_;
+      }
+      /**
+       * <pre>
+       * The pause's round. 0 for the pause now open, or the next. A reply to an earlier round is ignored.
+       * </pre>
+       *
+       * <code>uint32 round = 1 [json_name = "round"];</code>
+       * @param value The round to set.
+       * @return This builder for chaining.
+       */
+      public Builder setRound(int value) {
+
+        round_ = value;
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * The pause's round. 0 for the pause now open, or the next. A reply to an earlier round is ignored.
+       * </pre>
+       *
+       * <code>uint32 round = 1 [json_name = "round"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearRound() {
+        bitField0_ = (bitField0_ & ~0x00000001);
+        round_ = 0;
+        onChanged();
+        return this;
+      }
+
+      private int verb_ = 0;
+      /**
+       * <code>.jev_graph.v1.Verb verb = 2 [json_name = "verb"];</code>
+       * @return The enum numeric value on the wire for verb.
+       */
+      @java.lang.Override public int getVerbValue() {
+        return verb_;
+      }
+      /**
+       * <code>.jev_graph.v1.Verb verb = 2 [json_name = "verb"];</code>
+       * @param value The enum numeric value on the wire for verb to set.
+       * @return This builder for chaining.
+       */
+      public Builder setVerbValue(int value) {
+        verb_ = value;
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Verb verb = 2 [json_name = "verb"];</code>
+       * @return The verb.
+       */
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.Verb getVerb() {
+        dev.jev_graph.v1.EventProto.Verb result = dev.jev_graph.v1.EventProto.Verb.forNumber(verb_);
+        return result == null ? dev.jev_graph.v1.EventProto.Verb.UNRECOGNIZED : result;
+      }
+      /**
+       * <code>.jev_graph.v1.Verb verb = 2 [json_name = "verb"];</code>
+       * @param value The verb to set.
+       * @throws IllegalArgumentException if UNRECOGNIZED is provided.
+       * @return This builder for chaining.
+       */
+      public Builder setVerb(dev.jev_graph.v1.EventProto.Verb value) {
+        java.util.Objects.requireNonNull(value);
+        bitField0_ |= 0x00000002;
+        verb_ = value.getNumber();
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Verb verb = 2 [json_name = "verb"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearVerb() {
+        bitField0_ = (bitField0_ & ~0x00000002);
+        verb_ = 0;
+        onChanged();
+        return this;
+      }
+
+      private java.util.List<dev.jev_graph.v1.EventProto.Expansion> expansions_ =
+        java.util.Collections.emptyList();
+      private void ensureExpansionsIsMutable() {
+        if (!((bitField0_ & 0x00000004) != 0)) {
+          expansions_ = new java.util.ArrayList<dev.jev_graph.v1.EventProto.Expansion>(expansions_);
+          bitField0_ |= 0x00000004;
+         }
+      }
+
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.EventProto.Expansion, dev.jev_graph.v1.EventProto.Expansion.Builder, dev.jev_graph.v1.EventProto.ExpansionOrBuilder> expansionsBuilder_;
+
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.EventProto.Expansion> getExpansionsList() {
+        if (expansionsBuilder_ == null) {
+          return java.util.Collections.unmodifiableList(expansions_);
+        } else {
+          return expansionsBuilder_.getMessageList();
+        }
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public int getExpansionsCount() {
+        if (expansionsBuilder_ == null) {
+          return expansions_.size();
+        } else {
+          return expansionsBuilder_.getCount();
+        }
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.Expansion getExpansions(int index) {
+        if (expansionsBuilder_ == null) {
+          return expansions_.get(index);
+        } else {
+          return expansionsBuilder_.getMessage(index);
+        }
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public Builder setExpansions(
+          int index, dev.jev_graph.v1.EventProto.Expansion value) {
+        if (expansionsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureExpansionsIsMutable();
+          expansions_.set(index, value);
+          onChanged();
+        } else {
+          expansionsBuilder_.setMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public Builder setExpansions(
+          int index, dev.jev_graph.v1.EventProto.Expansion.Builder builderForValue) {
+        if (expansionsBuilder_ == null) {
+          ensureExpansionsIsMutable();
+          expansions_.set(index, builderForValue.build());
+          onChanged();
+        } else {
+          expansionsBuilder_.setMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public Builder addExpansions(dev.jev_graph.v1.EventProto.Expansion value) {
+        if (expansionsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureExpansionsIsMutable();
+          expansions_.add(value);
+          onChanged();
+        } else {
+          expansionsBuilder_.addMessage(value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public Builder addExpansions(
+          int index, dev.jev_graph.v1.EventProto.Expansion value) {
+        if (expansionsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureExpansionsIsMutable();
+          expansions_.add(index, value);
+          onChanged();
+        } else {
+          expansionsBuilder_.addMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public Builder addExpansions(
+          dev.jev_graph.v1.EventProto.Expansion.Builder builderForValue) {
+        if (expansionsBuilder_ == null) {
+          ensureExpansionsIsMutable();
+          expansions_.add(builderForValue.build());
+          onChanged();
+        } else {
+          expansionsBuilder_.addMessage(builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public Builder addExpansions(
+          int index, dev.jev_graph.v1.EventProto.Expansion.Builder builderForValue) {
+        if (expansionsBuilder_ == null) {
+          ensureExpansionsIsMutable();
+          expansions_.add(index, builderForValue.build());
+          onChanged();
+        } else {
+          expansionsBuilder_.addMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public Builder addAllExpansions(
+          java.lang.Iterable<? extends dev.jev_graph.v1.EventProto.Expansion> values) {
+        if (expansionsBuilder_ == null) {
+          ensureExpansionsIsMutable();
+          com.google.protobuf.AbstractMessageLite.Builder.addAll(
+              values, expansions_);
+          onChanged();
+        } else {
+          expansionsBuilder_.addAllMessages(values);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public Builder clearExpansions() {
+        if (expansionsBuilder_ == null) {
+          expansions_ = java.util.Collections.emptyList();
+          bitField0_ = (bitField0_ & ~0x00000004);
+          onChanged();
+        } else {
+          expansionsBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public Builder removeExpansions(int index) {
+        if (expansionsBuilder_ == null) {
+          ensureExpansionsIsMutable();
+          expansions_.remove(index);
+          onChanged();
+        } else {
+          expansionsBuilder_.remove(index);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.Expansion.Builder getExpansionsBuilder(
+          int index) {
+        return internalGetExpansionsFieldBuilder().getBuilder(index);
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.ExpansionOrBuilder getExpansionsOrBuilder(
+          int index) {
+        if (expansionsBuilder_ == null) {
+          return expansions_.get(index);  } else {
+          return expansionsBuilder_.getMessageOrBuilder(index);
+        }
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public java.util.List<? extends dev.jev_graph.v1.EventProto.ExpansionOrBuilder> 
+           getExpansionsOrBuilderList() {
+        if (expansionsBuilder_ != null) {
+          return expansionsBuilder_.getMessageOrBuilderList();
+        } else {
+          return java.util.Collections.unmodifiableList(expansions_);
+        }
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.Expansion.Builder addExpansionsBuilder() {
+        return internalGetExpansionsFieldBuilder().addBuilder(
+            dev.jev_graph.v1.EventProto.Expansion.getDefaultInstance());
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.Expansion.Builder addExpansionsBuilder(
+          int index) {
+        return internalGetExpansionsFieldBuilder().addBuilder(
+            index, dev.jev_graph.v1.EventProto.Expansion.getDefaultInstance());
+      }
+      /**
+       * <pre>
+       * For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Expansion expansions = 3 [json_name = "expansions"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.EventProto.Expansion.Builder> 
+           getExpansionsBuilderList() {
+        return internalGetExpansionsFieldBuilder().getBuilderList();
+      }
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.EventProto.Expansion, dev.jev_graph.v1.EventProto.Expansion.Builder, dev.jev_graph.v1.EventProto.ExpansionOrBuilder> 
+          internalGetExpansionsFieldBuilder() {
+        if (expansionsBuilder_ == null) {
+          expansionsBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+              dev.jev_graph.v1.EventProto.Expansion, dev.jev_graph.v1.EventProto.Expansion.Builder, dev.jev_graph.v1.EventProto.ExpansionOrBuilder>(
+                  expansions_,
+                  ((bitField0_ & 0x00000004) != 0),
+                  getParentForChildren(),
+                  isClean());
+          expansions_ = null;
+        }
+        return expansionsBuilder_;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.Steering)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.Steering)
+    private static final dev.jev_graph.v1.EventProto.Steering DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.EventProto.Steering();
+    }
+
+    public static dev.jev_graph.v1.EventProto.Steering getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<Steering>
+        PARSER = new com.google.protobuf.AbstractParser<Steering>() {
+      @java.lang.Override
+      public Steering parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<Steering> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<Steering> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.Steering getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
+  public interface RunResumedOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.RunResumed)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <pre>
+     * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+     * @return Whether the steering field is set.
+     */
+    boolean hasSteering();
+    /**
+     * <pre>
+     * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+     * @return The steering.
+     */
+    dev.jev_graph.v1.EventProto.Steering getSteering();
+    /**
+     * <pre>
+     * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+     */
+    dev.jev_graph.v1.EventProto.SteeringOrBuilder getSteeringOrBuilder();
+
+    /**
+     * <code>bool timed_out = 2 [json_name = "timedOut"];</code>
+     * @return The timedOut.
+     */
+    boolean getTimedOut();
+  }
+  /**
+   * <pre>
+   * The end of a pause.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.RunResumed}
+   */
+  public static final class RunResumed extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.RunResumed)
+      RunResumedOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "RunResumed");
+    }
+    // Use RunResumed.newBuilder() to construct.
+    private RunResumed(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private RunResumed() {
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunResumed_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunResumed_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunResumed_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.EventProto.RunResumed.class, dev.jev_graph.v1.EventProto.RunResumed.Builder.class);
+    }
+
+    private int bitField0_;
+    public static final int STEERING_FIELD_NUMBER = 1;
+    private dev.jev_graph.v1.EventProto.Steering steering_;
+    /**
+     * <pre>
+     * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+     * @return Whether the steering field is set.
+     */
+    @java.lang.Override
+    public boolean hasSteering() {
+      return ((bitField0_ & 0x00000001) != 0);
+    }
+    /**
+     * <pre>
+     * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+     * @return The steering.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.Steering getSteering() {
+      return steering_ == null ? dev.jev_graph.v1.EventProto.Steering.getDefaultInstance() : steering_;
+    }
+    /**
+     * <pre>
+     * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.SteeringOrBuilder getSteeringOrBuilder() {
+      return steering_ == null ? dev.jev_graph.v1.EventProto.Steering.getDefaultInstance() : steering_;
+    }
+
+    public static final int TIMED_OUT_FIELD_NUMBER = 2;
+    private boolean timedOut_ = false;
+    /**
+     * <code>bool timed_out = 2 [json_name = "timedOut"];</code>
+     * @return The timedOut.
+     */
+    @java.lang.Override
+    public boolean getTimedOut() {
+      return timedOut_;
+    }
+
+    public static dev.jev_graph.v1.EventProto.RunResumed parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.RunResumed parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.RunResumed parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.RunResumed parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.RunResumed parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.EventProto.RunResumed parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.RunResumed parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.RunResumed parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.EventProto.RunResumed parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.EventProto.RunResumed parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.EventProto.RunResumed parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.EventProto.RunResumed parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.EventProto.RunResumed prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * The end of a pause.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.RunResumed}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.RunResumed)
+        dev.jev_graph.v1.EventProto.RunResumedOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunResumed_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunResumed_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.EventProto.RunResumed.class, dev.jev_graph.v1.EventProto.RunResumed.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.EventProto.RunResumed.newBuilder()
+      private Builder() {
+        maybeForceBuilderInitialization();
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+        maybeForceBuilderInitialization();
+      }
+      private void maybeForceBuilderInitialization() {
+        if (com.google.protobuf.GeneratedMessage
+                .alwaysUseFieldBuilders) {
+          internalGetSteeringFieldBuilder();
+        }
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        steering_ = null;
+        if (steeringBuilder_ != null) {
+          steeringBuilder_.dispose();
+          steeringBuilder_ = null;
+        }
+        timedOut_ = false;
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.EventProto.internal_static_jev_graph_v1_RunResumed_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.RunResumed getDefaultInstanceForType() {
+        return dev.jev_graph.v1.EventProto.RunResumed.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.RunResumed build() {
+        dev.jev_graph.v1.EventProto.RunResumed result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.RunResumed buildPartial() {
+        dev.jev_graph.v1.EventProto.RunResumed result = new dev.jev_graph.v1.EventProto.RunResumed(this);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.EventProto.RunResumed result) {
+        int from_bitField0_ = bitField0_;
+        int to_bitField0_ = 0;
+        if (((from_bitField0_ & 0x00000001) != 0)) {
+          result.steering_ = steeringBuilder_ == null
+              ? steering_
+              : steeringBuilder_.build();
+          to_bitField0_ |= 0x00000001;
+        }
+        if (((from_bitField0_ & 0x00000002) != 0)) {
+          result.timedOut_ = timedOut_;
+        }
+        result.bitField0_ |= to_bitField0_;
+      }
+
+      private int bitField0_;
+
+      private dev.jev_graph.v1.EventProto.Steering steering_;
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.EventProto.Steering, dev.jev_graph.v1.EventProto.Steering.Builder, dev.jev_graph.v1.EventProto.SteeringOrBuilder> steeringBuilder_;
+      /**
+       * <pre>
+       * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+       * @return Whether the steering field is set.
+       */
+      public boolean hasSteering() {
+        return ((bitField0_ & 0x00000001) != 0);
+      }
+      /**
+       * <pre>
+       * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+       * @return The steering.
+       */
+      public dev.jev_graph.v1.EventProto.Steering getSteering() {
+        if (steeringBuilder_ == null) {
+          return steering_ == null ? dev.jev_graph.v1.EventProto.Steering.getDefaultInstance() : steering_;
+        } else {
+          return steeringBuilder_.getMessage();
+        }
+      }
+      /**
+       * <pre>
+       * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+       */
+      public Builder setSteering(dev.jev_graph.v1.EventProto.Steering value) {
+        if (steeringBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          steering_ = value;
+        } else {
+          steeringBuilder_.setMessage(value);
+        }
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+       */
+      public Builder setSteering(
+          dev.jev_graph.v1.EventProto.Steering.Builder builderForValue) {
+        if (steeringBuilder_ == null) {
+          steering_ = builderForValue.build();
+        } else {
+          steeringBuilder_.setMessage(builderForValue.build());
+        }
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+       */
+      public Builder mergeSteering(dev.jev_graph.v1.EventProto.Steering value) {
+        if (steeringBuilder_ == null) {
+          if (((bitField0_ & 0x00000001) != 0) &&
+            steering_ != null &&
+            steering_ != dev.jev_graph.v1.EventProto.Steering.getDefaultInstance()) {
+            getSteeringBuilder().mergeFrom(value);
+          } else {
+            steering_ = value;
+          }
+        } else {
+          steeringBuilder_.mergeFrom(value);
+        }
+        if (steering_ != null) {
+          bitField0_ |= 0x00000001;
+          onChanged();
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+       */
+      public Builder clearSteering() {
+        bitField0_ = (bitField0_ & ~0x00000001);
+        steering_ = null;
+        if (steeringBuilder_ != null) {
+          steeringBuilder_.dispose();
+          steeringBuilder_ = null;
+        }
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.Steering.Builder getSteeringBuilder() {
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return internalGetSteeringFieldBuilder().getBuilder();
+      }
+      /**
+       * <pre>
+       * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.SteeringOrBuilder getSteeringOrBuilder() {
+        if (steeringBuilder_ != null) {
+          return steeringBuilder_.getMessageOrBuilder();
+        } else {
+          return steering_ == null ?
+              dev.jev_graph.v1.EventProto.Steering.getDefaultInstance() : steering_;
+        }
+      }
+      /**
+       * <pre>
+       * The caller's reply; VERB_STOP if the pause ran out; VERB_CONTINUE if the caller closed its side.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Steering steering = 1 [json_name = "steering"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.EventProto.Steering, dev.jev_graph.v1.EventProto.Steering.Builder, dev.jev_graph.v1.EventProto.SteeringOrBuilder> 
+          internalGetSteeringFieldBuilder() {
+        if (steeringBuilder_ == null) {
+          steeringBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.EventProto.Steering, dev.jev_graph.v1.EventProto.Steering.Builder, dev.jev_graph.v1.EventProto.SteeringOrBuilder>(
+                  getSteering(),
+                  getParentForChildren(),
+                  isClean());
+          steering_ = null;
+        }
+        return steeringBuilder_;
+      }
+
+      private boolean timedOut_ ;
+      /**
+       * <code>bool timed_out = 2 [json_name = "timedOut"];</code>
+       * @return The timedOut.
+       */
+      @java.lang.Override
+      public boolean getTimedOut() {
+        return timedOut_;
+      }
+      /**
+       * <code>bool timed_out = 2 [json_name = "timedOut"];</code>
+       * @param value The timedOut to set.
+       * @return This builder for chaining.
+       */
+      public Builder setTimedOut(boolean value) {
+
+        timedOut_ = value;
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>bool timed_out = 2 [json_name = "timedOut"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearTimedOut() {
+        bitField0_ = (bitField0_ & ~0x00000002);
+        timedOut_ = false;
+        onChanged();
+        return this;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.RunResumed)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.RunResumed)
+    private static final dev.jev_graph.v1.EventProto.RunResumed DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.EventProto.RunResumed();
+    }
+
+    public static dev.jev_graph.v1.EventProto.RunResumed getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<RunResumed>
+        PARSER = new com.google.protobuf.AbstractParser<RunResumed>() {
+      @java.lang.Override
+      public RunResumed parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<RunResumed> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<RunResumed> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.RunResumed getDefaultInstanceForType() {
       return DEFAULT_INSTANCE;
     }
 
@@ -20562,6 +25703,36 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_jev_graph_v1_DecisionReceived_fieldAccessorTable;
   private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_StepOffer_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_StepOffer_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_NodeOffer_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_NodeOffer_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_RunPaused_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_RunPaused_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_Expansion_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_Expansion_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_Steering_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_Steering_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_RunResumed_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_RunResumed_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
     internal_static_jev_graph_v1_Branch_descriptor;
   private static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
@@ -20621,7 +25792,7 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
   static {
     java.lang.String[] descriptorData = {
       "\n\030jev_graph/v1/event.proto\022\014jev_graph.v1" +
-      "\032\030jev_graph/v1/model.proto\"\271\004\n\005Event\022\025\n\006" +
+      "\032\030jev_graph/v1/model.proto\"\260\005\n\005Event\022\025\n\006" +
       "run_id\030\001 \001(\tR\005runId\022\032\n\010sequence\030\002 \001(\rR\010s" +
       "equence\022\035\n\nelapsed_ms\030\003 \001(\001R\telapsedMs\022;" +
       "\n\013run_started\030\n \001(\0132\030.jev_graph.v1.RunSt" +
@@ -20635,111 +25806,135 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
       ".v1.RoundFinishedH\000R\rroundFinished\0222\n\006re" +
       "sult\030\017 \001(\0132\030.jev_graph.v1.ResultPartH\000R\006" +
       "result\022>\n\014run_finished\030\020 \001(\0132\031.jev_graph" +
-      ".v1.RunFinishedH\000R\013runFinishedB\006\n\004kind\"\241" +
-      "\003\n\006Budget\022 \n\tmax_nodes\030\001 \001(\rH\000R\010maxNodes" +
-      "\210\001\001\022$\n\013max_visited\030\002 \001(\rH\001R\nmaxVisited\210\001" +
-      "\001\022 \n\tmax_depth\030\003 \001(\rH\002R\010maxDepth\210\001\001\022\"\n\nm" +
-      "ax_rounds\030\004 \001(\rH\003R\tmaxRounds\210\001\001\022,\n\017timeo" +
-      "ut_seconds\030\005 \001(\001H\004R\016timeoutSeconds\210\001\001\0221\n" +
-      "\022max_model_requests\030\006 \001(\rH\005R\020maxModelReq" +
-      "uests\210\001\001\022-\n\020max_input_tokens\030\007 \001(\rH\006R\016ma" +
-      "xInputTokens\210\001\001B\014\n\n_max_nodesB\016\n\014_max_vi" +
-      "sitedB\014\n\n_max_depthB\r\n\013_max_roundsB\022\n\020_t" +
-      "imeout_secondsB\025\n\023_max_model_requestsB\023\n" +
-      "\021_max_input_tokens\"\301\002\n\nThresholds\022-\n\022con" +
-      "tinue_threshold\030\001 \001(\001R\021continueThreshold" +
-      "\022)\n\020expand_threshold\030\002 \001(\001R\017expandThresh" +
-      "old\022\'\n\017allow_threshold\030\003 \001(\001R\016allowThres" +
-      "hold\022%\n\016deny_threshold\030\004 \001(\001R\rdenyThresh" +
-      "old\022)\n\020answer_threshold\030\005 \001(\001R\017answerThr" +
-      "eshold\022#\n\rambiguous_low\030\006 \001(\001R\014ambiguous" +
-      "Low\022%\n\016ambiguous_high\030\007 \001(\001R\rambiguousHi" +
-      "gh\022\022\n\004beam\030\010 \001(\rR\004beam\"\346\002\n\nRunStarted\022\032\n" +
-      "\010question\030\001 \001(\tR\010question\022\024\n\005graph\030\002 \001(\t" +
-      "R\005graph\022\030\n\007decider\030\003 \001(\tR\007decider\022,\n\006bud" +
-      "get\030\004 \001(\0132\024.jev_graph.v1.BudgetR\006budget\022" +
-      ",\n\006filter\030\005 \001(\0132\024.jev_graph.v1.FilterR\006f" +
-      "ilter\0228\n\nthresholds\030\006 \001(\0132\030.jev_graph.v1" +
-      ".ThresholdsR\nthresholds\022\033\n\tgroup_cap\030\007 \001" +
-      "(\rR\010groupCap\022!\n\014stall_rounds\030\010 \001(\rR\013stal" +
-      "lRounds\022\031\n\010seed_ids\030\t \003(\tR\007seedIds\022\033\n\tma" +
-      "x_seeds\030\n \001(\rR\010maxSeeds\"U\n\rSeedsResolved" +
-      "\022(\n\005seeds\030\001 \003(\0132\022.jev_graph.v1.SeedR\005see" +
-      "ds\022\032\n\010revision\030\002 \001(\tR\010revision\"b\n\nAllowS" +
-      "core\022\026\n\006branch\030\001 \001(\rR\006branch\022&\n\004step\030\002 \001" +
-      "(\0132\022.jev_graph.v1.StepR\004step\022\024\n\005score\030\003 " +
-      "\001(\001R\005score\"T\n\013ExpandScore\022\026\n\006branch\030\001 \001(" +
-      "\rR\006branch\022\027\n\007node_id\030\002 \001(\tR\006nodeId\022\024\n\005sc" +
-      "ore\030\003 \001(\001R\005score\"p\n\013AnswerScore\022\026\n\006branc" +
-      "h\030\001 \001(\rR\006branch\022\032\n\010property\030\002 \001(\tR\010prope" +
-      "rty\022\027\n\007on_edge\030\003 \001(\010R\006onEdge\022\024\n\005score\030\004 " +
-      "\001(\001R\005score\"\377\003\n\020DecisionReceived\022\024\n\005round" +
-      "\030\001 \001(\rR\005round\022\037\n\013answer_only\030\002 \001(\010R\nansw" +
-      "erOnly\022,\n\006action\030\003 \001(\0162\024.jev_graph.v1.Ac" +
-      "tionR\006action\022%\n\016continue_score\030\004 \001(\001R\rco" +
-      "ntinueScore\022.\n\005allow\030\005 \003(\0132\030.jev_graph.v" +
-      "1.AllowScoreR\005allow\0221\n\006expand\030\006 \003(\0132\031.je" +
-      "v_graph.v1.ExpandScoreR\006expand\0221\n\006answer" +
-      "\030\007 \003(\0132\031.jev_graph.v1.AnswerScoreR\006answe" +
-      "r\022\024\n\005model\030\010 \001(\tR\005model\022\035\n\nlatency_ms\030\t " +
-      "\001(\001R\tlatencyMs\022\'\n\017degraded_reason\030\n \001(\tR" +
-      "\016degradedReason\0228\n\nthresholds\030\013 \001(\0132\030.je" +
-      "v_graph.v1.ThresholdsR\nthresholds\022\035\n\nwho" +
-      "le_path\030\014 \001(\010R\twholePath\022\022\n\004more\030\r \001(\010R\004" +
-      "more\"\253\001\n\006Branch\022\016\n\002id\030\001 \001(\rR\002id\022\026\n\006paren" +
-      "t\030\002 \001(\rR\006parent\022&\n\004step\030\003 \001(\0132\022.jev_grap" +
-      "h.v1.StepR\004step\022\024\n\005score\030\004 \001(\001R\005score\022\035\n" +
-      "\nnode_count\030\005 \001(\rR\tnodeCount\022\034\n\ttruncate" +
-      "d\030\006 \001(\010R\ttruncated\"a\n\013VisitedNode\022&\n\004nod" +
-      "e\030\001 \001(\0132\022.jev_graph.v1.NodeR\004node\022\024\n\005dep" +
-      "th\030\002 \001(\rR\005depth\022\024\n\005score\030\003 \001(\001R\005score\"\202\001" +
-      "\n\017SubgraphUpdated\022\024\n\005round\030\001 \001(\rR\005round\022" +
-      "/\n\005nodes\030\002 \003(\0132\031.jev_graph.v1.VisitedNod" +
-      "eR\005nodes\022(\n\005edges\030\003 \003(\0132\022.jev_graph.v1.E" +
-      "dgeR\005edges\"\221\001\n\rRoundFinished\022\024\n\005round\030\001 " +
-      "\001(\rR\005round\0220\n\010branches\030\002 \003(\0132\024.jev_graph" +
-      ".v1.BranchR\010branches\022\033\n\tnew_nodes\030\003 \001(\rR" +
-      "\010newNodes\022\033\n\tnew_edges\030\004 \001(\rR\010newEdges\"f" +
-      "\n\004Path\022\031\n\010node_ids\030\001 \003(\tR\007nodeIds\022\031\n\010edg" +
-      "e_ids\030\002 \003(\tR\007edgeIds\022(\n\005steps\030\003 \003(\0132\022.je" +
-      "v_graph.v1.StepR\005steps\"\325\001\n\006Answer\022\027\n\007nod" +
-      "e_id\030\001 \001(\tR\006nodeId\022\032\n\010property\030\002 \001(\tR\010pr" +
-      "operty\022\022\n\004text\030\003 \001(\tR\004text\022)\n\005value\030\004 \001(" +
-      "\0132\023.jev_graph.v1.ValueR\005value\022\027\n\007edge_id" +
-      "\030\005 \001(\tR\006edgeId\022\024\n\005score\030\006 \001(\001R\005score\022(\n\005" +
-      "paths\030\007 \003(\0132\022.jev_graph.v1.PathR\005paths\"\227" +
-      "\001\n\nResultPart\022.\n\007answers\030\001 \003(\0132\024.jev_gra" +
-      "ph.v1.AnswerR\007answers\022/\n\005nodes\030\002 \003(\0132\031.j" +
-      "ev_graph.v1.VisitedNodeR\005nodes\022(\n\005edges\030" +
-      "\003 \003(\0132\022.jev_graph.v1.EdgeR\005edges\"3\n\003Cut\022" +
-      "\024\n\005limit\030\001 \001(\tR\005limit\022\026\n\006detail\030\002 \001(\tR\006d" +
-      "etail\"\366\001\n\005Stats\022\030\n\007decider\030\001 \001(\tR\007decide" +
-      "r\022\026\n\006rounds\030\002 \001(\rR\006rounds\022%\n\016model_reque" +
-      "sts\030\003 \001(\rR\rmodelRequests\022!\n\014input_tokens" +
-      "\030\004 \001(\rR\013inputTokens\022-\n\022degraded_decision" +
-      "s\030\005 \001(\rR\021degradedDecisions\022\035\n\nelapsed_ms" +
-      "\030\006 \001(\001R\telapsedMs\022#\n\rvisited_nodes\030\007 \001(\r" +
-      "R\014visitedNodes\"\324\001\n\013RunFinished\0229\n\013stop_r" +
-      "eason\030\001 \001(\0162\030.jev_graph.v1.StopReasonR\ns" +
-      "topReason\022\034\n\ttruncated\030\002 \001(\010R\ttruncated\022" +
-      "%\n\004cuts\030\003 \003(\0132\021.jev_graph.v1.CutR\004cuts\022)" +
-      "\n\005stats\030\004 \001(\0132\023.jev_graph.v1.StatsR\005stat" +
-      "s\022\032\n\010warnings\030\005 \003(\tR\010warnings*[\n\006Action\022" +
-      "\026\n\022ACTION_UNSPECIFIED\020\000\022\023\n\017ACTION_CONTIN" +
-      "UE\020\001\022\017\n\013ACTION_STOP\020\002\022\023\n\017ACTION_LAST_HOP" +
-      "\020\003*\274\002\n\nStopReason\022\033\n\027STOP_REASON_UNSPECI" +
-      "FIED\020\000\022\033\n\027STOP_REASON_INTERRUPTED\020\001\022\030\n\024S" +
-      "TOP_REASON_DEADLINE\020\002\022\032\n\026STOP_REASON_SUF" +
-      "FICIENT\020\003\022 \n\034STOP_REASON_BUDGET_EXHAUSTE" +
-      "D\020\004\022!\n\035STOP_REASON_MAX_DEPTH_REACHED\020\005\022\"" +
-      "\n\036STOP_REASON_MAX_ROUNDS_REACHED\020\006\022\036\n\032ST" +
-      "OP_REASON_FRONTIER_EMPTY\020\007\022\034\n\030STOP_REASO" +
-      "N_EMPTY_EXPAND\020\010\022\027\n\023STOP_REASON_STALLED\020" +
-      "\tB\231\001\n\020dev.jev_graph.v1B\nEventProtoH\002Z,je" +
-      "vgraph/client/gen/jev_graph/v1;jev_graph" +
-      "v1\242\002\003JXX\252\002\013JevGraph.V1\312\002\013JevGraph\\V1\342\002\027J" +
-      "evGraph\\V1\\GPBMetadata\352\002\014JevGraph::V1b\006p" +
-      "roto3"
+      ".v1.RunFinishedH\000R\013runFinished\0228\n\nrun_pa" +
+      "used\030\021 \001(\0132\027.jev_graph.v1.RunPausedH\000R\tr" +
+      "unPaused\022;\n\013run_resumed\030\022 \001(\0132\030.jev_grap" +
+      "h.v1.RunResumedH\000R\nrunResumedB\006\n\004kind\"\241\003" +
+      "\n\006Budget\022 \n\tmax_nodes\030\001 \001(\rH\000R\010maxNodes\210" +
+      "\001\001\022$\n\013max_visited\030\002 \001(\rH\001R\nmaxVisited\210\001\001" +
+      "\022 \n\tmax_depth\030\003 \001(\rH\002R\010maxDepth\210\001\001\022\"\n\nma" +
+      "x_rounds\030\004 \001(\rH\003R\tmaxRounds\210\001\001\022,\n\017timeou" +
+      "t_seconds\030\005 \001(\001H\004R\016timeoutSeconds\210\001\001\0221\n\022" +
+      "max_model_requests\030\006 \001(\rH\005R\020maxModelRequ" +
+      "ests\210\001\001\022-\n\020max_input_tokens\030\007 \001(\rH\006R\016max" +
+      "InputTokens\210\001\001B\014\n\n_max_nodesB\016\n\014_max_vis" +
+      "itedB\014\n\n_max_depthB\r\n\013_max_roundsB\022\n\020_ti" +
+      "meout_secondsB\025\n\023_max_model_requestsB\023\n\021" +
+      "_max_input_tokens\"\301\002\n\nThresholds\022-\n\022cont" +
+      "inue_threshold\030\001 \001(\001R\021continueThreshold\022" +
+      ")\n\020expand_threshold\030\002 \001(\001R\017expandThresho" +
+      "ld\022\'\n\017allow_threshold\030\003 \001(\001R\016allowThresh" +
+      "old\022%\n\016deny_threshold\030\004 \001(\001R\rdenyThresho" +
+      "ld\022)\n\020answer_threshold\030\005 \001(\001R\017answerThre" +
+      "shold\022#\n\rambiguous_low\030\006 \001(\001R\014ambiguousL" +
+      "ow\022%\n\016ambiguous_high\030\007 \001(\001R\rambiguousHig" +
+      "h\022\022\n\004beam\030\010 \001(\rR\004beam\"\346\002\n\nRunStarted\022\032\n\010" +
+      "question\030\001 \001(\tR\010question\022\024\n\005graph\030\002 \001(\tR" +
+      "\005graph\022\030\n\007decider\030\003 \001(\tR\007decider\022,\n\006budg" +
+      "et\030\004 \001(\0132\024.jev_graph.v1.BudgetR\006budget\022," +
+      "\n\006filter\030\005 \001(\0132\024.jev_graph.v1.FilterR\006fi" +
+      "lter\0228\n\nthresholds\030\006 \001(\0132\030.jev_graph.v1." +
+      "ThresholdsR\nthresholds\022\033\n\tgroup_cap\030\007 \001(" +
+      "\rR\010groupCap\022!\n\014stall_rounds\030\010 \001(\rR\013stall" +
+      "Rounds\022\031\n\010seed_ids\030\t \003(\tR\007seedIds\022\033\n\tmax" +
+      "_seeds\030\n \001(\rR\010maxSeeds\"U\n\rSeedsResolved\022" +
+      "(\n\005seeds\030\001 \003(\0132\022.jev_graph.v1.SeedR\005seed" +
+      "s\022\032\n\010revision\030\002 \001(\tR\010revision\"b\n\nAllowSc" +
+      "ore\022\026\n\006branch\030\001 \001(\rR\006branch\022&\n\004step\030\002 \001(" +
+      "\0132\022.jev_graph.v1.StepR\004step\022\024\n\005score\030\003 \001" +
+      "(\001R\005score\"T\n\013ExpandScore\022\026\n\006branch\030\001 \001(\r" +
+      "R\006branch\022\027\n\007node_id\030\002 \001(\tR\006nodeId\022\024\n\005sco" +
+      "re\030\003 \001(\001R\005score\"p\n\013AnswerScore\022\026\n\006branch" +
+      "\030\001 \001(\rR\006branch\022\032\n\010property\030\002 \001(\tR\010proper" +
+      "ty\022\027\n\007on_edge\030\003 \001(\010R\006onEdge\022\024\n\005score\030\004 \001" +
+      "(\001R\005score\"\377\003\n\020DecisionReceived\022\024\n\005round\030" +
+      "\001 \001(\rR\005round\022\037\n\013answer_only\030\002 \001(\010R\nanswe" +
+      "rOnly\022,\n\006action\030\003 \001(\0162\024.jev_graph.v1.Act" +
+      "ionR\006action\022%\n\016continue_score\030\004 \001(\001R\rcon" +
+      "tinueScore\022.\n\005allow\030\005 \003(\0132\030.jev_graph.v1" +
+      ".AllowScoreR\005allow\0221\n\006expand\030\006 \003(\0132\031.jev" +
+      "_graph.v1.ExpandScoreR\006expand\0221\n\006answer\030" +
+      "\007 \003(\0132\031.jev_graph.v1.AnswerScoreR\006answer" +
+      "\022\024\n\005model\030\010 \001(\tR\005model\022\035\n\nlatency_ms\030\t \001" +
+      "(\001R\tlatencyMs\022\'\n\017degraded_reason\030\n \001(\tR\016" +
+      "degradedReason\0228\n\nthresholds\030\013 \001(\0132\030.jev" +
+      "_graph.v1.ThresholdsR\nthresholds\022\035\n\nwhol" +
+      "e_path\030\014 \001(\010R\twholePath\022\022\n\004more\030\r \001(\010R\004m" +
+      "ore\"\202\001\n\tStepOffer\022\026\n\006branch\030\001 \001(\rR\006branc" +
+      "h\022&\n\004step\030\002 \001(\0132\022.jev_graph.v1.StepR\004ste" +
+      "p\022\035\n\nedge_count\030\003 \001(\004R\tedgeCount\022\026\n\006chos" +
+      "en\030\004 \001(\010R\006chosen\"T\n\tNodeOffer\022\026\n\006branch\030" +
+      "\001 \001(\rR\006branch\022\027\n\007node_id\030\002 \001(\tR\006nodeId\022\026" +
+      "\n\006chosen\030\003 \001(\010R\006chosen\"\322\001\n\tRunPaused\022\024\n\005" +
+      "round\030\001 \001(\rR\005round\022\024\n\005doubt\030\002 \001(\tR\005doubt" +
+      "\022\'\n\017timeout_seconds\030\003 \001(\001R\016timeoutSecond" +
+      "s\022-\n\005steps\030\004 \003(\0132\027.jev_graph.v1.StepOffe" +
+      "rR\005steps\022-\n\005nodes\030\005 \003(\0132\027.jev_graph.v1.N" +
+      "odeOfferR\005nodes\022\022\n\004more\030\006 \001(\010R\004more\"f\n\tE" +
+      "xpansion\022\026\n\006branch\030\001 \001(\rR\006branch\022&\n\004step" +
+      "\030\002 \001(\0132\022.jev_graph.v1.StepR\004step\022\031\n\010node" +
+      "_ids\030\003 \003(\tR\007nodeIds\"\201\001\n\010Steering\022\024\n\005roun" +
+      "d\030\001 \001(\rR\005round\022&\n\004verb\030\002 \001(\0162\022.jev_graph" +
+      ".v1.VerbR\004verb\0227\n\nexpansions\030\003 \003(\0132\027.jev" +
+      "_graph.v1.ExpansionR\nexpansions\"]\n\nRunRe" +
+      "sumed\0222\n\010steering\030\001 \001(\0132\026.jev_graph.v1.S" +
+      "teeringR\010steering\022\033\n\ttimed_out\030\002 \001(\010R\010ti" +
+      "medOut\"\253\001\n\006Branch\022\016\n\002id\030\001 \001(\rR\002id\022\026\n\006par" +
+      "ent\030\002 \001(\rR\006parent\022&\n\004step\030\003 \001(\0132\022.jev_gr" +
+      "aph.v1.StepR\004step\022\024\n\005score\030\004 \001(\001R\005score\022" +
+      "\035\n\nnode_count\030\005 \001(\rR\tnodeCount\022\034\n\ttrunca" +
+      "ted\030\006 \001(\010R\ttruncated\"a\n\013VisitedNode\022&\n\004n" +
+      "ode\030\001 \001(\0132\022.jev_graph.v1.NodeR\004node\022\024\n\005d" +
+      "epth\030\002 \001(\rR\005depth\022\024\n\005score\030\003 \001(\001R\005score\"" +
+      "\202\001\n\017SubgraphUpdated\022\024\n\005round\030\001 \001(\rR\005roun" +
+      "d\022/\n\005nodes\030\002 \003(\0132\031.jev_graph.v1.VisitedN" +
+      "odeR\005nodes\022(\n\005edges\030\003 \003(\0132\022.jev_graph.v1" +
+      ".EdgeR\005edges\"\221\001\n\rRoundFinished\022\024\n\005round\030" +
+      "\001 \001(\rR\005round\0220\n\010branches\030\002 \003(\0132\024.jev_gra" +
+      "ph.v1.BranchR\010branches\022\033\n\tnew_nodes\030\003 \001(" +
+      "\rR\010newNodes\022\033\n\tnew_edges\030\004 \001(\rR\010newEdges" +
+      "\"f\n\004Path\022\031\n\010node_ids\030\001 \003(\tR\007nodeIds\022\031\n\010e" +
+      "dge_ids\030\002 \003(\tR\007edgeIds\022(\n\005steps\030\003 \003(\0132\022." +
+      "jev_graph.v1.StepR\005steps\"\325\001\n\006Answer\022\027\n\007n" +
+      "ode_id\030\001 \001(\tR\006nodeId\022\032\n\010property\030\002 \001(\tR\010" +
+      "property\022\022\n\004text\030\003 \001(\tR\004text\022)\n\005value\030\004 " +
+      "\001(\0132\023.jev_graph.v1.ValueR\005value\022\027\n\007edge_" +
+      "id\030\005 \001(\tR\006edgeId\022\024\n\005score\030\006 \001(\001R\005score\022(" +
+      "\n\005paths\030\007 \003(\0132\022.jev_graph.v1.PathR\005paths" +
+      "\"\227\001\n\nResultPart\022.\n\007answers\030\001 \003(\0132\024.jev_g" +
+      "raph.v1.AnswerR\007answers\022/\n\005nodes\030\002 \003(\0132\031" +
+      ".jev_graph.v1.VisitedNodeR\005nodes\022(\n\005edge" +
+      "s\030\003 \003(\0132\022.jev_graph.v1.EdgeR\005edges\"3\n\003Cu" +
+      "t\022\024\n\005limit\030\001 \001(\tR\005limit\022\026\n\006detail\030\002 \001(\tR" +
+      "\006detail\"\366\001\n\005Stats\022\030\n\007decider\030\001 \001(\tR\007deci" +
+      "der\022\026\n\006rounds\030\002 \001(\rR\006rounds\022%\n\016model_req" +
+      "uests\030\003 \001(\rR\rmodelRequests\022!\n\014input_toke" +
+      "ns\030\004 \001(\rR\013inputTokens\022-\n\022degraded_decisi" +
+      "ons\030\005 \001(\rR\021degradedDecisions\022\035\n\nelapsed_" +
+      "ms\030\006 \001(\001R\telapsedMs\022#\n\rvisited_nodes\030\007 \001" +
+      "(\rR\014visitedNodes\"\324\001\n\013RunFinished\0229\n\013stop" +
+      "_reason\030\001 \001(\0162\030.jev_graph.v1.StopReasonR" +
+      "\nstopReason\022\034\n\ttruncated\030\002 \001(\010R\ttruncate" +
+      "d\022%\n\004cuts\030\003 \003(\0132\021.jev_graph.v1.CutR\004cuts" +
+      "\022)\n\005stats\030\004 \001(\0132\023.jev_graph.v1.StatsR\005st" +
+      "ats\022\032\n\010warnings\030\005 \003(\tR\010warnings*[\n\006Actio" +
+      "n\022\026\n\022ACTION_UNSPECIFIED\020\000\022\023\n\017ACTION_CONT" +
+      "INUE\020\001\022\017\n\013ACTION_STOP\020\002\022\023\n\017ACTION_LAST_H" +
+      "OP\020\003*M\n\004Verb\022\024\n\020VERB_UNSPECIFIED\020\000\022\021\n\rVE" +
+      "RB_CONTINUE\020\001\022\r\n\tVERB_STOP\020\002\022\r\n\tVERB_EDI" +
+      "T\020\003*\274\002\n\nStopReason\022\033\n\027STOP_REASON_UNSPEC" +
+      "IFIED\020\000\022\033\n\027STOP_REASON_INTERRUPTED\020\001\022\030\n\024" +
+      "STOP_REASON_DEADLINE\020\002\022\032\n\026STOP_REASON_SU" +
+      "FFICIENT\020\003\022 \n\034STOP_REASON_BUDGET_EXHAUST" +
+      "ED\020\004\022!\n\035STOP_REASON_MAX_DEPTH_REACHED\020\005\022" +
+      "\"\n\036STOP_REASON_MAX_ROUNDS_REACHED\020\006\022\036\n\032S" +
+      "TOP_REASON_FRONTIER_EMPTY\020\007\022\034\n\030STOP_REAS" +
+      "ON_EMPTY_EXPAND\020\010\022\027\n\023STOP_REASON_STALLED" +
+      "\020\tB\231\001\n\020dev.jev_graph.v1B\nEventProtoH\002Z,j" +
+      "evgraph/client/gen/jev_graph/v1;jev_grap" +
+      "hv1\242\002\003JXX\252\002\013JevGraph.V1\312\002\013JevGraph\\V1\342\002\027" +
+      "JevGraph\\V1\\GPBMetadata\352\002\014JevGraph::V1b\006" +
+      "proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -20751,7 +25946,7 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
     internal_static_jev_graph_v1_Event_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_Event_descriptor,
-        new java.lang.String[] { "RunId", "Sequence", "ElapsedMs", "RunStarted", "SeedsResolved", "DecisionReceived", "SubgraphUpdated", "RoundFinished", "Result", "RunFinished", "Kind", });
+        new java.lang.String[] { "RunId", "Sequence", "ElapsedMs", "RunStarted", "SeedsResolved", "DecisionReceived", "SubgraphUpdated", "RoundFinished", "Result", "RunFinished", "RunPaused", "RunResumed", "Kind", });
     internal_static_jev_graph_v1_Budget_descriptor =
       getDescriptor().getMessageType(1);
     internal_static_jev_graph_v1_Budget_fieldAccessorTable = new
@@ -20800,62 +25995,98 @@ public final class EventProto extends com.google.protobuf.GeneratedFile {
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_DecisionReceived_descriptor,
         new java.lang.String[] { "Round", "AnswerOnly", "Action", "ContinueScore", "Allow", "Expand", "Answer", "Model", "LatencyMs", "DegradedReason", "Thresholds", "WholePath", "More", });
-    internal_static_jev_graph_v1_Branch_descriptor =
+    internal_static_jev_graph_v1_StepOffer_descriptor =
       getDescriptor().getMessageType(9);
+    internal_static_jev_graph_v1_StepOffer_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_StepOffer_descriptor,
+        new java.lang.String[] { "Branch", "Step", "EdgeCount", "Chosen", });
+    internal_static_jev_graph_v1_NodeOffer_descriptor =
+      getDescriptor().getMessageType(10);
+    internal_static_jev_graph_v1_NodeOffer_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_NodeOffer_descriptor,
+        new java.lang.String[] { "Branch", "NodeId", "Chosen", });
+    internal_static_jev_graph_v1_RunPaused_descriptor =
+      getDescriptor().getMessageType(11);
+    internal_static_jev_graph_v1_RunPaused_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_RunPaused_descriptor,
+        new java.lang.String[] { "Round", "Doubt", "TimeoutSeconds", "Steps", "Nodes", "More", });
+    internal_static_jev_graph_v1_Expansion_descriptor =
+      getDescriptor().getMessageType(12);
+    internal_static_jev_graph_v1_Expansion_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_Expansion_descriptor,
+        new java.lang.String[] { "Branch", "Step", "NodeIds", });
+    internal_static_jev_graph_v1_Steering_descriptor =
+      getDescriptor().getMessageType(13);
+    internal_static_jev_graph_v1_Steering_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_Steering_descriptor,
+        new java.lang.String[] { "Round", "Verb", "Expansions", });
+    internal_static_jev_graph_v1_RunResumed_descriptor =
+      getDescriptor().getMessageType(14);
+    internal_static_jev_graph_v1_RunResumed_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_RunResumed_descriptor,
+        new java.lang.String[] { "Steering", "TimedOut", });
+    internal_static_jev_graph_v1_Branch_descriptor =
+      getDescriptor().getMessageType(15);
     internal_static_jev_graph_v1_Branch_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_Branch_descriptor,
         new java.lang.String[] { "Id", "Parent", "Step", "Score", "NodeCount", "Truncated", });
     internal_static_jev_graph_v1_VisitedNode_descriptor =
-      getDescriptor().getMessageType(10);
+      getDescriptor().getMessageType(16);
     internal_static_jev_graph_v1_VisitedNode_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_VisitedNode_descriptor,
         new java.lang.String[] { "Node", "Depth", "Score", });
     internal_static_jev_graph_v1_SubgraphUpdated_descriptor =
-      getDescriptor().getMessageType(11);
+      getDescriptor().getMessageType(17);
     internal_static_jev_graph_v1_SubgraphUpdated_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_SubgraphUpdated_descriptor,
         new java.lang.String[] { "Round", "Nodes", "Edges", });
     internal_static_jev_graph_v1_RoundFinished_descriptor =
-      getDescriptor().getMessageType(12);
+      getDescriptor().getMessageType(18);
     internal_static_jev_graph_v1_RoundFinished_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_RoundFinished_descriptor,
         new java.lang.String[] { "Round", "Branches", "NewNodes", "NewEdges", });
     internal_static_jev_graph_v1_Path_descriptor =
-      getDescriptor().getMessageType(13);
+      getDescriptor().getMessageType(19);
     internal_static_jev_graph_v1_Path_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_Path_descriptor,
         new java.lang.String[] { "NodeIds", "EdgeIds", "Steps", });
     internal_static_jev_graph_v1_Answer_descriptor =
-      getDescriptor().getMessageType(14);
+      getDescriptor().getMessageType(20);
     internal_static_jev_graph_v1_Answer_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_Answer_descriptor,
         new java.lang.String[] { "NodeId", "Property", "Text", "Value", "EdgeId", "Score", "Paths", });
     internal_static_jev_graph_v1_ResultPart_descriptor =
-      getDescriptor().getMessageType(15);
+      getDescriptor().getMessageType(21);
     internal_static_jev_graph_v1_ResultPart_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_ResultPart_descriptor,
         new java.lang.String[] { "Answers", "Nodes", "Edges", });
     internal_static_jev_graph_v1_Cut_descriptor =
-      getDescriptor().getMessageType(16);
+      getDescriptor().getMessageType(22);
     internal_static_jev_graph_v1_Cut_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_Cut_descriptor,
         new java.lang.String[] { "Limit", "Detail", });
     internal_static_jev_graph_v1_Stats_descriptor =
-      getDescriptor().getMessageType(17);
+      getDescriptor().getMessageType(23);
     internal_static_jev_graph_v1_Stats_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_Stats_descriptor,
         new java.lang.String[] { "Decider", "Rounds", "ModelRequests", "InputTokens", "DegradedDecisions", "ElapsedMs", "VisitedNodes", });
     internal_static_jev_graph_v1_RunFinished_descriptor =
-      getDescriptor().getMessageType(18);
+      getDescriptor().getMessageType(24);
     internal_static_jev_graph_v1_RunFinished_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_RunFinished_descriptor,

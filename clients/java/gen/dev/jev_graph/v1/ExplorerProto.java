@@ -26,6 +26,154 @@ public final class ExplorerProto extends com.google.protobuf.GeneratedFile {
     registerAllExtensions(
         (com.google.protobuf.ExtensionRegistryLite) registry);
   }
+  /**
+   * <pre>
+   * Which decisions a steered run pauses after.
+   * </pre>
+   *
+   * Protobuf enum {@code jev_graph.v1.PauseOn}
+   */
+  public enum PauseOn
+      implements com.google.protobuf.ProtocolMessageEnum {
+    /**
+     * <pre>
+     * The same as PAUSE_ON_EVERY_ROUND.
+     * </pre>
+     *
+     * <code>PAUSE_ON_UNSPECIFIED = 0;</code>
+     */
+    PAUSE_ON_UNSPECIFIED(0),
+    /**
+     * <code>PAUSE_ON_EVERY_ROUND = 1;</code>
+     */
+    PAUSE_ON_EVERY_ROUND(1),
+    /**
+     * <pre>
+     * Degraded ones, and those whose continue score, a node's score or a branch's best step is in the
+     * ambiguous band.
+     * </pre>
+     *
+     * <code>PAUSE_ON_DOUBT = 2;</code>
+     */
+    PAUSE_ON_DOUBT(2),
+    UNRECOGNIZED(-1),
+    ;
+
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "PauseOn");
+    }
+    /**
+     * <pre>
+     * The same as PAUSE_ON_EVERY_ROUND.
+     * </pre>
+     *
+     * <code>PAUSE_ON_UNSPECIFIED = 0;</code>
+     */
+    public static final int PAUSE_ON_UNSPECIFIED_VALUE = 0;
+    /**
+     * <code>PAUSE_ON_EVERY_ROUND = 1;</code>
+     */
+    public static final int PAUSE_ON_EVERY_ROUND_VALUE = 1;
+    /**
+     * <pre>
+     * Degraded ones, and those whose continue score, a node's score or a branch's best step is in the
+     * ambiguous band.
+     * </pre>
+     *
+     * <code>PAUSE_ON_DOUBT = 2;</code>
+     */
+    public static final int PAUSE_ON_DOUBT_VALUE = 2;
+
+
+    public final int getNumber() {
+      if (this == UNRECOGNIZED) {
+        throw new java.lang.IllegalArgumentException(
+            "Can't get the number of an unknown enum value.");
+      }
+      return value;
+    }
+
+    /**
+     * @param value The numeric wire value of the corresponding enum entry.
+     * @return The enum associated with the given numeric wire value.
+     * @deprecated Use {@link #forNumber(int)} instead.
+     */
+    @java.lang.Deprecated
+    public static PauseOn valueOf(int value) {
+      return forNumber(value);
+    }
+
+    /**
+     * @param value The numeric wire value of the corresponding enum entry.
+     * @return The enum associated with the given numeric wire value.
+     */
+    public static PauseOn forNumber(int value) {
+      switch (value) {
+        case 0: return PAUSE_ON_UNSPECIFIED;
+        case 1: return PAUSE_ON_EVERY_ROUND;
+        case 2: return PAUSE_ON_DOUBT;
+        default: return null;
+      }
+    }
+
+    public static com.google.protobuf.Internal.EnumLiteMap<PauseOn>
+        internalGetValueMap() {
+      return internalValueMap;
+    }
+    private static final com.google.protobuf.Internal.EnumLiteMap<
+        PauseOn> internalValueMap =
+          new com.google.protobuf.Internal.EnumLiteMap<PauseOn>() {
+            public PauseOn findValueByNumber(int number) {
+              return PauseOn.forNumber(number);
+            }
+          };
+
+    public final com.google.protobuf.Descriptors.EnumValueDescriptor
+        getValueDescriptor() {
+      if (this == UNRECOGNIZED) {
+        throw new java.lang.IllegalStateException(
+            "Can't get the descriptor of an unrecognized enum value.");
+      }
+      return getDescriptor().getValue(ordinal());
+    }
+    public final com.google.protobuf.Descriptors.EnumDescriptor
+        getDescriptorForType() {
+      return getDescriptor();
+    }
+    public static com.google.protobuf.Descriptors.EnumDescriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.ExplorerProto.getDescriptor().getEnumType(0);
+    }
+
+    private static final PauseOn[] VALUES = values();
+
+    public static PauseOn valueOf(
+        com.google.protobuf.Descriptors.EnumValueDescriptor desc) {
+      if (desc.getType() != getDescriptor()) {
+        throw new java.lang.IllegalArgumentException(
+          "EnumValueDescriptor is not for this type.");
+      }
+      if (desc.getIndex() == -1) {
+        return UNRECOGNIZED;
+      }
+      return VALUES[desc.getIndex()];
+    }
+
+    private final int value;
+
+    private PauseOn(int value) {
+      this.value = value;
+    }
+
+    // @@protoc_insertion_point(enum_scope:jev_graph.v1.PauseOn)
+  }
+
   public interface ExploreRequestOrBuilder extends
       // @@protoc_insertion_point(interface_extends:jev_graph.v1.ExploreRequest)
       com.google.protobuf.MessageOrBuilder {
@@ -2244,6 +2392,1816 @@ public final class ExplorerProto extends com.google.protobuf.GeneratedFile {
 
   }
 
+  public interface SteerStartOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.SteerStart)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+     * @return Whether the request field is set.
+     */
+    boolean hasRequest();
+    /**
+     * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+     * @return The request.
+     */
+    dev.jev_graph.v1.ExplorerProto.ExploreRequest getRequest();
+    /**
+     * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+     */
+    dev.jev_graph.v1.ExplorerProto.ExploreRequestOrBuilder getRequestOrBuilder();
+
+    /**
+     * <code>.jev_graph.v1.PauseOn pause_on = 2 [json_name = "pauseOn"];</code>
+     * @return The enum numeric value on the wire for pauseOn.
+     */
+    int getPauseOnValue();
+    /**
+     * <code>.jev_graph.v1.PauseOn pause_on = 2 [json_name = "pauseOn"];</code>
+     * @return The pauseOn.
+     */
+    dev.jev_graph.v1.ExplorerProto.PauseOn getPauseOn();
+
+    /**
+     * <pre>
+     * How long one pause may last. Default 600, at most 3,600.
+     * </pre>
+     *
+     * <code>optional double pause_seconds = 3 [json_name = "pauseSeconds"];</code>
+     * @return Whether the pauseSeconds field is set.
+     */
+    boolean hasPauseSeconds();
+    /**
+     * <pre>
+     * How long one pause may last. Default 600, at most 3,600.
+     * </pre>
+     *
+     * <code>optional double pause_seconds = 3 [json_name = "pauseSeconds"];</code>
+     * @return The pauseSeconds.
+     */
+    double getPauseSeconds();
+  }
+  /**
+   * <pre>
+   * The first message of Steer.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.SteerStart}
+   */
+  public static final class SteerStart extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.SteerStart)
+      SteerStartOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "SteerStart");
+    }
+    // Use SteerStart.newBuilder() to construct.
+    private SteerStart(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private SteerStart() {
+      pauseOn_ = 0;
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerStart_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerStart_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerStart_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.ExplorerProto.SteerStart.class, dev.jev_graph.v1.ExplorerProto.SteerStart.Builder.class);
+    }
+
+    private int bitField0_;
+    public static final int REQUEST_FIELD_NUMBER = 1;
+    private dev.jev_graph.v1.ExplorerProto.ExploreRequest request_;
+    /**
+     * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+     * @return Whether the request field is set.
+     */
+    @java.lang.Override
+    public boolean hasRequest() {
+      return ((bitField0_ & 0x00000001) != 0);
+    }
+    /**
+     * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+     * @return The request.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ExplorerProto.ExploreRequest getRequest() {
+      return request_ == null ? dev.jev_graph.v1.ExplorerProto.ExploreRequest.getDefaultInstance() : request_;
+    }
+    /**
+     * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ExplorerProto.ExploreRequestOrBuilder getRequestOrBuilder() {
+      return request_ == null ? dev.jev_graph.v1.ExplorerProto.ExploreRequest.getDefaultInstance() : request_;
+    }
+
+    public static final int PAUSE_ON_FIELD_NUMBER = 2;
+    private int pauseOn_ = 0;
+    /**
+     * <code>.jev_graph.v1.PauseOn pause_on = 2 [json_name = "pauseOn"];</code>
+     * @return The enum numeric value on the wire for pauseOn.
+     */
+    @java.lang.Override public int getPauseOnValue() {
+      return pauseOn_;
+    }
+    /**
+     * <code>.jev_graph.v1.PauseOn pause_on = 2 [json_name = "pauseOn"];</code>
+     * @return The pauseOn.
+     */
+    @java.lang.Override public dev.jev_graph.v1.ExplorerProto.PauseOn getPauseOn() {
+      dev.jev_graph.v1.ExplorerProto.PauseOn result = dev.jev_graph.v1.ExplorerProto.PauseOn.forNumber(pauseOn_);
+      return result == null ? dev.jev_graph.v1.ExplorerProto.PauseOn.UNRECOGNIZED : result;
+    }
+
+    public static final int PAUSE_SECONDS_FIELD_NUMBER = 3;
+    private double pauseSeconds_ = 0D;
+    /**
+     * <pre>
+     * How long one pause may last. Default 600, at most 3,600.
+     * </pre>
+     *
+     * <code>optional double pause_seconds = 3 [json_name = "pauseSeconds"];</code>
+     * @return Whether the pauseSeconds field is set.
+     */
+    @java.lang.Override
+    public boolean hasPauseSeconds() {
+      return ((bitField0_ & 0x00000002) != 0);
+    }
+    /**
+     * <pre>
+     * How long one pause may last. Default 600, at most 3,600.
+     * </pre>
+     *
+     * <code>optional double pause_seconds = 3 [json_name = "pauseSeconds"];</code>
+     * @return The pauseSeconds.
+     */
+    @java.lang.Override
+    public double getPauseSeconds() {
+      return pauseSeconds_;
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.ExplorerProto.SteerStart prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * The first message of Steer.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.SteerStart}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.SteerStart)
+        dev.jev_graph.v1.ExplorerProto.SteerStartOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerStart_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerStart_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.ExplorerProto.SteerStart.class, dev.jev_graph.v1.ExplorerProto.SteerStart.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.ExplorerProto.SteerStart.newBuilder()
+      private Builder() {
+        maybeForceBuilderInitialization();
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+        maybeForceBuilderInitialization();
+      }
+      private void maybeForceBuilderInitialization() {
+        if (com.google.protobuf.GeneratedMessage
+                .alwaysUseFieldBuilders) {
+          internalGetRequestFieldBuilder();
+        }
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        request_ = null;
+        if (requestBuilder_ != null) {
+          requestBuilder_.dispose();
+          requestBuilder_ = null;
+        }
+        pauseOn_ = 0;
+        pauseSeconds_ = 0D;
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerStart_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerStart getDefaultInstanceForType() {
+        return dev.jev_graph.v1.ExplorerProto.SteerStart.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerStart build() {
+        dev.jev_graph.v1.ExplorerProto.SteerStart result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerStart buildPartial() {
+        dev.jev_graph.v1.ExplorerProto.SteerStart result = new dev.jev_graph.v1.ExplorerProto.SteerStart(this);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.ExplorerProto.SteerStart result) {
+        int from_bitField0_ = bitField0_;
+        int to_bitField0_ = 0;
+        if (((from_bitField0_ & 0x00000001) != 0)) {
+          result.request_ = requestBuilder_ == null
+              ? request_
+              : requestBuilder_.build();
+          to_bitField0_ |= 0x00000001;
+        }
+        if (((from_bitField0_ & 0x00000002) != 0)) {
+          result.pauseOn_ = pauseOn_;
+        }
+        if (((from_bitField0_ & 0x00000004) != 0)) {
+          result.pauseSeconds_ = pauseSeconds_;
+          to_bitField0_ |= 0x00000002;
+        }
+        result.bitField0_ |= to_bitField0_;
+      }
+
+      private int bitField0_;
+
+      private dev.jev_graph.v1.ExplorerProto.ExploreRequest request_;
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.ExplorerProto.ExploreRequest, dev.jev_graph.v1.ExplorerProto.ExploreRequest.Builder, dev.jev_graph.v1.ExplorerProto.ExploreRequestOrBuilder> requestBuilder_;
+      /**
+       * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+       * @return Whether the request field is set.
+       */
+      public boolean hasRequest() {
+        return ((bitField0_ & 0x00000001) != 0);
+      }
+      /**
+       * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+       * @return The request.
+       */
+      public dev.jev_graph.v1.ExplorerProto.ExploreRequest getRequest() {
+        if (requestBuilder_ == null) {
+          return request_ == null ? dev.jev_graph.v1.ExplorerProto.ExploreRequest.getDefaultInstance() : request_;
+        } else {
+          return requestBuilder_.getMessage();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+       */
+      public Builder setRequest(dev.jev_graph.v1.ExplorerProto.ExploreRequest value) {
+        if (requestBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          request_ = value;
+        } else {
+          requestBuilder_.setMessage(value);
+        }
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+       */
+      public Builder setRequest(
+          dev.jev_graph.v1.ExplorerProto.ExploreRequest.Builder builderForValue) {
+        if (requestBuilder_ == null) {
+          request_ = builderForValue.build();
+        } else {
+          requestBuilder_.setMessage(builderForValue.build());
+        }
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+       */
+      public Builder mergeRequest(dev.jev_graph.v1.ExplorerProto.ExploreRequest value) {
+        if (requestBuilder_ == null) {
+          if (((bitField0_ & 0x00000001) != 0) &&
+            request_ != null &&
+            request_ != dev.jev_graph.v1.ExplorerProto.ExploreRequest.getDefaultInstance()) {
+            getRequestBuilder().mergeFrom(value);
+          } else {
+            request_ = value;
+          }
+        } else {
+          requestBuilder_.mergeFrom(value);
+        }
+        if (request_ != null) {
+          bitField0_ |= 0x00000001;
+          onChanged();
+        }
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+       */
+      public Builder clearRequest() {
+        bitField0_ = (bitField0_ & ~0x00000001);
+        request_ = null;
+        if (requestBuilder_ != null) {
+          requestBuilder_.dispose();
+          requestBuilder_ = null;
+        }
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+       */
+      public dev.jev_graph.v1.ExplorerProto.ExploreRequest.Builder getRequestBuilder() {
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return internalGetRequestFieldBuilder().getBuilder();
+      }
+      /**
+       * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+       */
+      public dev.jev_graph.v1.ExplorerProto.ExploreRequestOrBuilder getRequestOrBuilder() {
+        if (requestBuilder_ != null) {
+          return requestBuilder_.getMessageOrBuilder();
+        } else {
+          return request_ == null ?
+              dev.jev_graph.v1.ExplorerProto.ExploreRequest.getDefaultInstance() : request_;
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.ExploreRequest request = 1 [json_name = "request"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.ExplorerProto.ExploreRequest, dev.jev_graph.v1.ExplorerProto.ExploreRequest.Builder, dev.jev_graph.v1.ExplorerProto.ExploreRequestOrBuilder> 
+          internalGetRequestFieldBuilder() {
+        if (requestBuilder_ == null) {
+          requestBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.ExplorerProto.ExploreRequest, dev.jev_graph.v1.ExplorerProto.ExploreRequest.Builder, dev.jev_graph.v1.ExplorerProto.ExploreRequestOrBuilder>(
+                  getRequest(),
+                  getParentForChildren(),
+                  isClean());
+          request_ = null;
+        }
+        return requestBuilder_;
+      }
+
+      private int pauseOn_ = 0;
+      /**
+       * <code>.jev_graph.v1.PauseOn pause_on = 2 [json_name = "pauseOn"];</code>
+       * @return The enum numeric value on the wire for pauseOn.
+       */
+      @java.lang.Override public int getPauseOnValue() {
+        return pauseOn_;
+      }
+      /**
+       * <code>.jev_graph.v1.PauseOn pause_on = 2 [json_name = "pauseOn"];</code>
+       * @param value The enum numeric value on the wire for pauseOn to set.
+       * @return This builder for chaining.
+       */
+      public Builder setPauseOnValue(int value) {
+        pauseOn_ = value;
+        bitField0_ |= 0x00000002;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.PauseOn pause_on = 2 [json_name = "pauseOn"];</code>
+       * @return The pauseOn.
+       */
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.PauseOn getPauseOn() {
+        dev.jev_graph.v1.ExplorerProto.PauseOn result = dev.jev_graph.v1.ExplorerProto.PauseOn.forNumber(pauseOn_);
+        return result == null ? dev.jev_graph.v1.ExplorerProto.PauseOn.UNRECOGNIZED : result;
+      }
+      /**
+       * <code>.jev_graph.v1.PauseOn pause_on = 2 [json_name = "pauseOn"];</code>
+       * @param value The pauseOn to set.
+       * @throws IllegalArgumentException if UNRECOGNIZED is provided.
+       * @return This builder for chaining.
+       */
+      public Builder setPauseOn(dev.jev_graph.v1.ExplorerProto.PauseOn value) {
+        java.util.Objects.requireNonNull(value);
+        bitField0_ |= 0x00000002;
+        pauseOn_ = value.getNumber();
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.PauseOn pause_on = 2 [json_name = "pauseOn"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearPauseOn() {
+        bitField0_ = (bitField0_ & ~0x00000002);
+        pauseOn_ = 0;
+        onChanged();
+        return this;
+      }
+
+      private double pauseSeconds_ ;
+      /**
+       * <pre>
+       * How long one pause may last. Default 600, at most 3,600.
+       * </pre>
+       *
+       * <code>optional double pause_seconds = 3 [json_name = "pauseSeconds"];</code>
+       * @return Whether the pauseSeconds field is set.
+       */
+      @java.lang.Override
+      public boolean hasPauseSeconds() {
+        return ((bitField0_ & 0x00000004) != 0);
+      }
+      /**
+       * <pre>
+       * How long one pause may last. Default 600, at most 3,600.
+       * </pre>
+       *
+       * <code>optional double pause_seconds = 3 [json_name = "pauseSeconds"];</code>
+       * @return The pauseSeconds.
+       */
+      @java.lang.Override
+      public double getPauseSeconds() {
+        return pauseSeconds_;
+      }
+      /**
+       * <pre>
+       * How long one pause may last. Default 600, at most 3,600.
+       * </pre>
+       *
+       * <code>optional double pause_seconds = 3 [json_name = "pauseSeconds"];</code>
+       * @param value The pauseSeconds to set.
+       * @return This builder for chaining.
+       */
+      public Builder setPauseSeconds(double value) {
+
+        pauseSeconds_ = value;
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * How long one pause may last. Default 600, at most 3,600.
+       * </pre>
+       *
+       * <code>optional double pause_seconds = 3 [json_name = "pauseSeconds"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearPauseSeconds() {
+        bitField0_ = (bitField0_ & ~0x00000004);
+        pauseSeconds_ = 0D;
+        onChanged();
+        return this;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.SteerStart)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.SteerStart)
+    private static final dev.jev_graph.v1.ExplorerProto.SteerStart DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.ExplorerProto.SteerStart();
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerStart getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<SteerStart>
+        PARSER = new com.google.protobuf.AbstractParser<SteerStart>() {
+      @java.lang.Override
+      public SteerStart parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<SteerStart> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<SteerStart> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.ExplorerProto.SteerStart getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
+  public interface SteerRequestOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.SteerRequest)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+     * @return Whether the start field is set.
+     */
+    boolean hasStart();
+    /**
+     * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+     * @return The start.
+     */
+    dev.jev_graph.v1.ExplorerProto.SteerStart getStart();
+    /**
+     * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+     */
+    dev.jev_graph.v1.ExplorerProto.SteerStartOrBuilder getStartOrBuilder();
+
+    /**
+     * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+     * @return Whether the steering field is set.
+     */
+    boolean hasSteering();
+    /**
+     * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+     * @return The steering.
+     */
+    dev.jev_graph.v1.EventProto.Steering getSteering();
+    /**
+     * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+     */
+    dev.jev_graph.v1.EventProto.SteeringOrBuilder getSteeringOrBuilder();
+
+    dev.jev_graph.v1.ExplorerProto.SteerRequest.KindCase getKindCase();
+  }
+  /**
+   * <pre>
+   * What the caller of Steer sends.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.SteerRequest}
+   */
+  public static final class SteerRequest extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.SteerRequest)
+      SteerRequestOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "SteerRequest");
+    }
+    // Use SteerRequest.newBuilder() to construct.
+    private SteerRequest(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private SteerRequest() {
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerRequest_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerRequest_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerRequest_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.ExplorerProto.SteerRequest.class, dev.jev_graph.v1.ExplorerProto.SteerRequest.Builder.class);
+    }
+
+    private int kindCase_ = 0;
+    @SuppressWarnings("serial")
+    private java.lang.Object kind_;
+    public enum KindCase
+        implements com.google.protobuf.Internal.EnumLite,
+            com.google.protobuf.AbstractMessage.InternalOneOfEnum {
+      START(1),
+      STEERING(2),
+      KIND_NOT_SET(0);
+      private final int value;
+      private KindCase(int value) {
+        this.value = value;
+      }
+      /**
+       * @param value The number of the enum to look for.
+       * @return The enum associated with the given number.
+       * @deprecated Use {@link #forNumber(int)} instead.
+       */
+      @java.lang.Deprecated
+      public static KindCase valueOf(int value) {
+        return forNumber(value);
+      }
+
+      public static KindCase forNumber(int value) {
+        switch (value) {
+          case 1: return START;
+          case 2: return STEERING;
+          case 0: return KIND_NOT_SET;
+          default: return null;
+        }
+      }
+      public int getNumber() {
+        return this.value;
+      }
+    };
+
+    public KindCase
+    getKindCase() {
+      return KindCase.forNumber(
+          kindCase_);
+    }
+
+    public static final int START_FIELD_NUMBER = 1;
+    /**
+     * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+     * @return Whether the start field is set.
+     */
+    @java.lang.Override
+    public boolean hasStart() {
+      return kindCase_ == 1;
+    }
+    /**
+     * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+     * @return The start.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ExplorerProto.SteerStart getStart() {
+      if (kindCase_ == 1) {
+         return (dev.jev_graph.v1.ExplorerProto.SteerStart) kind_;
+      }
+      return dev.jev_graph.v1.ExplorerProto.SteerStart.getDefaultInstance();
+    }
+    /**
+     * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ExplorerProto.SteerStartOrBuilder getStartOrBuilder() {
+      if (kindCase_ == 1) {
+         return (dev.jev_graph.v1.ExplorerProto.SteerStart) kind_;
+      }
+      return dev.jev_graph.v1.ExplorerProto.SteerStart.getDefaultInstance();
+    }
+
+    public static final int STEERING_FIELD_NUMBER = 2;
+    /**
+     * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+     * @return Whether the steering field is set.
+     */
+    @java.lang.Override
+    public boolean hasSteering() {
+      return kindCase_ == 2;
+    }
+    /**
+     * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+     * @return The steering.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.Steering getSteering() {
+      if (kindCase_ == 2) {
+         return (dev.jev_graph.v1.EventProto.Steering) kind_;
+      }
+      return dev.jev_graph.v1.EventProto.Steering.getDefaultInstance();
+    }
+    /**
+     * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.SteeringOrBuilder getSteeringOrBuilder() {
+      if (kindCase_ == 2) {
+         return (dev.jev_graph.v1.EventProto.Steering) kind_;
+      }
+      return dev.jev_graph.v1.EventProto.Steering.getDefaultInstance();
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.ExplorerProto.SteerRequest prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * What the caller of Steer sends.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.SteerRequest}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.SteerRequest)
+        dev.jev_graph.v1.ExplorerProto.SteerRequestOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerRequest_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerRequest_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.ExplorerProto.SteerRequest.class, dev.jev_graph.v1.ExplorerProto.SteerRequest.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.ExplorerProto.SteerRequest.newBuilder()
+      private Builder() {
+
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        if (startBuilder_ != null) {
+          startBuilder_.clear();
+        }
+        if (steeringBuilder_ != null) {
+          steeringBuilder_.clear();
+        }
+        kindCase_ = 0;
+        kind_ = null;
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerRequest_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerRequest getDefaultInstanceForType() {
+        return dev.jev_graph.v1.ExplorerProto.SteerRequest.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerRequest build() {
+        dev.jev_graph.v1.ExplorerProto.SteerRequest result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerRequest buildPartial() {
+        dev.jev_graph.v1.ExplorerProto.SteerRequest result = new dev.jev_graph.v1.ExplorerProto.SteerRequest(this);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        buildPartialOneofs(result);
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.ExplorerProto.SteerRequest result) {
+        int from_bitField0_ = bitField0_;
+      }
+
+      private void buildPartialOneofs(dev.jev_graph.v1.ExplorerProto.SteerRequest result) {
+        result.kindCase_ = kindCase_;
+        result.kind_ = this.kind_;
+        if (kindCase_ == 1 &&
+            startBuilder_ != null) {
+          result.kind_ = startBuilder_.build();
+        }
+        if (kindCase_ == 2 &&
+            steeringBuilder_ != null) {
+          result.kind_ = steeringBuilder_.build();
+        }
+      }
+
+      private int kindCase_ = 0;
+      private java.lang.Object kind_;
+      public KindCase
+          getKindCase() {
+        return KindCase.forNumber(
+            kindCase_);
+      }
+
+      public Builder clearKind() {
+        kindCase_ = 0;
+        kind_ = null;
+        onChanged();
+        return this;
+      }
+
+      private int bitField0_;
+
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.ExplorerProto.SteerStart, dev.jev_graph.v1.ExplorerProto.SteerStart.Builder, dev.jev_graph.v1.ExplorerProto.SteerStartOrBuilder> startBuilder_;
+      /**
+       * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+       * @return Whether the start field is set.
+       */
+      @java.lang.Override
+      public boolean hasStart() {
+        return kindCase_ == 1;
+      }
+      /**
+       * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+       * @return The start.
+       */
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerStart getStart() {
+        if (startBuilder_ == null) {
+          if (kindCase_ == 1) {
+            return (dev.jev_graph.v1.ExplorerProto.SteerStart) kind_;
+          }
+          return dev.jev_graph.v1.ExplorerProto.SteerStart.getDefaultInstance();
+        } else {
+          if (kindCase_ == 1) {
+            return startBuilder_.getMessage();
+          }
+          return dev.jev_graph.v1.ExplorerProto.SteerStart.getDefaultInstance();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+       */
+      public Builder setStart(dev.jev_graph.v1.ExplorerProto.SteerStart value) {
+        if (startBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          kind_ = value;
+          onChanged();
+        } else {
+          startBuilder_.setMessage(value);
+        }
+        kindCase_ = 1;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+       */
+      public Builder setStart(
+          dev.jev_graph.v1.ExplorerProto.SteerStart.Builder builderForValue) {
+        if (startBuilder_ == null) {
+          kind_ = builderForValue.build();
+          onChanged();
+        } else {
+          startBuilder_.setMessage(builderForValue.build());
+        }
+        kindCase_ = 1;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+       */
+      public Builder mergeStart(dev.jev_graph.v1.ExplorerProto.SteerStart value) {
+        if (startBuilder_ == null) {
+          if (kindCase_ == 1 &&
+              kind_ != dev.jev_graph.v1.ExplorerProto.SteerStart.getDefaultInstance()) {
+            kind_ = dev.jev_graph.v1.ExplorerProto.SteerStart.newBuilder((dev.jev_graph.v1.ExplorerProto.SteerStart) kind_)
+                .mergeFrom(value).buildPartial();
+          } else {
+            kind_ = value;
+          }
+          onChanged();
+        } else {
+          if (kindCase_ == 1) {
+            startBuilder_.mergeFrom(value);
+          } else {
+            startBuilder_.setMessage(value);
+          }
+        }
+        kindCase_ = 1;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+       */
+      public Builder clearStart() {
+        if (startBuilder_ == null) {
+          if (kindCase_ == 1) {
+            kindCase_ = 0;
+            kind_ = null;
+            onChanged();
+          }
+        } else {
+          if (kindCase_ == 1) {
+            kindCase_ = 0;
+            kind_ = null;
+          }
+          startBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+       */
+      public dev.jev_graph.v1.ExplorerProto.SteerStart.Builder getStartBuilder() {
+        return internalGetStartFieldBuilder().getBuilder();
+      }
+      /**
+       * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+       */
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerStartOrBuilder getStartOrBuilder() {
+        if ((kindCase_ == 1) && (startBuilder_ != null)) {
+          return startBuilder_.getMessageOrBuilder();
+        } else {
+          if (kindCase_ == 1) {
+            return (dev.jev_graph.v1.ExplorerProto.SteerStart) kind_;
+          }
+          return dev.jev_graph.v1.ExplorerProto.SteerStart.getDefaultInstance();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.SteerStart start = 1 [json_name = "start"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.ExplorerProto.SteerStart, dev.jev_graph.v1.ExplorerProto.SteerStart.Builder, dev.jev_graph.v1.ExplorerProto.SteerStartOrBuilder> 
+          internalGetStartFieldBuilder() {
+        if (startBuilder_ == null) {
+          if (!(kindCase_ == 1)) {
+            kind_ = dev.jev_graph.v1.ExplorerProto.SteerStart.getDefaultInstance();
+          }
+          startBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.ExplorerProto.SteerStart, dev.jev_graph.v1.ExplorerProto.SteerStart.Builder, dev.jev_graph.v1.ExplorerProto.SteerStartOrBuilder>(
+                  (dev.jev_graph.v1.ExplorerProto.SteerStart) kind_,
+                  getParentForChildren(),
+                  isClean());
+          kind_ = null;
+        }
+        kindCase_ = 1;
+        onChanged();
+        return startBuilder_;
+      }
+
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.EventProto.Steering, dev.jev_graph.v1.EventProto.Steering.Builder, dev.jev_graph.v1.EventProto.SteeringOrBuilder> steeringBuilder_;
+      /**
+       * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+       * @return Whether the steering field is set.
+       */
+      @java.lang.Override
+      public boolean hasSteering() {
+        return kindCase_ == 2;
+      }
+      /**
+       * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+       * @return The steering.
+       */
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.Steering getSteering() {
+        if (steeringBuilder_ == null) {
+          if (kindCase_ == 2) {
+            return (dev.jev_graph.v1.EventProto.Steering) kind_;
+          }
+          return dev.jev_graph.v1.EventProto.Steering.getDefaultInstance();
+        } else {
+          if (kindCase_ == 2) {
+            return steeringBuilder_.getMessage();
+          }
+          return dev.jev_graph.v1.EventProto.Steering.getDefaultInstance();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+       */
+      public Builder setSteering(dev.jev_graph.v1.EventProto.Steering value) {
+        if (steeringBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          kind_ = value;
+          onChanged();
+        } else {
+          steeringBuilder_.setMessage(value);
+        }
+        kindCase_ = 2;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+       */
+      public Builder setSteering(
+          dev.jev_graph.v1.EventProto.Steering.Builder builderForValue) {
+        if (steeringBuilder_ == null) {
+          kind_ = builderForValue.build();
+          onChanged();
+        } else {
+          steeringBuilder_.setMessage(builderForValue.build());
+        }
+        kindCase_ = 2;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+       */
+      public Builder mergeSteering(dev.jev_graph.v1.EventProto.Steering value) {
+        if (steeringBuilder_ == null) {
+          if (kindCase_ == 2 &&
+              kind_ != dev.jev_graph.v1.EventProto.Steering.getDefaultInstance()) {
+            kind_ = dev.jev_graph.v1.EventProto.Steering.newBuilder((dev.jev_graph.v1.EventProto.Steering) kind_)
+                .mergeFrom(value).buildPartial();
+          } else {
+            kind_ = value;
+          }
+          onChanged();
+        } else {
+          if (kindCase_ == 2) {
+            steeringBuilder_.mergeFrom(value);
+          } else {
+            steeringBuilder_.setMessage(value);
+          }
+        }
+        kindCase_ = 2;
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+       */
+      public Builder clearSteering() {
+        if (steeringBuilder_ == null) {
+          if (kindCase_ == 2) {
+            kindCase_ = 0;
+            kind_ = null;
+            onChanged();
+          }
+        } else {
+          if (kindCase_ == 2) {
+            kindCase_ = 0;
+            kind_ = null;
+          }
+          steeringBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.Steering.Builder getSteeringBuilder() {
+        return internalGetSteeringFieldBuilder().getBuilder();
+      }
+      /**
+       * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+       */
+      @java.lang.Override
+      public dev.jev_graph.v1.EventProto.SteeringOrBuilder getSteeringOrBuilder() {
+        if ((kindCase_ == 2) && (steeringBuilder_ != null)) {
+          return steeringBuilder_.getMessageOrBuilder();
+        } else {
+          if (kindCase_ == 2) {
+            return (dev.jev_graph.v1.EventProto.Steering) kind_;
+          }
+          return dev.jev_graph.v1.EventProto.Steering.getDefaultInstance();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.Steering steering = 2 [json_name = "steering"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.EventProto.Steering, dev.jev_graph.v1.EventProto.Steering.Builder, dev.jev_graph.v1.EventProto.SteeringOrBuilder> 
+          internalGetSteeringFieldBuilder() {
+        if (steeringBuilder_ == null) {
+          if (!(kindCase_ == 2)) {
+            kind_ = dev.jev_graph.v1.EventProto.Steering.getDefaultInstance();
+          }
+          steeringBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.EventProto.Steering, dev.jev_graph.v1.EventProto.Steering.Builder, dev.jev_graph.v1.EventProto.SteeringOrBuilder>(
+                  (dev.jev_graph.v1.EventProto.Steering) kind_,
+                  getParentForChildren(),
+                  isClean());
+          kind_ = null;
+        }
+        kindCase_ = 2;
+        onChanged();
+        return steeringBuilder_;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.SteerRequest)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.SteerRequest)
+    private static final dev.jev_graph.v1.ExplorerProto.SteerRequest DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.ExplorerProto.SteerRequest();
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerRequest getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<SteerRequest>
+        PARSER = new com.google.protobuf.AbstractParser<SteerRequest>() {
+      @java.lang.Override
+      public SteerRequest parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<SteerRequest> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<SteerRequest> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.ExplorerProto.SteerRequest getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
+  public interface SteerResponseOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.SteerResponse)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+     * @return Whether the event field is set.
+     */
+    boolean hasEvent();
+    /**
+     * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+     * @return The event.
+     */
+    dev.jev_graph.v1.EventProto.Event getEvent();
+    /**
+     * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+     */
+    dev.jev_graph.v1.EventProto.EventOrBuilder getEventOrBuilder();
+  }
+  /**
+   * <pre>
+   * One event of the steered run.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.SteerResponse}
+   */
+  public static final class SteerResponse extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.SteerResponse)
+      SteerResponseOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "SteerResponse");
+    }
+    // Use SteerResponse.newBuilder() to construct.
+    private SteerResponse(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private SteerResponse() {
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerResponse_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerResponse_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerResponse_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.ExplorerProto.SteerResponse.class, dev.jev_graph.v1.ExplorerProto.SteerResponse.Builder.class);
+    }
+
+    private int bitField0_;
+    public static final int EVENT_FIELD_NUMBER = 1;
+    private dev.jev_graph.v1.EventProto.Event event_;
+    /**
+     * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+     * @return Whether the event field is set.
+     */
+    @java.lang.Override
+    public boolean hasEvent() {
+      return ((bitField0_ & 0x00000001) != 0);
+    }
+    /**
+     * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+     * @return The event.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.Event getEvent() {
+      return event_ == null ? dev.jev_graph.v1.EventProto.Event.getDefaultInstance() : event_;
+    }
+    /**
+     * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.EventProto.EventOrBuilder getEventOrBuilder() {
+      return event_ == null ? dev.jev_graph.v1.EventProto.Event.getDefaultInstance() : event_;
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.ExplorerProto.SteerResponse prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * One event of the steered run.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.SteerResponse}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.SteerResponse)
+        dev.jev_graph.v1.ExplorerProto.SteerResponseOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerResponse_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerResponse_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.ExplorerProto.SteerResponse.class, dev.jev_graph.v1.ExplorerProto.SteerResponse.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.ExplorerProto.SteerResponse.newBuilder()
+      private Builder() {
+        maybeForceBuilderInitialization();
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+        maybeForceBuilderInitialization();
+      }
+      private void maybeForceBuilderInitialization() {
+        if (com.google.protobuf.GeneratedMessage
+                .alwaysUseFieldBuilders) {
+          internalGetEventFieldBuilder();
+        }
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        event_ = null;
+        if (eventBuilder_ != null) {
+          eventBuilder_.dispose();
+          eventBuilder_ = null;
+        }
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.ExplorerProto.internal_static_jev_graph_v1_SteerResponse_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerResponse getDefaultInstanceForType() {
+        return dev.jev_graph.v1.ExplorerProto.SteerResponse.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerResponse build() {
+        dev.jev_graph.v1.ExplorerProto.SteerResponse result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ExplorerProto.SteerResponse buildPartial() {
+        dev.jev_graph.v1.ExplorerProto.SteerResponse result = new dev.jev_graph.v1.ExplorerProto.SteerResponse(this);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.ExplorerProto.SteerResponse result) {
+        int from_bitField0_ = bitField0_;
+        int to_bitField0_ = 0;
+        if (((from_bitField0_ & 0x00000001) != 0)) {
+          result.event_ = eventBuilder_ == null
+              ? event_
+              : eventBuilder_.build();
+          to_bitField0_ |= 0x00000001;
+        }
+        result.bitField0_ |= to_bitField0_;
+      }
+
+      private int bitField0_;
+
+      private dev.jev_graph.v1.EventProto.Event event_;
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.EventProto.Event, dev.jev_graph.v1.EventProto.Event.Builder, dev.jev_graph.v1.EventProto.EventOrBuilder> eventBuilder_;
+      /**
+       * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+       * @return Whether the event field is set.
+       */
+      public boolean hasEvent() {
+        return ((bitField0_ & 0x00000001) != 0);
+      }
+      /**
+       * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+       * @return The event.
+       */
+      public dev.jev_graph.v1.EventProto.Event getEvent() {
+        if (eventBuilder_ == null) {
+          return event_ == null ? dev.jev_graph.v1.EventProto.Event.getDefaultInstance() : event_;
+        } else {
+          return eventBuilder_.getMessage();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+       */
+      public Builder setEvent(dev.jev_graph.v1.EventProto.Event value) {
+        if (eventBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          event_ = value;
+        } else {
+          eventBuilder_.setMessage(value);
+        }
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+       */
+      public Builder setEvent(
+          dev.jev_graph.v1.EventProto.Event.Builder builderForValue) {
+        if (eventBuilder_ == null) {
+          event_ = builderForValue.build();
+        } else {
+          eventBuilder_.setMessage(builderForValue.build());
+        }
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+       */
+      public Builder mergeEvent(dev.jev_graph.v1.EventProto.Event value) {
+        if (eventBuilder_ == null) {
+          if (((bitField0_ & 0x00000001) != 0) &&
+            event_ != null &&
+            event_ != dev.jev_graph.v1.EventProto.Event.getDefaultInstance()) {
+            getEventBuilder().mergeFrom(value);
+          } else {
+            event_ = value;
+          }
+        } else {
+          eventBuilder_.mergeFrom(value);
+        }
+        if (event_ != null) {
+          bitField0_ |= 0x00000001;
+          onChanged();
+        }
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+       */
+      public Builder clearEvent() {
+        bitField0_ = (bitField0_ & ~0x00000001);
+        event_ = null;
+        if (eventBuilder_ != null) {
+          eventBuilder_.dispose();
+          eventBuilder_ = null;
+        }
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.Event.Builder getEventBuilder() {
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return internalGetEventFieldBuilder().getBuilder();
+      }
+      /**
+       * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+       */
+      public dev.jev_graph.v1.EventProto.EventOrBuilder getEventOrBuilder() {
+        if (eventBuilder_ != null) {
+          return eventBuilder_.getMessageOrBuilder();
+        } else {
+          return event_ == null ?
+              dev.jev_graph.v1.EventProto.Event.getDefaultInstance() : event_;
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.Event event = 1 [json_name = "event"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.EventProto.Event, dev.jev_graph.v1.EventProto.Event.Builder, dev.jev_graph.v1.EventProto.EventOrBuilder> 
+          internalGetEventFieldBuilder() {
+        if (eventBuilder_ == null) {
+          eventBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.EventProto.Event, dev.jev_graph.v1.EventProto.Event.Builder, dev.jev_graph.v1.EventProto.EventOrBuilder>(
+                  getEvent(),
+                  getParentForChildren(),
+                  isClean());
+          event_ = null;
+        }
+        return eventBuilder_;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.SteerResponse)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.SteerResponse)
+    private static final dev.jev_graph.v1.ExplorerProto.SteerResponse DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.ExplorerProto.SteerResponse();
+    }
+
+    public static dev.jev_graph.v1.ExplorerProto.SteerResponse getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<SteerResponse>
+        PARSER = new com.google.protobuf.AbstractParser<SteerResponse>() {
+      @java.lang.Override
+      public SteerResponse parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<SteerResponse> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<SteerResponse> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.ExplorerProto.SteerResponse getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
   private static final com.google.protobuf.Descriptors.Descriptor
     internal_static_jev_graph_v1_ExploreRequest_descriptor;
   private static final 
@@ -2254,6 +4212,21 @@ public final class ExplorerProto extends com.google.protobuf.GeneratedFile {
   private static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_jev_graph_v1_ExploreResponse_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_SteerStart_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_SteerStart_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_SteerRequest_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_SteerRequest_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_SteerResponse_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_SteerResponse_fieldAccessorTable;
 
   public static com.google.protobuf.Descriptors.FileDescriptor
       getDescriptor() {
@@ -2274,13 +4247,26 @@ public final class ExplorerProto extends com.google.protobuf.GeneratedFile {
       "jev_graph.v1.FilterR\006filter\022\030\n\007profile\030\010" +
       " \001(\tR\007profileB\016\n\014_probe_score\"<\n\017Explore" +
       "Response\022)\n\005event\030\001 \001(\0132\023.jev_graph.v1.E" +
-      "ventR\005event2[\n\017ExplorerService\022H\n\007Explor" +
-      "e\022\034.jev_graph.v1.ExploreRequest\032\035.jev_gr" +
-      "aph.v1.ExploreResponse0\001B\234\001\n\020dev.jev_gra" +
-      "ph.v1B\rExplorerProtoH\002Z,jevgraph/client/" +
-      "gen/jev_graph/v1;jev_graphv1\242\002\003JXX\252\002\013Jev" +
-      "Graph.V1\312\002\013JevGraph\\V1\342\002\027JevGraph\\V1\\GPB" +
-      "Metadata\352\002\014JevGraph::V1b\006proto3"
+      "ventR\005event\"\262\001\n\nSteerStart\0226\n\007request\030\001 " +
+      "\001(\0132\034.jev_graph.v1.ExploreRequestR\007reque" +
+      "st\0220\n\010pause_on\030\002 \001(\0162\025.jev_graph.v1.Paus" +
+      "eOnR\007pauseOn\022(\n\rpause_seconds\030\003 \001(\001H\000R\014p" +
+      "auseSeconds\210\001\001B\020\n\016_pause_seconds\"~\n\014Stee" +
+      "rRequest\0220\n\005start\030\001 \001(\0132\030.jev_graph.v1.S" +
+      "teerStartH\000R\005start\0224\n\010steering\030\002 \001(\0132\026.j" +
+      "ev_graph.v1.SteeringH\000R\010steeringB\006\n\004kind" +
+      "\":\n\rSteerResponse\022)\n\005event\030\001 \001(\0132\023.jev_g" +
+      "raph.v1.EventR\005event*Q\n\007PauseOn\022\030\n\024PAUSE" +
+      "_ON_UNSPECIFIED\020\000\022\030\n\024PAUSE_ON_EVERY_ROUN" +
+      "D\020\001\022\022\n\016PAUSE_ON_DOUBT\020\0022\241\001\n\017ExplorerServ" +
+      "ice\022H\n\007Explore\022\034.jev_graph.v1.ExploreReq" +
+      "uest\032\035.jev_graph.v1.ExploreResponse0\001\022D\n" +
+      "\005Steer\022\032.jev_graph.v1.SteerRequest\032\033.jev" +
+      "_graph.v1.SteerResponse(\0010\001B\234\001\n\020dev.jev_" +
+      "graph.v1B\rExplorerProtoH\002Z,jevgraph/clie" +
+      "nt/gen/jev_graph/v1;jev_graphv1\242\002\003JXX\252\002\013" +
+      "JevGraph.V1\312\002\013JevGraph\\V1\342\002\027JevGraph\\V1\\" +
+      "GPBMetadata\352\002\014JevGraph::V1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -2299,6 +4285,24 @@ public final class ExplorerProto extends com.google.protobuf.GeneratedFile {
     internal_static_jev_graph_v1_ExploreResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_ExploreResponse_descriptor,
+        new java.lang.String[] { "Event", });
+    internal_static_jev_graph_v1_SteerStart_descriptor =
+      getDescriptor().getMessageType(2);
+    internal_static_jev_graph_v1_SteerStart_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_SteerStart_descriptor,
+        new java.lang.String[] { "Request", "PauseOn", "PauseSeconds", });
+    internal_static_jev_graph_v1_SteerRequest_descriptor =
+      getDescriptor().getMessageType(3);
+    internal_static_jev_graph_v1_SteerRequest_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_SteerRequest_descriptor,
+        new java.lang.String[] { "Start", "Steering", "Kind", });
+    internal_static_jev_graph_v1_SteerResponse_descriptor =
+      getDescriptor().getMessageType(4);
+    internal_static_jev_graph_v1_SteerResponse_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_SteerResponse_descriptor,
         new java.lang.String[] { "Event", });
     descriptor.resolveAllFeaturesImmutable();
     dev.jev_graph.v1.EventProto.getDescriptor();

@@ -48,6 +48,37 @@ public final class ExplorerServiceGrpc {
     return getExploreMethod;
   }
 
+  private static volatile io.grpc.MethodDescriptor<dev.jev_graph.v1.ExplorerProto.SteerRequest,
+      dev.jev_graph.v1.ExplorerProto.SteerResponse> getSteerMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "Steer",
+      requestType = dev.jev_graph.v1.ExplorerProto.SteerRequest.class,
+      responseType = dev.jev_graph.v1.ExplorerProto.SteerResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.BIDI_STREAMING)
+  public static io.grpc.MethodDescriptor<dev.jev_graph.v1.ExplorerProto.SteerRequest,
+      dev.jev_graph.v1.ExplorerProto.SteerResponse> getSteerMethod() {
+    io.grpc.MethodDescriptor<dev.jev_graph.v1.ExplorerProto.SteerRequest, dev.jev_graph.v1.ExplorerProto.SteerResponse> getSteerMethod;
+    if ((getSteerMethod = ExplorerServiceGrpc.getSteerMethod) == null) {
+      synchronized (ExplorerServiceGrpc.class) {
+        if ((getSteerMethod = ExplorerServiceGrpc.getSteerMethod) == null) {
+          ExplorerServiceGrpc.getSteerMethod = getSteerMethod =
+              io.grpc.MethodDescriptor.<dev.jev_graph.v1.ExplorerProto.SteerRequest, dev.jev_graph.v1.ExplorerProto.SteerResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.BIDI_STREAMING)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "Steer"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.jev_graph.v1.ExplorerProto.SteerRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  dev.jev_graph.v1.ExplorerProto.SteerResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new ExplorerServiceMethodDescriptorSupplier("Steer"))
+              .build();
+        }
+      }
+    }
+    return getSteerMethod;
+  }
+
   /**
    * Creates a new async stub that supports all call types for the service
    */
@@ -127,6 +158,18 @@ public final class ExplorerServiceGrpc {
         io.grpc.stub.StreamObserver<dev.jev_graph.v1.ExplorerProto.ExploreResponse> responseObserver) {
       io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getExploreMethod(), responseObserver);
     }
+
+    /**
+     * <pre>
+     * Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
+     * Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
+     * Once the caller closes its side, every pause continues at once.
+     * </pre>
+     */
+    default io.grpc.stub.StreamObserver<dev.jev_graph.v1.ExplorerProto.SteerRequest> steer(
+        io.grpc.stub.StreamObserver<dev.jev_graph.v1.ExplorerProto.SteerResponse> responseObserver) {
+      return io.grpc.stub.ServerCalls.asyncUnimplementedStreamingCall(getSteerMethod(), responseObserver);
+    }
   }
 
   /**
@@ -178,6 +221,19 @@ public final class ExplorerServiceGrpc {
       io.grpc.stub.ClientCalls.asyncServerStreamingCall(
           getChannel().newCall(getExploreMethod(), getCallOptions()), request, responseObserver);
     }
+
+    /**
+     * <pre>
+     * Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
+     * Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
+     * Once the caller closes its side, every pause continues at once.
+     * </pre>
+     */
+    public io.grpc.stub.StreamObserver<dev.jev_graph.v1.ExplorerProto.SteerRequest> steer(
+        io.grpc.stub.StreamObserver<dev.jev_graph.v1.ExplorerProto.SteerResponse> responseObserver) {
+      return io.grpc.stub.ClientCalls.asyncBidiStreamingCall(
+          getChannel().newCall(getSteerMethod(), getCallOptions()), responseObserver);
+    }
   }
 
   /**
@@ -213,6 +269,20 @@ public final class ExplorerServiceGrpc {
         explore(dev.jev_graph.v1.ExplorerProto.ExploreRequest request) {
       return io.grpc.stub.ClientCalls.blockingV2ServerStreamingCall(
           getChannel(), getExploreMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
+     * Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
+     * Once the caller closes its side, every pause continues at once.
+     * </pre>
+     */
+    @io.grpc.ExperimentalApi("https://github.com/grpc/grpc-java/issues/10918")
+    public io.grpc.stub.BlockingClientCall<dev.jev_graph.v1.ExplorerProto.SteerRequest, dev.jev_graph.v1.ExplorerProto.SteerResponse>
+        steer() {
+      return io.grpc.stub.ClientCalls.blockingBidiStreamingCall(
+          getChannel(), getSteerMethod(), getCallOptions());
     }
   }
 
@@ -274,6 +344,7 @@ public final class ExplorerServiceGrpc {
   }
 
   private static final int METHODID_EXPLORE = 0;
+  private static final int METHODID_STEER = 1;
 
   private static final class MethodHandlers<Req, Resp> implements
       io.grpc.stub.ServerCalls.UnaryMethod<Req, Resp>,
@@ -306,6 +377,9 @@ public final class ExplorerServiceGrpc {
     public io.grpc.stub.StreamObserver<Req> invoke(
         io.grpc.stub.StreamObserver<Resp> responseObserver) {
       switch (methodId) {
+        case METHODID_STEER:
+          return (io.grpc.stub.StreamObserver<Req>) serviceImpl.steer(
+              (io.grpc.stub.StreamObserver<dev.jev_graph.v1.ExplorerProto.SteerResponse>) responseObserver);
         default:
           throw new AssertionError();
       }
@@ -321,6 +395,13 @@ public final class ExplorerServiceGrpc {
               dev.jev_graph.v1.ExplorerProto.ExploreRequest,
               dev.jev_graph.v1.ExplorerProto.ExploreResponse>(
                 service, METHODID_EXPLORE)))
+        .addMethod(
+          getSteerMethod(),
+          io.grpc.stub.ServerCalls.asyncBidiStreamingCall(
+            new MethodHandlers<
+              dev.jev_graph.v1.ExplorerProto.SteerRequest,
+              dev.jev_graph.v1.ExplorerProto.SteerResponse>(
+                service, METHODID_STEER)))
         .build();
   }
 
@@ -370,6 +451,7 @@ public final class ExplorerServiceGrpc {
           serviceDescriptor = result = io.grpc.ServiceDescriptor.newBuilder(SERVICE_NAME)
               .setSchemaDescriptor(new ExplorerServiceFileDescriptorSupplier())
               .addMethod(getExploreMethod())
+              .addMethod(getSteerMethod())
               .build();
         }
       }

@@ -83,7 +83,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
 
     /**
      * <pre>
-     * Only what it excludes applies to seeds.
+     * Only `exclude_labels` and `scopes` apply to seeds.
      * </pre>
      *
      * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -92,7 +92,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
     boolean hasFilter();
     /**
      * <pre>
-     * Only what it excludes applies to seeds.
+     * Only `exclude_labels` and `scopes` apply to seeds.
      * </pre>
      *
      * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -101,7 +101,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
     dev.jev_graph.v1.ModelProto.Filter getFilter();
     /**
      * <pre>
-     * Only what it excludes applies to seeds.
+     * Only `exclude_labels` and `scopes` apply to seeds.
      * </pre>
      *
      * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -274,7 +274,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
     private dev.jev_graph.v1.ModelProto.Filter filter_;
     /**
      * <pre>
-     * Only what it excludes applies to seeds.
+     * Only `exclude_labels` and `scopes` apply to seeds.
      * </pre>
      *
      * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -286,7 +286,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
     }
     /**
      * <pre>
-     * Only what it excludes applies to seeds.
+     * Only `exclude_labels` and `scopes` apply to seeds.
      * </pre>
      *
      * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -298,7 +298,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
     }
     /**
      * <pre>
-     * Only what it excludes applies to seeds.
+     * Only `exclude_labels` and `scopes` apply to seeds.
      * </pre>
      *
      * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -732,7 +732,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
           dev.jev_graph.v1.ModelProto.Filter, dev.jev_graph.v1.ModelProto.Filter.Builder, dev.jev_graph.v1.ModelProto.FilterOrBuilder> filterBuilder_;
       /**
        * <pre>
-       * Only what it excludes applies to seeds.
+       * Only `exclude_labels` and `scopes` apply to seeds.
        * </pre>
        *
        * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -743,7 +743,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
       /**
        * <pre>
-       * Only what it excludes applies to seeds.
+       * Only `exclude_labels` and `scopes` apply to seeds.
        * </pre>
        *
        * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -758,7 +758,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
       /**
        * <pre>
-       * Only what it excludes applies to seeds.
+       * Only `exclude_labels` and `scopes` apply to seeds.
        * </pre>
        *
        * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -776,7 +776,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
       /**
        * <pre>
-       * Only what it excludes applies to seeds.
+       * Only `exclude_labels` and `scopes` apply to seeds.
        * </pre>
        *
        * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -794,7 +794,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
       /**
        * <pre>
-       * Only what it excludes applies to seeds.
+       * Only `exclude_labels` and `scopes` apply to seeds.
        * </pre>
        *
        * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -819,7 +819,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
       /**
        * <pre>
-       * Only what it excludes applies to seeds.
+       * Only `exclude_labels` and `scopes` apply to seeds.
        * </pre>
        *
        * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -836,7 +836,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
       /**
        * <pre>
-       * Only what it excludes applies to seeds.
+       * Only `exclude_labels` and `scopes` apply to seeds.
        * </pre>
        *
        * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -848,7 +848,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
       /**
        * <pre>
-       * Only what it excludes applies to seeds.
+       * Only `exclude_labels` and `scopes` apply to seeds.
        * </pre>
        *
        * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -863,7 +863,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
       /**
        * <pre>
-       * Only what it excludes applies to seeds.
+       * Only `exclude_labels` and `scopes` apply to seeds.
        * </pre>
        *
        * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
@@ -2327,6 +2327,33 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
      */
     com.google.protobuf.ByteString
         getPageTokenBytes();
+
+    /**
+     * <pre>
+     * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+     * @return Whether the filter field is set.
+     */
+    boolean hasFilter();
+    /**
+     * <pre>
+     * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+     * @return The filter.
+     */
+    dev.jev_graph.v1.ModelProto.Filter getFilter();
+    /**
+     * <pre>
+     * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+     */
+    dev.jev_graph.v1.ModelProto.FilterOrBuilder getFilterOrBuilder();
   }
   /**
    * <pre>
@@ -2378,6 +2405,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
               dev.jev_graph.v1.GraphProto.GetNodesRequest.class, dev.jev_graph.v1.GraphProto.GetNodesRequest.Builder.class);
     }
 
+    private int bitField0_;
     public static final int GRAPH_FIELD_NUMBER = 1;
     @SuppressWarnings("serial")
     private volatile java.lang.Object graph_ = "";
@@ -2509,6 +2537,44 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
     }
 
+    public static final int FILTER_FIELD_NUMBER = 4;
+    private dev.jev_graph.v1.ModelProto.Filter filter_;
+    /**
+     * <pre>
+     * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+     * @return Whether the filter field is set.
+     */
+    @java.lang.Override
+    public boolean hasFilter() {
+      return ((bitField0_ & 0x00000001) != 0);
+    }
+    /**
+     * <pre>
+     * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+     * @return The filter.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.Filter getFilter() {
+      return filter_ == null ? dev.jev_graph.v1.ModelProto.Filter.getDefaultInstance() : filter_;
+    }
+    /**
+     * <pre>
+     * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.FilterOrBuilder getFilterOrBuilder() {
+      return filter_ == null ? dev.jev_graph.v1.ModelProto.Filter.getDefaultInstance() : filter_;
+    }
+
     public static dev.jev_graph.v1.GraphProto.GetNodesRequest parseFrom(
         java.nio.ByteBuffer data)
         throws com.google.protobuf.InvalidProtocolBufferException {
@@ -2627,13 +2693,19 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
 
       // Construct using dev.jev_graph.v1.GraphProto.GetNodesRequest.newBuilder()
       private Builder() {
-
+        maybeForceBuilderInitialization();
       }
 
       private Builder(
           com.google.protobuf.GeneratedMessage.BuilderParent parent) {
         super(parent);
-
+        maybeForceBuilderInitialization();
+      }
+      private void maybeForceBuilderInitialization() {
+        if (com.google.protobuf.GeneratedMessage
+                .alwaysUseFieldBuilders) {
+          internalGetFilterFieldBuilder();
+        }
       }
       @java.lang.Override
       public Builder clear() {
@@ -2643,6 +2715,11 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         ids_ =
             com.google.protobuf.LazyStringArrayList.emptyList();
         pageToken_ = "";
+        filter_ = null;
+        if (filterBuilder_ != null) {
+          filterBuilder_.dispose();
+          filterBuilder_ = null;
+        }
         return this;
       }
 
@@ -2686,6 +2763,14 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         if (((from_bitField0_ & 0x00000004) != 0)) {
           result.pageToken_ = pageToken_;
         }
+        int to_bitField0_ = 0;
+        if (((from_bitField0_ & 0x00000008) != 0)) {
+          result.filter_ = filterBuilder_ == null
+              ? filter_
+              : filterBuilder_.build();
+          to_bitField0_ |= 0x00000001;
+        }
+        result.bitField0_ |= to_bitField0_;
       }
 
       private int bitField0_;
@@ -2979,6 +3064,161 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         bitField0_ |= 0x00000004;
         onChanged();
         return this;
+      }
+
+      private dev.jev_graph.v1.ModelProto.Filter filter_;
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Filter, dev.jev_graph.v1.ModelProto.Filter.Builder, dev.jev_graph.v1.ModelProto.FilterOrBuilder> filterBuilder_;
+      /**
+       * <pre>
+       * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+       * @return Whether the filter field is set.
+       */
+      public boolean hasFilter() {
+        return ((bitField0_ & 0x00000008) != 0);
+      }
+      /**
+       * <pre>
+       * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+       * @return The filter.
+       */
+      public dev.jev_graph.v1.ModelProto.Filter getFilter() {
+        if (filterBuilder_ == null) {
+          return filter_ == null ? dev.jev_graph.v1.ModelProto.Filter.getDefaultInstance() : filter_;
+        } else {
+          return filterBuilder_.getMessage();
+        }
+      }
+      /**
+       * <pre>
+       * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+       */
+      public Builder setFilter(dev.jev_graph.v1.ModelProto.Filter value) {
+        if (filterBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          filter_ = value;
+        } else {
+          filterBuilder_.setMessage(value);
+        }
+        bitField0_ |= 0x00000008;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+       */
+      public Builder setFilter(
+          dev.jev_graph.v1.ModelProto.Filter.Builder builderForValue) {
+        if (filterBuilder_ == null) {
+          filter_ = builderForValue.build();
+        } else {
+          filterBuilder_.setMessage(builderForValue.build());
+        }
+        bitField0_ |= 0x00000008;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+       */
+      public Builder mergeFilter(dev.jev_graph.v1.ModelProto.Filter value) {
+        if (filterBuilder_ == null) {
+          if (((bitField0_ & 0x00000008) != 0) &&
+            filter_ != null &&
+            filter_ != dev.jev_graph.v1.ModelProto.Filter.getDefaultInstance()) {
+            getFilterBuilder().mergeFrom(value);
+          } else {
+            filter_ = value;
+          }
+        } else {
+          filterBuilder_.mergeFrom(value);
+        }
+        if (filter_ != null) {
+          bitField0_ |= 0x00000008;
+          onChanged();
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+       */
+      public Builder clearFilter() {
+        bitField0_ = (bitField0_ & ~0x00000008);
+        filter_ = null;
+        if (filterBuilder_ != null) {
+          filterBuilder_.dispose();
+          filterBuilder_ = null;
+        }
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Filter.Builder getFilterBuilder() {
+        bitField0_ |= 0x00000008;
+        onChanged();
+        return internalGetFilterFieldBuilder().getBuilder();
+      }
+      /**
+       * <pre>
+       * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.FilterOrBuilder getFilterOrBuilder() {
+        if (filterBuilder_ != null) {
+          return filterBuilder_.getMessageOrBuilder();
+        } else {
+          return filter_ == null ?
+              dev.jev_graph.v1.ModelProto.Filter.getDefaultInstance() : filter_;
+        }
+      }
+      /**
+       * <pre>
+       * Only `exclude_labels` and `scopes` apply. A node that they refuse is treated as absent.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Filter, dev.jev_graph.v1.ModelProto.Filter.Builder, dev.jev_graph.v1.ModelProto.FilterOrBuilder> 
+          internalGetFilterFieldBuilder() {
+        if (filterBuilder_ == null) {
+          filterBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.ModelProto.Filter, dev.jev_graph.v1.ModelProto.Filter.Builder, dev.jev_graph.v1.ModelProto.FilterOrBuilder>(
+                  getFilter(),
+                  getParentForChildren(),
+                  isClean());
+          filter_ = null;
+        }
+        return filterBuilder_;
       }
 
       // @@protoc_insertion_point(builder_scope:jev_graph.v1.GetNodesRequest)
@@ -13752,6 +13992,16 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
      */
     com.google.protobuf.ByteString
         getPropertyKeysBytes(int index);
+
+    /**
+     * <pre>
+     * Most of them are passages, such as notes or messages, whose names only quote their text.
+     * </pre>
+     *
+     * <code>bool passages = 4 [json_name = "passages"];</code>
+     * @return The passages.
+     */
+    boolean getPassages();
   }
   /**
    * <pre>
@@ -13948,6 +14198,21 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       return propertyKeys_.getByteString(index);
     }
 
+    public static final int PASSAGES_FIELD_NUMBER = 4;
+    private boolean passages_ = false;
+    /**
+     * <pre>
+     * Most of them are passages, such as notes or messages, whose names only quote their text.
+     * </pre>
+     *
+     * <code>bool passages = 4 [json_name = "passages"];</code>
+     * @return The passages.
+     */
+    @java.lang.Override
+    public boolean getPassages() {
+      return passages_;
+    }
+
     public static dev.jev_graph.v1.GraphProto.EndSchema parseFrom(
         java.nio.ByteBuffer data)
         throws com.google.protobuf.InvalidProtocolBufferException {
@@ -14084,6 +14349,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
             com.google.protobuf.LazyStringArrayList.emptyList();
         propertyKeys_ =
             com.google.protobuf.LazyStringArrayList.emptyList();
+        passages_ = false;
         return this;
       }
 
@@ -14128,6 +14394,9 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         if (((from_bitField0_ & 0x00000004) != 0)) {
           propertyKeys_.makeImmutable();
           result.propertyKeys_ = propertyKeys_;
+        }
+        if (((from_bitField0_ & 0x00000008) != 0)) {
+          result.passages_ = passages_;
         }
       }
 
@@ -14534,6 +14803,50 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         ensurePropertyKeysIsMutable();
         propertyKeys_.add(value);
         bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+
+      private boolean passages_ ;
+      /**
+       * <pre>
+       * Most of them are passages, such as notes or messages, whose names only quote their text.
+       * </pre>
+       *
+       * <code>bool passages = 4 [json_name = "passages"];</code>
+       * @return The passages.
+       */
+      @java.lang.Override
+      public boolean getPassages() {
+        return passages_;
+      }
+      /**
+       * <pre>
+       * Most of them are passages, such as notes or messages, whose names only quote their text.
+       * </pre>
+       *
+       * <code>bool passages = 4 [json_name = "passages"];</code>
+       * @param value The passages to set.
+       * @return This builder for chaining.
+       */
+      public Builder setPassages(boolean value) {
+
+        passages_ = value;
+        bitField0_ |= 0x00000008;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Most of them are passages, such as notes or messages, whose names only quote their text.
+       * </pre>
+       *
+       * <code>bool passages = 4 [json_name = "passages"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearPassages() {
+        bitField0_ = (bitField0_ & ~0x00000008);
+        passages_ = false;
         onChanged();
         return this;
       }
@@ -18795,87 +19108,89 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       "\n\005seeds\030\001 \003(\0132\022.jev_graph.v1.SeedR\005seeds" +
       "\022 \n\013suggestions\030\002 \003(\tR\013suggestions\022\032\n\010wa" +
       "rnings\030\003 \003(\tR\010warnings\022\032\n\010revision\030\004 \001(\t" +
-      "R\010revision\"X\n\017GetNodesRequest\022\024\n\005graph\030\001" +
-      " \001(\tR\005graph\022\020\n\003ids\030\002 \003(\tR\003ids\022\035\n\npage_to" +
-      "ken\030\003 \001(\tR\tpageToken\"\200\001\n\020GetNodesRespons" +
-      "e\022(\n\005nodes\030\001 \003(\0132\022.jev_graph.v1.NodeR\005no" +
-      "des\022&\n\017next_page_token\030\002 \001(\tR\rnextPageTo" +
-      "ken\022\032\n\010revision\030\003 \001(\tR\010revision\"\033\n\007NodeS" +
-      "et\022\020\n\003ids\030\001 \003(\tR\003ids\"\324\001\n\031SummarizeRelati" +
-      "onsRequest\022\024\n\005graph\030\001 \001(\tR\005graph\022)\n\004sets" +
-      "\030\002 \003(\0132\025.jev_graph.v1.NodeSetR\004sets\022\035\n\007s" +
-      "amples\030\003 \001(\rH\000R\007samples\210\001\001\022,\n\006filter\030\004 \001" +
-      "(\0132\024.jev_graph.v1.FilterR\006filter\022\035\n\npage" +
-      "_token\030\005 \001(\tR\tpageTokenB\n\n\010_samples\"I\n\013N" +
-      "odeSummary\022\016\n\002id\030\001 \001(\tR\002id\022\022\n\004name\030\002 \001(\t" +
-      "R\004name\022\026\n\006labels\030\003 \003(\tR\006labels\"\307\001\n\rRelat" +
-      "ionGroup\022\033\n\tset_index\030\001 \001(\rR\010setIndex\022&\n" +
-      "\004step\030\002 \001(\0132\022.jev_graph.v1.StepR\004step\022\035\n" +
-      "\nedge_count\030\003 \001(\004R\tedgeCount\022\035\n\nnode_cou" +
-      "nt\030\004 \001(\rR\tnodeCount\0223\n\007samples\030\005 \003(\0132\031.j" +
-      "ev_graph.v1.NodeSummaryR\007samples\"\225\001\n\032Sum" +
-      "marizeRelationsResponse\0223\n\006groups\030\001 \003(\0132" +
-      "\033.jev_graph.v1.RelationGroupR\006groups\022&\n\017" +
-      "next_page_token\030\002 \001(\tR\rnextPageToken\022\032\n\010" +
-      "revision\030\003 \001(\tR\010revision\"\224\001\n\rNeighborQue" +
-      "ry\022\031\n\010node_ids\030\001 \003(\tR\007nodeIds\022&\n\004step\030\002 " +
-      "\001(\0132\022.jev_graph.v1.StepR\004step\022\031\n\005limit\030\003" +
-      " \001(\rH\000R\005limit\210\001\001\022\033\n\tamong_ids\030\004 \003(\tR\010amo" +
-      "ngIdsB\010\n\006_limit\"\337\001\n\023GetNeighborsRequest\022" +
-      "\024\n\005graph\030\001 \001(\tR\005graph\0225\n\007queries\030\002 \003(\0132\033" +
-      ".jev_graph.v1.NeighborQueryR\007queries\022,\n\006" +
-      "filter\030\003 \001(\0132\024.jev_graph.v1.FilterR\006filt" +
-      "er\022 \n\tpage_size\030\004 \001(\rH\000R\010pageSize\210\001\001\022\035\n\n" +
-      "page_token\030\005 \001(\tR\tpageTokenB\014\n\n_page_siz" +
-      "e\"y\n\016NeighborResult\022\037\n\013query_index\030\001 \001(\r" +
-      "R\nqueryIndex\022(\n\005edges\030\002 \003(\0132\022.jev_graph." +
-      "v1.EdgeR\005edges\022\034\n\ttruncated\030\003 \001(\010R\ttrunc" +
-      "ated\"\274\001\n\024GetNeighborsResponse\0226\n\007results" +
-      "\030\001 \003(\0132\034.jev_graph.v1.NeighborResultR\007re" +
-      "sults\022(\n\005nodes\030\002 \003(\0132\022.jev_graph.v1.Node" +
-      "R\005nodes\022&\n\017next_page_token\030\003 \001(\tR\rnextPa" +
-      "geToken\022\032\n\010revision\030\004 \001(\tR\010revision\"G\n\020G" +
-      "etSchemaRequest\022\024\n\005graph\030\001 \001(\tR\005graph\022\035\n" +
-      "\npage_token\030\002 \001(\tR\tpageToken\"B\n\013LabelSch" +
-      "ema\022\024\n\005label\030\001 \001(\tR\005label\022\035\n\nnode_count\030" +
-      "\002 \001(\004R\tnodeCount\"d\n\tEndSchema\022\026\n\006labels\030" +
-      "\001 \003(\tR\006labels\022\032\n\010examples\030\002 \003(\tR\010example" +
-      "s\022#\n\rproperty_keys\030\003 \003(\tR\014propertyKeys\"\324" +
-      "\001\n\016RelationSchema\022\022\n\004type\030\001 \001(\tR\004type\022\035\n" +
-      "\nedge_count\030\002 \001(\004R\tedgeCount\022\024\n\005gloss\030\003 " +
-      "\001(\tR\005gloss\022)\n\003src\030\004 \001(\0132\027.jev_graph.v1.E" +
-      "ndSchemaR\003src\022)\n\003dst\030\005 \001(\0132\027.jev_graph.v" +
-      "1.EndSchemaR\003dst\022#\n\rproperty_keys\030\006 \003(\tR" +
-      "\014propertyKeys\"\306\001\n\021GetSchemaResponse\0221\n\006l" +
-      "abels\030\001 \003(\0132\031.jev_graph.v1.LabelSchemaR\006" +
-      "labels\022:\n\trelations\030\002 \003(\0132\034.jev_graph.v1" +
-      ".RelationSchemaR\trelations\022&\n\017next_page_" +
-      "token\030\003 \001(\tR\rnextPageToken\022\032\n\010revision\030\004" +
-      " \001(\tR\010revision\"2\n\021ListGraphsRequest\022\035\n\np" +
-      "age_token\030\001 \001(\tR\tpageToken\"W\n\tGraphInfo\022" +
-      "\022\n\004name\030\001 \001(\tR\004name\022\032\n\010writable\030\002 \001(\010R\010w" +
-      "ritable\022\032\n\010revision\030\003 \001(\tR\010revision\"m\n\022L" +
-      "istGraphsResponse\022/\n\006graphs\030\001 \003(\0132\027.jev_" +
-      "graph.v1.GraphInfoR\006graphs\022&\n\017next_page_" +
-      "token\030\002 \001(\tR\rnextPageToken2\252\004\n\014GraphServ" +
-      "ice\022W\n\013LookupSeeds\022 .jev_graph.v1.Lookup" +
-      "SeedsRequest\032!.jev_graph.v1.LookupSeedsR" +
-      "esponse\"\003\220\002\001\022N\n\010GetNodes\022\035.jev_graph.v1." +
-      "GetNodesRequest\032\036.jev_graph.v1.GetNodesR" +
-      "esponse\"\003\220\002\001\022l\n\022SummarizeRelations\022\'.jev" +
-      "_graph.v1.SummarizeRelationsRequest\032(.je" +
-      "v_graph.v1.SummarizeRelationsResponse\"\003\220" +
-      "\002\001\022Z\n\014GetNeighbors\022!.jev_graph.v1.GetNei" +
-      "ghborsRequest\032\".jev_graph.v1.GetNeighbor" +
-      "sResponse\"\003\220\002\001\022Q\n\tGetSchema\022\036.jev_graph." +
-      "v1.GetSchemaRequest\032\037.jev_graph.v1.GetSc" +
-      "hemaResponse\"\003\220\002\001\022T\n\nListGraphs\022\037.jev_gr" +
-      "aph.v1.ListGraphsRequest\032 .jev_graph.v1." +
-      "ListGraphsResponse\"\003\220\002\001B\231\001\n\020dev.jev_grap" +
-      "h.v1B\nGraphProtoH\002Z,jevgraph/client/gen/" +
-      "jev_graph/v1;jev_graphv1\242\002\003JXX\252\002\013JevGrap" +
-      "h.V1\312\002\013JevGraph\\V1\342\002\027JevGraph\\V1\\GPBMeta" +
-      "data\352\002\014JevGraph::V1b\006proto3"
+      "R\010revision\"\206\001\n\017GetNodesRequest\022\024\n\005graph\030" +
+      "\001 \001(\tR\005graph\022\020\n\003ids\030\002 \003(\tR\003ids\022\035\n\npage_t" +
+      "oken\030\003 \001(\tR\tpageToken\022,\n\006filter\030\004 \001(\0132\024." +
+      "jev_graph.v1.FilterR\006filter\"\200\001\n\020GetNodes" +
+      "Response\022(\n\005nodes\030\001 \003(\0132\022.jev_graph.v1.N" +
+      "odeR\005nodes\022&\n\017next_page_token\030\002 \001(\tR\rnex" +
+      "tPageToken\022\032\n\010revision\030\003 \001(\tR\010revision\"\033" +
+      "\n\007NodeSet\022\020\n\003ids\030\001 \003(\tR\003ids\"\324\001\n\031Summariz" +
+      "eRelationsRequest\022\024\n\005graph\030\001 \001(\tR\005graph\022" +
+      ")\n\004sets\030\002 \003(\0132\025.jev_graph.v1.NodeSetR\004se" +
+      "ts\022\035\n\007samples\030\003 \001(\rH\000R\007samples\210\001\001\022,\n\006fil" +
+      "ter\030\004 \001(\0132\024.jev_graph.v1.FilterR\006filter\022" +
+      "\035\n\npage_token\030\005 \001(\tR\tpageTokenB\n\n\010_sampl" +
+      "es\"I\n\013NodeSummary\022\016\n\002id\030\001 \001(\tR\002id\022\022\n\004nam" +
+      "e\030\002 \001(\tR\004name\022\026\n\006labels\030\003 \003(\tR\006labels\"\307\001" +
+      "\n\rRelationGroup\022\033\n\tset_index\030\001 \001(\rR\010setI" +
+      "ndex\022&\n\004step\030\002 \001(\0132\022.jev_graph.v1.StepR\004" +
+      "step\022\035\n\nedge_count\030\003 \001(\004R\tedgeCount\022\035\n\nn" +
+      "ode_count\030\004 \001(\rR\tnodeCount\0223\n\007samples\030\005 " +
+      "\003(\0132\031.jev_graph.v1.NodeSummaryR\007samples\"" +
+      "\225\001\n\032SummarizeRelationsResponse\0223\n\006groups" +
+      "\030\001 \003(\0132\033.jev_graph.v1.RelationGroupR\006gro" +
+      "ups\022&\n\017next_page_token\030\002 \001(\tR\rnextPageTo" +
+      "ken\022\032\n\010revision\030\003 \001(\tR\010revision\"\224\001\n\rNeig" +
+      "hborQuery\022\031\n\010node_ids\030\001 \003(\tR\007nodeIds\022&\n\004" +
+      "step\030\002 \001(\0132\022.jev_graph.v1.StepR\004step\022\031\n\005" +
+      "limit\030\003 \001(\rH\000R\005limit\210\001\001\022\033\n\tamong_ids\030\004 \003" +
+      "(\tR\010amongIdsB\010\n\006_limit\"\337\001\n\023GetNeighborsR" +
+      "equest\022\024\n\005graph\030\001 \001(\tR\005graph\0225\n\007queries\030" +
+      "\002 \003(\0132\033.jev_graph.v1.NeighborQueryR\007quer" +
+      "ies\022,\n\006filter\030\003 \001(\0132\024.jev_graph.v1.Filte" +
+      "rR\006filter\022 \n\tpage_size\030\004 \001(\rH\000R\010pageSize" +
+      "\210\001\001\022\035\n\npage_token\030\005 \001(\tR\tpageTokenB\014\n\n_p" +
+      "age_size\"y\n\016NeighborResult\022\037\n\013query_inde" +
+      "x\030\001 \001(\rR\nqueryIndex\022(\n\005edges\030\002 \003(\0132\022.jev" +
+      "_graph.v1.EdgeR\005edges\022\034\n\ttruncated\030\003 \001(\010" +
+      "R\ttruncated\"\274\001\n\024GetNeighborsResponse\0226\n\007" +
+      "results\030\001 \003(\0132\034.jev_graph.v1.NeighborRes" +
+      "ultR\007results\022(\n\005nodes\030\002 \003(\0132\022.jev_graph." +
+      "v1.NodeR\005nodes\022&\n\017next_page_token\030\003 \001(\tR" +
+      "\rnextPageToken\022\032\n\010revision\030\004 \001(\tR\010revisi" +
+      "on\"G\n\020GetSchemaRequest\022\024\n\005graph\030\001 \001(\tR\005g" +
+      "raph\022\035\n\npage_token\030\002 \001(\tR\tpageToken\"B\n\013L" +
+      "abelSchema\022\024\n\005label\030\001 \001(\tR\005label\022\035\n\nnode" +
+      "_count\030\002 \001(\004R\tnodeCount\"\200\001\n\tEndSchema\022\026\n" +
+      "\006labels\030\001 \003(\tR\006labels\022\032\n\010examples\030\002 \003(\tR" +
+      "\010examples\022#\n\rproperty_keys\030\003 \003(\tR\014proper" +
+      "tyKeys\022\032\n\010passages\030\004 \001(\010R\010passages\"\324\001\n\016R" +
+      "elationSchema\022\022\n\004type\030\001 \001(\tR\004type\022\035\n\nedg" +
+      "e_count\030\002 \001(\004R\tedgeCount\022\024\n\005gloss\030\003 \001(\tR" +
+      "\005gloss\022)\n\003src\030\004 \001(\0132\027.jev_graph.v1.EndSc" +
+      "hemaR\003src\022)\n\003dst\030\005 \001(\0132\027.jev_graph.v1.En" +
+      "dSchemaR\003dst\022#\n\rproperty_keys\030\006 \003(\tR\014pro" +
+      "pertyKeys\"\306\001\n\021GetSchemaResponse\0221\n\006label" +
+      "s\030\001 \003(\0132\031.jev_graph.v1.LabelSchemaR\006labe" +
+      "ls\022:\n\trelations\030\002 \003(\0132\034.jev_graph.v1.Rel" +
+      "ationSchemaR\trelations\022&\n\017next_page_toke" +
+      "n\030\003 \001(\tR\rnextPageToken\022\032\n\010revision\030\004 \001(\t" +
+      "R\010revision\"2\n\021ListGraphsRequest\022\035\n\npage_" +
+      "token\030\001 \001(\tR\tpageToken\"W\n\tGraphInfo\022\022\n\004n" +
+      "ame\030\001 \001(\tR\004name\022\032\n\010writable\030\002 \001(\010R\010writa" +
+      "ble\022\032\n\010revision\030\003 \001(\tR\010revision\"m\n\022ListG" +
+      "raphsResponse\022/\n\006graphs\030\001 \003(\0132\027.jev_grap" +
+      "h.v1.GraphInfoR\006graphs\022&\n\017next_page_toke" +
+      "n\030\002 \001(\tR\rnextPageToken2\252\004\n\014GraphService\022" +
+      "W\n\013LookupSeeds\022 .jev_graph.v1.LookupSeed" +
+      "sRequest\032!.jev_graph.v1.LookupSeedsRespo" +
+      "nse\"\003\220\002\001\022N\n\010GetNodes\022\035.jev_graph.v1.GetN" +
+      "odesRequest\032\036.jev_graph.v1.GetNodesRespo" +
+      "nse\"\003\220\002\001\022l\n\022SummarizeRelations\022\'.jev_gra" +
+      "ph.v1.SummarizeRelationsRequest\032(.jev_gr" +
+      "aph.v1.SummarizeRelationsResponse\"\003\220\002\001\022Z" +
+      "\n\014GetNeighbors\022!.jev_graph.v1.GetNeighbo" +
+      "rsRequest\032\".jev_graph.v1.GetNeighborsRes" +
+      "ponse\"\003\220\002\001\022Q\n\tGetSchema\022\036.jev_graph.v1.G" +
+      "etSchemaRequest\032\037.jev_graph.v1.GetSchema" +
+      "Response\"\003\220\002\001\022T\n\nListGraphs\022\037.jev_graph." +
+      "v1.ListGraphsRequest\032 .jev_graph.v1.List" +
+      "GraphsResponse\"\003\220\002\001B\231\001\n\020dev.jev_graph.v1" +
+      "B\nGraphProtoH\002Z,jevgraph/client/gen/jev_" +
+      "graph/v1;jev_graphv1\242\002\003JXX\252\002\013JevGraph.V1" +
+      "\312\002\013JevGraph\\V1\342\002\027JevGraph\\V1\\GPBMetadata" +
+      "\352\002\014JevGraph::V1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -18899,7 +19214,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
     internal_static_jev_graph_v1_GetNodesRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_GetNodesRequest_descriptor,
-        new java.lang.String[] { "Graph", "Ids", "PageToken", });
+        new java.lang.String[] { "Graph", "Ids", "PageToken", "Filter", });
     internal_static_jev_graph_v1_GetNodesResponse_descriptor =
       getDescriptor().getMessageType(3);
     internal_static_jev_graph_v1_GetNodesResponse_fieldAccessorTable = new
@@ -18977,7 +19292,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
     internal_static_jev_graph_v1_EndSchema_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_EndSchema_descriptor,
-        new java.lang.String[] { "Labels", "Examples", "PropertyKeys", });
+        new java.lang.String[] { "Labels", "Examples", "PropertyKeys", "Passages", });
     internal_static_jev_graph_v1_RelationSchema_descriptor =
       getDescriptor().getMessageType(16);
     internal_static_jev_graph_v1_RelationSchema_fieldAccessorTable = new

@@ -225,6 +225,14 @@ public final class ModelProto extends com.google.protobuf.GeneratedFile {
      * <code>MATCH_KIND_GIVEN = 5;</code>
      */
     MATCH_KIND_GIVEN(5),
+    /**
+     * <pre>
+     * The node is a passage, such as a note or a message, and shares words with the text.
+     * </pre>
+     *
+     * <code>MATCH_KIND_PASSAGE = 6;</code>
+     */
+    MATCH_KIND_PASSAGE(6),
     UNRECOGNIZED(-1),
     ;
 
@@ -281,6 +289,14 @@ public final class ModelProto extends com.google.protobuf.GeneratedFile {
      * <code>MATCH_KIND_GIVEN = 5;</code>
      */
     public static final int MATCH_KIND_GIVEN_VALUE = 5;
+    /**
+     * <pre>
+     * The node is a passage, such as a note or a message, and shares words with the text.
+     * </pre>
+     *
+     * <code>MATCH_KIND_PASSAGE = 6;</code>
+     */
+    public static final int MATCH_KIND_PASSAGE_VALUE = 6;
 
 
     public final int getNumber() {
@@ -313,6 +329,7 @@ public final class ModelProto extends com.google.protobuf.GeneratedFile {
         case 3: return MATCH_KIND_TEXT;
         case 4: return MATCH_KIND_EMBEDDING;
         case 5: return MATCH_KIND_GIVEN;
+        case 6: return MATCH_KIND_PASSAGE;
         default: return null;
       }
     }
@@ -5788,6 +5805,1147 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
 
   }
 
+  public interface ScopeOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.Scope)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <pre>
+     * The nodes that the scope covers: those with one of these labels. At least one.
+     * </pre>
+     *
+     * <code>repeated string labels = 1 [json_name = "labels"];</code>
+     * @return A list containing the labels.
+     */
+    java.util.List<java.lang.String>
+        getLabelsList();
+    /**
+     * <pre>
+     * The nodes that the scope covers: those with one of these labels. At least one.
+     * </pre>
+     *
+     * <code>repeated string labels = 1 [json_name = "labels"];</code>
+     * @return The count of labels.
+     */
+    int getLabelsCount();
+    /**
+     * <pre>
+     * The nodes that the scope covers: those with one of these labels. At least one.
+     * </pre>
+     *
+     * <code>repeated string labels = 1 [json_name = "labels"];</code>
+     * @param index The index of the element to return.
+     * @return The labels at the given index.
+     */
+    java.lang.String getLabels(int index);
+    /**
+     * <pre>
+     * The nodes that the scope covers: those with one of these labels. At least one.
+     * </pre>
+     *
+     * <code>repeated string labels = 1 [json_name = "labels"];</code>
+     * @param index The index of the value to return.
+     * @return The bytes of the labels at the given index.
+     */
+    com.google.protobuf.ByteString
+        getLabelsBytes(int index);
+
+    /**
+     * <pre>
+     * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+     * it must be that node.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+     */
+    java.util.List<dev.jev_graph.v1.ModelProto.Step> 
+        getStepsList();
+    /**
+     * <pre>
+     * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+     * it must be that node.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+     */
+    dev.jev_graph.v1.ModelProto.Step getSteps(int index);
+    /**
+     * <pre>
+     * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+     * it must be that node.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+     */
+    int getStepsCount();
+    /**
+     * <pre>
+     * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+     * it must be that node.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+     */
+    java.util.List<? extends dev.jev_graph.v1.ModelProto.StepOrBuilder> 
+        getStepsOrBuilderList();
+    /**
+     * <pre>
+     * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+     * it must be that node.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+     */
+    dev.jev_graph.v1.ModelProto.StepOrBuilder getStepsOrBuilder(
+        int index);
+
+    /**
+     * <pre>
+     * Empty to admit every covered node.
+     * </pre>
+     *
+     * <code>string node_id = 3 [json_name = "nodeId"];</code>
+     * @return The nodeId.
+     */
+    java.lang.String getNodeId();
+    /**
+     * <pre>
+     * Empty to admit every covered node.
+     * </pre>
+     *
+     * <code>string node_id = 3 [json_name = "nodeId"];</code>
+     * @return The bytes for nodeId.
+     */
+    com.google.protobuf.ByteString
+        getNodeIdBytes();
+  }
+  /**
+   * <pre>
+   * Admits the nodes of some labels, if they are linked to one node: the orders of one customer, say.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.Scope}
+   */
+  public static final class Scope extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.Scope)
+      ScopeOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "Scope");
+    }
+    // Use Scope.newBuilder() to construct.
+    private Scope(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private Scope() {
+      labels_ =
+          com.google.protobuf.LazyStringArrayList.emptyList();
+      steps_ = java.util.Collections.emptyList();
+      nodeId_ = "";
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.ModelProto.internal_static_jev_graph_v1_Scope_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.ModelProto.internal_static_jev_graph_v1_Scope_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.ModelProto.internal_static_jev_graph_v1_Scope_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.ModelProto.Scope.class, dev.jev_graph.v1.ModelProto.Scope.Builder.class);
+    }
+
+    public static final int LABELS_FIELD_NUMBER = 1;
+    @SuppressWarnings("serial")
+    private com.google.protobuf.LazyStringArrayList labels_ =
+        com.google.protobuf.LazyStringArrayList.emptyList();
+    /**
+     * <pre>
+     * The nodes that the scope covers: those with one of these labels. At least one.
+     * </pre>
+     *
+     * <code>repeated string labels = 1 [json_name = "labels"];</code>
+     * @return A list containing the labels.
+     */
+    public com.google.protobuf.ProtocolStringList
+        getLabelsList() {
+      return labels_;
+    }
+    /**
+     * <pre>
+     * The nodes that the scope covers: those with one of these labels. At least one.
+     * </pre>
+     *
+     * <code>repeated string labels = 1 [json_name = "labels"];</code>
+     * @return The count of labels.
+     */
+    public int getLabelsCount() {
+      return labels_.size();
+    }
+    /**
+     * <pre>
+     * The nodes that the scope covers: those with one of these labels. At least one.
+     * </pre>
+     *
+     * <code>repeated string labels = 1 [json_name = "labels"];</code>
+     * @param index The index of the element to return.
+     * @return The labels at the given index.
+     */
+    public java.lang.String getLabels(int index) {
+      return labels_.get(index);
+    }
+    /**
+     * <pre>
+     * The nodes that the scope covers: those with one of these labels. At least one.
+     * </pre>
+     *
+     * <code>repeated string labels = 1 [json_name = "labels"];</code>
+     * @param index The index of the value to return.
+     * @return The bytes of the labels at the given index.
+     */
+    public com.google.protobuf.ByteString
+        getLabelsBytes(int index) {
+      return labels_.getByteString(index);
+    }
+
+    public static final int STEPS_FIELD_NUMBER = 2;
+    @SuppressWarnings("serial")
+    private java.util.List<dev.jev_graph.v1.ModelProto.Step> steps_;
+    /**
+     * <pre>
+     * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+     * it must be that node.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<dev.jev_graph.v1.ModelProto.Step> getStepsList() {
+      return steps_;
+    }
+    /**
+     * <pre>
+     * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+     * it must be that node.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<? extends dev.jev_graph.v1.ModelProto.StepOrBuilder> 
+        getStepsOrBuilderList() {
+      return steps_;
+    }
+    /**
+     * <pre>
+     * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+     * it must be that node.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+     */
+    @java.lang.Override
+    public int getStepsCount() {
+      return steps_.size();
+    }
+    /**
+     * <pre>
+     * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+     * it must be that node.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.Step getSteps(int index) {
+      return steps_.get(index);
+    }
+    /**
+     * <pre>
+     * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+     * it must be that node.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.StepOrBuilder getStepsOrBuilder(
+        int index) {
+      return steps_.get(index);
+    }
+
+    public static final int NODE_ID_FIELD_NUMBER = 3;
+    @SuppressWarnings("serial")
+    private volatile java.lang.Object nodeId_ = "";
+    /**
+     * <pre>
+     * Empty to admit every covered node.
+     * </pre>
+     *
+     * <code>string node_id = 3 [json_name = "nodeId"];</code>
+     * @return The nodeId.
+     */
+    @java.lang.Override
+    public java.lang.String getNodeId() {
+      java.lang.Object ref = nodeId_;
+      if (ref instanceof java.lang.String) {
+        return (java.lang.String) ref;
+      } else {
+        com.google.protobuf.ByteString bs = 
+            (com.google.protobuf.ByteString) ref;
+        java.lang.String s = bs.toStringUtf8();
+        nodeId_ = s;
+        return s;
+      }
+    }
+    /**
+     * <pre>
+     * Empty to admit every covered node.
+     * </pre>
+     *
+     * <code>string node_id = 3 [json_name = "nodeId"];</code>
+     * @return The bytes for nodeId.
+     */
+    @java.lang.Override
+    public com.google.protobuf.ByteString
+        getNodeIdBytes() {
+      java.lang.Object ref = nodeId_;
+      if (ref instanceof java.lang.String) {
+        com.google.protobuf.ByteString b = 
+            com.google.protobuf.ByteString.copyFromUtf8(
+                (java.lang.String) ref);
+        nodeId_ = b;
+        return b;
+      } else {
+        return (com.google.protobuf.ByteString) ref;
+      }
+    }
+
+    public static dev.jev_graph.v1.ModelProto.Scope parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ModelProto.Scope parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ModelProto.Scope parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ModelProto.Scope parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ModelProto.Scope parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.ModelProto.Scope parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ModelProto.Scope parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.ModelProto.Scope parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.ModelProto.Scope parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.ModelProto.Scope parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.ModelProto.Scope parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.ModelProto.Scope parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.ModelProto.Scope prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * Admits the nodes of some labels, if they are linked to one node: the orders of one customer, say.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.Scope}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.Scope)
+        dev.jev_graph.v1.ModelProto.ScopeOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.ModelProto.internal_static_jev_graph_v1_Scope_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.ModelProto.internal_static_jev_graph_v1_Scope_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.ModelProto.Scope.class, dev.jev_graph.v1.ModelProto.Scope.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.ModelProto.Scope.newBuilder()
+      private Builder() {
+
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        labels_ =
+            com.google.protobuf.LazyStringArrayList.emptyList();
+        if (stepsBuilder_ == null) {
+          steps_ = java.util.Collections.emptyList();
+        } else {
+          steps_ = null;
+          stepsBuilder_.clear();
+        }
+        bitField0_ = (bitField0_ & ~0x00000002);
+        nodeId_ = "";
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.ModelProto.internal_static_jev_graph_v1_Scope_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ModelProto.Scope getDefaultInstanceForType() {
+        return dev.jev_graph.v1.ModelProto.Scope.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ModelProto.Scope build() {
+        dev.jev_graph.v1.ModelProto.Scope result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.ModelProto.Scope buildPartial() {
+        dev.jev_graph.v1.ModelProto.Scope result = new dev.jev_graph.v1.ModelProto.Scope(this);
+        buildPartialRepeatedFields(result);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartialRepeatedFields(dev.jev_graph.v1.ModelProto.Scope result) {
+        if (stepsBuilder_ == null) {
+          if (((bitField0_ & 0x00000002) != 0)) {
+            steps_ = java.util.Collections.unmodifiableList(steps_);
+            bitField0_ = (bitField0_ & ~0x00000002);
+          }
+          result.steps_ = steps_;
+        } else {
+          result.steps_ = stepsBuilder_.build();
+        }
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.ModelProto.Scope result) {
+        int from_bitField0_ = bitField0_;
+        if (((from_bitField0_ & 0x00000001) != 0)) {
+          labels_.makeImmutable();
+          result.labels_ = labels_;
+        }
+        if (((from_bitField0_ & 0x00000004) != 0)) {
+          result.nodeId_ = nodeId_;
+        }
+      }
+
+      private int bitField0_;
+
+      private com.google.protobuf.LazyStringArrayList labels_ =
+          com.google.protobuf.LazyStringArrayList.emptyList();
+      private void ensureLabelsIsMutable() {
+        if (!labels_.isModifiable()) {
+          labels_ = new com.google.protobuf.LazyStringArrayList(labels_);
+        }
+        bitField0_ |= 0x00000001;
+      }
+      /**
+       * <pre>
+       * The nodes that the scope covers: those with one of these labels. At least one.
+       * </pre>
+       *
+       * <code>repeated string labels = 1 [json_name = "labels"];</code>
+       * @return A list containing the labels.
+       */
+      public com.google.protobuf.ProtocolStringList
+          getLabelsList() {
+        labels_.makeImmutable();
+        return labels_;
+      }
+      /**
+       * <pre>
+       * The nodes that the scope covers: those with one of these labels. At least one.
+       * </pre>
+       *
+       * <code>repeated string labels = 1 [json_name = "labels"];</code>
+       * @return The count of labels.
+       */
+      public int getLabelsCount() {
+        return labels_.size();
+      }
+      /**
+       * <pre>
+       * The nodes that the scope covers: those with one of these labels. At least one.
+       * </pre>
+       *
+       * <code>repeated string labels = 1 [json_name = "labels"];</code>
+       * @param index The index of the element to return.
+       * @return The labels at the given index.
+       */
+      public java.lang.String getLabels(int index) {
+        return labels_.get(index);
+      }
+      /**
+       * <pre>
+       * The nodes that the scope covers: those with one of these labels. At least one.
+       * </pre>
+       *
+       * <code>repeated string labels = 1 [json_name = "labels"];</code>
+       * @param index The index of the value to return.
+       * @return The bytes of the labels at the given index.
+       */
+      public com.google.protobuf.ByteString
+          getLabelsBytes(int index) {
+        return labels_.getByteString(index);
+      }
+      /**
+       * <pre>
+       * The nodes that the scope covers: those with one of these labels. At least one.
+       * </pre>
+       *
+       * <code>repeated string labels = 1 [json_name = "labels"];</code>
+       * @param index The index to set the value at.
+       * @param value The labels to set.
+       * @return This builder for chaining.
+       */
+      public Builder setLabels(
+          int index, java.lang.String value) {
+        java.util.Objects.requireNonNull(value);
+        ensureLabelsIsMutable();
+        labels_.set(index, value);
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * The nodes that the scope covers: those with one of these labels. At least one.
+       * </pre>
+       *
+       * <code>repeated string labels = 1 [json_name = "labels"];</code>
+       * @param value The labels to add.
+       * @return This builder for chaining.
+       */
+      public Builder addLabels(
+          java.lang.String value) {
+        java.util.Objects.requireNonNull(value);
+        ensureLabelsIsMutable();
+        labels_.add(value);
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * The nodes that the scope covers: those with one of these labels. At least one.
+       * </pre>
+       *
+       * <code>repeated string labels = 1 [json_name = "labels"];</code>
+       * @param values The labels to add.
+       * @return This builder for chaining.
+       */
+      public Builder addAllLabels(
+          java.lang.Iterable<java.lang.String> values) {
+        ensureLabelsIsMutable();
+        com.google.protobuf.AbstractMessageLite.Builder.addAll(
+            values, labels_);
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * The nodes that the scope covers: those with one of these labels. At least one.
+       * </pre>
+       *
+       * <code>repeated string labels = 1 [json_name = "labels"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearLabels() {
+        labels_ =
+          com.google.protobuf.LazyStringArrayList.emptyList();
+        bitField0_ = (bitField0_ & ~0x00000001);;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * The nodes that the scope covers: those with one of these labels. At least one.
+       * </pre>
+       *
+       * <code>repeated string labels = 1 [json_name = "labels"];</code>
+       * @param value The bytes of the labels to add.
+       * @return This builder for chaining.
+       */
+      public Builder addLabelsBytes(
+          com.google.protobuf.ByteString value) {
+        java.util.Objects.requireNonNull(value);
+        checkByteStringIsUtf8(value);
+        ensureLabelsIsMutable();
+        labels_.add(value);
+        bitField0_ |= 0x00000001;
+        onChanged();
+        return this;
+      }
+
+      private java.util.List<dev.jev_graph.v1.ModelProto.Step> steps_ =
+        java.util.Collections.emptyList();
+      private void ensureStepsIsMutable() {
+        if (!((bitField0_ & 0x00000002) != 0)) {
+          steps_ = new java.util.ArrayList<dev.jev_graph.v1.ModelProto.Step>(steps_);
+          bitField0_ |= 0x00000002;
+         }
+      }
+
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Step, dev.jev_graph.v1.ModelProto.Step.Builder, dev.jev_graph.v1.ModelProto.StepOrBuilder> stepsBuilder_;
+
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.ModelProto.Step> getStepsList() {
+        if (stepsBuilder_ == null) {
+          return java.util.Collections.unmodifiableList(steps_);
+        } else {
+          return stepsBuilder_.getMessageList();
+        }
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public int getStepsCount() {
+        if (stepsBuilder_ == null) {
+          return steps_.size();
+        } else {
+          return stepsBuilder_.getCount();
+        }
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Step getSteps(int index) {
+        if (stepsBuilder_ == null) {
+          return steps_.get(index);
+        } else {
+          return stepsBuilder_.getMessage(index);
+        }
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public Builder setSteps(
+          int index, dev.jev_graph.v1.ModelProto.Step value) {
+        if (stepsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureStepsIsMutable();
+          steps_.set(index, value);
+          onChanged();
+        } else {
+          stepsBuilder_.setMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public Builder setSteps(
+          int index, dev.jev_graph.v1.ModelProto.Step.Builder builderForValue) {
+        if (stepsBuilder_ == null) {
+          ensureStepsIsMutable();
+          steps_.set(index, builderForValue.build());
+          onChanged();
+        } else {
+          stepsBuilder_.setMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public Builder addSteps(dev.jev_graph.v1.ModelProto.Step value) {
+        if (stepsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureStepsIsMutable();
+          steps_.add(value);
+          onChanged();
+        } else {
+          stepsBuilder_.addMessage(value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public Builder addSteps(
+          int index, dev.jev_graph.v1.ModelProto.Step value) {
+        if (stepsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureStepsIsMutable();
+          steps_.add(index, value);
+          onChanged();
+        } else {
+          stepsBuilder_.addMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public Builder addSteps(
+          dev.jev_graph.v1.ModelProto.Step.Builder builderForValue) {
+        if (stepsBuilder_ == null) {
+          ensureStepsIsMutable();
+          steps_.add(builderForValue.build());
+          onChanged();
+        } else {
+          stepsBuilder_.addMessage(builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public Builder addSteps(
+          int index, dev.jev_graph.v1.ModelProto.Step.Builder builderForValue) {
+        if (stepsBuilder_ == null) {
+          ensureStepsIsMutable();
+          steps_.add(index, builderForValue.build());
+          onChanged();
+        } else {
+          stepsBuilder_.addMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public Builder addAllSteps(
+          java.lang.Iterable<? extends dev.jev_graph.v1.ModelProto.Step> values) {
+        if (stepsBuilder_ == null) {
+          ensureStepsIsMutable();
+          com.google.protobuf.AbstractMessageLite.Builder.addAll(
+              values, steps_);
+          onChanged();
+        } else {
+          stepsBuilder_.addAllMessages(values);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public Builder clearSteps() {
+        if (stepsBuilder_ == null) {
+          steps_ = java.util.Collections.emptyList();
+          bitField0_ = (bitField0_ & ~0x00000002);
+          onChanged();
+        } else {
+          stepsBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public Builder removeSteps(int index) {
+        if (stepsBuilder_ == null) {
+          ensureStepsIsMutable();
+          steps_.remove(index);
+          onChanged();
+        } else {
+          stepsBuilder_.remove(index);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Step.Builder getStepsBuilder(
+          int index) {
+        return internalGetStepsFieldBuilder().getBuilder(index);
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.StepOrBuilder getStepsOrBuilder(
+          int index) {
+        if (stepsBuilder_ == null) {
+          return steps_.get(index);  } else {
+          return stepsBuilder_.getMessageOrBuilder(index);
+        }
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public java.util.List<? extends dev.jev_graph.v1.ModelProto.StepOrBuilder> 
+           getStepsOrBuilderList() {
+        if (stepsBuilder_ != null) {
+          return stepsBuilder_.getMessageOrBuilderList();
+        } else {
+          return java.util.Collections.unmodifiableList(steps_);
+        }
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Step.Builder addStepsBuilder() {
+        return internalGetStepsFieldBuilder().addBuilder(
+            dev.jev_graph.v1.ModelProto.Step.getDefaultInstance());
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Step.Builder addStepsBuilder(
+          int index) {
+        return internalGetStepsFieldBuilder().addBuilder(
+            index, dev.jev_graph.v1.ModelProto.Step.getDefaultInstance());
+      }
+      /**
+       * <pre>
+       * A covered node is admitted if these steps, at most 4, lead from it to `node_id`. With no steps,
+       * it must be that node.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Step steps = 2 [json_name = "steps"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.ModelProto.Step.Builder> 
+           getStepsBuilderList() {
+        return internalGetStepsFieldBuilder().getBuilderList();
+      }
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Step, dev.jev_graph.v1.ModelProto.Step.Builder, dev.jev_graph.v1.ModelProto.StepOrBuilder> 
+          internalGetStepsFieldBuilder() {
+        if (stepsBuilder_ == null) {
+          stepsBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+              dev.jev_graph.v1.ModelProto.Step, dev.jev_graph.v1.ModelProto.Step.Builder, dev.jev_graph.v1.ModelProto.StepOrBuilder>(
+                  steps_,
+                  ((bitField0_ & 0x00000002) != 0),
+                  getParentForChildren(),
+                  isClean());
+          steps_ = null;
+        }
+        return stepsBuilder_;
+      }
+
+      private java.lang.Object nodeId_ = "";
+      /**
+       * <pre>
+       * Empty to admit every covered node.
+       * </pre>
+       *
+       * <code>string node_id = 3 [json_name = "nodeId"];</code>
+       * @return The nodeId.
+       */
+      public java.lang.String getNodeId() {
+        java.lang.Object ref = nodeId_;
+        if (!(ref instanceof java.lang.String)) {
+          com.google.protobuf.ByteString bs =
+              (com.google.protobuf.ByteString) ref;
+          java.lang.String s = bs.toStringUtf8();
+          nodeId_ = s;
+          return s;
+        } else {
+          return (java.lang.String) ref;
+        }
+      }
+      /**
+       * <pre>
+       * Empty to admit every covered node.
+       * </pre>
+       *
+       * <code>string node_id = 3 [json_name = "nodeId"];</code>
+       * @return The bytes for nodeId.
+       */
+      public com.google.protobuf.ByteString
+          getNodeIdBytes() {
+        java.lang.Object ref = nodeId_;
+        if (ref instanceof String) {
+          com.google.protobuf.ByteString b = 
+              com.google.protobuf.ByteString.copyFromUtf8(
+                  (java.lang.String) ref);
+          nodeId_ = b;
+          return b;
+        } else {
+          return (com.google.protobuf.ByteString) ref;
+        }
+      }
+      /**
+       * <pre>
+       * Empty to admit every covered node.
+       * </pre>
+       *
+       * <code>string node_id = 3 [json_name = "nodeId"];</code>
+       * @param value The nodeId to set.
+       * @return This builder for chaining.
+       */
+      public Builder setNodeId(
+          java.lang.String value) {
+        java.util.Objects.requireNonNull(value);
+        nodeId_ = value;
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Empty to admit every covered node.
+       * </pre>
+       *
+       * <code>string node_id = 3 [json_name = "nodeId"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearNodeId() {
+        nodeId_ = getDefaultInstance().getNodeId();
+        bitField0_ = (bitField0_ & ~0x00000004);
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Empty to admit every covered node.
+       * </pre>
+       *
+       * <code>string node_id = 3 [json_name = "nodeId"];</code>
+       * @param value The bytes for nodeId to set.
+       * @return This builder for chaining.
+       */
+      public Builder setNodeIdBytes(
+          com.google.protobuf.ByteString value) {
+        java.util.Objects.requireNonNull(value);
+        checkByteStringIsUtf8(value);
+        nodeId_ = value;
+        bitField0_ |= 0x00000004;
+        onChanged();
+        return this;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.Scope)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.Scope)
+    private static final dev.jev_graph.v1.ModelProto.Scope DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.ModelProto.Scope();
+    }
+
+    public static dev.jev_graph.v1.ModelProto.Scope getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<Scope>
+        PARSER = new com.google.protobuf.AbstractParser<Scope>() {
+      @java.lang.Override
+      public Scope parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<Scope> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<Scope> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.Scope getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
   public interface FilterOrBuilder extends
       // @@protoc_insertion_point(interface_extends:jev_graph.v1.Filter)
       com.google.protobuf.MessageOrBuilder {
@@ -5955,6 +7113,105 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
      */
     com.google.protobuf.ByteString
         getExcludeLabelsBytes(int index);
+
+    /**
+     * <pre>
+     * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+     * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+     * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+     */
+    java.util.List<dev.jev_graph.v1.ModelProto.Scope> 
+        getScopesList();
+    /**
+     * <pre>
+     * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+     * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+     * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+     */
+    dev.jev_graph.v1.ModelProto.Scope getScopes(int index);
+    /**
+     * <pre>
+     * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+     * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+     * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+     */
+    int getScopesCount();
+    /**
+     * <pre>
+     * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+     * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+     * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+     */
+    java.util.List<? extends dev.jev_graph.v1.ModelProto.ScopeOrBuilder> 
+        getScopesOrBuilderList();
+    /**
+     * <pre>
+     * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+     * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+     * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+     */
+    dev.jev_graph.v1.ModelProto.ScopeOrBuilder getScopesOrBuilder(
+        int index);
+
+    /**
+     * <pre>
+     * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+     * the result has no answer. The graph service ignores this.
+     * </pre>
+     *
+     * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+     * @return A list containing the answerLabels.
+     */
+    java.util.List<java.lang.String>
+        getAnswerLabelsList();
+    /**
+     * <pre>
+     * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+     * the result has no answer. The graph service ignores this.
+     * </pre>
+     *
+     * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+     * @return The count of answerLabels.
+     */
+    int getAnswerLabelsCount();
+    /**
+     * <pre>
+     * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+     * the result has no answer. The graph service ignores this.
+     * </pre>
+     *
+     * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+     * @param index The index of the element to return.
+     * @return The answerLabels at the given index.
+     */
+    java.lang.String getAnswerLabels(int index);
+    /**
+     * <pre>
+     * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+     * the result has no answer. The graph service ignores this.
+     * </pre>
+     *
+     * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+     * @param index The index of the value to return.
+     * @return The bytes of the answerLabels at the given index.
+     */
+    com.google.protobuf.ByteString
+        getAnswerLabelsBytes(int index);
   }
   /**
    * <pre>
@@ -5989,6 +7246,9 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
       labels_ =
           com.google.protobuf.LazyStringArrayList.emptyList();
       excludeLabels_ =
+          com.google.protobuf.LazyStringArrayList.emptyList();
+      scopes_ = java.util.Collections.emptyList();
+      answerLabels_ =
           com.google.protobuf.LazyStringArrayList.emptyList();
     }
 
@@ -6222,6 +7482,134 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
       return excludeLabels_.getByteString(index);
     }
 
+    public static final int SCOPES_FIELD_NUMBER = 5;
+    @SuppressWarnings("serial")
+    private java.util.List<dev.jev_graph.v1.ModelProto.Scope> scopes_;
+    /**
+     * <pre>
+     * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+     * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+     * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<dev.jev_graph.v1.ModelProto.Scope> getScopesList() {
+      return scopes_;
+    }
+    /**
+     * <pre>
+     * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+     * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+     * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<? extends dev.jev_graph.v1.ModelProto.ScopeOrBuilder> 
+        getScopesOrBuilderList() {
+      return scopes_;
+    }
+    /**
+     * <pre>
+     * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+     * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+     * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+     */
+    @java.lang.Override
+    public int getScopesCount() {
+      return scopes_.size();
+    }
+    /**
+     * <pre>
+     * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+     * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+     * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.Scope getScopes(int index) {
+      return scopes_.get(index);
+    }
+    /**
+     * <pre>
+     * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+     * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+     * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.ScopeOrBuilder getScopesOrBuilder(
+        int index) {
+      return scopes_.get(index);
+    }
+
+    public static final int ANSWER_LABELS_FIELD_NUMBER = 6;
+    @SuppressWarnings("serial")
+    private com.google.protobuf.LazyStringArrayList answerLabels_ =
+        com.google.protobuf.LazyStringArrayList.emptyList();
+    /**
+     * <pre>
+     * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+     * the result has no answer. The graph service ignores this.
+     * </pre>
+     *
+     * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+     * @return A list containing the answerLabels.
+     */
+    public com.google.protobuf.ProtocolStringList
+        getAnswerLabelsList() {
+      return answerLabels_;
+    }
+    /**
+     * <pre>
+     * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+     * the result has no answer. The graph service ignores this.
+     * </pre>
+     *
+     * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+     * @return The count of answerLabels.
+     */
+    public int getAnswerLabelsCount() {
+      return answerLabels_.size();
+    }
+    /**
+     * <pre>
+     * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+     * the result has no answer. The graph service ignores this.
+     * </pre>
+     *
+     * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+     * @param index The index of the element to return.
+     * @return The answerLabels at the given index.
+     */
+    public java.lang.String getAnswerLabels(int index) {
+      return answerLabels_.get(index);
+    }
+    /**
+     * <pre>
+     * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+     * the result has no answer. The graph service ignores this.
+     * </pre>
+     *
+     * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+     * @param index The index of the value to return.
+     * @return The bytes of the answerLabels at the given index.
+     */
+    public com.google.protobuf.ByteString
+        getAnswerLabelsBytes(int index) {
+      return answerLabels_.getByteString(index);
+    }
+
     public static dev.jev_graph.v1.ModelProto.Filter parseFrom(
         java.nio.ByteBuffer data)
         throws com.google.protobuf.InvalidProtocolBufferException {
@@ -6360,6 +7748,15 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
             com.google.protobuf.LazyStringArrayList.emptyList();
         excludeLabels_ =
             com.google.protobuf.LazyStringArrayList.emptyList();
+        if (scopesBuilder_ == null) {
+          scopes_ = java.util.Collections.emptyList();
+        } else {
+          scopes_ = null;
+          scopesBuilder_.clear();
+        }
+        bitField0_ = (bitField0_ & ~0x00000010);
+        answerLabels_ =
+            com.google.protobuf.LazyStringArrayList.emptyList();
         return this;
       }
 
@@ -6386,9 +7783,22 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
       @java.lang.Override
       public dev.jev_graph.v1.ModelProto.Filter buildPartial() {
         dev.jev_graph.v1.ModelProto.Filter result = new dev.jev_graph.v1.ModelProto.Filter(this);
+        buildPartialRepeatedFields(result);
         if (bitField0_ != 0) { buildPartial0(result); }
         onBuilt();
         return result;
+      }
+
+      private void buildPartialRepeatedFields(dev.jev_graph.v1.ModelProto.Filter result) {
+        if (scopesBuilder_ == null) {
+          if (((bitField0_ & 0x00000010) != 0)) {
+            scopes_ = java.util.Collections.unmodifiableList(scopes_);
+            bitField0_ = (bitField0_ & ~0x00000010);
+          }
+          result.scopes_ = scopes_;
+        } else {
+          result.scopes_ = scopesBuilder_.build();
+        }
       }
 
       private void buildPartial0(dev.jev_graph.v1.ModelProto.Filter result) {
@@ -6408,6 +7818,10 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
         if (((from_bitField0_ & 0x00000008) != 0)) {
           excludeLabels_.makeImmutable();
           result.excludeLabels_ = excludeLabels_;
+        }
+        if (((from_bitField0_ & 0x00000020) != 0)) {
+          answerLabels_.makeImmutable();
+          result.answerLabels_ = answerLabels_;
         }
       }
 
@@ -6997,6 +8411,504 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
         ensureExcludeLabelsIsMutable();
         excludeLabels_.add(value);
         bitField0_ |= 0x00000008;
+        onChanged();
+        return this;
+      }
+
+      private java.util.List<dev.jev_graph.v1.ModelProto.Scope> scopes_ =
+        java.util.Collections.emptyList();
+      private void ensureScopesIsMutable() {
+        if (!((bitField0_ & 0x00000010) != 0)) {
+          scopes_ = new java.util.ArrayList<dev.jev_graph.v1.ModelProto.Scope>(scopes_);
+          bitField0_ |= 0x00000010;
+         }
+      }
+
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Scope, dev.jev_graph.v1.ModelProto.Scope.Builder, dev.jev_graph.v1.ModelProto.ScopeOrBuilder> scopesBuilder_;
+
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.ModelProto.Scope> getScopesList() {
+        if (scopesBuilder_ == null) {
+          return java.util.Collections.unmodifiableList(scopes_);
+        } else {
+          return scopesBuilder_.getMessageList();
+        }
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public int getScopesCount() {
+        if (scopesBuilder_ == null) {
+          return scopes_.size();
+        } else {
+          return scopesBuilder_.getCount();
+        }
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Scope getScopes(int index) {
+        if (scopesBuilder_ == null) {
+          return scopes_.get(index);
+        } else {
+          return scopesBuilder_.getMessage(index);
+        }
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public Builder setScopes(
+          int index, dev.jev_graph.v1.ModelProto.Scope value) {
+        if (scopesBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureScopesIsMutable();
+          scopes_.set(index, value);
+          onChanged();
+        } else {
+          scopesBuilder_.setMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public Builder setScopes(
+          int index, dev.jev_graph.v1.ModelProto.Scope.Builder builderForValue) {
+        if (scopesBuilder_ == null) {
+          ensureScopesIsMutable();
+          scopes_.set(index, builderForValue.build());
+          onChanged();
+        } else {
+          scopesBuilder_.setMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public Builder addScopes(dev.jev_graph.v1.ModelProto.Scope value) {
+        if (scopesBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureScopesIsMutable();
+          scopes_.add(value);
+          onChanged();
+        } else {
+          scopesBuilder_.addMessage(value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public Builder addScopes(
+          int index, dev.jev_graph.v1.ModelProto.Scope value) {
+        if (scopesBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureScopesIsMutable();
+          scopes_.add(index, value);
+          onChanged();
+        } else {
+          scopesBuilder_.addMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public Builder addScopes(
+          dev.jev_graph.v1.ModelProto.Scope.Builder builderForValue) {
+        if (scopesBuilder_ == null) {
+          ensureScopesIsMutable();
+          scopes_.add(builderForValue.build());
+          onChanged();
+        } else {
+          scopesBuilder_.addMessage(builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public Builder addScopes(
+          int index, dev.jev_graph.v1.ModelProto.Scope.Builder builderForValue) {
+        if (scopesBuilder_ == null) {
+          ensureScopesIsMutable();
+          scopes_.add(index, builderForValue.build());
+          onChanged();
+        } else {
+          scopesBuilder_.addMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public Builder addAllScopes(
+          java.lang.Iterable<? extends dev.jev_graph.v1.ModelProto.Scope> values) {
+        if (scopesBuilder_ == null) {
+          ensureScopesIsMutable();
+          com.google.protobuf.AbstractMessageLite.Builder.addAll(
+              values, scopes_);
+          onChanged();
+        } else {
+          scopesBuilder_.addAllMessages(values);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public Builder clearScopes() {
+        if (scopesBuilder_ == null) {
+          scopes_ = java.util.Collections.emptyList();
+          bitField0_ = (bitField0_ & ~0x00000010);
+          onChanged();
+        } else {
+          scopesBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public Builder removeScopes(int index) {
+        if (scopesBuilder_ == null) {
+          ensureScopesIsMutable();
+          scopes_.remove(index);
+          onChanged();
+        } else {
+          scopesBuilder_.remove(index);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Scope.Builder getScopesBuilder(
+          int index) {
+        return internalGetScopesFieldBuilder().getBuilder(index);
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.ScopeOrBuilder getScopesOrBuilder(
+          int index) {
+        if (scopesBuilder_ == null) {
+          return scopes_.get(index);  } else {
+          return scopesBuilder_.getMessageOrBuilder(index);
+        }
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public java.util.List<? extends dev.jev_graph.v1.ModelProto.ScopeOrBuilder> 
+           getScopesOrBuilderList() {
+        if (scopesBuilder_ != null) {
+          return scopesBuilder_.getMessageOrBuilderList();
+        } else {
+          return java.util.Collections.unmodifiableList(scopes_);
+        }
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Scope.Builder addScopesBuilder() {
+        return internalGetScopesFieldBuilder().addBuilder(
+            dev.jev_graph.v1.ModelProto.Scope.getDefaultInstance());
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Scope.Builder addScopesBuilder(
+          int index) {
+        return internalGetScopesFieldBuilder().addBuilder(
+            index, dev.jev_graph.v1.ModelProto.Scope.getDefaultInstance());
+      }
+      /**
+       * <pre>
+       * Use a node, even as a seed, only if some scope covers it and all that cover it admit it. No
+       * other node reaches the caller or a model. At most 32. A store that cannot apply scopes refuses
+       * them with FAILED_PRECONDITION and the reason SCOPES_UNSUPPORTED.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Scope scopes = 5 [json_name = "scopes"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.ModelProto.Scope.Builder> 
+           getScopesBuilderList() {
+        return internalGetScopesFieldBuilder().getBuilderList();
+      }
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Scope, dev.jev_graph.v1.ModelProto.Scope.Builder, dev.jev_graph.v1.ModelProto.ScopeOrBuilder> 
+          internalGetScopesFieldBuilder() {
+        if (scopesBuilder_ == null) {
+          scopesBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+              dev.jev_graph.v1.ModelProto.Scope, dev.jev_graph.v1.ModelProto.Scope.Builder, dev.jev_graph.v1.ModelProto.ScopeOrBuilder>(
+                  scopes_,
+                  ((bitField0_ & 0x00000010) != 0),
+                  getParentForChildren(),
+                  isClean());
+          scopes_ = null;
+        }
+        return scopesBuilder_;
+      }
+
+      private com.google.protobuf.LazyStringArrayList answerLabels_ =
+          com.google.protobuf.LazyStringArrayList.emptyList();
+      private void ensureAnswerLabelsIsMutable() {
+        if (!answerLabels_.isModifiable()) {
+          answerLabels_ = new com.google.protobuf.LazyStringArrayList(answerLabels_);
+        }
+        bitField0_ |= 0x00000020;
+      }
+      /**
+       * <pre>
+       * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+       * the result has no answer. The graph service ignores this.
+       * </pre>
+       *
+       * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+       * @return A list containing the answerLabels.
+       */
+      public com.google.protobuf.ProtocolStringList
+          getAnswerLabelsList() {
+        answerLabels_.makeImmutable();
+        return answerLabels_;
+      }
+      /**
+       * <pre>
+       * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+       * the result has no answer. The graph service ignores this.
+       * </pre>
+       *
+       * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+       * @return The count of answerLabels.
+       */
+      public int getAnswerLabelsCount() {
+        return answerLabels_.size();
+      }
+      /**
+       * <pre>
+       * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+       * the result has no answer. The graph service ignores this.
+       * </pre>
+       *
+       * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+       * @param index The index of the element to return.
+       * @return The answerLabels at the given index.
+       */
+      public java.lang.String getAnswerLabels(int index) {
+        return answerLabels_.get(index);
+      }
+      /**
+       * <pre>
+       * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+       * the result has no answer. The graph service ignores this.
+       * </pre>
+       *
+       * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+       * @param index The index of the value to return.
+       * @return The bytes of the answerLabels at the given index.
+       */
+      public com.google.protobuf.ByteString
+          getAnswerLabelsBytes(int index) {
+        return answerLabels_.getByteString(index);
+      }
+      /**
+       * <pre>
+       * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+       * the result has no answer. The graph service ignores this.
+       * </pre>
+       *
+       * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+       * @param index The index to set the value at.
+       * @param value The answerLabels to set.
+       * @return This builder for chaining.
+       */
+      public Builder setAnswerLabels(
+          int index, java.lang.String value) {
+        java.util.Objects.requireNonNull(value);
+        ensureAnswerLabelsIsMutable();
+        answerLabels_.set(index, value);
+        bitField0_ |= 0x00000020;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+       * the result has no answer. The graph service ignores this.
+       * </pre>
+       *
+       * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+       * @param value The answerLabels to add.
+       * @return This builder for chaining.
+       */
+      public Builder addAnswerLabels(
+          java.lang.String value) {
+        java.util.Objects.requireNonNull(value);
+        ensureAnswerLabelsIsMutable();
+        answerLabels_.add(value);
+        bitField0_ |= 0x00000020;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+       * the result has no answer. The graph service ignores this.
+       * </pre>
+       *
+       * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+       * @param values The answerLabels to add.
+       * @return This builder for chaining.
+       */
+      public Builder addAllAnswerLabels(
+          java.lang.Iterable<java.lang.String> values) {
+        ensureAnswerLabelsIsMutable();
+        com.google.protobuf.AbstractMessageLite.Builder.addAll(
+            values, answerLabels_);
+        bitField0_ |= 0x00000020;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+       * the result has no answer. The graph service ignores this.
+       * </pre>
+       *
+       * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearAnswerLabels() {
+        answerLabels_ =
+          com.google.protobuf.LazyStringArrayList.emptyList();
+        bitField0_ = (bitField0_ & ~0x00000020);;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
+       * the result has no answer. The graph service ignores this.
+       * </pre>
+       *
+       * <code>repeated string answer_labels = 6 [json_name = "answerLabels"];</code>
+       * @param value The bytes of the answerLabels to add.
+       * @return This builder for chaining.
+       */
+      public Builder addAnswerLabelsBytes(
+          com.google.protobuf.ByteString value) {
+        java.util.Objects.requireNonNull(value);
+        checkByteStringIsUtf8(value);
+        ensureAnswerLabelsIsMutable();
+        answerLabels_.add(value);
+        bitField0_ |= 0x00000020;
         onChanged();
         return this;
       }
@@ -8127,6 +10039,11 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_jev_graph_v1_Step_fieldAccessorTable;
   private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_Scope_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_Scope_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
     internal_static_jev_graph_v1_Filter_descriptor;
   private static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
@@ -8172,25 +10089,30 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
       "ue\030\002 \001(\0132\023.jev_graph.v1.ValueR\005value:\0028\001" +
       "\"Q\n\004Step\022\022\n\004type\030\001 \001(\tR\004type\0225\n\tdirectio" +
       "n\030\002 \001(\0162\027.jev_graph.v1.DirectionR\tdirect" +
-      "ion\"\222\001\n\006Filter\022\034\n\trelations\030\001 \003(\tR\trelat" +
-      "ions\022+\n\021exclude_relations\030\002 \003(\tR\020exclude" +
-      "Relations\022\026\n\006labels\030\003 \003(\tR\006labels\022%\n\016exc" +
-      "lude_labels\030\004 \003(\tR\rexcludeLabels\"\272\001\n\004See" +
-      "d\022\027\n\007node_id\030\001 \001(\tR\006nodeId\022\024\n\005score\030\002 \001(" +
-      "\001R\005score\022\030\n\007mention\030\003 \001(\tR\007mention\022\024\n\005st" +
-      "art\030\004 \001(\rR\005start\022\020\n\003end\030\005 \001(\rR\003end\022-\n\005ma" +
-      "tch\030\006 \001(\0162\027.jev_graph.v1.MatchKindR\005matc" +
-      "h\022\022\n\004name\030\007 \001(\tR\004name*V\n\tDirection\022\031\n\025DI" +
-      "RECTION_UNSPECIFIED\020\000\022\026\n\022DIRECTION_OUTGO" +
-      "ING\020\001\022\026\n\022DIRECTION_INCOMING\020\002*\231\001\n\tMatchK" +
-      "ind\022\032\n\026MATCH_KIND_UNSPECIFIED\020\000\022\023\n\017MATCH" +
-      "_KIND_NAME\020\001\022\026\n\022MATCH_KIND_PARTIAL\020\002\022\023\n\017" +
-      "MATCH_KIND_TEXT\020\003\022\030\n\024MATCH_KIND_EMBEDDIN" +
-      "G\020\004\022\024\n\020MATCH_KIND_GIVEN\020\005B\231\001\n\020dev.jev_gr" +
-      "aph.v1B\nModelProtoH\002Z,jevgraph/client/ge" +
-      "n/jev_graph/v1;jev_graphv1\242\002\003JXX\252\002\013JevGr" +
-      "aph.V1\312\002\013JevGraph\\V1\342\002\027JevGraph\\V1\\GPBMe" +
-      "tadata\352\002\014JevGraph::V1b\006proto3"
+      "ion\"b\n\005Scope\022\026\n\006labels\030\001 \003(\tR\006labels\022(\n\005" +
+      "steps\030\002 \003(\0132\022.jev_graph.v1.StepR\005steps\022\027" +
+      "\n\007node_id\030\003 \001(\tR\006nodeId\"\344\001\n\006Filter\022\034\n\tre" +
+      "lations\030\001 \003(\tR\trelations\022+\n\021exclude_rela" +
+      "tions\030\002 \003(\tR\020excludeRelations\022\026\n\006labels\030" +
+      "\003 \003(\tR\006labels\022%\n\016exclude_labels\030\004 \003(\tR\re" +
+      "xcludeLabels\022+\n\006scopes\030\005 \003(\0132\023.jev_graph" +
+      ".v1.ScopeR\006scopes\022#\n\ranswer_labels\030\006 \003(\t" +
+      "R\014answerLabels\"\272\001\n\004Seed\022\027\n\007node_id\030\001 \001(\t" +
+      "R\006nodeId\022\024\n\005score\030\002 \001(\001R\005score\022\030\n\007mentio" +
+      "n\030\003 \001(\tR\007mention\022\024\n\005start\030\004 \001(\rR\005start\022\020" +
+      "\n\003end\030\005 \001(\rR\003end\022-\n\005match\030\006 \001(\0162\027.jev_gr" +
+      "aph.v1.MatchKindR\005match\022\022\n\004name\030\007 \001(\tR\004n" +
+      "ame*V\n\tDirection\022\031\n\025DIRECTION_UNSPECIFIE" +
+      "D\020\000\022\026\n\022DIRECTION_OUTGOING\020\001\022\026\n\022DIRECTION" +
+      "_INCOMING\020\002*\261\001\n\tMatchKind\022\032\n\026MATCH_KIND_" +
+      "UNSPECIFIED\020\000\022\023\n\017MATCH_KIND_NAME\020\001\022\026\n\022MA" +
+      "TCH_KIND_PARTIAL\020\002\022\023\n\017MATCH_KIND_TEXT\020\003\022" +
+      "\030\n\024MATCH_KIND_EMBEDDING\020\004\022\024\n\020MATCH_KIND_" +
+      "GIVEN\020\005\022\026\n\022MATCH_KIND_PASSAGE\020\006B\231\001\n\020dev." +
+      "jev_graph.v1B\nModelProtoH\002Z,jevgraph/cli" +
+      "ent/gen/jev_graph/v1;jev_graphv1\242\002\003JXX\252\002" +
+      "\013JevGraph.V1\312\002\013JevGraph\\V1\342\002\027JevGraph\\V1" +
+      "\\GPBMetadata\352\002\014JevGraph::V1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -8250,14 +10172,20 @@ dev.jev_graph.v1.ModelProto.Value defaultValue) {
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_Step_descriptor,
         new java.lang.String[] { "Type", "Direction", });
-    internal_static_jev_graph_v1_Filter_descriptor =
+    internal_static_jev_graph_v1_Scope_descriptor =
       getDescriptor().getMessageType(6);
+    internal_static_jev_graph_v1_Scope_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_Scope_descriptor,
+        new java.lang.String[] { "Labels", "Steps", "NodeId", });
+    internal_static_jev_graph_v1_Filter_descriptor =
+      getDescriptor().getMessageType(7);
     internal_static_jev_graph_v1_Filter_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_Filter_descriptor,
-        new java.lang.String[] { "Relations", "ExcludeRelations", "Labels", "ExcludeLabels", });
+        new java.lang.String[] { "Relations", "ExcludeRelations", "Labels", "ExcludeLabels", "Scopes", "AnswerLabels", });
     internal_static_jev_graph_v1_Seed_descriptor =
-      getDescriptor().getMessageType(7);
+      getDescriptor().getMessageType(8);
     internal_static_jev_graph_v1_Seed_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_Seed_descriptor,
