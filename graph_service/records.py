@@ -111,6 +111,12 @@ def _json_size(value: object) -> int:
 
 
 def check(record: Record) -> None:
+    if isinstance(record, Edge) and not (record.properties or record.id):
+        # Most of a large graph passes here, in a third of the time.
+        relation, src, dst = record.type, record.src, record.dst
+        text = relation + src + dst
+        if len(text) <= MOST_ID_CHARACTERS and text.isprintable() and relation.strip() and src.strip() and dst.strip():
+            return
     if isinstance(record, Glosses):
         for relation, gloss in record.by_type.items():
             _check_text("a glossed type", relation)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from graph_service.stores import NodeFilter, Scope
-from graph_service.stores.sqlite.layout import id_list
+from graph_service.stores.sqlite.layout import BY_DIRECTION, id_list
 
 
 class Condition:
@@ -33,7 +33,7 @@ class Condition:
         tables, tests, here = [], [], "n.id"
         for number, (relation, direction) in enumerate(scope.steps):
             near, far = ("src", "dst") if direction == "out" else ("dst", "src")
-            tables.append(f"edges s{number} INDEXED BY edges_{direction}")
+            tables.append(f"edges s{number} {BY_DIRECTION[direction]}")
             tests.append(f"s{number}.{near} = {here} AND s{number}.type = {self._bound(relation)}")
             here = f"s{number}.{far}"
         tests.append(f"{here} = {self._bound(scope.node_id)}")

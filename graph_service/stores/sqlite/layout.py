@@ -7,28 +7,30 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from graph_service.stores.sqlite.edge_ids import ODD
 from jev_graph import FailedPreconditionError, Node
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"JEVG")
+_ROWS_PER_INSERT = 200
 _MAGIC = b"SQLite format 3\0"
 
-EDGE_INDEXES = {
-    "edges_out": "CREATE INDEX edges_out ON edges (src, type, dst, id)",
-    "edges_in": "CREATE INDEX edges_in ON edges (dst, type, src, id)",
-}
+EDGES_IN = "CREATE INDEX edges_in ON edges (dst, type, src, own_id)"
+BY_DIRECTION = {"out": "INDEXED BY sqlite_autoindex_edges_1", "in": "INDEXED BY edges_in"}
 TABLES = (
     # revision, naming and glosses, each as JSON.
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
     # `body` is the JSON [labels, name, aliases, properties] as given, before naming; NULL for a bare node.
     "CREATE TABLE nodes (key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT)",
     """CREATE TABLE edges (
-        id TEXT PRIMARY KEY, type TEXT NOT NULL, src TEXT NOT NULL, dst TEXT NOT NULL, properties TEXT
+        src TEXT, type TEXT, dst TEXT, own_id TEXT, properties TEXT, PRIMARY KEY (src, type, dst, own_id)
     ) WITHOUT ROWID""",
-    *EDGE_INDEXES.values(),
-    # Counts kept per node make a survey of a hub as cheap as any other.
+    EDGES_IN,
+    "CREATE UNIQUE INDEX edges_id ON edges (own_id) WHERE own_id != ''",
+    f"CREATE INDEX edges_odd ON edges (own_id) WHERE {ODD}",
+    # A hub's counts make a survey of it as cheap as any other. A node has all of a direction's rows, or none.
     """CREATE TABLE degrees (
-        node TEXT, type TEXT, incoming INTEGER, count INTEGER NOT NULL, PRIMARY KEY (node, type, incoming)
+        node TEXT, type TEXT, incoming INTEGER, count INTEGER NOT NULL, PRIMARY KEY (node, incoming, type)
     ) WITHOUT ROWID""",
     "CREATE TABLE relations (type TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID",
     "CREATE TABLE labels (label TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID",
@@ -48,6 +50,14 @@ def id_list(ids: Iterable[str]) -> str:
     return to_json([text for text in ids if "\0" not in text])
 
 
+def insert_rows(connection: sqlite3.Connection, head: str, width: int, values: Sequence[Any]) -> None:
+    """`values` holds the rows end to end. Many rows in one statement cost a third of what `executemany` does."""
+    row = f"({', '.join('?' * width)})"
+    for start in range(0, len(values), width * _ROWS_PER_INSERT):
+        part = values[start : start + width * _ROWS_PER_INSERT]
+        connection.execute(f"{head} VALUES {', '.join([row] * (len(part) // width))}", part)
+
+
 def node_body(node: Node) -> str | None:
     if node.labels or node.name or node.aliases or node.properties:
         return to_json([sorted(set(node.labels)), node.name, node.aliases, node.properties])
@@ -56,6 +66,10 @@ def node_body(node: Node) -> str | None:
 
 def read_node(node_id: str, body: Sequence[Any] | None) -> Node:
     return Node(node_id, tuple(body[0]), body[1], tuple(body[2]), body[3]) if body else Node(node_id)
+
+
+def parse_node(node_id: str, body: str | None) -> Node:
+    return read_node(node_id, json.loads(body) if body else None)
 
 
 def read_meta(connection: sqlite3.Connection, key: str) -> Any:

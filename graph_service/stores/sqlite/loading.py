@@ -15,10 +15,19 @@ from graph_service.stores.sqlite.writer import writing
 from jev_graph import FailedPreconditionError
 
 
+def _for_bulk(db: sqlite3.Connection) -> None:
+    # The cache's size is also that of each run that a thread sorts, and small runs sort fastest.
+    db.executescript("PRAGMA cache_size = -8192; PRAGMA threads = 2")
+
+
 def build(path: Path, records: Iterable[Record], naming: Naming) -> Tally:
     """Makes a new store at a path that no one else knows."""
-    with closing(connect(path, "rwc")) as db, writing(db, str(path), naming) as writer:
-        return writer.upsert(records)
+    with closing(connect(path, "rwc")) as db:
+        _for_bulk(db)
+        # A draft that fails is thrown away, so it needs no journal.
+        db.execute("PRAGMA journal_mode = OFF")
+        with writing(db, str(path), naming) as writer:
+            return writer.upsert(records)
 
 
 def load_sqlite(path: Path, read: Callable[[], Iterable[Record]], naming: Naming) -> Tally:
@@ -36,6 +45,7 @@ def load_sqlite(path: Path, read: Callable[[], Iterable[Record]], naming: Naming
         with closing(connect(path, "rw")) as db:
             if path.stat().st_size:
                 layout.check_format(db, str(path))
+            _for_bulk(db)
             # Readers go on meanwhile, and see the graph as it was.
             db.execute("PRAGMA journal_mode = WAL")
             try:

@@ -6,6 +6,7 @@ winning it back from a busy event loop would cost more than the query.
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ from graph_service.naming import Naming
 from graph_service.records import Record
 from graph_service.stores import EdgeRead, NodeFilter, Outline, RelationOutline, Search
 from graph_service.stores.sqlite import layout
+from graph_service.stores.sqlite.counts import AT_NODES
+from graph_service.stores.sqlite.edge_ids import ID, read_edge, rows_by_id
 from graph_service.stores.sqlite.filtering import Condition
 from graph_service.stores.sqlite.layout import id_list, to_json
 from graph_service.stores.sqlite.pool import ConnectionPool
@@ -92,13 +95,11 @@ class SqliteStore:
 
     async def outline(self) -> Outline:
         def read(db: sqlite3.Connection) -> Outline:
-            rows = _query(
-                db,
-                """SELECT json_group_array(json_array(type, count, json((
-                    SELECT json_group_array(json_array(e.id, e.type, src, dst, json(coalesce(properties, '{}'))))
-                    FROM examples x JOIN edges e ON e.id = x.edge WHERE x.type = r.type)))) FROM relations r""",
-            )
-            relations = {name: RelationOutline(count, [Edge(*edge) for edge in edges]) for name, count, edges in rows}
+            examples: defaultdict[str, list[Edge]] = defaultdict(list)
+            for row in sorted(rows_by_id(db, _query(db, "SELECT json_group_array(edge) FROM examples"))):
+                examples[row[1]].append(read_edge(row))
+            counts = _query(db, "SELECT json_group_object(type, count) FROM relations")
+            relations = {name: RelationOutline(count, examples[name]) for name, count in counts.items()}
             labels = _query(db, "SELECT json_group_object(label, count) FROM labels")
             return Outline(labels, relations, layout.read_meta(db, "glosses") or {})
 
@@ -117,11 +118,9 @@ class SqliteStore:
         return self._named(await self._pool.run(lambda db: _query(db, sql, [after, limit])))
 
     async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
-        sql = """SELECT json_group_array(json_array(node, type, incoming, count))
-                 FROM degrees WHERE node IN (SELECT value FROM json_each(?))"""
         counts: dict[str, dict[Step, int]] = {}
         steps: dict[tuple[str, int], Step] = {}
-        for node, relation, incoming, count in await self._pool.run(lambda db: _query(db, sql, [id_list(ids)])):
+        for node, relation, incoming, count in await self._pool.run(lambda db: _query(db, AT_NODES, [id_list(ids)])):
             step = steps.get((relation, incoming))
             if step is None:
                 step = steps[relation, incoming] = Step(relation, "in" if incoming else "out")
@@ -161,7 +160,7 @@ def _read_edges(db: sqlite3.Connection, read: EdgeRead, neighbors: NodeFilter) -
     conditions = [f"e.{near} = j.value", "e.type = :type"]
     parameters = {"nodes": id_list(read.node_ids), "type": relation, "limit": read.limit}
     if read.after:
-        conditions.append(f"(e.{far}, e.id) > (:after_node, :after_edge)")
+        conditions.append(f"e.{far} >= :after_node AND (e.{far}, edge_id) > (:after_node, :after_edge)")
         parameters.update(after_node=read.after[0], after_edge=read.after[1])
     if read.among:
         conditions.append(f"e.{far} IN (SELECT value FROM json_each(:among))")
@@ -171,9 +170,9 @@ def _read_edges(db: sqlite3.Connection, read: EdgeRead, neighbors: NodeFilter) -
         conditions.append(f"EXISTS (SELECT 1 FROM nodes n WHERE n.id = e.{far} AND {passes.sql})")
         parameters |= passes.parameters
     sql = f"""SELECT json_group_array(json((
-                  SELECT json_group_array(json_array(id, src, dst, json(properties))) FROM (
-                      SELECT * FROM edges e INDEXED BY edges_{direction} WHERE {" AND ".join(conditions)}
-                      ORDER BY e.{far}, e.id LIMIT :limit))))
+                  SELECT json_group_array(json_array(edge_id, src, dst, json(properties))) FROM (
+                      SELECT {ID} AS edge_id, * FROM edges e {layout.BY_DIRECTION[direction]}
+                      WHERE {" AND ".join(conditions)} ORDER BY e.{far}, edge_id LIMIT :limit))))
               FROM json_each(:nodes) j"""
     return [
         Edge(edge_id, relation, src, dst, properties or {})

@@ -1,0 +1,51 @@
+"""Questions whose paths pass through a hub of 100,000 edges, and through one of 1,000."""
+
+import os
+
+import pytest
+
+from tests.benchmarks.measuring import command, medians, ratio, say, services
+from tests.support.databases import Neo4j
+
+_SIZES = {"Bigtown": 100_000, "Smallville": 1_000}
+
+
+def _compare(store, graph):
+    with services(graph) as (_, _, client):
+
+        def asking(question, answer):
+            def ask(hub, number):
+                assert (
+                    client.explore(question.format(hub=hub, number=number))
+                    .answers[0]
+                    .text.startswith(answer.format(hub))
+                )
+
+            return [lambda number, hub=hub: ask(hub, number) for hub in _SIZES]
+
+        past = asking("Who is the mayor of the town that {hub}er{number} lives in?", "Mayor of {}")
+        into = asking("Which people live in the same town as {hub}er{number}?", "{}er")
+        medians(20, *past, *into)
+        most = 2 if store == "SQLite" else None
+        ratio(f"{store}, past the hub", *medians(100, *past), "ms", most)
+        ratio(f"{store}, on to its neighbours", *medians(100, *into), "ms", most)
+
+
+def measure(metaqa, scratch):
+    with (scratch / "hubs.tsv").open("w") as file:
+        for hub, size in _SIZES.items():
+            file.write(f"{hub}\thas_mayor\tMayor of {hub}\n")
+            file.writelines(f"{hub}er{number}\tlives_in\t{hub}\n" for number in range(size - 1))
+    _compare("SQLite", scratch / "hubs.tsv")
+    try:
+        (scratch / "neo4j").mkdir()
+        neo4j = Neo4j(scratch / "neo4j")
+    except pytest.skip.Exception as reason:
+        say(f"Neo4j: {reason}")
+        return
+    try:
+        os.environ.update(neo4j.env)
+        command("load", scratch / "hubs.tsv", "--graph", neo4j.url, "--quiet")
+        _compare("Neo4j", neo4j.url)
+    finally:
+        neo4j.stop()

@@ -1,0 +1,58 @@
+"""MetaQA at 50 nodes: the local decider over gRPC, beside LangChain's graph-retriever in process."""
+
+from statistics import mean, median
+
+from graph_retriever import Content, traverse
+from graph_retriever.adapters.in_memory import InMemory
+from graph_retriever.strategies import Eager
+
+from service_runtime.encoder import Encoder
+from service_runtime.settings import EncoderSettings
+from tests.benchmarks.floor import idle_client
+from tests.benchmarks.measuring import questions, ratio, say, services, timed, triples
+
+_BLOCK = 50
+
+
+def _peer(metaqa):
+    """At its best setting, with our encoder on node names, and numpy rows, which it searches fastest."""
+    encoder, links = Encoder(EncoderSettings()), {}
+    for src, _, dst in triples(metaqa):
+        links.setdefault(src, set()).add(dst)
+        links.setdefault(dst, set()).add(src)
+    nodes = [Content(name, name, encoder.embed_once(name), {"links": sorted(far)}) for name, far in links.items()]
+    store = InMemory(encoder.embed_once, nodes)
+
+    def retrieve(question):
+        strategy = Eager(select_k=50, start_k=1, adjacent_k=20, max_depth=3)
+        return traverse(question, edges=[("links", "$id")], strategy=strategy, store=store)
+
+    return retrieve
+
+
+def _recall(example, nodes):
+    return len({node.id for node in nodes} & set(example["answers"])) / len(set(example["answers"]))
+
+
+def measure(metaqa, scratch):
+    retrieve, every = _peer(metaqa), ([], [], [])
+    with services(metaqa / "kb.txt") as (graph, _, client), idle_client() as idle:
+        for hops in (1, 2, 3):
+            examples, ours, theirs, floor = questions(metaqa, hops), [], [], []
+            # In turns, so that noise falls on all alike, but not each question, since numpy's threads spin on after it.
+            for block in (examples[start : start + _BLOCK] for start in range(0, len(examples), _BLOCK)):
+                before = graph.metric("jev_graph_rpcs_total")
+                ours += (timed(client.explore, example["question"]) for example in block)
+                calls = round((graph.metric("jev_graph_rpcs_total") - before) / len(block))
+                floor += (timed(idle.explore, f"{calls} {len(result.events)}") for _, result in ours[-len(block) :])
+                theirs += (timed(retrieve, example["question"]) for example in block)
+            assert not any(result.stats.degraded_decisions for _, result in ours)
+            for kept, runs in zip(every, (ours, theirs, floor), strict=True):
+                kept += (milliseconds for milliseconds, _ in runs)
+            our_time, their_time, floor_time = (median(kept[-len(examples) :]) for kept in every)
+            ratio(f"{hops} hops, our median / the peer's", our_time, their_time, "ms", 0.5)
+            our_recall = mean(_recall(e, result.nodes) for e, (_, result) in zip(examples, ours, strict=True))
+            their_recall = mean(_recall(e, nodes) for e, (_, nodes) in zip(examples, theirs, strict=True))
+            say(f"  recall {our_recall:.3f} and {their_recall:.3f}; {our_time / floor_time:.1f} times the floor")
+    ratio("all, our median / the peer's", median(every[0]), median(every[1]), "ms", 0.5)
+    ratio("all, our median / the floor", median(every[0]), median(every[2]), "ms")
