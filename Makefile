@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint stubs pins
+.PHONY: demo test lint bench stubs pins
 
 demo: .venv/ready
 	$(BIN)/jev-graph explore "Where did the founder of the company that makes the Kestrel Drone study?" --graph sample:makers
@@ -15,6 +15,12 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/buf lint
+
+# ONLY names some of the benchmarks, such as ONLY="peers hubs".
+bench: .venv/ready
+	@test -n "$(DATA)" || { echo "Give DATA=FOLDER, which holds metaqa/: see docs/speed.md" >&2; exit 2; }
+	$(BIN)/pip install -q -c constraints.txt -e '.[bench]'
+	$(BIN)/python -m tests.benchmarks "$(DATA)" $(ONLY)
 
 stubs: .venv/ready
 	scripts/stubs

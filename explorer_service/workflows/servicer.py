@@ -89,7 +89,7 @@ class WorkflowServicer(service_pb2_grpc.WorkflowServiceServicer):
                 await generation.run()
         except TimeoutError:
             if call.clock.interrupted:
-                raise UnavailableError("INTERRUPTED", "the explorer is shutting down") from None
+                raise UnavailableError("SHUTTING_DOWN", "the explorer is shutting down") from None
             raise DeadlineExceededError("DEADLINE_EXCEEDED", "the time for one call ran out") from None
         log.info("workflow generated", caller=current_caller.get().name, chat_requests=call.usage.chat_requests)
 

@@ -22,7 +22,7 @@ class StageCache:
         self.stages: list[Stage] = []
         if self._path.is_file():
             try:
-                values = json.loads(read_bytes(self._path, CACHE_BYTES * 8, "BAD_CACHE"))
+                values = json.loads(read_bytes(self._path, CACHE_BYTES * 8, "BAD_FILE"))
                 if values["version"] == FORMAT_VERSION:
                     self._keep([Stage(**stage) for stage in values["stages"]])
             except (ValueError, TypeError, KeyError, RecursionError, InvalidArgumentError):
