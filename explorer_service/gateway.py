@@ -89,6 +89,9 @@ class RemoteGraph:
     _clock: Clock
     _caller: Caller
     _token: str = field(repr=False)
+    # What the last reply brought ahead of being asked for. Each is used once.
+    _nodes: dict[str, Node] = field(default_factory=dict)
+    _surveys: dict[frozenset[str], list[Group]] = field(default_factory=dict)
 
     async def _call(self, method: Any, request: Any) -> Any:
         if not self._name and ANY_GRAPH not in self._caller.graphs:
@@ -125,15 +128,24 @@ class RemoteGraph:
                 return
             request.page_token = page.next_page_token
 
-    async def start(self, question: str | None, limit: int) -> Start:
+    async def start(self, question: str | None, limit: int, ahead: int = 0) -> Start:
         stub = self._gateway.stub
         if question is None:
             revision = (await self._call(stub.GetNodes, pb.GetNodesRequest())).revision
             return Start((), await self._schema(revision), revision)
-        request = pb.LookupSeedsRequest(text=question, limit=min(limit, 100), filter=self._filter)
+        request = pb.LookupSeedsRequest(text=question, limit=min(limit, 100), filter=self._filter, survey_seeds=ahead)
         found = await self._call(stub.LookupSeeds, request)
         seeds = [_wire.read_seed(seed) for seed in found.seeds]
+        self._nodes = {node.id: _wire.read_node(node) for node in found.nodes}
+        if found.HasField("survey"):
+            self._keep(found.survey, [[seed.node_id] for seed in seeds[:ahead]])
         return Start(seeds, await self._schema(found.revision), found.revision, found.suggestions, found.warnings)
+
+    def _keep(self, survey: pb.Survey, sets: Sequence[Sequence[str]]) -> None:
+        groups: list[list[Group]] = [[] for _ in sets]
+        for message in survey.groups:
+            groups[message.set_index].append(_group(message))
+        self._surveys = dict(zip(map(frozenset, sets), groups, strict=True))
 
     async def _schema(self, revision: str) -> Schema:
         schema = await self._whole_schema(revision)
@@ -158,25 +170,30 @@ class RemoteGraph:
         return schema
 
     async def nodes(self, ids: Sequence[str]) -> dict[str, Node]:
+        known, self._nodes = self._nodes, {}
+        if known and known.keys() == set(ids):
+            return known
         pages = self._pages(self._gateway.stub.GetNodes, pb.GetNodesRequest(ids=ids, filter=self._filter))
         return {node.id: _wire.read_node(node) async for page in pages for node in page.nodes}
 
     async def survey(self, sets: Sequence[Sequence[str]], samples: int) -> list[list[Group]]:
+        known, self._surveys = self._surveys, {}
+        if known and not samples and known.keys() >= {*(keys := [*map(frozenset, sets)])}:
+            return [known[key] for key in keys]
         groups: list[list[Group]] = [[] for _ in sets]
         for batch in _batches([len(ids) for ids in sets]):
             asked = [pb.NodeSet(ids=sets[number]) for number in batch]
             request = pb.SummarizeRelationsRequest(sets=asked, samples=samples, filter=self._filter)
             async for page in self._pages(self._gateway.stub.SummarizeRelations, request):
-                for g in page.groups:
-                    shown = tuple(Node(sample.id, tuple(sample.labels), sample.name) for sample in g.samples)
-                    groups[batch[g.set_index]].append(Group(_wire.read_step(g.step), g.edge_count, g.node_count, shown))
+                for message in page.groups:
+                    groups[batch[message.set_index]].append(_group(message))
         return groups
 
-    async def neighbors(self, fetches: Sequence[Fetch]) -> tuple[list[Fetched], dict[str, Node]]:
+    async def neighbors(self, fetches: Sequence[Fetch], ahead: bool = False) -> tuple[list[Fetched], dict[str, Node]]:
         found = [Fetched() for _ in fetches]
         nodes = {}
         for batch in _batches([len(fetch.node_ids) + len(fetch.among) for fetch in fetches]):
-            request = pb.GetNeighborsRequest(filter=self._filter)
+            request = pb.GetNeighborsRequest(filter=self._filter, survey=ahead)
             for fetch in (fetches[number] for number in batch):
                 step = _wire.step_message(fetch.step)
                 request.queries.add(node_ids=fetch.node_ids, step=step, limit=fetch.limit, among_ids=fetch.among)
@@ -186,7 +203,15 @@ class RemoteGraph:
                     fetched = found[batch[result.query_index]]
                     fetched.edges += map(_wire.read_edge, result.edges)
                     fetched.truncated |= result.truncated
+                if page.HasField("survey"):
+                    reached = [[e.ends(fetches[n].step.direction)[1] for e in found[n].edges] for n in batch]
+                    self._keep(page.survey, reached)
         return found, nodes
+
+
+def _group(message: pb.RelationGroup) -> Group:
+    shown = tuple(Node(sample.id, tuple(sample.labels), sample.name) for sample in message.samples)
+    return Group(_wire.read_step(message.step), message.edge_count, message.node_count, shown)
 
 
 def _uncounted(relations: Mapping[str, Relation]) -> dict[str, Relation]:

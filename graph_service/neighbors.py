@@ -58,6 +58,8 @@ class NeighborPage:
         self._pager: Pager[tuple[int, int, int, int, str, str]] = Pager(request, (0, 0, 0, 0, "", ""))
         self._given = [0] * len(self._steps)
         self._truncated: set[int] = set()
+        # For each query, the far ends of the edges in this page.
+        self.reached: list[list[str]] = [[] for _ in self._steps]
 
     async def fetch(self) -> pb.GetNeighborsResponse:
         store = self._store
@@ -102,6 +104,7 @@ class NeighborPage:
                 response.nodes.append(node)
                 sent.add(far)
             edge_count += 1
+            self.reached[visit.query].append(far)
             visit.given, visit.after = visit.given + 1, (far, edge.id)
             self._given[visit.query] += 1
         if resume := resume or next(visits, None):

@@ -13,13 +13,18 @@ from jev_graph import InvalidArgumentError
 from jev_graph._wire import is_step, node_message, seed_message
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import graph_pb2_grpc
-from service_runtime.limits import check_limit, in_parts
+from service_runtime.limits import PART_BYTES, M, check_limit, in_parts
 from service_runtime.server import Service
 from service_runtime.status import RpcContext
 
 _DEFAULT_SEEDS, _MOST_SEEDS = 8, 100
 _DEFAULT_SAMPLES, _MOST_SAMPLES = 3, 20
 _MOST_PAGE_SIZE = 10_000
+
+
+def _add_if_small(response: M, more: M) -> None:
+    if response.ByteSize() + more.ByteSize() <= PART_BYTES:
+        response.MergeFrom(more)
 
 
 class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
@@ -39,12 +44,17 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         revision = await graph.store.revision()
         store, allowed = for_seeds(request.filter, graph.store)
         found = await graph.resolver.resolve(request.text, store, await graph.outline(revision), allowed)
-        return pb.LookupSeedsResponse(
+        response = pb.LookupSeedsResponse(
             seeds=map(seed_message, found.seeds[: request.limit or _DEFAULT_SEEDS]),
             suggestions=found.suggestions,
             warnings=found.warnings,
             revision=revision,
         )
+        if ids := [seed.node_id for seed in response.seeds[: request.survey_seeds]]:
+            nodes = map(node_message, (await store.get_nodes(ids)).values())
+            groups = await summarize(graph.store, [[node_id] for node_id in ids], 0, request.filter)
+            _add_if_small(response, pb.LookupSeedsResponse(nodes=nodes, survey=pb.Survey(groups=groups)))
+        return response
 
     async def GetNodes(self, request: pb.GetNodesRequest, context: RpcContext) -> pb.GetNodesResponse:
         check_limit("max_ids", len(request.ids), self._settings.max_ids)
@@ -79,7 +89,11 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         if not all(is_step(query.step) for query in request.queries):
             raise InvalidArgumentError("INVALID_REQUEST", "each query's step needs a type and a direction")
         store = self._catalog.find(request.graph).store
-        response = await NeighborPage(store, request, request.page_size or _MOST_PAGE_SIZE).fetch()
+        page = NeighborPage(store, request, request.page_size or _MOST_PAGE_SIZE)
+        response = await page.fetch()
+        if request.survey and not (request.page_token or response.next_page_token):
+            groups = await summarize(store, page.reached, 0, request.filter)
+            _add_if_small(response, pb.GetNeighborsResponse(survey=pb.Survey(groups=groups)))
         response.revision = await store.revision()
         return response
 

@@ -1,6 +1,7 @@
 """A gRPC server with access control, health checks, reflection and a graceful stop."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import grpc
+import uvloop
 from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
@@ -148,13 +150,16 @@ def run_server(name: str, server: AbstractAsyncContextManager[object], logs: Log
     configure_logging(logs)
     adopt_http_logs()
     with exporting(name):
-        asyncio.run(_serve_until_signal(server))
+        uvloop.run(_serve_until_signal(server))
 
 
 async def _serve_until_signal(server: AbstractAsyncContextManager[object]) -> None:
     stop = asyncio.Event()
     loop = asyncio.get_running_loop()
     async with server:
+        # A round makes thousands of short-lived objects, and each collection would go through all that start-up made.
+        gc.freeze()
+        gc.set_threshold(20_000)
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stop.set)
         await stop.wait()

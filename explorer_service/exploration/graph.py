@@ -93,11 +93,14 @@ class Fetched:
 class Graph(Protocol):
     """One graph, under one caller's filter."""
 
-    async def start(self, question: str | None, limit: int) -> Start:
-        """With no question, only the schema."""
+    async def start(self, question: str | None, limit: int, ahead: int = 0) -> Start:
+        """With no question, only the schema. `ahead` hints how many seeds will be fetched and surveyed next."""
 
     async def nodes(self, ids: Sequence[str]) -> Mapping[str, Node]: ...
 
     async def survey(self, sets: Sequence[Sequence[str]], samples: int) -> Sequence[Sequence[Group]]: ...
 
-    async def neighbors(self, fetches: Sequence[Fetch]) -> tuple[Sequence[Fetched], Mapping[str, Node]]: ...
+    async def neighbors(
+        self, fetches: Sequence[Fetch], ahead: bool = False
+    ) -> tuple[Sequence[Fetched], Mapping[str, Node]]:
+        """`ahead` hints that what each fetch reaches will be surveyed next, without samples."""

@@ -92,8 +92,10 @@ class Run:
                 dead_end = not any(branch.groups for branch in walk.frontier)
                 self._reason = self._limit(0) or ("frontier_empty" if dead_end else "empty_expand")
             else:
+                last = self._decision.action == "last_hop" or self._limit(self._rounds)
                 async with self.clock.running():
-                    growth = await walk.expand(self._graph, expansions, settings.group_cap, settings.max_visited)
+                    ahead = not (last or settings.samples)
+                    growth = await walk.expand(self._graph, expansions, settings.group_cap, settings.max_visited, ahead)
                 self._judged = False
                 for event in self._events.grown(self._rounds, growth):
                     yield event

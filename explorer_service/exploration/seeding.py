@@ -15,7 +15,7 @@ _MATCHES = 48
 
 async def begin(plan: Plan, graph: Graph) -> tuple[Walk, Start]:
     most = min(plan.settings.max_seeds, plan.settings.max_visited)
-    start = await graph.start(None if plan.seed_ids else plan.question, max(_MATCHES, most + 1))
+    start = await graph.start(None if plan.seed_ids else plan.question, max(_MATCHES, most + 1), most)
     _check_filter(plan, start.schema)
     if plan.seed_ids:
         nodes = await graph.nodes(plan.seed_ids)

@@ -53,7 +53,9 @@ class Walk:
                 kept.append(replace(expansion, node_ids=node_ids))
         return kept
 
-    async def expand(self, graph: Graph, expansions: Sequence[Expansion], cap: int, max_visited: int) -> Growth:
+    async def expand(
+        self, graph: Graph, expansions: Sequence[Expansion], cap: int, max_visited: int, ahead: bool
+    ) -> Growth:
         sizes = [next(g.edge_count for g in self.branches[e.branch].groups if g.step == e.step) for e in expansions]
         best = max(expansion.score for expansion in expansions) or 1
         capped = [
@@ -62,7 +64,7 @@ class Walk:
         ]
         limits = _share_room(capped, max_visited - len(self.nodes))
         fetches = [Fetch(e.node_ids, e.step, limit) for e, limit in zip(expansions, limits, strict=True)]
-        found, nodes = await graph.neighbors(fetches)
+        found, nodes = await graph.neighbors(fetches, ahead)
         nodes = {**nodes, **await self._prefer(graph, expansions, fetches, found)}
 
         growth = Growth()

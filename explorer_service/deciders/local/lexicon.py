@@ -63,6 +63,8 @@ class Lexicon:
 
     def __init__(self, schema: Schema, encoder: Encoder | None, weights: Weights) -> None:
         self.weights = weights
+        # The steps and property keys that have been scored, and so embedded.
+        self.met: set[object] = set()
         self._schema = schema
         self.end = schema.end
         self._encoder = encoder

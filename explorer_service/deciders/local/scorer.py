@@ -23,6 +23,8 @@ _RETRY_SECONDS = 300
 # A profile's scores are sharp, so the walk can stop on a smaller lead.
 _FITTED_MARGIN = 0.2
 _KEPT_OPEN = 0.1
+# Within these, and with nothing new to the lexicon, a trip to a thread would add much to the scoring's time.
+_FEW_NAMES, _SHORT_QUESTION, _MOST_MET = 100, 200, 10_000
 _SEMANTIC, _NOISY = 0.35, -1.0
 
 _lexicon = lru_cache(_CACHED_GRAPHS)(Lexicon)
@@ -91,8 +93,16 @@ class LocalScorer:
         self._profile = profile
 
     async def score(self, context: Context) -> Scores:
+        encoder, frontier = await self._model.encoder(), context.frontier
+        met = self._model.lexicon(context.schema, encoder).met
+        names: list[object] = [group.step for branch in frontier for group in branch.groups]
+        names += (target.property for branch in frontier for target in context.properties(branch))
+        if met and met.issuperset(names) and len(names) <= _FEW_NAMES and len(context.question) <= _SHORT_QUESTION:
+            return self._score(context, encoder)
         # A new word takes the encoder a millisecond or two, and a new graph has hundreds.
-        return await asyncio.to_thread(self._score, context, await self._model.encoder())
+        scores = await asyncio.to_thread(self._score, context, encoder)
+        met.update(names if len(met) < _MOST_MET else ())
+        return scores
 
     def _score(self, context: Context, encoder: Encoder) -> Scores:
         weights, profile = self._model.weights, self._profile

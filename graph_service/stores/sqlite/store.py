@@ -21,7 +21,7 @@ from graph_service.stores.sqlite.counts import AT_NODES
 from graph_service.stores.sqlite.edge_ids import ID, read_edge, rows_by_id
 from graph_service.stores.sqlite.filtering import Condition
 from graph_service.stores.sqlite.layout import id_list, to_json
-from graph_service.stores.sqlite.pool import ConnectionPool
+from graph_service.stores.sqlite.pool import BUSY_SECONDS, ConnectionPool
 from graph_service.stores.sqlite.search import matching_keys
 from graph_service.stores.sqlite.writer import writing
 from jev_graph import Edge, FailedPreconditionError, Node, Step
@@ -29,13 +29,19 @@ from service_runtime.text import name_key
 
 _THREADS = 4
 _MOST_NAMESAKES = 50
-_BUSY_SECONDS = 30
+_CACHE_KIB = 16_384
 _NODES = "SELECT json_group_array(json_array(id, json(body))) FROM "
 
 
 def connect(path: Path, mode: str) -> sqlite3.Connection:
     uri = f"{path.resolve().as_uri()}?mode={mode}"
-    return sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    return sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def _reader(path: Path) -> sqlite3.Connection:
+    connection = connect(path, "rw")
+    connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+    return connection
 
 
 def _query(connection: sqlite3.Connection, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> Any:
@@ -71,7 +77,7 @@ class SqliteStore:
                 if writable:
                     connection.execute("PRAGMA journal_mode = WAL")
             # All are opened now, so that they go on reading this file if a newer index replaces it.
-            readers = ConnectionPool([connect(path, "rw") for _ in range(_THREADS)])
+            readers = ConnectionPool([_reader(path) for _ in range(_THREADS)])
             return cls(readers, naming, ConnectionPool([connect(path, "rw")]) if writable else None)
         except sqlite3.DatabaseError as error:
             raise FailedPreconditionError("STORE_UNREADABLE", f"cannot open the store {path}: {error}") from None
@@ -91,7 +97,7 @@ class SqliteStore:
         return await (self._writer or self._pool).run(apply)
 
     async def revision(self) -> str:
-        return str(await self._pool.run(lambda db: layout.read_meta(db, "revision")))
+        return str(await self._pool.read(lambda db: layout.read_meta(db, "revision")))
 
     async def outline(self) -> Outline:
         def read(db: sqlite3.Connection) -> Outline:
@@ -103,24 +109,24 @@ class SqliteStore:
             labels = _query(db, "SELECT json_group_object(label, count) FROM labels")
             return Outline(labels, relations, layout.read_meta(db, "glosses") or {})
 
-        return await self._pool.run(read)
+        return await self._pool.read(read)
 
     def _named(self, rows: list[Any]) -> list[Node]:
         return [self.naming.apply(layout.read_node(node_id, body)) for node_id, body in rows]
 
     async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
         sql = _NODES + "nodes WHERE id IN (SELECT value FROM json_each(?))"
-        rows = await self._pool.run(lambda db: _query(db, sql, [id_list(ids)]))
+        rows = await self._pool.read(lambda db: _query(db, sql, [id_list(ids)]))
         return {node.id: node for node in self._named(rows)}
 
     async def list_nodes(self, after: str, limit: int) -> list[Node]:
         sql = _NODES + "(SELECT id, body FROM nodes WHERE id > ? ORDER BY id LIMIT ?)"
-        return self._named(await self._pool.run(lambda db: _query(db, sql, [after, limit])))
+        return self._named(await self._pool.read(lambda db: _query(db, sql, [after, limit])))
 
     async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
         counts: dict[str, dict[Step, int]] = {}
         steps: dict[tuple[str, int], Step] = {}
-        for node, relation, incoming, count in await self._pool.run(lambda db: _query(db, AT_NODES, [id_list(ids)])):
+        for node, relation, incoming, count in await self._pool.read(lambda db: _query(db, AT_NODES, [id_list(ids)])):
             step = steps.get((relation, incoming))
             if step is None:
                 step = steps[relation, incoming] = Step(relation, "in" if incoming else "out")
@@ -128,24 +134,24 @@ class SqliteStore:
         return counts
 
     async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> list[list[Edge]]:
-        return await self._pool.run(lambda db: [_read_edges(db, read, neighbors) for read in reads])
+        return await self._pool.read(lambda db: [_read_edges(db, read, neighbors) for read in reads])
 
     async def passing(self, ids: Sequence[str], allowed: NodeFilter) -> list[str]:
         passes = Condition(allowed)
         sql = (
             f"SELECT json_group_array(id) FROM nodes n WHERE id IN (SELECT value FROM json_each(:ids)) AND {passes.sql}"
         )
-        return list(await self._pool.run(lambda db: _query(db, sql, {"ids": id_list(ids), **passes.parameters})))
+        return list(await self._pool.read(lambda db: _query(db, sql, {"ids": id_list(ids), **passes.parameters})))
 
     async def find_named(self, names: Sequence[str]) -> list[Node]:
         sql = f"""{_NODES} nodes WHERE key IN (
                       SELECT found.value FROM json_each(?) wanted, json_each((SELECT json_group_array(node) FROM (
                           SELECT node FROM names WHERE name = wanted.value LIMIT {_MOST_NAMESAKES}))) found)"""
-        return self._named(await self._pool.run(lambda db: _query(db, sql, [to_json([*map(name_key, names)])])))
+        return self._named(await self._pool.read(lambda db: _query(db, sql, [to_json([*map(name_key, names)])])))
 
     async def search(self, search: Search) -> list[Node]:
         sql = _NODES + "(SELECT nodes.id, body FROM json_each(?) j CROSS JOIN nodes ON nodes.key = j.value)"
-        return self._named(await self._pool.run(lambda db: _query(db, sql, [to_json(matching_keys(db, search))])))
+        return self._named(await self._pool.read(lambda db: _query(db, sql, [to_json(matching_keys(db, search))])))
 
     async def close(self) -> None:
         await self._pool.close()

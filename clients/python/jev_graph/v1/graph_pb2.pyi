@@ -29,11 +29,14 @@ class LookupSeedsRequest(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     FILTER_FIELD_NUMBER: _builtins.int
+    SURVEY_SEEDS_FIELD_NUMBER: _builtins.int
     graph: _builtins.str
     text: _builtins.str
     """A question or a name, at most 8 KiB."""
     limit: _builtins.int
     """The most seeds to return. Default 8, at most 100."""
+    survey_seeds: _builtins.int
+    """Asks for the nodes of this many of the best seeds, and for a survey with a set for each."""
     @_builtins.property
     def filter(self) -> _model_pb2.Filter:
         """Only `exclude_labels` and `scopes` apply to seeds."""
@@ -45,10 +48,11 @@ class LookupSeedsRequest(_message.Message):
         text: _builtins.str = ...,
         limit: _builtins.int | None = ...,
         filter: _model_pb2.Filter | None = ...,
+        survey_seeds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "filter", b"filter", "limit", b"limit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "filter", b"filter", "graph", b"graph", "limit", b"limit", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "filter", b"filter", "graph", b"graph", "limit", b"limit", "survey_seeds", b"survey_seeds", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
@@ -66,6 +70,8 @@ class LookupSeedsResponse(_message.Message):
     SUGGESTIONS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    NODES_FIELD_NUMBER: _builtins.int
+    SURVEY_FIELD_NUMBER: _builtins.int
     revision: _builtins.str
     @_builtins.property
     def seeds(self) -> _containers.RepeatedCompositeFieldContainer[_model_pb2.Seed]:
@@ -79,6 +85,12 @@ class LookupSeedsResponse(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Reasons why the lookup may have missed a node, such as a missing index."""
 
+    @_builtins.property
+    def nodes(self) -> _containers.RepeatedCompositeFieldContainer[_model_pb2.Node]:
+        """Both are left out if they would make the reply large."""
+
+    @_builtins.property
+    def survey(self) -> Global___Survey: ...
     def __init__(
         self,
         *,
@@ -86,14 +98,38 @@ class LookupSeedsResponse(_message.Message):
         suggestions: _abc.Iterable[_builtins.str] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         revision: _builtins.str = ...,
+        nodes: _abc.Iterable[_model_pb2.Node] | None = ...,
+        survey: Global___Survey | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["survey", b"survey"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision", "seeds", b"seeds", "suggestions", b"suggestions", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["nodes", b"nodes", "revision", b"revision", "seeds", b"seeds", "suggestions", b"suggestions", "survey", b"survey", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LookupSeedsResponse: _TypeAlias = LookupSeedsResponse  # noqa: Y015
+
+@_typing.final
+class Survey(_message.Message):
+    """What SummarizeRelations would give next, without samples. It saves a call."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GROUPS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___RelationGroup]: ...
+    def __init__(
+        self,
+        *,
+        groups: _abc.Iterable[Global___RelationGroup] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["groups", b"groups"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Survey: _TypeAlias = Survey  # noqa: Y015
 
 @_typing.final
 class GetNodesRequest(_message.Message):
@@ -371,10 +407,13 @@ class GetNeighborsRequest(_message.Message):
     FILTER_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    SURVEY_FIELD_NUMBER: _builtins.int
     graph: _builtins.str
     page_size: _builtins.int
     """The most edges in one page. Default and most 10,000."""
     page_token: _builtins.str
+    survey: _builtins.bool
+    """Asks for a survey with a set for each query: the nodes that it reached."""
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___NeighborQuery]:
         """At most 100,000 ids in all."""
@@ -389,10 +428,11 @@ class GetNeighborsRequest(_message.Message):
         filter: _model_pb2.Filter | None = ...,
         page_size: _builtins.int | None = ...,
         page_token: _builtins.str = ...,
+        survey: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "filter", b"filter", "page_size", b"page_size"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "filter", b"filter", "graph", b"graph", "page_size", b"page_size", "page_token", b"page_token", "queries", b"queries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "filter", b"filter", "graph", b"graph", "page_size", b"page_size", "page_token", b"page_token", "queries", b"queries", "survey", b"survey"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__page_size: _TypeAlias = _typing.Literal["page_size"]  # noqa: Y015
     _WhichOneofArgType__page_size: _TypeAlias = _typing.Literal["_page_size", b"_page_size"]  # noqa: Y015
@@ -442,6 +482,7 @@ class GetNeighborsResponse(_message.Message):
     NODES_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    SURVEY_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     revision: _builtins.str
     @_builtins.property
@@ -450,6 +491,10 @@ class GetNeighborsResponse(_message.Message):
     def nodes(self) -> _containers.RepeatedCompositeFieldContainer[_model_pb2.Node]:
         """The far end of every edge in this page, once each."""
 
+    @_builtins.property
+    def survey(self) -> Global___Survey:
+        """Left out unless the whole reply is one small page."""
+
     def __init__(
         self,
         *,
@@ -457,10 +502,11 @@ class GetNeighborsResponse(_message.Message):
         nodes: _abc.Iterable[_model_pb2.Node] | None = ...,
         next_page_token: _builtins.str = ...,
         revision: _builtins.str = ...,
+        survey: Global___Survey | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["survey", b"survey"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "nodes", b"nodes", "results", b"results", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "nodes", b"nodes", "results", b"results", "revision", b"revision", "survey", b"survey"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
