@@ -30,7 +30,9 @@ type LookupSeedsRequest struct {
 	// The most seeds to return. Default 8, at most 100.
 	Limit *uint32 `protobuf:"varint,3,opt,name=limit,proto3,oneof" json:"limit,omitempty"`
 	// Only `exclude_labels` and `scopes` apply to seeds.
-	Filter        *Filter `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
+	Filter *Filter `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
+	// Asks for the nodes of this many of the best seeds, and for a survey with a set for each.
+	SurveySeeds   uint32 `protobuf:"varint,5,opt,name=survey_seeds,json=surveySeeds,proto3" json:"survey_seeds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -93,6 +95,13 @@ func (x *LookupSeedsRequest) GetFilter() *Filter {
 	return nil
 }
 
+func (x *LookupSeedsRequest) GetSurveySeeds() uint32 {
+	if x != nil {
+		return x.SurveySeeds
+	}
+	return 0
+}
+
 // The nodes that a text names.
 type LookupSeedsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -101,8 +110,11 @@ type LookupSeedsResponse struct {
 	// The nearest names, when there is no seed.
 	Suggestions []string `protobuf:"bytes,2,rep,name=suggestions,proto3" json:"suggestions,omitempty"`
 	// Reasons why the lookup may have missed a node, such as a missing index.
-	Warnings      []string `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
-	Revision      string   `protobuf:"bytes,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	Warnings []string `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Revision string   `protobuf:"bytes,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Both are left out if they would make the reply large.
+	Nodes         []*Node `protobuf:"bytes,5,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	Survey        *Survey `protobuf:"bytes,6,opt,name=survey,proto3" json:"survey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -165,6 +177,65 @@ func (x *LookupSeedsResponse) GetRevision() string {
 	return ""
 }
 
+func (x *LookupSeedsResponse) GetNodes() []*Node {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *LookupSeedsResponse) GetSurvey() *Survey {
+	if x != nil {
+		return x.Survey
+	}
+	return nil
+}
+
+// What SummarizeRelations would give next, without samples. It saves a call.
+type Survey struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Groups        []*RelationGroup       `protobuf:"bytes,1,rep,name=groups,proto3" json:"groups,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Survey) Reset() {
+	*x = Survey{}
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Survey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Survey) ProtoMessage() {}
+
+func (x *Survey) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Survey.ProtoReflect.Descriptor instead.
+func (*Survey) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Survey) GetGroups() []*RelationGroup {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
 // Nodes to fetch.
 type GetNodesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -180,7 +251,7 @@ type GetNodesRequest struct {
 
 func (x *GetNodesRequest) Reset() {
 	*x = GetNodesRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[2]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -192,7 +263,7 @@ func (x *GetNodesRequest) String() string {
 func (*GetNodesRequest) ProtoMessage() {}
 
 func (x *GetNodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[2]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -205,7 +276,7 @@ func (x *GetNodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodesRequest.ProtoReflect.Descriptor instead.
 func (*GetNodesRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{2}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *GetNodesRequest) GetGraph() string {
@@ -248,7 +319,7 @@ type GetNodesResponse struct {
 
 func (x *GetNodesResponse) Reset() {
 	*x = GetNodesResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[3]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -260,7 +331,7 @@ func (x *GetNodesResponse) String() string {
 func (*GetNodesResponse) ProtoMessage() {}
 
 func (x *GetNodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[3]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -273,7 +344,7 @@ func (x *GetNodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodesResponse.ProtoReflect.Descriptor instead.
 func (*GetNodesResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{3}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GetNodesResponse) GetNodes() []*Node {
@@ -307,7 +378,7 @@ type NodeSet struct {
 
 func (x *NodeSet) Reset() {
 	*x = NodeSet{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[4]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -319,7 +390,7 @@ func (x *NodeSet) String() string {
 func (*NodeSet) ProtoMessage() {}
 
 func (x *NodeSet) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[4]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -332,7 +403,7 @@ func (x *NodeSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeSet.ProtoReflect.Descriptor instead.
 func (*NodeSet) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{4}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *NodeSet) GetIds() []string {
@@ -358,7 +429,7 @@ type SummarizeRelationsRequest struct {
 
 func (x *SummarizeRelationsRequest) Reset() {
 	*x = SummarizeRelationsRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[5]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -370,7 +441,7 @@ func (x *SummarizeRelationsRequest) String() string {
 func (*SummarizeRelationsRequest) ProtoMessage() {}
 
 func (x *SummarizeRelationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[5]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -383,7 +454,7 @@ func (x *SummarizeRelationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SummarizeRelationsRequest.ProtoReflect.Descriptor instead.
 func (*SummarizeRelationsRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{5}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SummarizeRelationsRequest) GetGraph() string {
@@ -434,7 +505,7 @@ type NodeSummary struct {
 
 func (x *NodeSummary) Reset() {
 	*x = NodeSummary{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[6]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -446,7 +517,7 @@ func (x *NodeSummary) String() string {
 func (*NodeSummary) ProtoMessage() {}
 
 func (x *NodeSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[6]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -459,7 +530,7 @@ func (x *NodeSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeSummary.ProtoReflect.Descriptor instead.
 func (*NodeSummary) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{6}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *NodeSummary) GetId() string {
@@ -501,7 +572,7 @@ type RelationGroup struct {
 
 func (x *RelationGroup) Reset() {
 	*x = RelationGroup{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[7]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -513,7 +584,7 @@ func (x *RelationGroup) String() string {
 func (*RelationGroup) ProtoMessage() {}
 
 func (x *RelationGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[7]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -526,7 +597,7 @@ func (x *RelationGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RelationGroup.ProtoReflect.Descriptor instead.
 func (*RelationGroup) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{7}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RelationGroup) GetSetIndex() uint32 {
@@ -576,7 +647,7 @@ type SummarizeRelationsResponse struct {
 
 func (x *SummarizeRelationsResponse) Reset() {
 	*x = SummarizeRelationsResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[8]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -588,7 +659,7 @@ func (x *SummarizeRelationsResponse) String() string {
 func (*SummarizeRelationsResponse) ProtoMessage() {}
 
 func (x *SummarizeRelationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[8]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -601,7 +672,7 @@ func (x *SummarizeRelationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SummarizeRelationsResponse.ProtoReflect.Descriptor instead.
 func (*SummarizeRelationsResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{8}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SummarizeRelationsResponse) GetGroups() []*RelationGroup {
@@ -642,7 +713,7 @@ type NeighborQuery struct {
 
 func (x *NeighborQuery) Reset() {
 	*x = NeighborQuery{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -654,7 +725,7 @@ func (x *NeighborQuery) String() string {
 func (*NeighborQuery) ProtoMessage() {}
 
 func (x *NeighborQuery) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -667,7 +738,7 @@ func (x *NeighborQuery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NeighborQuery.ProtoReflect.Descriptor instead.
 func (*NeighborQuery) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{9}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *NeighborQuery) GetNodeIds() []string {
@@ -706,15 +777,17 @@ type GetNeighborsRequest struct {
 	Queries []*NeighborQuery `protobuf:"bytes,2,rep,name=queries,proto3" json:"queries,omitempty"`
 	Filter  *Filter          `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
 	// The most edges in one page. Default and most 10,000.
-	PageSize      *uint32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3,oneof" json:"page_size,omitempty"`
-	PageToken     string  `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  *uint32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3,oneof" json:"page_size,omitempty"`
+	PageToken string  `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Asks for a survey with a set for each query: the nodes that it reached.
+	Survey        bool `protobuf:"varint,6,opt,name=survey,proto3" json:"survey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetNeighborsRequest) Reset() {
 	*x = GetNeighborsRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -726,7 +799,7 @@ func (x *GetNeighborsRequest) String() string {
 func (*GetNeighborsRequest) ProtoMessage() {}
 
 func (x *GetNeighborsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -739,7 +812,7 @@ func (x *GetNeighborsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNeighborsRequest.ProtoReflect.Descriptor instead.
 func (*GetNeighborsRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{10}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetNeighborsRequest) GetGraph() string {
@@ -777,6 +850,13 @@ func (x *GetNeighborsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *GetNeighborsRequest) GetSurvey() bool {
+	if x != nil {
+		return x.Survey
+	}
+	return false
+}
+
 // What one query found, or the part of it in this page.
 type NeighborResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -792,7 +872,7 @@ type NeighborResult struct {
 
 func (x *NeighborResult) Reset() {
 	*x = NeighborResult{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -804,7 +884,7 @@ func (x *NeighborResult) String() string {
 func (*NeighborResult) ProtoMessage() {}
 
 func (x *NeighborResult) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -817,7 +897,7 @@ func (x *NeighborResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NeighborResult.ProtoReflect.Descriptor instead.
 func (*NeighborResult) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{11}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *NeighborResult) GetQueryIndex() uint32 {
@@ -849,13 +929,15 @@ type GetNeighborsResponse struct {
 	Nodes         []*Node `protobuf:"bytes,2,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	NextPageToken string  `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	Revision      string  `protobuf:"bytes,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Left out unless the whole reply is one small page.
+	Survey        *Survey `protobuf:"bytes,5,opt,name=survey,proto3" json:"survey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetNeighborsResponse) Reset() {
 	*x = GetNeighborsResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -867,7 +949,7 @@ func (x *GetNeighborsResponse) String() string {
 func (*GetNeighborsResponse) ProtoMessage() {}
 
 func (x *GetNeighborsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -880,7 +962,7 @@ func (x *GetNeighborsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNeighborsResponse.ProtoReflect.Descriptor instead.
 func (*GetNeighborsResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{12}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GetNeighborsResponse) GetResults() []*NeighborResult {
@@ -911,6 +993,13 @@ func (x *GetNeighborsResponse) GetRevision() string {
 	return ""
 }
 
+func (x *GetNeighborsResponse) GetSurvey() *Survey {
+	if x != nil {
+		return x.Survey
+	}
+	return nil
+}
+
 // A graph to describe.
 type GetSchemaRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -922,7 +1011,7 @@ type GetSchemaRequest struct {
 
 func (x *GetSchemaRequest) Reset() {
 	*x = GetSchemaRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -934,7 +1023,7 @@ func (x *GetSchemaRequest) String() string {
 func (*GetSchemaRequest) ProtoMessage() {}
 
 func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -947,7 +1036,7 @@ func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaRequest.ProtoReflect.Descriptor instead.
 func (*GetSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{13}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetSchemaRequest) GetGraph() string {
@@ -975,7 +1064,7 @@ type LabelSchema struct {
 
 func (x *LabelSchema) Reset() {
 	*x = LabelSchema{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -987,7 +1076,7 @@ func (x *LabelSchema) String() string {
 func (*LabelSchema) ProtoMessage() {}
 
 func (x *LabelSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1000,7 +1089,7 @@ func (x *LabelSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LabelSchema.ProtoReflect.Descriptor instead.
 func (*LabelSchema) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{14}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *LabelSchema) GetLabel() string {
@@ -1033,7 +1122,7 @@ type EndSchema struct {
 
 func (x *EndSchema) Reset() {
 	*x = EndSchema{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1045,7 +1134,7 @@ func (x *EndSchema) String() string {
 func (*EndSchema) ProtoMessage() {}
 
 func (x *EndSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1058,7 +1147,7 @@ func (x *EndSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndSchema.ProtoReflect.Descriptor instead.
 func (*EndSchema) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{15}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *EndSchema) GetLabels() []string {
@@ -1106,7 +1195,7 @@ type RelationSchema struct {
 
 func (x *RelationSchema) Reset() {
 	*x = RelationSchema{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1118,7 +1207,7 @@ func (x *RelationSchema) String() string {
 func (*RelationSchema) ProtoMessage() {}
 
 func (x *RelationSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1131,7 +1220,7 @@ func (x *RelationSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RelationSchema.ProtoReflect.Descriptor instead.
 func (*RelationSchema) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{16}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *RelationSchema) GetType() string {
@@ -1189,7 +1278,7 @@ type GetSchemaResponse struct {
 
 func (x *GetSchemaResponse) Reset() {
 	*x = GetSchemaResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1201,7 +1290,7 @@ func (x *GetSchemaResponse) String() string {
 func (*GetSchemaResponse) ProtoMessage() {}
 
 func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1214,7 +1303,7 @@ func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaResponse.ProtoReflect.Descriptor instead.
 func (*GetSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{17}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GetSchemaResponse) GetLabels() []*LabelSchema {
@@ -1255,7 +1344,7 @@ type ListGraphsRequest struct {
 
 func (x *ListGraphsRequest) Reset() {
 	*x = ListGraphsRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1267,7 +1356,7 @@ func (x *ListGraphsRequest) String() string {
 func (*ListGraphsRequest) ProtoMessage() {}
 
 func (x *ListGraphsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1280,7 +1369,7 @@ func (x *ListGraphsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGraphsRequest.ProtoReflect.Descriptor instead.
 func (*ListGraphsRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{18}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListGraphsRequest) GetPageToken() string {
@@ -1303,7 +1392,7 @@ type GraphInfo struct {
 
 func (x *GraphInfo) Reset() {
 	*x = GraphInfo{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1315,7 +1404,7 @@ func (x *GraphInfo) String() string {
 func (*GraphInfo) ProtoMessage() {}
 
 func (x *GraphInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1328,7 +1417,7 @@ func (x *GraphInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GraphInfo.ProtoReflect.Descriptor instead.
 func (*GraphInfo) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{19}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GraphInfo) GetName() string {
@@ -1363,7 +1452,7 @@ type ListGraphsResponse struct {
 
 func (x *ListGraphsResponse) Reset() {
 	*x = ListGraphsResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1375,7 +1464,7 @@ func (x *ListGraphsResponse) String() string {
 func (*ListGraphsResponse) ProtoMessage() {}
 
 func (x *ListGraphsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1388,7 +1477,7 @@ func (x *ListGraphsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGraphsResponse.ProtoReflect.Descriptor instead.
 func (*ListGraphsResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{20}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListGraphsResponse) GetGraphs() []*GraphInfo {
@@ -1409,18 +1498,23 @@ var File_jev_graph_v1_graph_proto protoreflect.FileDescriptor
 
 const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\n" +
-	"\x18jev_graph/v1/graph.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"\x91\x01\n" +
+	"\x18jev_graph/v1/graph.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"\xb4\x01\n" +
 	"\x12LookupSeedsRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n" +
 	"\x05limit\x18\x03 \x01(\rH\x00R\x05limit\x88\x01\x01\x12,\n" +
-	"\x06filter\x18\x04 \x01(\v2\x14.jev_graph.v1.FilterR\x06filterB\b\n" +
-	"\x06_limit\"\x99\x01\n" +
+	"\x06filter\x18\x04 \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\x12!\n" +
+	"\fsurvey_seeds\x18\x05 \x01(\rR\vsurveySeedsB\b\n" +
+	"\x06_limit\"\xf1\x01\n" +
 	"\x13LookupSeedsResponse\x12(\n" +
 	"\x05seeds\x18\x01 \x03(\v2\x12.jev_graph.v1.SeedR\x05seeds\x12 \n" +
 	"\vsuggestions\x18\x02 \x03(\tR\vsuggestions\x12\x1a\n" +
 	"\bwarnings\x18\x03 \x03(\tR\bwarnings\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\tR\brevision\"\x86\x01\n" +
+	"\brevision\x18\x04 \x01(\tR\brevision\x12(\n" +
+	"\x05nodes\x18\x05 \x03(\v2\x12.jev_graph.v1.NodeR\x05nodes\x12,\n" +
+	"\x06survey\x18\x06 \x01(\v2\x14.jev_graph.v1.SurveyR\x06survey\"=\n" +
+	"\x06Survey\x123\n" +
+	"\x06groups\x18\x01 \x03(\v2\x1b.jev_graph.v1.RelationGroupR\x06groups\"\x86\x01\n" +
 	"\x0fGetNodesRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x12\x10\n" +
 	"\x03ids\x18\x02 \x03(\tR\x03ids\x12\x1d\n" +
@@ -1463,26 +1557,28 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\x04step\x18\x02 \x01(\v2\x12.jev_graph.v1.StepR\x04step\x12\x19\n" +
 	"\x05limit\x18\x03 \x01(\rH\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\tamong_ids\x18\x04 \x03(\tR\bamongIdsB\b\n" +
-	"\x06_limit\"\xdf\x01\n" +
+	"\x06_limit\"\xf7\x01\n" +
 	"\x13GetNeighborsRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x125\n" +
 	"\aqueries\x18\x02 \x03(\v2\x1b.jev_graph.v1.NeighborQueryR\aqueries\x12,\n" +
 	"\x06filter\x18\x03 \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\x12 \n" +
 	"\tpage_size\x18\x04 \x01(\rH\x00R\bpageSize\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x05 \x01(\tR\tpageTokenB\f\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\x12\x16\n" +
+	"\x06survey\x18\x06 \x01(\bR\x06surveyB\f\n" +
 	"\n" +
 	"_page_size\"y\n" +
 	"\x0eNeighborResult\x12\x1f\n" +
 	"\vquery_index\x18\x01 \x01(\rR\n" +
 	"queryIndex\x12(\n" +
 	"\x05edges\x18\x02 \x03(\v2\x12.jev_graph.v1.EdgeR\x05edges\x12\x1c\n" +
-	"\ttruncated\x18\x03 \x01(\bR\ttruncated\"\xbc\x01\n" +
+	"\ttruncated\x18\x03 \x01(\bR\ttruncated\"\xea\x01\n" +
 	"\x14GetNeighborsResponse\x126\n" +
 	"\aresults\x18\x01 \x03(\v2\x1c.jev_graph.v1.NeighborResultR\aresults\x12(\n" +
 	"\x05nodes\x18\x02 \x03(\v2\x12.jev_graph.v1.NodeR\x05nodes\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\tR\brevision\"G\n" +
+	"\brevision\x18\x04 \x01(\tR\brevision\x12,\n" +
+	"\x06survey\x18\x05 \x01(\v2\x14.jev_graph.v1.SurveyR\x06survey\"G\n" +
 	"\x10GetSchemaRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x12\x1d\n" +
 	"\n" +
@@ -1542,73 +1638,78 @@ func file_jev_graph_v1_graph_proto_rawDescGZIP() []byte {
 	return file_jev_graph_v1_graph_proto_rawDescData
 }
 
-var file_jev_graph_v1_graph_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_jev_graph_v1_graph_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_jev_graph_v1_graph_proto_goTypes = []any{
 	(*LookupSeedsRequest)(nil),         // 0: jev_graph.v1.LookupSeedsRequest
 	(*LookupSeedsResponse)(nil),        // 1: jev_graph.v1.LookupSeedsResponse
-	(*GetNodesRequest)(nil),            // 2: jev_graph.v1.GetNodesRequest
-	(*GetNodesResponse)(nil),           // 3: jev_graph.v1.GetNodesResponse
-	(*NodeSet)(nil),                    // 4: jev_graph.v1.NodeSet
-	(*SummarizeRelationsRequest)(nil),  // 5: jev_graph.v1.SummarizeRelationsRequest
-	(*NodeSummary)(nil),                // 6: jev_graph.v1.NodeSummary
-	(*RelationGroup)(nil),              // 7: jev_graph.v1.RelationGroup
-	(*SummarizeRelationsResponse)(nil), // 8: jev_graph.v1.SummarizeRelationsResponse
-	(*NeighborQuery)(nil),              // 9: jev_graph.v1.NeighborQuery
-	(*GetNeighborsRequest)(nil),        // 10: jev_graph.v1.GetNeighborsRequest
-	(*NeighborResult)(nil),             // 11: jev_graph.v1.NeighborResult
-	(*GetNeighborsResponse)(nil),       // 12: jev_graph.v1.GetNeighborsResponse
-	(*GetSchemaRequest)(nil),           // 13: jev_graph.v1.GetSchemaRequest
-	(*LabelSchema)(nil),                // 14: jev_graph.v1.LabelSchema
-	(*EndSchema)(nil),                  // 15: jev_graph.v1.EndSchema
-	(*RelationSchema)(nil),             // 16: jev_graph.v1.RelationSchema
-	(*GetSchemaResponse)(nil),          // 17: jev_graph.v1.GetSchemaResponse
-	(*ListGraphsRequest)(nil),          // 18: jev_graph.v1.ListGraphsRequest
-	(*GraphInfo)(nil),                  // 19: jev_graph.v1.GraphInfo
-	(*ListGraphsResponse)(nil),         // 20: jev_graph.v1.ListGraphsResponse
-	(*Filter)(nil),                     // 21: jev_graph.v1.Filter
-	(*Seed)(nil),                       // 22: jev_graph.v1.Seed
-	(*Node)(nil),                       // 23: jev_graph.v1.Node
-	(*Step)(nil),                       // 24: jev_graph.v1.Step
-	(*Edge)(nil),                       // 25: jev_graph.v1.Edge
+	(*Survey)(nil),                     // 2: jev_graph.v1.Survey
+	(*GetNodesRequest)(nil),            // 3: jev_graph.v1.GetNodesRequest
+	(*GetNodesResponse)(nil),           // 4: jev_graph.v1.GetNodesResponse
+	(*NodeSet)(nil),                    // 5: jev_graph.v1.NodeSet
+	(*SummarizeRelationsRequest)(nil),  // 6: jev_graph.v1.SummarizeRelationsRequest
+	(*NodeSummary)(nil),                // 7: jev_graph.v1.NodeSummary
+	(*RelationGroup)(nil),              // 8: jev_graph.v1.RelationGroup
+	(*SummarizeRelationsResponse)(nil), // 9: jev_graph.v1.SummarizeRelationsResponse
+	(*NeighborQuery)(nil),              // 10: jev_graph.v1.NeighborQuery
+	(*GetNeighborsRequest)(nil),        // 11: jev_graph.v1.GetNeighborsRequest
+	(*NeighborResult)(nil),             // 12: jev_graph.v1.NeighborResult
+	(*GetNeighborsResponse)(nil),       // 13: jev_graph.v1.GetNeighborsResponse
+	(*GetSchemaRequest)(nil),           // 14: jev_graph.v1.GetSchemaRequest
+	(*LabelSchema)(nil),                // 15: jev_graph.v1.LabelSchema
+	(*EndSchema)(nil),                  // 16: jev_graph.v1.EndSchema
+	(*RelationSchema)(nil),             // 17: jev_graph.v1.RelationSchema
+	(*GetSchemaResponse)(nil),          // 18: jev_graph.v1.GetSchemaResponse
+	(*ListGraphsRequest)(nil),          // 19: jev_graph.v1.ListGraphsRequest
+	(*GraphInfo)(nil),                  // 20: jev_graph.v1.GraphInfo
+	(*ListGraphsResponse)(nil),         // 21: jev_graph.v1.ListGraphsResponse
+	(*Filter)(nil),                     // 22: jev_graph.v1.Filter
+	(*Seed)(nil),                       // 23: jev_graph.v1.Seed
+	(*Node)(nil),                       // 24: jev_graph.v1.Node
+	(*Step)(nil),                       // 25: jev_graph.v1.Step
+	(*Edge)(nil),                       // 26: jev_graph.v1.Edge
 }
 var file_jev_graph_v1_graph_proto_depIdxs = []int32{
-	21, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
-	22, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
-	21, // 2: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
-	23, // 3: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
-	4,  // 4: jev_graph.v1.SummarizeRelationsRequest.sets:type_name -> jev_graph.v1.NodeSet
-	21, // 5: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
-	24, // 6: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
-	6,  // 7: jev_graph.v1.RelationGroup.samples:type_name -> jev_graph.v1.NodeSummary
-	7,  // 8: jev_graph.v1.SummarizeRelationsResponse.groups:type_name -> jev_graph.v1.RelationGroup
-	24, // 9: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
-	9,  // 10: jev_graph.v1.GetNeighborsRequest.queries:type_name -> jev_graph.v1.NeighborQuery
-	21, // 11: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
-	25, // 12: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
-	11, // 13: jev_graph.v1.GetNeighborsResponse.results:type_name -> jev_graph.v1.NeighborResult
-	23, // 14: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
-	15, // 15: jev_graph.v1.RelationSchema.src:type_name -> jev_graph.v1.EndSchema
-	15, // 16: jev_graph.v1.RelationSchema.dst:type_name -> jev_graph.v1.EndSchema
-	14, // 17: jev_graph.v1.GetSchemaResponse.labels:type_name -> jev_graph.v1.LabelSchema
-	16, // 18: jev_graph.v1.GetSchemaResponse.relations:type_name -> jev_graph.v1.RelationSchema
-	19, // 19: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
-	0,  // 20: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
-	2,  // 21: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
-	5,  // 22: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
-	10, // 23: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
-	13, // 24: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
-	18, // 25: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
-	1,  // 26: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
-	3,  // 27: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
-	8,  // 28: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
-	12, // 29: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
-	17, // 30: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
-	20, // 31: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
-	26, // [26:32] is the sub-list for method output_type
-	20, // [20:26] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	22, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
+	23, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
+	24, // 2: jev_graph.v1.LookupSeedsResponse.nodes:type_name -> jev_graph.v1.Node
+	2,  // 3: jev_graph.v1.LookupSeedsResponse.survey:type_name -> jev_graph.v1.Survey
+	8,  // 4: jev_graph.v1.Survey.groups:type_name -> jev_graph.v1.RelationGroup
+	22, // 5: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
+	24, // 6: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
+	5,  // 7: jev_graph.v1.SummarizeRelationsRequest.sets:type_name -> jev_graph.v1.NodeSet
+	22, // 8: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
+	25, // 9: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
+	7,  // 10: jev_graph.v1.RelationGroup.samples:type_name -> jev_graph.v1.NodeSummary
+	8,  // 11: jev_graph.v1.SummarizeRelationsResponse.groups:type_name -> jev_graph.v1.RelationGroup
+	25, // 12: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
+	10, // 13: jev_graph.v1.GetNeighborsRequest.queries:type_name -> jev_graph.v1.NeighborQuery
+	22, // 14: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
+	26, // 15: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
+	12, // 16: jev_graph.v1.GetNeighborsResponse.results:type_name -> jev_graph.v1.NeighborResult
+	24, // 17: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
+	2,  // 18: jev_graph.v1.GetNeighborsResponse.survey:type_name -> jev_graph.v1.Survey
+	16, // 19: jev_graph.v1.RelationSchema.src:type_name -> jev_graph.v1.EndSchema
+	16, // 20: jev_graph.v1.RelationSchema.dst:type_name -> jev_graph.v1.EndSchema
+	15, // 21: jev_graph.v1.GetSchemaResponse.labels:type_name -> jev_graph.v1.LabelSchema
+	17, // 22: jev_graph.v1.GetSchemaResponse.relations:type_name -> jev_graph.v1.RelationSchema
+	20, // 23: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
+	0,  // 24: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
+	3,  // 25: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
+	6,  // 26: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
+	11, // 27: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
+	14, // 28: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
+	19, // 29: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
+	1,  // 30: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
+	4,  // 31: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
+	9,  // 32: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
+	13, // 33: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
+	18, // 34: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
+	21, // 35: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
+	30, // [30:36] is the sub-list for method output_type
+	24, // [24:30] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_graph_proto_init() }
@@ -1618,16 +1719,16 @@ func file_jev_graph_v1_graph_proto_init() {
 	}
 	file_jev_graph_v1_model_proto_init()
 	file_jev_graph_v1_graph_proto_msgTypes[0].OneofWrappers = []any{}
-	file_jev_graph_v1_graph_proto_msgTypes[5].OneofWrappers = []any{}
-	file_jev_graph_v1_graph_proto_msgTypes[9].OneofWrappers = []any{}
+	file_jev_graph_v1_graph_proto_msgTypes[6].OneofWrappers = []any{}
 	file_jev_graph_v1_graph_proto_msgTypes[10].OneofWrappers = []any{}
+	file_jev_graph_v1_graph_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_graph_proto_rawDesc), len(file_jev_graph_v1_graph_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/v1/graph.proto.
  */
 export const file_jev_graph_v1_graph: GenFile = /*@__PURE__*/
-  fileDesc("ChhqZXZfZ3JhcGgvdjEvZ3JhcGgucHJvdG8SDGpldl9ncmFwaC52MSJ1ChJMb29rdXBTZWVkc1JlcXVlc3QSDQoFZ3JhcGgYASABKAkSDAoEdGV4dBgCIAEoCRISCgVsaW1pdBgDIAEoDUgAiAEBEiQKBmZpbHRlchgEIAEoCzIULmpldl9ncmFwaC52MS5GaWx0ZXJCCAoGX2xpbWl0InEKE0xvb2t1cFNlZWRzUmVzcG9uc2USIQoFc2VlZHMYASADKAsyEi5qZXZfZ3JhcGgudjEuU2VlZBITCgtzdWdnZXN0aW9ucxgCIAMoCRIQCgh3YXJuaW5ncxgDIAMoCRIQCghyZXZpc2lvbhgEIAEoCSJnCg9HZXROb2Rlc1JlcXVlc3QSDQoFZ3JhcGgYASABKAkSCwoDaWRzGAIgAygJEhIKCnBhZ2VfdG9rZW4YAyABKAkSJAoGZmlsdGVyGAQgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlciJgChBHZXROb2Rlc1Jlc3BvbnNlEiEKBW5vZGVzGAEgAygLMhIuamV2X2dyYXBoLnYxLk5vZGUSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhAKCHJldmlzaW9uGAMgASgJIhYKB05vZGVTZXQSCwoDaWRzGAEgAygJIqsBChlTdW1tYXJpemVSZWxhdGlvbnNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEiMKBHNldHMYAiADKAsyFS5qZXZfZ3JhcGgudjEuTm9kZVNldBIUCgdzYW1wbGVzGAMgASgNSACIAQESJAoGZmlsdGVyGAQgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchISCgpwYWdlX3Rva2VuGAUgASgJQgoKCF9zYW1wbGVzIjcKC05vZGVTdW1tYXJ5EgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSDgoGbGFiZWxzGAMgAygJIpgBCg1SZWxhdGlvbkdyb3VwEhEKCXNldF9pbmRleBgBIAEoDRIgCgRzdGVwGAIgASgLMhIuamV2X2dyYXBoLnYxLlN0ZXASEgoKZWRnZV9jb3VudBgDIAEoBBISCgpub2RlX2NvdW50GAQgASgNEioKB3NhbXBsZXMYBSADKAsyGS5qZXZfZ3JhcGgudjEuTm9kZVN1bW1hcnkidAoaU3VtbWFyaXplUmVsYXRpb25zUmVzcG9uc2USKwoGZ3JvdXBzGAEgAygLMhsuamV2X2dyYXBoLnYxLlJlbGF0aW9uR3JvdXASFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhAKCHJldmlzaW9uGAMgASgJInQKDU5laWdoYm9yUXVlcnkSEAoIbm9kZV9pZHMYASADKAkSIAoEc3RlcBgCIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEhIKBWxpbWl0GAMgASgNSACIAQESEQoJYW1vbmdfaWRzGAQgAygJQggKBl9saW1pdCKyAQoTR2V0TmVpZ2hib3JzUmVxdWVzdBINCgVncmFwaBgBIAEoCRIsCgdxdWVyaWVzGAIgAygLMhsuamV2X2dyYXBoLnYxLk5laWdoYm9yUXVlcnkSJAoGZmlsdGVyGAMgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIWCglwYWdlX3NpemUYBCABKA1IAIgBARISCgpwYWdlX3Rva2VuGAUgASgJQgwKCl9wYWdlX3NpemUiWwoOTmVpZ2hib3JSZXN1bHQSEwoLcXVlcnlfaW5kZXgYASABKA0SIQoFZWRnZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZRIRCgl0cnVuY2F0ZWQYAyABKAgikwEKFEdldE5laWdoYm9yc1Jlc3BvbnNlEi0KB3Jlc3VsdHMYASADKAsyHC5qZXZfZ3JhcGgudjEuTmVpZ2hib3JSZXN1bHQSIQoFbm9kZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEAoIcmV2aXNpb24YBCABKAkiNQoQR2V0U2NoZW1hUmVxdWVzdBINCgVncmFwaBgBIAEoCRISCgpwYWdlX3Rva2VuGAIgASgJIjAKC0xhYmVsU2NoZW1hEg0KBWxhYmVsGAEgASgJEhIKCm5vZGVfY291bnQYAiABKAQiVgoJRW5kU2NoZW1hEg4KBmxhYmVscxgBIAMoCRIQCghleGFtcGxlcxgCIAMoCRIVCg1wcm9wZXJ0eV9rZXlzGAMgAygJEhAKCHBhc3NhZ2VzGAQgASgIIqQBCg5SZWxhdGlvblNjaGVtYRIMCgR0eXBlGAEgASgJEhIKCmVkZ2VfY291bnQYAiABKAQSDQoFZ2xvc3MYAyABKAkSJAoDc3JjGAQgASgLMhcuamV2X2dyYXBoLnYxLkVuZFNjaGVtYRIkCgNkc3QYBSABKAsyFy5qZXZfZ3JhcGgudjEuRW5kU2NoZW1hEhUKDXByb3BlcnR5X2tleXMYBiADKAkimgEKEUdldFNjaGVtYVJlc3BvbnNlEikKBmxhYmVscxgBIAMoCzIZLmpldl9ncmFwaC52MS5MYWJlbFNjaGVtYRIvCglyZWxhdGlvbnMYAiADKAsyHC5qZXZfZ3JhcGgudjEuUmVsYXRpb25TY2hlbWESFwoPbmV4dF9wYWdlX3Rva2VuGAMgASgJEhAKCHJldmlzaW9uGAQgASgJIicKEUxpc3RHcmFwaHNSZXF1ZXN0EhIKCnBhZ2VfdG9rZW4YASABKAkiPQoJR3JhcGhJbmZvEgwKBG5hbWUYASABKAkSEAoId3JpdGFibGUYAiABKAgSEAoIcmV2aXNpb24YAyABKAkiVgoSTGlzdEdyYXBoc1Jlc3BvbnNlEicKBmdyYXBocxgBIAMoCzIXLmpldl9ncmFwaC52MS5HcmFwaEluZm8SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJMqoECgxHcmFwaFNlcnZpY2USVwoLTG9va3VwU2VlZHMSIC5qZXZfZ3JhcGgudjEuTG9va3VwU2VlZHNSZXF1ZXN0GiEuamV2X2dyYXBoLnYxLkxvb2t1cFNlZWRzUmVzcG9uc2UiA5ACARJOCghHZXROb2RlcxIdLmpldl9ncmFwaC52MS5HZXROb2Rlc1JlcXVlc3QaHi5qZXZfZ3JhcGgudjEuR2V0Tm9kZXNSZXNwb25zZSIDkAIBEmwKElN1bW1hcml6ZVJlbGF0aW9ucxInLmpldl9ncmFwaC52MS5TdW1tYXJpemVSZWxhdGlvbnNSZXF1ZXN0GiguamV2X2dyYXBoLnYxLlN1bW1hcml6ZVJlbGF0aW9uc1Jlc3BvbnNlIgOQAgESWgoMR2V0TmVpZ2hib3JzEiEuamV2X2dyYXBoLnYxLkdldE5laWdoYm9yc1JlcXVlc3QaIi5qZXZfZ3JhcGgudjEuR2V0TmVpZ2hib3JzUmVzcG9uc2UiA5ACARJRCglHZXRTY2hlbWESHi5qZXZfZ3JhcGgudjEuR2V0U2NoZW1hUmVxdWVzdBofLmpldl9ncmFwaC52MS5HZXRTY2hlbWFSZXNwb25zZSIDkAIBElQKCkxpc3RHcmFwaHMSHy5qZXZfZ3JhcGgudjEuTGlzdEdyYXBoc1JlcXVlc3QaIC5qZXZfZ3JhcGgudjEuTGlzdEdyYXBoc1Jlc3BvbnNlIgOQAgFCmQEKEGRldi5qZXZfZ3JhcGgudjFCCkdyYXBoUHJvdG9IAlosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw", [file_jev_graph_v1_model]);
+  fileDesc("ChhqZXZfZ3JhcGgvdjEvZ3JhcGgucHJvdG8SDGpldl9ncmFwaC52MSKLAQoSTG9va3VwU2VlZHNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEgwKBHRleHQYAiABKAkSEgoFbGltaXQYAyABKA1IAIgBARIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhQKDHN1cnZleV9zZWVkcxgFIAEoDUIICgZfbGltaXQiugEKE0xvb2t1cFNlZWRzUmVzcG9uc2USIQoFc2VlZHMYASADKAsyEi5qZXZfZ3JhcGgudjEuU2VlZBITCgtzdWdnZXN0aW9ucxgCIAMoCRIQCgh3YXJuaW5ncxgDIAMoCRIQCghyZXZpc2lvbhgEIAEoCRIhCgVub2RlcxgFIAMoCzISLmpldl9ncmFwaC52MS5Ob2RlEiQKBnN1cnZleRgGIAEoCzIULmpldl9ncmFwaC52MS5TdXJ2ZXkiNQoGU3VydmV5EisKBmdyb3VwcxgBIAMoCzIbLmpldl9ncmFwaC52MS5SZWxhdGlvbkdyb3VwImcKD0dldE5vZGVzUmVxdWVzdBINCgVncmFwaBgBIAEoCRILCgNpZHMYAiADKAkSEgoKcGFnZV90b2tlbhgDIAEoCRIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyImAKEEdldE5vZGVzUmVzcG9uc2USIQoFbm9kZXMYASADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEAoIcmV2aXNpb24YAyABKAkiFgoHTm9kZVNldBILCgNpZHMYASADKAkiqwEKGVN1bW1hcml6ZVJlbGF0aW9uc1JlcXVlc3QSDQoFZ3JhcGgYASABKAkSIwoEc2V0cxgCIAMoCzIVLmpldl9ncmFwaC52MS5Ob2RlU2V0EhQKB3NhbXBsZXMYAyABKA1IAIgBARIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhIKCnBhZ2VfdG9rZW4YBSABKAlCCgoIX3NhbXBsZXMiNwoLTm9kZVN1bW1hcnkSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIOCgZsYWJlbHMYAyADKAkimAEKDVJlbGF0aW9uR3JvdXASEQoJc2V0X2luZGV4GAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBISCgplZGdlX2NvdW50GAMgASgEEhIKCm5vZGVfY291bnQYBCABKA0SKgoHc2FtcGxlcxgFIAMoCzIZLmpldl9ncmFwaC52MS5Ob2RlU3VtbWFyeSJ0ChpTdW1tYXJpemVSZWxhdGlvbnNSZXNwb25zZRIrCgZncm91cHMYASADKAsyGy5qZXZfZ3JhcGgudjEuUmVsYXRpb25Hcm91cBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEAoIcmV2aXNpb24YAyABKAkidAoNTmVpZ2hib3JRdWVyeRIQCghub2RlX2lkcxgBIAMoCRIgCgRzdGVwGAIgASgLMhIuamV2X2dyYXBoLnYxLlN0ZXASEgoFbGltaXQYAyABKA1IAIgBARIRCglhbW9uZ19pZHMYBCADKAlCCAoGX2xpbWl0IsIBChNHZXROZWlnaGJvcnNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEiwKB3F1ZXJpZXMYAiADKAsyGy5qZXZfZ3JhcGgudjEuTmVpZ2hib3JRdWVyeRIkCgZmaWx0ZXIYAyABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhYKCXBhZ2Vfc2l6ZRgEIAEoDUgAiAEBEhIKCnBhZ2VfdG9rZW4YBSABKAkSDgoGc3VydmV5GAYgASgIQgwKCl9wYWdlX3NpemUiWwoOTmVpZ2hib3JSZXN1bHQSEwoLcXVlcnlfaW5kZXgYASABKA0SIQoFZWRnZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZRIRCgl0cnVuY2F0ZWQYAyABKAgiuQEKFEdldE5laWdoYm9yc1Jlc3BvbnNlEi0KB3Jlc3VsdHMYASADKAsyHC5qZXZfZ3JhcGgudjEuTmVpZ2hib3JSZXN1bHQSIQoFbm9kZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEAoIcmV2aXNpb24YBCABKAkSJAoGc3VydmV5GAUgASgLMhQuamV2X2dyYXBoLnYxLlN1cnZleSI1ChBHZXRTY2hlbWFSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEhIKCnBhZ2VfdG9rZW4YAiABKAkiMAoLTGFiZWxTY2hlbWESDQoFbGFiZWwYASABKAkSEgoKbm9kZV9jb3VudBgCIAEoBCJWCglFbmRTY2hlbWESDgoGbGFiZWxzGAEgAygJEhAKCGV4YW1wbGVzGAIgAygJEhUKDXByb3BlcnR5X2tleXMYAyADKAkSEAoIcGFzc2FnZXMYBCABKAgipAEKDlJlbGF0aW9uU2NoZW1hEgwKBHR5cGUYASABKAkSEgoKZWRnZV9jb3VudBgCIAEoBBINCgVnbG9zcxgDIAEoCRIkCgNzcmMYBCABKAsyFy5qZXZfZ3JhcGgudjEuRW5kU2NoZW1hEiQKA2RzdBgFIAEoCzIXLmpldl9ncmFwaC52MS5FbmRTY2hlbWESFQoNcHJvcGVydHlfa2V5cxgGIAMoCSKaAQoRR2V0U2NoZW1hUmVzcG9uc2USKQoGbGFiZWxzGAEgAygLMhkuamV2X2dyYXBoLnYxLkxhYmVsU2NoZW1hEi8KCXJlbGF0aW9ucxgCIAMoCzIcLmpldl9ncmFwaC52MS5SZWxhdGlvblNjaGVtYRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEAoIcmV2aXNpb24YBCABKAkiJwoRTGlzdEdyYXBoc1JlcXVlc3QSEgoKcGFnZV90b2tlbhgBIAEoCSI9CglHcmFwaEluZm8SDAoEbmFtZRgBIAEoCRIQCgh3cml0YWJsZRgCIAEoCBIQCghyZXZpc2lvbhgDIAEoCSJWChJMaXN0R3JhcGhzUmVzcG9uc2USJwoGZ3JhcGhzGAEgAygLMhcuamV2X2dyYXBoLnYxLkdyYXBoSW5mbxIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkyqgQKDEdyYXBoU2VydmljZRJXCgtMb29rdXBTZWVkcxIgLmpldl9ncmFwaC52MS5Mb29rdXBTZWVkc1JlcXVlc3QaIS5qZXZfZ3JhcGgudjEuTG9va3VwU2VlZHNSZXNwb25zZSIDkAIBEk4KCEdldE5vZGVzEh0uamV2X2dyYXBoLnYxLkdldE5vZGVzUmVxdWVzdBoeLmpldl9ncmFwaC52MS5HZXROb2Rlc1Jlc3BvbnNlIgOQAgESbAoSU3VtbWFyaXplUmVsYXRpb25zEicuamV2X2dyYXBoLnYxLlN1bW1hcml6ZVJlbGF0aW9uc1JlcXVlc3QaKC5qZXZfZ3JhcGgudjEuU3VtbWFyaXplUmVsYXRpb25zUmVzcG9uc2UiA5ACARJaCgxHZXROZWlnaGJvcnMSIS5qZXZfZ3JhcGgudjEuR2V0TmVpZ2hib3JzUmVxdWVzdBoiLmpldl9ncmFwaC52MS5HZXROZWlnaGJvcnNSZXNwb25zZSIDkAIBElEKCUdldFNjaGVtYRIeLmpldl9ncmFwaC52MS5HZXRTY2hlbWFSZXF1ZXN0Gh8uamV2X2dyYXBoLnYxLkdldFNjaGVtYVJlc3BvbnNlIgOQAgESVAoKTGlzdEdyYXBocxIfLmpldl9ncmFwaC52MS5MaXN0R3JhcGhzUmVxdWVzdBogLmpldl9ncmFwaC52MS5MaXN0R3JhcGhzUmVzcG9uc2UiA5ACAUKZAQoQZGV2Lmpldl9ncmFwaC52MUIKR3JhcGhQcm90b0gCWixqZXZncmFwaC9jbGllbnQvZ2VuL2pldl9ncmFwaC92MTtqZXZfZ3JhcGh2MaICA0pYWKoCC0pldkdyYXBoLlYxygILSmV2R3JhcGhcVjHiAhdKZXZHcmFwaFxWMVxHUEJNZXRhZGF0YeoCDEpldkdyYXBoOjpWMWIGcHJvdG8z", [file_jev_graph_v1_model]);
 
 /**
  * A text to find nodes in.
@@ -45,6 +45,13 @@ export type LookupSeedsRequest = Message<"jev_graph.v1.LookupSeedsRequest"> & {
    * @generated from field: jev_graph.v1.Filter filter = 4;
    */
   filter?: Filter | undefined;
+
+  /**
+   * Asks for the nodes of this many of the best seeds, and for a survey with a set for each.
+   *
+   * @generated from field: uint32 survey_seeds = 5;
+   */
+  surveySeeds: number;
 };
 
 /**
@@ -85,6 +92,18 @@ export type LookupSeedsResponse = Message<"jev_graph.v1.LookupSeedsResponse"> & 
    * @generated from field: string revision = 4;
    */
   revision: string;
+
+  /**
+   * Both are left out if they would make the reply large.
+   *
+   * @generated from field: repeated jev_graph.v1.Node nodes = 5;
+   */
+  nodes: Node[];
+
+  /**
+   * @generated from field: jev_graph.v1.Survey survey = 6;
+   */
+  survey?: Survey | undefined;
 };
 
 /**
@@ -93,6 +112,25 @@ export type LookupSeedsResponse = Message<"jev_graph.v1.LookupSeedsResponse"> & 
  */
 export const LookupSeedsResponseSchema: GenMessage<LookupSeedsResponse> = /*@__PURE__*/
   messageDesc(file_jev_graph_v1_graph, 1);
+
+/**
+ * What SummarizeRelations would give next, without samples. It saves a call.
+ *
+ * @generated from message jev_graph.v1.Survey
+ */
+export type Survey = Message<"jev_graph.v1.Survey"> & {
+  /**
+   * @generated from field: repeated jev_graph.v1.RelationGroup groups = 1;
+   */
+  groups: RelationGroup[];
+};
+
+/**
+ * Describes the message jev_graph.v1.Survey.
+ * Use `create(SurveySchema)` to create a new message.
+ */
+export const SurveySchema: GenMessage<Survey> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_graph, 2);
 
 /**
  * Nodes to fetch.
@@ -130,7 +168,7 @@ export type GetNodesRequest = Message<"jev_graph.v1.GetNodesRequest"> & {
  * Use `create(GetNodesRequestSchema)` to create a new message.
  */
 export const GetNodesRequestSchema: GenMessage<GetNodesRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 2);
+  messageDesc(file_jev_graph_v1_graph, 3);
 
 /**
  * The nodes that exist, once each, in the order asked.
@@ -159,7 +197,7 @@ export type GetNodesResponse = Message<"jev_graph.v1.GetNodesResponse"> & {
  * Use `create(GetNodesResponseSchema)` to create a new message.
  */
 export const GetNodesResponseSchema: GenMessage<GetNodesResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 3);
+  messageDesc(file_jev_graph_v1_graph, 4);
 
 /**
  * Nodes that are summarised together.
@@ -178,7 +216,7 @@ export type NodeSet = Message<"jev_graph.v1.NodeSet"> & {
  * Use `create(NodeSetSchema)` to create a new message.
  */
 export const NodeSetSchema: GenMessage<NodeSet> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 4);
+  messageDesc(file_jev_graph_v1_graph, 5);
 
 /**
  * Sets of nodes to summarise.
@@ -221,7 +259,7 @@ export type SummarizeRelationsRequest = Message<"jev_graph.v1.SummarizeRelations
  * Use `create(SummarizeRelationsRequestSchema)` to create a new message.
  */
 export const SummarizeRelationsRequestSchema: GenMessage<SummarizeRelationsRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 5);
+  messageDesc(file_jev_graph_v1_graph, 6);
 
 /**
  * A node without its aliases and properties.
@@ -252,7 +290,7 @@ export type NodeSummary = Message<"jev_graph.v1.NodeSummary"> & {
  * Use `create(NodeSummarySchema)` to create a new message.
  */
 export const NodeSummarySchema: GenMessage<NodeSummary> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 6);
+  messageDesc(file_jev_graph_v1_graph, 7);
 
 /**
  * The edges of one type and direction at one set of nodes.
@@ -299,7 +337,7 @@ export type RelationGroup = Message<"jev_graph.v1.RelationGroup"> & {
  * Use `create(RelationGroupSchema)` to create a new message.
  */
 export const RelationGroupSchema: GenMessage<RelationGroup> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 7);
+  messageDesc(file_jev_graph_v1_graph, 8);
 
 /**
  * Relation groups, ordered by set, then type, then outgoing before incoming.
@@ -328,7 +366,7 @@ export type SummarizeRelationsResponse = Message<"jev_graph.v1.SummarizeRelation
  * Use `create(SummarizeRelationsResponseSchema)` to create a new message.
  */
 export const SummarizeRelationsResponseSchema: GenMessage<SummarizeRelationsResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 8);
+  messageDesc(file_jev_graph_v1_graph, 9);
 
 /**
  * One step from a set of nodes.
@@ -369,7 +407,7 @@ export type NeighborQuery = Message<"jev_graph.v1.NeighborQuery"> & {
  * Use `create(NeighborQuerySchema)` to create a new message.
  */
 export const NeighborQuerySchema: GenMessage<NeighborQuery> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 9);
+  messageDesc(file_jev_graph_v1_graph, 10);
 
 /**
  * A batch of neighbour queries.
@@ -405,6 +443,13 @@ export type GetNeighborsRequest = Message<"jev_graph.v1.GetNeighborsRequest"> & 
    * @generated from field: string page_token = 5;
    */
   pageToken: string;
+
+  /**
+   * Asks for a survey with a set for each query: the nodes that it reached.
+   *
+   * @generated from field: bool survey = 6;
+   */
+  survey: boolean;
 };
 
 /**
@@ -412,7 +457,7 @@ export type GetNeighborsRequest = Message<"jev_graph.v1.GetNeighborsRequest"> & 
  * Use `create(GetNeighborsRequestSchema)` to create a new message.
  */
 export const GetNeighborsRequestSchema: GenMessage<GetNeighborsRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 10);
+  messageDesc(file_jev_graph_v1_graph, 11);
 
 /**
  * What one query found, or the part of it in this page.
@@ -447,7 +492,7 @@ export type NeighborResult = Message<"jev_graph.v1.NeighborResult"> & {
  * Use `create(NeighborResultSchema)` to create a new message.
  */
 export const NeighborResultSchema: GenMessage<NeighborResult> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 11);
+  messageDesc(file_jev_graph_v1_graph, 12);
 
 /**
  * One page of neighbours.
@@ -476,6 +521,13 @@ export type GetNeighborsResponse = Message<"jev_graph.v1.GetNeighborsResponse"> 
    * @generated from field: string revision = 4;
    */
   revision: string;
+
+  /**
+   * Left out unless the whole reply is one small page.
+   *
+   * @generated from field: jev_graph.v1.Survey survey = 5;
+   */
+  survey?: Survey | undefined;
 };
 
 /**
@@ -483,7 +535,7 @@ export type GetNeighborsResponse = Message<"jev_graph.v1.GetNeighborsResponse"> 
  * Use `create(GetNeighborsResponseSchema)` to create a new message.
  */
 export const GetNeighborsResponseSchema: GenMessage<GetNeighborsResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 12);
+  messageDesc(file_jev_graph_v1_graph, 13);
 
 /**
  * A graph to describe.
@@ -507,7 +559,7 @@ export type GetSchemaRequest = Message<"jev_graph.v1.GetSchemaRequest"> & {
  * Use `create(GetSchemaRequestSchema)` to create a new message.
  */
 export const GetSchemaRequestSchema: GenMessage<GetSchemaRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 13);
+  messageDesc(file_jev_graph_v1_graph, 14);
 
 /**
  * A label in use.
@@ -531,7 +583,7 @@ export type LabelSchema = Message<"jev_graph.v1.LabelSchema"> & {
  * Use `create(LabelSchemaSchema)` to create a new message.
  */
 export const LabelSchemaSchema: GenMessage<LabelSchema> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 14);
+  messageDesc(file_jev_graph_v1_graph, 15);
 
 /**
  * One end of a relation type, as seen in a sample of its edges.
@@ -571,7 +623,7 @@ export type EndSchema = Message<"jev_graph.v1.EndSchema"> & {
  * Use `create(EndSchemaSchema)` to create a new message.
  */
 export const EndSchemaSchema: GenMessage<EndSchema> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 15);
+  messageDesc(file_jev_graph_v1_graph, 16);
 
 /**
  * A relation type in use.
@@ -619,7 +671,7 @@ export type RelationSchema = Message<"jev_graph.v1.RelationSchema"> & {
  * Use `create(RelationSchemaSchema)` to create a new message.
  */
 export const RelationSchemaSchema: GenMessage<RelationSchema> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 16);
+  messageDesc(file_jev_graph_v1_graph, 17);
 
 /**
  * Labels and relation types, each in sorted order.
@@ -653,7 +705,7 @@ export type GetSchemaResponse = Message<"jev_graph.v1.GetSchemaResponse"> & {
  * Use `create(GetSchemaResponseSchema)` to create a new message.
  */
 export const GetSchemaResponseSchema: GenMessage<GetSchemaResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 17);
+  messageDesc(file_jev_graph_v1_graph, 18);
 
 /**
  * Asks for the list of graphs.
@@ -672,7 +724,7 @@ export type ListGraphsRequest = Message<"jev_graph.v1.ListGraphsRequest"> & {
  * Use `create(ListGraphsRequestSchema)` to create a new message.
  */
 export const ListGraphsRequestSchema: GenMessage<ListGraphsRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 18);
+  messageDesc(file_jev_graph_v1_graph, 19);
 
 /**
  * A graph that the service holds.
@@ -703,7 +755,7 @@ export type GraphInfo = Message<"jev_graph.v1.GraphInfo"> & {
  * Use `create(GraphInfoSchema)` to create a new message.
  */
 export const GraphInfoSchema: GenMessage<GraphInfo> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 19);
+  messageDesc(file_jev_graph_v1_graph, 20);
 
 /**
  * Graphs, ordered by name.
@@ -727,7 +779,7 @@ export type ListGraphsResponse = Message<"jev_graph.v1.ListGraphsResponse"> & {
  * Use `create(ListGraphsResponseSchema)` to create a new message.
  */
 export const ListGraphsResponseSchema: GenMessage<ListGraphsResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 20);
+  messageDesc(file_jev_graph_v1_graph, 21);
 
 /**
  * Reads graphs, whatever stores them.

@@ -107,6 +107,16 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
      * <code>.jev_graph.v1.Filter filter = 4 [json_name = "filter"];</code>
      */
     dev.jev_graph.v1.ModelProto.FilterOrBuilder getFilterOrBuilder();
+
+    /**
+     * <pre>
+     * Asks for the nodes of this many of the best seeds, and for a survey with a set for each.
+     * </pre>
+     *
+     * <code>uint32 survey_seeds = 5 [json_name = "surveySeeds"];</code>
+     * @return The surveySeeds.
+     */
+    int getSurveySeeds();
   }
   /**
    * <pre>
@@ -308,6 +318,21 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       return filter_ == null ? dev.jev_graph.v1.ModelProto.Filter.getDefaultInstance() : filter_;
     }
 
+    public static final int SURVEY_SEEDS_FIELD_NUMBER = 5;
+    private int surveySeeds_ = 0;
+    /**
+     * <pre>
+     * Asks for the nodes of this many of the best seeds, and for a survey with a set for each.
+     * </pre>
+     *
+     * <code>uint32 survey_seeds = 5 [json_name = "surveySeeds"];</code>
+     * @return The surveySeeds.
+     */
+    @java.lang.Override
+    public int getSurveySeeds() {
+      return surveySeeds_;
+    }
+
     public static dev.jev_graph.v1.GraphProto.LookupSeedsRequest parseFrom(
         java.nio.ByteBuffer data)
         throws com.google.protobuf.InvalidProtocolBufferException {
@@ -452,6 +477,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
           filterBuilder_.dispose();
           filterBuilder_ = null;
         }
+        surveySeeds_ = 0;
         return this;
       }
 
@@ -501,6 +527,9 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
               ? filter_
               : filterBuilder_.build();
           to_bitField0_ |= 0x00000002;
+        }
+        if (((from_bitField0_ & 0x00000010) != 0)) {
+          result.surveySeeds_ = surveySeeds_;
         }
         result.bitField0_ |= to_bitField0_;
       }
@@ -882,6 +911,50 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         return filterBuilder_;
       }
 
+      private int surveySeeds_ ;
+      /**
+       * <pre>
+       * Asks for the nodes of this many of the best seeds, and for a survey with a set for each.
+       * </pre>
+       *
+       * <code>uint32 survey_seeds = 5 [json_name = "surveySeeds"];</code>
+       * @return The surveySeeds.
+       */
+      @java.lang.Override
+      public int getSurveySeeds() {
+        return surveySeeds_;
+      }
+      /**
+       * <pre>
+       * Asks for the nodes of this many of the best seeds, and for a survey with a set for each.
+       * </pre>
+       *
+       * <code>uint32 survey_seeds = 5 [json_name = "surveySeeds"];</code>
+       * @param value The surveySeeds to set.
+       * @return This builder for chaining.
+       */
+      public Builder setSurveySeeds(int value) {
+
+        surveySeeds_ = value;
+        bitField0_ |= 0x00000010;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Asks for the nodes of this many of the best seeds, and for a survey with a set for each.
+       * </pre>
+       *
+       * <code>uint32 survey_seeds = 5 [json_name = "surveySeeds"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearSurveySeeds() {
+        bitField0_ = (bitField0_ & ~0x00000010);
+        surveySeeds_ = 0;
+        onChanged();
+        return this;
+      }
+
       // @@protoc_insertion_point(builder_scope:jev_graph.v1.LookupSeedsRequest)
     }
 
@@ -1074,6 +1147,65 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
      */
     com.google.protobuf.ByteString
         getRevisionBytes();
+
+    /**
+     * <pre>
+     * Both are left out if they would make the reply large.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+     */
+    java.util.List<dev.jev_graph.v1.ModelProto.Node> 
+        getNodesList();
+    /**
+     * <pre>
+     * Both are left out if they would make the reply large.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+     */
+    dev.jev_graph.v1.ModelProto.Node getNodes(int index);
+    /**
+     * <pre>
+     * Both are left out if they would make the reply large.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+     */
+    int getNodesCount();
+    /**
+     * <pre>
+     * Both are left out if they would make the reply large.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+     */
+    java.util.List<? extends dev.jev_graph.v1.ModelProto.NodeOrBuilder> 
+        getNodesOrBuilderList();
+    /**
+     * <pre>
+     * Both are left out if they would make the reply large.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+     */
+    dev.jev_graph.v1.ModelProto.NodeOrBuilder getNodesOrBuilder(
+        int index);
+
+    /**
+     * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+     * @return Whether the survey field is set.
+     */
+    boolean hasSurvey();
+    /**
+     * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+     * @return The survey.
+     */
+    dev.jev_graph.v1.GraphProto.Survey getSurvey();
+    /**
+     * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+     */
+    dev.jev_graph.v1.GraphProto.SurveyOrBuilder getSurveyOrBuilder();
   }
   /**
    * <pre>
@@ -1107,6 +1239,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       warnings_ =
           com.google.protobuf.LazyStringArrayList.emptyList();
       revision_ = "";
+      nodes_ = java.util.Collections.emptyList();
     }
 
     public static final com.google.protobuf.Descriptors.Descriptor
@@ -1127,6 +1260,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
               dev.jev_graph.v1.GraphProto.LookupSeedsResponse.class, dev.jev_graph.v1.GraphProto.LookupSeedsResponse.Builder.class);
     }
 
+    private int bitField0_;
     public static final int SEEDS_FIELD_NUMBER = 1;
     @SuppressWarnings("serial")
     private java.util.List<dev.jev_graph.v1.ModelProto.Seed> seeds_;
@@ -1333,6 +1467,93 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
     }
 
+    public static final int NODES_FIELD_NUMBER = 5;
+    @SuppressWarnings("serial")
+    private java.util.List<dev.jev_graph.v1.ModelProto.Node> nodes_;
+    /**
+     * <pre>
+     * Both are left out if they would make the reply large.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<dev.jev_graph.v1.ModelProto.Node> getNodesList() {
+      return nodes_;
+    }
+    /**
+     * <pre>
+     * Both are left out if they would make the reply large.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<? extends dev.jev_graph.v1.ModelProto.NodeOrBuilder> 
+        getNodesOrBuilderList() {
+      return nodes_;
+    }
+    /**
+     * <pre>
+     * Both are left out if they would make the reply large.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+     */
+    @java.lang.Override
+    public int getNodesCount() {
+      return nodes_.size();
+    }
+    /**
+     * <pre>
+     * Both are left out if they would make the reply large.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.Node getNodes(int index) {
+      return nodes_.get(index);
+    }
+    /**
+     * <pre>
+     * Both are left out if they would make the reply large.
+     * </pre>
+     *
+     * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.ModelProto.NodeOrBuilder getNodesOrBuilder(
+        int index) {
+      return nodes_.get(index);
+    }
+
+    public static final int SURVEY_FIELD_NUMBER = 6;
+    private dev.jev_graph.v1.GraphProto.Survey survey_;
+    /**
+     * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+     * @return Whether the survey field is set.
+     */
+    @java.lang.Override
+    public boolean hasSurvey() {
+      return ((bitField0_ & 0x00000001) != 0);
+    }
+    /**
+     * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+     * @return The survey.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.GraphProto.Survey getSurvey() {
+      return survey_ == null ? dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance() : survey_;
+    }
+    /**
+     * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.GraphProto.SurveyOrBuilder getSurveyOrBuilder() {
+      return survey_ == null ? dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance() : survey_;
+    }
+
     public static dev.jev_graph.v1.GraphProto.LookupSeedsResponse parseFrom(
         java.nio.ByteBuffer data)
         throws com.google.protobuf.InvalidProtocolBufferException {
@@ -1451,13 +1672,21 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
 
       // Construct using dev.jev_graph.v1.GraphProto.LookupSeedsResponse.newBuilder()
       private Builder() {
-
+        maybeForceBuilderInitialization();
       }
 
       private Builder(
           com.google.protobuf.GeneratedMessage.BuilderParent parent) {
         super(parent);
-
+        maybeForceBuilderInitialization();
+      }
+      private void maybeForceBuilderInitialization() {
+        if (com.google.protobuf.GeneratedMessage
+                .alwaysUseFieldBuilders) {
+          internalGetSeedsFieldBuilder();
+          internalGetNodesFieldBuilder();
+          internalGetSurveyFieldBuilder();
+        }
       }
       @java.lang.Override
       public Builder clear() {
@@ -1475,6 +1704,18 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         warnings_ =
             com.google.protobuf.LazyStringArrayList.emptyList();
         revision_ = "";
+        if (nodesBuilder_ == null) {
+          nodes_ = java.util.Collections.emptyList();
+        } else {
+          nodes_ = null;
+          nodesBuilder_.clear();
+        }
+        bitField0_ = (bitField0_ & ~0x00000010);
+        survey_ = null;
+        if (surveyBuilder_ != null) {
+          surveyBuilder_.dispose();
+          surveyBuilder_ = null;
+        }
         return this;
       }
 
@@ -1517,6 +1758,15 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         } else {
           result.seeds_ = seedsBuilder_.build();
         }
+        if (nodesBuilder_ == null) {
+          if (((bitField0_ & 0x00000010) != 0)) {
+            nodes_ = java.util.Collections.unmodifiableList(nodes_);
+            bitField0_ = (bitField0_ & ~0x00000010);
+          }
+          result.nodes_ = nodes_;
+        } else {
+          result.nodes_ = nodesBuilder_.build();
+        }
       }
 
       private void buildPartial0(dev.jev_graph.v1.GraphProto.LookupSeedsResponse result) {
@@ -1532,6 +1782,14 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         if (((from_bitField0_ & 0x00000008) != 0)) {
           result.revision_ = revision_;
         }
+        int to_bitField0_ = 0;
+        if (((from_bitField0_ & 0x00000020) != 0)) {
+          result.survey_ = surveyBuilder_ == null
+              ? survey_
+              : surveyBuilder_.build();
+          to_bitField0_ |= 0x00000001;
+        }
+        result.bitField0_ |= to_bitField0_;
       }
 
       private int bitField0_;
@@ -2208,6 +2466,431 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         return this;
       }
 
+      private java.util.List<dev.jev_graph.v1.ModelProto.Node> nodes_ =
+        java.util.Collections.emptyList();
+      private void ensureNodesIsMutable() {
+        if (!((bitField0_ & 0x00000010) != 0)) {
+          nodes_ = new java.util.ArrayList<dev.jev_graph.v1.ModelProto.Node>(nodes_);
+          bitField0_ |= 0x00000010;
+         }
+      }
+
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Node, dev.jev_graph.v1.ModelProto.Node.Builder, dev.jev_graph.v1.ModelProto.NodeOrBuilder> nodesBuilder_;
+
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.ModelProto.Node> getNodesList() {
+        if (nodesBuilder_ == null) {
+          return java.util.Collections.unmodifiableList(nodes_);
+        } else {
+          return nodesBuilder_.getMessageList();
+        }
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public int getNodesCount() {
+        if (nodesBuilder_ == null) {
+          return nodes_.size();
+        } else {
+          return nodesBuilder_.getCount();
+        }
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Node getNodes(int index) {
+        if (nodesBuilder_ == null) {
+          return nodes_.get(index);
+        } else {
+          return nodesBuilder_.getMessage(index);
+        }
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder setNodes(
+          int index, dev.jev_graph.v1.ModelProto.Node value) {
+        if (nodesBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureNodesIsMutable();
+          nodes_.set(index, value);
+          onChanged();
+        } else {
+          nodesBuilder_.setMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder setNodes(
+          int index, dev.jev_graph.v1.ModelProto.Node.Builder builderForValue) {
+        if (nodesBuilder_ == null) {
+          ensureNodesIsMutable();
+          nodes_.set(index, builderForValue.build());
+          onChanged();
+        } else {
+          nodesBuilder_.setMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder addNodes(dev.jev_graph.v1.ModelProto.Node value) {
+        if (nodesBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureNodesIsMutable();
+          nodes_.add(value);
+          onChanged();
+        } else {
+          nodesBuilder_.addMessage(value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder addNodes(
+          int index, dev.jev_graph.v1.ModelProto.Node value) {
+        if (nodesBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureNodesIsMutable();
+          nodes_.add(index, value);
+          onChanged();
+        } else {
+          nodesBuilder_.addMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder addNodes(
+          dev.jev_graph.v1.ModelProto.Node.Builder builderForValue) {
+        if (nodesBuilder_ == null) {
+          ensureNodesIsMutable();
+          nodes_.add(builderForValue.build());
+          onChanged();
+        } else {
+          nodesBuilder_.addMessage(builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder addNodes(
+          int index, dev.jev_graph.v1.ModelProto.Node.Builder builderForValue) {
+        if (nodesBuilder_ == null) {
+          ensureNodesIsMutable();
+          nodes_.add(index, builderForValue.build());
+          onChanged();
+        } else {
+          nodesBuilder_.addMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder addAllNodes(
+          java.lang.Iterable<? extends dev.jev_graph.v1.ModelProto.Node> values) {
+        if (nodesBuilder_ == null) {
+          ensureNodesIsMutable();
+          com.google.protobuf.AbstractMessageLite.Builder.addAll(
+              values, nodes_);
+          onChanged();
+        } else {
+          nodesBuilder_.addAllMessages(values);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder clearNodes() {
+        if (nodesBuilder_ == null) {
+          nodes_ = java.util.Collections.emptyList();
+          bitField0_ = (bitField0_ & ~0x00000010);
+          onChanged();
+        } else {
+          nodesBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public Builder removeNodes(int index) {
+        if (nodesBuilder_ == null) {
+          ensureNodesIsMutable();
+          nodes_.remove(index);
+          onChanged();
+        } else {
+          nodesBuilder_.remove(index);
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Node.Builder getNodesBuilder(
+          int index) {
+        return internalGetNodesFieldBuilder().getBuilder(index);
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.NodeOrBuilder getNodesOrBuilder(
+          int index) {
+        if (nodesBuilder_ == null) {
+          return nodes_.get(index);  } else {
+          return nodesBuilder_.getMessageOrBuilder(index);
+        }
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public java.util.List<? extends dev.jev_graph.v1.ModelProto.NodeOrBuilder> 
+           getNodesOrBuilderList() {
+        if (nodesBuilder_ != null) {
+          return nodesBuilder_.getMessageOrBuilderList();
+        } else {
+          return java.util.Collections.unmodifiableList(nodes_);
+        }
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Node.Builder addNodesBuilder() {
+        return internalGetNodesFieldBuilder().addBuilder(
+            dev.jev_graph.v1.ModelProto.Node.getDefaultInstance());
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public dev.jev_graph.v1.ModelProto.Node.Builder addNodesBuilder(
+          int index) {
+        return internalGetNodesFieldBuilder().addBuilder(
+            index, dev.jev_graph.v1.ModelProto.Node.getDefaultInstance());
+      }
+      /**
+       * <pre>
+       * Both are left out if they would make the reply large.
+       * </pre>
+       *
+       * <code>repeated .jev_graph.v1.Node nodes = 5 [json_name = "nodes"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.ModelProto.Node.Builder> 
+           getNodesBuilderList() {
+        return internalGetNodesFieldBuilder().getBuilderList();
+      }
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.ModelProto.Node, dev.jev_graph.v1.ModelProto.Node.Builder, dev.jev_graph.v1.ModelProto.NodeOrBuilder> 
+          internalGetNodesFieldBuilder() {
+        if (nodesBuilder_ == null) {
+          nodesBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+              dev.jev_graph.v1.ModelProto.Node, dev.jev_graph.v1.ModelProto.Node.Builder, dev.jev_graph.v1.ModelProto.NodeOrBuilder>(
+                  nodes_,
+                  ((bitField0_ & 0x00000010) != 0),
+                  getParentForChildren(),
+                  isClean());
+          nodes_ = null;
+        }
+        return nodesBuilder_;
+      }
+
+      private dev.jev_graph.v1.GraphProto.Survey survey_;
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.GraphProto.Survey, dev.jev_graph.v1.GraphProto.Survey.Builder, dev.jev_graph.v1.GraphProto.SurveyOrBuilder> surveyBuilder_;
+      /**
+       * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+       * @return Whether the survey field is set.
+       */
+      public boolean hasSurvey() {
+        return ((bitField0_ & 0x00000020) != 0);
+      }
+      /**
+       * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+       * @return The survey.
+       */
+      public dev.jev_graph.v1.GraphProto.Survey getSurvey() {
+        if (surveyBuilder_ == null) {
+          return survey_ == null ? dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance() : survey_;
+        } else {
+          return surveyBuilder_.getMessage();
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+       */
+      public Builder setSurvey(dev.jev_graph.v1.GraphProto.Survey value) {
+        if (surveyBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          survey_ = value;
+        } else {
+          surveyBuilder_.setMessage(value);
+        }
+        bitField0_ |= 0x00000020;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+       */
+      public Builder setSurvey(
+          dev.jev_graph.v1.GraphProto.Survey.Builder builderForValue) {
+        if (surveyBuilder_ == null) {
+          survey_ = builderForValue.build();
+        } else {
+          surveyBuilder_.setMessage(builderForValue.build());
+        }
+        bitField0_ |= 0x00000020;
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+       */
+      public Builder mergeSurvey(dev.jev_graph.v1.GraphProto.Survey value) {
+        if (surveyBuilder_ == null) {
+          if (((bitField0_ & 0x00000020) != 0) &&
+            survey_ != null &&
+            survey_ != dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance()) {
+            getSurveyBuilder().mergeFrom(value);
+          } else {
+            survey_ = value;
+          }
+        } else {
+          surveyBuilder_.mergeFrom(value);
+        }
+        if (survey_ != null) {
+          bitField0_ |= 0x00000020;
+          onChanged();
+        }
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+       */
+      public Builder clearSurvey() {
+        bitField0_ = (bitField0_ & ~0x00000020);
+        survey_ = null;
+        if (surveyBuilder_ != null) {
+          surveyBuilder_.dispose();
+          surveyBuilder_ = null;
+        }
+        onChanged();
+        return this;
+      }
+      /**
+       * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+       */
+      public dev.jev_graph.v1.GraphProto.Survey.Builder getSurveyBuilder() {
+        bitField0_ |= 0x00000020;
+        onChanged();
+        return internalGetSurveyFieldBuilder().getBuilder();
+      }
+      /**
+       * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+       */
+      public dev.jev_graph.v1.GraphProto.SurveyOrBuilder getSurveyOrBuilder() {
+        if (surveyBuilder_ != null) {
+          return surveyBuilder_.getMessageOrBuilder();
+        } else {
+          return survey_ == null ?
+              dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance() : survey_;
+        }
+      }
+      /**
+       * <code>.jev_graph.v1.Survey survey = 6 [json_name = "survey"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.GraphProto.Survey, dev.jev_graph.v1.GraphProto.Survey.Builder, dev.jev_graph.v1.GraphProto.SurveyOrBuilder> 
+          internalGetSurveyFieldBuilder() {
+        if (surveyBuilder_ == null) {
+          surveyBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.GraphProto.Survey, dev.jev_graph.v1.GraphProto.Survey.Builder, dev.jev_graph.v1.GraphProto.SurveyOrBuilder>(
+                  getSurvey(),
+                  getParentForChildren(),
+                  isClean());
+          survey_ = null;
+        }
+        return surveyBuilder_;
+      }
+
       // @@protoc_insertion_point(builder_scope:jev_graph.v1.LookupSeedsResponse)
     }
 
@@ -2254,6 +2937,594 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
 
     @java.lang.Override
     public dev.jev_graph.v1.GraphProto.LookupSeedsResponse getDefaultInstanceForType() {
+      return DEFAULT_INSTANCE;
+    }
+
+  }
+
+  public interface SurveyOrBuilder extends
+      // @@protoc_insertion_point(interface_extends:jev_graph.v1.Survey)
+      com.google.protobuf.MessageOrBuilder {
+
+    /**
+     * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+     */
+    java.util.List<dev.jev_graph.v1.GraphProto.RelationGroup> 
+        getGroupsList();
+    /**
+     * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+     */
+    dev.jev_graph.v1.GraphProto.RelationGroup getGroups(int index);
+    /**
+     * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+     */
+    int getGroupsCount();
+    /**
+     * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+     */
+    java.util.List<? extends dev.jev_graph.v1.GraphProto.RelationGroupOrBuilder> 
+        getGroupsOrBuilderList();
+    /**
+     * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+     */
+    dev.jev_graph.v1.GraphProto.RelationGroupOrBuilder getGroupsOrBuilder(
+        int index);
+  }
+  /**
+   * <pre>
+   * What SummarizeRelations would give next, without samples. It saves a call.
+   * </pre>
+   *
+   * Protobuf type {@code jev_graph.v1.Survey}
+   */
+  public static final class Survey extends
+      com.google.protobuf.GeneratedMessage implements
+      // @@protoc_insertion_point(message_implements:jev_graph.v1.Survey)
+      SurveyOrBuilder {
+  private static final long serialVersionUID = 0L;
+    static {
+      com.google.protobuf.RuntimeVersion.validateProtobufGencodeVersion(
+        com.google.protobuf.RuntimeVersion.RuntimeDomain.PUBLIC,
+        /* major= */ 4,
+        /* minor= */ 36,
+        /* patch= */ 2,
+        /* suffix= */ "",
+        "Survey");
+    }
+    // Use Survey.newBuilder() to construct.
+    private Survey(com.google.protobuf.GeneratedMessage.Builder<?> builder) {
+      super(builder);
+    }
+    private Survey() {
+      groups_ = java.util.Collections.emptyList();
+    }
+
+    public static final com.google.protobuf.Descriptors.Descriptor
+        getDescriptor() {
+      return dev.jev_graph.v1.GraphProto.internal_static_jev_graph_v1_Survey_descriptor;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.Descriptor getDescriptorForType() {
+      return dev.jev_graph.v1.GraphProto.internal_static_jev_graph_v1_Survey_descriptor;
+    }
+
+    @java.lang.Override
+    protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+        internalGetFieldAccessorTable() {
+      return dev.jev_graph.v1.GraphProto.internal_static_jev_graph_v1_Survey_fieldAccessorTable
+          .ensureFieldAccessorsInitialized(
+              dev.jev_graph.v1.GraphProto.Survey.class, dev.jev_graph.v1.GraphProto.Survey.Builder.class);
+    }
+
+    public static final int GROUPS_FIELD_NUMBER = 1;
+    @SuppressWarnings("serial")
+    private java.util.List<dev.jev_graph.v1.GraphProto.RelationGroup> groups_;
+    /**
+     * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<dev.jev_graph.v1.GraphProto.RelationGroup> getGroupsList() {
+      return groups_;
+    }
+    /**
+     * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+     */
+    @java.lang.Override
+    public java.util.List<? extends dev.jev_graph.v1.GraphProto.RelationGroupOrBuilder> 
+        getGroupsOrBuilderList() {
+      return groups_;
+    }
+    /**
+     * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+     */
+    @java.lang.Override
+    public int getGroupsCount() {
+      return groups_.size();
+    }
+    /**
+     * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.GraphProto.RelationGroup getGroups(int index) {
+      return groups_.get(index);
+    }
+    /**
+     * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.GraphProto.RelationGroupOrBuilder getGroupsOrBuilder(
+        int index) {
+      return groups_.get(index);
+    }
+
+    public static dev.jev_graph.v1.GraphProto.Survey parseFrom(
+        java.nio.ByteBuffer data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.GraphProto.Survey parseFrom(
+        java.nio.ByteBuffer data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.GraphProto.Survey parseFrom(
+        com.google.protobuf.ByteString data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.GraphProto.Survey parseFrom(
+        com.google.protobuf.ByteString data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.GraphProto.Survey parseFrom(byte[] data)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data);
+    }
+    public static dev.jev_graph.v1.GraphProto.Survey parseFrom(
+        byte[] data,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws com.google.protobuf.InvalidProtocolBufferException {
+      return PARSER.parseFrom(data, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.GraphProto.Survey parseFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.GraphProto.Survey parseFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    public static dev.jev_graph.v1.GraphProto.Survey parseDelimitedFrom(java.io.InputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input);
+    }
+
+    public static dev.jev_graph.v1.GraphProto.Survey parseDelimitedFrom(
+        java.io.InputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseDelimitedWithIOException(PARSER, input, extensionRegistry);
+    }
+    public static dev.jev_graph.v1.GraphProto.Survey parseFrom(
+        com.google.protobuf.CodedInputStream input)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input);
+    }
+    public static dev.jev_graph.v1.GraphProto.Survey parseFrom(
+        com.google.protobuf.CodedInputStream input,
+        com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+        throws java.io.IOException {
+      return com.google.protobuf.GeneratedMessage
+          .parseWithIOException(PARSER, input, extensionRegistry);
+    }
+
+    @java.lang.Override
+    public Builder newBuilderForType() { return newBuilder(); }
+    public static Builder newBuilder() {
+      return DEFAULT_INSTANCE.toBuilder();
+    }
+    public static Builder newBuilder(dev.jev_graph.v1.GraphProto.Survey prototype) {
+      return DEFAULT_INSTANCE.toBuilder().mergeFrom(prototype);
+    }
+    @java.lang.Override
+    public Builder toBuilder() {
+      return this == DEFAULT_INSTANCE
+          ? new Builder() : new Builder().mergeFrom(this);
+    }
+
+    @java.lang.Override
+    protected Builder newBuilderForType(
+        com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+      Builder builder = new Builder(parent);
+      return builder;
+    }
+    /**
+     * <pre>
+     * What SummarizeRelations would give next, without samples. It saves a call.
+     * </pre>
+     *
+     * Protobuf type {@code jev_graph.v1.Survey}
+     */
+    public static final class Builder extends
+        com.google.protobuf.GeneratedMessage.Builder<Builder> implements
+        // @@protoc_insertion_point(builder_implements:jev_graph.v1.Survey)
+        dev.jev_graph.v1.GraphProto.SurveyOrBuilder {
+      public static final com.google.protobuf.Descriptors.Descriptor
+          getDescriptor() {
+        return dev.jev_graph.v1.GraphProto.internal_static_jev_graph_v1_Survey_descriptor;
+      }
+
+      @java.lang.Override
+      protected com.google.protobuf.GeneratedMessage.FieldAccessorTable
+          internalGetFieldAccessorTable() {
+        return dev.jev_graph.v1.GraphProto.internal_static_jev_graph_v1_Survey_fieldAccessorTable
+            .ensureFieldAccessorsInitialized(
+                dev.jev_graph.v1.GraphProto.Survey.class, dev.jev_graph.v1.GraphProto.Survey.Builder.class);
+      }
+
+      // Construct using dev.jev_graph.v1.GraphProto.Survey.newBuilder()
+      private Builder() {
+
+      }
+
+      private Builder(
+          com.google.protobuf.GeneratedMessage.BuilderParent parent) {
+        super(parent);
+
+      }
+      @java.lang.Override
+      public Builder clear() {
+        super.clear();
+        bitField0_ = 0;
+        if (groupsBuilder_ == null) {
+          groups_ = java.util.Collections.emptyList();
+        } else {
+          groups_ = null;
+          groupsBuilder_.clear();
+        }
+        bitField0_ = (bitField0_ & ~0x00000001);
+        return this;
+      }
+
+      @java.lang.Override
+      public com.google.protobuf.Descriptors.Descriptor
+          getDescriptorForType() {
+        return dev.jev_graph.v1.GraphProto.internal_static_jev_graph_v1_Survey_descriptor;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.GraphProto.Survey getDefaultInstanceForType() {
+        return dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance();
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.GraphProto.Survey build() {
+        dev.jev_graph.v1.GraphProto.Survey result = buildPartial();
+        if (!result.isInitialized()) {
+          throw newUninitializedMessageException(result);
+        }
+        return result;
+      }
+
+      @java.lang.Override
+      public dev.jev_graph.v1.GraphProto.Survey buildPartial() {
+        dev.jev_graph.v1.GraphProto.Survey result = new dev.jev_graph.v1.GraphProto.Survey(this);
+        buildPartialRepeatedFields(result);
+        if (bitField0_ != 0) { buildPartial0(result); }
+        onBuilt();
+        return result;
+      }
+
+      private void buildPartialRepeatedFields(dev.jev_graph.v1.GraphProto.Survey result) {
+        if (groupsBuilder_ == null) {
+          if (((bitField0_ & 0x00000001) != 0)) {
+            groups_ = java.util.Collections.unmodifiableList(groups_);
+            bitField0_ = (bitField0_ & ~0x00000001);
+          }
+          result.groups_ = groups_;
+        } else {
+          result.groups_ = groupsBuilder_.build();
+        }
+      }
+
+      private void buildPartial0(dev.jev_graph.v1.GraphProto.Survey result) {
+        int from_bitField0_ = bitField0_;
+      }
+
+      private int bitField0_;
+
+      private java.util.List<dev.jev_graph.v1.GraphProto.RelationGroup> groups_ =
+        java.util.Collections.emptyList();
+      private void ensureGroupsIsMutable() {
+        if (!((bitField0_ & 0x00000001) != 0)) {
+          groups_ = new java.util.ArrayList<dev.jev_graph.v1.GraphProto.RelationGroup>(groups_);
+          bitField0_ |= 0x00000001;
+         }
+      }
+
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.GraphProto.RelationGroup, dev.jev_graph.v1.GraphProto.RelationGroup.Builder, dev.jev_graph.v1.GraphProto.RelationGroupOrBuilder> groupsBuilder_;
+
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.GraphProto.RelationGroup> getGroupsList() {
+        if (groupsBuilder_ == null) {
+          return java.util.Collections.unmodifiableList(groups_);
+        } else {
+          return groupsBuilder_.getMessageList();
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public int getGroupsCount() {
+        if (groupsBuilder_ == null) {
+          return groups_.size();
+        } else {
+          return groupsBuilder_.getCount();
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public dev.jev_graph.v1.GraphProto.RelationGroup getGroups(int index) {
+        if (groupsBuilder_ == null) {
+          return groups_.get(index);
+        } else {
+          return groupsBuilder_.getMessage(index);
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public Builder setGroups(
+          int index, dev.jev_graph.v1.GraphProto.RelationGroup value) {
+        if (groupsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureGroupsIsMutable();
+          groups_.set(index, value);
+          onChanged();
+        } else {
+          groupsBuilder_.setMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public Builder setGroups(
+          int index, dev.jev_graph.v1.GraphProto.RelationGroup.Builder builderForValue) {
+        if (groupsBuilder_ == null) {
+          ensureGroupsIsMutable();
+          groups_.set(index, builderForValue.build());
+          onChanged();
+        } else {
+          groupsBuilder_.setMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public Builder addGroups(dev.jev_graph.v1.GraphProto.RelationGroup value) {
+        if (groupsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureGroupsIsMutable();
+          groups_.add(value);
+          onChanged();
+        } else {
+          groupsBuilder_.addMessage(value);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public Builder addGroups(
+          int index, dev.jev_graph.v1.GraphProto.RelationGroup value) {
+        if (groupsBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          ensureGroupsIsMutable();
+          groups_.add(index, value);
+          onChanged();
+        } else {
+          groupsBuilder_.addMessage(index, value);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public Builder addGroups(
+          dev.jev_graph.v1.GraphProto.RelationGroup.Builder builderForValue) {
+        if (groupsBuilder_ == null) {
+          ensureGroupsIsMutable();
+          groups_.add(builderForValue.build());
+          onChanged();
+        } else {
+          groupsBuilder_.addMessage(builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public Builder addGroups(
+          int index, dev.jev_graph.v1.GraphProto.RelationGroup.Builder builderForValue) {
+        if (groupsBuilder_ == null) {
+          ensureGroupsIsMutable();
+          groups_.add(index, builderForValue.build());
+          onChanged();
+        } else {
+          groupsBuilder_.addMessage(index, builderForValue.build());
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public Builder addAllGroups(
+          java.lang.Iterable<? extends dev.jev_graph.v1.GraphProto.RelationGroup> values) {
+        if (groupsBuilder_ == null) {
+          ensureGroupsIsMutable();
+          com.google.protobuf.AbstractMessageLite.Builder.addAll(
+              values, groups_);
+          onChanged();
+        } else {
+          groupsBuilder_.addAllMessages(values);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public Builder clearGroups() {
+        if (groupsBuilder_ == null) {
+          groups_ = java.util.Collections.emptyList();
+          bitField0_ = (bitField0_ & ~0x00000001);
+          onChanged();
+        } else {
+          groupsBuilder_.clear();
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public Builder removeGroups(int index) {
+        if (groupsBuilder_ == null) {
+          ensureGroupsIsMutable();
+          groups_.remove(index);
+          onChanged();
+        } else {
+          groupsBuilder_.remove(index);
+        }
+        return this;
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public dev.jev_graph.v1.GraphProto.RelationGroup.Builder getGroupsBuilder(
+          int index) {
+        return internalGetGroupsFieldBuilder().getBuilder(index);
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public dev.jev_graph.v1.GraphProto.RelationGroupOrBuilder getGroupsOrBuilder(
+          int index) {
+        if (groupsBuilder_ == null) {
+          return groups_.get(index);  } else {
+          return groupsBuilder_.getMessageOrBuilder(index);
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public java.util.List<? extends dev.jev_graph.v1.GraphProto.RelationGroupOrBuilder> 
+           getGroupsOrBuilderList() {
+        if (groupsBuilder_ != null) {
+          return groupsBuilder_.getMessageOrBuilderList();
+        } else {
+          return java.util.Collections.unmodifiableList(groups_);
+        }
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public dev.jev_graph.v1.GraphProto.RelationGroup.Builder addGroupsBuilder() {
+        return internalGetGroupsFieldBuilder().addBuilder(
+            dev.jev_graph.v1.GraphProto.RelationGroup.getDefaultInstance());
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public dev.jev_graph.v1.GraphProto.RelationGroup.Builder addGroupsBuilder(
+          int index) {
+        return internalGetGroupsFieldBuilder().addBuilder(
+            index, dev.jev_graph.v1.GraphProto.RelationGroup.getDefaultInstance());
+      }
+      /**
+       * <code>repeated .jev_graph.v1.RelationGroup groups = 1 [json_name = "groups"];</code>
+       */
+      public java.util.List<dev.jev_graph.v1.GraphProto.RelationGroup.Builder> 
+           getGroupsBuilderList() {
+        return internalGetGroupsFieldBuilder().getBuilderList();
+      }
+      private com.google.protobuf.RepeatedFieldBuilder<
+          dev.jev_graph.v1.GraphProto.RelationGroup, dev.jev_graph.v1.GraphProto.RelationGroup.Builder, dev.jev_graph.v1.GraphProto.RelationGroupOrBuilder> 
+          internalGetGroupsFieldBuilder() {
+        if (groupsBuilder_ == null) {
+          groupsBuilder_ = new com.google.protobuf.RepeatedFieldBuilder<
+              dev.jev_graph.v1.GraphProto.RelationGroup, dev.jev_graph.v1.GraphProto.RelationGroup.Builder, dev.jev_graph.v1.GraphProto.RelationGroupOrBuilder>(
+                  groups_,
+                  ((bitField0_ & 0x00000001) != 0),
+                  getParentForChildren(),
+                  isClean());
+          groups_ = null;
+        }
+        return groupsBuilder_;
+      }
+
+      // @@protoc_insertion_point(builder_scope:jev_graph.v1.Survey)
+    }
+
+    // @@protoc_insertion_point(class_scope:jev_graph.v1.Survey)
+    private static final dev.jev_graph.v1.GraphProto.Survey DEFAULT_INSTANCE;
+    static {
+      DEFAULT_INSTANCE = new dev.jev_graph.v1.GraphProto.Survey();
+    }
+
+    public static dev.jev_graph.v1.GraphProto.Survey getDefaultInstance() {
+      return DEFAULT_INSTANCE;
+    }
+
+    private static final com.google.protobuf.Parser<Survey>
+        PARSER = new com.google.protobuf.AbstractParser<Survey>() {
+      @java.lang.Override
+      public Survey parsePartialFrom(
+          com.google.protobuf.CodedInputStream input,
+          com.google.protobuf.ExtensionRegistryLite extensionRegistry)
+          throws com.google.protobuf.InvalidProtocolBufferException {
+        Builder builder = newBuilder();
+        try {
+          builder.mergeFrom(input, extensionRegistry);
+        } catch (com.google.protobuf.InvalidProtocolBufferException e) {
+          throw e.setUnfinishedMessage(builder.buildPartial());
+        } catch (com.google.protobuf.UninitializedMessageException e) {
+          throw e.asInvalidProtocolBufferException().setUnfinishedMessage(builder.buildPartial());
+        } catch (java.io.IOException e) {
+          throw new com.google.protobuf.InvalidProtocolBufferException(e)
+              .setUnfinishedMessage(builder.buildPartial());
+        }
+        return builder.buildPartial();
+      }
+    };
+
+    public static com.google.protobuf.Parser<Survey> parser() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Parser<Survey> getParserForType() {
+      return PARSER;
+    }
+
+    @java.lang.Override
+    public dev.jev_graph.v1.GraphProto.Survey getDefaultInstanceForType() {
       return DEFAULT_INSTANCE;
     }
 
@@ -9652,6 +10923,16 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
      */
     com.google.protobuf.ByteString
         getPageTokenBytes();
+
+    /**
+     * <pre>
+     * Asks for a survey with a set for each query: the nodes that it reached.
+     * </pre>
+     *
+     * <code>bool survey = 6 [json_name = "survey"];</code>
+     * @return The survey.
+     */
+    boolean getSurvey();
   }
   /**
    * <pre>
@@ -9895,6 +11176,21 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
     }
 
+    public static final int SURVEY_FIELD_NUMBER = 6;
+    private boolean survey_ = false;
+    /**
+     * <pre>
+     * Asks for a survey with a set for each query: the nodes that it reached.
+     * </pre>
+     *
+     * <code>bool survey = 6 [json_name = "survey"];</code>
+     * @return The survey.
+     */
+    @java.lang.Override
+    public boolean getSurvey() {
+      return survey_;
+    }
+
     public static dev.jev_graph.v1.GraphProto.GetNeighborsRequest parseFrom(
         java.nio.ByteBuffer data)
         throws com.google.protobuf.InvalidProtocolBufferException {
@@ -10047,6 +11343,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         }
         pageSize_ = 0;
         pageToken_ = "";
+        survey_ = false;
         return this;
       }
 
@@ -10109,6 +11406,9 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         }
         if (((from_bitField0_ & 0x00000010) != 0)) {
           result.pageToken_ = pageToken_;
+        }
+        if (((from_bitField0_ & 0x00000020) != 0)) {
+          result.survey_ = survey_;
         }
         result.bitField0_ |= to_bitField0_;
       }
@@ -10736,6 +12036,50 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         checkByteStringIsUtf8(value);
         pageToken_ = value;
         bitField0_ |= 0x00000010;
+        onChanged();
+        return this;
+      }
+
+      private boolean survey_ ;
+      /**
+       * <pre>
+       * Asks for a survey with a set for each query: the nodes that it reached.
+       * </pre>
+       *
+       * <code>bool survey = 6 [json_name = "survey"];</code>
+       * @return The survey.
+       */
+      @java.lang.Override
+      public boolean getSurvey() {
+        return survey_;
+      }
+      /**
+       * <pre>
+       * Asks for a survey with a set for each query: the nodes that it reached.
+       * </pre>
+       *
+       * <code>bool survey = 6 [json_name = "survey"];</code>
+       * @param value The survey to set.
+       * @return This builder for chaining.
+       */
+      public Builder setSurvey(boolean value) {
+
+        survey_ = value;
+        bitField0_ |= 0x00000020;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Asks for a survey with a set for each query: the nodes that it reached.
+       * </pre>
+       *
+       * <code>bool survey = 6 [json_name = "survey"];</code>
+       * @return This builder for chaining.
+       */
+      public Builder clearSurvey() {
+        bitField0_ = (bitField0_ & ~0x00000020);
+        survey_ = false;
         onChanged();
         return this;
       }
@@ -11732,6 +13076,33 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
      */
     com.google.protobuf.ByteString
         getRevisionBytes();
+
+    /**
+     * <pre>
+     * Left out unless the whole reply is one small page.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+     * @return Whether the survey field is set.
+     */
+    boolean hasSurvey();
+    /**
+     * <pre>
+     * Left out unless the whole reply is one small page.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+     * @return The survey.
+     */
+    dev.jev_graph.v1.GraphProto.Survey getSurvey();
+    /**
+     * <pre>
+     * Left out unless the whole reply is one small page.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+     */
+    dev.jev_graph.v1.GraphProto.SurveyOrBuilder getSurveyOrBuilder();
   }
   /**
    * <pre>
@@ -11783,6 +13154,7 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
               dev.jev_graph.v1.GraphProto.GetNeighborsResponse.class, dev.jev_graph.v1.GraphProto.GetNeighborsResponse.Builder.class);
     }
 
+    private int bitField0_;
     public static final int RESULTS_FIELD_NUMBER = 1;
     @SuppressWarnings("serial")
     private java.util.List<dev.jev_graph.v1.GraphProto.NeighborResult> results_;
@@ -11963,6 +13335,44 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
       }
     }
 
+    public static final int SURVEY_FIELD_NUMBER = 5;
+    private dev.jev_graph.v1.GraphProto.Survey survey_;
+    /**
+     * <pre>
+     * Left out unless the whole reply is one small page.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+     * @return Whether the survey field is set.
+     */
+    @java.lang.Override
+    public boolean hasSurvey() {
+      return ((bitField0_ & 0x00000001) != 0);
+    }
+    /**
+     * <pre>
+     * Left out unless the whole reply is one small page.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+     * @return The survey.
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.GraphProto.Survey getSurvey() {
+      return survey_ == null ? dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance() : survey_;
+    }
+    /**
+     * <pre>
+     * Left out unless the whole reply is one small page.
+     * </pre>
+     *
+     * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+     */
+    @java.lang.Override
+    public dev.jev_graph.v1.GraphProto.SurveyOrBuilder getSurveyOrBuilder() {
+      return survey_ == null ? dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance() : survey_;
+    }
+
     public static dev.jev_graph.v1.GraphProto.GetNeighborsResponse parseFrom(
         java.nio.ByteBuffer data)
         throws com.google.protobuf.InvalidProtocolBufferException {
@@ -12081,13 +13491,21 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
 
       // Construct using dev.jev_graph.v1.GraphProto.GetNeighborsResponse.newBuilder()
       private Builder() {
-
+        maybeForceBuilderInitialization();
       }
 
       private Builder(
           com.google.protobuf.GeneratedMessage.BuilderParent parent) {
         super(parent);
-
+        maybeForceBuilderInitialization();
+      }
+      private void maybeForceBuilderInitialization() {
+        if (com.google.protobuf.GeneratedMessage
+                .alwaysUseFieldBuilders) {
+          internalGetResultsFieldBuilder();
+          internalGetNodesFieldBuilder();
+          internalGetSurveyFieldBuilder();
+        }
       }
       @java.lang.Override
       public Builder clear() {
@@ -12109,6 +13527,11 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         bitField0_ = (bitField0_ & ~0x00000002);
         nextPageToken_ = "";
         revision_ = "";
+        survey_ = null;
+        if (surveyBuilder_ != null) {
+          surveyBuilder_.dispose();
+          surveyBuilder_ = null;
+        }
         return this;
       }
 
@@ -12170,6 +13593,14 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         if (((from_bitField0_ & 0x00000008) != 0)) {
           result.revision_ = revision_;
         }
+        int to_bitField0_ = 0;
+        if (((from_bitField0_ & 0x00000010) != 0)) {
+          result.survey_ = surveyBuilder_ == null
+              ? survey_
+              : surveyBuilder_.build();
+          to_bitField0_ |= 0x00000001;
+        }
+        result.bitField0_ |= to_bitField0_;
       }
 
       private int bitField0_;
@@ -12856,6 +14287,161 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
         bitField0_ |= 0x00000008;
         onChanged();
         return this;
+      }
+
+      private dev.jev_graph.v1.GraphProto.Survey survey_;
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.GraphProto.Survey, dev.jev_graph.v1.GraphProto.Survey.Builder, dev.jev_graph.v1.GraphProto.SurveyOrBuilder> surveyBuilder_;
+      /**
+       * <pre>
+       * Left out unless the whole reply is one small page.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+       * @return Whether the survey field is set.
+       */
+      public boolean hasSurvey() {
+        return ((bitField0_ & 0x00000010) != 0);
+      }
+      /**
+       * <pre>
+       * Left out unless the whole reply is one small page.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+       * @return The survey.
+       */
+      public dev.jev_graph.v1.GraphProto.Survey getSurvey() {
+        if (surveyBuilder_ == null) {
+          return survey_ == null ? dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance() : survey_;
+        } else {
+          return surveyBuilder_.getMessage();
+        }
+      }
+      /**
+       * <pre>
+       * Left out unless the whole reply is one small page.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+       */
+      public Builder setSurvey(dev.jev_graph.v1.GraphProto.Survey value) {
+        if (surveyBuilder_ == null) {
+          java.util.Objects.requireNonNull(value);
+          survey_ = value;
+        } else {
+          surveyBuilder_.setMessage(value);
+        }
+        bitField0_ |= 0x00000010;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Left out unless the whole reply is one small page.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+       */
+      public Builder setSurvey(
+          dev.jev_graph.v1.GraphProto.Survey.Builder builderForValue) {
+        if (surveyBuilder_ == null) {
+          survey_ = builderForValue.build();
+        } else {
+          surveyBuilder_.setMessage(builderForValue.build());
+        }
+        bitField0_ |= 0x00000010;
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Left out unless the whole reply is one small page.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+       */
+      public Builder mergeSurvey(dev.jev_graph.v1.GraphProto.Survey value) {
+        if (surveyBuilder_ == null) {
+          if (((bitField0_ & 0x00000010) != 0) &&
+            survey_ != null &&
+            survey_ != dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance()) {
+            getSurveyBuilder().mergeFrom(value);
+          } else {
+            survey_ = value;
+          }
+        } else {
+          surveyBuilder_.mergeFrom(value);
+        }
+        if (survey_ != null) {
+          bitField0_ |= 0x00000010;
+          onChanged();
+        }
+        return this;
+      }
+      /**
+       * <pre>
+       * Left out unless the whole reply is one small page.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+       */
+      public Builder clearSurvey() {
+        bitField0_ = (bitField0_ & ~0x00000010);
+        survey_ = null;
+        if (surveyBuilder_ != null) {
+          surveyBuilder_.dispose();
+          surveyBuilder_ = null;
+        }
+        onChanged();
+        return this;
+      }
+      /**
+       * <pre>
+       * Left out unless the whole reply is one small page.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+       */
+      public dev.jev_graph.v1.GraphProto.Survey.Builder getSurveyBuilder() {
+        bitField0_ |= 0x00000010;
+        onChanged();
+        return internalGetSurveyFieldBuilder().getBuilder();
+      }
+      /**
+       * <pre>
+       * Left out unless the whole reply is one small page.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+       */
+      public dev.jev_graph.v1.GraphProto.SurveyOrBuilder getSurveyOrBuilder() {
+        if (surveyBuilder_ != null) {
+          return surveyBuilder_.getMessageOrBuilder();
+        } else {
+          return survey_ == null ?
+              dev.jev_graph.v1.GraphProto.Survey.getDefaultInstance() : survey_;
+        }
+      }
+      /**
+       * <pre>
+       * Left out unless the whole reply is one small page.
+       * </pre>
+       *
+       * <code>.jev_graph.v1.Survey survey = 5 [json_name = "survey"];</code>
+       */
+      private com.google.protobuf.SingleFieldBuilder<
+          dev.jev_graph.v1.GraphProto.Survey, dev.jev_graph.v1.GraphProto.Survey.Builder, dev.jev_graph.v1.GraphProto.SurveyOrBuilder> 
+          internalGetSurveyFieldBuilder() {
+        if (surveyBuilder_ == null) {
+          surveyBuilder_ = new com.google.protobuf.SingleFieldBuilder<
+              dev.jev_graph.v1.GraphProto.Survey, dev.jev_graph.v1.GraphProto.Survey.Builder, dev.jev_graph.v1.GraphProto.SurveyOrBuilder>(
+                  getSurvey(),
+                  getParentForChildren(),
+                  isClean());
+          survey_ = null;
+        }
+        return surveyBuilder_;
       }
 
       // @@protoc_insertion_point(builder_scope:jev_graph.v1.GetNeighborsResponse)
@@ -18996,6 +20582,11 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_jev_graph_v1_LookupSeedsResponse_fieldAccessorTable;
   private static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_jev_graph_v1_Survey_descriptor;
+  private static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_jev_graph_v1_Survey_fieldAccessorTable;
+  private static final com.google.protobuf.Descriptors.Descriptor
     internal_static_jev_graph_v1_GetNodesRequest_descriptor;
   private static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
@@ -19100,97 +20691,103 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
   static {
     java.lang.String[] descriptorData = {
       "\n\030jev_graph/v1/graph.proto\022\014jev_graph.v1" +
-      "\032\030jev_graph/v1/model.proto\"\221\001\n\022LookupSee" +
+      "\032\030jev_graph/v1/model.proto\"\264\001\n\022LookupSee" +
       "dsRequest\022\024\n\005graph\030\001 \001(\tR\005graph\022\022\n\004text\030" +
       "\002 \001(\tR\004text\022\031\n\005limit\030\003 \001(\rH\000R\005limit\210\001\001\022," +
       "\n\006filter\030\004 \001(\0132\024.jev_graph.v1.FilterR\006fi" +
-      "lterB\010\n\006_limit\"\231\001\n\023LookupSeedsResponse\022(" +
-      "\n\005seeds\030\001 \003(\0132\022.jev_graph.v1.SeedR\005seeds" +
-      "\022 \n\013suggestions\030\002 \003(\tR\013suggestions\022\032\n\010wa" +
-      "rnings\030\003 \003(\tR\010warnings\022\032\n\010revision\030\004 \001(\t" +
-      "R\010revision\"\206\001\n\017GetNodesRequest\022\024\n\005graph\030" +
-      "\001 \001(\tR\005graph\022\020\n\003ids\030\002 \003(\tR\003ids\022\035\n\npage_t" +
-      "oken\030\003 \001(\tR\tpageToken\022,\n\006filter\030\004 \001(\0132\024." +
-      "jev_graph.v1.FilterR\006filter\"\200\001\n\020GetNodes" +
-      "Response\022(\n\005nodes\030\001 \003(\0132\022.jev_graph.v1.N" +
-      "odeR\005nodes\022&\n\017next_page_token\030\002 \001(\tR\rnex" +
-      "tPageToken\022\032\n\010revision\030\003 \001(\tR\010revision\"\033" +
-      "\n\007NodeSet\022\020\n\003ids\030\001 \003(\tR\003ids\"\324\001\n\031Summariz" +
-      "eRelationsRequest\022\024\n\005graph\030\001 \001(\tR\005graph\022" +
-      ")\n\004sets\030\002 \003(\0132\025.jev_graph.v1.NodeSetR\004se" +
-      "ts\022\035\n\007samples\030\003 \001(\rH\000R\007samples\210\001\001\022,\n\006fil" +
-      "ter\030\004 \001(\0132\024.jev_graph.v1.FilterR\006filter\022" +
-      "\035\n\npage_token\030\005 \001(\tR\tpageTokenB\n\n\010_sampl" +
-      "es\"I\n\013NodeSummary\022\016\n\002id\030\001 \001(\tR\002id\022\022\n\004nam" +
-      "e\030\002 \001(\tR\004name\022\026\n\006labels\030\003 \003(\tR\006labels\"\307\001" +
-      "\n\rRelationGroup\022\033\n\tset_index\030\001 \001(\rR\010setI" +
-      "ndex\022&\n\004step\030\002 \001(\0132\022.jev_graph.v1.StepR\004" +
-      "step\022\035\n\nedge_count\030\003 \001(\004R\tedgeCount\022\035\n\nn" +
-      "ode_count\030\004 \001(\rR\tnodeCount\0223\n\007samples\030\005 " +
-      "\003(\0132\031.jev_graph.v1.NodeSummaryR\007samples\"" +
-      "\225\001\n\032SummarizeRelationsResponse\0223\n\006groups" +
-      "\030\001 \003(\0132\033.jev_graph.v1.RelationGroupR\006gro" +
-      "ups\022&\n\017next_page_token\030\002 \001(\tR\rnextPageTo" +
-      "ken\022\032\n\010revision\030\003 \001(\tR\010revision\"\224\001\n\rNeig" +
-      "hborQuery\022\031\n\010node_ids\030\001 \003(\tR\007nodeIds\022&\n\004" +
-      "step\030\002 \001(\0132\022.jev_graph.v1.StepR\004step\022\031\n\005" +
-      "limit\030\003 \001(\rH\000R\005limit\210\001\001\022\033\n\tamong_ids\030\004 \003" +
-      "(\tR\010amongIdsB\010\n\006_limit\"\337\001\n\023GetNeighborsR" +
-      "equest\022\024\n\005graph\030\001 \001(\tR\005graph\0225\n\007queries\030" +
-      "\002 \003(\0132\033.jev_graph.v1.NeighborQueryR\007quer" +
-      "ies\022,\n\006filter\030\003 \001(\0132\024.jev_graph.v1.Filte" +
-      "rR\006filter\022 \n\tpage_size\030\004 \001(\rH\000R\010pageSize" +
-      "\210\001\001\022\035\n\npage_token\030\005 \001(\tR\tpageTokenB\014\n\n_p" +
-      "age_size\"y\n\016NeighborResult\022\037\n\013query_inde" +
-      "x\030\001 \001(\rR\nqueryIndex\022(\n\005edges\030\002 \003(\0132\022.jev" +
-      "_graph.v1.EdgeR\005edges\022\034\n\ttruncated\030\003 \001(\010" +
-      "R\ttruncated\"\274\001\n\024GetNeighborsResponse\0226\n\007" +
-      "results\030\001 \003(\0132\034.jev_graph.v1.NeighborRes" +
-      "ultR\007results\022(\n\005nodes\030\002 \003(\0132\022.jev_graph." +
-      "v1.NodeR\005nodes\022&\n\017next_page_token\030\003 \001(\tR" +
-      "\rnextPageToken\022\032\n\010revision\030\004 \001(\tR\010revisi" +
-      "on\"G\n\020GetSchemaRequest\022\024\n\005graph\030\001 \001(\tR\005g" +
-      "raph\022\035\n\npage_token\030\002 \001(\tR\tpageToken\"B\n\013L" +
-      "abelSchema\022\024\n\005label\030\001 \001(\tR\005label\022\035\n\nnode" +
-      "_count\030\002 \001(\004R\tnodeCount\"\200\001\n\tEndSchema\022\026\n" +
-      "\006labels\030\001 \003(\tR\006labels\022\032\n\010examples\030\002 \003(\tR" +
-      "\010examples\022#\n\rproperty_keys\030\003 \003(\tR\014proper" +
-      "tyKeys\022\032\n\010passages\030\004 \001(\010R\010passages\"\324\001\n\016R" +
-      "elationSchema\022\022\n\004type\030\001 \001(\tR\004type\022\035\n\nedg" +
-      "e_count\030\002 \001(\004R\tedgeCount\022\024\n\005gloss\030\003 \001(\tR" +
-      "\005gloss\022)\n\003src\030\004 \001(\0132\027.jev_graph.v1.EndSc" +
-      "hemaR\003src\022)\n\003dst\030\005 \001(\0132\027.jev_graph.v1.En" +
-      "dSchemaR\003dst\022#\n\rproperty_keys\030\006 \003(\tR\014pro" +
-      "pertyKeys\"\306\001\n\021GetSchemaResponse\0221\n\006label" +
-      "s\030\001 \003(\0132\031.jev_graph.v1.LabelSchemaR\006labe" +
-      "ls\022:\n\trelations\030\002 \003(\0132\034.jev_graph.v1.Rel" +
-      "ationSchemaR\trelations\022&\n\017next_page_toke" +
-      "n\030\003 \001(\tR\rnextPageToken\022\032\n\010revision\030\004 \001(\t" +
-      "R\010revision\"2\n\021ListGraphsRequest\022\035\n\npage_" +
-      "token\030\001 \001(\tR\tpageToken\"W\n\tGraphInfo\022\022\n\004n" +
-      "ame\030\001 \001(\tR\004name\022\032\n\010writable\030\002 \001(\010R\010writa" +
-      "ble\022\032\n\010revision\030\003 \001(\tR\010revision\"m\n\022ListG" +
-      "raphsResponse\022/\n\006graphs\030\001 \003(\0132\027.jev_grap" +
-      "h.v1.GraphInfoR\006graphs\022&\n\017next_page_toke" +
-      "n\030\002 \001(\tR\rnextPageToken2\252\004\n\014GraphService\022" +
-      "W\n\013LookupSeeds\022 .jev_graph.v1.LookupSeed" +
-      "sRequest\032!.jev_graph.v1.LookupSeedsRespo" +
-      "nse\"\003\220\002\001\022N\n\010GetNodes\022\035.jev_graph.v1.GetN" +
-      "odesRequest\032\036.jev_graph.v1.GetNodesRespo" +
-      "nse\"\003\220\002\001\022l\n\022SummarizeRelations\022\'.jev_gra" +
-      "ph.v1.SummarizeRelationsRequest\032(.jev_gr" +
-      "aph.v1.SummarizeRelationsResponse\"\003\220\002\001\022Z" +
-      "\n\014GetNeighbors\022!.jev_graph.v1.GetNeighbo" +
-      "rsRequest\032\".jev_graph.v1.GetNeighborsRes" +
-      "ponse\"\003\220\002\001\022Q\n\tGetSchema\022\036.jev_graph.v1.G" +
-      "etSchemaRequest\032\037.jev_graph.v1.GetSchema" +
-      "Response\"\003\220\002\001\022T\n\nListGraphs\022\037.jev_graph." +
-      "v1.ListGraphsRequest\032 .jev_graph.v1.List" +
-      "GraphsResponse\"\003\220\002\001B\231\001\n\020dev.jev_graph.v1" +
-      "B\nGraphProtoH\002Z,jevgraph/client/gen/jev_" +
-      "graph/v1;jev_graphv1\242\002\003JXX\252\002\013JevGraph.V1" +
-      "\312\002\013JevGraph\\V1\342\002\027JevGraph\\V1\\GPBMetadata" +
-      "\352\002\014JevGraph::V1b\006proto3"
+      "lter\022!\n\014survey_seeds\030\005 \001(\rR\013surveySeedsB" +
+      "\010\n\006_limit\"\361\001\n\023LookupSeedsResponse\022(\n\005see" +
+      "ds\030\001 \003(\0132\022.jev_graph.v1.SeedR\005seeds\022 \n\013s" +
+      "uggestions\030\002 \003(\tR\013suggestions\022\032\n\010warning" +
+      "s\030\003 \003(\tR\010warnings\022\032\n\010revision\030\004 \001(\tR\010rev" +
+      "ision\022(\n\005nodes\030\005 \003(\0132\022.jev_graph.v1.Node" +
+      "R\005nodes\022,\n\006survey\030\006 \001(\0132\024.jev_graph.v1.S" +
+      "urveyR\006survey\"=\n\006Survey\0223\n\006groups\030\001 \003(\0132" +
+      "\033.jev_graph.v1.RelationGroupR\006groups\"\206\001\n" +
+      "\017GetNodesRequest\022\024\n\005graph\030\001 \001(\tR\005graph\022\020" +
+      "\n\003ids\030\002 \003(\tR\003ids\022\035\n\npage_token\030\003 \001(\tR\tpa" +
+      "geToken\022,\n\006filter\030\004 \001(\0132\024.jev_graph.v1.F" +
+      "ilterR\006filter\"\200\001\n\020GetNodesResponse\022(\n\005no" +
+      "des\030\001 \003(\0132\022.jev_graph.v1.NodeR\005nodes\022&\n\017" +
+      "next_page_token\030\002 \001(\tR\rnextPageToken\022\032\n\010" +
+      "revision\030\003 \001(\tR\010revision\"\033\n\007NodeSet\022\020\n\003i" +
+      "ds\030\001 \003(\tR\003ids\"\324\001\n\031SummarizeRelationsRequ" +
+      "est\022\024\n\005graph\030\001 \001(\tR\005graph\022)\n\004sets\030\002 \003(\0132" +
+      "\025.jev_graph.v1.NodeSetR\004sets\022\035\n\007samples\030" +
+      "\003 \001(\rH\000R\007samples\210\001\001\022,\n\006filter\030\004 \001(\0132\024.je" +
+      "v_graph.v1.FilterR\006filter\022\035\n\npage_token\030" +
+      "\005 \001(\tR\tpageTokenB\n\n\010_samples\"I\n\013NodeSumm" +
+      "ary\022\016\n\002id\030\001 \001(\tR\002id\022\022\n\004name\030\002 \001(\tR\004name\022" +
+      "\026\n\006labels\030\003 \003(\tR\006labels\"\307\001\n\rRelationGrou" +
+      "p\022\033\n\tset_index\030\001 \001(\rR\010setIndex\022&\n\004step\030\002" +
+      " \001(\0132\022.jev_graph.v1.StepR\004step\022\035\n\nedge_c" +
+      "ount\030\003 \001(\004R\tedgeCount\022\035\n\nnode_count\030\004 \001(" +
+      "\rR\tnodeCount\0223\n\007samples\030\005 \003(\0132\031.jev_grap" +
+      "h.v1.NodeSummaryR\007samples\"\225\001\n\032SummarizeR" +
+      "elationsResponse\0223\n\006groups\030\001 \003(\0132\033.jev_g" +
+      "raph.v1.RelationGroupR\006groups\022&\n\017next_pa" +
+      "ge_token\030\002 \001(\tR\rnextPageToken\022\032\n\010revisio" +
+      "n\030\003 \001(\tR\010revision\"\224\001\n\rNeighborQuery\022\031\n\010n" +
+      "ode_ids\030\001 \003(\tR\007nodeIds\022&\n\004step\030\002 \001(\0132\022.j" +
+      "ev_graph.v1.StepR\004step\022\031\n\005limit\030\003 \001(\rH\000R" +
+      "\005limit\210\001\001\022\033\n\tamong_ids\030\004 \003(\tR\010amongIdsB\010" +
+      "\n\006_limit\"\367\001\n\023GetNeighborsRequest\022\024\n\005grap" +
+      "h\030\001 \001(\tR\005graph\0225\n\007queries\030\002 \003(\0132\033.jev_gr" +
+      "aph.v1.NeighborQueryR\007queries\022,\n\006filter\030" +
+      "\003 \001(\0132\024.jev_graph.v1.FilterR\006filter\022 \n\tp" +
+      "age_size\030\004 \001(\rH\000R\010pageSize\210\001\001\022\035\n\npage_to" +
+      "ken\030\005 \001(\tR\tpageToken\022\026\n\006survey\030\006 \001(\010R\006su" +
+      "rveyB\014\n\n_page_size\"y\n\016NeighborResult\022\037\n\013" +
+      "query_index\030\001 \001(\rR\nqueryIndex\022(\n\005edges\030\002" +
+      " \003(\0132\022.jev_graph.v1.EdgeR\005edges\022\034\n\ttrunc" +
+      "ated\030\003 \001(\010R\ttruncated\"\352\001\n\024GetNeighborsRe" +
+      "sponse\0226\n\007results\030\001 \003(\0132\034.jev_graph.v1.N" +
+      "eighborResultR\007results\022(\n\005nodes\030\002 \003(\0132\022." +
+      "jev_graph.v1.NodeR\005nodes\022&\n\017next_page_to" +
+      "ken\030\003 \001(\tR\rnextPageToken\022\032\n\010revision\030\004 \001" +
+      "(\tR\010revision\022,\n\006survey\030\005 \001(\0132\024.jev_graph" +
+      ".v1.SurveyR\006survey\"G\n\020GetSchemaRequest\022\024" +
+      "\n\005graph\030\001 \001(\tR\005graph\022\035\n\npage_token\030\002 \001(\t" +
+      "R\tpageToken\"B\n\013LabelSchema\022\024\n\005label\030\001 \001(" +
+      "\tR\005label\022\035\n\nnode_count\030\002 \001(\004R\tnodeCount\"" +
+      "\200\001\n\tEndSchema\022\026\n\006labels\030\001 \003(\tR\006labels\022\032\n" +
+      "\010examples\030\002 \003(\tR\010examples\022#\n\rproperty_ke" +
+      "ys\030\003 \003(\tR\014propertyKeys\022\032\n\010passages\030\004 \001(\010" +
+      "R\010passages\"\324\001\n\016RelationSchema\022\022\n\004type\030\001 " +
+      "\001(\tR\004type\022\035\n\nedge_count\030\002 \001(\004R\tedgeCount" +
+      "\022\024\n\005gloss\030\003 \001(\tR\005gloss\022)\n\003src\030\004 \001(\0132\027.je" +
+      "v_graph.v1.EndSchemaR\003src\022)\n\003dst\030\005 \001(\0132\027" +
+      ".jev_graph.v1.EndSchemaR\003dst\022#\n\rproperty" +
+      "_keys\030\006 \003(\tR\014propertyKeys\"\306\001\n\021GetSchemaR" +
+      "esponse\0221\n\006labels\030\001 \003(\0132\031.jev_graph.v1.L" +
+      "abelSchemaR\006labels\022:\n\trelations\030\002 \003(\0132\034." +
+      "jev_graph.v1.RelationSchemaR\trelations\022&" +
+      "\n\017next_page_token\030\003 \001(\tR\rnextPageToken\022\032" +
+      "\n\010revision\030\004 \001(\tR\010revision\"2\n\021ListGraphs" +
+      "Request\022\035\n\npage_token\030\001 \001(\tR\tpageToken\"W" +
+      "\n\tGraphInfo\022\022\n\004name\030\001 \001(\tR\004name\022\032\n\010writa" +
+      "ble\030\002 \001(\010R\010writable\022\032\n\010revision\030\003 \001(\tR\010r" +
+      "evision\"m\n\022ListGraphsResponse\022/\n\006graphs\030" +
+      "\001 \003(\0132\027.jev_graph.v1.GraphInfoR\006graphs\022&" +
+      "\n\017next_page_token\030\002 \001(\tR\rnextPageToken2\252" +
+      "\004\n\014GraphService\022W\n\013LookupSeeds\022 .jev_gra" +
+      "ph.v1.LookupSeedsRequest\032!.jev_graph.v1." +
+      "LookupSeedsResponse\"\003\220\002\001\022N\n\010GetNodes\022\035.j" +
+      "ev_graph.v1.GetNodesRequest\032\036.jev_graph." +
+      "v1.GetNodesResponse\"\003\220\002\001\022l\n\022SummarizeRel" +
+      "ations\022\'.jev_graph.v1.SummarizeRelations" +
+      "Request\032(.jev_graph.v1.SummarizeRelation" +
+      "sResponse\"\003\220\002\001\022Z\n\014GetNeighbors\022!.jev_gra" +
+      "ph.v1.GetNeighborsRequest\032\".jev_graph.v1" +
+      ".GetNeighborsResponse\"\003\220\002\001\022Q\n\tGetSchema\022" +
+      "\036.jev_graph.v1.GetSchemaRequest\032\037.jev_gr" +
+      "aph.v1.GetSchemaResponse\"\003\220\002\001\022T\n\nListGra" +
+      "phs\022\037.jev_graph.v1.ListGraphsRequest\032 .j" +
+      "ev_graph.v1.ListGraphsResponse\"\003\220\002\001B\231\001\n\020" +
+      "dev.jev_graph.v1B\nGraphProtoH\002Z,jevgraph" +
+      "/client/gen/jev_graph/v1;jev_graphv1\242\002\003J" +
+      "XX\252\002\013JevGraph.V1\312\002\013JevGraph\\V1\342\002\027JevGrap" +
+      "h\\V1\\GPBMetadata\352\002\014JevGraph::V1b\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -19202,123 +20799,129 @@ public final class GraphProto extends com.google.protobuf.GeneratedFile {
     internal_static_jev_graph_v1_LookupSeedsRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_LookupSeedsRequest_descriptor,
-        new java.lang.String[] { "Graph", "Text", "Limit", "Filter", });
+        new java.lang.String[] { "Graph", "Text", "Limit", "Filter", "SurveySeeds", });
     internal_static_jev_graph_v1_LookupSeedsResponse_descriptor =
       getDescriptor().getMessageType(1);
     internal_static_jev_graph_v1_LookupSeedsResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_LookupSeedsResponse_descriptor,
-        new java.lang.String[] { "Seeds", "Suggestions", "Warnings", "Revision", });
-    internal_static_jev_graph_v1_GetNodesRequest_descriptor =
+        new java.lang.String[] { "Seeds", "Suggestions", "Warnings", "Revision", "Nodes", "Survey", });
+    internal_static_jev_graph_v1_Survey_descriptor =
       getDescriptor().getMessageType(2);
+    internal_static_jev_graph_v1_Survey_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_jev_graph_v1_Survey_descriptor,
+        new java.lang.String[] { "Groups", });
+    internal_static_jev_graph_v1_GetNodesRequest_descriptor =
+      getDescriptor().getMessageType(3);
     internal_static_jev_graph_v1_GetNodesRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_GetNodesRequest_descriptor,
         new java.lang.String[] { "Graph", "Ids", "PageToken", "Filter", });
     internal_static_jev_graph_v1_GetNodesResponse_descriptor =
-      getDescriptor().getMessageType(3);
+      getDescriptor().getMessageType(4);
     internal_static_jev_graph_v1_GetNodesResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_GetNodesResponse_descriptor,
         new java.lang.String[] { "Nodes", "NextPageToken", "Revision", });
     internal_static_jev_graph_v1_NodeSet_descriptor =
-      getDescriptor().getMessageType(4);
+      getDescriptor().getMessageType(5);
     internal_static_jev_graph_v1_NodeSet_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_NodeSet_descriptor,
         new java.lang.String[] { "Ids", });
     internal_static_jev_graph_v1_SummarizeRelationsRequest_descriptor =
-      getDescriptor().getMessageType(5);
+      getDescriptor().getMessageType(6);
     internal_static_jev_graph_v1_SummarizeRelationsRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_SummarizeRelationsRequest_descriptor,
         new java.lang.String[] { "Graph", "Sets", "Samples", "Filter", "PageToken", });
     internal_static_jev_graph_v1_NodeSummary_descriptor =
-      getDescriptor().getMessageType(6);
+      getDescriptor().getMessageType(7);
     internal_static_jev_graph_v1_NodeSummary_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_NodeSummary_descriptor,
         new java.lang.String[] { "Id", "Name", "Labels", });
     internal_static_jev_graph_v1_RelationGroup_descriptor =
-      getDescriptor().getMessageType(7);
+      getDescriptor().getMessageType(8);
     internal_static_jev_graph_v1_RelationGroup_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_RelationGroup_descriptor,
         new java.lang.String[] { "SetIndex", "Step", "EdgeCount", "NodeCount", "Samples", });
     internal_static_jev_graph_v1_SummarizeRelationsResponse_descriptor =
-      getDescriptor().getMessageType(8);
+      getDescriptor().getMessageType(9);
     internal_static_jev_graph_v1_SummarizeRelationsResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_SummarizeRelationsResponse_descriptor,
         new java.lang.String[] { "Groups", "NextPageToken", "Revision", });
     internal_static_jev_graph_v1_NeighborQuery_descriptor =
-      getDescriptor().getMessageType(9);
+      getDescriptor().getMessageType(10);
     internal_static_jev_graph_v1_NeighborQuery_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_NeighborQuery_descriptor,
         new java.lang.String[] { "NodeIds", "Step", "Limit", "AmongIds", });
     internal_static_jev_graph_v1_GetNeighborsRequest_descriptor =
-      getDescriptor().getMessageType(10);
+      getDescriptor().getMessageType(11);
     internal_static_jev_graph_v1_GetNeighborsRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_GetNeighborsRequest_descriptor,
-        new java.lang.String[] { "Graph", "Queries", "Filter", "PageSize", "PageToken", });
+        new java.lang.String[] { "Graph", "Queries", "Filter", "PageSize", "PageToken", "Survey", });
     internal_static_jev_graph_v1_NeighborResult_descriptor =
-      getDescriptor().getMessageType(11);
+      getDescriptor().getMessageType(12);
     internal_static_jev_graph_v1_NeighborResult_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_NeighborResult_descriptor,
         new java.lang.String[] { "QueryIndex", "Edges", "Truncated", });
     internal_static_jev_graph_v1_GetNeighborsResponse_descriptor =
-      getDescriptor().getMessageType(12);
+      getDescriptor().getMessageType(13);
     internal_static_jev_graph_v1_GetNeighborsResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_GetNeighborsResponse_descriptor,
-        new java.lang.String[] { "Results", "Nodes", "NextPageToken", "Revision", });
+        new java.lang.String[] { "Results", "Nodes", "NextPageToken", "Revision", "Survey", });
     internal_static_jev_graph_v1_GetSchemaRequest_descriptor =
-      getDescriptor().getMessageType(13);
+      getDescriptor().getMessageType(14);
     internal_static_jev_graph_v1_GetSchemaRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_GetSchemaRequest_descriptor,
         new java.lang.String[] { "Graph", "PageToken", });
     internal_static_jev_graph_v1_LabelSchema_descriptor =
-      getDescriptor().getMessageType(14);
+      getDescriptor().getMessageType(15);
     internal_static_jev_graph_v1_LabelSchema_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_LabelSchema_descriptor,
         new java.lang.String[] { "Label", "NodeCount", });
     internal_static_jev_graph_v1_EndSchema_descriptor =
-      getDescriptor().getMessageType(15);
+      getDescriptor().getMessageType(16);
     internal_static_jev_graph_v1_EndSchema_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_EndSchema_descriptor,
         new java.lang.String[] { "Labels", "Examples", "PropertyKeys", "Passages", });
     internal_static_jev_graph_v1_RelationSchema_descriptor =
-      getDescriptor().getMessageType(16);
+      getDescriptor().getMessageType(17);
     internal_static_jev_graph_v1_RelationSchema_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_RelationSchema_descriptor,
         new java.lang.String[] { "Type", "EdgeCount", "Gloss", "Src", "Dst", "PropertyKeys", });
     internal_static_jev_graph_v1_GetSchemaResponse_descriptor =
-      getDescriptor().getMessageType(17);
+      getDescriptor().getMessageType(18);
     internal_static_jev_graph_v1_GetSchemaResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_GetSchemaResponse_descriptor,
         new java.lang.String[] { "Labels", "Relations", "NextPageToken", "Revision", });
     internal_static_jev_graph_v1_ListGraphsRequest_descriptor =
-      getDescriptor().getMessageType(18);
+      getDescriptor().getMessageType(19);
     internal_static_jev_graph_v1_ListGraphsRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_ListGraphsRequest_descriptor,
         new java.lang.String[] { "PageToken", });
     internal_static_jev_graph_v1_GraphInfo_descriptor =
-      getDescriptor().getMessageType(19);
+      getDescriptor().getMessageType(20);
     internal_static_jev_graph_v1_GraphInfo_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_GraphInfo_descriptor,
         new java.lang.String[] { "Name", "Writable", "Revision", });
     internal_static_jev_graph_v1_ListGraphsResponse_descriptor =
-      getDescriptor().getMessageType(20);
+      getDescriptor().getMessageType(21);
     internal_static_jev_graph_v1_ListGraphsResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_jev_graph_v1_ListGraphsResponse_descriptor,
