@@ -1,6 +1,5 @@
 """Loads records into Neo4j. A large load takes many transactions, so all is checked first, and a rerun finishes it."""
 
-import json
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable
@@ -16,6 +15,7 @@ from graph_service.stores.neo4j.database import Database
 from graph_service.stores.neo4j.encoding import KEY_LABEL
 from graph_service.stores.neo4j.writer import apply_batch
 from graph_service.stores.sqlite import layout
+from graph_service.stores.sqlite.edge_ids import ID, read_edge, rows_by_id
 from graph_service.stores.sqlite.loading import build
 from jev_graph import Edge
 
@@ -45,10 +45,12 @@ async def load_neo4j(settings: StoreSettings, records: Iterable[Record], progres
 async def _check_ids(database: Database, checked: sqlite3.Connection) -> None:
     async with database.session() as session:
         query = f"MATCH (a:{KEY_LABEL})-[r]->(b) WHERE r.id IS :: STRING NOT NULL RETURN r.id, type(r), a.id, b.id"
-        async for stored in await session.run(query):
-            row = checked.execute("SELECT id, type, src, dst FROM edges WHERE id = ?", [stored[0]]).fetchone()
-            if row and row != tuple(stored):
-                raise BadRecordError(id_clash(row[0], Edge(*stored), Edge(*row)))
+        result = await session.run(query)
+        while stored := [Edge(*row) for row in await result.fetch(_BATCH)]:
+            loaded = {row[0]: Edge(*row[:4]) for row in rows_by_id(checked, (edge.id for edge in stored))}
+            for edge in stored:
+                if loaded.get(edge.id, edge) != edge:
+                    raise BadRecordError(id_clash(edge.id, edge, loaded[edge.id]))
 
 
 async def _copy(
@@ -65,10 +67,9 @@ async def _copy(
     tally.nodes_added = tally.edges_added = tally.bare_nodes = 0
     cursor = checked.execute("SELECT id, body FROM nodes WHERE key <= ?", [declared])
     while found := cursor.fetchmany(_BATCH):
-        nodes = [layout.read_node(node_id, json.loads(body or "null")) for node_id, body in found]
+        nodes = [layout.parse_node(node_id, body) for node_id, body in found]
         tally.nodes_added += (await write(Batch(nodes, keep_nulls=True)))[0]
-    cursor = checked.execute("SELECT id, type, src, dst, properties FROM edges")
+    cursor = checked.execute(f"SELECT {ID}, type, src, dst, properties FROM edges")
     while found := cursor.fetchmany(_BATCH):
-        edges = [Edge(edge_id, name, src, dst, json.loads(values or "{}")) for edge_id, name, src, dst, values in found]
-        bare, added = await write(Batch(edges=edges, keep_nulls=True))
+        bare, added = await write(Batch(edges=[*map(read_edge, found)], keep_nulls=True))
         tally.bare_nodes, tally.edges_added = tally.bare_nodes + bare, tally.edges_added + added
