@@ -36,7 +36,11 @@ public final class Explore {
       }
     } catch (StatusRuntimeException error) {
       var status = error.getStatus();
-      String cause = status.getCause() == null ? "" : ": " + status.getCause().getMessage();
+      // Only the innermost cause says why a TLS handshake failed.
+      String cause = "";
+      for (Throwable inner = status.getCause(); inner != null; inner = inner.getCause()) {
+        cause = ": " + inner.getMessage();
+      }
       fail(status.getCode() + " from " + args[0] + ": " + status.getDescription() + cause);
     } catch (IOException error) {
       fail("cannot read JEV_GRAPH_CA: " + error.getMessage());
