@@ -1,0 +1,104 @@
+"""Each file in stored/ was written by a release, in the format version that its name gives, and never changes."""
+
+import asyncio
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from explorer_service.deciders.local.profile import FORMAT_VERSION as PROFILE
+from graph_service import Batch, StoreSettings
+from graph_service.opening import open_store
+from graph_service.stores.sqlite.layout import FORMAT_VERSION as STORE
+from jev_graph import Edge, Node
+from jev_graph._recording import FORMAT_VERSION as RECORDING
+from jev_graph.workflow import Transcript, WorkflowClient, _file, _stages, _transcript, check, load
+from jev_graph_app import Session, explore
+from tests.support.chat import ChatServer
+from tests.support.graphs import texts
+from tests.support.processes import run
+from tests.workflows.desk import TOOLS
+
+STORED = Path(__file__).with_name("stored")
+QUESTION = "Who keeps Gannet Point?"
+PROPERTIES = {"code": "007", "age": 41, "height": 1.0, "more": {"tags": ["a", None, True]}}
+KEEPS = Edge("edge:KEEPS:p:1:light", "KEEPS", "p:1", "light", {"since": 1998})
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(STORED, tmp_path / "stored")
+
+
+def assert_whole(result):
+    (keeper,) = (node for node in result.nodes if node.id == "p:1")
+    assert texts(result) == ["Odile Marsh"]
+    assert (keeper.labels, "欧迪" in keeper.aliases) == (("Person",), True)
+    assert repr({key: keeper.properties[key] for key in PROPERTIES}) == repr(PROPERTIES)
+    assert KEEPS in result.edges
+
+
+def test_every_format_in_use_has_a_file():
+    versions = {"store": STORE, "profile": PROFILE, "recording": RECORDING, "workflow": _file.FORMAT_VERSION}
+    versions |= {"stages": _stages.FORMAT_VERSION, "transcript": _transcript.FORMAT_VERSION}
+    assert {f"{name}-{version}" for name, version in versions.items()} <= {path.stem for path in STORED.iterdir()}
+
+
+@pytest.mark.parametrize("name", ["store-1.db", "graph-1.json", "graph-1.jsonl", "export-1.json"])
+def test_a_graph_opens_whole(stored, name):
+    assert_whole(explore(QUESTION, graph=stored / name, decider="rules"))
+
+
+def test_a_graphml_export_opens(stored):
+    assert texts(explore(QUESTION, graph=stored / "export-1.graphml", decider="rules")) == ["Odile Marsh"]
+
+
+@pytest.mark.slow
+def test_the_neo4j_layout_opens_whole(neo4j):
+    for statement in (STORED / "export-1.cypher").read_text().split(";\n")[:-1]:
+        neo4j.run(statement)
+    assert_whole(explore(QUESTION, config={"store": neo4j.settings}, decider="rules"))
+
+
+async def test_a_store_keeps_its_glosses_and_index_and_takes_writes(stored):
+    store = open_store(StoreSettings(source=str(stored / "store-1.db"), writable=True))
+    changes = await store.write(Batch([Node("n", name="Nuala Reef")], [replace(KEEPS, id="")], delete_edges=["own"]))
+    assert (changes.nodes_added, changes.edges_added, changes.edges_deleted) == (1, 0, 1)
+    await store.close()
+    result = await asyncio.to_thread(explore, "欧迪照顾什么？", graph=stored / "store-1.db", decider="rules")
+    assert texts(result) == ["Gannet Point"]
+
+
+def test_a_profile_decides(stored):
+    config = {"profiles": {"old": str(stored / "profile-1.json")}}
+    result = explore(QUESTION, graph=stored / "store-1.db", config=config, profile="old")
+    assert (texts(result), list(result.warnings), result.stats.rounds) == (["Odile Marsh"], [], 1)
+
+
+@pytest.mark.slow
+def test_the_commands_read_a_recording_questions_and_decisions(stored):
+    graph = ("--graph", stored / "store-1.db")
+    assert "matches in 2 rounds" in run("replay", stored / "recording-1.jsonl", *graph).stdout
+    assert "over 4 questions" in run("eval", stored / "questions-1.jsonl", *graph).stdout
+    current = json.loads(run("calibrate", stored / "decisions-1.jsonl", "--json").stdout)["kinds"]["continue"][
+        "current"
+    ]
+    assert (current["true_yes"], current["false_yes"], current["true_no"]) == (4, 1, 4)
+
+
+def test_a_workflow_resumes_from_its_transcript(stored):
+    workflow, transcript = load(stored / "workflow-1.yaml"), Transcript.load(stored / "transcript-1.json")
+    assert ([node.name for node in workflow.nodes], check(workflow)) == (["triage", "repair", "answer"], [])
+    with ChatServer(lambda _: "Goodbye. ::TO::end::") as chat:
+        config = {"graphs": {"catalogue": {"source": "sample:makers"}}, "workflows": {"chat": chat.settings()}}
+        with Session(config=config, decider="rules") as session:
+            outcome = WorkflowClient(session).run(workflow, "No.", tools=TOOLS, transcript=transcript)
+    assert (outcome.stop_reason, outcome.state) == ("completed", {"ticket": "R-KD-1001"})
+    assert "It broke." in json.dumps(chat.requests[0])
+
+
+def test_cached_stages_are_kept(stored):
+    shutil.copy(stored / "stages-1.json", stored / _stages.FILE_NAME)
+    assert len(_stages.StageCache(stored).stages) == 4
