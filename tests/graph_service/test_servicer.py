@@ -143,3 +143,15 @@ async def test_several_graphs_need_a_name_and_each_has_its_schema():
     assert (relation.edge_count, relation.gloss, relation.property_keys) == (1, "relates to", ["cups"])
     assert (relation.src.labels, relation.src.property_keys, relation.dst.examples) == (["Person"], ["age"], ["tea"])
     assert schema.revision
+
+
+async def test_a_survey_sent_ahead_is_what_the_next_call_would_give():
+    async with serving(g=store(*edges("Anvil|r|b", "Anvil|r|c", "b|s|d", "c|s|d", "e|r|c"))) as stub:
+        found = await stub.LookupSeeds(pb.LookupSeedsRequest(text="Anvil", survey_seeds=1))
+        query = {"node_ids": ["Anvil"], "step": OUT}
+        reached = await stub.GetNeighbors(pb.GetNeighborsRequest(queries=[query], survey=True))
+        assert [node.id for node in found.nodes] == ["Anvil"]
+        for reply, ids, count in ((found, ["Anvil"], 1), (reached, ["b", "c"], 2)):
+            asked = await stub.SummarizeRelations(pb.SummarizeRelationsRequest(sets=[{"ids": ids}], samples=0))
+            assert (reply.survey.groups, len(asked.groups)) == (asked.groups, count)
+        assert not (await stub.GetNeighbors(pb.GetNeighborsRequest(queries=[query]))).HasField("survey")
