@@ -13,18 +13,17 @@ _SIZES = {"Bigtown": 100_000, "Smallville": 1_000}
 def _compare(store, graph):
     with services(graph) as (_, _, client):
 
-        def asking(question, answer):
+        def asking(question, went_through):
             def ask(hub, number):
-                assert (
-                    client.explore(question.format(hub=hub, number=number))
-                    .answers[0]
-                    .text.startswith(answer.format(hub))
-                )
+                assert went_through(client.explore(question.format(f"{hub}er{number}")), hub)
 
             return [lambda number, hub=hub: ask(hub, number) for hub in _SIZES]
 
-        past = asking("Who is the mayor of the town that {hub}er{number} lives in?", "Mayor of {}")
-        into = asking("Which people live in the same town as {hub}er{number}?", "{}er")
+        past = asking(
+            "Who is the mayor of the town that {} lives in?",
+            lambda result, hub: result.answers[0].text == f"Mayor of {hub}",
+        )
+        into = asking("Who else lives where {} lives?", lambda result, _: result.stats.visited_nodes > 300)
         medians(20, *past, *into)
         most = 2 if store == "SQLite" else None
         ratio(f"{store}, past the hub", *medians(100, *past), "ms", most)
