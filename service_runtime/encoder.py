@@ -14,7 +14,7 @@ from service_runtime.settings import EncoderSettings
 Vector: TypeAlias = npt.NDArray[np.float32]
 
 _MOST_TOKENS = 128
-_CACHED_TEXTS = 20_000
+_CACHED_TEXTS, _CACHED_WORDS = 20_000, 2_000
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>")
 
 
@@ -64,7 +64,9 @@ class Encoder:
         except Exception as error:
             message = f"{settings.model} is not an ONNX sentence encoder with a tokenizer.json: {error}"
             raise FailedPreconditionError("ENCODER_INVALID", message) from None
+        # A graph has only so many names, but questions bring new words for ever, so theirs is a small cache apart.
         self.embed = lru_cache(_CACHED_TEXTS)(self.embed_once)
+        self.embed_word = lru_cache(_CACHED_WORDS)(self.embed_once)
         # An English vocabulary has a few hundred Chinese characters, too few to mean anything by them.
         self.reads_cjk = self._unknown.isdisjoint(self._tokenizer.encode("参赛 朋友 举办 价格").ids)
 

@@ -78,7 +78,7 @@ def is_unspaced(word: str) -> bool:
     return not word.isascii() and _IS_UNSPACED.match(word) is not None
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=8_192)
 def stem(word: str) -> str:
     if not (word.isascii() and word.isalpha()) or len(word) > 40:
         return word

@@ -23,7 +23,7 @@ air make take come see want look use feel try leave good new first long little o
 _RIVALS = 48
 _EXAMPLES_PER_TEXT = 11
 _AGENT = re.compile("(er|or)$")
-_CACHED = 50_000
+_CACHED_NAMES, _CACHED_WORDS, _CACHED_PAIRS = 16_000, 2_000, 16_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,18 +70,20 @@ class Lexicon:
         self._encoder = encoder
         self._labels = sorted(schema.labels)[:_RIVALS]
         self._commonest = sorted(schema.relations, key=lambda name: (-schema.relations[name].count, name))[:_RIVALS]
-        self._nouns = lru_cache(_CACHED)(self._nouns_of_end)
-        self.relation = lru_cache(_CACHED)(lambda name: self._concept(name, schema.relation(name).gloss))
-        self.key = lru_cache(_CACHED)(self._concept)
-        self.similarity = lru_cache(_CACHED)(self._similarity)
-        self.word_similarity = lru_cache(_CACHED)(self._word_similarity)
-        self.best_similarity = lru_cache(_CACHED)(self._best_similarity)
-        self.kind_fit = lru_cache(_CACHED)(self._kind_fit)
-        self.kinds_of_end = lru_cache(_CACHED)(self._kinds_of_end)
-        self.kinds_of_word = lru_cache(_CACHED)(self._kinds_of_word)
-        self.names_kind = lru_cache(_CACHED)(self._names_kind)
-        self._vector = lru_cache(_CACHED // 4)(self._project)
-        self._centre = lru_cache(_CACHED // 4)(self._centre_of)
+        of_graph, of_words, of_pairs = map(lru_cache, (_CACHED_NAMES, _CACHED_WORDS, _CACHED_PAIRS))
+        self._nouns = of_graph(self._nouns_of_end)
+        self.relation = of_graph(lambda name: self._concept(name, schema.relation(name).gloss))
+        self.key = of_graph(self._concept)
+        self.kinds_of_end = of_graph(self._kinds_of_end)
+        self._centre = of_graph(self._centre_of)
+        self._vector = of_graph(self._vector_of_name)
+        self._word_vector = of_words(self._vector_of_word)
+        self.best_similarity = of_words(self._best_similarity)
+        self.kinds_of_word = of_words(self._kinds_of_word)
+        self.names_kind = of_words(self._names_kind)
+        self.similarity = of_pairs(self._similarity)
+        self.word_similarity = of_pairs(self._word_similarity)
+        self.kind_fit = of_pairs(self._kind_fit)
 
     def ends_alike(self, step: Step) -> bool:
         """Whether the relation joins things of one kind, so that only the wording can tell its direction."""
@@ -121,13 +123,19 @@ class Lexicon:
             return np.zeros_like(self._plain)
         return unit(np.mean([self._vector(concept.phrases[0], False) for concept in self._rivals], axis=0))
 
-    def _project(self, text: str, out_of_domain: bool) -> Vector:
+    def _vector_of_name(self, text: str, out_of_domain: bool) -> Vector:
         assert self._encoder
+        return self._project(self._encoder.embed(text), out_of_domain)
+
+    def _vector_of_word(self, word: str, out_of_domain: bool) -> Vector:
+        assert self._encoder
+        return self._project(self._encoder.embed_word(word), out_of_domain)
+
+    def _project(self, vector: Vector, out_of_domain: bool) -> Vector:
+        vector = unit(vector - (vector @ self._plain) * self._plain)
         if out_of_domain:
-            vector = self._vector(text, False)
             return unit(vector - self.weights.domain * (vector @ self._domain) * self._domain)
-        vector = self._encoder.embed(text)
-        return unit(vector - (vector @ self._plain) * self._plain)
+        return vector
 
     def _word_similarity(self, word: str, text: str) -> float:
         alike = spelled_alike(word, text)
@@ -138,9 +146,9 @@ class Lexicon:
             or (is_unspaced(word) and (len(word) < 2 or not self._encoder.reads_cjk))
         ):
             return alike
-        meant = float(self._vector(word, True) @ self._vector(text, True))
+        meant = float(self._word_vector(word, True) @ self._vector(text, True))
         if head := self._head(word):
-            meant = max(meant, self.weights.part * float(self._vector(head, True) @ self._vector(text, True)))
+            meant = max(meant, self.weights.part * float(self._word_vector(head, True) @ self._vector(text, True)))
         return max(alike, meant, alike + (1 - alike) * meant * 0.6)
 
     def _head(self, word: str) -> str:
@@ -189,7 +197,7 @@ class Lexicon:
             return 1.0
         if self._encoder is None or is_unspaced(word):
             return 0.0
-        return float(self._vector(word, False) @ self._vector(noun, False))
+        return float(self._word_vector(word, False) @ self._vector(noun, False))
 
     def _kinds_of_end(self, step: Step) -> Mapping[str, float]:
         end = self.end(step)
@@ -243,4 +251,6 @@ class Lexicon:
             return 1.0
         if self._encoder is None or is_unspaced(word):
             return broad
-        return max(broad, 0.6 * min(max((float(self._vector(word, False) @ self._centre(step)) - 0.25) / 0.3, 0), 1))
+        return max(
+            broad, 0.6 * min(max((float(self._word_vector(word, False) @ self._centre(step)) - 0.25) / 0.3, 0), 1)
+        )

@@ -29,19 +29,12 @@ from service_runtime.text import name_key
 
 _THREADS = 4
 _MOST_NAMESAKES = 50
-_CACHE_KIB = 16_384
 _NODES = "SELECT json_group_array(json_array(id, json(body))) FROM "
 
 
 def connect(path: Path, mode: str) -> sqlite3.Connection:
     uri = f"{path.resolve().as_uri()}?mode={mode}"
     return sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
-
-
-def _reader(path: Path) -> sqlite3.Connection:
-    connection = connect(path, "rw")
-    connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
-    return connection
 
 
 def _query(connection: sqlite3.Connection, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> Any:
@@ -77,7 +70,7 @@ class SqliteStore:
                 if writable:
                     connection.execute("PRAGMA journal_mode = WAL")
             # All are opened now, so that they go on reading this file if a newer index replaces it.
-            readers = ConnectionPool([_reader(path) for _ in range(_THREADS)])
+            readers = ConnectionPool([connect(path, "rw") for _ in range(_THREADS)])
             return cls(readers, naming, ConnectionPool([connect(path, "rw")]) if writable else None)
         except sqlite3.DatabaseError as error:
             raise FailedPreconditionError("STORE_UNREADABLE", f"cannot open the store {path}: {error}") from None
