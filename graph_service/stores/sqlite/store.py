@@ -144,7 +144,9 @@ class SqliteStore:
 
     async def search(self, search: Search) -> list[Node]:
         sql = _NODES + "(SELECT nodes.id, body FROM json_each(?) j CROSS JOIN nodes ON nodes.key = j.value)"
-        return self._named(await self._pool.read(lambda db: _query(db, sql, [to_json(matching_keys(db, search))])))
+        # A scope may refuse thousands of matches one by one, which would only use up a quick try.
+        run = self._pool.run if any(scope.node_id for scope in search.allowed.scopes) else self._pool.read
+        return self._named(await run(lambda db: _query(db, sql, [to_json(matching_keys(db, search))])))
 
     async def close(self) -> None:
         await self._pool.close()
