@@ -41,7 +41,9 @@ public final class Explore {
       for (Throwable inner = status.getCause(); inner != null; inner = inner.getCause()) {
         cause = ": " + inner.getMessage();
       }
-      fail(status.getCode() + " from " + args[0] + ": " + status.getDescription() + cause);
+      // Netty lists its pipeline on the lines after the first.
+      String description = String.valueOf(status.getDescription()).split("\n", 2)[0];
+      fail(status.getCode() + " from " + args[0] + ": " + description + cause);
     } catch (IOException error) {
       fail("cannot read JEV_GRAPH_CA: " + error.getMessage());
     } catch (IllegalArgumentException error) {
