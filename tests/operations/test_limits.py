@@ -102,6 +102,7 @@ async def test_a_cancel_ends_the_call_to_jev(graph):
 LARGEST = {"graph": "large", "max_nodes": 5_000, "max_visited": 100_000, "max_depth": 1}
 
 
+@pytest.mark.slow
 def test_a_largest_result_reaches_a_default_client(client):
     events = list(client.stream("Hub", **LARGEST))
     result = Result.from_events(events)
@@ -109,8 +110,10 @@ def test_a_largest_result_reaches_a_default_client(client):
     assert (len(result.nodes), len(result.answers), result.truncated) == (5_000, LEAVES, False)
 
 
+@pytest.mark.slow
 def test_a_caller_that_stops_reading_is_dropped(client, explorer):
-    with closing(client.stream("Hub", timeout_seconds=3, **LARGEST)) as stream:
+    # A run that its deadline cuts short sends too little to fill the buffers.
+    with closing(client.stream("Hub", timeout_seconds=12, **LARGEST)) as stream:
         next(stream)
         eventually(lambda: "the caller stopped reading" in explorer.output())
         eventually(lambda: not in_flight(explorer), 5)

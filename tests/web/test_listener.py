@@ -24,6 +24,8 @@ from tests.web.listener import (
     ui,
 )
 
+pytestmark = pytest.mark.slow
+
 PATH = "/v1/explore"
 JSON = {"Content-Type": "application/json"}
 
@@ -163,7 +165,7 @@ def test_a_disconnect_ends_the_run_and_the_stores_query(http, explorer):
 
 
 def test_a_caller_that_stops_reading_is_dropped(http, explorer):
-    request = {"question": "Hub", "graph": "large", "budget": {"max_depth": 1, "timeout_seconds": 5}}
+    request = {"question": "Hub", "graph": "large", "budget": {"max_depth": 1, "timeout_seconds": 10}}
     with http.stream("POST", PATH, json=request):
         eventually(lambda: "the caller stopped reading" in explorer.output())
         eventually(lambda: not in_flight(explorer))

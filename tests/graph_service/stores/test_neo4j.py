@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import json
 import subprocess
 
@@ -29,6 +30,12 @@ class TestNeo4j(StoreConformance, WriteConformance, ScopeConformance):
         opened = open_store(settings)
         yield opened
         await opened.close()
+
+    @pytest.mark.filterwarnings("ignore::ResourceWarning")
+    async def test_cancelled_calls_end_and_leave_the_store_usable(self, store):
+        """The driver leaves a socket that is cancelled while it connects for the collector to close."""
+        await super().test_cancelled_calls_end_and_leave_the_store_usable(store)
+        gc.collect()
 
 
 def test_an_existing_database_is_explored_as_it_is_and_left_unchanged(neo4j):
