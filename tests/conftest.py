@@ -17,6 +17,13 @@ for name in [name for name in os.environ if name.startswith(("TYPESAFE_", "JEV_G
     del os.environ[name]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under --dist loadgroup, a file's tests share one worker, and so do all that need Neo4j."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("neo4j" if "neo4j_server" in item.fixturenames else item.path.name))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["JEV_GRAPH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
@@ -36,7 +43,8 @@ def system_one():
 
 @pytest.fixture(scope="session")
 def neo4j_server(tmp_path_factory):
-    server = Neo4j(tmp_path_factory.mktemp("neo4j"))
+    # A server that lives for minutes spends more on the optimising compiler than it gains.
+    server = Neo4j(tmp_path_factory.mktemp("neo4j"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
     yield server
     server.stop()
 

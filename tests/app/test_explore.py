@@ -20,6 +20,7 @@ def test_rounds_go_to_stderr_and_answers_with_paths_to_stdout():
     assert "-MADE_BY-> Boreal Instruments <-FOUNDED- Ada Lindqvist -STUDIED_AT-> Aldmoor Polytechnic" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_batch_keeps_its_order_goes_on_after_failures_and_ignores_the_hash_seed(tmp_path):
     questions = [
         DEMO_QUESTION,

@@ -11,6 +11,8 @@ from jev_graph import Edge, Node
 from tests.support.graphs import edges, write_graph
 from tests.support.processes import COMMAND, run
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "C\x1b]0;owned\x07\x1b[2J\n红"
 PROMPT = r"\? for help: "
 

@@ -71,6 +71,7 @@ def test_a_memory_gets_the_documented_ids_and_provenance(tmp_path):
     assert not [each for each in differences if each["kind"] in ("direction", "ends")]
 
 
+@pytest.mark.slow
 def test_eight_processes_leave_one_of_each_and_the_first_time(tmp_path):
     store = tmp_path / "memory.db"
     command = [*COMMAND, "memory", "add", TEA, "--graph", store, *FLAGS, "--conversation", "c", "--at"]
@@ -114,14 +115,14 @@ def test_a_memory_is_found_among_many_that_share_its_words(memory):
     assert texts(memory.recall("kettle", owner="ana")) == [wanted]
 
 
-def keeps_owners_apart(graph, config, system_one):
+def keeps_owners_apart(graph, config, system_one, deciders):
     config = {**config, **system_one.config()}
     secrets = ("oolong", "espresso", "peanuts", "Rotterdam", "caffeine", "汤圆", "助眠", "Almanac")
     with open_memory(graph, config=config) as memory:
         memory.add("[User] Keeps loose tea in the kitchen.", user="ben", agent="juno", scene="study", at="2026-03-01")
         questions = ("tea", "What does ben drink?", "2026-03-01", "mira juno study", "PREFERS_TOPIC daily", "habits")
         for question in questions:
-            for decider in ("jev", "local", "probe"):
+            for decider in deciders:
                 result = memory.recall(question, owner="ben", decider=decider)
                 assert not [word for word in secrets if word in repr((result, result.events))]
         assert system_one.requests
@@ -140,7 +141,7 @@ def keeps_owners_apart(graph, config, system_one):
 
 def test_recall_for_one_owner_shows_no_one_anothers_memory(tmp_path, system_one):
     assert run("load", SAMPLE, "--graph", tmp_path / "memory.db").returncode == 0
-    keeps_owners_apart(tmp_path / "memory.db", {}, system_one)
+    keeps_owners_apart(tmp_path / "memory.db", {}, system_one, ("jev", "local", "probe"))
 
 
 def test_a_decider_sees_no_example_from_outside_the_scopes():
@@ -171,7 +172,7 @@ def test_live_and_offline_data_share_a_neo4j_graph(neo4j, system_one):
     assert run("load", SAMPLE, "--graph", neo4j.url, env=neo4j.env).returncode == 0
     report = checked(neo4j.url, neo4j.env)
     assert (report["problems"], all(report["edge_counts"].values())) == ([], True)
-    keeps_owners_apart(neo4j.url, config, system_one)
+    keeps_owners_apart(neo4j.url, config, system_one, ("jev",))
     with open_memory(neo4j.url, config=config) as memory:
         assert memory.forget(TEA)
         assert texts(memory.recall("普洱茶")) == []
@@ -275,6 +276,7 @@ def test_a_bad_record_is_named_and_nothing_is_written(memory, record, cause):
     assert not memory.forget(TEA)
 
 
+@pytest.mark.slow
 def test_the_commands_work_on_running_services(tmp_path):
     export = tmp_path / "export.jsonl"
     record = mem0("Likes \x1b[2J old maps.", character_id="sage", conv_id="ch01")

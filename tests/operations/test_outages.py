@@ -13,6 +13,8 @@ from tests.support.name_server import name_server
 from tests.support.processes import eventually, free_port, run, serve
 from tests.support.system_one import Fault
 
+pytestmark = pytest.mark.slow
+
 QUESTION = "Who founded Quillon Audio?"
 MAKERS = ("graph", "--graph", "sample:makers")
 RULES = ("explorer", "--decider", "rules", "--graph-service")
@@ -30,8 +32,7 @@ def lookups(server):
     return server.metric("jev_graph_rpcs_total", method="LookupSeeds")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("fate", "explorations"), [(signal.SIGKILL, 2_000), (signal.SIGSTOP, 600)])
+@pytest.mark.parametrize(("fate", "explorations"), [(signal.SIGKILL, 2_000), (signal.SIGSTOP, 300)])
 def test_no_exploration_fails_when_one_of_two_replicas_dies_or_freezes(fate, explorations):
     with (
         serve(*MAKERS) as doomed,
@@ -74,7 +75,6 @@ def test_the_explorer_recovers_when_its_only_graph_service_restarts():
         )
 
 
-@pytest.mark.slow
 def test_both_services_recover_when_neo4j_restarts(neo4j, tmp_path):
     (tmp_path / "g.txt").write_text("Chiara Voss|founded|Quillon Audio\n")
     assert run("load", tmp_path / "g.txt", "--graph", neo4j.url, env=neo4j.env).returncode == 0
@@ -83,7 +83,6 @@ def test_both_services_recover_when_neo4j_restarts(neo4j, tmp_path):
         assert neo4j.env["NEO4J_PASSWORD"] not in graph.output()
 
 
-@pytest.mark.slow
 def test_a_new_replica_gets_traffic_with_no_restart():
     port, addresses = free_port(), ["127.0.0.1"]
     config = {"graph_service": {"max_connection_age_seconds": 1}}

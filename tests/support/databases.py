@@ -21,10 +21,10 @@ def _listens(process, port):
 
 
 class Neo4j:
-    def __init__(self, home):
+    def __init__(self, home, *java_flags):
         if not (_JARS / "ready").exists():
             missing("Neo4j, which .ci/run fetches,")
-        self._home, self._port = Path(home), free_port()
+        self._home, self._port, self._flags = Path(home), free_port(), java_flags
         self.url = f"neo4j://127.0.0.1:{self._port}"
         self.env = {"NEO4J_PASSWORD": NEO4J_PASSWORD}
         self.settings = {"source": self.url, "password": NEO4J_PASSWORD}
@@ -49,7 +49,7 @@ class Neo4j:
         log_file.unlink(missing_ok=True)
         main = ("org.neo4j.server.CommunityEntryPoint", f"--home-dir={self._home}", f"--config-dir={self._home}")
         with (self._home / "output").open("w") as log:
-            command = [program("java"), "-Xmx2g", "-cp", f"{_JARS}/*", *main]
+            command = [program("java"), "-Xmx2g", *self._flags, "-cp", f"{_JARS}/*", *main]
             self._process = subprocess.Popen(command, stdout=log, stderr=log)
         try:
             eventually(lambda: _listens(self._process, self._port) and "Started." in log_file.read_text(), 90)

@@ -10,6 +10,8 @@ from tests.support.chat import KEY
 from tests.support.processes import COMMAND, run, serve
 from tests.workflows.desk import EXAMPLE, REPAIR, TOOLS, split
 
+pytestmark = pytest.mark.slow
+
 RUN = ["workflow", "run", EXAMPLE / "workflow.yaml", "--tools", EXAMPLE / "tools.py"]
 
 

@@ -13,6 +13,8 @@ from tests.support.graphs import edges, store, texts, write_graph
 from tests.support.processes import run
 from tests.support.system_one import KEY, knows_path
 
+pytestmark = pytest.mark.slow
+
 SHIPS = [f"Vessel {n}" for n in range(100, 140)]
 FACTS = {
     **{(ship, "P1"): f"Skipper {n}" for n, ship in enumerate(SHIPS, 200)},

@@ -102,6 +102,7 @@ def test_a_recording_cut_at_any_event_replays_that_far():
             assert outcome.rounds == sum(event.HasField("round_finished") for event in events[:length])
 
 
+@pytest.mark.slow
 def test_the_command_reports_matches_cuts_and_differences(tmp_path):
     graph, file = write_graph(tmp_path / "g.json", GRAPH), tmp_path / "r.jsonl"
     record = ("explore", QUESTION, "--graph", graph, "--decider", "rules", "--jsonl", file)

@@ -92,6 +92,7 @@ def large(tmp_path):
     return tmp_path / "large.txt"
 
 
+@pytest.mark.slow
 def test_a_killed_load_leaves_a_store_that_opens_whole(tmp_path, large):
     target = tmp_path / "g.db"
     load_sqlite(target, records, Naming())
@@ -104,6 +105,7 @@ def test_a_killed_load_leaves_a_store_that_opens_whole(tmp_path, large):
     assert query(target, "PRAGMA integrity_check") == [("ok",)]
 
 
+@pytest.mark.slow
 def test_two_processes_index_one_file_at_once(large):
     command = [*COMMAND, "explore", "m7", "--graph", large, "--probe", "0.1", "--quiet"]
     processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(2)]
