@@ -1,5 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install -q --python .venv --compile-bytecode -c constraints.txt
+# Mirrors can be slow to start a reply.
+export UV_HTTP_TIMEOUT ?= 180
+# The tests start many processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench stubs pins
 
@@ -19,7 +24,7 @@ lint: .venv/ready
 # ONLY names some of the benchmarks, such as ONLY="peers hubs".
 bench: .venv/ready
 	@test -n "$(DATA)" || { echo "Give DATA=FOLDER, which holds metaqa/: see docs/speed.md" >&2; exit 2; }
-	$(BIN)/pip install -q -c constraints.txt -e '.[bench]'
+	$(INSTALL) -e '.[bench]'
 	$(BIN)/python -m tests.benchmarks "$(DATA)" $(ONLY)
 
 stubs: .venv/ready
@@ -32,6 +37,6 @@ pins: .venv/ready
 
 .venv/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "jev-graph needs Python 3.11 or later: set PYTHON")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install -q -c constraints.txt uv; }
+	$(INSTALL) -e '.[dev]'
 	touch $@

@@ -5,7 +5,7 @@ import warnings
 
 from jev_graph.v1 import explorer_pb2 as jev__graph_dot_v1_dot_explorer__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in jev_graph/v1/explorer_pb2_grpc.py depends on'
+        + f' but the generated code in jev_graph/v1/explorer_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class ExplorerServiceStub:
+class ExplorerServiceStub(object):
     """Answers questions by walking a graph. It keeps nothing between calls, so any replica can serve
     any call. Failures use the standard status codes with a google.rpc.ErrorInfo in the domain
     "jev-graph".
@@ -49,7 +49,7 @@ class ExplorerServiceStub:
                 _registered_method=True)
 
 
-class ExplorerServiceServicer:
+class ExplorerServiceServicer(object):
     """Answers questions by walking a graph. It keeps nothing between calls, so any replica can serve
     any call. Failures use the standard status codes with a google.rpc.ErrorInfo in the domain
     "jev-graph".
@@ -94,7 +94,7 @@ def add_ExplorerServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class ExplorerService:
+class ExplorerService(object):
     """Answers questions by walking a graph. It keeps nothing between calls, so any replica can serve
     any call. Failures use the standard status codes with a google.rpc.ErrorInfo in the domain
     "jev-graph".

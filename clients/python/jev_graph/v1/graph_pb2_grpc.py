@@ -5,7 +5,7 @@ import warnings
 
 from jev_graph.v1 import graph_pb2 as jev__graph_dot_v1_dot_graph__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in jev_graph/v1/graph_pb2_grpc.py depends on'
+        + f' but the generated code in jev_graph/v1/graph_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class GraphServiceStub:
+class GraphServiceStub(object):
     """Reads graphs, whatever stores them.
 
     Every request names a graph, or leaves `graph` empty to get the only one. Replies carry the
@@ -74,7 +74,7 @@ class GraphServiceStub:
                 _registered_method=True)
 
 
-class GraphServiceServicer:
+class GraphServiceServicer(object):
     """Reads graphs, whatever stores them.
 
     Every request names a graph, or leaves `graph` empty to get the only one. Replies carry the
@@ -168,7 +168,7 @@ def add_GraphServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class GraphService:
+class GraphService(object):
     """Reads graphs, whatever stores them.
 
     Every request names a graph, or leaves `graph` empty to get the only one. Replies carry the

@@ -5,7 +5,7 @@ import warnings
 
 from jev_graph.v1 import write_pb2 as jev__graph_dot_v1_dot_write__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in jev_graph/v1/write_pb2_grpc.py depends on'
+        + f' but the generated code in jev_graph/v1/write_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class GraphWriteServiceStub:
+class GraphWriteServiceStub(object):
     """Changes graphs. It is served beside GraphService, and refuses any graph that is not writable
     with FAILED_PRECONDITION and the reason READ_ONLY.
     """
@@ -43,7 +43,7 @@ class GraphWriteServiceStub:
                 _registered_method=True)
 
 
-class GraphWriteServiceServicer:
+class GraphWriteServiceServicer(object):
     """Changes graphs. It is served beside GraphService, and refuses any graph that is not writable
     with FAILED_PRECONDITION and the reason READ_ONLY.
     """
@@ -72,7 +72,7 @@ def add_GraphWriteServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class GraphWriteService:
+class GraphWriteService(object):
     """Changes graphs. It is served beside GraphService, and refuses any graph that is not writable
     with FAILED_PRECONDITION and the reason READ_ONLY.
     """

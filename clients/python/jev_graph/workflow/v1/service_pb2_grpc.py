@@ -5,7 +5,7 @@ import warnings
 
 from jev_graph.workflow.v1 import service_pb2 as jev__graph_dot_workflow_dot_v1_dot_service__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in jev_graph/workflow/v1/service_pb2_grpc.py depends on'
+        + f' but the generated code in jev_graph/workflow/v1/service_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class WorkflowServiceStub:
+class WorkflowServiceStub(object):
     """Turns written procedures (SOPs) into workflows, and runs them. The explorer process serves it.
 
     It keeps nothing between calls: the caller holds the cached stages and the transcript. Chat models
@@ -52,7 +52,7 @@ class WorkflowServiceStub:
                 _registered_method=True)
 
 
-class WorkflowServiceServicer:
+class WorkflowServiceServicer(object):
     """Turns written procedures (SOPs) into workflows, and runs them. The explorer process serves it.
 
     It keeps nothing between calls: the caller holds the cached stages and the transcript. Chat models
@@ -100,7 +100,7 @@ def add_WorkflowServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class WorkflowService:
+class WorkflowService(object):
     """Turns written procedures (SOPs) into workflows, and runs them. The explorer process serves it.
 
     It keeps nothing between calls: the caller holds the cached stages and the transcript. Chat models
