@@ -10,6 +10,8 @@
     <!-- Each is the version of a runtime and of its generator. -->
     <grpc.version>1.86.0</grpc.version>
     <protobuf.version>4.36.2</protobuf.version>
+    <buf.version>1.61.0</buf.version>
+    <protos>${project.basedir}/../../protos</protos>
   </properties>
 
   <dependencies>
@@ -38,6 +40,14 @@
 
   <build>
     <finalName>explore</finalName>
+    <extensions>
+      <!-- Sets os.detected.classifier, which chooses the generators for this machine. -->
+      <extension>
+        <groupId>kr.motd.maven</groupId>
+        <artifactId>os-maven-plugin</artifactId>
+        <version>1.7.1</version>
+      </extension>
+    </extensions>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
@@ -47,7 +57,7 @@
             <id>default-compile</id>
             <configuration>
               <compileSourceRoots>
-                <root>${project.basedir}/gen</root>
+                <root>${project.basedir}/target/generated-sources/protobuf</root>
                 <root>${project.build.sourceDirectory}</root>
               </compileSourceRoots>
             </configuration>
@@ -78,29 +88,64 @@
               <goal>copy-dependencies</goal>
             </goals>
           </execution>
-          <!-- Only scripts/client-stubs runs this. -->
           <execution>
             <id>generators</id>
+            <phase>initialize</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
             <configuration>
-              <outputDirectory>${project.basedir}/../../.tools/java-generators</outputDirectory>
+              <outputDirectory>${project.basedir}/target/generators</outputDirectory>
+              <!-- The files' names hold no version, so an old one would otherwise stay. -->
+              <overWriteReleases>true</overWriteReleases>
               <stripVersion>true</stripVersion>
               <stripClassifier>true</stripClassifier>
               <artifactItems>
+                <artifactItem>
+                  <groupId>build.buf</groupId>
+                  <artifactId>buf</artifactId>
+                  <version>${buf.version}</version>
+                  <type>exe</type>
+                  <classifier>${os.detected.classifier}</classifier>
+                </artifactItem>
                 <artifactItem>
                   <groupId>com.google.protobuf</groupId>
                   <artifactId>protoc</artifactId>
                   <version>${protobuf.version}</version>
                   <type>exe</type>
-                  <classifier>${generators.platform}</classifier>
+                  <classifier>${os.detected.classifier}</classifier>
                 </artifactItem>
                 <artifactItem>
                   <groupId>io.grpc</groupId>
                   <artifactId>protoc-gen-grpc-java</artifactId>
                   <version>${grpc.version}</version>
                   <type>exe</type>
-                  <classifier>${generators.platform}</classifier>
+                  <classifier>${os.detected.classifier}</classifier>
                 </artifactItem>
               </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.1.0</version>
+        <executions>
+          <execution>
+            <id>stubs</id>
+            <phase>generate-sources</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <chmod dir="${project.basedir}/target/generators" includes="*.exe" perm="+x"/>
+                <exec executable="${project.basedir}/target/generators/buf.exe" dir="${project.basedir}"
+                      failonerror="true">
+                  <arg value="generate"/>
+                  <arg file="${protos}"/>
+                </exec>
+              </target>
             </configuration>
           </execution>
         </executions>

@@ -2515,8 +2515,8 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x1aSTOP_REASON_FRONTIER_EMPTY\x10\a\x12\x1c\n" +
 	"\x18STOP_REASON_EMPTY_EXPAND\x10\b\x12\x17\n" +
 	"\x13STOP_REASON_STALLED\x10\tB\x99\x01\n" +
-	"\x10dev.jev_graph.v1B\n" +
-	"EventProtoH\x02Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
+	"\x10com.jev_graph.v1B\n" +
+	"EventProtoP\x01Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
 
 var (
 	file_jev_graph_v1_event_proto_rawDescOnce sync.Once

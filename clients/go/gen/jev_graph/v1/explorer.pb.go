@@ -457,7 +457,7 @@ const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\x0fExplorerService\x12H\n" +
 	"\aExplore\x12\x1c.jev_graph.v1.ExploreRequest\x1a\x1d.jev_graph.v1.ExploreResponse0\x01\x12D\n" +
 	"\x05Steer\x12\x1a.jev_graph.v1.SteerRequest\x1a\x1b.jev_graph.v1.SteerResponse(\x010\x01B\x9c\x01\n" +
-	"\x10dev.jev_graph.v1B\rExplorerProtoH\x02Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
+	"\x10com.jev_graph.v1B\rExplorerProtoP\x01Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
 
 var (
 	file_jev_graph_v1_explorer_proto_rawDescOnce sync.Once

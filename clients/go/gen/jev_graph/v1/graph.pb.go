@@ -1623,8 +1623,8 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12T\n" +
 	"\n" +
 	"ListGraphs\x12\x1f.jev_graph.v1.ListGraphsRequest\x1a .jev_graph.v1.ListGraphsResponse\"\x03\x90\x02\x01B\x99\x01\n" +
-	"\x10dev.jev_graph.v1B\n" +
-	"GraphProtoH\x02Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
+	"\x10com.jev_graph.v1B\n" +
+	"GraphProtoP\x01Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
 
 var (
 	file_jev_graph_v1_graph_proto_rawDescOnce sync.Once

@@ -931,8 +931,8 @@ const file_jev_graph_v1_model_proto_rawDesc = "" +
 	"\x14MATCH_KIND_EMBEDDING\x10\x04\x12\x14\n" +
 	"\x10MATCH_KIND_GIVEN\x10\x05\x12\x16\n" +
 	"\x12MATCH_KIND_PASSAGE\x10\x06B\x99\x01\n" +
-	"\x10dev.jev_graph.v1B\n" +
-	"ModelProtoH\x02Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
+	"\x10com.jev_graph.v1B\n" +
+	"ModelProtoP\x01Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
 
 var (
 	file_jev_graph_v1_model_proto_rawDescOnce sync.Once

@@ -213,8 +213,8 @@ const file_jev_graph_v1_write_proto_rawDesc = "" +
 	"\brevision\x18\x05 \x01(\tR\brevision2Z\n" +
 	"\x11GraphWriteService\x12E\n" +
 	"\x05Write\x12\x1a.jev_graph.v1.WriteRequest\x1a\x1b.jev_graph.v1.WriteResponse\"\x03\x90\x02\x02B\x99\x01\n" +
-	"\x10dev.jev_graph.v1B\n" +
-	"WriteProtoH\x02Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
+	"\x10com.jev_graph.v1B\n" +
+	"WriteProtoP\x01Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
 
 var (
 	file_jev_graph_v1_write_proto_rawDescOnce sync.Once

@@ -1620,7 +1620,7 @@ const file_jev_graph_workflow_v1_service_proto_rawDesc = "" +
 	"\x0fWorkflowService\x12]\n" +
 	"\bGenerate\x12&.jev_graph.workflow.v1.GenerateRequest\x1a'.jev_graph.workflow.v1.GenerateResponse0\x01\x12P\n" +
 	"\x03Run\x12!.jev_graph.workflow.v1.RunRequest\x1a\".jev_graph.workflow.v1.RunResponse(\x010\x01B\xd1\x01\n" +
-	"\x19dev.jev_graph.workflow.v1B\fServiceProtoH\x02Z4jevgraph/client/gen/jev_graph/workflow/v1;workflowv1\xa2\x02\x03JWX\xaa\x02\x14JevGraph.Workflow.V1\xca\x02\x14JevGraph\\Workflow\\V1\xe2\x02 JevGraph\\Workflow\\V1\\GPBMetadata\xea\x02\x16JevGraph::Workflow::V1b\x06proto3"
+	"\x19com.jev_graph.workflow.v1B\fServiceProtoP\x01Z4jevgraph/client/gen/jev_graph/workflow/v1;workflowv1\xa2\x02\x03JWX\xaa\x02\x14JevGraph.Workflow.V1\xca\x02\x14JevGraph\\Workflow\\V1\xe2\x02 JevGraph\\Workflow\\V1\\GPBMetadata\xea\x02\x16JevGraph::Workflow::V1b\x06proto3"
 
 var (
 	file_jev_graph_workflow_v1_service_proto_rawDescOnce sync.Once

@@ -545,7 +545,7 @@ const file_jev_graph_workflow_v1_transcript_proto_rawDesc = "" +
 	"\vRULE_MARKER\x10\x05\x12\f\n" +
 	"\bRULE_JEV\x10\x06\x12\x11\n" +
 	"\rRULE_FALLBACK\x10\aB\xd4\x01\n" +
-	"\x19dev.jev_graph.workflow.v1B\x0fTranscriptProtoH\x02Z4jevgraph/client/gen/jev_graph/workflow/v1;workflowv1\xa2\x02\x03JWX\xaa\x02\x14JevGraph.Workflow.V1\xca\x02\x14JevGraph\\Workflow\\V1\xe2\x02 JevGraph\\Workflow\\V1\\GPBMetadata\xea\x02\x16JevGraph::Workflow::V1b\x06proto3"
+	"\x19com.jev_graph.workflow.v1B\x0fTranscriptProtoP\x01Z4jevgraph/client/gen/jev_graph/workflow/v1;workflowv1\xa2\x02\x03JWX\xaa\x02\x14JevGraph.Workflow.V1\xca\x02\x14JevGraph\\Workflow\\V1\xe2\x02 JevGraph\\Workflow\\V1\\GPBMetadata\xea\x02\x16JevGraph::Workflow::V1b\x06proto3"
 
 var (
 	file_jev_graph_workflow_v1_transcript_proto_rawDescOnce sync.Once

@@ -749,7 +749,7 @@ const file_jev_graph_workflow_v1_workflow_proto_rawDesc = "" +
 	"\x12FIELD_TYPE_BOOLEAN\x10\x04\x12\x14\n" +
 	"\x10FIELD_TYPE_ARRAY\x10\x05\x12\x15\n" +
 	"\x11FIELD_TYPE_OBJECT\x10\x06B\xd2\x01\n" +
-	"\x19dev.jev_graph.workflow.v1B\rWorkflowProtoH\x02Z4jevgraph/client/gen/jev_graph/workflow/v1;workflowv1\xa2\x02\x03JWX\xaa\x02\x14JevGraph.Workflow.V1\xca\x02\x14JevGraph\\Workflow\\V1\xe2\x02 JevGraph\\Workflow\\V1\\GPBMetadata\xea\x02\x16JevGraph::Workflow::V1b\x06proto3"
+	"\x19com.jev_graph.workflow.v1B\rWorkflowProtoP\x01Z4jevgraph/client/gen/jev_graph/workflow/v1;workflowv1\xa2\x02\x03JWX\xaa\x02\x14JevGraph.Workflow.V1\xca\x02\x14JevGraph\\Workflow\\V1\xe2\x02 JevGraph\\Workflow\\V1\\GPBMetadata\xea\x02\x16JevGraph::Workflow::V1b\x06proto3"
 
 var (
 	file_jev_graph_workflow_v1_workflow_proto_rawDescOnce sync.Once
