@@ -3,21 +3,21 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
+from explorer_service.api.gateway import CHANNEL_OPTIONS, Gateway
+from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.deciders.registry import Deciders
 from explorer_service.exploration.decision import Decider
-from explorer_service.gateway import CHANNEL_OPTIONS, Gateway
-from explorer_service.servicer import ExplorerServicer
 from explorer_service.settings import ExplorerConfig
 from explorer_service.workflows.chat import Chats
 from explorer_service.workflows.servicer import WorkflowServicer
-from jev_graph._channels import open_async_channel
+from jev_graph._shared.channels import open_async_channel
 from service_runtime.server import HttpListener, serving
 
 
 def _http_listener(servicer: ExplorerServicer, config: ExplorerConfig) -> HttpListener | None:
     if not (listen := config.explorer_service.http_listen):
         return None
-    from explorer_service.web.app import web_app
+    from explorer_service.api.web.app import web_app
 
     return HttpListener(web_app(servicer, config.auth, listen), listen)
 

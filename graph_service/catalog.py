@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from typing import cast
 
-from graph_service.measured_store import MeasuredStore
-from graph_service.opening import open_store
 from graph_service.seeds import SeedResolver
 from graph_service.seeds.lexical import LexicalResolver
 from graph_service.settings import StoreSettings
 from graph_service.stores import GraphStore, Outline, WritableStore
+from graph_service.stores.measured import MeasuredStore
+from graph_service.stores.registry import open_store
 from jev_graph import InvalidArgumentError, JevGraphError, NotFoundError, PermissionDeniedError
 from service_runtime.auth import current_caller
 from service_runtime.plugins import load_plugin
@@ -113,6 +113,6 @@ async def open_catalog(
             if graph_settings.seeds.embedding:
                 from graph_service.seeds.embedding import EmbeddingResolver
 
-                graph.resolver = by_meaning = EmbeddingResolver(graph.resolver, graph_settings.seeds)
-                await by_meaning.refresh(store)
+                graph.resolver = by_meaning = EmbeddingResolver(graph.resolver, graph.store, graph_settings.seeds)
+                await by_meaning.refresh()
         yield Catalog(graphs)

@@ -3,12 +3,12 @@
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
+from graph_service.api.servicer import GraphServicer
+from graph_service.api.write_servicer import WriteServicer
 from graph_service.catalog import open_catalog
 from graph_service.seeds import SeedResolver
-from graph_service.servicer import GraphServicer
 from graph_service.settings import GraphServerSettings, StoreSettings
 from graph_service.stores import GraphStore
-from graph_service.write_servicer import WriteServicer
 from service_runtime.server import serving
 from service_runtime.settings import AuthSettings
 

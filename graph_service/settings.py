@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, PlainSerializer, SecretStr
 
-from graph_service.naming import Naming
+from graph_service.stores.naming import Naming
 from service_runtime.settings import EncoderSettings, Positive, ServerSettings, Settings
 
 

@@ -9,7 +9,7 @@ from jev_graph import InvalidArgumentError
 
 M = TypeVar("M", bound=Message)
 
-# A message is filled to this size. One record more (see graph_service.records) still fits a client's 4 MiB.
+# A message is filled to this size. One record more (see graph_service.stores.records) still fits a client's 4 MiB.
 PART_BYTES = 1 << 20
 
 

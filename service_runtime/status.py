@@ -6,7 +6,7 @@ import grpc
 from google.rpc import error_details_pb2, status_pb2
 
 from jev_graph import JevGraphError
-from jev_graph._errors import DOMAIN
+from jev_graph._shared.client import DOMAIN
 from service_runtime.logs import log
 
 RpcContext: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"

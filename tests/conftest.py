@@ -7,7 +7,7 @@ from jev_graph_app import Session
 from tests.support.databases import Neo4j
 from tests.support.system_one import SystemOne
 
-pytest.register_assert_rewrite("graph_service.conformance")
+pytest.register_assert_rewrite("graph_service.stores.conformance")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
+from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.gold_paths import GoldPath, PathFinder
 from explorer_service.evaluation.lessons import Lesson, make_lesson
@@ -12,7 +13,6 @@ from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.graph import Graph, Schema
 from explorer_service.exploration.loop import Run
 from explorer_service.exploration.support import Support
-from explorer_service.servicer import ExplorerServicer
 from jev_graph import Event, JevGraphError, Result, Seed, UnavailableError
 from jev_graph.v1.explorer_pb2 import ExploreRequest
 from service_runtime.encoder import Encoder

@@ -7,7 +7,7 @@ from explorer_service.evaluation.calibration import Kind, Labelled
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.gold_paths import PathFinder
 from jev_graph import Event, Step
-from jev_graph._wire import read_step
+from jev_graph._shared.wire import read_step
 
 # A seed's id, and steps from it.
 Route = tuple[str, tuple[Step, ...]]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from google.protobuf.message import Message
 
 from jev_graph import Event
-from jev_graph._wire import enum_word, read_step
+from jev_graph._shared.wire import enum_word, read_step
 from jev_graph.v1 import event_pb2 as pb
 from service_runtime.spelling import quote
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, StringConstraints, field_validator
 
 from jev_graph import Answer, Node
-from jev_graph._model import value_text
+from jev_graph._shared.client import value_text
 from service_runtime.json_lines import read_models
 
 

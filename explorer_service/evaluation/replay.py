@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
+from explorer_service.api.gateway import Gateway
 from explorer_service.evaluation.differences import difference
 from explorer_service.exploration.assembly import assemble
 from explorer_service.exploration.budget import BudgetExhaustedError
@@ -15,9 +16,8 @@ from explorer_service.exploration.decision import Context, Decision, Scores, Tar
 from explorer_service.exploration.loop import Run
 from explorer_service.exploration.plan import ExplorationSettings, Plan
 from explorer_service.exploration.steering import Helm
-from explorer_service.gateway import Gateway
 from jev_graph import Event, InvalidArgumentError, JevGraphError, UnavailableError
-from jev_graph._wire import read_step
+from jev_graph._shared.wire import read_step
 from jev_graph.v1 import event_pb2 as pb
 from service_runtime.config_file import describe
 

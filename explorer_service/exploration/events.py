@@ -15,7 +15,8 @@ from explorer_service.exploration.plan import Plan
 from explorer_service.exploration.steering import chosen_nodes
 from explorer_service.exploration.subgraph import Subgraph
 from explorer_service.exploration.walk import Growth, Walk
-from jev_graph import Answer, Cut, Stats, _wire
+from jev_graph import Answer, Cut, Stats
+from jev_graph._shared import wire
 from jev_graph.v1 import event_pb2 as pb
 from jev_graph.v1 import model_pb2
 from service_runtime.limits import PART_BYTES, in_parts
@@ -65,7 +66,7 @@ class Events:
         return self._event(run_started=started)
 
     def seeded(self, walk: Walk, revision: str) -> Iterator[pb.Event]:
-        seeds = [_wire.seed_message(branch.seed) for branch in walk.branches]
+        seeds = [wire.seed_message(branch.seed) for branch in walk.branches]
         yield self._event(seeds_resolved=pb.SeedsResolved(seeds=seeds, revision=revision))
         yield from self.grown(0, Growth(walk.branches, list(walk.nodes.values())))
 
@@ -83,7 +84,7 @@ class Events:
             whole_path=scores.whole_path,
         )
         for (branch, step), score in scores.allow.items():
-            message.allow.add(branch=branch, step=_wire.step_message(step), score=score)
+            message.allow.add(branch=branch, step=wire.step_message(step), score=score)
         for (branch, node_id), score in scores.expand.items():
             message.expand.add(branch=branch, node_id=node_id, score=score)
         for target, score in scores.answer.items():
@@ -97,7 +98,7 @@ class Events:
         followed = {(expansion.branch, expansion.step) for expansion in decision.expansions}
         for branch in (branch for branch in frontier if branch.groups):
             for group in branch.groups:
-                step, chosen = _wire.step_message(group.step), (branch.id, group.step) in followed
+                step, chosen = wire.step_message(group.step), (branch.id, group.step) in followed
                 message.steps.add(branch=branch.id, step=step, edge_count=group.edge_count, chosen=chosen)
             expanded = set(chosen_nodes(decision, branch))
             for node_id in branch.reached:
@@ -122,7 +123,7 @@ class Events:
             pb.Branch(
                 id=branch.id,
                 parent=branch.parent.id,
-                step=_wire.step_message(branch.steps[-1]),
+                step=wire.step_message(branch.steps[-1]),
                 score=branch.score,
                 node_count=len(branch.reached),
                 truncated=branch.truncated,
@@ -138,8 +139,8 @@ class Events:
     def result(self, subgraph: Subgraph) -> Iterator[pb.Event]:
         message = pb.ResultPart(
             answers=map(_answer, subgraph.answers),
-            nodes=[pb.VisitedNode(node=_wire.node_message(n), depth=n.depth, score=n.score) for n in subgraph.nodes],
-            edges=map(_wire.edge_message, subgraph.edges),
+            nodes=[pb.VisitedNode(node=wire.node_message(n), depth=n.depth, score=n.score) for n in subgraph.nodes],
+            edges=map(wire.edge_message, subgraph.edges),
         )
         return self._parts("result", message, ("answers", "nodes", "edges"))
 
@@ -168,7 +169,7 @@ def _answer(answer: Answer) -> pb.Answer:
         node_id=answer.node_id, property=answer.property, text=answer.text, edge_id=answer.edge_id, score=answer.score
     )
     for path in answer.paths:
-        message.paths.add(node_ids=path.node_ids, edge_ids=path.edge_ids, steps=map(_wire.step_message, path.steps))
+        message.paths.add(node_ids=path.node_ids, edge_ids=path.edge_ids, steps=map(wire.step_message, path.steps))
     if answer.property:
-        _wire.write_value(answer.value, message.value)
+        wire.write_value(answer.value, message.value)
     return message

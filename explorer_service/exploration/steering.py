@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.decision import Decision, Expansion
 from jev_graph import InvalidArgumentError
-from jev_graph._wire import read_step
+from jev_graph._shared.wire import read_step
 from jev_graph.v1 import event_pb2 as pb
 from service_runtime.limits import check_limit
 from service_runtime.spelling import quote

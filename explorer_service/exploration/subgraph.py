@@ -8,7 +8,7 @@ from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.ranking import Candidate
 from explorer_service.exploration.walk import Walk
 from jev_graph import Answer, Cut, Edge, Path, VisitedNode
-from jev_graph._model import value_text
+from jev_graph._shared.client import value_text
 
 _PATHS_PER_ANSWER = 3
 _ANSWERS_PER_NODE = 4

@@ -14,8 +14,7 @@ from explorer_service.settings import ChatSettings, WorkflowSettings
 from explorer_service.workflows import metrics
 from explorer_service.workflows.call import Call
 from jev_graph import FailedPreconditionError, UnavailableError
-from jev_graph.workflow._limits import MESSAGE_BYTES
-from jev_graph.workflow._wording import described, quoted
+from jev_graph._shared.workflow import MESSAGE_BYTES, described, quoted
 from jev_graph.workflow.v1.service_pb2 import ReplyRefused, Usage
 
 T = TypeVar("T")

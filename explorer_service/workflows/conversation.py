@@ -7,8 +7,8 @@ from typing import Any
 from explorer_service.workflows.chat import Message
 from explorer_service.workflows.markers import defused, marker
 from explorer_service.workflows.routing import routes_of
+from jev_graph._shared.workflow import BUILT_IN_NODES, USER
 from jev_graph.workflow import Node, Transcript, Workflow
-from jev_graph.workflow._model import BUILT_IN_NODES, USER
 from jev_graph.workflow.v1 import transcript_pb2 as pb
 
 

@@ -6,11 +6,8 @@ from typing import Any
 
 from explorer_service.workflows.chat import BadReplyError, FunctionCall
 from jev_graph import InvalidArgumentError
+from jev_graph._shared.workflow import STATE_FUNCTION, check_state, json_object, quoted, state_messages, unknown
 from jev_graph.workflow import Node, Tool, Workflow
-from jev_graph.workflow._model import STATE_FUNCTION
-from jev_graph.workflow._state import check_state, state_messages
-from jev_graph.workflow._wire import json_object
-from jev_graph.workflow._wording import quoted, unknown
 from jev_graph.workflow.v1.service_pb2 import Reply
 from jev_graph.workflow.v1.transcript_pb2 import ToolCall
 

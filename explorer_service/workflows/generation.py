@@ -13,12 +13,20 @@ from explorer_service.workflows.chat import BadReplyError, Chat, Chats
 from explorer_service.workflows.passages import passages, uncovered
 from explorer_service.workflows.stage_replies import Completion, R, Split, completed_node, parsed, split_workflow
 from jev_graph import InvalidArgumentError
-from jev_graph.workflow import Node, Workflow, _yaml
-from jev_graph.workflow._check import require_valid, require_valid_base
-from jev_graph.workflow._generating import check_sizes
-from jev_graph.workflow._limits import CACHE_BYTES, check_size
-from jev_graph.workflow._model import BUILT_IN_NODES, END, USER
-from jev_graph.workflow._wire import read_workflow, workflow_message
+from jev_graph._shared.workflow import (
+    BUILT_IN_NODES,
+    CACHE_BYTES,
+    END,
+    USER,
+    check_size,
+    check_sizes,
+    read_workflow,
+    render_yaml,
+    require_valid,
+    require_valid_base,
+    workflow_message,
+)
+from jev_graph.workflow import Node, Workflow
 from jev_graph.workflow.v1 import service_pb2 as pb
 from service_runtime.limits import check_limit
 
@@ -95,7 +103,7 @@ class Generation:
         if self._completer is None:
             return equip(Completion())
         values = {
-            "node": _yaml.render({key: value for key, value in asdict(node).items() if value}).strip(),
+            "node": render_yaml({key: value for key, value in asdict(node).items() if value}).strip(),
             "nodes": prompts.listed({each.name: each.duty for each in workflow.nodes}),
             "global_instruction": workflow.global_instruction or "(nothing)",
         }

@@ -1,10 +1,10 @@
 """A node's memories: graphs that are explored before it speaks."""
 
-from explorer_service.servicer import ExplorerServicer
+from explorer_service.api.servicer import ExplorerServicer
 from jev_graph import Event, NotFoundError, Result
+from jev_graph._shared.workflow import BUILT_IN_NODES
 from jev_graph.v1.explorer_pb2 import ExploreRequest
 from jev_graph.workflow import Node, Transcript
-from jev_graph.workflow._model import BUILT_IN_NODES
 from jev_graph.workflow.v1.service_pb2 import MemoryRecalled
 
 # A message such as "yes, please" names nothing, so the ones before it are tried.

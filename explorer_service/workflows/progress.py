@@ -1,10 +1,8 @@
 """Where a run stands, which follows from its transcript alone."""
 
 from jev_graph import InvalidArgumentError
+from jev_graph._shared.workflow import BUILT_IN_NODES, END, START, USER, check_state, quoted, read_state
 from jev_graph.workflow import Transcript, Workflow
-from jev_graph.workflow._model import BUILT_IN_NODES, END, START, USER
-from jev_graph.workflow._state import check_state, read_state
-from jev_graph.workflow._wording import quoted
 from jev_graph.workflow.v1 import transcript_pb2 as pb
 
 

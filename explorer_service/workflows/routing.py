@@ -9,9 +9,8 @@ from explorer_service.endpoint import encode
 from explorer_service.exploration.budget import Meter
 from explorer_service.workflows.markers import take_markers
 from jev_graph import FailedPreconditionError
+from jev_graph._shared.workflow import BUILT_IN_NODES, quoted
 from jev_graph.workflow import Node, Transcript, Workflow
-from jev_graph.workflow._model import BUILT_IN_NODES
-from jev_graph.workflow._wording import quoted
 from jev_graph.workflow.v1 import transcript_pb2 as pb
 
 _SELF_LOOP = "This step has more to do, and needs nothing from the user for it."

@@ -9,12 +9,12 @@ from typing import Any
 from google.protobuf.message import Message
 from structlog.contextvars import bound_contextvars
 
+from explorer_service.api.planning import usable_seconds
+from explorer_service.api.servicer import ExplorerServicer
+from explorer_service.api.two_way import opening
 from explorer_service.exploration.budget import Meter
 from explorer_service.exploration.clock import Clock
 from explorer_service.metrics import count_spending
-from explorer_service.planning import usable_seconds
-from explorer_service.servicer import ExplorerServicer
-from explorer_service.two_way import opening
 from explorer_service.workflows import metrics
 from explorer_service.workflows.call import Call
 from explorer_service.workflows.chat import Chats
@@ -23,10 +23,8 @@ from explorer_service.workflows.routing import JevRouter
 from explorer_service.workflows.speaking import Speaker
 from explorer_service.workflows.walk import Walk
 from jev_graph import DeadlineExceededError, ResourceExhaustedError, UnavailableError
-from jev_graph._wire import enum_word
-from jev_graph.workflow._check import require_valid
-from jev_graph.workflow._limits import WORKFLOW_BYTES, check_size
-from jev_graph.workflow._wire import read_workflow
+from jev_graph._shared.wire import enum_word
+from jev_graph._shared.workflow import WORKFLOW_BYTES, check_size, read_workflow, require_valid
 from jev_graph.workflow.v1 import service_pb2 as pb
 from jev_graph.workflow.v1 import service_pb2_grpc, workflow_pb2
 from service_runtime.auth import current_caller

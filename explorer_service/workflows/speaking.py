@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from explorer_service.servicer import ExplorerServicer
+from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.workflows import functions
 from explorer_service.workflows.call import Call
 from explorer_service.workflows.chat import Chat, Said
@@ -10,8 +10,8 @@ from explorer_service.workflows.conversation import messages
 from explorer_service.workflows.markers import take_markers
 from explorer_service.workflows.memories import recall
 from explorer_service.workflows.routing import JevRouter, by_marker
+from jev_graph._shared.workflow import END, USER
 from jev_graph.workflow import Node, Transcript, Workflow
-from jev_graph.workflow._model import END, USER
 from jev_graph.workflow.v1 import transcript_pb2 as pb
 
 

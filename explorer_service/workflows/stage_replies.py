@@ -8,10 +8,8 @@ from typing import Any, Literal, TypeVar
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from explorer_service.workflows.chat import BadReplyError
-from jev_graph.workflow import Node, Workflow, _yaml, check
-from jev_graph.workflow._limits import WORKFLOW_BYTES
-from jev_graph.workflow._wire import json_object
-from jev_graph.workflow._wording import described, quoted
+from jev_graph._shared.workflow import WORKFLOW_BYTES, described, json_object, parse_yaml, quoted
+from jev_graph.workflow import Node, Workflow, check
 from jev_graph.workflow.v1.service_pb2 import Passage
 
 _FENCED = re.compile(r"^```[^\n`]*\n(.*)\n\s*```", re.DOTALL | re.MULTILINE)
@@ -62,7 +60,7 @@ def parsed(kind: type[R], text: str) -> R:
             raise BadReplyError("its code fence is not closed")
         text = fenced[1] if fenced else text
     try:
-        values = json_object(text) or _yaml.parse(text.encode())
+        values = json_object(text) or parse_yaml(text.encode())
     except ValueError as error:
         raise BadReplyError(f"it is not valid JSON ({error})") from None
     if not (isinstance(values, dict) and values.keys() & {*kind.model_fields, *map(str, _ROUTES.choices)}):

@@ -8,12 +8,19 @@ from explorer_service.workflows.functions import own_result
 from explorer_service.workflows.progress import Progress
 from explorer_service.workflows.speaking import Speaker
 from jev_graph import InvalidArgumentError
-from jev_graph._wire import enum_word
-from jev_graph.workflow._limits import MESSAGE_BYTES, RESUMED_BYTES, TRANSCRIPT_BYTES, check_size
-from jev_graph.workflow._model import END, USER
-from jev_graph.workflow._state import state_messages
-from jev_graph.workflow._transcript import opening_entry, reply_entry
-from jev_graph.workflow._wording import quoted
+from jev_graph._shared.wire import enum_word
+from jev_graph._shared.workflow import (
+    END,
+    MESSAGE_BYTES,
+    RESUMED_BYTES,
+    TRANSCRIPT_BYTES,
+    USER,
+    check_size,
+    opening_entry,
+    quoted,
+    reply_entry,
+    state_messages,
+)
 from jev_graph.workflow.v1 import service_pb2 as pb
 from jev_graph.workflow.v1 import transcript_pb2
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from graph_service.stores import GraphStore, NodeFilter, Outline
+from graph_service.stores import GraphStore, Outline
+from graph_service.stores.filtering import NodeFilter
 from jev_graph import Seed
 
 

@@ -7,12 +7,13 @@ from io import BytesIO
 
 import numpy as np
 
-from graph_service.file_index import cache_folder
+from graph_service.ingest.file_index import cache_folder
 from graph_service.seeds import SeedLookup, SeedResolver
 from graph_service.settings import SeedSettings
-from graph_service.stores import GraphStore, NodeFilter, Outline, all_nodes
+from graph_service.stores import GraphStore, Outline, all_nodes
+from graph_service.stores.filtering import NodeFilter
 from jev_graph import FailedPreconditionError, Seed
-from jev_graph._files import write_atomically
+from jev_graph._shared.files import write_atomically
 from service_runtime.encoder import Encoder, Vector
 from service_runtime.logs import log
 
@@ -26,7 +27,8 @@ _CANDIDATES = 200
 class EmbeddingResolver:
     """Adds to what `lexical` finds. All vectors are in memory, and are saved in the cache folder."""
 
-    def __init__(self, lexical: SeedResolver, settings: SeedSettings) -> None:
+    def __init__(self, lexical: SeedResolver, whole: GraphStore, settings: SeedSettings) -> None:
+        self._whole = whole
         self._lexical = lexical
         self._settings = settings
         self._encoder = Encoder(settings.encoder)
@@ -36,7 +38,8 @@ class EmbeddingResolver:
         self._vectors: Vector = np.zeros((0, self._encoder.size), np.float32)
         self._refreshing = asyncio.Lock()
 
-    async def refresh(self, store: GraphStore) -> None:
+    async def refresh(self) -> None:
+        store = self._whole
         async with self._refreshing:
             if (revision := await store.revision()) == self._revision:
                 return
@@ -72,7 +75,7 @@ class EmbeddingResolver:
         found = await self._lexical.resolve(text, store, outline, allowed)
         if any(seed.score >= _NAMED for seed in found.seeds):
             return found
-        await self.refresh(store)
+        await self.refresh()
         ids, vectors = self._ids, self._vectors
         similarities = vectors @ await asyncio.to_thread(self._encoder.embed_once, text)
         order = np.argsort(-similarities, kind="stable")[:_CANDIDATES]

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from rapidfuzz import fuzz
 
-from graph_service.naming import Naming
 from graph_service.seeds import SeedLookup
 from graph_service.seeds.matching import SHORTEST_TYPO, Candidate, Matcher
 from graph_service.seeds.passages import match_passages
 from graph_service.seeds.question import Question
-from graph_service.stores import GraphStore, NodeFilter, Outline, Search
+from graph_service.stores import GraphStore, Outline, Search
+from graph_service.stores.filtering import NodeFilter
+from graph_service.stores.naming import Naming
 from jev_graph import Node, Seed
 from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, search_terms, stem
 

@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 
 from graph_service.seeds.question import Question
 from jev_graph import Node
-from jev_graph._model import Match
+from jev_graph._shared.client import Match
 from service_runtime.text import FUNCTION_WORDS, is_unspaced, name_key, search_terms, stem, unqualified, words
 
 SHORTEST_TYPO = 4

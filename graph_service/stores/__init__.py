@@ -4,38 +4,10 @@ from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
-from graph_service.batch import Batch, Changes
-from graph_service.naming import Naming
+from graph_service.stores.batch import Batch, Changes
+from graph_service.stores.filtering import NodeFilter
+from graph_service.stores.naming import Naming
 from jev_graph import Edge, Node, Step
-
-
-@dataclass(frozen=True)
-class Scope:
-    """Covers the nodes with one of `labels`, and admits those from which `steps` lead to `node_id`, if set."""
-
-    labels: tuple[str, ...]
-    steps: tuple[Step, ...] = ()
-    node_id: str = ""
-
-
-@dataclass(frozen=True)
-class NodeFilter:
-    """Passes a node with one of `labels` (if any are given) and none of `exclude_labels`.
-
-    Only a ScopedStore is given `scopes`. Some scope must then cover the node, and all that cover it admit it.
-    """
-
-    labels: tuple[str, ...] = ()
-    exclude_labels: tuple[str, ...] = ()
-    scopes: tuple[Scope, ...] = ()
-
-    def __bool__(self) -> bool:
-        return bool(self.labels or self.exclude_labels or self.scopes)
-
-    def passes(self, node: Node) -> bool:
-        """By its labels alone: scopes take a store."""
-        wanted = not self.labels or any(label in self.labels for label in node.labels)
-        return wanted and not any(label in self.exclude_labels for label in node.labels)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from typer.main import get_command
 
-from explorer_service.web.app import web_app
+from explorer_service.api.web.app import web_app
 from jev_graph_app import Session
 from jev_graph_app._config import _VARIABLES, Config
 from jev_graph_app.cli import app

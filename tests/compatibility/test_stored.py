@@ -10,7 +10,7 @@ import pytest
 
 from explorer_service.deciders.local.profile import FORMAT_VERSION as PROFILE
 from graph_service import Batch, StoreSettings
-from graph_service.opening import open_store
+from graph_service.stores.registry import open_store
 from graph_service.stores.sqlite.layout import FORMAT_VERSION as STORE
 from jev_graph import Edge, Node
 from jev_graph._recording import FORMAT_VERSION as RECORDING

@@ -3,7 +3,7 @@
 import json
 import runpy
 
-from jev_graph._wire import enum_word
+from jev_graph._shared.wire import enum_word
 from jev_graph.workflow.v1.transcript_pb2 import Rule
 from tests.support.chat import calls
 from tests.support.processes import ROOT

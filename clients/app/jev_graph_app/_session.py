@@ -9,13 +9,13 @@ from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
 from explorer_service import Decider
+from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.server import explorer_server
-from explorer_service.servicer import ExplorerServicer
 from explorer_service.settings import ExplorerServerSettings
 from graph_service import GraphStore, SeedResolver
 from graph_service.server import graph_server
 from jev_graph import Client, ExploreOptions, Result, Subscriber
-from jev_graph._request import build_request
+from jev_graph._shared.client import build_request
 from jev_graph_app._config import Config, ConfigSource, load_config, served_graphs
 from service_runtime.settings import AuthSettings, ServerTls
 

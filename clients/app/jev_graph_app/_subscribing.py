@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pydantic import field_validator
 
 from jev_graph import ConsoleSubscriber, JsonlRecorder, MetricsSubscriber, Subscriber, TraceSubscriber
-from jev_graph._subscription import QUEUE_SIZE
+from jev_graph._shared.client import QUEUE_SIZE
 from service_runtime.plugins import load_plugin
 from service_runtime.settings import Positive, Settings
 from service_runtime.spelling import unknown

@@ -1,6 +1,5 @@
 """The Python client of jev-graph. The generated stubs are in `jev_graph.v1`."""
 
-from jev_graph._channels import Tls
 from jev_graph._client import AsyncClient, Client
 from jev_graph._errors import (
     DeadlineExceededError,
@@ -13,10 +12,12 @@ from jev_graph._errors import (
     UnauthenticatedError,
     UnavailableError,
 )
+from jev_graph._findings import Answer, Cut, Path, Stats, VisitedNode
 from jev_graph._model import Edge, Node, Seed, Step, Value
 from jev_graph._recording import JsonlRecorder
 from jev_graph._request import ExploreOptions
-from jev_graph._result import Answer, Cut, Path, Result, Stats, VisitedNode
+from jev_graph._result import Result
+from jev_graph._shared.channels import Tls
 from jev_graph._steering import Offer, Pause
 from jev_graph._subscribers import ConsoleSubscriber, MetricsSubscriber, TraceNode, TraceSubscriber
 from jev_graph._subscription import Subscriber, Subscription

@@ -8,10 +8,10 @@ from typing import Any, Self, Unpack, cast
 
 import grpc
 
-from jev_graph._channels import Tls, bearer, open_async_channel, open_channel
 from jev_graph._errors import from_rpc_error
 from jev_graph._request import ExploreOptions, build_request, rpc_timeout, steer_start
 from jev_graph._result import Result
+from jev_graph._shared.channels import Tls, bearer, open_async_channel, open_channel
 from jev_graph._steering import Pause, PauseReader, Reply, steering_request
 from jev_graph._subscription import QUEUE_SIZE, Subscriber, Subscription
 from jev_graph.v1.event_pb2 import Event

@@ -1,30 +1,14 @@
 """Plain text for a terminal: rounds as they happen, then answers with their paths."""
 
-import re
 from collections.abc import Iterator, Mapping
 
-from jev_graph import _wire
-from jev_graph._result import Path, Result
+from jev_graph._findings import Findings, Path
+from jev_graph._shared import wire
+from jev_graph._shared.terminal import counted, escaped, shown
 from jev_graph.v1.event_pb2 import Action, Event
 
-# Control characters, line separators, the marks that reorder text, and halves of surrogate pairs.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_MOST_CHARACTERS = 200
 _SHOWN_BRANCHES = 4
 _SHOWN_CUTS = 3
-
-
-def escaped(text: str) -> str:
-    """`text` on one line, with nothing that a terminal would obey. JSON stays JSON."""
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-
-
-def shown(text: str) -> str:
-    return escaped(text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 class Narrator:
@@ -43,7 +27,7 @@ class Narrator:
                 decision = event.decision_received
                 degraded = f" [degraded: {escaped(decision.degraded_reason)}]" if decision.degraded_reason else ""
                 if not decision.answer_only:
-                    action = _wire.enum_word(Action, decision.action)
+                    action = wire.enum_word(Action, decision.action)
                     verdict = f"{action.replace('_', ' ')} ({decision.continue_score:.2f})"
                     yield f"Round {decision.round}: {verdict}{degraded}"
                 elif degraded:
@@ -55,9 +39,7 @@ class Narrator:
             case "round_finished":
                 branches = event.round_finished.branches
                 for branch in branches:
-                    self._routes[branch.id] = (
-                        f"{self._routes[branch.parent]} {shown(str(_wire.read_step(branch.step)))}"
-                    )
+                    self._routes[branch.id] = f"{self._routes[branch.parent]} {shown(str(wire.read_step(branch.step)))}"
                 for branch in branches[:_SHOWN_BRANCHES]:
                     reached = counted(branch.node_count, "node") + (", capped" if branch.truncated else "")
                     yield f"  {branch.score:.2f}  {self._routes[branch.id]} {reached}"
@@ -70,7 +52,7 @@ def path_text(path: Path, names: Mapping[str, str]) -> str:
     return " ".join((names[path.node_ids[0]], *hops))
 
 
-def result_lines(result: Result) -> Iterator[str]:
+def result_lines(result: Findings) -> Iterator[str]:
     names = {node.id: shown(node.name) for node in result.nodes}
     yield "Answers:" if result.answers else "No answer."
     for number, answer in enumerate(result.answers, 1):

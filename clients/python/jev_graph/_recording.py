@@ -4,8 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from jev_graph._console import escaped
 from jev_graph._errors import FailedPreconditionError, InvalidArgumentError
+from jev_graph._shared.terminal import escaped
 from jev_graph._subscription import InlineSubscriber
 from jev_graph.v1.event_pb2 import Event
 

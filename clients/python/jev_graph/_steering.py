@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from jev_graph import _wire
 from jev_graph._errors import InvalidArgumentError
 from jev_graph._model import Step
+from jev_graph._shared import wire
 from jev_graph.v1 import event_pb2 as pb
 from jev_graph.v1.explorer_pb2 import SteerRequest
 
@@ -55,11 +55,11 @@ class PauseReader:
     def read(self, event: pb.Event) -> Pause | None:
         self._routes |= enumerate(seed.name for seed in event.seeds_resolved.seeds)
         for branch in event.round_finished.branches:
-            self._routes[branch.id] = f"{self._routes[branch.parent]} {_wire.read_step(branch.step)}"
+            self._routes[branch.id] = f"{self._routes[branch.parent]} {wire.read_step(branch.step)}"
         self._names |= {visited.node.id: visited.node.name for visited in event.subgraph_updated.nodes}
         if event.HasField("decision_received"):
-            self._action = _wire.enum_word(pb.Action, event.decision_received.action)
-            self._scores |= {(s.branch, _wire.read_step(s.step)): s.score for s in event.decision_received.allow}
+            self._action = wire.enum_word(pb.Action, event.decision_received.action)
+            self._scores |= {(s.branch, wire.read_step(s.step)): s.score for s in event.decision_received.allow}
         self._paused.MergeFrom(event.run_paused)
         if not event.HasField("run_paused") or event.run_paused.more:
             return None
@@ -76,7 +76,7 @@ class PauseReader:
         expanded = {branch: tuple(chosen.get(branch) or names) for branch, names in nodes.items()}
         offers = []
         for offered in paused.steps:
-            branch, step = offered.branch, _wire.read_step(offered.step)
+            branch, step = offered.branch, wire.read_step(offered.step)
             score, route = self._scores.get((branch, step)), self._routes[branch]
             offers.append(
                 Offer(branch, route, step, offered.edge_count, score, offered.chosen, expanded[branch], nodes[branch])
@@ -96,6 +96,6 @@ def steering_request(pause: Pause, reply: Reply) -> SteerRequest:
             raise InvalidArgumentError("BAD_STEERING", 'steer must return "continue", "stop" or a list of offers')
         if offer.node_ids:
             node_ids = () if offer.node_ids == proposed.get(offer.branch) else offer.node_ids
-            expansions.append(pb.Expansion(branch=offer.branch, step=_wire.step_message(offer.step), node_ids=node_ids))
+            expansions.append(pb.Expansion(branch=offer.branch, step=wire.step_message(offer.step), node_ids=node_ids))
     verb = pb.VERB_EDIT if expansions else pb.VERB_STOP
     return SteerRequest(steering=pb.Steering(round=pause.round, verb=verb, expansions=expansions))

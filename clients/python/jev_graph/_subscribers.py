@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, TextIO
 
-from jev_graph._console import Narrator, escaped
+from jev_graph._console import Narrator
+from jev_graph._shared.terminal import escaped
+from jev_graph._shared.wire import enum_word
 from jev_graph._subscription import InlineSubscriber
-from jev_graph._wire import enum_word
 from jev_graph.v1.event_pb2 import Action, Event, StopReason
 
 # A cancelled run never says that it has finished, so the oldest are forgotten.

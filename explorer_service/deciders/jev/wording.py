@@ -8,7 +8,7 @@ from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.decision import Context, Target
 from explorer_service.exploration.graph import Group
 from jev_graph import Edge, Node, Step
-from jev_graph._model import value_text
+from jev_graph._shared.client import value_text
 
 _MOST_CHARACTERS = 120
 _SHOWN = 3

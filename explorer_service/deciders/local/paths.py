@@ -12,7 +12,7 @@ from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.decision import Context, Target
 from explorer_service.exploration.graph import Group
 from jev_graph import Seed, Step
-from jev_graph._model import value_text
+from jev_graph._shared.client import value_text
 from service_runtime.text import tokenize
 
 # Another mention this sure is a name, and its words are no cues.

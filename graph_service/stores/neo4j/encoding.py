@@ -1,12 +1,12 @@
-"""Reads records back from Neo4j. `jev_graph._neo4j` says how they sit there."""
+"""Reads records back from Neo4j. `jev_graph._shared.neo4j` says how they sit there."""
 
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from graph_service.records import as_value
+from graph_service.stores.records import as_value
 from jev_graph import Edge, Node, Value
-from jev_graph._neo4j import EXTRA, KEY_LABEL, describes_itself, encode, identifier
+from jev_graph._shared.neo4j import EXTRA, KEY_LABEL, describes_itself, encode, identifier
 
 __all__ = ["EXTRA", "KEY_LABEL", "decode_edge", "decode_node", "encode", "id_of", "identifier"]
 

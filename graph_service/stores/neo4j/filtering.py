@@ -1,39 +1,37 @@
 """A node filter as Cypher."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from graph_service.stores import NodeFilter, Scope
+from graph_service.stores.filtering import Keywords, NodeFilter, expressed
 from graph_service.stores.neo4j.encoding import id_of, identifier
+from jev_graph import Step
 
 
 def condition(allowed: NodeFilter, node: str) -> tuple[str, dict[str, Any]]:
     """What holds for the variable `node` if it passes the filter, and the parameters that this takes."""
-    values: list[object] = []
+    logic = _Cypher(node)
+    return expressed(allowed, logic), {"filter": logic.values}
 
-    def bound(value: object) -> str:
-        values.append(value)
-        return f"$filter[{len(values) - 1}]"
 
-    def labelled(labels: tuple[str, ...]) -> str:
-        return f"any(label IN labels({node}) WHERE label IN {bound(labels)})"
+class _Cypher(Keywords):
+    def __init__(self, node: str) -> None:
+        self._node = node
+        self.values: list[object] = []
 
-    def linked(scope: Scope) -> str:
-        if not scope.steps:
-            return f"{id_of(node)} = {bound(scope.node_id)}"
+    def _bound(self, value: object) -> str:
+        self.values.append(value)
+        return f"$filter[{len(self.values) - 1}]"
+
+    def labelled(self, labels: Sequence[str]) -> str:
+        return f"any(label IN labels({self._node}) WHERE label IN {self._bound(labels)})"
+
+    def linked(self, steps: Sequence[Step], node_id: str) -> str:
         # One clause a step, since one pattern may not use an edge twice.
-        clauses, here = [], node
-        for number, (relation, direction) in enumerate(scope.steps):
+        clauses, here = [], self._node
+        for number, (relation, direction) in enumerate(steps):
             arrow = f"-[:{identifier(relation)}]->" if direction == "out" else f"<-[:{identifier(relation)}]-"
             clauses.append(f"MATCH ({here}){arrow}(s{number})")
             here = f"s{number}"
-        return f"EXISTS {{ {' '.join(clauses)} WHERE {id_of(here)} = {bound(scope.node_id)} }}"
-
-    tests = ["true"]
-    if allowed.labels:
-        tests.append(labelled(allowed.labels))
-    if allowed.exclude_labels:
-        tests.append("NOT " + labelled(allowed.exclude_labels))
-    if allowed.scopes:
-        tests.append(labelled(tuple(label for scope in allowed.scopes for label in scope.labels)))
-    tests += [f"(NOT {labelled(scope.labels)} OR {linked(scope)})" for scope in allowed.scopes if scope.node_id]
-    return " AND ".join(tests), {"filter": values}
+        arrives = f"{id_of(here)} = {self._bound(node_id)}"
+        return f"EXISTS {{ {' '.join(clauses)} WHERE {arrives} }}" if steps else arrives

@@ -7,13 +7,13 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from graph_service.batch import Batch
-from graph_service.records import BadRecordError, Record, Tally, id_clash
 from graph_service.settings import StoreSettings
+from graph_service.stores.batch import Batch
 from graph_service.stores.neo4j import setup
 from graph_service.stores.neo4j.database import Database
 from graph_service.stores.neo4j.encoding import KEY_LABEL
 from graph_service.stores.neo4j.writer import apply_batch
+from graph_service.stores.records import BadRecordError, Record, Tally, id_clash
 from graph_service.stores.sqlite import layout
 from graph_service.stores.sqlite.edge_ids import ID, read_edge, rows_by_id
 from graph_service.stores.sqlite.loading import build

@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from graph_service.naming import Naming
+from graph_service.settings import StoreSettings
+from graph_service.stores.naming import Naming
 from graph_service.stores.neo4j.database import Database, rows
 from graph_service.stores.neo4j.encoding import EXTRA, KEY_LABEL, identifier
 from jev_graph import FailedPreconditionError
-from jev_graph._neo4j import KEY_CONSTRAINT
+from jev_graph._shared.neo4j import KEY_CONSTRAINT
 
 INDEX = "jev_graph_seeds"
 # Indexed even before any node has them, so that what is written later is found.
@@ -68,3 +69,12 @@ async def make_index(database: Database, naming: Naming) -> tuple[list[str], lis
         await _create(database, create)
     await database.write(partial(rows, query="CALL db.awaitIndex($name, $seconds)", name=INDEX, seconds=_WAIT_SECONDS))
     return sorted(labels), sorted(keys)
+
+
+async def renew_index(settings: StoreSettings) -> str:
+    database = Database(settings)
+    try:
+        labels, keys = await make_index(database, settings.naming)
+    finally:
+        await database.close()
+    return f"The index {INDEX} covers {len(labels)} labels and {len(keys)} properties."

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
-from graph_service.batch import Batch, Changes
-from graph_service.naming import name_keys
 from graph_service.settings import StoreSettings
-from graph_service.stores import EdgeRead, NodeFilter, Outline, RelationOutline, Search
+from graph_service.stores import EdgeRead, Outline, RelationOutline, Search
+from graph_service.stores.batch import Batch, Changes
+from graph_service.stores.filtering import NodeFilter
+from graph_service.stores.naming import name_keys
 from graph_service.stores.neo4j import setup
 from graph_service.stores.neo4j.database import Database, rows
 from graph_service.stores.neo4j.encoding import KEY_LABEL, decode_edge, decode_node, id_of, identifier

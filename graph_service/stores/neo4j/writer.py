@@ -5,10 +5,10 @@ from itertools import combinations
 
 from neo4j import AsyncManagedTransaction
 
-from graph_service.batch import Batch, Changes
-from graph_service.records import derived_id
+from graph_service.stores.batch import Batch, Changes
 from graph_service.stores.neo4j.database import rows
 from graph_service.stores.neo4j.encoding import KEY_LABEL, decode_edge, decode_node, encode
+from graph_service.stores.records import derived_id
 from jev_graph import Edge
 
 _MOST_PARTS = 24

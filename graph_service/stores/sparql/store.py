@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from graph_service.naming import name_keys
-from graph_service.rdf_terms import RDF_TYPE, Statement, local_name, make_node
-from graph_service.records import derived_id
 from graph_service.settings import StoreSettings
-from graph_service.stores import EdgeRead, NodeFilter, Outline, RelationOutline, Search
+from graph_service.stores import EdgeRead, Outline, RelationOutline, Search
+from graph_service.stores.filtering import NodeFilter, expressed
+from graph_service.stores.naming import name_keys
+from graph_service.stores.rdf_terms import RDF_TYPE, Statement, local_name, make_node
+from graph_service.stores.records import derived_id
 from graph_service.stores.sparql.endpoint import Endpoint, Row, iris, literals
+from graph_service.stores.sparql.filtering import Tests
 from graph_service.stores.sparql.text_scan import scan
 from jev_graph import Edge, Node, Step
 from service_runtime.text import name_key
@@ -155,12 +157,7 @@ class SparqlStore:
         classes = [
             row["c"]["value"] for row in await self._endpoint.select("SELECT DISTINCT ?c { ?s a ?c FILTER(isIRI(?c)) }")
         ]
-        conditions = []
-        for negation, labels in (("", neighbors.labels), ("NOT ", neighbors.exclude_labels)):
-            if labels:
-                listed = ", ".join(iris(iri for iri in classes if local_name(iri) in labels))
-                conditions.append(f"{negation}EXISTS {{ ?o a ?c FILTER(?c IN ({listed})) }}")
-        return conditions
+        return [expressed(neighbors, Tests(classes))]
 
     async def find_named(self, names: Sequence[str]) -> list[Node]:
         # Whole literals are the one kind of text that every store can look up without a scan.

@@ -5,8 +5,8 @@ from collections import Counter
 
 from rapidfuzz.distance import OSA, Prefix
 
-from graph_service.rdf_terms import RDF_TYPE, local_name
 from graph_service.stores import Search
+from graph_service.stores.rdf_terms import RDF_TYPE, local_name
 from graph_service.stores.sparql.endpoint import Endpoint
 from service_runtime.text import search_terms, stem, words
 

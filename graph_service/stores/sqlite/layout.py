@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from jev_graph import FailedPreconditionError, Node
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"JEVG")
+# The first with JSON functions in every build, and with the -> operator.
+_LEAST_LIBRARY = (3, 38)
 _ROWS_PER_INSERT = 200
 _MAGIC = b"SQLite format 3\0"
 
@@ -86,6 +89,16 @@ def is_database(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(_MAGIC)) == _MAGIC
+
+
+def check_library() -> None:
+    """Python takes its SQLite from the system, so no package can ask for the version or the features."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        has_search = connection.execute("SELECT sqlite_compileoption_used('ENABLE_FTS5')").fetchone()[0]
+    if sqlite3.sqlite_version_info < _LEAST_LIBRARY or not has_search:
+        has = f"this Python has SQLite {sqlite3.sqlite_version}{'' if has_search else ' without FTS5'}"
+        message = f"{has}, and jev-graph needs {'.'.join(map(str, _LEAST_LIBRARY))} or later with FTS5"
+        raise FailedPreconditionError("SQLITE_TOO_OLD", message)
 
 
 def check_format(connection: sqlite3.Connection, name: str) -> None:

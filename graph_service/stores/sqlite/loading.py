@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from graph_service.naming import Naming
-from graph_service.records import Record, Tally
+from graph_service.stores.naming import Naming
+from graph_service.stores.records import Record, Tally
 from graph_service.stores.sqlite import layout
 from graph_service.stores.sqlite.store import connect, leave_wal
 from graph_service.stores.sqlite.writer import writing
@@ -22,6 +22,7 @@ def _for_bulk(db: sqlite3.Connection) -> None:
 
 def build(path: Path, records: Iterable[Record], naming: Naming) -> Tally:
     """Makes a new store at a path that no one else knows."""
+    layout.check_library()
     with closing(connect(path, "rwc")) as db:
         _for_bulk(db)
         # A draft that fails is thrown away, so it needs no journal.
@@ -31,6 +32,7 @@ def build(path: Path, records: Iterable[Record], naming: Naming) -> Tally:
 
 
 def load_sqlite(path: Path, read: Callable[[], Iterable[Record]], naming: Naming) -> Tally:
+    layout.check_library()
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)

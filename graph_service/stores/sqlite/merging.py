@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import groupby
 
-from graph_service.records import BadRecordError, check, id_clash, suffixed_id
+from graph_service.stores.records import BadRecordError, check, id_clash, suffixed_id
 from graph_service.stores.sqlite.edge_ids import ID, ODD, EdgeRow, edge_key, read_edge, rows_by_id
 from graph_service.stores.sqlite.layout import to_json
 from jev_graph import Edge

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice, pairwise
 
-from graph_service.naming import Naming, name_keys
+from graph_service.stores.naming import Naming, name_keys
 from graph_service.stores.sqlite.layout import insert_rows, parse_node
 from jev_graph import Node
 from service_runtime.text import is_unspaced, search_terms, words

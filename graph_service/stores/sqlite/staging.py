@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 from random import Random
 
-from graph_service.records import Record, derived_id
+from graph_service.stores.records import Record, derived_id
 from graph_service.stores.sqlite.edge_ids import edge_key
 from graph_service.stores.sqlite.layout import insert_rows, node_body, to_json
 from jev_graph import Edge, Node

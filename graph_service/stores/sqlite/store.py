@@ -12,10 +12,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from graph_service.batch import Batch, Changes
-from graph_service.naming import Naming
-from graph_service.records import Record
-from graph_service.stores import EdgeRead, NodeFilter, Outline, RelationOutline, Search
+from graph_service.stores import EdgeRead, Outline, RelationOutline, Search
+from graph_service.stores.batch import Batch, Changes
+from graph_service.stores.filtering import NodeFilter
+from graph_service.stores.naming import Naming
+from graph_service.stores.records import Record
 from graph_service.stores.sqlite import layout
 from graph_service.stores.sqlite.counts import AT_NODES
 from graph_service.stores.sqlite.edge_ids import ID, read_edge, rows_by_id

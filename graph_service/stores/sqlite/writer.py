@@ -8,9 +8,9 @@ from functools import reduce
 from itertools import groupby
 from typing import Any
 
-from graph_service.batch import Batch, Changes
-from graph_service.naming import Naming
-from graph_service.records import LISTED_BARE_NODES, Record, Tally, check, merge_nodes
+from graph_service.stores.batch import Batch, Changes
+from graph_service.stores.naming import Naming
+from graph_service.stores.records import LISTED_BARE_NODES, Record, Tally, check, merge_nodes
 from graph_service.stores.sqlite import layout
 from graph_service.stores.sqlite.counts import count_edges
 from graph_service.stores.sqlite.edge_ids import ID, edge_key, read_edge, rows_by_id

@@ -7,8 +7,8 @@ import pytest
 
 from graph_service import StoreSettings
 from graph_service.conformance import ScopeConformance, StoreConformance, WriteConformance, records
-from graph_service.opening import open_store
 from graph_service.stores.neo4j.loading import load_neo4j
+from graph_service.stores.registry import open_store
 from jev_graph_app import explore
 from tests.support.graphs import DEMO_QUESTION, texts
 from tests.support.processes import COMMAND, ROOT, eventually, run

@@ -5,8 +5,8 @@ import pytest
 
 from graph_service import StoreSettings
 from graph_service.conformance import RdfConformance, records
-from graph_service.opening import open_store
-from graph_service.rdf_terms import RDF_TYPE
+from graph_service.stores.rdf_terms import RDF_TYPE
+from graph_service.stores.registry import open_store
 from jev_graph import Edge, JevGraphError
 from jev_graph_app import explore
 from tests.support.databases import oxigraph

@@ -12,10 +12,11 @@ import pytest
 
 from graph_service import Naming, StoreSettings
 from graph_service.conformance import ScopeConformance, StoreConformance, WriteConformance, records
-from graph_service.opening import open_store
+from graph_service.stores.registry import open_store
 from graph_service.stores.sqlite.loading import load_sqlite
 from graph_service.stores.sqlite.pool import ConnectionPool
 from graph_service.stores.sqlite.store import SqliteStore
+from jev_graph import FailedPreconditionError
 from jev_graph.v1.write_pb2 import WriteRequest
 from jev_graph.v1.write_pb2_grpc import GraphWriteServiceStub
 from tests.support.processes import COMMAND, eventually, run, serve
@@ -84,6 +85,24 @@ def test_a_newer_store_and_a_foreign_database_are_refused(tmp_path):
     (tmp_path / "g.txt").write_text("a|r|b")
     assert "store format 2" in run("schema", "--graph", tmp_path / "new.db").stderr
     assert "not a jev-graph store" in run("load", tmp_path / "g.txt", "--graph", tmp_path / "other.db").stderr
+
+
+def test_an_old_sqlite_is_refused_before_anything_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 37, 2))
+    with pytest.raises(FailedPreconditionError, match=r"needs 3\.38"):
+        open_store(StoreSettings(source=str(tmp_path / "g.txt")))
+
+
+async def test_the_suite_fails_a_store_that_finds_nothing():
+    async def nothing(_):
+        return []
+
+    for method in ("find_named", "search"):
+        store = SqliteStore.in_memory(records(), Naming())
+        setattr(store, method, nothing)
+        with pytest.raises(AssertionError):
+            await StoreConformance().test_odd_text_stays_text(store)
+        await store.close()
 
 
 @pytest.fixture

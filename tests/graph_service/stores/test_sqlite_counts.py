@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from graph_service import EdgeRead, Naming, NodeFilter
-from graph_service.batch import Batch
-from graph_service.records import BadRecordError
+from graph_service.stores.batch import Batch
+from graph_service.stores.records import BadRecordError
 from graph_service.stores.sqlite.loading import load_sqlite
 from graph_service.stores.sqlite.store import SqliteStore
 from jev_graph import Edge, Step

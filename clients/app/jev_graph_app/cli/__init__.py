@@ -51,7 +51,7 @@ def main() -> None:
         app(prog_name="jev-graph")
     except Exception as error:
         from jev_graph import JevGraphError
-        from jev_graph._console import escaped
+        from jev_graph._shared.terminal import escaped
 
         if not isinstance(error, JevGraphError | OSError):
             raise

@@ -16,7 +16,7 @@ from jev_graph import (
     Result,
     TraceSubscriber,
 )
-from jev_graph._console import result_lines
+from jev_graph._shared.client import result_lines
 from jev_graph_app.cli.exporting import Exporter
 from jev_graph_app.cli.output import note, print_json
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import typer
 
 from jev_graph import Result
-from jev_graph._exports import SUFFIXES
+from jev_graph._shared.client import SUFFIXES
 from jev_graph_app.cli.output import note
 from service_runtime.spelling import unknown
 

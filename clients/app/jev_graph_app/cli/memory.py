@@ -59,7 +59,7 @@ def add(
     ] = None,
 ) -> None:
     """Store one memory and print its id. A SQLite store that is absent is created."""
-    from jev_graph.memory._entry import Entry
+    from jev_graph._shared.memory import Entry
 
     Entry(text, user, agent, scene, conversation, at)  # refused before any store is created
     with _for_writing(context, graph, graph_service) as memory:
@@ -77,7 +77,7 @@ def import_mem0(
     import json
 
     from jev_graph import InvalidArgumentError
-    from jev_graph.memory._entry import Entry
+    from jev_graph._shared.memory import Entry
     from service_runtime.json_lines import read_lines
 
     entries = []
@@ -132,7 +132,7 @@ def recall(
     no_jev_log: options.NoJevLog = False,
 ) -> None:
     """Print the memories that fit a question, best first."""
-    from jev_graph._console import escaped
+    from jev_graph._shared.terminal import escaped
     from jev_graph_app.cli.connecting import Target, given
     from jev_graph_app.cli.output import note, print_json
 

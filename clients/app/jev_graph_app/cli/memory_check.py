@@ -3,12 +3,11 @@
 import asyncio
 from collections import Counter
 
-from graph_service.census import edges_leaving
-from graph_service.opening import open_store
+from graph_service.query.census import edges_leaving
 from graph_service.settings import StoreSettings
-from jev_graph._console import counted, escaped
-from jev_graph.memory._rules import Problem, problems
-from jev_graph.memory._schema import EDGE_TYPES
+from graph_service.stores.registry import open_store
+from jev_graph._shared.memory import EDGE_TYPES, Problem, problems
+from jev_graph._shared.terminal import counted, escaped
 from jev_graph_app.cli.output import print_json, print_table
 
 _NODES_PER_PAGE = 1_000

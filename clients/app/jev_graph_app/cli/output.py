@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from jev_graph._console import escaped
+from jev_graph._shared.terminal import escaped
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from jev_graph import Offer, Pause
-from jev_graph._console import counted, shown
-from jev_graph._steering import Reply
+from jev_graph._shared.client import Reply
+from jev_graph._shared.terminal import counted, shown
 from jev_graph_app.cli.options import When
 from jev_graph_app.cli.output import note
 

@@ -22,7 +22,7 @@ def fit(
     """Learn a profile from questions and their answers, for --profile."""
     from explorer_service.evaluation import fitting
     from explorer_service.evaluation.examples import read_examples
-    from jev_graph._files import write_atomically
+    from jev_graph._shared.files import write_atomically
     from jev_graph_app.cli import output, reports
     from jev_graph_app.cli.connecting import Target
 
@@ -56,7 +56,7 @@ def evaluate(
     """Measure a decider on questions with known answers, and list its failures by cause."""
     from explorer_service.evaluation import measuring
     from explorer_service.evaluation.examples import read_examples
-    from jev_graph._files import write_atomically
+    from jev_graph._shared.files import write_atomically
     from jev_graph_app.cli import output, reports
     from jev_graph_app.cli.connecting import Target, given
 
@@ -86,7 +86,7 @@ def calibrate(
     from explorer_service.evaluation import calibration
     from explorer_service.evaluation.plot import draw_curves
     from jev_graph import InvalidArgumentError
-    from jev_graph._files import write_atomically
+    from jev_graph._shared.files import write_atomically
     from jev_graph_app._config import load_config
     from jev_graph_app.cli import reports
     from service_runtime.json_lines import read_models

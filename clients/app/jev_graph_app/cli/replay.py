@@ -15,8 +15,8 @@ def replay(
 ) -> None:
     """Rebuild a recording's rounds with no model, and exit 1 at a difference."""
     from explorer_service.evaluation import replay as replaying
-    from jev_graph._console import counted
-    from jev_graph._recording import read_recording
+    from jev_graph._shared.client import read_recording
+    from jev_graph._shared.terminal import counted
     from jev_graph_app._subscribing import EventSettings
     from jev_graph_app.cli.connecting import Target
     from service_runtime.spelling import quote

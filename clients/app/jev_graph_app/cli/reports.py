@@ -12,7 +12,7 @@ from explorer_service.evaluation.calibration import Calibration, Confusion, Kind
 from explorer_service.evaluation.figures import Figures
 from explorer_service.evaluation.fitting import Fit
 from explorer_service.evaluation.measuring import Report
-from jev_graph._console import escaped
+from jev_graph._shared.terminal import escaped
 from jev_graph_app.cli.output import note, print_json, print_table
 from service_runtime.spelling import quote
 

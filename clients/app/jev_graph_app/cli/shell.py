@@ -13,7 +13,7 @@ from platformdirs import user_state_path
 
 from explorer_service.exploration.budget import Budget
 from jev_graph import JevGraphError, MetricsSubscriber, Result
-from jev_graph._console import result_lines
+from jev_graph._shared.client import result_lines
 from jev_graph_app._config import Config
 from jev_graph_app.cli.asking import Asker
 from jev_graph_app.cli.config import print_config

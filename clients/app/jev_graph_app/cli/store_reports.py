@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from graph_service.census import Census, Difference, Entry, shown_ends
-from graph_service.records import Tally
-from jev_graph._console import escaped, shown
-from jev_graph._mermaid import mermaid_text
+from graph_service.query.census import Census, Difference, Entry, shown_ends
+from graph_service.stores.records import Tally
+from jev_graph._shared.mermaid import mermaid_text
+from jev_graph._shared.terminal import escaped, shown
 from jev_graph_app.cli.output import note, print_json, print_table
 
 

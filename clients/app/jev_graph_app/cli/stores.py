@@ -27,7 +27,7 @@ def load(
     quiet: options.Quiet = False,
 ) -> None:
     """Merge graph files into a store. A bad record changes nothing, and nor does loading twice."""
-    from graph_service import loading
+    from graph_service.ingest import loading
     from graph_service.settings import ColumnSettings
     from jev_graph_app._config import load_config, store_settings
     from jev_graph_app.cli import output, store_reports
@@ -45,28 +45,14 @@ def index(
     context: typer.Context, graph: Annotated[str, Option(metavar="URL", help="A Neo4j URL or a configured graph.")] = ""
 ) -> None:
     """Create or renew the full-text index that seed lookup uses in Neo4j."""
-    import asyncio
 
-    from graph_service.opening import adapter_of
+    from graph_service.stores.registry import adapter_of
     from jev_graph_app._config import load_config, store_settings
-    from service_runtime.plugins import needs_extra
 
     settings = store_settings(load_config(context.obj), graph)
-    if adapter_of(settings) != "neo4j":
+    if not (make_index := adapter_of(settings).index):
         raise typer.BadParameter("only Neo4j needs an index made; other stores keep their own")
-    with needs_extra("neo4j", "a Neo4j store"):
-        from graph_service.stores.neo4j import setup
-        from graph_service.stores.neo4j.database import Database
-
-    async def make() -> tuple[list[str], list[str]]:
-        database = Database(settings)
-        try:
-            return await setup.make_index(database, settings.naming)
-        finally:
-            await database.close()
-
-    labels, keys = asyncio.run(make())
-    print(f"The index {setup.INDEX} covers {len(labels)} labels and {len(keys)} properties.")
+    print(make_index(settings))
 
 
 class Format(StrEnum):
@@ -90,8 +76,8 @@ def schema(
     """Describe a graph's labels, relation types and properties."""
     import asyncio
 
-    from graph_service.census import Census, differences, take_census
-    from graph_service.opening import open_store
+    from graph_service.query.census import Census, differences, take_census
+    from graph_service.stores.registry import open_store
     from jev_graph_app._config import load_config, store_settings
     from jev_graph_app.cli import output, store_reports
 

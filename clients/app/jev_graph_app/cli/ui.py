@@ -26,7 +26,7 @@ def ui(
 
     from pydantic import SecretStr
 
-    from explorer_service.web.app import web_app
+    from explorer_service.api.web.app import web_app
     from jev_graph_app._config import load_config
     from jev_graph_app._session import Session
     from jev_graph_app.cli.output import note

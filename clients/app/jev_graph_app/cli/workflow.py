@@ -57,8 +57,8 @@ def generate(
     quiet: options.Quiet = False,
 ) -> None:
     """Split a procedure into nodes with a chat model, and report the passages that no node carries."""
+    from jev_graph._shared.workflow import PROMPT_BYTES, SOP_BYTES
     from jev_graph.workflow import WorkflowClient
-    from jev_graph.workflow._limits import PROMPT_BYTES, SOP_BYTES
     from jev_graph_app.cli import workflow_inputs as inputs
     from jev_graph_app.cli.connecting import given
     from jev_graph_app.cli.workflow_output import narrate, write_generated
@@ -91,7 +91,7 @@ def check(file: _File, tools: _Tools = None, json: options.Json = False) -> None
     from dataclasses import asdict
 
     from jev_graph import workflow
-    from jev_graph._console import counted, escaped
+    from jev_graph._shared.terminal import counted, escaped
     from jev_graph_app.cli import workflow_inputs as inputs
     from jev_graph_app.cli.output import print_json
 

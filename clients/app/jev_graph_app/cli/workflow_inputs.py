@@ -11,10 +11,8 @@ from typing import Any
 import typer
 
 from jev_graph import Client, InvalidArgumentError, NotFoundError
+from jev_graph._shared.workflow import load_with_notes, quoted, read_bytes
 from jev_graph.workflow import StateField, Workflow
-from jev_graph.workflow._file import load_with_notes
-from jev_graph.workflow._reading import read_bytes
-from jev_graph.workflow._wording import quoted
 from jev_graph_app.cli.output import note
 
 _TOOLS_MODULE = "jev_graph_tools"

@@ -4,11 +4,11 @@ from hashlib import sha256
 from pathlib import Path
 
 from jev_graph import FailedPreconditionError
-from jev_graph._console import counted, escaped, shown
-from jev_graph._files import write_atomically
-from jev_graph._wire import enum_word
+from jev_graph._shared.files import write_atomically
+from jev_graph._shared.terminal import counted, escaped, shown
+from jev_graph._shared.wire import enum_word
+from jev_graph._shared.workflow import render
 from jev_graph.workflow import Generated
-from jev_graph.workflow._file import render
 from jev_graph.workflow.v1.service_pb2 import Event
 from jev_graph.workflow.v1.transcript_pb2 import Rule
 from jev_graph_app.cli.output import note

@@ -8,9 +8,9 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from jev_graph._console import counted, escaped
+from jev_graph._shared.terminal import counted, escaped
+from jev_graph._shared.workflow import BUILT_IN_NODES
 from jev_graph.workflow import Transcript, Workflow, WorkflowClient
-from jev_graph.workflow._model import BUILT_IN_NODES
 from jev_graph.workflow.v1.service_pb2 import Event
 from jev_graph_app.cli.output import note
 from jev_graph_app.cli.workflow_output import narrate

@@ -2,12 +2,9 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jev_graph._errors import InvalidArgumentError
-
-if TYPE_CHECKING:
-    from jev_graph._result import Result
+from jev_graph._findings import Findings
 
 SUFFIXES: dict[str, str] = {
     "json": ".json",
@@ -31,7 +28,7 @@ def format_of(path: Path) -> str:
     raise _unknown(f"the suffix of {path.name!r} names no format")
 
 
-def export(result: "Result", format: str, max_bytes: int | None) -> str:
+def export(result: Findings, format: str, max_bytes: int | None) -> str:
     if format not in SUFFIXES:
         raise _unknown(f"unknown format {format!r}")
     render = import_module(f"{__name__}.{format}").render

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from jev_graph._console import escaped
 from jev_graph._exports.wording import caveats
-from jev_graph._neo4j import KEY_CONSTRAINT, KEY_LABEL, encode, identifier
-from jev_graph._result import Result
+from jev_graph._findings import Findings
+from jev_graph._shared.neo4j import KEY_CONSTRAINT, KEY_LABEL, encode, identifier
+from jev_graph._shared.terminal import escaped
 
 _ROWS_PER_STATEMENT = 500
 
@@ -29,7 +29,7 @@ def _statements(rows: Sequence[object], *clauses: str) -> Iterator[str]:
         yield "\n".join(("UNWIND [", listed, "] AS row", *map(escaped, clauses))) + ";"
 
 
-def render(result: Result) -> str:
+def render(result: Findings) -> str:
     nodes: dict[tuple[str, ...], list[object]] = defaultdict(list)
     edges: dict[str, list[object]] = defaultdict(list)
     for node in result.nodes:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from html import escape
 
+from jev_graph._findings import Findings, VisitedNode
 from jev_graph._model import Edge, Value
-from jev_graph._result import Result, VisitedNode
 
 _FORMAT_VERSION = 1
 _TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
@@ -67,7 +67,7 @@ class _Keys:
             yield f'  <key id="{key}" for="{domain}" attr.name="{_xml(name)}" attr.type="{kind}"/>'
 
 
-def render(result: Result) -> str:
+def render(result: Findings) -> str:
     keys = _Keys()
     ranks = {answer.node_id: rank for rank, answer in reversed(list(enumerate(result.answers, 1)))}
     run: dict[str, Value] = {

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from jev_graph import _wire
 from jev_graph._exports.page import saved_page
-from jev_graph._result import Answer, Result
+from jev_graph._findings import Answer, Findings
+from jev_graph._shared import wire
 from jev_graph.v1 import event_pb2 as pb
 
 _ROUND_KINDS = ("decision_received", "run_resumed", "subgraph_updated", "round_finished")
@@ -16,19 +16,19 @@ def _answer(answer: Answer) -> pb.Answer:
         node_id=answer.node_id, property=answer.property, text=answer.text, edge_id=answer.edge_id, score=answer.score
     )
     for path in answer.paths:
-        message.paths.add(node_ids=path.node_ids, edge_ids=path.edge_ids, steps=map(_wire.step_message, path.steps))
+        message.paths.add(node_ids=path.node_ids, edge_ids=path.edge_ids, steps=map(wire.step_message, path.steps))
     return message
 
 
-def _events(result: Result) -> Iterator[pb.Event]:
+def _events(result: Findings) -> Iterator[pb.Event]:
     """Only the rounds come from `result.events`, since a caller may have edited the result or built it."""
     yield pb.Event(run_started=pb.RunStarted(question=result.question))
-    yield pb.Event(seeds_resolved=pb.SeedsResolved(seeds=map(_wire.seed_message, result.seeds)))
+    yield pb.Event(seeds_resolved=pb.SeedsResolved(seeds=map(wire.seed_message, result.seeds)))
     yield from (event for event in result.events if event.WhichOneof("kind") in _ROUND_KINDS)
     subgraph = pb.ResultPart(
         answers=map(_answer, result.answers),
-        nodes=[pb.VisitedNode(node=_wire.node_message(n), depth=n.depth, score=n.score) for n in result.nodes],
-        edges=map(_wire.edge_message, result.edges),
+        nodes=[pb.VisitedNode(node=wire.node_message(n), depth=n.depth, score=n.score) for n in result.nodes],
+        edges=map(wire.edge_message, result.edges),
     )
     yield pb.Event(result=subgraph)
     finished = pb.RunFinished(
@@ -41,5 +41,5 @@ def _events(result: Result) -> Iterator[pb.Event]:
     yield pb.Event(run_finished=finished)
 
 
-def render(result: Result) -> str:
+def render(result: Findings) -> str:
     return saved_page(_events(result))

@@ -1,8 +1,8 @@
 """A Mermaid flowchart, within what Mermaid draws by default."""
 
 from jev_graph._exports.wording import caveats, clipped
-from jev_graph._mermaid import mermaid_text
-from jev_graph._result import Result
+from jev_graph._findings import Findings
+from jev_graph._shared.mermaid import mermaid_text
 
 # Mermaid refuses more than 500 edges or 50,000 characters, and a diagram cannot raise either limit.
 _MOST_EDGES = 500
@@ -17,7 +17,7 @@ _HEADER = (
 
 
 class _Diagram:
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Findings) -> None:
         self.lines = list(_HEADER)
         self.ids: dict[str, str] = {}
         self._room = _MOST_CHARACTERS
@@ -41,7 +41,7 @@ class _Diagram:
         return node_id in self.ids
 
 
-def render(result: Result) -> str:
+def render(result: Findings) -> str:
     diagram = _Diagram(result)
     proofs = dict.fromkeys(edge_id for answer in result.answers for path in answer.paths for edge_id in path.edge_ids)
     by_id = {edge.id: edge for edge in result.edges}

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from jev_graph._console import path_text
 from jev_graph._errors import InvalidArgumentError
 from jev_graph._exports.wording import caveats, clipped
+from jev_graph._findings import Findings
 from jev_graph._model import Edge, Node, Step, Value
-from jev_graph._result import Result
 
 _DEFAULT_BYTES = 4_096
 # Room for every caveat, which is never left out.
@@ -23,7 +23,7 @@ def _size(line: str) -> int:
     return len(line.encode()) + 1
 
 
-def _names(result: Result) -> dict[str, str]:
+def _names(result: Findings) -> dict[str, str]:
     """Nodes that share a name are told apart by their ids."""
     uses = Counter(node.name for node in result.nodes)
     return {
@@ -53,7 +53,7 @@ def _edge_fact(edge: Edge, names: Mapping[str, str]) -> str:
     return f"- {names[edge.src]} {step} {names[edge.dst]}{_properties(edge.properties)}"
 
 
-def _answers(result: Result, names: Mapping[str, str]) -> Iterator[str]:
+def _answers(result: Findings, names: Mapping[str, str]) -> Iterator[str]:
     """Each with its best path, since the facts hold the others."""
     for number, answer in enumerate(result.answers, 1):
         holder = "the last edge" if answer.edge_id else names[answer.node_id]
@@ -62,7 +62,7 @@ def _answers(result: Result, names: Mapping[str, str]) -> Iterator[str]:
         yield f"{number}. {clipped(answer.text, _VALUE_CHARACTERS)} (score {answer.score:.2f}{source}){''.join(paths)}"
 
 
-def _facts(result: Result, names: Mapping[str, str]) -> Iterator[str]:
+def _facts(result: Findings, names: Mapping[str, str]) -> Iterator[str]:
     """What lies on the answers' paths, then the rest by score, each node after the edges that reach it."""
     paths = [path for answer in result.answers for path in answer.paths]
     by_score = sorted(result.nodes, key=lambda node: -node.score)
@@ -73,7 +73,7 @@ def _facts(result: Result, names: Mapping[str, str]) -> Iterator[str]:
     return (fact for _, fact in sorted(ranked, key=lambda pair: pair[0]) if fact)
 
 
-def render(result: Result, max_bytes: int | None) -> str:
+def render(result: Findings, max_bytes: int | None) -> str:
     most = _DEFAULT_BYTES if max_bytes is None else max_bytes
     if most < _FEWEST_BYTES:
         raise InvalidArgumentError("INVALID_REQUEST", f"max_bytes is {most}, and text needs at least {_FEWEST_BYTES}")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from jev_graph._console import escaped
-from jev_graph._result import Result
+from jev_graph._findings import Findings
+from jev_graph._shared.terminal import escaped
 
 
 def clipped(text: str, most: int) -> str:
@@ -11,7 +11,7 @@ def clipped(text: str, most: int) -> str:
     return escaped(text if len(text) <= most else text[: most - 1] + "…")
 
 
-def caveats(result: Result) -> Iterator[str]:
+def caveats(result: Findings) -> Iterator[str]:
     """Why the result may be incomplete or wrong, in a short sentence each."""
     if result.truncated:
         limits = ", ".join(dict.fromkeys(cut.limit for cut in result.cuts)) or "a limit"

@@ -8,13 +8,14 @@ from typing import Any, Self, Unpack
 
 import grpc
 
-from jev_graph import _wire
-from jev_graph._channels import Tls, bearer, open_channel
 from jev_graph._client import Client
 from jev_graph._errors import FailedPreconditionError, InvalidArgumentError, JevGraphError, from_rpc_error
+from jev_graph._findings import Answer, Path
 from jev_graph._model import Edge, Node
 from jev_graph._request import ExploreOptions
-from jev_graph._result import Answer, Path, Result
+from jev_graph._result import Result
+from jev_graph._shared import wire
+from jev_graph._shared.channels import Tls, bearer, open_channel
 from jev_graph.memory import _schema as schema
 from jev_graph.memory._entry import Entry, checked, memory_id
 from jev_graph.memory._scopes import recall_scopes
@@ -133,12 +134,12 @@ class Memory:
     def _owner_edges(self, node_id: str) -> tuple[list[Edge], list[Edge]]:
         request = graph_pb2.GetNeighborsRequest()
         for step in (schema.OWNS_MEMORY.backward, schema.HAS_CHARACTER.forward):
-            request.queries.add(node_ids=[node_id], step=_wire.step_message(step))
+            request.queries.add(node_ids=[node_id], step=wire.step_message(step))
         edges: tuple[list[Edge], list[Edge]] = [], []
         while True:
             page = self._call(graph_pb2_grpc.GraphServiceStub, "GetNeighbors", request)
             for result in page.results:
-                edges[result.query_index].extend(map(_wire.read_edge, result.edges))
+                edges[result.query_index].extend(map(wire.read_edge, result.edges))
             if not page.next_page_token:
                 return edges
             request.page_token = page.next_page_token
@@ -176,10 +177,10 @@ def _batches(entries: Sequence[Entry]) -> Iterator[WriteRequest]:
                 seen.add((type(record), record.id))
                 keys.update(record.properties)
                 if isinstance(record, Node):
-                    request.upsert_nodes.append(_wire.node_message(record))
+                    request.upsert_nodes.append(wire.node_message(record))
                     size += request.upsert_nodes[-1].ByteSize()
                 else:
-                    request.upsert_edges.append(_wire.edge_message(record))
+                    request.upsert_edges.append(wire.edge_message(record))
                     size += request.upsert_edges[-1].ByteSize()
         if len(seen) >= _BATCH_ITEMS or size >= _BATCH_BYTES or number == len(entries):
             request.keep_properties.extend(sorted(keys))

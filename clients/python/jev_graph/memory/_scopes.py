@@ -1,7 +1,7 @@
 """What a recall may see of the graph."""
 
 from jev_graph._model import Step
-from jev_graph._wire import step_message
+from jev_graph._shared.wire import step_message
 from jev_graph.memory import _schema as schema
 from jev_graph.memory._entry import checked
 from jev_graph.v1.model_pb2 import Scope

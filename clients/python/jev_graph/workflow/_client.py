@@ -9,9 +9,9 @@ from typing import Any, Self, Unpack
 
 import grpc
 
-from jev_graph._channels import Tls, bearer, open_async_channel, open_channel
 from jev_graph._client import AsyncClient, Client
 from jev_graph._errors import InvalidArgumentError, from_rpc_error
+from jev_graph._shared.channels import Tls, bearer, open_async_channel, open_channel
 from jev_graph.workflow._generating import Generated, GenerateOptions, Generation
 from jev_graph.workflow._model import Workflow
 from jev_graph.workflow._running import Calls, Conversation, Outcome, RunOptions

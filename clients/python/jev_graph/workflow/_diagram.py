@@ -1,6 +1,6 @@
 """A workflow as a Mermaid flowchart."""
 
-from jev_graph._mermaid import mermaid_text
+from jev_graph._shared.mermaid import mermaid_text
 from jev_graph.workflow._model import END, START, USER, Workflow
 
 # Mermaid refuses more than 500 edges or 50,000 characters.

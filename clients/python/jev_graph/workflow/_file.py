@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from jev_graph._files import write_atomically
+from jev_graph._shared.files import write_atomically
 from jev_graph.workflow import _evofabric, _yaml
 from jev_graph.workflow._model import Workflow
 from jev_graph.workflow._reading import check_version, read_bytes

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from jev_graph._errors import InvalidArgumentError, JevGraphError
 from jev_graph._model import Value
-from jev_graph._wire import enum_word
+from jev_graph._shared.wire import enum_word
 from jev_graph.workflow._check import require_valid
 from jev_graph.workflow._limits import MESSAGE_BYTES, RESUMED_BYTES, check_size
 from jev_graph.workflow._model import Tool, Workflow

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from jev_graph._errors import InvalidArgumentError
-from jev_graph._files import write_atomically
+from jev_graph._shared.files import write_atomically
 from jev_graph.workflow._limits import CACHE_BYTES
 from jev_graph.workflow._reading import read_bytes
 from jev_graph.workflow.v1.service_pb2 import Stage

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from jev_graph._errors import InvalidArgumentError
 from jev_graph._model import Value
-from jev_graph._wire import read_value, write_value
+from jev_graph._shared.wire import read_value, write_value
 from jev_graph.v1 import model_pb2
 from jev_graph.workflow._model import Workflow
 from jev_graph.workflow._wording import quoted, unknown

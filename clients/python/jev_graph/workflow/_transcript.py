@@ -9,7 +9,7 @@ from typing import Self
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 
 from jev_graph._errors import InvalidArgumentError
-from jev_graph._files import write_atomically
+from jev_graph._shared.files import write_atomically
 from jev_graph.workflow._model import BUILT_IN_NODES, START, USER
 from jev_graph.workflow._reading import check_version, read_bytes
 from jev_graph.workflow._state import State, read_state

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from jev_graph._errors import InvalidArgumentError
-from jev_graph._wire import enum_word
+from jev_graph._shared.wire import enum_word
 from jev_graph.workflow._limits import DEFAULT_STEPS
 from jev_graph.workflow._model import END, Memory, Node, StateField, Tool, Workflow
 from jev_graph.workflow._wording import quoted

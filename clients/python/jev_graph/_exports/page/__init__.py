@@ -9,7 +9,7 @@ from string import Template
 
 from google.protobuf.json_format import MessageToDict
 
-from jev_graph._console import escaped
+from jev_graph._shared.terminal import escaped
 from jev_graph.v1.event_pb2 import Event
 
 _FORMAT_VERSION = 1

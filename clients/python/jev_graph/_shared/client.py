@@ -1,0 +1,26 @@
+"""The parts of the client that the services and the app build on."""
+
+from jev_graph._console import result_lines
+from jev_graph._errors import DOMAIN, from_rpc_error
+from jev_graph._exports import SUFFIXES
+from jev_graph._exports.page import event_json, live_page
+from jev_graph._model import Match, value_text
+from jev_graph._recording import read_recording
+from jev_graph._request import build_request
+from jev_graph._steering import Reply
+from jev_graph._subscription import QUEUE_SIZE
+
+__all__ = [
+    "DOMAIN",
+    "QUEUE_SIZE",
+    "SUFFIXES",
+    "Match",
+    "Reply",
+    "build_request",
+    "event_json",
+    "from_rpc_error",
+    "live_page",
+    "read_recording",
+    "result_lines",
+    "value_text",
+]

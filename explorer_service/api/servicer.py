@@ -1,0 +1,108 @@
+"""ExplorerService: makes a request a run, and streams its events."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
+
+from structlog.contextvars import bound_contextvars
+
+from explorer_service import metrics
+from explorer_service.api.gateway import Gateway
+from explorer_service.api.planning import make_plan, usable_seconds
+from explorer_service.api.steer_call import read_start
+from explorer_service.deciders.registry import Deciders
+from explorer_service.exploration.clock import Clock
+from explorer_service.exploration.loop import Run
+from explorer_service.exploration.steering import Helm
+from explorer_service.settings import ExplorerConfig
+from jev_graph import Event, ResourceExhaustedError
+from jev_graph._shared.wire import enum_word
+from jev_graph.v1 import event_pb2, explorer_pb2_grpc
+from jev_graph.v1.explorer_pb2 import ExploreRequest, ExploreResponse, SteerRequest, SteerResponse
+from service_runtime.auth import current_caller
+from service_runtime.logs import log
+from service_runtime.server import Service
+from service_runtime.status import RpcContext
+
+Send = Callable[[Event], Awaitable[object]]
+
+
+class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
+    def __init__(self, config: ExplorerConfig, gateway: Gateway, deciders: Deciders) -> None:
+        self.config = config
+        self.gateway = gateway
+        self.deciders = deciders
+        self._runs: set[Run] = set()
+        # Those of other services' calls, which a drain ends too.
+        self.clocks: set[Clock] = set()
+
+    def service(self) -> Service:
+        register = partial(explorer_pb2_grpc.add_ExplorerServiceServicer_to_server, self)
+        return Service("jev_graph.v1.ExplorerService", register)
+
+    def drain(self) -> None:
+        """Lets open runs go on for most of the grace period, then makes them finish with what they have."""
+        grace = self.config.explorer_service.shutdown_grace_seconds
+        asyncio.get_running_loop().call_later(grace * 0.75, self._interrupt)
+
+    def _interrupt(self) -> None:
+        for run in self._runs:
+            run.interrupt()
+        for clock in self.clocks:
+            clock.interrupt()
+
+    def start(self, request: ExploreRequest, seconds_left: float | None = None, helm: Helm | None = None) -> Run:
+        current_caller.get().require("read", request.graph)
+        at_most = usable_seconds(seconds_left)
+        plan = replace(make_plan(request, self.config, self.deciders, at_most), helm=helm)
+        clock = Clock(plan.settings.timeout_seconds, at_most)
+        return Run(plan, self.gateway.graph(request.graph, request.filter, clock), clock)
+
+    async def Explore(self, request: ExploreRequest, context: RpcContext) -> None:  # type: ignore[override]
+        await self.explore(request, lambda event: context.write(ExploreResponse(event=event)), context.time_remaining())
+
+    async def Steer(self, requests: AsyncIterator[SteerRequest], context: RpcContext) -> None:  # type: ignore[override]
+        request, helm = await read_start(requests, self.config)
+        left = context.time_remaining()
+        await self.explore(request, lambda event: context.write(SteerResponse(event=event)), left, helm)
+
+    async def explore(
+        self, request: ExploreRequest, send: Send, seconds_left: float | None = None, helm: Helm | None = None
+    ) -> None:
+        """One run for the current caller, under this replica's limits, on any transport."""
+        # Counted here, since gRPC's own limit would refuse health checks too.
+        if len(self._runs) >= (most := self.config.limits.max_explorations):
+            message = f"this replica is running its limit of {most} explorations (max_explorations)"
+            raise ResourceExhaustedError("OVERLOADED", message, limit="max_explorations", value=str(most))
+        run = self.start(request, seconds_left, helm)
+        self._runs.add(run)
+        try:
+            with bound_contextvars(run_id=run.plan.run_id), metrics.RUNS_IN_FLIGHT.track_inprogress():
+                await self._stream(run, send)
+        finally:
+            self._runs.discard(run)
+            metrics.count_spending(run.plan.decider_name, run.meter.requests, run.meter.tokens)
+
+    async def deliver(self, sending: Awaitable[object], clock: Clock) -> None:
+        try:
+            async with asyncio.timeout_at(clock.deadline + self.config.limits.reading_seconds):
+                await sending
+        except TimeoutError:
+            log.warning("the caller stopped reading")
+            # A status would wait behind the unread events for ever. This drops the call instead.
+            raise asyncio.CancelledError from None
+
+    async def _stream(self, run: Run, send: Send) -> None:
+        async with aclosing(run.events()) as events:
+            async for event in events:
+                metrics.observe(run.plan.decider_name, event)
+                await self.deliver(send(event), run.clock)
+        finished = event.run_finished
+        log.info(
+            "run finished",
+            caller=current_caller.get().name,
+            stop_reason=enum_word(event_pb2.StopReason, finished.stop_reason),
+            **{field.name: value for field, value in finished.stats.ListFields()},
+        )

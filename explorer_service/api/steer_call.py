@@ -1,0 +1,26 @@
+"""The caller's side of a Steer call, as the loop's Helm."""
+
+from collections.abc import AsyncIterator
+
+from explorer_service.api.two_way import opening
+from explorer_service.exploration.steering import Helm
+from explorer_service.settings import ExplorerConfig
+from jev_graph import InvalidArgumentError
+from jev_graph.v1.event_pb2 import VERB_CONTINUE, Steering
+from jev_graph.v1.explorer_pb2 import PAUSE_ON_DOUBT, ExploreRequest, SteerRequest
+from service_runtime.limits import PART_BYTES, check_limit
+
+
+async def read_start(requests: AsyncIterator[SteerRequest], config: ExplorerConfig) -> tuple[ExploreRequest, Helm]:
+    start, seconds = await opening(requests, config)
+
+    async def reply(number: int) -> Steering:
+        async for request in requests:
+            check_limit("request_bytes", request.ByteSize(), PART_BYTES)
+            if not request.HasField("steering") or request.steering.round > number:
+                raise InvalidArgumentError("BAD_STEERING", f"expected a steering for round {number}")
+            if request.steering.round in (0, number):
+                return Steering(round=number, verb=request.steering.verb, expansions=request.steering.expansions)
+        return Steering(round=number, verb=VERB_CONTINUE)
+
+    return start.request, Helm(lambda _, doubt: bool(doubt) or start.pause_on != PAUSE_ON_DOUBT, reply, seconds)

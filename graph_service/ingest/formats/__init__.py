@@ -1,0 +1,84 @@
+"""Reads graph files, one reader a format."""
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from graph_service.ingest.formats import delimited, graphml, native, node_link, parquet, rdf, triples
+from graph_service.ingest.formats.json_text import Document
+from graph_service.ingest.formats.source import Source, suffix_of
+from graph_service.settings import StoreSettings
+from graph_service.stores.records import BadRecordError, Glosses, Record, check
+from jev_graph import InvalidArgumentError, NotFoundError
+
+
+def _read_json(source: Source) -> Iterator[Record]:
+    document = Document(source)
+    content = document.content
+    first = content[0] if isinstance(content, list) and content else content
+    if isinstance(first, dict) and first.keys() & {"@context", "@graph", "@id"}:
+        return rdf.read(source, "jsonld")
+    if isinstance(content, dict) and node_link.recognises(content):
+        return node_link.read(document)
+    return native.read_document(document)
+
+
+_READERS: dict[str, Callable[[Source], Iterator[Record]]] = {
+    ".json": _read_json,
+    ".jsonl": native.read_lines,
+    ".ndjson": native.read_lines,
+    ".csv": delimited.read,
+    ".tsv": delimited.read,
+    ".txt": triples.read,
+    ".graphml": graphml.read,
+    ".parquet": parquet.read,
+    **dict.fromkeys(rdf.FORMATS, rdf.read),
+}
+_NOT_GRAPHS = ("readme", "license", "licence", "notice", "copying", "changelog", ".")
+
+
+def is_graph_file(path: Path) -> bool:
+    return suffix_of(path) in _READERS
+
+
+def _is_part_of_graph(file: Path) -> bool:
+    if not (file.is_file() and is_graph_file(file)) or file.name.lower().startswith(_NOT_GRAPHS):
+        return False
+    return _READERS[suffix_of(file)] is not native.read_lines or not native.holds_points(Source(file, StoreSettings()))
+
+
+def graph_files(path: Path) -> list[Path]:
+    """The file itself, or a folder's graph files in name order."""
+    if not path.exists():
+        raise NotFoundError("NO_SUCH_FILE", f"there is no graph file or folder {path}")
+    formats = ", ".join(sorted(_READERS))
+    if not path.is_dir():
+        if not is_graph_file(path):
+            raise InvalidArgumentError(
+                "UNKNOWN_FORMAT", f"{path} is not a store, and its name ends in none of {formats}"
+            )
+        return [path]
+    files = [file for file in sorted(path.iterdir()) if _is_part_of_graph(file)]
+    if not files:
+        raise InvalidArgumentError("UNKNOWN_FORMAT", f"the folder {path} has no graph file ({formats})")
+    return files
+
+
+def read_records(files: Sequence[Path], settings: StoreSettings) -> Iterator[Record]:
+    """The files' records, each checked. An error names its file and line."""
+    empty = True
+    for path in files:
+        source = Source(path, settings)
+        try:
+            for record in _READERS[source.suffix](source):
+                check(record)
+                empty = empty and isinstance(record, Glosses)
+                yield record
+        except BadRecordError as error:
+            raise InvalidArgumentError("BAD_GRAPH_FILE", f"{source}: {error}") from None
+        except UnicodeDecodeError:
+            raise InvalidArgumentError("BAD_GRAPH_FILE", f"{path} is not UTF-8 text: save it as UTF-8") from None
+        except (OSError, EOFError, zlib.error) as error:
+            raise InvalidArgumentError("BAD_GRAPH_FILE", f"cannot read {path}: {error}") from None
+    if empty:
+        raise InvalidArgumentError("BAD_GRAPH_FILE", f"no node and no edge is in {', '.join(map(str, files[:5]))}")

@@ -1,0 +1,88 @@
+"""A store as one caller may see it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import cast
+
+from graph_service.stores import EdgeRead, GraphStore, Outline, RelationOutline, ScopedStore, Search
+from graph_service.stores.filtering import NodeFilter
+from jev_graph import Edge, Node, Step
+
+
+def filtered(store: GraphStore, allowed: NodeFilter) -> GraphStore:
+    return _Filtered(store, allowed) if allowed else store
+
+
+class _Filtered:
+    """Holds only the nodes that pass, so that no seed resolver has to know of scopes.
+
+    Nothing is forwarded: a method that a store gains is absent here until it is written with the filter.
+    """
+
+    def __init__(self, store: GraphStore, allowed: NodeFilter) -> None:
+        self._store = store
+        self._allowed = allowed
+        self.naming = store.naming
+
+    async def _kept(self, nodes: Sequence[Node]) -> list[Node]:
+        if not (nodes and self._allowed.scopes):
+            return [*filter(self._allowed.passes, nodes)]
+        ids = set(await cast(ScopedStore, self._store).passing([node.id for node in nodes], self._allowed))
+        return [node for node in nodes if node.id in ids]
+
+    def _with(self, more: NodeFilter) -> NodeFilter:
+        if more.scopes not in ((), self._allowed.scopes) or (more.labels and self._allowed.labels):
+            raise ValueError("a filtered store can only be narrowed by labels")
+        labels, excluded = more.labels or self._allowed.labels, (*more.exclude_labels, *self._allowed.exclude_labels)
+        return NodeFilter(labels, excluded, self._allowed.scopes)
+
+    async def revision(self) -> str:
+        return await self._store.revision()
+
+    async def outline(self) -> Outline:
+        """Of the example edges between nodes that pass, since the store's own counts include the rest."""
+        whole = await self._store.outline()
+        edges = [edge for relation in whole.relations.values() for edge in relation.examples]
+        nodes = await self.get_nodes(list({end: None for edge in edges for end in (edge.src, edge.dst)}))
+        labels: dict[str, int] = {}
+        for label in (label for node in nodes.values() for label in node.labels):
+            labels[label] = labels.get(label, 0) + 1
+        relations = {}
+        for name, relation in whole.relations.items():
+            if examples := [edge for edge in relation.examples if edge.src in nodes and edge.dst in nodes]:
+                relations[name] = RelationOutline(len(examples), examples)
+        return Outline(labels, relations, {name: gloss for name, gloss in whole.glosses.items() if name in relations})
+
+    async def get_nodes(self, ids: Sequence[str]) -> Mapping[str, Node]:
+        return {node.id: node for node in await self._kept([*(await self._store.get_nodes(ids)).values()])}
+
+    async def list_nodes(self, after: str, limit: int) -> Sequence[Node]:
+        found: list[Node] = []
+        while len(found) < limit and (page := await self._store.list_nodes(after, limit)):
+            found += await self._kept(page)
+            after = page[-1].id
+        return found[:limit]
+
+    async def count_relations(self, ids: Sequence[str]) -> Mapping[str, Mapping[Step, int]]:
+        whole = await self._store.count_relations(list(await self.get_nodes(ids)))
+        reads = [EdgeRead([node_id], step, count) for node_id, steps in whole.items() for step, count in steps.items()]
+        counts: dict[str, dict[Step, int]] = {}
+        for read, edges in zip(reads, await self._store.read_edges(reads, self._allowed), strict=True):
+            if edges:
+                counts.setdefault(read.node_ids[0], {})[read.step] = len(edges)
+        return counts
+
+    async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> Sequence[Sequence[Edge]]:
+        starts = await self.get_nodes(list({node_id: None for read in reads for node_id in read.node_ids}))
+        kept = [replace(read, node_ids=[i for i in read.node_ids if i in starts]) for read in reads]
+        return await self._store.read_edges(kept, self._with(neighbors))
+
+    async def find_named(self, names: Sequence[str]) -> Sequence[Node]:
+        return await self._kept(await self._store.find_named(names))
+
+    async def search(self, search: Search) -> Sequence[Node] | None:
+        found = await self._store.search(replace(search, allowed=self._allowed))
+        return found and await self._kept(found)
+
+    async def close(self) -> None:
+        """The store is its owner's to close."""
