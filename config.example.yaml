@@ -36,7 +36,7 @@ store:
     encoder: &encoder
       model: Xenova/all-MiniLM-L6-v2   # a Hugging Face name, or a folder; it must hold tokenizer.json
       file: onnx/model_quantized.onnx
-      revision: main
+      revision:              # a branch, tag or commit; by default a pinned commit of this model, and main of any other
       pooling: mean          # or cls
       prefix: ""             # put before each text, for models that expect one
 

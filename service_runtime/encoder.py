@@ -3,7 +3,7 @@
 import os
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -26,15 +26,27 @@ def _fetch(settings: EncoderSettings, name: str) -> str:
         return str(folder / name)
     import huggingface_hub as hub
 
+    revision = settings.chosen_revision()
     try:
-        cached = hub.try_to_load_from_cache(settings.model, name, revision=settings.revision)
+        cached = hub.try_to_load_from_cache(settings.model, name, revision=revision)
         # The hub's client draws the progress bar.
-        return (
-            cached if isinstance(cached, str) else hub.hf_hub_download(settings.model, name, revision=settings.revision)
-        )
+        return cached if isinstance(cached, str) else hub.hf_hub_download(settings.model, name, revision=revision)
     except Exception as error:
         message = f"cannot download {name} of the encoder {settings.model} ({type(error).__name__})"
         raise UnavailableError("ENCODER_UNAVAILABLE", message) from None
+
+
+def _read_tokenizer(path: str) -> Any:
+    """Truncates and never pads, whatever the file says. Versions 0 and 1 of the library are set up differently."""
+    import tokenizers
+
+    tokenizer: Any = tokenizers.Tokenizer.from_file(path)
+    if tokenizers.__version__.startswith("0."):
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(_MOST_TOKENS)
+        return tokenizer
+    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MOST_TOKENS)
+    return tokenizer.compile()
 
 
 class Encoder:
@@ -44,7 +56,6 @@ class Encoder:
         # Otherwise onnxruntime keeps a device id, and reports its use to its makers.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
-        import tokenizers
 
         self.name = settings.model
         self._settings = settings
@@ -54,9 +65,7 @@ class Encoder:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         try:
-            tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
-            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MOST_TOKENS)
-            self._tokenizer = tokenizer.compile()
+            self._tokenizer = _read_tokenizer(vocabulary)
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
             self._inputs = [given.name for given in self._session.get_inputs()]
             self._unknown = {self._tokenizer.token_to_id(token) for token in _UNKNOWN_TOKENS}

@@ -4,18 +4,18 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import grpc
-import uvloop
 from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from jev_graph import FailedPreconditionError
-from jev_graph._channels import check_pem, read_pem
+from jev_graph._shared.channels import check_pem, read_pem
 from service_runtime.addresses import cannot_listen, is_loopback, split_address
 from service_runtime.auth import Authenticator
 from service_runtime.health import Health
@@ -23,6 +23,11 @@ from service_runtime.interceptor import Interceptor
 from service_runtime.logs import configure_logging, log
 from service_runtime.settings import AuthSettings, LogSettings, ServerSettings
 from service_runtime.tracing import exporting
+
+if sys.platform == "win32":
+    from asyncio import run as _run_loop
+else:
+    from uvloop import run as _run_loop
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -150,16 +155,19 @@ def run_server(name: str, server: AbstractAsyncContextManager[object], logs: Log
     configure_logging(logs)
     adopt_http_logs()
     with exporting(name):
-        uvloop.run(_serve_until_signal(server))
+        _run_loop(_serve_until_signal(server))
 
 
 async def _serve_until_signal(server: AbstractAsyncContextManager[object]) -> None:
     stop = asyncio.Event()
     loop = asyncio.get_running_loop()
-    async with server:
-        # A round makes thousands of short-lived objects, and each collection would go through all that start-up made.
-        gc.freeze()
-        gc.set_threshold(20_000)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, stop.set)
-        await stop.wait()
+    with ExitStack() as handlers:
+        async with server:
+            # A round makes thousands of short-lived objects, and each collection would go through all of start-up's.
+            gc.freeze()
+            gc.set_threshold(20_000)
+            # Windows has no `loop.add_signal_handler`.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                previous = signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+                handlers.callback(signal.signal, number, previous)
+            await stop.wait()

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
 
-from jev_graph._channels import Tls, is_credential
+from jev_graph._shared.channels import Tls, is_credential
 from service_runtime.spelling import unknown
 
 Positive = Annotated[int, Field(ge=1, le=2**31 - 1)]
@@ -13,6 +13,9 @@ Score = Annotated[float, Field(ge=0, le=1)]
 Access = Literal["read", "write"]
 
 _SHORTEST_TOKEN = 16
+_DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+# Thresholds and profiles hold for one set of weights, and the hub's main branch may move.
+_DEFAULT_ENCODER_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 
 def _checked_credential(secret: SecretStr | None) -> SecretStr | None:
@@ -116,8 +119,12 @@ class ServerSettings(Settings):
 class EncoderSettings(Settings):
     """An ONNX sentence encoder: `model` is a Hugging Face name or a folder."""
 
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: str = _DEFAULT_ENCODER
     file: str = "onnx/model_quantized.onnx"
-    revision: str = "main"
+    revision: str | None = None
     pooling: Literal["mean", "cls"] = "mean"
     prefix: str = ""
+
+    def chosen_revision(self) -> str:
+        """Unless one is set, the default model is pinned to a commit and any other follows its main branch."""
+        return self.revision or (_DEFAULT_ENCODER_REVISION if self.model == _DEFAULT_ENCODER else "main")

@@ -1,5 +1,7 @@
 import json
+import signal
 import subprocess
+import sys
 
 import grpc
 import pytest
@@ -8,6 +10,26 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from jev_graph import AsyncClient, Client, UnavailableError
 from tests.support.graphs import DEMO_QUESTION, texts
 from tests.support.processes import eventually, free_port, program, run, serve
+
+AS_ON_WINDOWS = """
+import asyncio, contextlib, importlib, signal, sys
+from unittest.mock import patch
+from service_runtime import server, settings
+
+sys.modules["uvloop"] = asyncio.SelectorEventLoop.add_signal_handler = None
+with patch("sys.platform", "win32"):
+    importlib.reload(server)
+
+@contextlib.asynccontextmanager
+async def serving():
+    loop = asyncio.get_running_loop()
+    print(type(loop).__module__.split(".")[0])
+    loop.call_soon(signal.raise_signal, int(sys.argv[1]))
+    yield
+    print("drained")
+
+server.run_server("test", serving(), settings.LogSettings())
+"""
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +94,9 @@ def test_an_unreachable_graph_service_is_unavailable_and_sigterm_exits_0():
             client.explore("anything")
         explorer.process.terminate()
         assert explorer.process.wait(30) == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+def test_a_server_drains_on_a_signal_without_uvloop_or_the_loops_signal_handlers_as_on_windows(number):
+    command = [sys.executable, "-c", AS_ON_WINDOWS, str(number.value)]
+    assert subprocess.check_output(command, text=True, timeout=60).split() == ["asyncio", "drained"]
