@@ -1,5 +1,8 @@
 import os
 
+# Tests fork only to start a program. gRPC would restart its threads in between, which can crash the child.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+
 import pytest
 from hypothesis import HealthCheck, settings
 

@@ -8,7 +8,7 @@ from huggingface_hub import constants
 
 from jev_graph import Edge, Node
 from tests.support.graphs import DEMO_QUESTION, stable, write_graph
-from tests.support.processes import COMMAND, eventually, free_port, run
+from tests.support.processes import COMMAND, eventually, free_port, invoke, run
 from tests.support.system_one import KEY, Fault, knows_path
 
 
@@ -61,7 +61,7 @@ def test_a_batch_keeps_its_order_goes_on_after_failures_and_ignores_the_hash_see
 )
 def test_errors_are_one_clear_message(tmp_path, arguments, status, said):
     (tmp_path / "broken.tsv").write_text("a\tr\tb\nnonsense\n")
-    done = run("explore", *arguments, cwd=tmp_path)
+    done = invoke("explore", *arguments, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (status, "")
     assert said in done.stderr
 
@@ -79,9 +79,9 @@ def test_calls_to_jev_are_logged_by_default(system_one, tmp_path):
     system_one.judge = knows_path("Kestrel Drone", "-MADE_BY->")
     env = {"TYPESAFE_BASE_URL": system_one.url, "TYPESAFE_API_KEY": KEY}
     arguments = ("explore", "Who makes the Kestrel Drone?", "--graph", "sample:makers", "--json")
-    assert json.loads(run(*arguments, "--no-jev-log", env=env, cwd=tmp_path).stdout)["stats"]["decider"] == "jev"
+    assert json.loads(invoke(*arguments, "--no-jev-log", env=env, cwd=tmp_path).stdout)["stats"]["decider"] == "jev"
     assert not list(tmp_path.iterdir())
-    run(*arguments, env=env, cwd=tmp_path)
+    invoke(*arguments, env=env, cwd=tmp_path)
     assert len((tmp_path / "logs/jev_calls.log").read_text().splitlines()) == 2
 
 

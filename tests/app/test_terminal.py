@@ -9,7 +9,7 @@ import pytest
 
 from jev_graph import Edge, Node
 from tests.support.graphs import edges, write_graph
-from tests.support.processes import COMMAND, run
+from tests.support.processes import COMMAND, invoke
 
 pytestmark = pytest.mark.slow
 
@@ -116,6 +116,6 @@ def test_the_repl_runs_its_commands_and_remembers_its_history(graph, tmp_path):
 
 def test_formats_are_checked_before_the_run_and_written_after_it(graph, tmp_path):
     explore = ("explore", "Root", "--graph", graph, "--decider", "rules", "--out", tmp_path / "x", "--formats")
-    assert run(*explore, "json,dot").returncode == 2
-    assert run(*explore, "json,graphml,mermaid,cypher,text,html").returncode == 0
+    assert invoke(*explore, "json,dot").returncode == 2
+    assert invoke(*explore, "json,graphml,mermaid,cypher,text,html").returncode == 0
     assert len({file.suffix for file in (tmp_path / "x").iterdir()}) == 6

@@ -11,7 +11,7 @@ from jev_graph.memory import Memory
 from jev_graph.memory._scopes import recall_scopes
 from jev_graph_app import Session, open_memory
 from tests.support.graphs import assert_sound, texts
-from tests.support.processes import COMMAND, run, serve
+from tests.support.processes import COMMAND, invoke, serve
 
 SAMPLE = files("jev_graph_app") / "samples/memory.json"
 TEA, TEA_ID = "[User] 觉得普洱茶能让自己更清醒。", "mem:8eeee526ba66c7c0259fe721a756e709"
@@ -32,7 +32,7 @@ def around(graph, node_id, config=None):
 
 
 def checked(graph, env=None):
-    done = run("memory", "check", "--graph", graph, "--json", env=env)
+    done = invoke("memory", "check", "--graph", graph, "--json", env=env)
     assert done.stdout, done.stderr
     report = json.loads(done.stdout)
     assert done.returncode == bool(report["problems"])
@@ -47,7 +47,7 @@ def memory(tmp_path):
 
 def test_a_memory_gets_the_documented_ids_and_provenance(tmp_path):
     store, at = tmp_path / "new/memory.db", "2026-02-27T23:04:58.662893-08:00"
-    assert run("memory", "add", TEA, "--graph", store, *FLAGS, "--at", at).stdout == f"{TEA_ID}\n"
+    assert invoke("memory", "add", TEA, "--graph", store, *FLAGS, "--at", at).stdout == f"{TEA_ID}\n"
     nodes, edges = around(store, TEA_ID)
     assert {"conv:2026-02-28", "scene:desk", "char:xnne", "user:xnne"} <= nodes.keys()
     assert nodes[TEA_ID].properties["data"] == TEA
@@ -65,7 +65,7 @@ def test_a_memory_gets_the_documented_ids_and_provenance(tmp_path):
     assert report["problems"] == []
     assert {name for name, count in report["edge_counts"].items() if not count} == CLAIM_TYPES
 
-    compared = run("schema", "--graph", store, "--diff", "sample:memory", "--json")
+    compared = invoke("schema", "--graph", store, "--diff", "sample:memory", "--json")
     differences = json.loads(compared.stdout)["differences"]
     assert {each["name"] for each in differences if each["kind"] == "type"} == CLAIM_TYPES
     assert not [each for each in differences if each["kind"] in ("direction", "ends")]
@@ -140,7 +140,7 @@ def keeps_owners_apart(graph, config, system_one, deciders):
 
 
 def test_recall_for_one_owner_shows_no_one_anothers_memory(tmp_path, system_one):
-    assert run("load", SAMPLE, "--graph", tmp_path / "memory.db").returncode == 0
+    assert invoke("load", SAMPLE, "--graph", tmp_path / "memory.db").returncode == 0
     keeps_owners_apart(tmp_path / "memory.db", {}, system_one, ("jev", "local", "probe"))
 
 
@@ -169,7 +169,7 @@ def test_live_and_offline_data_share_a_neo4j_graph(neo4j, system_one):
     assert edge_id == f"edge:OWNS_MEMORY:char:xnne:{TEA_ID}"
     assert {*keys} == {"id", "type", "src", "dst", "created_at", "exported_at", "processed_key", "source_point_id"}
     assert {*node_keys} == {"id", "name", "display", "data", "payload_hash", "point_id", "created_at", "exported_at"}
-    assert run("load", SAMPLE, "--graph", neo4j.url, env=neo4j.env).returncode == 0
+    assert invoke("load", SAMPLE, "--graph", neo4j.url, env=neo4j.env).returncode == 0
     report = checked(neo4j.url, neo4j.env)
     assert (report["problems"], all(report["edge_counts"].values())) == ([], True)
     keeps_owners_apart(neo4j.url, config, system_one, ("jev",))
@@ -181,7 +181,7 @@ def test_live_and_offline_data_share_a_neo4j_graph(neo4j, system_one):
 @pytest.fixture(scope="module")
 def crowded(tmp_path_factory):
     store = tmp_path_factory.mktemp("crowded") / "memory.db"
-    assert run("load", SAMPLE, "--graph", store).returncode == 0
+    assert invoke("load", SAMPLE, "--graph", store).returncode == 0
     with open_memory(store) as memory:
         about = {"agent_id": "juno", "scene_id": "study", "created_at": "2026-03-02"}
         memory.import_mem0(
@@ -230,7 +230,7 @@ def test_incremental_exports_load_and_name_their_missing_ends(tmp_path):
     edges = [("a", "ABOUT", "topic:t"), ("b", "EVIDENCED_BY", "mem:gone"), ("c", "EVIDENCED_BY", "mem:gone")]
     save("claims_edges_1.jsonl", *({"id": i, "type": t, "src": "claim:c", "dst": d, "props": {}} for i, t, d in edges))
     save("export.jsonl", mem0(TEA))
-    report = run("load", tmp_path, "--graph", tmp_path / "out/memory.db").stdout
+    report = invoke("load", tmp_path, "--graph", tmp_path / "out/memory.db").stdout
     assert all(
         part in report for part in ("3 read, 2 added", "3 read, 3 added", "\n  mem:gone\n", "Not read: export.jsonl")
     )
@@ -286,13 +286,13 @@ def test_the_commands_work_on_running_services(tmp_path):
         serve("explorer", "--graph-service", graph.address, config={"decider": "rules"}) as explorer,
     ):
         remote = ["--graph-service", graph.address]
-        assert run("memory", "import", export, *remote).returncode == 0
-        recalled = run("memory", "recall", "old maps", "--owner", "sage", "--explorer", explorer.address).stdout
+        assert invoke("memory", "import", export, *remote).returncode == 0
+        recalled = invoke("memory", "recall", "old maps", "--owner", "sage", "--explorer", explorer.address).stdout
         assert "1. Likes \\u001b[2J old maps." in recalled
-        assert [run("memory", "forget", recalled.split()[-1], *remote).returncode for _ in range(2)] == [0, 1]
+        assert [invoke("memory", "forget", recalled.split()[-1], *remote).returncode for _ in range(2)] == [0, 1]
         with Memory(graph.address) as writer, pytest.raises(FailedPreconditionError, match="explorer"):
             writer.recall("maps")
     export.write_text(json.dumps(record) + "\n{")
-    assert "export.jsonl, line 2" in run("memory", "import", export, "--graph", tmp_path / "other.db").stderr
-    assert "no store" in run("memory", "forget", "x", "--graph", tmp_path / "other.db").stderr
+    assert "export.jsonl, line 2" in invoke("memory", "import", export, "--graph", tmp_path / "other.db").stderr
+    assert "no store" in invoke("memory", "forget", "x", "--graph", tmp_path / "other.db").stderr
     assert not (tmp_path / "other.db").exists()

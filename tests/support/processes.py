@@ -1,6 +1,8 @@
-"""The jev-graph command, as real processes."""
+"""The jev-graph command, as real processes or inside this one."""
 
+import io
 import json
+import logging
 import os
 import shutil
 import socket
@@ -8,12 +10,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+
+from jev_graph_app.cli import main
 
 COMMAND = [sys.executable, "-m", "jev_graph_app"]
 ROOT = Path(__file__).parents[2]
@@ -24,6 +29,32 @@ def run(*arguments, env=None, cwd=None):
     environment = {**os.environ, **(env or {})}
     command = [*COMMAND, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, cwd=cwd, timeout=120)
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def invoke(*arguments, env=None, cwd=None):
+    """`run` without the second that a new process takes.
+
+    Use `run` for signals, servers, variables that are read at start-up, and to show that something is never printed:
+    what native code and other libraries' loggers write is not seen here.
+    """
+    command = ["jev-graph", *map(str, arguments)]
+    stdin, stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(3))
+    logger = logging.getLogger("jev_graph")
+    with (
+        patch.multiple(sys, argv=command, path=[*sys.path], stdin=stdin, stdout=stdout, stderr=stderr),
+        patch.multiple(logger, handlers=[*logger.handlers], propagate=logger.propagate, level=logger.level),
+        patch.dict(os.environ, env or {}),
+        chdir(cwd or "."),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    status = ended.value.code or 0
+    if isinstance(status, str):
+        print(status, file=stderr)
+        status = 1
+    done = subprocess.CompletedProcess(command, status, *(each.buffer.getvalue().decode() for each in (stdout, stderr)))
     assert "Traceback" not in done.stderr
     return done
 

@@ -7,7 +7,7 @@ import pytest
 from jev_graph import PermissionDeniedError
 from jev_graph.workflow import WorkflowClient, load
 from tests.support.chat import KEY
-from tests.support.processes import COMMAND, run, serve
+from tests.support.processes import COMMAND, invoke, serve
 from tests.workflows.desk import EXAMPLE, REPAIR, TOOLS, split
 
 pytestmark = pytest.mark.slow
@@ -25,23 +25,23 @@ def test_generate_writes_only_in_its_folder_and_keeps_an_edited_file(chat, confi
     chat.replies.append(split("../x", global_passages=[]))
     out = tmp_path / "deep/out"
     command = [*config, "workflow", "generate", EXAMPLE / "sop.md", "--out", out]
-    assert "No node carries 1 passage" in run(*command).stdout
+    assert "No node carries 1 passage" in invoke(*command).stdout
     assert load(out / "workflow.yaml").nodes[2].name == "../x"
     assert (out / "uncovered.txt").read_text() == "line 3: Be brief and polite. Never promise a date.\n"
     written = {path.name for path in (tmp_path / "deep").rglob("*")}
     assert written == {"out", "workflow.yaml", "uncovered.txt", ".jev-graph-stages.json"}
-    assert "from 0 chat requests" in run(*command).stdout
+    assert "from 0 chat requests" in invoke(*command).stdout
     edited = (out / "workflow.yaml").read_text().replace("40 euros", "45 euros")
     (out / "workflow.yaml").write_text(edited)
-    assert ("--force" in run(*command).stderr, (out / "workflow.yaml").read_text()) == (True, edited)
+    assert ("--force" in invoke(*command).stderr, (out / "workflow.yaml").read_text()) == (True, edited)
 
 
 def test_check_and_show(tmp_path):
-    assert run("workflow", "check", *RUN[2:]).stdout == "3 nodes, 0 problems.\n"
+    assert invoke("workflow", "check", *RUN[2:]).stdout == "3 nodes, 0 problems.\n"
     (tmp_path / "w.yaml").write_text(RUN[2].read_text().replace("      answer:", "      anser:"))
-    done = run("workflow", "check", tmp_path / "w.yaml")
+    done = invoke("workflow", "check", tmp_path / "w.yaml")
     assert (done.returncode, "did you mean 'answer'?" in done.stdout) == (1, True)
-    assert '["anser"]:::unknown' in run("workflow", "show", tmp_path / "w.yaml").stdout
+    assert '["anser"]:::unknown' in invoke("workflow", "show", tmp_path / "w.yaml").stdout
 
 
 def test_a_run_in_a_terminal_is_interrupted_and_resumed(chat, config, tmp_path):

@@ -10,7 +10,7 @@ from jev_graph import InvalidArgumentError, NotFoundError
 from jev_graph_app import Session, explore
 from jev_graph_app._config import load_config
 from tests.support.graphs import edges, store, texts, write_graph
-from tests.support.processes import run
+from tests.support.processes import invoke, run
 from tests.support.system_one import KEY, knows_path
 
 pytestmark = pytest.mark.slow
@@ -51,7 +51,7 @@ def fitted(tmp_path_factory):
     graph, profile = write_graph(folder / "g.json", RECORDS), folder / "profile.json"
     rows = [example(wording, ship) for ship in SHIPS[:30] for wording in WORDINGS]
     examples = write_lines(folder / "e.jsonl", [*rows, {"question": "who commands Vessel 100", "answers": ["nobody"]}])
-    done = run("fit", examples, "--graph", graph, "--out", profile, "--json")
+    done = invoke("fit", examples, "--graph", graph, "--out", profile, "--json")
     return graph, profile, examples, json.loads(done.stdout)
 
 
@@ -113,12 +113,12 @@ def test_eval_names_causes_and_its_decisions_calibrate_jev(fitted, system_one, t
     rows += [{"question": "xyzzy", "answers": ["x"]}, {"question": "what is Vessel 100", "answers": "Vessel 100"}]
     env = {"TYPESAFE_BASE_URL": system_one.url, "TYPESAFE_API_KEY": KEY}
     flags = ("--graph", fitted[0], "--json", "--no-jev-log", "--decisions", tmp_path / "d.jsonl")
-    report = json.loads(run("eval", write_lines(tmp_path / "q.jsonl", rows), *flags, env=env).stdout)
+    report = json.loads(invoke("eval", write_lines(tmp_path / "q.jsonl", rows), *flags, env=env).stdout)
     assert [f["cause"] for f in report["failures"]] == ["branch pruned", "stopped early", "seed wrong", "ranked low"]
     assert list(report["figures"]) == ["jev", "breadth-first", "pagerank"]
     assert (report["figures"]["jev"]["hits1"], report["figures"]["jev"]["model_requests"]) == (0.2, 1.6)
     assert report["figures"]["breadth-first"]["recall"] == report["figures"]["pagerank"]["recall"] == 0.8
-    kinds = json.loads(run("calibrate", tmp_path / "d.jsonl", "--json").stdout)["kinds"]
+    kinds = json.loads(invoke("calibrate", tmp_path / "d.jsonl", "--json").stdout)["kinds"]
     assert list(kinds) == ["continue", "expand", "allow", "answer"]
     assert [kinds["continue"]["current"][cell] for cell in ("true_yes", "false_yes", "false_no", "true_no")] == [
         3,
@@ -140,7 +140,7 @@ def test_calibrate_finds_the_threshold_and_band_and_prints_settings_that_load(tm
         for kind, (highest_no, lowest_yes) in spans.items()
         for label in (True, False) * 300
     ]
-    done = run("calibrate", write_lines(tmp_path / "d.jsonl", rows), "--plot", tmp_path / "curves.png")
+    done = invoke("calibrate", write_lines(tmp_path / "d.jsonl", rows), "--plot", tmp_path / "curves.png")
     jev = load_config(yaml.safe_load(done.stdout.split("# Suggested settings")[1])).jev
     assert (jev.continue_threshold, jev.allow_threshold) == pytest.approx((0.3, 0.85), abs=0.02)
     assert jev.ambiguous_band == pytest.approx((0.37, 0.63), abs=0.04)
@@ -157,6 +157,6 @@ def test_calibrate_finds_the_threshold_and_band_and_prints_settings_that_load(tm
 )
 def test_bad_input_is_named_and_nothing_is_written(fitted, tmp_path, command, row, said):
     flags = {"eval": ["--graph", fitted[0]], "fit": ["--graph", fitted[0], "--out", tmp_path / "p"], "calibrate": []}
-    done = run(command, write_lines(tmp_path / "in.jsonl", [row]), *flags[command])
+    done = invoke(command, write_lines(tmp_path / "in.jsonl", [row]), *flags[command])
     assert (done.returncode, (tmp_path / "p").exists()) == (1, False)
     assert said in done.stderr

@@ -11,7 +11,7 @@ from jev_graph import FailedPreconditionError, InvalidArgumentError, JsonlRecord
 from jev_graph._recording import read_recording
 from jev_graph_app import Session
 from tests.support.graphs import edges, store, write_graph
-from tests.support.processes import run
+from tests.support.processes import invoke
 from tests.support.system_one import Fault
 
 GRAPH = edges("Root|likes|A", "Root|likes|B", "Root|hates|C", "A|owns|Hat", "B|owns|Boat", "Boat|moored_at|Pier")
@@ -106,12 +106,12 @@ def test_a_recording_cut_at_any_event_replays_that_far():
 def test_the_command_reports_matches_cuts_and_differences(tmp_path):
     graph, file = write_graph(tmp_path / "g.json", GRAPH), tmp_path / "r.jsonl"
     record = ("explore", QUESTION, "--graph", graph, "--decider", "rules", "--jsonl", file)
-    run(*record)
+    invoke(*record)
     file.write_bytes(file.read_bytes()[:-40])
-    run(*record)
-    done = run("replay", file, "--graph", graph)
+    invoke(*record)
+    done = invoke("replay", file, "--graph", graph)
     assert (done.returncode, done.stdout.count("matches in"), done.stdout.count("cut off")) == (0, 2, 1)
-    done = run("replay", file, "--graph", write_graph(graph, GRAPH[:4] + GRAPH[5:]))
+    done = invoke("replay", file, "--graph", write_graph(graph, GRAPH[:4] + GRAPH[5:]))
     assert (done.returncode, done.stdout.count("differs in round 2")) == (1, 2)
 
 
