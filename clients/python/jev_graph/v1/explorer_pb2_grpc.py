@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from jev_graph.v1 import explorer_pb2 as jev__graph_dot_v1_dot_explorer__pb2
+from jev_graph.v1 import graph_pb2 as jev__graph_dot_v1_dot_graph__pb2
 
 GRPC_GENERATED_VERSION = '1.66.2'
 GRPC_VERSION = grpc.__version__
@@ -47,6 +48,16 @@ class ExplorerServiceStub(object):
                 request_serializer=jev__graph_dot_v1_dot_explorer__pb2.SteerRequest.SerializeToString,
                 response_deserializer=jev__graph_dot_v1_dot_explorer__pb2.SteerResponse.FromString,
                 _registered_method=True)
+        self.Evaluate = channel.unary_unary(
+                '/jev_graph.v1.ExplorerService/Evaluate',
+                request_serializer=jev__graph_dot_v1_dot_graph__pb2.EvaluateRequest.SerializeToString,
+                response_deserializer=jev__graph_dot_v1_dot_graph__pb2.EvaluateResponse.FromString,
+                _registered_method=True)
+        self.GetSchema = channel.unary_unary(
+                '/jev_graph.v1.ExplorerService/GetSchema',
+                request_serializer=jev__graph_dot_v1_dot_graph__pb2.GetSchemaRequest.SerializeToString,
+                response_deserializer=jev__graph_dot_v1_dot_graph__pb2.GetSchemaResponse.FromString,
+                _registered_method=True)
 
 
 class ExplorerServiceServicer(object):
@@ -73,6 +84,22 @@ class ExplorerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Evaluate(self, request, context):
+        """GraphService.Evaluate, for callers that reach only the explorer.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSchema(self, request, context):
+        """GraphService.GetSchema, for callers that reach only the explorer.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExplorerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -85,6 +112,16 @@ def add_ExplorerServiceServicer_to_server(servicer, server):
                     servicer.Steer,
                     request_deserializer=jev__graph_dot_v1_dot_explorer__pb2.SteerRequest.FromString,
                     response_serializer=jev__graph_dot_v1_dot_explorer__pb2.SteerResponse.SerializeToString,
+            ),
+            'Evaluate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Evaluate,
+                    request_deserializer=jev__graph_dot_v1_dot_graph__pb2.EvaluateRequest.FromString,
+                    response_serializer=jev__graph_dot_v1_dot_graph__pb2.EvaluateResponse.SerializeToString,
+            ),
+            'GetSchema': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSchema,
+                    request_deserializer=jev__graph_dot_v1_dot_graph__pb2.GetSchemaRequest.FromString,
+                    response_serializer=jev__graph_dot_v1_dot_graph__pb2.GetSchemaResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -144,6 +181,60 @@ class ExplorerService(object):
             '/jev_graph.v1.ExplorerService/Steer',
             jev__graph_dot_v1_dot_explorer__pb2.SteerRequest.SerializeToString,
             jev__graph_dot_v1_dot_explorer__pb2.SteerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Evaluate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/jev_graph.v1.ExplorerService/Evaluate',
+            jev__graph_dot_v1_dot_graph__pb2.EvaluateRequest.SerializeToString,
+            jev__graph_dot_v1_dot_graph__pb2.EvaluateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSchema(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/jev_graph.v1.ExplorerService/GetSchema',
+            jev__graph_dot_v1_dot_graph__pb2.GetSchemaRequest.SerializeToString,
+            jev__graph_dot_v1_dot_graph__pb2.GetSchemaResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from grpc import aio as _aio
 from jev_graph.v1 import explorer_pb2 as _explorer_pb2
+from jev_graph.v1 import graph_pb2 as _graph_pb2
 import abc as _abc_1
 import grpc as _grpc
 import sys
@@ -46,6 +47,14 @@ class ExplorerServiceStub:
     Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
     Once the caller closes its side, every pause continues at once.
     """
+    Evaluate: _grpc.UnaryUnaryMultiCallable[_graph_pb2.EvaluateRequest, _graph_pb2.EvaluateResponse]
+    """GraphService.Evaluate, for callers that reach only the explorer.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
+    GetSchema: _grpc.UnaryUnaryMultiCallable[_graph_pb2.GetSchemaRequest, _graph_pb2.GetSchemaResponse]
+    """GraphService.GetSchema, for callers that reach only the explorer.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
 
 @_typing.type_check_only
 class ExplorerServiceAsyncStub(ExplorerServiceStub):
@@ -64,6 +73,14 @@ class ExplorerServiceAsyncStub(ExplorerServiceStub):
     """Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
     Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
     Once the caller closes its side, every pause continues at once.
+    """
+    Evaluate: _aio.UnaryUnaryMultiCallable[_graph_pb2.EvaluateRequest, _graph_pb2.EvaluateResponse]  # type: ignore[assignment]
+    """GraphService.Evaluate, for callers that reach only the explorer.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
+    GetSchema: _aio.UnaryUnaryMultiCallable[_graph_pb2.GetSchemaRequest, _graph_pb2.GetSchemaResponse]  # type: ignore[assignment]
+    """GraphService.GetSchema, for callers that reach only the explorer.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
 
 class ExplorerServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -92,6 +109,26 @@ class ExplorerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
         Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
         Once the caller closes its side, every pause continues at once.
+        """
+
+    @_abc_1.abstractmethod
+    def Evaluate(
+        self,
+        request: _graph_pb2.EvaluateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_graph_pb2.EvaluateResponse, _abc.Awaitable[_graph_pb2.EvaluateResponse]]:
+        """GraphService.Evaluate, for callers that reach only the explorer.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+
+    @_abc_1.abstractmethod
+    def GetSchema(
+        self,
+        request: _graph_pb2.GetSchemaRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_graph_pb2.GetSchemaResponse, _abc.Awaitable[_graph_pb2.GetSchemaResponse]]:
+        """GraphService.GetSchema, for callers that reach only the explorer.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
         """
 
 def add_ExplorerServiceServicer_to_server(servicer: ExplorerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -23,9 +23,10 @@ _sym_db = _symbol_database.Default()
 
 
 from jev_graph.v1 import model_pb2 as jev__graph_dot_v1_dot_model__pb2
+from jev_graph.v1 import query_pb2 as jev__graph_dot_v1_dot_query__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18jev_graph/v1/graph.proto\x12\x0cjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"\x8b\x01\n\x12LookupSeedsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\x05limit\x18\x03 \x01(\rH\x00\x88\x01\x01\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x14\n\x0csurvey_seeds\x18\x05 \x01(\rB\x08\n\x06_limit\"\xba\x01\n\x13LookupSeedsResponse\x12!\n\x05seeds\x18\x01 \x03(\x0b\x32\x12.jev_graph.v1.Seed\x12\x13\n\x0bsuggestions\x18\x02 \x03(\t\x12\x10\n\x08warnings\x18\x03 \x03(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\x12!\n\x05nodes\x18\x05 \x03(\x0b\x32\x12.jev_graph.v1.Node\x12$\n\x06survey\x18\x06 \x01(\x0b\x32\x14.jev_graph.v1.Survey\"5\n\x06Survey\x12+\n\x06groups\x18\x01 \x03(\x0b\x32\x1b.jev_graph.v1.RelationGroup\"g\n\x0fGetNodesRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x12\n\npage_token\x18\x03 \x01(\t\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Filter\"`\n\x10GetNodesResponse\x12!\n\x05nodes\x18\x01 \x03(\x0b\x32\x12.jev_graph.v1.Node\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\t\"\x16\n\x07NodeSet\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\xab\x01\n\x19SummarizeRelationsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12#\n\x04sets\x18\x02 \x03(\x0b\x32\x15.jev_graph.v1.NodeSet\x12\x14\n\x07samples\x18\x03 \x01(\rH\x00\x88\x01\x01\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x12\n\npage_token\x18\x05 \x01(\tB\n\n\x08_samples\"7\n\x0bNodeSummary\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06labels\x18\x03 \x03(\t\"\x98\x01\n\rRelationGroup\x12\x11\n\tset_index\x18\x01 \x01(\r\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x12\n\nedge_count\x18\x03 \x01(\x04\x12\x12\n\nnode_count\x18\x04 \x01(\r\x12*\n\x07samples\x18\x05 \x03(\x0b\x32\x19.jev_graph.v1.NodeSummary\"t\n\x1aSummarizeRelationsResponse\x12+\n\x06groups\x18\x01 \x03(\x0b\x32\x1b.jev_graph.v1.RelationGroup\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\t\"t\n\rNeighborQuery\x12\x10\n\x08node_ids\x18\x01 \x03(\t\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x12\n\x05limit\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x11\n\tamong_ids\x18\x04 \x03(\tB\x08\n\x06_limit\"\xc2\x01\n\x13GetNeighborsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12,\n\x07queries\x18\x02 \x03(\x0b\x32\x1b.jev_graph.v1.NeighborQuery\x12$\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x16\n\tpage_size\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x0e\n\x06survey\x18\x06 \x01(\x08\x42\x0c\n\n_page_size\"[\n\x0eNeighborResult\x12\x13\n\x0bquery_index\x18\x01 \x01(\r\x12!\n\x05\x65\x64ges\x18\x02 \x03(\x0b\x32\x12.jev_graph.v1.Edge\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"\xb9\x01\n\x14GetNeighborsResponse\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.jev_graph.v1.NeighborResult\x12!\n\x05nodes\x18\x02 \x03(\x0b\x32\x12.jev_graph.v1.Node\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\x12$\n\x06survey\x18\x05 \x01(\x0b\x32\x14.jev_graph.v1.Survey\"5\n\x10GetSchemaRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\"0\n\x0bLabelSchema\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\nnode_count\x18\x02 \x01(\x04\"V\n\tEndSchema\x12\x0e\n\x06labels\x18\x01 \x03(\t\x12\x10\n\x08\x65xamples\x18\x02 \x03(\t\x12\x15\n\rproperty_keys\x18\x03 \x03(\t\x12\x10\n\x08passages\x18\x04 \x01(\x08\"\xa4\x01\n\x0eRelationSchema\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x12\n\nedge_count\x18\x02 \x01(\x04\x12\r\n\x05gloss\x18\x03 \x01(\t\x12$\n\x03src\x18\x04 \x01(\x0b\x32\x17.jev_graph.v1.EndSchema\x12$\n\x03\x64st\x18\x05 \x01(\x0b\x32\x17.jev_graph.v1.EndSchema\x12\x15\n\rproperty_keys\x18\x06 \x03(\t\"\x9a\x01\n\x11GetSchemaResponse\x12)\n\x06labels\x18\x01 \x03(\x0b\x32\x19.jev_graph.v1.LabelSchema\x12/\n\trelations\x18\x02 \x03(\x0b\x32\x1c.jev_graph.v1.RelationSchema\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\"\'\n\x11ListGraphsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"=\n\tGraphInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08writable\x18\x02 \x01(\x08\x12\x10\n\x08revision\x18\x03 \x01(\t\"V\n\x12ListGraphsResponse\x12\'\n\x06graphs\x18\x01 \x03(\x0b\x32\x17.jev_graph.v1.GraphInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xaa\x04\n\x0cGraphService\x12W\n\x0bLookupSeeds\x12 .jev_graph.v1.LookupSeedsRequest\x1a!.jev_graph.v1.LookupSeedsResponse\"\x03\x90\x02\x01\x12N\n\x08GetNodes\x12\x1d.jev_graph.v1.GetNodesRequest\x1a\x1e.jev_graph.v1.GetNodesResponse\"\x03\x90\x02\x01\x12l\n\x12SummarizeRelations\x12\'.jev_graph.v1.SummarizeRelationsRequest\x1a(.jev_graph.v1.SummarizeRelationsResponse\"\x03\x90\x02\x01\x12Z\n\x0cGetNeighbors\x12!.jev_graph.v1.GetNeighborsRequest\x1a\".jev_graph.v1.GetNeighborsResponse\"\x03\x90\x02\x01\x12Q\n\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12T\n\nListGraphs\x12\x1f.jev_graph.v1.ListGraphsRequest\x1a .jev_graph.v1.ListGraphsResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18jev_graph/v1/graph.proto\x12\x0cjev_graph.v1\x1a\x18jev_graph/v1/model.proto\x1a\x18jev_graph/v1/query.proto\"\x9b\x01\n\x12LookupSeedsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\x05limit\x18\x03 \x01(\rH\x00\x88\x01\x01\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x14\n\x0csurvey_seeds\x18\x05 \x01(\r\x12\x0e\n\x06values\x18\x06 \x01(\x08\x42\x08\n\x06_limit\"\x87\x01\n\x0cValueMention\x12\r\n\x05label\x18\x01 \x01(\t\x12\x10\n\x08relation\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\t\x12\r\n\x05value\x18\x04 \x01(\t\x12\x0f\n\x07mention\x18\x05 \x01(\t\x12\r\n\x05start\x18\x06 \x01(\r\x12\x0b\n\x03\x65nd\x18\x07 \x01(\r\x12\r\n\x05score\x18\x08 \x01(\x01\"\xe6\x01\n\x13LookupSeedsResponse\x12!\n\x05seeds\x18\x01 \x03(\x0b\x32\x12.jev_graph.v1.Seed\x12\x13\n\x0bsuggestions\x18\x02 \x03(\t\x12\x10\n\x08warnings\x18\x03 \x03(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\x12!\n\x05nodes\x18\x05 \x03(\x0b\x32\x12.jev_graph.v1.Node\x12$\n\x06survey\x18\x06 \x01(\x0b\x32\x14.jev_graph.v1.Survey\x12*\n\x06values\x18\x07 \x03(\x0b\x32\x1a.jev_graph.v1.ValueMention\"5\n\x06Survey\x12+\n\x06groups\x18\x01 \x03(\x0b\x32\x1b.jev_graph.v1.RelationGroup\"g\n\x0fGetNodesRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x12\n\npage_token\x18\x03 \x01(\t\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Filter\"`\n\x10GetNodesResponse\x12!\n\x05nodes\x18\x01 \x03(\x0b\x32\x12.jev_graph.v1.Node\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\t\"\x16\n\x07NodeSet\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\xab\x01\n\x19SummarizeRelationsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12#\n\x04sets\x18\x02 \x03(\x0b\x32\x15.jev_graph.v1.NodeSet\x12\x14\n\x07samples\x18\x03 \x01(\rH\x00\x88\x01\x01\x12$\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x12\n\npage_token\x18\x05 \x01(\tB\n\n\x08_samples\"7\n\x0bNodeSummary\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06labels\x18\x03 \x03(\t\"\x98\x01\n\rRelationGroup\x12\x11\n\tset_index\x18\x01 \x01(\r\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x12\n\nedge_count\x18\x03 \x01(\x04\x12\x12\n\nnode_count\x18\x04 \x01(\r\x12*\n\x07samples\x18\x05 \x03(\x0b\x32\x19.jev_graph.v1.NodeSummary\"t\n\x1aSummarizeRelationsResponse\x12+\n\x06groups\x18\x01 \x03(\x0b\x32\x1b.jev_graph.v1.RelationGroup\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\t\"t\n\rNeighborQuery\x12\x10\n\x08node_ids\x18\x01 \x03(\t\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x12\n\x05limit\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x11\n\tamong_ids\x18\x04 \x03(\tB\x08\n\x06_limit\"\xc2\x01\n\x13GetNeighborsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12,\n\x07queries\x18\x02 \x03(\x0b\x32\x1b.jev_graph.v1.NeighborQuery\x12$\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x16\n\tpage_size\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x0e\n\x06survey\x18\x06 \x01(\x08\x42\x0c\n\n_page_size\"[\n\x0eNeighborResult\x12\x13\n\x0bquery_index\x18\x01 \x01(\r\x12!\n\x05\x65\x64ges\x18\x02 \x03(\x0b\x32\x12.jev_graph.v1.Edge\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"\xb9\x01\n\x14GetNeighborsResponse\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.jev_graph.v1.NeighborResult\x12!\n\x05nodes\x18\x02 \x03(\x0b\x32\x12.jev_graph.v1.Node\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\x12$\n\x06survey\x18\x05 \x01(\x0b\x32\x14.jev_graph.v1.Survey\"\xd8\x01\n\x0f\x45valuateRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\"\n\x05query\x18\x02 \x01(\x0b\x32\x13.jev_graph.v1.Query\x12$\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x15\n\x08max_rows\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0e\n\x06proofs\x18\x05 \x01(\r\x12\x16\n\tpage_size\x18\x06 \x01(\rH\x01\x88\x01\x01\x12\x12\n\npage_token\x18\x07 \x01(\tB\x0b\n\t_max_rowsB\x0c\n\n_page_size\"s\n\x10\x45valuateResponse\x12\"\n\x05table\x18\x01 \x01(\x0b\x32\x13.jev_graph.v1.Table\x12\x10\n\x08warnings\x18\x02 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\"j\n\x10GetSchemaRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\x12$\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\r\n\x05\x62rief\x18\x04 \x01(\x08\"\xab\x02\n\x0ePropertySchema\x12\x0b\n\x03key\x18\x01 \x01(\t\x12(\n\x04type\x18\x02 \x01(\x0e\x32\x1a.jev_graph.v1.PropertyType\x12\x0f\n\x07in_text\x18\x03 \x01(\x08\x12\x17\n\x0f\x61mbiguous_dates\x18\x04 \x01(\x08\x12\r\n\x05lists\x18\x05 \x01(\x08\x12\x0f\n\x07present\x18\x06 \x01(\x01\x12\x17\n\x0f\x64istinct_values\x18\x07 \x01(\x04\x12\"\n\x05least\x18\x08 \x01(\x0b\x32\x13.jev_graph.v1.Value\x12%\n\x08greatest\x18\t \x01(\x0b\x32\x13.jev_graph.v1.Value\x12%\n\x08\x65xamples\x18\n \x03(\x0b\x32\x13.jev_graph.v1.Value\x12\r\n\x05gloss\x18\x0b \x01(\t\"\x82\x01\n\x0bLabelSchema\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\nnode_count\x18\x02 \x01(\x04\x12\x30\n\nproperties\x18\x03 \x03(\x0b\x32\x1c.jev_graph.v1.PropertySchema\x12\x0f\n\x07sampled\x18\x04 \x01(\x08\x12\r\n\x05gloss\x18\x05 \x01(\t\",\n\x04Join\x12\x11\n\tsrc_label\x18\x01 \x01(\t\x12\x11\n\tdst_label\x18\x02 \x01(\t\"V\n\tEndSchema\x12\x0e\n\x06labels\x18\x01 \x03(\t\x12\x10\n\x08\x65xamples\x18\x02 \x03(\t\x12\x15\n\rproperty_keys\x18\x03 \x03(\t\x12\x10\n\x08passages\x18\x04 \x01(\x08\"\xad\x02\n\x0eRelationSchema\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x12\n\nedge_count\x18\x02 \x01(\x04\x12\r\n\x05gloss\x18\x03 \x01(\t\x12$\n\x03src\x18\x04 \x01(\x0b\x32\x17.jev_graph.v1.EndSchema\x12$\n\x03\x64st\x18\x05 \x01(\x0b\x32\x17.jev_graph.v1.EndSchema\x12\x15\n\rproperty_keys\x18\x06 \x03(\t\x12\x30\n\nproperties\x18\x07 \x03(\x0b\x32\x1c.jev_graph.v1.PropertySchema\x12!\n\x05joins\x18\x08 \x03(\x0b\x32\x12.jev_graph.v1.Join\x12\x10\n\x08many_out\x18\t \x01(\x08\x12\x0f\n\x07many_in\x18\n \x01(\x08\x12\x0f\n\x07sampled\x18\x0b \x01(\x08\"\xc9\x01\n\x11GetSchemaResponse\x12)\n\x06labels\x18\x01 \x03(\x0b\x32\x19.jev_graph.v1.LabelSchema\x12/\n\trelations\x18\x02 \x03(\x0b\x32\x1c.jev_graph.v1.RelationSchema\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\t\x12-\n\nunlabelled\x18\x05 \x01(\x0b\x32\x19.jev_graph.v1.LabelSchema\"\'\n\x11ListGraphsRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"=\n\tGraphInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08writable\x18\x02 \x01(\x08\x12\x10\n\x08revision\x18\x03 \x01(\t\"V\n\x12ListGraphsResponse\x12\'\n\x06graphs\x18\x01 \x03(\x0b\x32\x17.jev_graph.v1.GraphInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*\x92\x01\n\x0cPropertyType\x12\x1d\n\x19PROPERTY_TYPE_UNSPECIFIED\x10\x00\x12\x16\n\x12PROPERTY_TYPE_TEXT\x10\x01\x12\x18\n\x14PROPERTY_TYPE_NUMBER\x10\x02\x12\x16\n\x12PROPERTY_TYPE_DATE\x10\x03\x12\x19\n\x15PROPERTY_TYPE_BOOLEAN\x10\x04\x32\xfa\x04\n\x0cGraphService\x12W\n\x0bLookupSeeds\x12 .jev_graph.v1.LookupSeedsRequest\x1a!.jev_graph.v1.LookupSeedsResponse\"\x03\x90\x02\x01\x12N\n\x08GetNodes\x12\x1d.jev_graph.v1.GetNodesRequest\x1a\x1e.jev_graph.v1.GetNodesResponse\"\x03\x90\x02\x01\x12l\n\x12SummarizeRelations\x12\'.jev_graph.v1.SummarizeRelationsRequest\x1a(.jev_graph.v1.SummarizeRelationsResponse\"\x03\x90\x02\x01\x12Z\n\x0cGetNeighbors\x12!.jev_graph.v1.GetNeighborsRequest\x1a\".jev_graph.v1.GetNeighborsResponse\"\x03\x90\x02\x01\x12N\n\x08\x45valuate\x12\x1d.jev_graph.v1.EvaluateRequest\x1a\x1e.jev_graph.v1.EvaluateResponse\"\x03\x90\x02\x01\x12Q\n\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12T\n\nListGraphs\x12\x1f.jev_graph.v1.ListGraphsRequest\x1a .jev_graph.v1.ListGraphsResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,54 +41,68 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GRAPHSERVICE'].methods_by_name['SummarizeRelations']._serialized_options = b'\220\002\001'
   _globals['_GRAPHSERVICE'].methods_by_name['GetNeighbors']._loaded_options = None
   _globals['_GRAPHSERVICE'].methods_by_name['GetNeighbors']._serialized_options = b'\220\002\001'
+  _globals['_GRAPHSERVICE'].methods_by_name['Evaluate']._loaded_options = None
+  _globals['_GRAPHSERVICE'].methods_by_name['Evaluate']._serialized_options = b'\220\002\001'
   _globals['_GRAPHSERVICE'].methods_by_name['GetSchema']._loaded_options = None
   _globals['_GRAPHSERVICE'].methods_by_name['GetSchema']._serialized_options = b'\220\002\001'
   _globals['_GRAPHSERVICE'].methods_by_name['ListGraphs']._loaded_options = None
   _globals['_GRAPHSERVICE'].methods_by_name['ListGraphs']._serialized_options = b'\220\002\001'
-  _globals['_LOOKUPSEEDSREQUEST']._serialized_start=69
-  _globals['_LOOKUPSEEDSREQUEST']._serialized_end=208
-  _globals['_LOOKUPSEEDSRESPONSE']._serialized_start=211
-  _globals['_LOOKUPSEEDSRESPONSE']._serialized_end=397
-  _globals['_SURVEY']._serialized_start=399
-  _globals['_SURVEY']._serialized_end=452
-  _globals['_GETNODESREQUEST']._serialized_start=454
-  _globals['_GETNODESREQUEST']._serialized_end=557
-  _globals['_GETNODESRESPONSE']._serialized_start=559
-  _globals['_GETNODESRESPONSE']._serialized_end=655
-  _globals['_NODESET']._serialized_start=657
-  _globals['_NODESET']._serialized_end=679
-  _globals['_SUMMARIZERELATIONSREQUEST']._serialized_start=682
-  _globals['_SUMMARIZERELATIONSREQUEST']._serialized_end=853
-  _globals['_NODESUMMARY']._serialized_start=855
-  _globals['_NODESUMMARY']._serialized_end=910
-  _globals['_RELATIONGROUP']._serialized_start=913
-  _globals['_RELATIONGROUP']._serialized_end=1065
-  _globals['_SUMMARIZERELATIONSRESPONSE']._serialized_start=1067
-  _globals['_SUMMARIZERELATIONSRESPONSE']._serialized_end=1183
-  _globals['_NEIGHBORQUERY']._serialized_start=1185
-  _globals['_NEIGHBORQUERY']._serialized_end=1301
-  _globals['_GETNEIGHBORSREQUEST']._serialized_start=1304
-  _globals['_GETNEIGHBORSREQUEST']._serialized_end=1498
-  _globals['_NEIGHBORRESULT']._serialized_start=1500
-  _globals['_NEIGHBORRESULT']._serialized_end=1591
-  _globals['_GETNEIGHBORSRESPONSE']._serialized_start=1594
-  _globals['_GETNEIGHBORSRESPONSE']._serialized_end=1779
-  _globals['_GETSCHEMAREQUEST']._serialized_start=1781
-  _globals['_GETSCHEMAREQUEST']._serialized_end=1834
-  _globals['_LABELSCHEMA']._serialized_start=1836
-  _globals['_LABELSCHEMA']._serialized_end=1884
-  _globals['_ENDSCHEMA']._serialized_start=1886
-  _globals['_ENDSCHEMA']._serialized_end=1972
-  _globals['_RELATIONSCHEMA']._serialized_start=1975
-  _globals['_RELATIONSCHEMA']._serialized_end=2139
-  _globals['_GETSCHEMARESPONSE']._serialized_start=2142
-  _globals['_GETSCHEMARESPONSE']._serialized_end=2296
-  _globals['_LISTGRAPHSREQUEST']._serialized_start=2298
-  _globals['_LISTGRAPHSREQUEST']._serialized_end=2337
-  _globals['_GRAPHINFO']._serialized_start=2339
-  _globals['_GRAPHINFO']._serialized_end=2400
-  _globals['_LISTGRAPHSRESPONSE']._serialized_start=2402
-  _globals['_LISTGRAPHSRESPONSE']._serialized_end=2488
-  _globals['_GRAPHSERVICE']._serialized_start=2491
-  _globals['_GRAPHSERVICE']._serialized_end=3045
+  _globals['_PROPERTYTYPE']._serialized_start=3719
+  _globals['_PROPERTYTYPE']._serialized_end=3865
+  _globals['_LOOKUPSEEDSREQUEST']._serialized_start=95
+  _globals['_LOOKUPSEEDSREQUEST']._serialized_end=250
+  _globals['_VALUEMENTION']._serialized_start=253
+  _globals['_VALUEMENTION']._serialized_end=388
+  _globals['_LOOKUPSEEDSRESPONSE']._serialized_start=391
+  _globals['_LOOKUPSEEDSRESPONSE']._serialized_end=621
+  _globals['_SURVEY']._serialized_start=623
+  _globals['_SURVEY']._serialized_end=676
+  _globals['_GETNODESREQUEST']._serialized_start=678
+  _globals['_GETNODESREQUEST']._serialized_end=781
+  _globals['_GETNODESRESPONSE']._serialized_start=783
+  _globals['_GETNODESRESPONSE']._serialized_end=879
+  _globals['_NODESET']._serialized_start=881
+  _globals['_NODESET']._serialized_end=903
+  _globals['_SUMMARIZERELATIONSREQUEST']._serialized_start=906
+  _globals['_SUMMARIZERELATIONSREQUEST']._serialized_end=1077
+  _globals['_NODESUMMARY']._serialized_start=1079
+  _globals['_NODESUMMARY']._serialized_end=1134
+  _globals['_RELATIONGROUP']._serialized_start=1137
+  _globals['_RELATIONGROUP']._serialized_end=1289
+  _globals['_SUMMARIZERELATIONSRESPONSE']._serialized_start=1291
+  _globals['_SUMMARIZERELATIONSRESPONSE']._serialized_end=1407
+  _globals['_NEIGHBORQUERY']._serialized_start=1409
+  _globals['_NEIGHBORQUERY']._serialized_end=1525
+  _globals['_GETNEIGHBORSREQUEST']._serialized_start=1528
+  _globals['_GETNEIGHBORSREQUEST']._serialized_end=1722
+  _globals['_NEIGHBORRESULT']._serialized_start=1724
+  _globals['_NEIGHBORRESULT']._serialized_end=1815
+  _globals['_GETNEIGHBORSRESPONSE']._serialized_start=1818
+  _globals['_GETNEIGHBORSRESPONSE']._serialized_end=2003
+  _globals['_EVALUATEREQUEST']._serialized_start=2006
+  _globals['_EVALUATEREQUEST']._serialized_end=2222
+  _globals['_EVALUATERESPONSE']._serialized_start=2224
+  _globals['_EVALUATERESPONSE']._serialized_end=2339
+  _globals['_GETSCHEMAREQUEST']._serialized_start=2341
+  _globals['_GETSCHEMAREQUEST']._serialized_end=2447
+  _globals['_PROPERTYSCHEMA']._serialized_start=2450
+  _globals['_PROPERTYSCHEMA']._serialized_end=2749
+  _globals['_LABELSCHEMA']._serialized_start=2752
+  _globals['_LABELSCHEMA']._serialized_end=2882
+  _globals['_JOIN']._serialized_start=2884
+  _globals['_JOIN']._serialized_end=2928
+  _globals['_ENDSCHEMA']._serialized_start=2930
+  _globals['_ENDSCHEMA']._serialized_end=3016
+  _globals['_RELATIONSCHEMA']._serialized_start=3019
+  _globals['_RELATIONSCHEMA']._serialized_end=3320
+  _globals['_GETSCHEMARESPONSE']._serialized_start=3323
+  _globals['_GETSCHEMARESPONSE']._serialized_end=3524
+  _globals['_LISTGRAPHSREQUEST']._serialized_start=3526
+  _globals['_LISTGRAPHSREQUEST']._serialized_end=3565
+  _globals['_GRAPHINFO']._serialized_start=3567
+  _globals['_GRAPHINFO']._serialized_end=3628
+  _globals['_LISTGRAPHSRESPONSE']._serialized_start=3630
+  _globals['_LISTGRAPHSRESPONSE']._serialized_end=3716
+  _globals['_GRAPHSERVICE']._serialized_start=3868
+  _globals['_GRAPHSERVICE']._serialized_end=4502
 # @@protoc_insertion_point(module_scope)

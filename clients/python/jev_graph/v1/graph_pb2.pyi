@@ -7,7 +7,9 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from jev_graph.v1 import model_pb2 as _model_pb2
+from jev_graph.v1 import query_pb2 as _query_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -18,6 +20,32 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _PropertyType:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PropertyTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PropertyType.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PROPERTY_TYPE_UNSPECIFIED: _PropertyType.ValueType  # 0
+    """There is no such type."""
+    PROPERTY_TYPE_TEXT: _PropertyType.ValueType  # 1
+    PROPERTY_TYPE_NUMBER: _PropertyType.ValueType  # 2
+    PROPERTY_TYPE_DATE: _PropertyType.ValueType  # 3
+    """With or without a time of day. A year alone is a number."""
+    PROPERTY_TYPE_BOOLEAN: _PropertyType.ValueType  # 4
+
+class PropertyType(_PropertyType, metaclass=_PropertyTypeEnumTypeWrapper):
+    """What a property's values are compared as: the type of at least nine in ten of them."""
+
+PROPERTY_TYPE_UNSPECIFIED: PropertyType.ValueType  # 0
+"""There is no such type."""
+PROPERTY_TYPE_TEXT: PropertyType.ValueType  # 1
+PROPERTY_TYPE_NUMBER: PropertyType.ValueType  # 2
+PROPERTY_TYPE_DATE: PropertyType.ValueType  # 3
+"""With or without a time of day. A year alone is a number."""
+PROPERTY_TYPE_BOOLEAN: PropertyType.ValueType  # 4
+Global___PropertyType: _TypeAlias = PropertyType  # noqa: Y015
 
 @_typing.final
 class LookupSeedsRequest(_message.Message):
@@ -30,6 +58,7 @@ class LookupSeedsRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _builtins.int
     FILTER_FIELD_NUMBER: _builtins.int
     SURVEY_SEEDS_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
     graph: _builtins.str
     text: _builtins.str
     """A question or a name, at most 8 KiB."""
@@ -37,6 +66,8 @@ class LookupSeedsRequest(_message.Message):
     """The most seeds to return. Default 8, at most 100."""
     survey_seeds: _builtins.int
     """Asks for the nodes of this many of the best seeds, and for a survey with a set for each."""
+    values: _builtins.bool
+    """Asks for the property values that the text mentions, too."""
     @_builtins.property
     def filter(self) -> _model_pb2.Filter:
         """Only `exclude_labels` and `scopes` apply to seeds."""
@@ -49,16 +80,64 @@ class LookupSeedsRequest(_message.Message):
         limit: _builtins.int | None = ...,
         filter: _model_pb2.Filter | None = ...,
         survey_seeds: _builtins.int = ...,
+        values: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "filter", b"filter", "limit", b"limit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "filter", b"filter", "graph", b"graph", "limit", b"limit", "survey_seeds", b"survey_seeds", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "filter", b"filter", "graph", b"graph", "limit", b"limit", "survey_seeds", b"survey_seeds", "text", b"text", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__limit) -> _WhichOneofReturnType__limit | None: ...
 
 Global___LookupSeedsRequest: _TypeAlias = LookupSeedsRequest  # noqa: Y015
+
+@_typing.final
+class ValueMention(_message.Message):
+    """A property's value that a text mentions: "Maryland" is a `college` of a `player`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABEL_FIELD_NUMBER: _builtins.int
+    RELATION_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    MENTION_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    label: _builtins.str
+    """The label of the nodes that have the property. Empty for edges, and for nodes with no label."""
+    relation: _builtins.str
+    """The type of the edges that have the property. Empty for nodes."""
+    key: _builtins.str
+    value: _builtins.str
+    """As stored."""
+    mention: _builtins.str
+    """The words of the text, and where they start and end in Unicode code points."""
+    start: _builtins.int
+    end: _builtins.int
+    score: _builtins.float
+    """1 for the same spelling, and less where case, punctuation or an ending differs."""
+    def __init__(
+        self,
+        *,
+        label: _builtins.str = ...,
+        relation: _builtins.str = ...,
+        key: _builtins.str = ...,
+        value: _builtins.str = ...,
+        mention: _builtins.str = ...,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        score: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "key", b"key", "label", b"label", "mention", b"mention", "relation", b"relation", "score", b"score", "start", b"start", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ValueMention: _TypeAlias = ValueMention  # noqa: Y015
 
 @_typing.final
 class LookupSeedsResponse(_message.Message):
@@ -72,6 +151,7 @@ class LookupSeedsResponse(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     NODES_FIELD_NUMBER: _builtins.int
     SURVEY_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
     revision: _builtins.str
     @_builtins.property
     def seeds(self) -> _containers.RepeatedCompositeFieldContainer[_model_pb2.Seed]:
@@ -91,6 +171,12 @@ class LookupSeedsResponse(_message.Message):
 
     @_builtins.property
     def survey(self) -> Global___Survey: ...
+    @_builtins.property
+    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___ValueMention]:
+        """At most 100, the longest mentions first. In a large graph they come from a sample and from its
+        text index, so a rare value may be missed.
+        """
+
     def __init__(
         self,
         *,
@@ -100,10 +186,11 @@ class LookupSeedsResponse(_message.Message):
         revision: _builtins.str = ...,
         nodes: _abc.Iterable[_model_pb2.Node] | None = ...,
         survey: Global___Survey | None = ...,
+        values: _abc.Iterable[Global___ValueMention] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["survey", b"survey"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["nodes", b"nodes", "revision", b"revision", "seeds", b"seeds", "suggestions", b"suggestions", "survey", b"survey", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["nodes", b"nodes", "revision", b"revision", "seeds", b"seeds", "suggestions", b"suggestions", "survey", b"survey", "values", b"values", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -513,6 +600,95 @@ class GetNeighborsResponse(_message.Message):
 Global___GetNeighborsResponse: _TypeAlias = GetNeighborsResponse  # noqa: Y015
 
 @_typing.final
+class EvaluateRequest(_message.Message):
+    """A query to run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GRAPH_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    MAX_ROWS_FIELD_NUMBER: _builtins.int
+    PROOFS_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    graph: _builtins.str
+    max_rows: _builtins.int
+    """The most rows over all pages. Default 1,000, at most 100,000."""
+    proofs: _builtins.int
+    """How many of the first rows come with their proof. At most 100."""
+    page_size: _builtins.int
+    """The most rows in one page. Default and most 10,000."""
+    page_token: _builtins.str
+    @_builtins.property
+    def query(self) -> _query_pb2.Query: ...
+    @_builtins.property
+    def filter(self) -> _model_pb2.Filter:
+        """Binds every variable and step of the query, in its sub-queries too. A variable with ids is like
+        a seed, and need not have one of the filter's `labels`.
+        """
+
+    def __init__(
+        self,
+        *,
+        graph: _builtins.str = ...,
+        query: _query_pb2.Query | None = ...,
+        filter: _model_pb2.Filter | None = ...,
+        max_rows: _builtins.int | None = ...,
+        proofs: _builtins.int = ...,
+        page_size: _builtins.int | None = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows", "_page_size", b"_page_size", "filter", b"filter", "max_rows", b"max_rows", "page_size", b"page_size", "query", b"query"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows", "_page_size", b"_page_size", "filter", b"filter", "graph", b"graph", "max_rows", b"max_rows", "page_size", b"page_size", "page_token", b"page_token", "proofs", b"proofs", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_rows: _TypeAlias = _typing.Literal["max_rows"]  # noqa: Y015
+    _WhichOneofArgType__max_rows: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows"]  # noqa: Y015
+    _WhichOneofReturnType__page_size: _TypeAlias = _typing.Literal["page_size"]  # noqa: Y015
+    _WhichOneofArgType__page_size: _TypeAlias = _typing.Literal["_page_size", b"_page_size"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_rows) -> _WhichOneofReturnType__max_rows | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__page_size) -> _WhichOneofReturnType__page_size | None: ...
+
+Global___EvaluateRequest: _TypeAlias = EvaluateRequest  # noqa: Y015
+
+@_typing.final
+class EvaluateResponse(_message.Message):
+    """One page of a query's table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    revision: _builtins.str
+    @_builtins.property
+    def table(self) -> _query_pb2.Table: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Reasons to doubt the table, such as values that do not fit their property's type."""
+
+    def __init__(
+        self,
+        *,
+        table: _query_pb2.Table | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+        next_page_token: _builtins.str = ...,
+        revision: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "revision", b"revision", "table", b"table", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EvaluateResponse: _TypeAlias = EvaluateResponse  # noqa: Y015
+
+@_typing.final
 class GetSchemaRequest(_message.Message):
     """A graph to describe."""
 
@@ -520,21 +696,97 @@ class GetSchemaRequest(_message.Message):
 
     GRAPH_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    BRIEF_FIELD_NUMBER: _builtins.int
     graph: _builtins.str
     page_token: _builtins.str
+    brief: _builtins.bool
+    """Leaves out `properties`, `joins` and the directions of many, which take reading the graph once
+    for each revision. It has no effect with a filter.
+    """
+    @_builtins.property
+    def filter(self) -> _model_pb2.Filter:
+        """Describes only what the filter lets through. Its `labels` are ignored."""
+
     def __init__(
         self,
         *,
         graph: _builtins.str = ...,
         page_token: _builtins.str = ...,
+        filter: _model_pb2.Filter | None = ...,
+        brief: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["graph", b"graph", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "filter", b"filter", "graph", b"graph", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetSchemaRequest: _TypeAlias = GetSchemaRequest  # noqa: Y015
+
+@_typing.final
+class PropertySchema(_message.Message):
+    """A property of one label's nodes, or of one type's edges."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    TYPE_FIELD_NUMBER: _builtins.int
+    IN_TEXT_FIELD_NUMBER: _builtins.int
+    AMBIGUOUS_DATES_FIELD_NUMBER: _builtins.int
+    LISTS_FIELD_NUMBER: _builtins.int
+    PRESENT_FIELD_NUMBER: _builtins.int
+    DISTINCT_VALUES_FIELD_NUMBER: _builtins.int
+    LEAST_FIELD_NUMBER: _builtins.int
+    GREATEST_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    GLOSS_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    type: Global___PropertyType.ValueType
+    in_text: _builtins.bool
+    """Some of the numbers or dates are saved as text."""
+    ambiguous_dates: _builtins.bool
+    """Day and month cannot be told apart, so a comparison fails until `store.date_order` is set."""
+    lists: _builtins.bool
+    """Some of the values are lists, and `type` is that of their items."""
+    present: _builtins.float
+    """The share of the nodes or edges that have a value, from 0 to 1."""
+    distinct_values: _builtins.int
+    """How many different values were seen."""
+    gloss: _builtins.str
+    """What the property means, in words, if the graph says."""
+    @_builtins.property
+    def least(self) -> _model_pb2.Value:
+        """The range of the numbers or dates seen, as stored."""
+
+    @_builtins.property
+    def greatest(self) -> _model_pb2.Value: ...
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[_model_pb2.Value]:
+        """Up to 5 of the commonest values. Text is cut to 80 characters."""
+
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        type: Global___PropertyType.ValueType = ...,
+        in_text: _builtins.bool = ...,
+        ambiguous_dates: _builtins.bool = ...,
+        lists: _builtins.bool = ...,
+        present: _builtins.float = ...,
+        distinct_values: _builtins.int = ...,
+        least: _model_pb2.Value | None = ...,
+        greatest: _model_pb2.Value | None = ...,
+        examples: _abc.Iterable[_model_pb2.Value] | None = ...,
+        gloss: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["greatest", b"greatest", "least", b"least"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ambiguous_dates", b"ambiguous_dates", "distinct_values", b"distinct_values", "examples", b"examples", "gloss", b"gloss", "greatest", b"greatest", "in_text", b"in_text", "key", b"key", "least", b"least", "lists", b"lists", "present", b"present", "type", b"type"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PropertySchema: _TypeAlias = PropertySchema  # noqa: Y015
 
 @_typing.final
 class LabelSchema(_message.Message):
@@ -544,21 +796,59 @@ class LabelSchema(_message.Message):
 
     LABEL_FIELD_NUMBER: _builtins.int
     NODE_COUNT_FIELD_NUMBER: _builtins.int
+    PROPERTIES_FIELD_NUMBER: _builtins.int
+    SAMPLED_FIELD_NUMBER: _builtins.int
+    GLOSS_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     node_count: _builtins.int
+    sampled: _builtins.bool
+    """The properties are judged on part of the nodes."""
+    gloss: _builtins.str
+    """What the label means, in words, if the graph says."""
+    @_builtins.property
+    def properties(self) -> _containers.RepeatedCompositeFieldContainer[Global___PropertySchema]:
+        """In order of key, at most 1,000."""
+
     def __init__(
         self,
         *,
         label: _builtins.str = ...,
         node_count: _builtins.int = ...,
+        properties: _abc.Iterable[Global___PropertySchema] | None = ...,
+        sampled: _builtins.bool = ...,
+        gloss: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["label", b"label", "node_count", b"node_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gloss", b"gloss", "label", b"label", "node_count", b"node_count", "properties", b"properties", "sampled", b"sampled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LabelSchema: _TypeAlias = LabelSchema  # noqa: Y015
+
+@_typing.final
+class Join(_message.Message):
+    """Two labels that a relation type joins. A label is empty for nodes that have none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SRC_LABEL_FIELD_NUMBER: _builtins.int
+    DST_LABEL_FIELD_NUMBER: _builtins.int
+    src_label: _builtins.str
+    dst_label: _builtins.str
+    def __init__(
+        self,
+        *,
+        src_label: _builtins.str = ...,
+        dst_label: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dst_label", b"dst_label", "src_label", b"src_label"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Join: _TypeAlias = Join  # noqa: Y015
 
 @_typing.final
 class EndSchema(_message.Message):
@@ -610,10 +900,23 @@ class RelationSchema(_message.Message):
     SRC_FIELD_NUMBER: _builtins.int
     DST_FIELD_NUMBER: _builtins.int
     PROPERTY_KEYS_FIELD_NUMBER: _builtins.int
+    PROPERTIES_FIELD_NUMBER: _builtins.int
+    JOINS_FIELD_NUMBER: _builtins.int
+    MANY_OUT_FIELD_NUMBER: _builtins.int
+    MANY_IN_FIELD_NUMBER: _builtins.int
+    SAMPLED_FIELD_NUMBER: _builtins.int
     type: _builtins.str
     edge_count: _builtins.int
     gloss: _builtins.str
     """What the type means, in words, if the graph says."""
+    many_out: _builtins.bool
+    """Some node has several of these edges leaving it. With `many_in` false, that is one to many."""
+    many_in: _builtins.bool
+    """Some node has several of these edges entering it."""
+    sampled: _builtins.bool
+    """The four fields above are judged on part of the edges. Under a filter, `edge_count` is then
+    the number in that part.
+    """
     @_builtins.property
     def src(self) -> Global___EndSchema: ...
     @_builtins.property
@@ -621,6 +924,14 @@ class RelationSchema(_message.Message):
     @_builtins.property
     def property_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Keys of the properties on the sampled edges."""
+
+    @_builtins.property
+    def properties(self) -> _containers.RepeatedCompositeFieldContainer[Global___PropertySchema]:
+        """In order of key, at most 1,000."""
+
+    @_builtins.property
+    def joins(self) -> _containers.RepeatedCompositeFieldContainer[Global___Join]:
+        """The commonest first, at most 200."""
 
     def __init__(
         self,
@@ -631,10 +942,15 @@ class RelationSchema(_message.Message):
         src: Global___EndSchema | None = ...,
         dst: Global___EndSchema | None = ...,
         property_keys: _abc.Iterable[_builtins.str] | None = ...,
+        properties: _abc.Iterable[Global___PropertySchema] | None = ...,
+        joins: _abc.Iterable[Global___Join] | None = ...,
+        many_out: _builtins.bool = ...,
+        many_in: _builtins.bool = ...,
+        sampled: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dst", b"dst", "src", b"src"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dst", b"dst", "edge_count", b"edge_count", "gloss", b"gloss", "property_keys", b"property_keys", "src", b"src", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dst", b"dst", "edge_count", b"edge_count", "gloss", b"gloss", "joins", b"joins", "many_in", b"many_in", "many_out", b"many_out", "properties", b"properties", "property_keys", b"property_keys", "sampled", b"sampled", "src", b"src", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -650,12 +966,17 @@ class GetSchemaResponse(_message.Message):
     RELATIONS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    UNLABELLED_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     revision: _builtins.str
     @_builtins.property
     def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___LabelSchema]: ...
     @_builtins.property
     def relations(self) -> _containers.RepeatedCompositeFieldContainer[Global___RelationSchema]: ...
+    @_builtins.property
+    def unlabelled(self) -> Global___LabelSchema:
+        """The nodes that have no label, if any have properties. In the first page."""
+
     def __init__(
         self,
         *,
@@ -663,10 +984,11 @@ class GetSchemaResponse(_message.Message):
         relations: _abc.Iterable[Global___RelationSchema] | None = ...,
         next_page_token: _builtins.str = ...,
         revision: _builtins.str = ...,
+        unlabelled: Global___LabelSchema | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["unlabelled", b"unlabelled"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "next_page_token", b"next_page_token", "relations", b"relations", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "next_page_token", b"next_page_token", "relations", b"relations", "revision", b"revision", "unlabelled", b"unlabelled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -62,6 +62,11 @@ class GraphServiceStub(object):
                 request_serializer=jev__graph_dot_v1_dot_graph__pb2.GetNeighborsRequest.SerializeToString,
                 response_deserializer=jev__graph_dot_v1_dot_graph__pb2.GetNeighborsResponse.FromString,
                 _registered_method=True)
+        self.Evaluate = channel.unary_unary(
+                '/jev_graph.v1.GraphService/Evaluate',
+                request_serializer=jev__graph_dot_v1_dot_graph__pb2.EvaluateRequest.SerializeToString,
+                response_deserializer=jev__graph_dot_v1_dot_graph__pb2.EvaluateResponse.FromString,
+                _registered_method=True)
         self.GetSchema = channel.unary_unary(
                 '/jev_graph.v1.GraphService/GetSchema',
                 request_serializer=jev__graph_dot_v1_dot_graph__pb2.GetSchemaRequest.SerializeToString,
@@ -113,8 +118,19 @@ class GraphServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Evaluate(self, request, context):
+        """Runs a query, and gives its table. One that names a label, relation type or property that the
+        graph lacks is INVALID_ARGUMENT, with the nearest names, as is one that would take too much work.
+        A later page is FAILED_PRECONDITION if the table has changed since the first.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetSchema(self, request, context):
-        """Describes a graph's labels and relation types.
+        """Describes a graph's labels and relation types, with their properties.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -149,6 +165,11 @@ def add_GraphServiceServicer_to_server(servicer, server):
                     servicer.GetNeighbors,
                     request_deserializer=jev__graph_dot_v1_dot_graph__pb2.GetNeighborsRequest.FromString,
                     response_serializer=jev__graph_dot_v1_dot_graph__pb2.GetNeighborsResponse.SerializeToString,
+            ),
+            'Evaluate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Evaluate,
+                    request_deserializer=jev__graph_dot_v1_dot_graph__pb2.EvaluateRequest.FromString,
+                    response_serializer=jev__graph_dot_v1_dot_graph__pb2.EvaluateResponse.SerializeToString,
             ),
             'GetSchema': grpc.unary_unary_rpc_method_handler(
                     servicer.GetSchema,
@@ -277,6 +298,33 @@ class GraphService(object):
             '/jev_graph.v1.GraphService/GetNeighbors',
             jev__graph_dot_v1_dot_graph__pb2.GetNeighborsRequest.SerializeToString,
             jev__graph_dot_v1_dot_graph__pb2.GetNeighborsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Evaluate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/jev_graph.v1.GraphService/Evaluate',
+            jev__graph_dot_v1_dot_graph__pb2.EvaluateRequest.SerializeToString,
+            jev__graph_dot_v1_dot_graph__pb2.EvaluateResponse.FromString,
             options,
             channel_credentials,
             insecure,

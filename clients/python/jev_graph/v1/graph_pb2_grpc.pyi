@@ -49,8 +49,16 @@ class GraphServiceStub:
     """Says which relations leave and enter sets of nodes, without fetching their neighbours."""
     GetNeighbors: _grpc.UnaryUnaryMultiCallable[_graph_pb2.GetNeighborsRequest, _graph_pb2.GetNeighborsResponse]
     """Fetches edges, and the nodes at their far ends, for a batch of queries."""
+    Evaluate: _grpc.UnaryUnaryMultiCallable[_graph_pb2.EvaluateRequest, _graph_pb2.EvaluateResponse]
+    """Runs a query, and gives its table. One that names a label, relation type or property that the
+    graph lacks is INVALID_ARGUMENT, with the nearest names, as is one that would take too much work.
+    A later page is FAILED_PRECONDITION if the table has changed since the first.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
     GetSchema: _grpc.UnaryUnaryMultiCallable[_graph_pb2.GetSchemaRequest, _graph_pb2.GetSchemaResponse]
-    """Describes a graph's labels and relation types."""
+    """Describes a graph's labels and relation types, with their properties.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
     ListGraphs: _grpc.UnaryUnaryMultiCallable[_graph_pb2.ListGraphsRequest, _graph_pb2.ListGraphsResponse]
     """Lists the graphs that the caller may use."""
 
@@ -75,8 +83,16 @@ class GraphServiceAsyncStub(GraphServiceStub):
     """Says which relations leave and enter sets of nodes, without fetching their neighbours."""
     GetNeighbors: _aio.UnaryUnaryMultiCallable[_graph_pb2.GetNeighborsRequest, _graph_pb2.GetNeighborsResponse]  # type: ignore[assignment]
     """Fetches edges, and the nodes at their far ends, for a batch of queries."""
+    Evaluate: _aio.UnaryUnaryMultiCallable[_graph_pb2.EvaluateRequest, _graph_pb2.EvaluateResponse]  # type: ignore[assignment]
+    """Runs a query, and gives its table. One that names a label, relation type or property that the
+    graph lacks is INVALID_ARGUMENT, with the nearest names, as is one that would take too much work.
+    A later page is FAILED_PRECONDITION if the table has changed since the first.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
     GetSchema: _aio.UnaryUnaryMultiCallable[_graph_pb2.GetSchemaRequest, _graph_pb2.GetSchemaResponse]  # type: ignore[assignment]
-    """Describes a graph's labels and relation types."""
+    """Describes a graph's labels and relation types, with their properties.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
     ListGraphs: _aio.UnaryUnaryMultiCallable[_graph_pb2.ListGraphsRequest, _graph_pb2.ListGraphsResponse]  # type: ignore[assignment]
     """Lists the graphs that the caller may use."""
 
@@ -124,12 +140,26 @@ class GraphServiceServicer(metaclass=_abc_1.ABCMeta):
         """Fetches edges, and the nodes at their far ends, for a batch of queries."""
 
     @_abc_1.abstractmethod
+    def Evaluate(
+        self,
+        request: _graph_pb2.EvaluateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_graph_pb2.EvaluateResponse, _abc.Awaitable[_graph_pb2.EvaluateResponse]]:
+        """Runs a query, and gives its table. One that names a label, relation type or property that the
+        graph lacks is INVALID_ARGUMENT, with the nearest names, as is one that would take too much work.
+        A later page is FAILED_PRECONDITION if the table has changed since the first.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+
+    @_abc_1.abstractmethod
     def GetSchema(
         self,
         request: _graph_pb2.GetSchemaRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_graph_pb2.GetSchemaResponse, _abc.Awaitable[_graph_pb2.GetSchemaResponse]]:
-        """Describes a graph's labels and relation types."""
+        """Describes a graph's labels and relation types, with their properties.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
 
     @_abc_1.abstractmethod
     def ListGraphs(
