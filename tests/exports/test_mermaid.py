@@ -5,7 +5,7 @@ import pytest
 from jev_graph import Edge, Node, workflow
 from tests.exports.graphs import HOSTILE, hostile_records, shown, whole
 from tests.support.graphs import write_graph
-from tests.support.processes import ROOT, invoke, missing
+from tests.support.processes import ROOT, missing, run
 
 pytestmark = pytest.mark.tools
 MERMAID = ROOT / "tests/support/mermaid/node_modules/mermaid/dist/mermaid.min.js"
@@ -34,7 +34,7 @@ def test_names_are_drawn_as_text(mermaid, hostile):
 
 def test_a_schemas_labels_and_types_are_drawn_as_text(mermaid, tmp_path):
     records = [record for record in hostile_records() if record.id not in ("typed", "parallel", "loop", "Hub")]
-    done = invoke("schema", "--graph", write_graph(tmp_path / "graph.json", records), "--format", "mermaid")
+    done = run("schema", "--graph", write_graph(tmp_path / "graph.json", records), "--format", "mermaid")
     assert done.returncode == 0, done.stderr
     nodes, edges = mermaid.evaluate(DRAW, done.stdout)
     assert sorted(nodes) == sorted([*(shown(text).strip() for text in HOSTILE), "no label"])
