@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
 
 from jev_graph import Result
 from jev_graph._exports import SUFFIXES
@@ -25,7 +26,7 @@ def _steady(message):
         elif field.name.endswith("score"):
             setattr(message, field.name, round(value, 4))
         elif field.message_type and not field.message_type.GetOptions().map_entry:
-            for each in value if field.is_repeated else [value]:
+            for each in [value] if isinstance(value, Message) else value:
                 _steady(each)
     return message
 
