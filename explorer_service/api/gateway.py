@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import grpc
 from cachetools import LRUCache
@@ -129,6 +129,13 @@ class RemoteGraph:
                 return
             request.page_token = page.next_page_token
 
+    async def evaluate(self, request: pb.EvaluateRequest) -> pb.EvaluateResponse:
+        """One page, for a request that carries its own filter."""
+        return cast(pb.EvaluateResponse, await self._call(self._gateway.stub.Evaluate, request))
+
+    async def schema_page(self, request: pb.GetSchemaRequest) -> pb.GetSchemaResponse:
+        return cast(pb.GetSchemaResponse, await self._call(self._gateway.stub.GetSchema, request))
+
     async def start(self, question: str | None, limit: int, ahead: int = 0) -> Start:
         stub = self._gateway.stub
         if question is None:
@@ -160,7 +167,7 @@ class RemoteGraph:
             return schema
         labels: set[str] = set()
         relations = {}
-        async for page in self._pages(self._gateway.stub.GetSchema, pb.GetSchemaRequest()):
+        async for page in self._pages(self._gateway.stub.GetSchema, pb.GetSchemaRequest(brief=True)):
             labels.update(label.label for label in page.labels)
             for r in page.relations:
                 relations[r.type] = Relation(r.edge_count, r.gloss, _end(r.src), _end(r.dst), tuple(r.property_keys))

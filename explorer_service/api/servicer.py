@@ -1,15 +1,15 @@
-"""ExplorerService: makes a request a run, and streams its events."""
+"""ExplorerService: makes a request a run, and streams its events. Queries go on to the graph service."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
 from structlog.contextvars import bound_contextvars
 
 from explorer_service import metrics
-from explorer_service.api.gateway import Gateway
+from explorer_service.api.gateway import Gateway, RemoteGraph
 from explorer_service.api.planning import make_plan, usable_seconds
 from explorer_service.api.steer_call import read_start
 from explorer_service.deciders.registry import Deciders
@@ -17,10 +17,11 @@ from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.loop import Run
 from explorer_service.exploration.steering import Helm
 from explorer_service.settings import ExplorerConfig
-from jev_graph import Event, ResourceExhaustedError
+from jev_graph import DeadlineExceededError, Event, ResourceExhaustedError, UnavailableError
 from jev_graph._shared.wire import enum_word
 from jev_graph.v1 import event_pb2, explorer_pb2_grpc
 from jev_graph.v1.explorer_pb2 import ExploreRequest, ExploreResponse, SteerRequest, SteerResponse
+from jev_graph.v1.graph_pb2 import EvaluateRequest, EvaluateResponse, GetSchemaRequest, GetSchemaResponse
 from service_runtime.auth import current_caller
 from service_runtime.logs import log
 from service_runtime.server import Service
@@ -35,7 +36,7 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
         self.gateway = gateway
         self.deciders = deciders
         self._runs: set[Run] = set()
-        # Those of other services' calls, which a drain ends too.
+        # Those of the calls that are not runs, which a drain ends too.
         self.clocks: set[Clock] = set()
 
     def service(self) -> Service:
@@ -67,6 +68,33 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
         request, helm = await read_start(requests, self.config)
         left = context.time_remaining()
         await self.explore(request, lambda event: context.write(SteerResponse(event=event)), left, helm)
+
+    async def Evaluate(self, request: EvaluateRequest, context: RpcContext) -> EvaluateResponse:
+        async with self._forwarding(request, context) as graph:
+            return await graph.evaluate(request)
+
+    async def GetSchema(self, request: GetSchemaRequest, context: RpcContext) -> GetSchemaResponse:
+        async with self._forwarding(request, context) as graph:
+            return await graph.schema_page(request)
+
+    @asynccontextmanager
+    async def _forwarding(
+        self, request: EvaluateRequest | GetSchemaRequest, context: RpcContext
+    ) -> AsyncIterator[RemoteGraph]:
+        """The request's graph, until the caller's deadline, this replica's limit of time or a drain."""
+        seconds = min(self.config.limits.timeout_seconds, usable_seconds(context.time_remaining()))
+        clock = Clock(seconds)
+        self.clocks.add(clock)
+        try:
+            async with clock.running():
+                yield self.gateway.graph(request.graph, request.filter, clock)
+        except TimeoutError:
+            if clock.interrupted:
+                raise UnavailableError("SHUTTING_DOWN", "this replica is shutting down") from None
+            message = f"the graph service did not finish in {seconds:.3g} seconds"
+            raise DeadlineExceededError("DEADLINE_EXCEEDED", message) from None
+        finally:
+            self.clocks.discard(clock)
 
     async def explore(
         self, request: ExploreRequest, send: Send, seconds_left: float | None = None, helm: Helm | None = None

@@ -15,12 +15,13 @@ from jev_graph._errors import (
 from jev_graph._findings import Answer, Cut, Path, Stats, VisitedNode
 from jev_graph._model import Edge, Node, Seed, Step, Value
 from jev_graph._recording import JsonlRecorder
-from jev_graph._request import ExploreOptions
+from jev_graph._request import ExploreOptions, FilterOptions
 from jev_graph._result import Result
 from jev_graph._shared.channels import Tls
 from jev_graph._steering import Offer, Pause
 from jev_graph._subscribers import ConsoleSubscriber, MetricsSubscriber, TraceNode, TraceSubscriber
 from jev_graph._subscription import Subscriber, Subscription
+from jev_graph._table import NodeCell, Proof, Table
 from jev_graph.v1.event_pb2 import Event
 
 __all__ = [
@@ -34,16 +35,19 @@ __all__ = [
     "Event",
     "ExploreOptions",
     "FailedPreconditionError",
+    "FilterOptions",
     "InvalidArgumentError",
     "JevGraphError",
     "JsonlRecorder",
     "MetricsSubscriber",
     "Node",
+    "NodeCell",
     "NotFoundError",
     "Offer",
     "Path",
     "Pause",
     "PermissionDeniedError",
+    "Proof",
     "ResourceExhaustedError",
     "Result",
     "Seed",
@@ -51,6 +55,7 @@ __all__ = [
     "Step",
     "Subscriber",
     "Subscription",
+    "Table",
     "Tls",
     "TraceNode",
     "TraceSubscriber",

@@ -9,13 +9,17 @@ from typing import Any, Self, Unpack, cast
 import grpc
 
 from jev_graph._errors import from_rpc_error
-from jev_graph._request import ExploreOptions, build_request, rpc_timeout, steer_start
+from jev_graph._paging import Pages, merged_schema, schema_pages, table_pages
+from jev_graph._request import ExploreOptions, FilterOptions, build_request, rpc_timeout, steer_start
 from jev_graph._result import Result
 from jev_graph._shared.channels import Tls, bearer, open_async_channel, open_channel
 from jev_graph._steering import Pause, PauseReader, Reply, steering_request
 from jev_graph._subscription import QUEUE_SIZE, Subscriber, Subscription
+from jev_graph._table import Table
+from jev_graph.query._reading import AnyQuery
 from jev_graph.v1.event_pb2 import Event
 from jev_graph.v1.explorer_pb2_grpc import ExplorerServiceStub
+from jev_graph.v1.graph_pb2 import GetSchemaResponse
 
 
 class _Explorer:
@@ -90,6 +94,37 @@ class Client(_Explorer):
     ) -> Result:
         return Result.from_events(self.stream(question, graph=graph, decider=decider, **options))
 
+    def query(
+        self,
+        query: AnyQuery,
+        *,
+        graph: str = "",
+        max_rows: int | None = None,
+        proofs: int = 0,
+        timeout_seconds: float | None = None,
+        **options: Unpack[FilterOptions],
+    ) -> Table:
+        """Runs a query from `jev_graph.query`, a Query message, or a dict of one in protobuf JSON.
+
+        The table has at most `max_rows` rows, 1,000 by default. The first `proofs` of them come with a proof.
+        """
+        pages = table_pages(query, graph, max_rows, proofs, timeout_seconds, options)
+        return Table._from_pages(self._read(self._stub.Evaluate, pages))
+
+    def schema(
+        self, *, graph: str = "", timeout_seconds: float | None = None, **options: Unpack[FilterOptions]
+    ) -> GetSchemaResponse:
+        """The graph's labels and relation types, with their properties."""
+        return merged_schema(self._read(self._stub.GetSchema, schema_pages(graph, timeout_seconds, options)))
+
+    def _read(self, method: Any, pages: Pages) -> list[Any]:
+        try:
+            for request, seconds in pages.requests():
+                pages.received.append(method(request, timeout=seconds, metadata=self._metadata))
+        except grpc.RpcError as error:
+            raise from_rpc_error(error, self._peer) from None
+        return pages.received
+
     def close(self) -> None:
         self._channel.close()
         self._unsubscribe()
@@ -148,6 +183,37 @@ class AsyncClient(_Explorer):
     ) -> Result:
         events = self.stream(question, graph=graph, decider=decider, **options)
         return Result.from_events([event async for event in events])
+
+    async def query(
+        self,
+        query: AnyQuery,
+        *,
+        graph: str = "",
+        max_rows: int | None = None,
+        proofs: int = 0,
+        timeout_seconds: float | None = None,
+        **options: Unpack[FilterOptions],
+    ) -> Table:
+        """Runs a query from `jev_graph.query`, a Query message, or a dict of one in protobuf JSON.
+
+        The table has at most `max_rows` rows, 1,000 by default. The first `proofs` of them come with a proof.
+        """
+        pages = table_pages(query, graph, max_rows, proofs, timeout_seconds, options)
+        return Table._from_pages(await self._read(self._stub.Evaluate, pages))
+
+    async def schema(
+        self, *, graph: str = "", timeout_seconds: float | None = None, **options: Unpack[FilterOptions]
+    ) -> GetSchemaResponse:
+        """The graph's labels and relation types, with their properties."""
+        return merged_schema(await self._read(self._stub.GetSchema, schema_pages(graph, timeout_seconds, options)))
+
+    async def _read(self, method: Any, pages: Pages) -> list[Any]:
+        try:
+            for request, seconds in pages.requests():
+                pages.received.append(await method(request, timeout=seconds, metadata=self._metadata))
+        except grpc.RpcError as error:
+            raise from_rpc_error(error, self._peer) from None
+        return pages.received
 
     async def close(self) -> None:
         await self._channel.close()

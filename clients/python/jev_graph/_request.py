@@ -1,8 +1,10 @@
-"""The options of an exploration, and the request that carries them."""
+"""The options of a call, and the request that carries them."""
 
 import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
+
+from google.protobuf.message import DecodeError, EncodeError
 
 from jev_graph._errors import InvalidArgumentError
 from jev_graph._steering import Pause, Reply
@@ -43,21 +45,49 @@ class ExploreOptions(TypedDict, total=False):
     pause_seconds: float
 
 
-def build_request(question: str, graph: str, decider: str, options: ExploreOptions) -> explorer_pb2.ExploreRequest:
-    if unknown := sorted(set(options) - set(ExploreOptions.__annotations__)):
+class FilterOptions(TypedDict, total=False):
+    """The part of a graph that a query or a schema sees: the fields of Filter."""
+
+    relations: Sequence[str]
+    exclude_relations: Sequence[str]
+    labels: Sequence[str]
+    exclude_labels: Sequence[str]
+    scopes: Sequence[model_pb2.Scope]
+
+
+def _check_names(options: Mapping[str, object], known: type) -> None:
+    if unknown := sorted(set(options) - set(known.__annotations__)):
         raise TypeError(f"unknown option {unknown[0]!r}")
+
+
+def set_field(message: Any, name: str, value: object) -> None:
+    if isinstance(value, str) and not isinstance(getattr(message, name), str | int | float):
+        raise InvalidArgumentError("INVALID_REQUEST", f"{name} takes a list of strings, not one string")
+    try:
+        message.MergeFrom(type(message)(**{name: value}))
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError("INVALID_REQUEST", f"{name} is not valid: {error}") from None
+    except (DecodeError, EncodeError):
+        raise InvalidArgumentError("INVALID_REQUEST", f"{name} is nested too deeply") from None
+
+
+def build_filter(options: FilterOptions) -> model_pb2.Filter | None:
+    _check_names(options, FilterOptions)
+    wanted = model_pb2.Filter()
+    for name, value in options.items():
+        set_field(wanted, name, value)
+    return wanted if wanted.ListFields() else None
+
+
+def build_request(question: str, graph: str, decider: str, options: ExploreOptions) -> explorer_pb2.ExploreRequest:
+    _check_names(options, ExploreOptions)
     request = explorer_pb2.ExploreRequest()
     fields: dict[str, Any] = {"question": question, "graph": graph, "decider": decider, **options}
     for name, value in fields.items():
         if name in _STEERING:
             continue
         message = request.budget if name in _BUDGET else request.filter if name in _FILTER else request
-        if isinstance(value, str) and message.DESCRIPTOR.fields_by_name[name].is_repeated:
-            raise InvalidArgumentError("INVALID_REQUEST", f"{name} takes a list of strings, not one string")
-        try:
-            message.MergeFrom(type(message)(**{name: value}))  # type: ignore[arg-type]
-        except (TypeError, ValueError) as error:
-            raise InvalidArgumentError("INVALID_REQUEST", f"{name} is not valid: {error}") from None
+        set_field(message, name, value)
     return request
 
 

@@ -9,17 +9,21 @@ from jev_graph._recording import read_recording
 from jev_graph._request import build_request
 from jev_graph._steering import Reply
 from jev_graph._subscription import QUEUE_SIZE
+from jev_graph._table import Cell
+from jev_graph.query._reading import query_message
 
 __all__ = [
     "DOMAIN",
     "QUEUE_SIZE",
     "SUFFIXES",
+    "Cell",
     "Match",
     "Reply",
     "build_request",
     "event_json",
     "from_rpc_error",
     "live_page",
+    "query_message",
     "read_recording",
     "result_lines",
     "value_text",

@@ -1,0 +1,58 @@
+"""The reads that come in pages, apart from how each page is sent for."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from jev_graph._errors import InvalidArgumentError
+from jev_graph._request import FilterOptions, build_filter, set_field
+from jev_graph.query._reading import AnyQuery, query_message
+from jev_graph.v1 import graph_pb2
+
+# Longer than a server allows by default, so that the server's own error arrives.
+_DEFAULT_SECONDS = 310.0
+# gRPC takes a deadline that is too far off for one that has passed.
+_MOST_SECONDS = 86_400.0
+
+
+class Pages:
+    """One read. Its time limit is for all the pages together."""
+
+    def __init__(self, request: Any, timeout_seconds: float | None) -> None:
+        seconds = _DEFAULT_SECONDS if timeout_seconds is None else timeout_seconds
+        if not seconds > 0:
+            raise InvalidArgumentError("INVALID_REQUEST", "timeout_seconds must be more than 0")
+        self._request = request
+        self._deadline = time.monotonic() + min(seconds, _MOST_SECONDS)
+        self.received: list[Any] = []
+
+    def requests(self) -> Iterator[tuple[Any, float]]:
+        """Each request, with the seconds left. Add its reply to `received` before taking the next."""
+        while True:
+            yield self._request, self._deadline - time.monotonic()
+            self._request.page_token = self.received[-1].next_page_token
+            if not self._request.page_token:
+                return
+
+
+def table_pages(
+    query: AnyQuery, graph: str, max_rows: int | None, proofs: int, seconds: float | None, options: FilterOptions
+) -> Pages:
+    request = graph_pb2.EvaluateRequest(filter=build_filter(options))
+    for name, value in {"query": query_message(query), "graph": graph, "max_rows": max_rows, "proofs": proofs}.items():
+        set_field(request, name, value)
+    return Pages(request, seconds)
+
+
+def schema_pages(graph: str, seconds: float | None, options: FilterOptions) -> Pages:
+    request = graph_pb2.GetSchemaRequest(filter=build_filter(options))
+    set_field(request, "graph", graph)
+    return Pages(request, seconds)
+
+
+def merged_schema(pages: Sequence[graph_pb2.GetSchemaResponse]) -> graph_pb2.GetSchemaResponse:
+    schema = graph_pb2.GetSchemaResponse()
+    for page in pages:
+        schema.MergeFrom(page)
+    schema.ClearField("next_page_token")
+    return schema
