@@ -51,7 +51,7 @@ def test_a_query_reads_as_english(wording):
     ("relation", "forward", "backward"),
     [
         ("SUPPLIES", "supplies a firm", "is supplied by a shop"),
-        ("FOUNDED", "founded a firm", "is founded by a shop"),
+        ("FOUNDED", "founded a firm", "was founded by a shop"),
         ("MADE_BY", "is made by a firm", "made a shop"),
         ("basedIn", "is based in a firm", "a shop is based in"),
         ("customer_id", "has a firm as customer", "is the customer of a shop"),

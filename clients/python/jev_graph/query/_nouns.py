@@ -44,7 +44,7 @@ def with_s(word: str) -> str:
 def without_s(word: str) -> str:
     if word.endswith("ies") and len(word) > len("ties"):
         return word[:-3] + "y"
-    return word[:-2] if word.endswith(("sses", "xes", "ches", "shes", "oes", "tuses", "puses")) else word[:-1]
+    return word[:-2] if word.endswith(("sses", "xes", "ches", "shes", "oes", "tuses", "puses", "buses")) else word[:-1]
 
 
 def singular(label: str) -> str:
@@ -59,7 +59,7 @@ def plural(noun: str) -> str:
     before, space, last = noun.rpartition(" ")
     if last in _UNCOUNTED or not re.search("[a-z]$", last):
         return noun
-    return before + space + (_PLURALS.get(last) or with_s(last))
+    return before + space + (_PLURALS.get(last) or with_s(last.removesuffix("is") if last.endswith("sis") else last))
 
 
 def is_person(noun: str) -> bool:

@@ -145,7 +145,7 @@ class Phrases:
         self.nesting += 2
         predicate = self._predicate(link.src, verb, link.dst, False, negated, closed=True)
         self.nesting -= 2
-        return f"{'optionally ' * link.step.optional}{subject} {predicate}{self._provisos(link)}"
+        return f"{subject}{' optionally' * link.step.optional} {predicate}{self._provisos(link)}"
 
     def remainder(self) -> str:
         """All that is still unsaid, as sentences."""

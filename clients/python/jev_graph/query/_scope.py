@@ -128,7 +128,7 @@ class Scope:
                 required += _conjuncts(link.step)
                 continue
             for condition in _conjuncts(link.step):
-                about_end = self.things_in(condition) == [link.end]
+                about_end = link.end in self.nodes and self.things_in(condition) == [link.end]
                 (link.end.conditions if about_end else link.conditions).append(condition)
         for condition in required:
             things = self.things_in(condition)

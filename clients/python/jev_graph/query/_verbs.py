@@ -6,7 +6,7 @@ from typing import Literal
 from jev_graph.query._nouns import ends_in_s, listed, quoted, singular, with_article, with_s, without_s, words
 
 PREPOSITIONS = frozenset(
-    "about after against as at before by for from in into near of on over since to under until with within".split()
+    "about after against as at before by for from in into near of on over since to under until via with within".split()
 )
 # Each is a verb's base form, past and participle.
 _IRREGULAR = [
@@ -20,7 +20,7 @@ _PARTICIPLES = {form: participle for base, past, participle in _IRREGULAR for fo
 _PASTS = {form: past for _, past, participle in _IRREGULAR for form in (past, participle)}
 # Verbs that are met without an ending. Any other bare word is taken for a noun.
 _BARE = frozenset(
-    """attend belong contain depend follow include like live love manage own participate play report require serve
+    """attend belong contain depend follow include like live love manage own participate play report require serve ship
     study supply use visit work""".split()
 ) | {base for base, _, _ in _IRREGULAR}
 # Before a preposition these are active ("studied at"), and other past forms are passive ("based in").
@@ -36,7 +36,7 @@ _KEY_SUFFIXES = ("id", "ids", "key", "fk")
 class Verb:
     """What stands between a subject and its object. `inverse` swaps the two, where English has a way."""
 
-    tense: Literal["be", "present", "past"]
+    tense: Literal["be", "was", "present", "past"]
     head: str = ""
     rest: str = ""
     inverse: "Verb | None" = None
@@ -48,6 +48,8 @@ class Verb:
     def form(self, many: bool, negated: bool = False) -> str:
         if self.tense == "be":
             start = ("are" if many else "is") + " not" * negated
+        elif self.tense == "was":
+            start = ("were" if many else "was") + " not" * negated
         elif self.tense == "past" and negated:
             start = f"{'have' if many else 'has'} not {_participle(self.head)}"
         elif self.tense == "past":
@@ -81,12 +83,13 @@ def _having(role: str) -> Verb:
 
 
 def _linked(types: list[str]) -> Verb:
-    by = f"linked by {listed([quoted(name) for name in types], 'or')}" if types else "linked"
+    names = [quoted(" ".join(words(name)) or name) for name in types]
+    by = f"linked by {listed(names, 'or')}" if types else "linked"
     return _being(f"{by} to", _being(f"{by} from"))
 
 
 def _acting(head: str, after: list[str]) -> Verb:
-    passive = None if after else _being(f"{_participle(head)} by")
+    passive = None if after else Verb("was" if is_past(head) else "be", rest=f"{_participle(head)} by")
     return Verb("past" if is_past(head) else "present", head, " ".join(after), passive)
 
 
@@ -123,9 +126,11 @@ def _verb(name: str, object_noun: str) -> Verb:
         after.pop()
     phrase = " ".join([first, *after])
     if first in PREPOSITIONS:
-        return _being(phrase)
+        return _being(phrase) if phrase.split()[-1] in PREPOSITIONS else _linked([name])
     if after and after[-1] not in PREPOSITIONS:
         return _linked([name]) if is_verb else _having(phrase)
+    if first == "born":
+        return Verb("was", rest=phrase)
     if is_past(first) and after == ["by"]:
         return _being(phrase, Verb("past", first))
     if is_past(first) and after and first not in _INTRANSITIVE:
