@@ -20,6 +20,7 @@ PINNED = Path(__file__).with_name("surface.txt")
 _PACKAGES = (
     "jev_graph",
     "jev_graph.memory",
+    "jev_graph.query",
     "jev_graph.workflow",
     "jev_graph_app",
     "explorer_service",
@@ -52,7 +53,10 @@ def _class(name, kind):
     if issubclass(kind, BaseModel):
         fields, members = kind.model_fields, members - {"model_config"}
     elif not typing.is_typeddict(kind) and typing.Protocol not in kind.__bases__:
-        yield from list(_function(name, kind.__new__ if issubclass(kind, tuple) else kind.__init__))[1:]
+        _, *making = _function(name, kind.__new__ if issubclass(kind, tuple) else kind.__init__)
+        # A class that takes a private argument is made only by the library.
+        if issubclass(kind, tuple) or "(_" not in making[0]:
+            yield from making
     written = (inspect.getsource(base) for base in ours)
     fields = {*fields, *(field for text in written for field in re.findall(r"^ +self\.(\w+)(?::.*)? = ", text, re.M))}
     yield from (f"field {name}.{field}" for field in fields if not field.startswith("_"))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jev_graph_app.cli import config, explore, memory, quality, repl, replay, serve, stores, ui, workflow
+from jev_graph_app.cli import config, explore, memory, quality, query, repl, replay, serve, stores, ui, workflow
 
 app = typer.Typer(
     help="Answers questions by walking a knowledge graph.",
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(explore.explore)
+app.command()(query.query)
 app.command()(repl.repl)
 app.command()(replay.replay)
 app.command()(ui.ui)
