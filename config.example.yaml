@@ -18,6 +18,7 @@ store:
   database: null             # Neo4j's (or NEO4J_DATABASE); null for its default
   languages: [en]            # which RDF literals give a node's name, in order of preference
   scan_text: true            # SPARQL: scan literals for partial names; turn off for a large store
+  date_order: null           # day_first or month_first, for dates such as 6/08/2017 where the data does not tell
   columns: {src: null, dst: null, type: null, id: null, labels: null}   # for tables with unusual headers
   naming:
     # The first of these that a node has is its name. The others are aliases.
@@ -165,6 +166,9 @@ graph_service:
   max_connection_age_seconds: 60   # how often explorers look for new replicas
   max_text_bytes: 8192       # in a seed lookup
   max_ids: 100000            # in one request
+  max_rows: 100000           # in a query's table
+  max_query_seconds: 30
+  max_query_work: 10000000   # nodes, edges and partial matches, where the store does not run the query
   max_write_items: 10000
   max_write_bytes: 4194304
 

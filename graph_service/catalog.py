@@ -6,8 +6,10 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from typing import cast
 
+from graph_service.query.profile.cache import Profiles
 from graph_service.seeds import SeedResolver
 from graph_service.seeds.lexical import LexicalResolver
+from graph_service.seeds.values import ValueFinder
 from graph_service.settings import StoreSettings
 from graph_service.stores import GraphStore, Outline, WritableStore
 from graph_service.stores.measured import MeasuredStore
@@ -32,6 +34,9 @@ class Graph:
             raise InvalidArgumentError("READ_ONLY", f"store.writable is set, but a {type(store).__name__} is read-only")
         self.writer = cast(WritableStore, self.store) if settings.writable else None
         self.resolver = resolver or _resolver(settings)
+        self.profiles = Profiles(self.store, self.outline)
+        self.values = ValueFinder()
+        self.date_order = settings.date_order
         self._glosses = settings.glosses
         self._outline: tuple[str, float, Outline] | None = None
         self._reading = asyncio.Lock()
@@ -110,6 +115,7 @@ async def open_catalog(
                 store = open_store(graph_settings)
                 stack.push_async_callback(store.close)
             graphs[name] = graph = Graph(name, store, graph_settings, resolver)
+            stack.push_async_callback(graph.profiles.close)
             if graph_settings.seeds.embedding:
                 from graph_service.seeds.embedding import EmbeddingResolver
 

@@ -1,7 +1,7 @@
 """The graph service's settings."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PlainSerializer, SecretStr
 
@@ -48,6 +48,7 @@ class StoreSettings(Settings):
     database: str | None = None
     languages: tuple[Annotated[str, Field(pattern=r"^[A-Za-z]+(-[A-Za-z0-9]+)*$")], ...] = ("en",)
     scan_text: bool = True
+    date_order: Literal["day_first", "month_first"] | None = None
     columns: ColumnSettings = ColumnSettings()
     naming: Naming = Naming()
     glosses: dict[str, str] = {}  # noqa: RUF012
@@ -59,5 +60,8 @@ class GraphServerSettings(ServerSettings):
     max_text_bytes: Positive = 8_192
     max_connection_age_seconds: Positive = 60
     max_ids: Positive = 100_000
+    max_rows: Positive = 100_000
+    max_query_seconds: Annotated[float, Field(gt=0, le=86_400)] = 30
+    max_query_work: Positive = 10_000_000
     max_write_items: Positive = 10_000
     max_write_bytes: Positive = 4 << 20

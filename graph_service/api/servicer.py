@@ -2,12 +2,15 @@
 
 from functools import partial
 
+from graph_service.api.evaluating import Evaluator
 from graph_service.api.filters import read_filter
 from graph_service.api.paging import Pager, page_of
 from graph_service.catalog import Catalog
 from graph_service.query.neighbors import START, NeighborPage
-from graph_service.query.schema import describe
+from graph_service.query.profile import UNLABELLED
+from graph_service.query.schema import describe, describe_label
 from graph_service.query.survey import summarize
+from graph_service.seeds.values import Mention
 from graph_service.settings import GraphServerSettings
 from graph_service.stores.filtered import filtered
 from jev_graph import InvalidArgumentError
@@ -28,10 +31,16 @@ def _add_if_small(response: M, more: M) -> None:
         response.MergeFrom(more)
 
 
+def _mention_message(mention: Mention, text: str) -> pb.ValueMention:
+    start, end = mention.start, mention.end
+    return pb.ValueMention(**mention.held._asdict(), mention=text[start:end], start=start, end=end, score=mention.score)
+
+
 class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
     def __init__(self, catalog: Catalog, settings: GraphServerSettings) -> None:
         self._catalog = catalog
         self._settings = settings
+        self._evaluator = Evaluator(settings)
 
     def service(self) -> Service:
         return Service("jev_graph.v1.GraphService", partial(graph_pb2_grpc.add_GraphServiceServicer_to_server, self))
@@ -52,6 +61,9 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
             warnings=found.warnings,
             revision=revision,
         )
+        if request.values:
+            mentions = await graph.values.find(request.text, store, await graph.profiles.get(revision, wanted))
+            response.values.extend(_mention_message(mention, request.text) for mention in mentions)
         if ids := [seed.node_id for seed in response.seeds[: request.survey_seeds]]:
             nodes = map(node_message, (await store.get_nodes(ids)).values())
             groups = await summarize(graph.store, [[node_id] for node_id in ids], 0, wanted)
@@ -104,17 +116,25 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         response.revision = await store.revision()
         return response
 
+    async def Evaluate(self, request: pb.EvaluateRequest, context: RpcContext) -> pb.EvaluateResponse:
+        return await self._evaluator.page(self._catalog.find(request.graph), request)
+
     async def GetSchema(self, request: pb.GetSchemaRequest, context: RpcContext) -> pb.GetSchemaResponse:
         graph = self._catalog.find(request.graph)
-        pager = Pager(request, (0,))
+        wanted, pager = read_filter(request.filter, graph.store), Pager(request, (0,))
         revision = await graph.store.revision()
-        page, token = page_of(pager, await describe(graph.store, await graph.outline(revision)))
-        return pb.GetSchemaResponse(
+        profile = None if request.brief and not wanted else await graph.profiles.get(revision, wanted)
+        store, outline = filtered(graph.store, wanted.starts), await graph.outline(revision)
+        page, token = page_of(pager, await describe(store, outline, profile, graph.date_order))
+        response = pb.GetSchemaResponse(
             labels=[item for item in page if isinstance(item, pb.LabelSchema)],
             relations=[item for item in page if isinstance(item, pb.RelationSchema)],
             next_page_token=token,
             revision=revision,
         )
+        if profile and profile.labels[UNLABELLED].properties and not request.page_token:
+            response.unlabelled.CopyFrom(describe_label(UNLABELLED, profile, outline, graph.date_order))
+        return response
 
     async def ListGraphs(self, request: pb.ListGraphsRequest, context: RpcContext) -> pb.ListGraphsResponse:
         pager = Pager(request, (0,))

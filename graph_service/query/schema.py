@@ -1,17 +1,23 @@
-"""Describes a graph's relation types from the example edges in its outline."""
+"""Describes a graph's labels and relation types, from its outline and its profile."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from graph_service.query.profile import UNLABELLED, Holders, Profile
+from graph_service.query.profile.properties import PropertyProfile
+from graph_service.query.tree import DateForms
 from graph_service.stores import GraphStore, Outline
 from graph_service.stores.naming import Naming
 from jev_graph import Node
+from jev_graph._shared.wire import write_value
 from jev_graph.v1 import graph_pb2 as pb
 
 # Shared among the types, so that a graph with thousands of them still has a small schema.
 _EXAMPLE_EDGES = 4_096
 _MOST_NAME_CHARACTERS = 80
 _MOST_KEYS = 200
+_MOST_PROPERTIES, _EXAMPLE_VALUES, _MOST_GLOSS_CHARACTERS = 1_000, 5, 300
 
 
 def _keys(records: Iterable[Iterable[str]]) -> list[str]:
@@ -28,20 +34,79 @@ def _end(nodes: Sequence[Node], naming: Naming) -> pb.EndSchema:
     )
 
 
-async def describe(store: GraphStore, outline: Outline) -> list[pb.LabelSchema | pb.RelationSchema]:
-    share = max(_EXAMPLE_EDGES // max(len(outline.relations), 1), 2)
-    examples = {name: relation.examples[:share] for name, relation in sorted(outline.relations.items())}
-    nodes = await store.get_nodes(sorted({end for edges in examples.values() for e in edges for end in (e.src, e.dst)}))
-    labels = [pb.LabelSchema(label=label, node_count=count) for label, count in sorted(outline.labels.items())]
-    relations = [
-        pb.RelationSchema(
-            type=name,
-            edge_count=outline.relations[name].count,
-            gloss=outline.glosses.get(name, ""),
-            src=_end([nodes[edge.src] for edge in edges if edge.src in nodes], store.naming),
-            dst=_end([nodes[edge.dst] for edge in edges if edge.dst in nodes], store.naming),
-            property_keys=_keys(edge.properties for edge in edges),
-        )
-        for name, edges in examples.items()
+def _property(key: str, values: PropertyProfile, seen: int, gloss: str, order: DateForms | None) -> pb.PropertySchema:
+    kind = values.kind if values.holders else None
+    message = pb.PropertySchema(
+        key=key[:_MOST_KEYS],
+        type=pb.PropertyType.Value(f"PROPERTY_TYPE_{(kind or 'unspecified').upper()}"),
+        in_text=values.in_text(kind),
+        ambiguous_dates=kind == "date" and values.date_forms(order) is None,
+        lists=values.lists,
+        present=min(values.holders / max(seen, 1), 1),
+        distinct_values=len(values.values),
+        gloss=gloss[:_MOST_GLOSS_CHARACTERS],
+    )
+    if extremes := values.extremes(order):
+        write_value(extremes[0], message.least)
+        write_value(extremes[1], message.greatest)
+    for (_, value), _ in values.values.most_common(_EXAMPLE_VALUES):
+        write_value(value[:_MOST_NAME_CHARACTERS] if isinstance(value, str) else value, message.examples.add())
+    return message
+
+
+def _properties(owner: str, holders: Holders, outline: Outline, order: DateForms | None) -> list[pb.PropertySchema]:
+    return [
+        _property(key, values, holders.seen, outline.glosses.get(f"{owner}.{key}", ""), order)
+        for key, values in sorted(holders.properties.items())[:_MOST_PROPERTIES]
     ]
-    return [*labels, *relations]
+
+
+def describe_label(label: str, profile: Profile, outline: Outline, order: DateForms | None) -> pb.LabelSchema:
+    holders = profile.labels[label]
+    return pb.LabelSchema(
+        label=label,
+        node_count=holders.count,
+        properties=_properties(label, holders, outline, order),
+        sampled=holders.sampled,
+        gloss=outline.glosses.get(label, ""),
+    )
+
+
+def _add_profile(message: pb.RelationSchema, profile: Profile, outline: Outline, order: DateForms | None) -> None:
+    relation = profile.relations[message.type]
+    message.edge_count, message.sampled = relation.count, relation.sampled
+    message.many_out, message.many_in = relation.many_out, relation.many_in
+    message.properties.extend(_properties(message.type, relation, outline, order))
+    message.joins.extend(pb.Join(src_label=a, dst_label=b) for (a, b), _ in relation.joins.most_common(_MOST_KEYS))
+
+
+async def describe(
+    store: GraphStore, outline: Outline, profile: Profile | None, order: DateForms | None
+) -> list[pb.LabelSchema | pb.RelationSchema]:
+    """`store` and `profile` hold only what the caller may see. With no profile, that must be the whole graph."""
+    names = sorted(outline.relations.keys() & (profile or outline).relations.keys())
+    share = max(_EXAMPLE_EDGES // max(len(names), 1), 2)
+    examples = {name: outline.relations[name].examples[:share] for name in names}
+    nodes = await store.get_nodes(sorted({end for edges in examples.values() for e in edges for end in (e.src, e.dst)}))
+    relations = []
+    for name in names:
+        edges = [edge for edge in examples[name] if edge.src in nodes and edge.dst in nodes]
+        relations.append(
+            pb.RelationSchema(
+                type=name,
+                edge_count=outline.relations[name].count,
+                gloss=outline.glosses.get(name, ""),
+                src=_end([nodes[edge.src] for edge in edges], store.naming),
+                dst=_end([nodes[edge.dst] for edge in edges], store.naming),
+                property_keys=_keys(edge.properties for edge in edges),
+            )
+        )
+    if profile is None:
+        return [*(pb.LabelSchema(label=label, node_count=n) for label, n in sorted(outline.labels.items())), *relations]
+
+    def detail() -> list[pb.LabelSchema]:
+        for relation in relations:
+            _add_profile(relation, profile, outline, order)
+        return [describe_label(label, profile, outline, order) for label in profile.labels if label != UNLABELLED]
+
+    return [*await asyncio.to_thread(detail), *relations]

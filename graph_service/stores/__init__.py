@@ -2,12 +2,13 @@
 
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Protocol, cast, runtime_checkable
 
+from graph_service.query.tree import Query
 from graph_service.stores.batch import Batch, Changes
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import Naming
-from jev_graph import Edge, Node, Step
+from jev_graph import Edge, Node, Step, Value
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,31 @@ class ScopedStore(Protocol):
 
     async def passing(self, ids: Sequence[str], allowed: NodeFilter) -> Collection[str]:
         """The ids of the nodes that pass the filter, scopes and all."""
+
+
+class QueryStore(Protocol):
+    """What a built-in store adds to run queries itself."""
+
+    async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
+        """The first `most` of the reference evaluator's rows, or None to leave this query to it.
+
+        Rows that tie may come in any order. A node or an edge is its id. Cancelling the call stops its work.
+        """
+
+
+class SampledStore(Protocol):
+    """What a built-in store adds to be profiled on more than its first nodes."""
+
+    async def sample_nodes(self, label: str, limit: int) -> Sequence[Node]:
+        """About `limit` nodes spread over the label, or all if there are no more."""
+
+
+def runs_queries(store: GraphStore) -> bool:
+    return hasattr(store, "push_down")
+
+
+async def push_down(store: GraphStore, query: Query, most: int) -> list[list[Value]] | None:
+    return await cast(QueryStore, store).push_down(query, most) if runs_queries(store) else None
 
 
 async def all_nodes(store: GraphStore) -> AsyncIterator[Node]:

@@ -11,7 +11,7 @@ from typing import Any
 from graph_service.stores.sqlite.edge_ids import ODD
 from jev_graph import FailedPreconditionError, Node
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"JEVG")
 # The first with JSON functions in every build, and with the -> operator.
 _LEAST_LIBRARY = (3, 38)
@@ -20,6 +20,8 @@ _MAGIC = b"SQLite format 3\0"
 
 EDGES_IN = "CREATE INDEX edges_in ON edges (dst, type, src, own_id)"
 BY_DIRECTION = {"out": "INDEXED BY sqlite_autoindex_edges_1", "in": "INDEXED BY edges_in"}
+# Version 1 lacks it.
+_LABELLED = "CREATE TABLE labelled (label TEXT, id TEXT, key INTEGER NOT NULL, PRIMARY KEY (label, id)) WITHOUT ROWID"
 TABLES = (
     # revision, naming and glosses, each as JSON.
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
@@ -37,6 +39,7 @@ TABLES = (
     ) WITHOUT ROWID""",
     "CREATE TABLE relations (type TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID",
     "CREATE TABLE labels (label TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID",
+    _LABELLED,
     "CREATE TABLE examples (type TEXT, edge TEXT, PRIMARY KEY (type, edge)) WITHOUT ROWID",
     "CREATE TABLE names (name TEXT, node INTEGER, PRIMARY KEY (name, node)) WITHOUT ROWID",
     # Its rowid is the node's key. Terms arrive folded and separated by spaces.
@@ -101,10 +104,21 @@ def check_library() -> None:
         raise FailedPreconditionError("SQLITE_TOO_OLD", message)
 
 
-def check_format(connection: sqlite3.Connection, name: str) -> None:
+def check_format(connection: sqlite3.Connection, name: str) -> int:
+    """Gives the store's format version."""
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise FailedPreconditionError("NOT_A_STORE", f"{name} is a SQLite database, but not a jev-graph store")
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT_VERSION:
         message = f"{name} has store format {version}, and this jev-graph reads up to {FORMAT_VERSION}: upgrade it"
         raise FailedPreconditionError("NEWER_FORMAT", message)
+    return version
+
+
+def migrate(connection: sqlite3.Connection, name: str) -> None:
+    """Brings a store up to this format, inside the transaction that first writes to it."""
+    if check_format(connection, name) < 2:
+        connection.execute(_LABELLED)
+        connection.execute("""INSERT INTO labelled SELECT label.value, nodes.id, nodes.key
+                              FROM nodes, json_each(nodes.body, '$[0]') label ORDER BY 1, 2""")
+        connection.execute("PRAGMA user_version = 2")

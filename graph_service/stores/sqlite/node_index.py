@@ -1,4 +1,4 @@
-"""What a store keeps to find its nodes: their names, their words and the counts of their labels."""
+"""What a store keeps to find its nodes: their names, their words and their labels."""
 
 import sqlite3
 from collections import Counter
@@ -23,20 +23,25 @@ class NodeIndex:
         stream = iter(rows)
         while batch := list(islice(stream, _BATCH)):
             names: list[str | int] = []
+            labelled: list[str | int] = []
             terms = []
             for key, node_id, body in batch:
                 node = self.naming.apply(parse_node(node_id, body))
-                if node.labels:
-                    self._labels.update(node.labels)
+                for label in node.labels:
+                    self._labels[label] += 1
+                    labelled += label, node_id, key
                 for name in name_keys(node):
                     names += name, key
                 terms.append((key, _terms([node.name, *node.aliases]), _terms(self.naming.texts(node)) if body else ""))
             insert_rows(self._db, "INSERT OR IGNORE INTO names", 2, names)
+            insert_rows(self._db, "INSERT INTO labelled", 3, labelled)
             self._db.executemany("INSERT INTO search (rowid, names, text) VALUES (?, ?, ?)", terms)
 
     def remove(self, key: int, node: Node) -> None:
         self.naming.apply(node)
         self._labels.subtract(node.labels)
+        labelled = [(label, node.id) for label in node.labels]
+        self._db.executemany("DELETE FROM labelled WHERE label = ? AND id = ?", labelled)
         names = [(name, key) for name in name_keys(node)]
         self._db.executemany("DELETE FROM names WHERE name = ? AND node = ?", names)
         self._db.execute("DELETE FROM search WHERE rowid = ?", [key])

@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self
 
+from graph_service.query.tree import Query
 from graph_service.stores import EdgeRead, Outline, RelationOutline, Search
 from graph_service.stores.batch import Batch, Changes
 from graph_service.stores.filtering import NodeFilter
@@ -25,7 +26,7 @@ from graph_service.stores.sqlite.layout import id_list, to_json
 from graph_service.stores.sqlite.pool import BUSY_SECONDS, ConnectionPool
 from graph_service.stores.sqlite.search import matching_keys
 from graph_service.stores.sqlite.writer import writing
-from jev_graph import Edge, FailedPreconditionError, Node, Step
+from jev_graph import Edge, FailedPreconditionError, Node, Step, Value
 from service_runtime.text import name_key
 
 _THREADS = 4
@@ -52,7 +53,14 @@ def leave_wal(connection: sqlite3.Connection) -> None:
 class SqliteStore:
     """`writer` is the one connection that writes, if any does."""
 
-    def __init__(self, pool: ConnectionPool, naming: Naming, writer: ConnectionPool | None = None) -> None:
+    def __init__(
+        self,
+        pool: ConnectionPool,
+        naming: Naming,
+        writer: ConnectionPool | None = None,
+        version: int = layout.FORMAT_VERSION,
+    ) -> None:
+        self._has_labelled = version >= 2
         self._pool = pool
         self._writer = writer
         self.naming = naming
@@ -63,16 +71,19 @@ class SqliteStore:
         # falls back to read-only where the file is.
         try:
             with closing(connect(path, "rw")) as connection:
-                layout.check_format(connection, str(path))
+                version = layout.check_format(connection, str(path))
                 naming = Naming.model_validate(layout.read_meta(connection, "naming"))
                 if wanted and wanted.model_fields_set and wanted != naming:
                     message = f"{path} was indexed with other store.naming: run load on it with this configuration"
                     raise FailedPreconditionError("INVALID_CONFIG", message)
                 if writable:
                     connection.execute("PRAGMA journal_mode = WAL")
+                if writable and version < layout.FORMAT_VERSION:
+                    with writing(connection, str(path), naming):
+                        version = layout.FORMAT_VERSION
             # All are opened now, so that they go on reading this file if a newer index replaces it.
             readers = ConnectionPool([connect(path, "rw") for _ in range(_THREADS)])
-            return cls(readers, naming, ConnectionPool([connect(path, "rw")]) if writable else None)
+            return cls(readers, naming, ConnectionPool([connect(path, "rw")]) if writable else None, version)
         except sqlite3.DatabaseError as error:
             raise FailedPreconditionError("STORE_UNREADABLE", f"cannot open the store {path}: {error}") from None
 
@@ -148,6 +159,25 @@ class SqliteStore:
         # A scope may refuse thousands of matches one by one, which would only use up a quick try.
         run = self._pool.run if any(scope.node_id for scope in search.allowed.scopes) else self._pool.read
         return self._named(await run(lambda db: _query(db, sql, [to_json(matching_keys(db, search))])))
+
+    async def sample_nodes(self, label: str, limit: int) -> list[Node]:
+        if self._has_labelled:
+            # A multiplicative hash spreads the choice, and keeps it the same from one run to the next.
+            chosen = """key IN (SELECT key FROM labelled WHERE label = :label AND key * 2654435761 % 4294967296
+                                < 4294967296.0 * :limit / (SELECT count FROM labels WHERE label = :label))"""
+        else:
+            chosen = """key IN (SELECT n.key FROM nodes n, json_each(n.body, '$[0]') label
+                                WHERE label.value = :label LIMIT :limit)"""
+        sql = f"{_NODES} nodes WHERE {chosen}"
+        return self._named(await self._pool.run(lambda db: _query(db, sql, {"label": label, "limit": limit})))
+
+    async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
+        # SQLAlchemy takes a while to import, and walking a graph needs none of it.
+        from graph_service.stores.sqlite.pushdown import prepare
+
+        if (run := prepare(query, most, self._has_labelled)) is None:
+            return None
+        return await self._pool.read(lambda db: run(db, self.naming))
 
     async def close(self) -> None:
         await self._pool.close()

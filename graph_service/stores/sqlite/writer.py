@@ -30,7 +30,7 @@ def writing(connection: sqlite3.Connection, name: str, naming: Naming) -> Iterat
                 connection.execute(statement)
             layout.write_meta(connection, "naming", naming.model_dump())
             layout.write_meta(connection, "revision", uuid.uuid4().hex)
-        layout.check_format(connection, name)
+        layout.migrate(connection, name)
         writer = Writer(connection)
         yield writer
         writer.finish()
@@ -76,7 +76,7 @@ class Writer:
         if naming != self._index.naming:
             self._index.naming, self._changed = naming, True
             layout.write_meta(self._db, "naming", naming.model_dump())
-            for table in ("names", "search", "labels"):
+            for table in ("names", "search", "labels", "labelled"):
                 self._db.execute(f"DELETE FROM {table}")
             self._index.add(self._db.execute("SELECT * FROM nodes"))
 

@@ -1,0 +1,119 @@
+"""Evaluate: runs a query under the service's limits, and cuts its table into pages."""
+
+import asyncio
+from collections.abc import Iterator
+from hashlib import sha256
+
+from cachetools import TTLCache
+
+from graph_service.api.filters import read_filter
+from graph_service.api.paging import Pager
+from graph_service.catalog import Graph
+from graph_service.query.checking.sizes import check_size
+from graph_service.query.engine import Cell, Evaluation, Table
+from graph_service.query.proofs import Proof
+from graph_service.query.reference.source import Work, too_much
+from graph_service.settings import GraphServerSettings
+from jev_graph import FailedPreconditionError, InvalidArgumentError, Node
+from jev_graph._shared.wire import edge_message, node_message, write_value
+from jev_graph.v1 import graph_pb2 as pb
+from jev_graph.v1 import query_pb2
+from service_runtime.limits import PART_BYTES, check_limit, in_parts
+
+_DEFAULT_ROWS, _MOST_PAGE_SIZE, _MOST_PROOFS = 1_000, 10_000, 100
+# With its proof and the rest of its page, a row still fits a client's 4 MiB.
+_MOST_ROW_BYTES = 2 << 20
+_MOST_TABLE_BYTES = 64 << 20
+# A table with pages to come is kept this long, so that they need not each run its query again.
+_KEPT_SECONDS = 60
+# Longer tables are converted in a thread.
+_QUICK_ROWS = 200
+
+
+class Evaluator:
+    def __init__(self, settings: GraphServerSettings) -> None:
+        self._settings = settings
+        self._kept: TTLCache[tuple[Graph, str], pb.EvaluateResponse] = TTLCache(
+            2 * _MOST_TABLE_BYTES, _KEPT_SECONDS, getsizeof=pb.EvaluateResponse.ByteSize
+        )
+
+    async def page(self, graph: Graph, request: pb.EvaluateRequest) -> pb.EvaluateResponse:
+        check_limit("max_rows", request.max_rows, self._settings.max_rows)
+        check_limit("page_size", request.page_size, _MOST_PAGE_SIZE)
+        check_limit("proofs", request.proofs, _MOST_PROOFS)
+        check_size(request.query)
+        pager = Pager(request, (0, ""))
+        offset, digest = pager.position
+        whole = self._kept.get((graph, pager.token([0, digest]))) if digest else None
+        if whole is None:
+            whole = await self._run(graph, request)
+            if digest and digest != _digest(whole):
+                raise FailedPreconditionError("TABLE_CHANGED", "the table has changed since its first page: ask again")
+        rows = next(in_parts(whole.table.rows[offset : offset + (request.page_size or _MOST_PAGE_SIZE)]))
+        if len(rows) == len(whole.table.rows):
+            return whole
+        table = query_pb2.Table(columns=whole.table.columns, rows=rows, complete=whole.table.complete)
+        response = pb.EvaluateResponse(table=table, warnings=whole.warnings, revision=whole.revision)
+        if offset + len(rows) < len(whole.table.rows):
+            digest = digest or _digest(whole)
+            self._kept[graph, pager.token([0, digest])] = whole
+            response.next_page_token = pager.token([offset + len(rows), digest])
+        return response
+
+    async def _run(self, graph: Graph, request: pb.EvaluateRequest) -> pb.EvaluateResponse:
+        wanted, settings = read_filter(request.filter, graph.store), self._settings
+        max_rows = request.max_rows or min(_DEFAULT_ROWS, settings.max_rows)
+        try:
+            async with asyncio.timeout(settings.max_query_seconds) as limit:
+                revision = await graph.store.revision()
+                profile = await graph.profiles.get(revision, wanted)
+                evaluation = Evaluation(graph.store, profile, wanted, graph.date_order, Work(settings.max_query_work))
+                table = await evaluation.table(request.query, max_rows, request.proofs)
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            raise too_much("takes too long", "max_query_seconds", settings.max_query_seconds) from None
+        response = pb.EvaluateResponse(warnings=table.warnings, revision=revision)
+        if len(table.rows) <= _QUICK_ROWS:
+            _write_table(table, response.table)
+        else:
+            await asyncio.to_thread(_write_table, table, response.table)
+        return response
+
+
+def _digest(whole: pb.EvaluateResponse) -> str:
+    return sha256(whole.table.SerializeToString(deterministic=True)).hexdigest()[:24]
+
+
+def _write_table(table: Table, message: query_pb2.Table) -> None:
+    message.columns.extend(table.columns)
+    message.complete = table.complete
+    proofs: Iterator[Proof] = iter(table.proofs)
+    size = 0
+    for cells in table.rows:
+        row = message.rows.add()
+        for cell in cells:
+            _write_cell(cell, row.cells.add())
+        if row.ByteSize() > _MOST_ROW_BYTES:
+            raise InvalidArgumentError(
+                "LIMIT_EXCEEDED", f"a row is over {_MOST_ROW_BYTES:,} bytes: ask for fewer columns"
+            )
+        if proof := next(proofs, None):
+            _write_proof(proof, row.proof)
+        check_limit("table bytes", size := size + row.ByteSize(), _MOST_TABLE_BYTES)
+
+
+def _write_cell(cell: Cell, message: query_pb2.Cell) -> None:
+    if isinstance(cell, Node):
+        message.node.node_id, message.node.name = cell.id, cell.name
+    elif cell is not None:
+        write_value(cell, message.value)
+
+
+def _write_proof(proof: Proof, message: query_pb2.Proof) -> None:
+    message.nodes.extend(map(node_message, proof.nodes))
+    message.edges.extend(map(edge_message, proof.edges))
+    message.complete = proof.complete
+    if message.ByteSize() > PART_BYTES:
+        message.Clear()
+        message.SetInParent()

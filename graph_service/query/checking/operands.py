@@ -1,0 +1,185 @@
+"""Settles what kind of value each side of a comparison is read as."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from graph_service.query import tree
+from graph_service.query.profile.properties import PropertyProfile
+from graph_service.query.tree import Condition, Constant, DateForms, Expression, Kind, Operator
+from graph_service.query.values import read_number, read_period
+from jev_graph import FailedPreconditionError, InvalidArgumentError
+from jev_graph._shared.client import value_text
+from service_runtime.spelling import quote
+
+Sort: TypeAlias = Kind | Literal["node", "edge"]
+
+# Text is read as numbers or dates on request, though they are not its type, if this much of it is such.
+_MOSTLY = 0.5
+_BOOLEANS = {"true": True, "false": False}
+_MIRRORED: dict[Operator, Operator] = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_PLURALS = {"number": "numbers", "text": "text", "date": "dates", "boolean": "true or false"}
+
+
+def invalid(problem: str) -> InvalidArgumentError:
+    return InvalidArgumentError("INVALID_QUERY", problem)
+
+
+def mismatch(problem: str) -> InvalidArgumentError:
+    return InvalidArgumentError("TYPE_MISMATCH", problem)
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A checked expression, which messages call `words`. A property has a `profile`, and is not yet read as a kind."""
+
+    expression: Expression
+    sort: Sort
+    words: str
+    profile: PropertyProfile | None = None
+
+    def holds(self, sort: Sort) -> bool:
+        if self.profile is None or sort in ("node", "edge"):
+            return sort == self.sort
+        if self.profile.kind == "text" and sort != "text" and self.profile.holders:
+            return self.profile.share(sort) >= _MOSTLY
+        blanks = sort == "text" and self.profile.signs["blank"]
+        return bool(self.profile.share(sort) or blanks or not self.profile.holders)
+
+    def described(self) -> str:
+        return f"{self.words} ({_PLURALS.get(self.sort, self.sort) if self.profile else self.sort})"
+
+
+@dataclass
+class Reader:
+    """`date_order` is the setting."""
+
+    date_order: DateForms | None
+    warnings: dict[str, None] = field(default_factory=dict)
+
+    def read(self, operand: Operand, sort: Sort) -> Expression:
+        if not operand.holds(sort):
+            raise mismatch(f"{operand.described()} cannot be read as {_PLURALS.get(sort, sort + 's')}")
+        if operand.profile is None or not isinstance(operand.expression, tree.Property) or sort in ("node", "edge"):
+            return operand.expression
+        profile = operand.profile
+        forms = profile.date_forms(self.date_order) if sort == "date" else "iso"
+        if forms is None:
+            raise _ambiguous(f"in {operand.words}")
+        if sort in ("number", "date") and profile.holders and (share := profile.share(sort)) < 1:
+            misfits = f"about {max(1 - share, 0.001):.1%} of the values of {operand.words} are not {_PLURALS[sort]}"
+            self.warnings[f"{misfits}, and count as missing"] = None
+        return tree.Typed(operand.expression, sort, profile.in_text(sort), forms)
+
+    def single(self, operand: Operand, sort: Sort | None = None) -> Expression:
+        """For where one value is needed, and a list's items will not do."""
+        if operand.profile and operand.profile.lists:
+            self.warnings[f"some values of {operand.words} are lists, and count as missing"] = None
+        return self.read(operand, sort or operand.sort)
+
+    def key(self, operand: Operand) -> Expression:
+        """What equal values share: "1,200" and "1200" are one number. Other values are as stored."""
+        profile = operand.profile
+        if profile is None or profile.lists or not profile.in_text(profile.kind):
+            return operand.expression
+        if profile.kind == "date" and not profile.date_forms(self.date_order):
+            return operand.expression
+        return self.read(operand, operand.sort)
+
+    def compare(self, operator: Operator, left: Operand, right: Operand, ignore_case: bool = False) -> Condition:
+        if operator not in _MIRRORED:
+            one, other = (self.read(side, "text") for side in (left, right))
+            test = tree.Compare(operator, *(_lowered(side) if ignore_case else side for side in (one, other)))
+            return any_item(left, any_item(right, test))
+        if isinstance(left.expression, Constant) and not isinstance(right.expression, Constant):
+            operator, left, right = _MIRRORED[operator], right, left
+        if isinstance(right.expression, Constant):
+            return any_item(left, self.against(operator, left, right.expression, ignore_case))
+        sort = self._common_sort(left, right)
+        _check_ordered(operator, sort)
+        sides = (self.read(side, sort) for side in (left, right))
+        test = tree.Compare(operator, *(_lowered(side) if ignore_case and sort == "text" else side for side in sides))
+        return any_item(left, any_item(right, test))
+
+    def against(self, operator: Operator, operand: Operand, constant: Constant, ignore_case: bool = False) -> Condition:
+        sort, first, last = self._convert(constant, operand, operator == "=")
+        _check_ordered(operator, sort)
+        if sort == "node":
+            return tree.OneOf(operand.expression, (first.value,))
+        value = self.read(operand, sort)
+        if ignore_case and sort == "text":
+            return tree.Compare(operator, _lowered(value), _lowered(first))
+        if operator == "=" and first != last:
+            return tree.AllOf((tree.Compare(">=", value, first), tree.Compare("<=", value, last)))
+        return tree.Compare(operator, value, last if operator in ("<=", ">") else first)
+
+    def among(self, operand: Operand, constants: Sequence[Constant]) -> Condition:
+        listed: dict[Expression, list[tree.Scalar]] = {}
+        others = []
+        for test in (self.against("=", operand, constant) for constant in constants):
+            match test:
+                case tree.Compare(left=value, right=Constant(value=one)) | tree.OneOf(operand=value, values=(one,)):
+                    listed.setdefault(value, []).append(one)
+                case _:
+                    others.append(test)
+        tests = (*(tree.OneOf(value, tuple(dict.fromkeys(ones))) for value, ones in listed.items()), *others)
+        return any_item(operand, tests[0] if len(tests) == 1 else tree.AnyOf(tests))
+
+    def _common_sort(self, left: Operand, right: Operand) -> Sort:
+        # Any date or number in text can be read as text too, which would order it wrongly.
+        for sort in sorted({left.sort, right.sort}, key=lambda sort: (sort == "text", sort)):
+            if left.holds(sort) and right.holds(sort):
+                return sort
+        raise mismatch(f"{left.described()} cannot be compared with {right.described()}")
+
+    def _convert(self, constant: Constant, operand: Operand, equality: bool) -> tuple[Sort, Constant, Constant]:
+        """What to read the operand as, and the first and the last value that the constant stands for."""
+        value = constant.value
+        whole = isinstance(value, float) and value.is_integer()
+        text = str(int(value)) if whole else value_text(value)
+        if operand.sort == "node" and constant.kind != "boolean":
+            return "node", Constant(text, "text"), Constant(text, "text")
+        if operand.sort == "date" and constant.kind != "boolean" and (period := self._period(text, operand)):
+            return "date", Constant(period[0], "date"), Constant(period[1], "date")
+        if operand.sort == "number" and constant.kind == "text" and (number := read_number(text)) is not None:
+            constant = Constant(number, "number")
+        elif operand.sort == "boolean" and constant.kind == "text" and text.lower() in _BOOLEANS:
+            constant = Constant(_BOOLEANS[text.lower()], "boolean")
+        elif operand.sort == "text" and equality and not operand.holds(constant.kind):
+            constant = Constant(text, "text")
+        # To find "n/a" among numbers is sound. To be less than it is not.
+        orders_as_text = constant.kind == "text" and not equality and operand.sort != "text"
+        if not operand.holds(constant.kind) or (orders_as_text and not (operand.profile and not operand.profile.kind)):
+            shown = quote(text) if constant.kind == "text" else text
+            raise mismatch(f"{operand.described()} cannot be compared with {shown}")
+        return constant.kind, constant, constant
+
+    def _period(self, text: str, operand: Operand) -> tuple[str, str] | None:
+        by_day, by_month = read_period(text, "day_first"), read_period(text, "month_first")
+        if not (by_day and by_month) or by_day == by_month:
+            return by_day or by_month
+        signs = operand.profile.signs if operand.profile else None
+        proven = [order for order in ("day_first", "month_first") if signs and signs[order]]
+        if not (order := proven[0] if len(proven) == 1 else self.date_order):
+            raise _ambiguous(f"in {quote(text)}")
+        return by_day if order == "day_first" else by_month
+
+
+def any_item(operand: Operand, test: Condition) -> Condition:
+    if isinstance(operand.expression, tree.Property) and operand.profile and operand.profile.lists:
+        return tree.AnyItem(operand.expression, test)
+    return test
+
+
+def _lowered(text: Expression) -> Expression:
+    return Constant(str(text.value).lower(), "text") if isinstance(text, Constant) else tree.Lowered(text)
+
+
+def _check_ordered(operator: Operator, sort: Sort) -> None:
+    if operator != "=" and sort in ("node", "edge", "boolean"):
+        raise mismatch(f"{sort}s can be equal, and not less or greater")
+
+
+def _ambiguous(where: str) -> FailedPreconditionError:
+    message = f"day and month cannot be told apart {where}: set store.date_order to day_first or month_first"
+    return FailedPreconditionError("AMBIGUOUS_DATES", message)

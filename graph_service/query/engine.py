@@ -1,0 +1,144 @@
+"""From a Query message to its table: checks it, adds the caller's filter, and has it run."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any, TypeAlias
+
+from graph_service.query import tree
+from graph_service.query.checking.names import UnseenPropertyError
+from graph_service.query.checking.queries import Checked, check
+from graph_service.query.planning import pairings
+from graph_service.query.profile import Profile
+from graph_service.query.profile.properties import profile_properties
+from graph_service.query.profile.sampling import find_unseen
+from graph_service.query.proofs import Proof, Prover, with_witnesses
+from graph_service.query.reference import reference_rows
+from graph_service.query.reference.source import Work, batches, too_much
+from graph_service.query.reference.tables import with_ties
+from graph_service.query.restricting import restricted
+from graph_service.query.spellings import restore_spellings
+from graph_service.query.tree import DateForms, Query, Select
+from graph_service.query.values import identity
+from graph_service.stores import GraphStore, push_down
+from graph_service.stores.filtering import Filter
+from jev_graph import Node, Value
+from jev_graph.v1 import query_pb2
+
+Cell: TypeAlias = "Node | Value"
+
+# Rows read past a limit at the first try, in case they tie with the last.
+_SPARE_ROWS = 32
+
+
+@dataclass
+class Table:
+    """`proofs` go with the first rows. A node in a cell has only its id and its name."""
+
+    columns: Sequence[str]
+    rows: list[list[Cell]]
+    complete: bool = True
+    proofs: list[Proof] = field(default_factory=list)
+    warnings: Sequence[str] = ()
+
+
+@dataclass
+class Evaluation:
+    """One query of one caller."""
+
+    store: GraphStore
+    profile: Profile
+    wanted: Filter = field(default_factory=Filter)
+    date_order: DateForms | None = None
+    work: Work = field(default_factory=Work)
+
+    async def table(self, message: query_pb2.Query, max_rows: int, proofs: int = 0) -> Table:
+        checked = await self._checked(message)
+        for match in (part for part in tree.walk(checked.query) if isinstance(part, tree.Match)):
+            if pairings(match) > self.work.most:
+                raise too_much("pairs up nodes that nothing joins", "max_query_work", self.work.most)
+        query = restricted(checked.query, self.wanted)
+        if proofs:
+            query = with_witnesses(query)
+        prover = Prover(self.store, self.rows)
+        if checked.yes_no:
+            found = await self.rows(query, 1)
+            shown = [await prover.prove(query, found[0]) if found else Proof()] if proofs else []
+            return Table(["answer"], [[bool(found)]], True, shown, checked.warnings)
+        found = await self._limited(query, checked.limit, max_rows)
+        complete, found = len(found) <= max_rows, found[:max_rows]
+        cells = await self._cells(query, checked, found)
+        places = _final_order(query, found, cells)
+        shown = [await prover.prove(query, found[place]) for place in places[:proofs]]
+        return Table(checked.headings, [cells[place] for place in places], complete, shown, checked.warnings)
+
+    async def rows(self, query: Query, most: int) -> list[list[Value]]:
+        pushed = await push_down(self.store, query, most)
+        return await reference_rows(self.store, query, most, self.work, narrowed=True) if pushed is None else pushed
+
+    async def _checked(self, message: query_pb2.Query) -> Checked:
+        while True:
+            try:
+                return check(message, self.profile, self.date_order)
+            except UnseenPropertyError as error:
+                if not await self._look_for(error):
+                    raise
+
+    async def _look_for(self, unseen: UnseenPropertyError) -> bool:
+        is_edge, key = unseen.declared.is_edge, unseen.key
+        for owner in unseen.declared.owners:
+            holders = (self.profile.relations if is_edge else self.profile.labels)[owner]
+            if holders.sampled and (values := await find_unseen(self.store, self.wanted, owner, is_edge, key)):
+                # It is rarer than one in the sample.
+                rare = replace(profile_properties({key: value} for value in values)[key], holders=1)
+                holders.properties = {**holders.properties, key: rare}
+                return True
+        return False
+
+    async def _limited(self, query: Query, limit: int | None, max_rows: int) -> list[list[Value]]:
+        """The query's rows, or one more than `max_rows` of them. A store is asked for a plain number of rows."""
+        if not isinstance(query, Select) or limit is None:
+            return await self.rows(query, max_rows + 1)
+        unlimited = replace(query, limit=None)
+        most = min(limit + _SPARE_ROWS * bool(query.order), max_rows + 1)
+        found = with_ties(await self.rows(unlimited, most), query.order, limit)
+        if query.order and len(found) == most <= max_rows:
+            return with_ties(await self.rows(unlimited, max_rows + 1), query.order, limit)
+        return found
+
+    async def _cells(self, query: Query, checked: Checked, found: list[list[Value]]) -> list[list[Cell]]:
+        cells: list[list[Any]] = [row[: len(checked.sorts)] for row in found]
+        await restore_spellings(query, cells, self.rows)
+        columns = [number for number, sort in enumerate(checked.sorts) if sort == "node"]
+        nodes: dict[str, Node] = {}
+        for ids in batches({row[number] for row in cells for number in columns} - {None}, 2_000):
+            nodes |= {i: Node(i, name=node.name) for i, node in (await self.store.get_nodes(ids)).items()}
+        for row in cells:
+            for number in columns:
+                # A node deleted since its row was read keeps its id as a name.
+                row[number] = row[number] and (nodes.get(row[number]) or Node(row[number], name=row[number]))
+        return cells
+
+
+def _final_order(query: Query, found: list[list[Value]], cells: list[list[Cell]]) -> list[int]:
+    """The rows' places. Those that tie are put in the order of their cells, so that every store gives one table."""
+    order = query.order if isinstance(query, Select) else ()
+
+    def tie(place: int) -> list[Hashable]:
+        return [identity(found[place][key.column]) for key in order]
+
+    def by_cells(place: int) -> list[tuple[Any, ...]]:
+        pairs = zip(cells[place], found[place], strict=False)
+        return [_rank(cell if isinstance(cell, Node) else value) for cell, value in pairs]
+
+    return [place for _, tied in groupby(range(len(found)), tie) for place in sorted(tied, key=by_cells)]
+
+
+def _rank(cell: Cell) -> tuple[Any, ...]:
+    if isinstance(cell, Node):
+        return 0, cell.name, cell.id
+    if cell is None:
+        return (4,)
+    if isinstance(cell, bool | list | dict):
+        return 3, identity(cell)
+    return 2 if isinstance(cell, str) else 1, cell

@@ -1,0 +1,37 @@
+"""What a graph's properties hold, and what its relations join: judged on all of a small graph, or on a sample."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from graph_service.query.profile.properties import PropertyProfile
+
+UNLABELLED = ""
+
+
+@dataclass
+class Holders:
+    """The nodes of a label, or the edges of a type. `seen` of the `count` were read."""
+
+    count: int = 0
+    seen: int = 0
+    sampled: bool = False
+    properties: dict[str, PropertyProfile] = field(default_factory=dict)
+
+
+@dataclass
+class RelationProfile(Holders):
+    joins: Counter[tuple[str, str]] = field(default_factory=Counter)
+    many_out: bool = False
+    many_in: bool = False
+
+
+@dataclass(eq=False)
+class Profile:
+    """`labels` always has UNLABELLED."""
+
+    labels: dict[str, Holders]
+    relations: dict[str, RelationProfile]
+
+    @property
+    def nodes(self) -> int:
+        return sum(holders.count for holders in self.labels.values())

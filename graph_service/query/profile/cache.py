@@ -1,0 +1,67 @@
+"""Keeps a graph's profiles, one for each filter in use."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+
+from graph_service.query.profile import Profile
+from graph_service.query.profile.sampling import take_profile
+from graph_service.stores import GraphStore, Outline
+from graph_service.stores.filtering import Filter
+
+_FILTERS = 16
+# How long a profile is trusted when its store has no revision.
+_FRESH_SECONDS = 60
+
+
+@dataclass
+class _Entry:
+    revision: str
+    began: float
+    taking: asyncio.Task[Profile]
+    older: Profile | None = None
+
+
+class Profiles:
+    """Callers share one reading, which goes on if they leave: otherwise a short deadline would never see its end."""
+
+    def __init__(self, store: GraphStore, outline: Callable[[str], Awaitable[Outline]]) -> None:
+        self._store = store
+        self._outline = outline
+        self._entries: LRUCache[Filter, _Entry] = LRUCache(_FILTERS)
+        self._running: set[asyncio.Task[Profile]] = set()
+
+    async def get(self, revision: str, wanted: Filter) -> Profile:
+        """With no revision to go by, an old profile serves while the next is taken."""
+        wanted = Filter(wanted.starts, wanted.relations, wanted.exclude_relations)
+        entry = self._entries.get(wanted)
+        if entry is None or entry.revision != revision or (entry.taking.done() and entry.taking.exception()):
+            entry = self._entries[wanted] = self._start(revision, wanted)
+        elif not revision and entry.taking.done() and time.monotonic() > entry.began + _FRESH_SECONDS:
+            entry = self._entries[wanted] = self._start(revision, wanted, entry.taking.result())
+        if entry.taking.done():
+            entry.older = None
+            return entry.taking.result()
+        return entry.older or await asyncio.shield(entry.taking)
+
+    def _start(self, revision: str, wanted: Filter, older: Profile | None = None) -> _Entry:
+        async def take() -> Profile:
+            return await take_profile(self._store, await self._outline(revision), wanted)
+
+        task = asyncio.create_task(take())
+        self._running.add(task)
+        task.add_done_callback(self._finished)
+        return _Entry(revision, time.monotonic(), task, older)
+
+    def _finished(self, task: asyncio.Task[Profile]) -> None:
+        self._running.discard(task)
+        if not task.cancelled():
+            task.exception()  # whoever waits is told, and the next caller tries again
+
+    async def close(self) -> None:
+        for task in (tasks := list(self._running)):
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

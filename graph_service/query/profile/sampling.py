@@ -1,0 +1,180 @@
+"""Reads enough of a graph to profile it: all of a small one, and a share of each label and type of a large one."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import cast
+
+from graph_service.query import tree
+from graph_service.query.profile import UNLABELLED, Holders, Profile, RelationProfile
+from graph_service.query.profile.properties import profile_properties
+from graph_service.query.reference import reference_rows
+from graph_service.query.reference.source import batches
+from graph_service.query.restricting import restricted
+from graph_service.stores import EdgeRead, GraphStore, Outline, SampledStore, push_down, runs_queries
+from graph_service.stores.filtered import filtered
+from graph_service.stores.filtering import Filter
+from jev_graph import Edge, Node, Step, Value
+
+# Shared among the labels and the types, each of which gets between the two bounds.
+_NODES, _EDGES = 24_000, 30_000
+_LEAST_SHARE, _MOST_SHARE = 50, 5_000
+_PAGE = 2_000
+# In a sample, the edges of a type come from many nodes.
+_EDGES_PER_NODE = 10
+_SURVEYED_PER_LABEL = 500
+
+
+def _share(budget: int, among: Collection[object]) -> int:
+    return min(max(budget // max(len(among), 1), _LEAST_SHARE), _MOST_SHARE)
+
+
+@dataclass
+class _Sample:
+    """`counts` has the labels whose nodes were not all read."""
+
+    nodes: dict[str, Node] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)
+    whole: bool = False
+    degrees: dict[str, Mapping[Step, int]] = field(default_factory=dict)
+    edges: defaultdict[str, dict[str, Edge]] = field(default_factory=lambda: defaultdict(dict))
+    partial_types: set[str] = field(default_factory=set)
+    ends: dict[str, Node] = field(default_factory=dict)
+
+
+async def take_profile(store: GraphStore, outline: Outline, wanted: Filter) -> Profile:
+    sampler = _Sampler(store, outline, Filter(wanted.starts, wanted.relations, wanted.exclude_relations))
+    await sampler.read_nodes()
+    await sampler.read_edges()
+    return await asyncio.to_thread(sampler.profile)
+
+
+async def find_unseen(store: GraphStore, wanted: Filter, owner: str, is_edge: bool, key: str) -> list[Value]:
+    """Some values of a property that a sample lacks, if the store can look for them itself."""
+    held = tree.Property("e" if is_edge else "n", key)
+    nodes = tree.Variable("n", (owner,) if owner and not is_edge else ()), *([tree.Variable("m")] if is_edge else [])
+    links = (tree.Link("n", "m", "e", (Step(owner, "out"),)),) if is_edge else ()
+    query = tree.Select(tree.Match(nodes, links, tree.Not(tree.Missing(held))), (held,))
+    return [row[0] for row in await push_down(store, restricted(query, wanted), _PAGE) or ()]
+
+
+class _Sampler:
+    def __init__(self, store: GraphStore, outline: Outline, wanted: Filter) -> None:
+        self._store = store
+        self._view = filtered(store, wanted.nodes)
+        self._outline = outline
+        self._wanted = wanted
+        self._sample = _Sample()
+        self._labels = [label for label in outline.labels if label not in wanted.nodes.exclude_labels]
+        self._types = [name for name in outline.relations if wanted.follows(name)]
+
+    async def read_nodes(self) -> None:
+        sample, scoped = self._sample, bool(self._wanted.nodes.scopes)
+        if not runs_queries(self._store) or (not scoped and sum(self._outline.labels.values()) <= _NODES):
+            after = ""
+            while len(sample.nodes) <= _NODES and (page := await self._view.list_nodes(after, _PAGE)):
+                sample.nodes |= {node.id: node for node in page}
+                after = page[-1].id
+            sample.whole = len(sample.nodes) <= _NODES
+        if sample.whole:
+            return
+        for label in self._labels:
+            await self._read_label(label)
+        # No scope covers a node with no label.
+        sample.whole = scoped and not sample.counts
+
+    async def _read_label(self, label: str) -> None:
+        sample, share, count = self._sample, _share(_NODES, self._labels), self._outline.labels[label]
+        nodes = tree.Select(tree.Match((tree.Variable("n", (label,), size=count),)), (tree.Element("n"),))
+        if not self._wanted.nodes and hasattr(self._store, "sample_nodes"):
+            found = await cast(SampledStore, self._store).sample_nodes(label, share + 1)
+        elif (rows := await push_down(self._store, restricted(nodes, self._wanted), share + 1)) is not None:
+            found = list((await self._store.get_nodes([str(row[0]) for row in rows])).values())
+        else:
+            found = None
+        sample.nodes |= {node.id: node for node in found or ()}
+        if found is not None and len(found) <= share and (self._wanted.nodes or len(found) >= count):
+            return
+        if self._wanted.nodes:
+            counting = restricted(tree.Select(nodes.match, (tree.Aggregate("count"),), ()), self._wanted)
+            rows = await push_down(self._store, counting, 1) or await reference_rows(self._store, counting, 1)
+            count = cast(int, rows[0][0])
+        sample.counts[label] = count
+
+    async def read_edges(self) -> None:
+        sample = self._sample
+        surveyed = list(sample.nodes)
+        if not sample.whole:
+            spread = (nodes[:: len(nodes) // _SURVEYED_PER_LABEL + 1] for nodes in self._by_label().values())
+            surveyed = list({node.id: None for nodes in spread for node in nodes})
+        for ids in batches(surveyed, _PAGE):
+            sample.degrees |= await self._store.count_relations(ids)
+        leaving: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        for node_id, steps in sample.degrees.items():
+            for step, degree in steps.items():
+                if step.direction == "out" and self._wanted.follows(step.type):
+                    leaving[step.type][node_id] = degree
+        reads = [self._read_of(name, degrees) for name, degrees in leaving.items()]
+        edges = [edge for found in await self._store.read_edges(reads, self._wanted.nodes) for edge in found]
+        if not sample.whole and not self._wanted.nodes.scopes:
+            edges += [edge for name in self._types for edge in self._outline.relations[name].examples]
+        for ids in batches({end for edge in edges for end in (edge.src, edge.dst)} - sample.nodes.keys(), _PAGE):
+            sample.ends |= await self._view.get_nodes(ids)
+        sample.ends |= sample.nodes
+        for edge in edges:
+            if edge.src in sample.ends and edge.dst in sample.ends:
+                sample.edges[edge.type][edge.id] = edge
+
+    def _read_of(self, name: str, degrees: Mapping[str, int]) -> EdgeRead:
+        share = _share(_EDGES, self._types)
+        if sum(degrees.values()) <= share:
+            return EdgeRead(list(degrees), Step(name, "out"), share)
+        self._sample.partial_types.add(name)
+        each = max(_EDGES_PER_NODE, share // len(degrees))
+        stride = -(-sum(min(degree, each) for degree in degrees.values()) // share)
+        return EdgeRead(list(degrees)[::stride], Step(name, "out"), each)
+
+    def _by_label(self) -> defaultdict[str, list[Node]]:
+        nodes: defaultdict[str, list[Node]] = defaultdict(list)
+        for node in (self._sample.ends or self._sample.nodes).values():
+            for label in node.labels or [UNLABELLED]:
+                nodes[label].append(node)
+        return nodes
+
+    def profile(self) -> Profile:
+        sample, scopes, nodes = self._sample, self._wanted.nodes.scopes, self._by_label()
+        # Under scopes, a name is shown only if the caller's nodes use it, or the scopes do.
+        named = {label for scope in scopes for label in scope.labels}
+        labels = {}
+        for label in sorted({UNLABELLED, *nodes, *(self._labels if not scopes else named & {*self._labels})}):
+            seen = len(nodes[label])
+            count = max(sample.counts.get(label, 0), seen)
+            sampled = label in sample.counts or (label == UNLABELLED and not sample.whole)
+            labels[label] = Holders(count, seen, sampled, profile_properties(node.properties for node in nodes[label]))
+        followed = {step.type for scope in scopes for step in scope.steps}
+        many = {step for steps in sample.degrees.values() for step, degree in steps.items() if degree > 1}
+        relations = {
+            name: self._relation(name, list(sample.edges[name].values()), set() if self._wanted.nodes else many)
+            for name in sorted(self._types)
+            if sample.edges[name] or name in followed or not (scopes and sample.whole)
+        }
+        return Profile(labels, relations)
+
+    def _relation(self, name: str, edges: Sequence[Edge], many: set[Step]) -> RelationProfile:
+        sample = self._sample
+        joins = Counter(
+            (src, dst)
+            for edge in edges
+            for src in sample.ends[edge.src].labels or [UNLABELLED]
+            for dst in sample.ends[edge.dst].labels or [UNLABELLED]
+        )
+        return RelationProfile(
+            len(edges) if self._wanted.nodes else self._outline.relations[name].count,
+            len(edges),
+            name in sample.partial_types or not sample.whole,
+            profile_properties(edge.properties for edge in edges),
+            joins,
+            many_out=Step(name, "out") in many or len({edge.src for edge in edges}) < len(edges),
+            many_in=Step(name, "in") in many or len({edge.dst for edge in edges}) < len(edges),
+        )

@@ -1,0 +1,141 @@
+"""The value of an expression or a condition in one row. None is a missing value, and an unknown truth."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from graph_service.query import tree
+from graph_service.query.tree import Part
+from graph_service.query.values import typed
+
+# Each variable's Node or Edge, or None. Under a number, what was worked out for the row beforehand.
+Row: TypeAlias = dict[str | int, Any]
+Function: TypeAlias = Callable[[Row], Any]
+SubQuery: TypeAlias = tree.Exists | tree.ValueOf | tree.Within
+
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "contains": operator.contains,
+    "starts_with": str.startswith,
+    "ends_with": str.endswith,
+    "+": lambda one, other: fitted(one + other),
+    "-": lambda one, other: fitted(one - other),
+    "*": lambda one, other: fitted(one * other),
+    "/": lambda one, other: fitted(one / other) if other else None,
+}
+_DATE_PARTS = {"year": slice(0, 4), "month": slice(5, 7), "day": slice(8, 10), "hour": slice(11, 13)}
+
+
+def fitted(number: int | float) -> int | float | None:
+    """Past 64 bits a whole number becomes a double, and past that it is missing."""
+    if isinstance(number, int):
+        return number if -(2**63) <= number < 2**63 else float(number)
+    return number if math.isfinite(number) else None
+
+
+def _any(truths: Iterable[bool | None]) -> bool | None:
+    result: bool | None = False
+    for truth in truths:
+        if truth:
+            return True
+        result = None if truth is None else result
+    return result
+
+
+def _not(truth: bool | None) -> bool | None:
+    return None if truth is None else not truth
+
+
+class Functions:
+    """Makes parts into functions of a row. A row must hold each of `sub_queries` under its `id` before they are called.
+
+    `slots` says where a group's row holds its keys and aggregates.
+    """
+
+    def __init__(self, parts: Sequence[Part], slots: Mapping[Part, int] | None = None) -> None:
+        self._slots = slots or {}
+        self.sub_queries: list[SubQuery] = []
+        self.functions = [self._of(part) for part in parts]
+
+    def _of(self, part: Part) -> Function:
+        if self._slots and part in self._slots:
+            return operator.itemgetter(self._slots[part])
+        match part:
+            case tree.Constant(value):
+                return lambda row: value
+            case tree.Element(variable):
+                return lambda row: row[variable] and row[variable].id
+            case tree.Name(variable):
+                return lambda row: row[variable] and row[variable].name
+            case tree.Property(variable, key):
+                return lambda row: row[variable] and row[variable].properties.get(key)
+            case tree.Typed(stored, kind, in_text, dates):
+                return self._applied(lambda value: typed(value, kind, in_text, dates), stored)
+            case tree.Lowered(operand):
+                return self._applied(str.lower, operand)
+            case tree.DatePart(name, operand):
+                return self._applied(lambda date: int(date[_DATE_PARTS[name]]), operand)
+            case tree.Arithmetic(sign, left, right) | tree.Compare(sign, left, right):
+                return self._applied_to_two(_OPERATORS[sign], left, right)
+            case tree.OneOf(operand, values):
+                return self._applied(frozenset(values).__contains__, operand)
+            case tree.Not(condition):
+                return self._applied(operator.not_, condition)
+            case tree.AnyOf(conditions):
+                tests = [*map(self._of, conditions)]
+                return lambda row: _any(test(row) for test in tests)
+            case tree.AllOf(conditions):
+                tests = [*map(self._of, conditions)]
+                return lambda row: _not(_any(_not(test(row)) for test in tests))
+            case tree.Missing(operand):
+                read = self._of(operand)
+                return lambda row: read(row) is None
+            case tree.Labelled(variable, labels):
+                return lambda row: bool(row[variable]) and any(label in labels for label in row[variable].labels)
+            case tree.AnyItem():
+                return self._any_item(part)
+            case tree.Within():
+                return self._within(part)
+            case tree.Exists() | tree.ValueOf():
+                self.sub_queries.append(part)
+                return operator.itemgetter(id(part))
+        raise AssertionError(f"a checked query has no {type(part).__name__} here")
+
+    def _applied(self, function: Callable[[Any], Any], operand: Part) -> Function:
+        read = self._of(operand)
+        return lambda row: None if (value := read(row)) is None else function(value)
+
+    def _applied_to_two(self, function: Callable[[Any, Any], Any], left: Part, right: Part) -> Function:
+        one, other = self._of(left), self._of(right)
+        return lambda row: None if (a := one(row)) is None or (b := other(row)) is None else function(a, b)
+
+    def _within(self, part: tree.Within) -> Function:
+        read = self._of(part.operand)
+        self.sub_queries.append(part)
+
+        def test(row: Row) -> bool | None:
+            value, column = read(row), row[id(part)]
+            if not column or (value is not None and value in column):
+                return bool(column)
+            return None if value is None or None in column else False
+
+        return test
+
+    def _any_item(self, part: tree.AnyItem) -> Function:
+        read, inner = self._of(part.property), self._of(part.condition)
+        variable, key = part.property.variable, part.property.key
+
+        def test(row: Row) -> bool | None:
+            if not isinstance(items := read(row), list):
+                return inner(row)  # type: ignore[no-any-return]
+            holder = row[variable]
+            holders = (replace(holder, properties={**holder.properties, key: item}) for item in items)
+            return _any(inner({**row, variable: each}) for each in holders)
+
+        return test

@@ -1,0 +1,168 @@
+"""Finds a match's rows, a batch at a time."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from graph_service.query import tree
+from graph_service.query.planning import Follow, Start, Test, plan
+from graph_service.query.reference.expressions import Row
+from graph_service.query.reference.source import Source, batches, check_held
+from graph_service.query.tree import Condition, Match, Part, Variable
+from jev_graph import Edge, Node
+
+Batches: TypeAlias = Iterator[list[Row]]
+# Gives the values of some parts in each of some rows.
+Reader: TypeAlias = Callable[[Sequence[Row]], list[list[Any]]]
+
+# Starts of repeated steps that are walked together. Each holds all that it reaches.
+_WALKS = 50
+
+
+class Trail(NamedTuple):
+    """A repeated step's walk, as its last edge and the walk before that. The empty walk has neither."""
+
+    edge: Edge | None = None
+    before: "Trail | None" = None
+
+    @property
+    def id(self) -> list[list[str]]:
+        """The type, src, dst and id of each edge. Only a proof asks for it."""
+        edges: list[list[str]] = []
+        trail: Trail | None = self
+        while trail and trail.edge:
+            edges.append([trail.edge.type, trail.edge.src, trail.edge.dst, trail.edge.id])
+            trail = trail.before
+        return edges
+
+
+def _fits(node: Node, variable: Variable) -> bool:
+    labelled = not variable.labels or any(label in variable.labels for label in node.labels)
+    return labelled and (not variable.ids or node.id in variable.ids)
+
+
+class Matcher:
+    def __init__(self, source: Source, reader: Callable[[Sequence[Part]], Reader]) -> None:
+        self._source = source
+        self._reader = reader
+        self._scans: dict[Start, dict[Hashable, list[Node]]] = {}
+
+    def rows(self, match: Match, seeds: list[Row]) -> Batches:
+        """Each seed binds the match's free variables, and is copied into the rows that come of it."""
+        found: Batches = iter([seeds])
+        outer = tree.free_variables(match)
+        once = len(seeds) == 1 and not outer
+        for move in plan(match, outer):
+            if isinstance(move, Test):
+                found = self._passing(found, move.condition)
+            elif isinstance(move, Start):
+                found, once = self._scanned(found, move) if once else self._paired(found, move), False
+            else:
+                found = self._followed(found, move)
+        return found
+
+    def _kept(self, condition: Condition) -> Callable[[list[Row]], list[Row]]:
+        read = self._reader([condition])
+        return lambda rows: [row for row, (truth,) in zip(rows, read(rows), strict=True) if truth]
+
+    def _passing(self, found: Batches, condition: Condition) -> Batches:
+        return filter(None, map(self._kept(condition), found))
+
+    def _candidates(self, start: Start) -> Batches:
+        name, variable = start.variable.name, start.variable
+        pages = self._source.candidates(variable, start.tests)
+        rows: Batches = ([{name: node} for node in page if _fits(node, variable)] for page in pages)
+        for test in start.tests:
+            rows = self._passing(rows, test)
+        return rows
+
+    def _scanned(self, found: Batches, start: Start) -> Batches:
+        """The first variable of a match that runs once is never held."""
+        for (seed,) in found:
+            yield from ([seed | row for row in rows] for rows in self._candidates(start))
+
+    def _paired(self, found: Batches, start: Start) -> Batches:
+        name = start.variable.name
+        read = self._reader(start.join[1:] if start.join else [])
+        for rows in found:
+            index = self._index(start)
+            keyed = zip(rows, read(rows), strict=True)
+            for batch in batches({**row, name: node} for row, key in keyed for node in index.get(tuple(key), ())):
+                self._source.spend(len(batch))
+                yield batch
+
+    def _index(self, start: Start) -> dict[Hashable, list[Node]]:
+        if start not in self._scans:
+            index: dict[Hashable, list[Node]] = {}
+            read, held = self._reader(start.join[:1] if start.join else []), 0
+            for rows in self._candidates(start):
+                check_held(held := held + len(rows))
+                for row, key in zip(rows, read(rows), strict=True):
+                    if None not in key:
+                        index.setdefault(tuple(key), []).append(row[start.variable.name])
+            self._scans[start] = index
+        return self._scans[start]
+
+    def _followed(self, found: Batches, move: Follow) -> Batches:
+        link, kept, place = move.link, self._kept(move.link.where), id(move)
+        for rows in found:
+            if not link.optional:
+                yield from self._extended(rows, move)
+                continue
+            unmatched = dict(enumerate(rows))
+            for batch in map(kept, self._extended([{**row, place: n} for n, row in enumerate(rows)], move)):
+                for row in batch:
+                    unmatched.pop(row[place], None)
+                yield batch
+            yield [{**row, move.far: None, link.edge: None} for row in unmatched.values()]
+
+    def _extended(self, rows: list[Row], move: Follow) -> Batches:
+        waiting: dict[Hashable, list[Row]] = {}
+        for row in rows:
+            if row[move.near] and (move.brings or row[move.far]):
+                waiting.setdefault((row[move.near].id, None if move.brings else row[move.far].id), []).append(row)
+        starts = list({row[move.near].id: None for (row, *_) in waiting.values()})
+        ends = move.brings.ids if move.brings else list({row[move.far].id: None for (row, *_) in waiting.values()})
+        hops: Iterable[Sequence[tuple[str, Edge | Trail, str]]] = ()
+        if starts and move.link.repeat:
+            hops = self._walked(starts, move, move.link.repeat)
+        elif starts:
+            hops = self._source.edges(starts, move.steps, move.brings.labels if move.brings else (), ends)
+        for some in hops:
+            if move.brings:
+                nodes = {i: n for i, n in self._source.nodes(hop[2] for hop in some).items() if _fits(n, move.brings)}
+                reached = ((near, edge, nodes[far]) for near, edge, far in some if far in nodes)
+                grown = ({**r, move.link.edge: e, move.far: n} for near, e, n in reached for r in waiting[near, None])
+            else:
+                grown = ({**r, move.link.edge: e} for near, e, far in some for r in waiting.get((near, far), ()))
+            for batch in batches(grown):
+                self._source.spend(len(batch))
+                yield batch
+
+    def _walked(self, starts: list[str], move: Follow, repeat: tree.Repeat) -> Iterator[list[tuple[str, Trail, str]]]:
+        passable = self._kept(repeat.through)
+        for some in batches(starts, _WALKS):
+            # Each is keyed by where a walk began and where it is.
+            frontier = {(start, start): Trail() for start in some}
+            reached: dict[tuple[str, str], Trail] = {}
+            length = 0
+            while frontier:
+                if length >= repeat.least:
+                    reached |= frontier
+                if length == repeat.most:
+                    break
+                origins: dict[str, list[str]] = {}
+                for origin, here in frontier:
+                    origins.setdefault(here, []).append(origin)
+                ids = list(origins)
+                if length and repeat.through != tree.TRUE:
+                    nodes = self._source.nodes(ids).values()
+                    ids = [row[repeat.via].id for row in passable([{repeat.via: node} for node in nodes])]
+                following: dict[tuple[str, str], Trail] = {}
+                for hops in (hops for batch in batches(ids) for hops in self._source.edges(batch, move.steps)):
+                    for near, edge, far in hops:
+                        for origin in origins[near]:
+                            if (origin, far) not in reached:
+                                following.setdefault((origin, far), Trail(edge, frontier[origin, near]))
+                    check_held(len(reached) + len(following))
+                frontier, length = following, length + 1
+            yield from batches((origin, trail, end) for (origin, end), trail in reached.items())

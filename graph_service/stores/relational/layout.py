@@ -1,0 +1,73 @@
+"""What the compiler needs to know of a store."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+from sqlalchemy import ColumnElement, FromClause
+
+from graph_service.query import tree
+from graph_service.query.planning import Follow
+from graph_service.stores.relational.dialects import Dialect
+from jev_graph import Value
+
+Sql: TypeAlias = ColumnElement[Any]
+
+
+class DeclinedError(Exception):
+    """The store cannot be sure of giving the reference's table for this query."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """A value in SQL. It takes one column, except for the id of a row whose key has several.
+
+    `decode` is given those columns' values, unless the first is null. Terms can be equal only if they share a `space`.
+    `indexed` is a bare column that equals a constant whenever the term does, which lets the database use its index.
+    """
+
+    columns: tuple[Sql, ...]
+    space: str
+    decode: Callable[..., Value]
+    indexed: Sql | None = None
+
+    @property
+    def sql(self) -> Sql:
+        (only,) = self.columns
+        return only
+
+
+class Bound(Protocol):
+    """A node or an edge of a match, as the tables of a statement hold it. Each method may decline."""
+
+    def identity(self) -> Term: ...
+
+    def stored(self, key: str) -> Term: ...
+
+    def typed(self, read: tree.Typed) -> Term: ...
+
+    def name(self) -> Term: ...
+
+    def labelled(self, labels: Sequence[str]) -> Sql: ...
+
+    def among(self, ids: Sequence[str]) -> Sql: ...
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A table for a statement to join, what its rows must satisfy, and the variables that it binds."""
+
+    table: FromClause | None
+    tests: Sequence[Sql]
+    bound: Mapping[str, Bound]
+
+
+class Layout(Protocol):
+    @property
+    def dialect(self) -> Dialect: ...
+
+    def start(self, variable: tree.Variable) -> Joined: ...
+
+    def follow(self, move: Follow, bound: Mapping[str, Bound]) -> Joined: ...
+
+    def join(self, left: FromClause, right: FromClause, on: Sql, optional: bool) -> FromClause: ...
