@@ -49,6 +49,7 @@ class StoreSettings(Settings):
     languages: tuple[Annotated[str, Field(pattern=r"^[A-Za-z]+(-[A-Za-z0-9]+)*$")], ...] = ("en",)
     scan_text: bool = True
     date_order: Literal["day_first", "month_first"] | None = None
+    read_as: Literal["auto", "graph", "tables"] = "auto"
     columns: ColumnSettings = ColumnSettings()
     naming: Naming = Naming()
     glosses: dict[str, str] = {}  # noqa: RUF012

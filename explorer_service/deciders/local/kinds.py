@@ -52,13 +52,21 @@ KINDS = {
     "number": Kind(("number", "amount", "count", "数量")),
 }
 
-_TIME = re.compile(r"(1\d|20)\d\d([-/年].*)?|\d{1,2}([/.]\d{1,2}[/.]\d{2,4}|月.*)")
-_NUMBER = re.compile(r"[-+]?\d[\d,.]*\s?\S{0,4}")
+# Whether 1500 is a year or a price, only its name can say. It is a year unless the name is nearer the second words.
+YEAR_WORDS = ("year", "date", "when", "began", "年份", "时间")
+QUANTITY_WORDS = ("number", "amount", "size", "price", "数量", "价格")
+
+_YEAR = r"(1\d|20)\d\d"
+_SHAPES = {
+    "year": re.compile(_YEAR),
+    "time": re.compile(rf"{_YEAR}([-/年].*)?|\d{{1,2}}([/.]\d{{1,2}}[/.]\d{{2,4}}|月.*)"),
+    "number": re.compile(r"[-+]?\d[\d,.]*\s?\S{0,4}"),
+}
 
 
-def kind_by_shape(examples: Sequence[str]) -> str:
-    """ "time" or "number" if most of the examples look like one."""
-    for kind, shape in (("time", _TIME), ("number", _NUMBER)):
+def shape_of(examples: Sequence[str]) -> str:
+    """ "year", "time" or "number" if most of the examples look like one."""
+    for name, shape in _SHAPES.items():
         if 2 * sum(shape.fullmatch(example) is not None for example in examples) > len(examples):
-            return kind
+            return name
     return ""

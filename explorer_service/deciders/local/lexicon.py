@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 from rapidfuzz.distance import Prefix
 
-from explorer_service.deciders.local.kinds import KINDS, kind_by_shape
+from explorer_service.deciders.local.kinds import KINDS, QUANTITY_WORDS, YEAR_WORDS, shape_of
 from explorer_service.deciders.local.weights import Weights
 from explorer_service.exploration.graph import Schema
 from jev_graph import Step
@@ -199,9 +199,21 @@ class Lexicon:
             return 0.0
         return float(self._word_vector(word, False) @ self._vector(noun, False))
 
+    def kind_of_values(self, name: str, examples: Sequence[str]) -> str:
+        """ "time" or "number" if most of the examples of a property or a relation are such."""
+        if (shape := shape_of(examples)) != "year":
+            return shape
+        terms = self.key(name).terms
+
+        def nearness(words: Sequence[str]) -> float:
+            return max((self._noun_similarity(term, word) for term in terms for word in words), default=0)
+
+        is_event = any(term.endswith("ed") and not term.endswith("eed") for term in terms)
+        return "number" if not is_event and nearness(QUANTITY_WORDS) > nearness(YEAR_WORDS) else "time"
+
     def _kinds_of_end(self, step: Step) -> Mapping[str, float]:
         end = self.end(step)
-        if shaped := kind_by_shape(end.examples):
+        if shaped := self.kind_of_values(step.type, end.examples):
             return {shaped: 1.0}
         labelled: dict[str, float] = {}
         for term in (term for label in end.labels[:4] for term in self.key(label).terms[-1:]):

@@ -6,7 +6,6 @@ from typing import Protocol
 
 from explorer_service.deciders.local.alignment import Alignment, Fit, Reading
 from explorer_service.deciders.local.grammar import read_cues
-from explorer_service.deciders.local.kinds import kind_by_shape
 from explorer_service.deciders.local.lexicon import Lexicon
 from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.decision import Context, Target
@@ -110,7 +109,8 @@ class UntrainedPaths:
         if value in (getattr(holder, "name", None), "", [], {}):
             return None
         reading, before = self.reading(branch.seed), self.of_branch(branch)
-        fit = reading.property_fit(target.property, kind_by_shape([value_text(value)[:40]]))
+        kind = self._lexicon.kind_of_values(target.property, [value_text(value)[:40]])
+        fit = reading.property_fit(target.property, kind)
         if not fit.relation and not fit.focus:
             return None
         # An edge's property is asked for in place of its relation, so that step costs less for lack of a word.

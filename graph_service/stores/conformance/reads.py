@@ -6,16 +6,13 @@ from typing import Any, cast
 
 from graph_service.stores import EdgeRead, GraphStore, ScopedStore, Search, all_nodes
 from graph_service.stores.conformance.graph import HUB_SIZE, IN, NESTED, ODD, OUT, VALUES
+from graph_service.stores.conformance.queries import EdgeQueryConformance, QueryConformance
 from graph_service.stores.filtering import NodeFilter, Scope
 from jev_graph import Edge, Step
 from service_runtime.text import search_terms, words
 
 
-class _ReadConformance:
-    def node_id(self, text: str) -> str:
-        """The store's id for an id in `records()`."""
-        return text
-
+class _ReadConformance(QueryConformance):
     def _ids(self, *texts: str) -> list[str]:
         return [self.node_id(text) for text in texts]
 
@@ -125,7 +122,7 @@ class RdfConformance(_ReadConformance):
     """For a store of `records(triples_only=True)`. Override `node_id` to give the IRIs."""
 
 
-class StoreConformance(_ReadConformance):
+class StoreConformance(_ReadConformance, EdgeQueryConformance):
     async def test_parallel_edges_are_ordered_and_paged_by_id(self, store: GraphStore) -> None:
         step = Step("paid", "in")
         reads = [EdgeRead(["bob"], step, 9), EdgeRead(["bob"], step, 1, ("ann", "p1"))]

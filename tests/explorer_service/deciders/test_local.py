@@ -1,8 +1,13 @@
 import pytest
 
+from explorer_service.deciders.local.lexicon import Lexicon
+from explorer_service.deciders.local.weights import Weights
+from explorer_service.exploration.graph import Schema
 from jev_graph import FailedPreconditionError, NotFoundError, UnavailableError
 from jev_graph_app import Session, explore
 from service_runtime import encoder
+from service_runtime.encoder import Encoder
+from service_runtime.settings import EncoderSettings
 from tests.support.graphs import DEMO_QUESTION, assert_sound, edges, store, texts
 
 MAKERS = {
@@ -109,3 +114,20 @@ def test_search_by_meaning_finds_a_node_that_the_question_does_not_name():
             "embedding",
             ["Quillon Audio"],
         )
+
+
+@pytest.mark.parametrize(
+    ("key", "kind"),
+    [
+        ("price", "number"),
+        ("employees", "number"),
+        ("weight_g", "number"),
+        ("founded", "time"),
+        ("born", "time"),
+        ("releaseYear", "time"),
+    ],
+)
+def test_a_number_that_looks_like_a_year_is_one_only_if_its_name_allows(key, kind):
+    lexicon = Lexicon(Schema(), Encoder(EncoderSettings()), Weights())
+    assert lexicon.kind_of_values(key, ["1500"]) == kind
+    assert lexicon.kind_of_values(key, ["1500-01-02"]) == "time"

@@ -1,49 +1,14 @@
-from contextlib import asynccontextmanager
-
-import grpc
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graph_service import StoreSettings
 from graph_service.query.neighbors import fair_shares
-from graph_service.server import graph_server
-from graph_service.settings import GraphServerSettings
 from jev_graph import Edge, Node, Step
-from jev_graph._errors import from_rpc_error
 from jev_graph._shared.wire import read_node, read_step, step_message
 from jev_graph.v1 import graph_pb2 as pb
-from jev_graph.v1.graph_pb2_grpc import GraphServiceStub
-from service_runtime.settings import AuthSettings
+from tests.support.graph_server import pages, reason, serving
 from tests.support.graphs import edges, store
 
 OUT, IN = step_message(Step("r", "out")), step_message(Step("r", "in"))
-
-
-@asynccontextmanager
-async def serving(**stores):
-    graphs = {name: StoreSettings(glosses={"r": "relates to"}) for name in stores}
-    async with (
-        graph_server(GraphServerSettings(listen="127.0.0.1:0"), AuthSettings(), graphs, stores) as address,
-        grpc.aio.insecure_channel(address) as channel,
-    ):
-        yield GraphServiceStub(channel)
-    for opened in stores.values():
-        await opened.close()
-
-
-async def pages(method, request):
-    found = [await method(request)]
-    while found[-1].next_page_token:
-        request.page_token = found[-1].next_page_token
-        found.append(await method(request))
-    return found
-
-
-async def reason(call):
-    with pytest.raises(grpc.RpcError) as raised:
-        await call
-    return from_rpc_error(raised.value, "").reason
 
 
 async def test_values_keep_their_types():

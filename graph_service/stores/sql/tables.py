@@ -1,0 +1,71 @@
+"""A database's tables, with only what the configuration lets callers see."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import sqlalchemy as sa
+
+# As declared. A SQLite column can hold anything all the same, and is "any" if it declares nothing.
+ColumnType: TypeAlias = Literal[
+    "integer", "real", "decimal", "text", "date", "timestamp", "boolean", "blob", "other", "any"
+]
+# A key is "repaired" if it was declared to a column that its values are not in.
+Origin: TypeAlias = Literal["declared", "configured", "inferred", "repaired"]
+
+NUMERIC: frozenset[ColumnType] = frozenset({"integer", "real", "decimal"})
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: ColumnType
+    nullable: bool = True
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    """`columns` hold values of the columns `referred` of the table whose label is `table`."""
+
+    columns: tuple[str, ...]
+    table: str
+    referred: tuple[str, ...]
+    origin: Origin = "declared"
+
+
+@dataclass(frozen=True)
+class Table:
+    """`label` is its name, after its schema's where two tables share one. `rows` may be the database's estimate.
+
+    `key` is empty if no columns are known to tell its rows apart. No key is to be inferred for a column in `unlinked`.
+    """
+
+    label: str
+    name: str
+    columns: Mapping[str, Column]
+    rows: int
+    schema: str | None = None
+    key: tuple[str, ...] = ()
+    key_origin: Origin = "declared"
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    unlinked: frozenset[str] = frozenset()
+    is_view: bool = False
+    comment: str = ""
+
+    def sql(self) -> sa.FromClause:
+        """A new alias each time. Its columns have no types, so values come as the driver gives them."""
+        columns: list[sa.ColumnClause[Any]] = [sa.column(sa.quoted_name(name, True)) for name in self.columns]
+        schema = self.schema and sa.quoted_name(self.schema, True)
+        return sa.table(sa.quoted_name(self.name, True), *columns, schema=schema).alias()
+
+
+def refers(
+    dialect: str, own: sa.ColumnElement[Any], own_type: ColumnType, to: sa.ColumnElement[Any], to_type: ColumnType
+) -> sa.ColumnElement[bool]:
+    """That a foreign key's value is a referred one. Across types they are compared as text: "7" refers to 7."""
+    if dialect == "sqlite" or own_type == to_type != "other" or {own_type, to_type} <= NUMERIC:
+        return own == to
+    return (own if own_type == "text" else sa.cast(own, sa.String())) == (
+        to if to_type == "text" else sa.cast(to, sa.String())
+    )
