@@ -1,6 +1,7 @@
 """The SPARQL 1.1 protocol, and the only two ways that text enters a query."""
 
 import asyncio
+import json
 import re
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -15,6 +16,12 @@ Row: TypeAlias = dict[str, dict[str, str]]
 
 _PART = r'(?:[^\x00-\x20\x7f-\x9f<>"{}|^`\\%\[\]#]|%[0-9A-Fa-f]{2})*'
 _IRI = re.compile(f"[A-Za-z][A-Za-z0-9+.-]*:{_PART}(?:#{_PART})?")
+# The same, for a dialect that has no way to write a character by its number.
+_PART_IN_SPARQL = "([!$&-;=?-Z_a-z~\xa0-\U0010ffff]|%[0-9A-Fa-f]{2})*"
+_IRI_IN_SPARQL = f"^[A-Za-z][A-Za-z0-9+.-]*:{_PART_IN_SPARQL}(#{_PART_IN_SPARQL})?$"
+_BEFORE_U = re.compile(r"(?<=\\)(?=[uU])")
+# Many servers silently cut a reply at 10,000 rows, so only one with fewer is known to be whole.
+CAPPED_ROWS = 10_000
 _CONCURRENCY = 8
 _CONNECT_SECONDS, _READ_SECONDS = 3, 300
 
@@ -24,9 +31,15 @@ def iris(texts: Iterable[str]) -> list[str]:
     return [f"<{text}>" for text in texts if _IRI.fullmatch(text)]
 
 
-def literals(texts: Iterable[str]) -> list[str]:
-    """As query text. Servers differ on backslashes, so a text with one, or with a control character, is left out."""
-    return ['"' + text.replace('"', '\\"') + '"' for text in texts if "\\" not in text and text.isprintable()]
+def literal(text: str) -> str:
+    """As an expression. Some servers decode a backslash and a u before they parse, so no literal holds that pair."""
+    pieces = [json.dumps(piece, ensure_ascii=False) for piece in _BEFORE_U.split(text)]
+    return pieces[0] if len(pieces) == 1 else f"CONCAT({', '.join(pieces)})"
+
+
+def is_nameable(term: str) -> str:
+    """The test, in SPARQL, that a term is an IRI that `iris` accepts."""
+    return f"isIRI({term}) && REGEX(STR({term}), {literal(_IRI_IN_SPARQL)})"
 
 
 class Endpoint:

@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from graph_service.query.tree import Query
 from graph_service.settings import StoreSettings
 from graph_service.stores import EdgeRead, Outline, RelationOutline, Search
 from graph_service.stores.filtering import NodeFilter, expressed
 from graph_service.stores.naming import name_keys
 from graph_service.stores.rdf_terms import RDF_TYPE, Statement, local_name, make_node
 from graph_service.stores.records import derived_id
-from graph_service.stores.sparql.endpoint import Endpoint, Row, iris, literals
+from graph_service.stores.sparql.endpoint import Endpoint, Row, iris, literal
 from graph_service.stores.sparql.filtering import Tests
+from graph_service.stores.sparql.pushdown import run_query
 from graph_service.stores.sparql.text_scan import scan
-from jev_graph import Edge, Node, Step
+from graph_service.stores.sparql.vocabulary import Surveyor
+from jev_graph import Edge, Node, Step, Value
 from service_runtime.text import name_key
 
 T = TypeVar("T")
@@ -33,6 +36,21 @@ def _values(ids: Iterable[str]) -> list[str]:
     return [" ".join(chunk) for chunk in _chunks(iris(dict.fromkeys(ids)), _IDS_PER_QUERY)]
 
 
+def _bindings(texts: Sequence[str], languages: Sequence[str]) -> list[str]:
+    """Patterns that between them bind ?v to each text, plain and in each language."""
+    listed, computed = [], []
+    for text in map(literal, texts):
+        if text.startswith('"'):
+            listed += [text, *(f"{text}@{tag}" for tag in languages)]
+        else:
+            # VALUES takes no expression.
+            computed += [text, *(f"STRLANG({text}, {literal(tag)})" for tag in languages)]
+    return [
+        *(f"VALUES ?v {{ {' '.join(chunk)} }}" for chunk in _chunks(listed, 1_000)),
+        *(" UNION ".join(f"{{ BIND({text} AS ?v) }}" for text in chunk) for chunk in _chunks(computed, 50)),
+    ]
+
+
 def _edge(step: Step, near: str, far: str) -> Edge:
     edge = Edge("", step.type, *((near, far) if step.direction == "out" else (far, near)))
     edge.id = derived_id(edge)
@@ -44,6 +62,7 @@ class SparqlStore:
         self.naming = settings.naming
         self._settings = settings
         self._endpoint = Endpoint(settings)
+        self._surveyor = Surveyor(self._endpoint)
         # The IRIs seen so far for each relation type.
         self._predicates: dict[str, set[str]] = {}
 
@@ -58,6 +77,8 @@ class SparqlStore:
         return ""
 
     async def outline(self) -> Outline:
+        # Queries are checked against this outline, so what they are compiled with must be no older.
+        self._surveyor.forget()
         classes, predicates = await self._endpoint.select_all(
             (
                 "SELECT ?c (COUNT(*) AS ?n) { ?s a ?c FILTER(isIRI(?s) && isIRI(?c)) } GROUP BY ?c",
@@ -93,7 +114,7 @@ class SparqlStore:
 
     async def list_nodes(self, after: str, limit: int) -> list[Node]:
         query = f"""SELECT DISTINCT ?n {{ {{ ?n ?p ?o }} UNION {{ ?s ?p ?n FILTER(?p != <{RDF_TYPE}>) }}
-                    FILTER(isIRI(?n) && STR(?n) > {literals([after])[0]}) }} ORDER BY STR(?n) LIMIT {limit}"""
+                    FILTER(isIRI(?n) && STR(?n) > {literal(after)}) }} ORDER BY STR(?n) LIMIT {limit}"""
         ids = [row["n"]["value"] for row in await self._endpoint.select(query)]
         nodes = await self.get_nodes(ids)
         return [nodes[node_id] for node_id in ids if node_id in nodes]
@@ -146,7 +167,7 @@ class SparqlStore:
         if read.among:
             tests.append(f"?o IN ({', '.join(iris(read.among))})")
         if read.after:
-            tests += [f"STR(?o) > {literal}" for literal in literals(read.after[:1])]
+            tests.append(f"STR(?o) > {literal(read.after[0])}")
         predicates = " ".join(iris(sorted(self._predicates[read.step.type])))
         return f"""SELECT DISTINCT ?s ?o {{ VALUES ?s {{ {nodes} }} VALUES ?p {{ {predicates} }} {pattern}
                    FILTER({" && ".join(tests)}) }}"""
@@ -159,6 +180,9 @@ class SparqlStore:
         ]
         return [expressed(neighbors, Tests(classes))]
 
+    async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
+        return await run_query(self._endpoint, self._surveyor, query, most)
+
     async def find_named(self, names: Sequence[str]) -> list[Node]:
         # Whole literals are the one kind of text that every store can look up without a scan.
         spellings = {
@@ -166,13 +190,9 @@ class SparqlStore:
             for name in sorted(names, key=len)[:_MOST_NAMES]
             for form in (name, name.lower(), name.title(), name.upper())
         }
-        tagged = [
-            text + tag
-            for text in literals(sorted(spellings))
-            for tag in ("", *(f"@{t}" for t in self._settings.languages))
-        ]
-        query = "SELECT DISTINCT ?s ?p {{ VALUES ?v {{ {} }} ?s ?p ?v FILTER(isIRI(?s)) }} LIMIT {}"
-        rows = await self._rows(query.format(" ".join(chunk), _MOST_ROWS) for chunk in _chunks(tagged, 1_000))
+        query = "SELECT DISTINCT ?s ?p {{ {} ?s ?p ?v FILTER(isIRI(?s)) }} LIMIT {}"
+        bindings = _bindings(sorted(spellings), self._settings.languages)
+        rows = await self._rows(query.format(binding, _MOST_ROWS) for binding in bindings)
         naming = {*self.naming.name_properties, *self.naming.alias_properties}
         ids = sorted({row["s"]["value"] for row in rows if local_name(row["p"]["value"]) in naming})[:_MOST_NAMES]
         keys = {name_key(name) for name in names}
