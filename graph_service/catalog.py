@@ -10,7 +10,7 @@ from graph_service.query.profile.cache import Profiles
 from graph_service.seeds import SeedResolver
 from graph_service.seeds.lexical import LexicalResolver
 from graph_service.seeds.values import ValueFinder
-from graph_service.settings import StoreSettings
+from graph_service.settings import StoreSettings, shown_source
 from graph_service.stores import GraphStore, Outline, WritableStore
 from graph_service.stores.measured import MeasuredStore
 from graph_service.stores.registry import open_store
@@ -84,7 +84,7 @@ class Catalog:
         if name in graphs:
             return graphs[name]
         if name:
-            raise NotFoundError("UNKNOWN_GRAPH", unknown("graph", name, graphs))
+            raise NotFoundError("UNKNOWN_GRAPH", unknown("graph", shown_source(name), graphs))
         if len(graphs) != 1:
             raise InvalidArgumentError("GRAPH_REQUIRED", f"name one of the graphs: {', '.join(graphs)}")
         return next(iter(graphs.values()))

@@ -8,6 +8,8 @@ from pydantic import AfterValidator, Field, PlainSerializer, SecretStr
 from graph_service.stores.naming import Naming
 from service_runtime.settings import EncoderSettings, Positive, ServerSettings, Settings
 
+_Seconds = Annotated[float, Field(gt=0, le=86_400)]
+
 
 class SeedSettings(Settings):
     resolver: str = "lexical"
@@ -26,21 +28,54 @@ class ColumnSettings(Settings):
     labels: str | None = None
 
 
+class TableSettings(Settings):
+    """What overrules the mapping of one table. A key of `foreign_keys` or `relations` is columns, joined by commas."""
+
+    key: tuple[str, ...] | None = None
+    name: tuple[str, ...] | None = None
+    as_edges: bool | None = None
+    # The type of those edges, if not the table's name.
+    relation: str | None = None
+    # "table", "table.column" or "table.one,other"; None for no key.
+    foreign_keys: dict[str, str | None] = {}  # noqa: RUF012
+    relations: dict[str, Annotated[str, Field(min_length=1)]] = {}  # noqa: RUF012
+
+
+class TablesSettings(Settings):
+    """How a SQL database or tabular files are read. Patterns are a shell's, and ignore case."""
+
+    schemas: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+    infer_keys: bool = True
+    mapping: dict[str, TableSettings] = {}  # noqa: RUF012
+    statement_seconds: _Seconds = 30
+    max_indexed_rows: Positive = 100_000
+    refresh_seconds: _Seconds = 300
+
+
 def check_source(source: str) -> str:
-    if "@" in source.partition("://")[2].partition("/")[0]:
+    """A SQL database's URL may hold a password, as every other tool's does."""
+    scheme, _, rest = source.partition("://")
+    if scheme.partition("+")[0] in ("neo4j", "bolt", "http", "https", "sparql") and "@" in rest.partition("/")[0]:
         raise ValueError("a store's URL may hold no user or password: use store.username and store.password")
     return source
 
 
 def shown_source(source: str) -> str:
-    """Without a URL's query, which may hold a key."""
-    return re.sub(r"\?.*", "?***", source) if "://" in source else source
+    """Without a URL's password, or its query, which may hold a key."""
+    if "://" not in source:
+        return source
+    return re.sub(r"\?.*", "?***", re.sub(r"(://[^:/]*):.*@", r"\1:***@", source, flags=re.DOTALL), flags=re.DOTALL)
 
 
 class StoreSettings(Settings):
     """One graph: where it is, and how to read it."""
 
-    source: Annotated[str, AfterValidator(check_source), PlainSerializer(shown_source, when_used="json")] = ""
+    source: Annotated[
+        str, AfterValidator(check_source), PlainSerializer(shown_source, when_used="json"), Field(repr=False)
+    ] = ""
     adapter: str = "auto"
     writable: bool = False
     username: str | None = None
@@ -51,6 +86,7 @@ class StoreSettings(Settings):
     date_order: Literal["day_first", "month_first"] | None = None
     read_as: Literal["auto", "graph", "tables"] = "auto"
     columns: ColumnSettings = ColumnSettings()
+    tables: TablesSettings = TablesSettings()
     naming: Naming = Naming()
     glosses: dict[str, str] = {}  # noqa: RUF012
     seeds: SeedSettings = SeedSettings()
@@ -62,7 +98,7 @@ class GraphServerSettings(ServerSettings):
     max_connection_age_seconds: Positive = 60
     max_ids: Positive = 100_000
     max_rows: Positive = 100_000
-    max_query_seconds: Annotated[float, Field(gt=0, le=86_400)] = 30
+    max_query_seconds: _Seconds = 30
     max_query_work: Positive = 10_000_000
     max_write_items: Positive = 10_000
     max_write_bytes: Positive = 4 << 20

@@ -1,6 +1,6 @@
 """The order in which to bind a match's variables: the most selective first, then outward along its links."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from math import prod
 from typing import TypeAlias
@@ -79,6 +79,8 @@ def plan(match: Match, outer: Collection[str]) -> list[Move]:
         elif waiting := [node for node in required if node.name not in bound]:
             joins = {node.name: _join(node.name, bound, [test for test, _ in tests]) for node in waiting}
             first = min(waiting, key=lambda node: (not node.ids, not joins[node.name], sizes[node.name]))
+            if not (first.ids or joins[first.name]) and sizes[first.name] == first.size:
+                first = _in_stored_order(first, links, variables)
             moves.append(Start(first, take([first.name]), joins[first.name]))
             bound.add(first.name)
             continue
@@ -96,6 +98,17 @@ def pairings(match: Match) -> float:
     """About how many combinations there are of the parts of a match that nothing joins, or 0 if it is all one."""
     starts = [move for move in plan(match, free_variables(match)) if isinstance(move, Start) and not move.join]
     return prod(start.variable.size * prod(map(_kept, start.tests)) for start in starts) if len(starts) > 1 else 0
+
+
+def _in_stored_order(node: Variable, links: list[Link], variables: Mapping[str, Variable]) -> Variable:
+    """With nothing to narrow a node, all its edges are read. That is quicker from where they start, and as short."""
+    for link in links:
+        src, dst = (
+            (link.start, link.end) if {step.direction for step in link.steps} == {"out"} else (link.end, link.start)
+        )
+        if dst == node.name and len(link.steps) == 1 and not link.repeat and variables[src].size <= link.size:
+            return variables[src]
+    return node
 
 
 def _kept(test: Condition) -> float:

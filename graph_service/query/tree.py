@@ -209,6 +209,8 @@ class Link(Part):
     optional: bool = False
     where: Condition = TRUE
     repeat: Repeat | None = None
+    # How many such edges the graph has, if that is known.
+    size: int = 0
 
 
 @dataclass(frozen=True)

@@ -65,11 +65,24 @@ def _open_sparql(settings: StoreSettings) -> GraphStore:
     return SparqlStore(settings)
 
 
+def _open_sql(settings: StoreSettings) -> GraphStore:
+    from graph_service.stores.sql.opening import open_url
+
+    return open_url(settings)
+
+
+def _is_sql_dialect(scheme: str) -> bool:
+    from graph_service.stores.sql.opening import has_dialect
+
+    return has_dialect(scheme)
+
+
 _ADAPTERS = {
     "sqlite": Adapter(open_path, load=_load_sqlite),
     "memory": Adapter(partial(open_path, in_memory=True)),
     "neo4j": Adapter(_open_neo4j, ("neo4j", "bolt"), _load_neo4j, _index_neo4j),
     "sparql": Adapter(_open_sparql, ("http", "https", "sparql")),
+    "sql": Adapter(_open_sql, ("postgresql", "postgres", "mysql", "mariadb", "sqlite", "duckdb")),
 }
 
 
@@ -94,7 +107,11 @@ def adapter_of(settings: StoreSettings) -> Adapter:
     by_scheme = {name: adapter for adapter in _ADAPTERS.values() for name in adapter.schemes}
     if adapter := by_scheme.get(scheme.partition("+")[0]):
         return adapter
-    raise _invalid(unknown("URL scheme", scheme, by_scheme))
+    if _is_sql_dialect(scheme):
+        return _ADAPTERS["sql"]
+    raise _invalid(
+        unknown("URL scheme", scheme, by_scheme) + " For another SQL database, install its SQLAlchemy dialect"
+    )
 
 
 def open_store(settings: StoreSettings) -> GraphStore:

@@ -23,10 +23,10 @@ _GROUPED = (
     .order_by("sold", descending=True)
     .limit(10)
 )
-_GROUPED_SQL = """SELECT e.dst, sum(n.body ->> '$[3].total') AS sold FROM labelled p
-                  CROSS JOIN edges e ON e.dst = p.id AND e.type = 'CONTAINS'
-                  CROSS JOIN labelled o ON o.label = 'Order' AND o.id = e.src CROSS JOIN nodes n ON n.key = o.key
-                  WHERE p.label = 'Product' GROUP BY e.dst ORDER BY sold DESC LIMIT 10"""
+_GROUPED_SQL = """SELECT e.dst, sum(n.body ->> '$[3].total') AS sold FROM labelled o CROSS JOIN nodes n ON n.key = o.key
+                  CROSS JOIN edges e ON e.src = o.id AND e.type = 'CONTAINS'
+                  CROSS JOIN labelled p ON p.label = 'Product' AND p.id = e.dst
+                  WHERE o.label = 'Order' GROUP BY e.dst ORDER BY sold DESC LIMIT 10"""
 _ANCHORED_SQL = """SELECT n.body ->> '$[3].status' AS status, count(*) FROM edges a
                    CROSS JOIN labelled o ON o.label = 'Order' AND o.id = a.src
                    CROSS JOIN edges b ON b.src = a.src AND b.type = 'CONTAINS'

@@ -96,7 +96,8 @@ class MatchChecker:
             self._declare(step.edge, edge, sight)
         if not repeat and step.types:
             self._warn_if_turned(step, start, end)
-        return Link(start.variable, end.variable, edge.variable, steps, step.optional, repeat=repeat)
+        size = sum(self.profile.relations[name].count for name in types)
+        return Link(start.variable, end.variable, edge.variable, steps, step.optional, repeat=repeat, size=size)
 
     def _repeat(self, step: pb.MatchStep) -> tree.Repeat:
         least = step.repeat.least if step.repeat.HasField("least") else 1

@@ -16,7 +16,7 @@ Sort: TypeAlias = Kind | Literal["node", "edge"]
 
 # Text is read as numbers or dates on request, though they are not its type, if this much of it is such.
 _MOSTLY = 0.5
-_BOOLEANS = {"true": True, "false": False}
+_BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 _MIRRORED: dict[Operator, Operator] = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _PLURALS = {"number": "numbers", "text": "text", "date": "dates", "boolean": "true or false"}
 
@@ -82,7 +82,7 @@ class Reader:
         profile = operand.profile
         if profile is None or profile.lists or not profile.in_text(profile.kind):
             return operand.expression
-        if profile.kind == "date" and not profile.date_forms(self.date_order):
+        if profile.kind == "date" and (profile.only_plain_days or not profile.date_forms(self.date_order)):
             return operand.expression
         return self.read(operand, operand.sort)
 
@@ -143,7 +143,7 @@ class Reader:
             return "date", Constant(period[0], "date"), Constant(period[1], "date")
         if operand.sort == "number" and constant.kind == "text" and (number := read_number(text)) is not None:
             constant = Constant(number, "number")
-        elif operand.sort == "boolean" and constant.kind == "text" and text.lower() in _BOOLEANS:
+        elif operand.sort == "boolean" and text.lower() in _BOOLEANS:
             constant = Constant(_BOOLEANS[text.lower()], "boolean")
         elif operand.sort == "text" and equality and not operand.holds(constant.kind):
             constant = Constant(text, "text")

@@ -31,7 +31,7 @@ def _signs(value: Scalar) -> list[str]:
         padded = ["padded"] if _PADDED.fullmatch(value) else []
         return ["text", "written number", *padded, *(unit for unit in _UNITS if unit in value)]
     if read_date(value, "iso"):
-        return ["text", "iso"]
+        return ["text", "iso", *(["plain day"] if len(value) == len("2017-08-06") else [])]
     by_day, by_month = read_date(value, "day_first"), read_date(value, "month_first")
     if by_day and by_month:
         return ["text", "clear date" if by_day == by_month else "either order"]
@@ -62,6 +62,11 @@ class PropertyProfile:
     @property
     def nested(self) -> bool:
         return bool(self.signs["list"] or self.signs["nested"])
+
+    @property
+    def only_plain_days(self) -> bool:
+        """Each is spelt as 2017-08-06, so equal dates are equal text."""
+        return self.share("date") == 1 and self.signs["plain day"] == self.signs["text"] and not self.signs["blank"]
 
     def share(self, kind: Kind) -> float:
         """Of the values that are not blank, how many can be read as `kind`."""

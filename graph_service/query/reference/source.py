@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Coroutine, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -92,6 +92,9 @@ class Source:
     def candidates(self, variable: Variable, tests: Sequence[Condition]) -> Iterator[Sequence[Node]]:
         """At least the nodes that fit the variable and pass the tests."""
         ids = variable.ids or self._chosen_by_store(variable, tests)
+        if ids is None and len(variable.labels) > 1:
+            each = [self._chosen_by_store(replace(variable, labels=(label,)), tests) for label in variable.labels]
+            ids = None if None in each else list({node_id: None for some in each for node_id in some or ()})
         if ids is not None:
             yield from (list(self.nodes(batch).values()) for batch in batches(ids))
             return

@@ -1,7 +1,7 @@
 """A query's tree as one SQLAlchemy statement."""
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, count
 from typing import Any
@@ -12,13 +12,11 @@ from sqlalchemy import func
 from graph_service.query import tree
 from graph_service.query.planning import Follow, Start, plan
 from graph_service.query.tree import Condition, Expression, Part, Query, Select
-from graph_service.stores.relational.dialects import raw
-from graph_service.stores.relational.layout import Bound, DeclinedError, Layout, Sql, Term
+from graph_service.stores.relational.dialects import Sql, Term, raw
+from graph_service.stores.relational.layout import Bound, DeclinedError, Layout
 from graph_service.stores.relational.terms import compared, supported, term
-from jev_graph import Value
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-_DATE_PARTS = {"year": ("1", "4"), "month": ("6", "2"), "day": ("9", "2"), "hour": ("12", "2")}
 _SUMMARIES = {"count": "count", "sum": "sum", "mean": "avg"}
 _COMBINED = {"union": sa.union, "intersection": sa.intersect, "difference": sa.except_}
 
@@ -30,7 +28,7 @@ class Statement:
     sql: Any
     terms: Sequence[Term]
 
-    def decode(self, rows: Iterable[Sequence[Any]]) -> list[list[Value]]:
+    def decode(self, rows: Iterable[Sequence[Any]]) -> list[list[Any]]:
         ends = accumulate(len(each.columns) for each in self.terms)
         cells = [(each.decode, end - len(each.columns), end) for each, end in zip(self.terms, ends, strict=True)]
         return [[None if row[at] is None else decode(*row[at:end]) for decode, at, end in cells] for row in rows]
@@ -56,13 +54,19 @@ def compile_query(query: Query, layout: Layout, most: int) -> Statement:
     return replace(statement, sql=statement.sql.limit(raw(str(int(most)))))
 
 
-def _selecting(base: sa.Select[Any], terms: Sequence[Term]) -> Statement:
+def selecting(base: sa.Select[Any], terms: Sequence[Term]) -> Statement:
     names = (f"c{number}" for number in count())
     return Statement(base.add_columns(*(sql.label(next(names)) for each in terms for sql in each.columns)), terms)
 
 
 def _from(table: sa.FromClause) -> sa.Select[Any]:
     return sa.select().select_from(table).correlate(None)
+
+
+def _tables_in(table: sa.FromClause) -> list[sa.FromClause]:
+    if isinstance(table, sa.FromGrouping):
+        return _tables_in(table.element)
+    return [*_tables_in(table.left), *_tables_in(table.right)] if isinstance(table, sa.Join) else [table]
 
 
 class _Compiler:
@@ -75,12 +79,12 @@ class _Compiler:
             return self._select(query, outer)
         self._check_derivable(query)
         members = [self.query(member, outer).as_table() for member in query.queries]
-        selects = [_selecting(_from(table), terms[: query.width]) for table, terms in members]
+        selects = [selecting(_from(table), terms[: query.width]) for table, terms in members]
         if len({tuple(each.space for each in select.terms) for select in selects}) > 1:
             raise DeclinedError
         combined = Statement(_COMBINED[query.operator](*(select.sql for select in selects)), selects[0].terms)
         table, terms = combined.as_table()
-        return _selecting(_from(table), terms)
+        return selecting(_from(table), terms)
 
     def _check_derivable(self, query: Query) -> None:
         if tree.free_variables(query) and not self._dialect.correlates_derived_tables:
@@ -90,17 +94,17 @@ class _Compiler:
         base, sight = self._matched(select.match, outer)
         if select.keys is not None:
             base, sight = self._grouped(select, base, sight, outer)
-        statement = _selecting(base, [self._value(column, sight) for column in select.columns])
+        statement = selecting(base, [self._value(column, sight) for column in select.columns])
         if select.distinct:
             self._check_derivable(select)
             table, terms = replace(statement, sql=statement.sql.distinct()).as_table()
-            statement = _selecting(_from(table), terms)
+            statement = selecting(_from(table), terms)
         if select.limit:
             self._check_derivable(select)
             table, terms = statement.as_table()
             rank = func.rank().over(order_by=self._ordering(select, terms))
-            table, (*terms, ranks) = _selecting(_from(table), [*terms, term(rank, "number")]).as_table()
-            statement = _selecting(_from(table).where(ranks.sql <= raw(str(int(select.limit)))), terms)
+            table, (*terms, ranks) = selecting(_from(table), [*terms, term(rank, "number")]).as_table()
+            statement = selecting(_from(table).where(ranks.sql <= raw(str(int(select.limit)))), terms)
         # By name, since the database cannot tell that two expressions with parameters are the same.
         named = iter(statement.sql.selected_columns)
         labels = [replace(each, columns=tuple(next(named) for _ in each.columns)) for each in statement.terms]
@@ -119,7 +123,7 @@ class _Compiler:
                 raise DeclinedError
             joined = self._layout.start(move.variable) if isinstance(move, Start) else self._layout.follow(move, bound)
             bound |= joined.bound
-            tables += [] if joined.table is None else [joined.table]
+            tables += [] if joined.table is None else _tables_in(joined.table)
             if isinstance(move, Follow) and move.link.optional:
                 if source is None or joined.table is None or tree.free_variables(move.link) & outer.bound.keys():
                     # Not every database lets a join's condition use the variables of the query around it.
@@ -131,8 +135,22 @@ class _Compiler:
             if joined.table is not None:
                 source = joined.table if source is None else self._layout.join(source, joined.table, sa.true(), False)
         sight = _Sight(bound, tuple(tables))
+        tests += self._narrowings(match.where, sight)
         base = sa.select().correlate(*outer.tables or [None]).where(*tests, self._test(match.where, sight))
         return base if source is None else base.select_from(source), sight
+
+    def _narrowings(self, where: Condition, sight: _Sight) -> Iterator[Sql]:
+        """Tests that add nothing to `where`, but that an index can answer."""
+        for test in tree.conjuncts(where):
+            match test:
+                case tree.Compare(sign, tree.Typed() as read, tree.Constant(value)):
+                    found = self._dialect.narrowing(sign, self._value(read, sight), [value])
+                case tree.OneOf(tree.Typed() as read, values):
+                    found = self._dialect.narrowing("=", self._value(read, sight), values)
+                case _:
+                    found = None
+            if found is not None:
+                yield found
 
     def _grouped(
         self, select: Select, base: sa.Select[Any], sight: _Sight, outer: _Sight
@@ -145,7 +163,7 @@ class _Compiler:
         if keys:
             # The keys get names in an inner statement, for the reason that the order's do.
             self._check_derivable(select)
-            table, terms = _selecting(base, list(values.values())).as_table()
+            table, terms = selecting(base, list(values.values())).as_table()
             values = dict(zip(values, terms, strict=True))
             base = _from(table).group_by(*(sql for key in keys for sql in values[key].columns))
             sight = _Sight(outer.bound, (*outer.tables, table))
@@ -168,9 +186,7 @@ class _Compiler:
         if aggregate.function == "mean":
             value = self._dialect.real(value)
         if aggregate.distinct:
-            value = (
-                value if len(operand.columns) == 1 else supported(self._dialect.packed(operand.columns))
-            ).distinct()
+            value = (value if aggregate.function == "mean" else self._single(operand)).distinct()
         return term(getattr(func, _SUMMARIES[aggregate.function])(value), "number")
 
     def _value(self, part: Expression, sight: _Sight) -> Term:
@@ -190,8 +206,7 @@ class _Compiler:
             case tree.Lowered(operand):
                 return term(supported(self._dialect.lowered(self._value(operand, sight).sql)), "text")
             case tree.DatePart(name, operand):
-                digits = func.substr(self._value(operand, sight).sql, *map(raw, _DATE_PARTS[name]))
-                return term(self._dialect.whole(digits), "number")
+                return term(self._dialect.date_part(name, self._value(operand, sight)), "number")
             case tree.Arithmetic(sign, left, right):
                 one, other = self._value(left, sight).sql, self._value(right, sight).sql
                 if sign == "/":
@@ -243,10 +258,14 @@ class _Compiler:
 
     def _within(self, value: Term, query: Query, sight: _Sight) -> Sql:
         inner = self.query(query, sight)
-        if len(inner.terms) > 1:
-            self._check_derivable(query)
-            table, terms = inner.as_table()
-            inner = _selecting(_from(table), terms[:1])
-        if inner.terms[0].space != value.space:
+        (column, *others), only = inner.terms, inner.sql.order_by(None)
+        if column.space != value.space:
             raise DeclinedError
-        return (value.sql if len(value.columns) == 1 else sa.tuple_(*value.columns)).in_(inner.sql.order_by(None))
+        if others or len(column.columns) > 1:
+            self._check_derivable(query)
+            table, (column, *_) = inner.as_table()
+            only = _from(table).add_columns(self._single(column))
+        return self._single(value).in_(only)
+
+    def _single(self, value: Term) -> Sql:
+        return value.sql if len(value.columns) == 1 else supported(self._dialect.packed(value.columns))

@@ -1,16 +1,40 @@
 """Where databases differ in meaning. Each is made to compare and to read text as the reference does."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 from sqlalchemy import func
 
-from graph_service.query.tree import DateForms, Kind, Scalar
+from graph_service.query.tree import DateForms, Kind, Operator, Scalar
 from graph_service.query.values import read_date, read_number
+from jev_graph import Value
 
 Sql: TypeAlias = sa.ColumnElement[Any]
+
+# Where each starts in a date's text, and its length.
+_DATE_PARTS = {"year": ("1", "4"), "month": ("6", "2"), "day": ("9", "2"), "hour": ("12", "2")}
+
+
+@dataclass(frozen=True)
+class Term:
+    """A value in SQL. It takes one column, except for the id of a row whose key has several.
+
+    `decode` is given those columns' values, unless the first is null. Terms can be equal only if they share a `space`.
+    `indexed` is the bare column that the value was read from, if its index can find that value.
+    """
+
+    columns: tuple[Sql, ...]
+    space: str
+    decode: Callable[..., Value]
+    indexed: Sql | None = None
+
+    @property
+    def sql(self) -> Sql:
+        (only,) = self.columns
+        return only
 
 
 def raw(text: str) -> Sql:
@@ -56,6 +80,13 @@ class Dialect:
     def whole(self, digits: Sql) -> Sql:
         return sa.cast(digits, sa.Integer())
 
+    def date_part(self, name: str, date: Term) -> Sql:
+        return self.whole(func.substr(date.sql, *map(raw, _DATE_PARTS[name])))
+
+    def narrowing(self, sign: Operator, value: Term, constants: Sequence[Scalar]) -> Sql | None:
+        """A test of `value.indexed` that holds wherever the comparison with one of the constants does."""
+        return None
+
     def packed(self, columns: Sequence[Sql]) -> Sql | None:
         """One value that differs wherever the columns do, and is null if the first is."""
         return None
@@ -73,24 +104,30 @@ class Sqlite(Dialect):
         return raw("NULL")
 
     def lowered(self, text: Sql) -> Sql:
-        return func.jev_lower(text)
+        return func.jev_lower(_bytes(text))
 
     def position(self, text: Sql, part: Sql) -> Sql:
         return func.instr(text, part)
 
     def read_text(self, text: Sql, kind: Kind, dates: DateForms) -> Sql:
+        text = _bytes(text)
         return func.jev_date(text, self.constant(dates)) if kind == "date" else func.jev_number(text)
 
 
-def add_functions(connection: sqlite3.Connection) -> None:
+def _bytes(text: Sql) -> Sql:
+    """Python would refuse to pass a function text that is not valid in its encoding."""
+    return sa.cast(text, sa.LargeBinary())
+
+
+def add_functions(connection: sqlite3.Connection, encoding: str = "UTF-8") -> None:
     """They live in the connection, not in the file. SQLite's own `lower` knows only ASCII."""
-    for name, count, function in (
-        ("jev_lower", 1, str.lower),
-        ("jev_number", 1, read_number),
-        ("jev_date", 2, read_date),
-    ):
-        connection.create_function(name, count, _of_text(function), deterministic=True)
 
+    def add(name: str, count: int, function: Callable[..., Any]) -> None:
+        def of_bytes(text: bytes | None, *more: str) -> Any:
+            return None if text is None else function(text.decode(encoding, "replace"), *more)
 
-def _of_text(function: Any) -> Any:
-    return lambda text, *more: function(text, *more) if isinstance(text, str) else None
+        connection.create_function(name, count, of_bytes, deterministic=True)
+
+    add("jev_lower", 1, str.lower)
+    add("jev_number", 1, read_number)
+    add("jev_date", 2, read_date)

@@ -1,40 +1,18 @@
 """What the compiler needs to know of a store."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Protocol
 
-from sqlalchemy import ColumnElement, FromClause
+from sqlalchemy import FromClause
 
 from graph_service.query import tree
 from graph_service.query.planning import Follow
-from graph_service.stores.relational.dialects import Dialect
-from jev_graph import Value
-
-Sql: TypeAlias = ColumnElement[Any]
+from graph_service.stores.relational.dialects import Dialect, Sql, Term
 
 
 class DeclinedError(Exception):
     """The store cannot be sure of giving the reference's table for this query."""
-
-
-@dataclass(frozen=True)
-class Term:
-    """A value in SQL. It takes one column, except for the id of a row whose key has several.
-
-    `decode` is given those columns' values, unless the first is null. Terms can be equal only if they share a `space`.
-    `indexed` is a bare column that equals a constant whenever the term does, which lets the database use its index.
-    """
-
-    columns: tuple[Sql, ...]
-    space: str
-    decode: Callable[..., Value]
-    indexed: Sql | None = None
-
-    @property
-    def sql(self) -> Sql:
-        (only,) = self.columns
-        return only
 
 
 class Bound(Protocol):

@@ -10,8 +10,8 @@ from sqlalchemy import func
 
 from graph_service.query.reference.expressions import fitted
 from graph_service.query.tree import Kind, Operator
-from graph_service.stores.relational.dialects import Dialect, raw
-from graph_service.stores.relational.layout import DeclinedError, Sql, Term
+from graph_service.stores.relational.dialects import Dialect, Sql, Term, raw
+from graph_service.stores.relational.layout import DeclinedError
 from jev_graph import Value
 
 T = TypeVar("T")

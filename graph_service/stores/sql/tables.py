@@ -1,4 +1,4 @@
-"""A database's tables, with only what the configuration lets callers see."""
+"""A database's tables and keys."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,12 +8,25 @@ import sqlalchemy as sa
 
 # As declared. A SQLite column can hold anything all the same, and is "any" if it declares nothing.
 ColumnType: TypeAlias = Literal[
-    "integer", "real", "decimal", "text", "date", "timestamp", "boolean", "blob", "other", "any"
+    "integer",
+    "real",
+    "single",
+    "decimal",
+    "text",
+    "uuid",
+    "date",
+    "timestamp",
+    "boolean",
+    "blob",
+    "nested",
+    "other",
+    "any",
+    "row id",
 ]
 # A key is "repaired" if it was declared to a column that its values are not in.
 Origin: TypeAlias = Literal["declared", "configured", "inferred", "repaired"]
 
-NUMERIC: frozenset[ColumnType] = frozenset({"integer", "real", "decimal"})
+NUMERIC: frozenset[ColumnType] = frozenset({"integer", "real", "single", "decimal"})
 
 
 @dataclass(frozen=True)
@@ -38,7 +51,8 @@ class ForeignKey:
 class Table:
     """`label` is its name, after its schema's where two tables share one. `rows` may be the database's estimate.
 
-    `key` is empty if no columns are known to tell its rows apart. No key is to be inferred for a column in `unlinked`.
+    `key` is empty if no columns are known to tell its rows apart, though the database's own `row_id` may.
+    No key is to be inferred for a column in `unlinked`.
     """
 
     label: str
@@ -52,10 +66,12 @@ class Table:
     unlinked: frozenset[str] = frozenset()
     is_view: bool = False
     comment: str = ""
+    row_id: Column | None = None
 
     def sql(self) -> sa.FromClause:
         """A new alias each time. Its columns have no types, so values come as the driver gives them."""
-        columns: list[sa.ColumnClause[Any]] = [sa.column(sa.quoted_name(name, True)) for name in self.columns]
+        names = [*self.columns, *([self.row_id.name] if self.row_id else [])]
+        columns: list[sa.ColumnClause[Any]] = [sa.column(sa.quoted_name(name, True)) for name in names]
         schema = self.schema and sa.quoted_name(self.schema, True)
         return sa.table(sa.quoted_name(self.name, True), *columns, schema=schema).alias()
 
@@ -68,4 +84,14 @@ def refers(
         return own == to
     return (own if own_type == "text" else sa.cast(own, sa.String())) == (
         to if to_type == "text" else sa.cast(to, sa.String())
+    )
+
+
+def joins(
+    dialect: str, key: ForeignKey, child: Table, own: sa.FromClause, parent: Table, to: sa.FromClause
+) -> sa.ColumnElement[bool]:
+    """That the row `own` refers to the row `to`."""
+    pairs = zip(key.columns, key.referred, strict=True)
+    return sa.and_(
+        *(refers(dialect, own.c[a], child.columns[a].type, to.c[b], parent.columns[b].type) for a, b in pairs)
     )

@@ -18,8 +18,8 @@ from graph_service.query import tree
 from graph_service.query.planning import Follow
 from graph_service.stores.naming import Naming
 from graph_service.stores.relational.compiler import compile_query
-from graph_service.stores.relational.dialects import Sqlite, add_functions, raw
-from graph_service.stores.relational.layout import Bound, DeclinedError, Joined, Sql, Term
+from graph_service.stores.relational.dialects import Sql, Sqlite, Term, add_functions, raw
+from graph_service.stores.relational.layout import Bound, DeclinedError, Joined
 from graph_service.stores.relational.terms import term
 from graph_service.stores.sqlite.layout import id_list, parse_node
 from jev_graph import Value

@@ -1,0 +1,232 @@
+"""What differs between databases: how to connect read-only, how to stop a statement, and how to read a column."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import func
+from sqlalchemy.types import NullType, TypeEngine
+
+from graph_service.query import tree
+from graph_service.query.tree import DateForms, Kind, Operator, Scalar
+from graph_service.query.values import ISO_DATE_PATTERN, MIDNIGHT, NUMBER_PATTERN, read_date, read_number
+from graph_service.stores.records import as_value
+from graph_service.stores.relational.dialects import Dialect, Sql, Term, raw
+from graph_service.stores.relational.layout import DeclinedError
+from graph_service.stores.relational.terms import ORDERINGS, supported, term
+from graph_service.stores.sql.tables import NUMERIC, ColumnType
+
+# A longer blob is shown as its first bytes and its size.
+SHOWN_BYTES = 32
+CONNECT_SECONDS = 5
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# The first that fits.
+_TYPES: tuple[tuple[Any, ColumnType], ...] = (
+    (sa.Boolean, "boolean"),
+    (sa.Integer, "integer"),
+    (sa.Float, "real"),
+    (sa.Numeric, "decimal"),
+    (sa.Enum, "other"),
+    (sa.Uuid, "uuid"),
+    (sa.String, "text"),
+    (sa.DateTime, "timestamp"),
+    (sa.Date, "date"),
+    ((sa.LargeBinary, sa.BINARY, sa.VARBINARY), "blob"),
+    ((sa.JSON, sa.ARRAY), "nested"),
+)
+
+
+def untyped(values: Sequence[Any]) -> Any:
+    """For IN. With no type of ours on them, the database reads them as its column's."""
+    return sa.bindparam(None, list(values), NullType(), expanding=True)
+
+
+class Backend(Dialect):
+    """Standard SQL, for a database that we know nothing more of. It compares text by its own collation."""
+
+    # The column that tells apart the rows of a table with no key, and its type.
+    row_id: tuple[str, ColumnType] | None = None
+    # Whether the database ends a slow statement itself, once told to.
+    times_itself = False
+    # Whether a declared foreign key is sure to hold.
+    enforces_keys = False
+    # Whether no other process can write while we have a connection.
+    locks_out_writers = False
+
+    def engine(self, url: sa.URL, seconds: float, **pooling: Any) -> sa.Engine:
+        return sa.create_engine(url, **pooling)
+
+    def stop(self, engine: sa.Engine, connection: Any, cursor: Any) -> None:
+        """Ends the statement that the driver's connection is running, from another thread."""
+        if cancel := getattr(cursor, "cancel", None):
+            cancel()
+
+    def failure(self, error: BaseException) -> str:
+        """Of a driver's error: "credentials", "timeout", "range" for a number out of range, or "" for any other."""
+        return ""
+
+    def prepare(self, connection: sa.Connection) -> None:
+        """Learns what this server can do."""
+
+    def schemas(self, connection: sa.Connection) -> Sequence[str | None]:
+        """Those read unless the configuration names some."""
+        return [None]
+
+    def internal_tables(self, connection: sa.Connection, schema: str | None) -> set[str]:
+        """Those that only store parts of others."""
+        return set()
+
+    def estimates(self, connection: sa.Connection, schema: str | None) -> dict[str, int]:
+        """Tables' numbers of rows, where counting is slow and the database has statistics."""
+        return {}
+
+    def has_row_id(self, connection: sa.Connection, schema: str | None, name: str) -> bool:
+        return self.row_id is not None
+
+    def column_type(self, declared: TypeEngine[Any]) -> ColumnType:
+        return next((name for kind, name in _TYPES if isinstance(declared, kind)), "other")
+
+    def as_text(self, value: Sql) -> Sql:
+        return sa.cast(value, sa.Unicode())
+
+    def exact(self, text: Sql) -> Sql:
+        """So that it compares by code point."""
+        return text
+
+    def hex(self, blob: Sql) -> Sql | None:
+        """Of its first SHOWN_BYTES, in lower case."""
+        return None
+
+    def matches(self, text: Sql, pattern: str) -> Sql | None:
+        """Whether all of the text does."""
+        return None
+
+    def plain_number(self, text: Sql) -> Sql:
+        """Without all but digits, the sign and the point."""
+        return func.regexp_replace(text, raw("'[^-0-9.]'"), raw("''"), raw("'g'"))
+
+    def moment(self, column: Sql) -> Sql | None:
+        """A date or a timestamp, as a date's text."""
+        return None
+
+    def finite(self, number: Sql) -> Sql:
+        return number
+
+    def read_text(self, text: Sql, kind: Kind, dates: DateForms) -> Sql | None:
+        fits = self.matches(text, NUMBER_PATTERN if kind == "number" else ISO_DATE_PATTERN)
+        if fits is None or dates != "iso":
+            return None
+        if kind == "number":
+            return sa.case((fits, self.real(self.plain_number(text))))
+
+        def part(start: int, length: int) -> Sql:
+            return func.substr(text, raw(str(start)), raw(str(length)), type_=sa.Unicode())
+
+        day, gap = part(1, 10), raw("'T'")
+        moment = sa.case(
+            (self.length(text) == raw("10"), day.concat(raw(f"'{MIDNIGHT}'"))),
+            (part(17, 1) == raw("':'"), day.concat(gap).concat(part(12, 8))),
+            else_=day.concat(gap).concat(part(12, 5)).concat(raw("':00'")),
+        )
+        return self.exact(sa.case((fits, moment)))
+
+    def packed(self, columns: Sequence[Sql]) -> Sql:
+        """As the text of a key: see `keys.key_text`."""
+        texts = [self.as_text(column) for column in columns]
+        if len(texts) == 1:
+            return self.exact(texts[0])
+        for plain, escaped in (("%", "%25"), (",", "%2C")):
+            texts = [func.replace(t, sa.literal(plain), sa.literal(escaped), type_=sa.Unicode()) for t in texts]
+        whole = texts[0]
+        for text in texts[1:]:
+            whole = whole.concat(raw("','")).concat(text)
+        return self.exact(whole)
+
+    def blob_size(self, blob: Sql) -> Sql:
+        return func.octet_length(blob)
+
+    def shown_blob(self, blob: Sql) -> Sql:
+        if (digits := self.hex(blob)) is None:
+            return sa.case((blob.is_not(None), raw("'(binary)'")))
+        start, size = sa.type_coerce(digits, sa.Unicode()), self.blob_size(blob)
+        cut = start.concat(raw("'... ('")).concat(self.as_text(size)).concat(raw("' bytes)'"))
+        return sa.case((size > raw(str(SHOWN_BYTES)), cut), else_=start)
+
+    def stored(self, column: Sql, declared: ColumnType) -> Term:
+        """A column's value as a property. Both a node's properties and a query's cells are read through this."""
+        if declared == "single":
+            # 0.1 as it was written, and not the nearest double to the nearest single.
+            return term(self.finite(self.real(self.as_text(column))), "number")
+        if declared in NUMERIC:
+            return term(column if declared == "integer" else self.finite(column), "number", column)
+        if declared == "boolean":
+            return term(sa.case((column == sa.false(), raw("0")), (column.is_not(None), raw("1"))), "boolean")
+        if declared in ("date", "nested"):
+            return Term((column,), f"stored {declared}", as_value)
+        text = self.shown_blob(column) if declared == "blob" else column if declared == "text" else self.as_text(column)
+        return term(self.exact(text), "text", column if declared == "text" else None)
+
+    def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
+        stored = self.stored(column, declared)
+        if declared in ("date", "timestamp") and read.kind == "date":
+            return term(self.exact(supported(self.moment(column))), "date", column)
+        if declared == "date":
+            stored = term(self.exact(self.as_text(column)), "text")
+        if declared == "nested":
+            raise DeclinedError
+        if stored.space == read.kind:
+            return stored
+        if stored.space == "text" and read.in_text:
+            return term(supported(self.read_text(stored.sql, read.kind, read.dates)), read.kind)
+        return term(self.null(read.kind), read.kind)
+
+    def keeps_whole(self, declared: ColumnType) -> bool:
+        """Whether `key_part` gives a whole number."""
+        return declared == "integer"
+
+    def key_part(self, column: Sql, declared: ColumnType) -> Sql:
+        """A whole number, or else text."""
+        stored = self.stored(column, declared)
+        return stored.sql if declared == "integer" or stored.space == "text" else self.exact(self.as_text(stored.sql))
+
+    def key_values(self, declared: ColumnType, texts: Sequence[str]) -> list[Any] | None:
+        """What to look for in a key column's index, or None if that cannot be told from the texts."""
+        if declared in NUMERIC - {"single"}:
+            numbers = [read_number(text) for text in texts]
+            return None if None in numbers else numbers
+        if declared == "uuid":
+            return [*filter(_UUID.fullmatch, texts)]
+        if declared in ("date", "timestamp"):
+            return list(texts) if all(_instant(read_date(text, "iso")) for text in texts) else None
+        return list(texts) if declared == "text" else None
+
+    def narrowing(self, sign: Operator, value: Term, constants: Sequence[Scalar]) -> Sql | None:
+        if value.indexed is None or sign not in ORDERINGS:
+            return None
+        if value.space != "date":
+            return value.indexed.in_(untyped(constants)) if sign == "=" else None
+        first, last = _instant(str(min(constants))), _instant(str(max(constants)))
+        if not (first and last):
+            return None
+        # A timestamp may have a fraction of a second.
+        bounds = value.indexed >= _moment(first), value.indexed < _moment(last + timedelta(seconds=1))
+        return sa.and_(*bounds) if sign == "=" else bounds[sign in ("<", "<=")]
+
+    def date_part(self, name: str, date: Term) -> Sql:
+        if date.indexed is None or name == "hour":
+            return super().date_part(name, date)
+        return self.whole(sa.extract(name, date.indexed))
+
+
+def _instant(text: str | None) -> datetime | None:
+    try:
+        found = datetime.fromisoformat(text or "")
+    except ValueError:
+        return None
+    return found if found.year < datetime.max.year else None
+
+
+def _moment(instant: datetime) -> Any:
+    return sa.bindparam(None, instant, sa.DateTime())

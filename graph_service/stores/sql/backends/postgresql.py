@@ -1,0 +1,137 @@
+"""PostgreSQL."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import event, func
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.types import TypeEngine
+
+from graph_service.query.tree import Scalar
+from graph_service.stores.relational.dialects import Sql, Term, raw
+from graph_service.stores.sql.backends import CONNECT_SECONDS, SHOWN_BYTES, Backend
+from graph_service.stores.sql.tables import ColumnType
+
+_TID = re.compile(r"\([0-9]{1,9},[0-9]{1,4}\)")
+# Which languages' letters the default collation can put in lower case depends on the database's locale.
+_UNICODE_CASE = "und-x-icu"
+_FAILURES = {"28": "credentials", "57014": "timeout", "22003": "range"}
+_RELATIONS = """SELECT c.relname, {} FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+                WHERE n.nspname = coalesce(:schema, current_schema()) AND {}"""
+
+
+class PostgresqlBackend(Backend):
+    row_id = "ctid", "row id"
+    times_itself = enforces_keys = correlates_derived_tables = True
+
+    def __init__(self) -> None:
+        self._case_collation = "default"
+
+    def engine(self, url: sa.URL, seconds: float, **pooling: Any) -> sa.Engine:
+        # With nothing prepared and nothing set for the session, it also works through a pooler such as PgBouncer.
+        arguments = {"connect_timeout": CONNECT_SECONDS, "prepare_threshold": None}
+        is_psycopg = url.get_driver_name() == "psycopg"
+        engine = sa.create_engine(url, connect_args=arguments if is_psycopg else {}, **pooling)
+        guards = f"""SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = {max(round(seconds * 1000), 1)};
+                     SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO'; SET LOCAL jit = off"""
+
+        @event.listens_for(engine, "begin")
+        def begin(connection: sa.Connection) -> None:
+            connection.exec_driver_sql(guards)
+
+        if is_psycopg:
+            event.listen(engine, "connect", _load_any_text, insert=True)
+        return engine
+
+    def stop(self, engine: sa.Engine, connection: Any, cursor: Any) -> None:
+        connection.cancel()
+
+    def failure(self, error: BaseException) -> str:
+        state = getattr(error, "sqlstate", None) or getattr(error, "pgcode", None) or ""
+        # libpq gives no code for a failure to connect.
+        if not state and re.search("authentication failed|no password supplied", str(error)):
+            return "credentials"
+        return _FAILURES.get(state) or _FAILURES.get(state[:2], "")
+
+    def schemas(self, connection: sa.Connection) -> Sequence[str | None]:
+        names = """SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
+                   AND has_schema_privilege(oid, 'USAGE') ORDER BY 1"""
+        return list(connection.scalars(sa.text(names)))
+
+    def prepare(self, connection: sa.Connection) -> None:
+        known = sa.text("SELECT 1 FROM pg_collation WHERE collname = :name AND getdatabaseencoding() = 'UTF8'")
+        if connection.scalar(known, {"name": _UNICODE_CASE}):
+            self._case_collation = _UNICODE_CASE
+
+    def _relations(self, connection: sa.Connection, schema: str | None, value: str, test: str) -> dict[str, Any]:
+        rows = connection.execute(sa.text(_RELATIONS.format(value, test)), {"schema": schema})
+        return {row[0]: row[1] for row in rows}
+
+    def internal_tables(self, connection: sa.Connection, schema: str | None) -> set[str]:
+        return set(self._relations(connection, schema, "1", "c.relispartition"))
+
+    def estimates(self, connection: sa.Connection, schema: str | None) -> dict[str, int]:
+        return self._relations(connection, schema, "CAST(c.reltuples AS bigint)", "c.relkind IN ('r', 'm', 'p')")
+
+    def has_row_id(self, connection: sa.Connection, schema: str | None, name: str) -> bool:
+        return name in self._relations(connection, schema, "1", "c.relkind IN ('r', 'm') AND NOT c.relhassubclass")
+
+    def column_type(self, declared: TypeEngine[Any]) -> ColumnType:
+        if isinstance(declared, postgresql.DOMAIN):
+            return self.column_type(declared.data_type)
+        if isinstance(declared, sa.REAL):
+            return "single"
+        # As text, these lose their padding and their blindness to case.
+        return "other" if isinstance(declared, sa.CHAR | postgresql.CITEXT) else super().column_type(declared)
+
+    def constant(self, value: Scalar) -> Sql:
+        return self.exact(super().constant(value)) if isinstance(value, str) else super().constant(value)
+
+    def exact(self, text: Sql) -> Sql:
+        return sa.type_coerce(text, sa.Unicode()).collate("C").self_group()
+
+    def wide(self, number: Sql) -> Sql:
+        return (number * sa.cast(raw("1"), sa.BigInteger())).self_group()
+
+    def finite(self, number: Sql) -> Sql:
+        return sa.case((number - number == raw("0"), number))
+
+    def lowered(self, text: Sql) -> Sql:
+        return self.exact(func.lower(sa.cast(text, sa.Text()).collate(self._case_collation)))
+
+    def position(self, text: Sql, part: Sql) -> Sql:
+        return func.strpos(text, part)
+
+    def hex(self, blob: Sql) -> Sql:
+        return func.encode(func.substr(blob, raw("1"), raw(str(SHOWN_BYTES))), raw("'hex'"))
+
+    def matches(self, text: Sql, pattern: str) -> Sql:
+        return text.bool_op("~")(sa.literal(f"^({pattern})$"))
+
+    def moment(self, column: Sql) -> Sql:
+        return func.to_char(column, raw("""'YYYY-MM-DD"T"HH24:MI:SS'"""))
+
+    def date_part(self, name: str, date: Term) -> Sql:
+        if date.indexed is None:
+            return super().date_part(name, date)
+        # Unlike EXTRACT, this makes no numeric on the way.
+        return self.whole(self.finite(func.date_part(raw(f"'{name}'"), date.indexed)))
+
+    def key_values(self, declared: ColumnType, texts: Sequence[str]) -> list[Any] | None:
+        return [*filter(_TID.fullmatch, texts)] if declared == "row id" else super().key_values(declared, texts)
+
+
+def _load_any_text(connection: Any, _: object) -> None:
+    """Python has no date "infinity", and a SQL_ASCII database holds whatever bytes it was given."""
+    from psycopg.adapt import Loader
+
+    class Text(Loader):
+        def load(self, data: Any) -> str:
+            return bytes(data).decode(errors="replace")
+
+    connection.adapters.register_loader("date", Text)
+    if connection.info.parameter_status("client_encoding") == "SQL_ASCII":
+        for name in ("text", "varchar", "bpchar", "name", '"char"'):
+            connection.adapters.register_loader(name, Text)

@@ -1,0 +1,113 @@
+"""SQLite, where a column can hold a value of any type."""
+
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import func
+from sqlalchemy.types import NullType, TypeEngine
+
+from graph_service.query import tree
+from graph_service.query.reference.expressions import fitted
+from graph_service.query.tree import Operator, Scalar
+from graph_service.query.values import read_number
+from graph_service.stores.relational.dialects import Sql, Sqlite, Term, add_functions, raw
+from graph_service.stores.relational.terms import ORDERINGS, term
+from graph_service.stores.sql.backends import SHOWN_BYTES, Backend, untyped
+from graph_service.stores.sql.tables import NUMERIC, ColumnType
+from jev_graph import Value
+
+# How long to wait for a writer's lock.
+_BUSY_SECONDS = 10
+
+
+def _value(value: Any) -> Value:
+    return value if isinstance(value, str) else fitted(value)
+
+
+def _flag(value: Any) -> Value:
+    return bool(value) if isinstance(value, int) and value in (0, 1) else _value(value)
+
+
+class SqliteBackend(Sqlite, Backend):
+    row_id = "_rowid_", "integer"
+
+    def engine(self, url: sa.URL, seconds: float, **pooling: Any) -> sa.Engine:
+        def connect() -> sqlite3.Connection:
+            uri = f"{Path(url.database or '').resolve().as_uri()}?mode=ro"
+            connection = sqlite3.connect(uri, _BUSY_SECONDS, check_same_thread=False, uri=True)
+            connection.text_factory = lambda data: data.decode(errors="replace")
+            connection.execute("PRAGMA query_only = ON")
+            add_functions(connection, connection.execute("PRAGMA encoding").fetchone()[0])
+            return connection
+
+        return sa.create_engine("sqlite://", creator=connect, poolclass=sa.QueuePool, **pooling)
+
+    def stop(self, engine: sa.Engine, connection: Any, cursor: Any) -> None:
+        connection.interrupt()
+
+    def failure(self, error: BaseException) -> str:
+        return "range" if "integer overflow" in str(error) else ""
+
+    def internal_tables(self, connection: sa.Connection, schema: str | None) -> set[str]:
+        return set(connection.scalars(sa.text("SELECT name FROM pragma_table_list WHERE type = 'shadow'")))
+
+    def has_row_id(self, connection: sa.Connection, schema: str | None, name: str) -> bool:
+        listed = sa.text("SELECT type = 'table' AND NOT wr FROM pragma_table_list WHERE name = :name")
+        return bool(connection.scalar(listed, {"name": name}))
+
+    def column_type(self, declared: TypeEngine[Any]) -> ColumnType:
+        if isinstance(declared, sa.JSON):
+            return "text"
+        return "any" if isinstance(declared, NullType) else super().column_type(declared)
+
+    def exact(self, text: Sql) -> Sql:
+        return sa.type_coerce(text, sa.Unicode()).collate("BINARY")
+
+    def hex(self, blob: Sql) -> Sql:
+        return func.lower(func.hex(func.substr(blob, raw("1"), raw(str(SHOWN_BYTES)))))
+
+    def blob_size(self, blob: Sql) -> Sql:
+        return func.length(blob)
+
+    def stored(self, column: Sql, declared: ColumnType) -> Term:
+        # CASE also drops the column's affinity and collation, which would make 7 equal '7', or 'a' equal 'A'.
+        value = sa.case((func.typeof(column) == raw("'blob'"), self.shown_blob(column)), else_=column)
+        return Term((value,), "flag", _flag) if declared == "boolean" else Term((value,), "stored", _value)
+
+    def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
+        held, cases = func.typeof(column), list[tuple[Sql, Sql]]()
+        is_flag = sa.and_(held == raw("'integer'"), column.in_([raw("0"), raw("1")]))
+        if declared == "boolean":
+            cases.append((is_flag, column if read.kind == "boolean" else raw("NULL")))
+        if read.kind == "number":
+            cases.append((held.in_([raw("'integer'"), raw("'real'")]), column))
+        if read.kind == "text":
+            cases += [(held == raw("'text'"), column), (held == raw("'blob'"), self.shown_blob(column))]
+        if read.in_text:
+            cases.append((held == raw("'text'"), self.read_text(column, read.kind, read.dates)))
+        plain = read.kind in ("number", "text") and not read.in_text and declared in NUMERIC | {"text"}
+        return term(sa.case(*cases) if cases else raw("NULL"), read.kind, column if plain else None)
+
+    def keeps_whole(self, declared: ColumnType) -> bool:
+        return False
+
+    def key_part(self, column: Sql, declared: ColumnType) -> Sql:
+        return self.as_text(self.stored(column, declared).sql)
+
+    def key_values(self, declared: ColumnType, texts: Sequence[str]) -> list[Any] | None:
+        if declared in ("blob", "real"):
+            return None
+        numbers = [
+            int(text) if text.isascii() and text.isdigit() and len(text) < 19 else read_number(text) for text in texts
+        ]
+        return [*texts, *(number for number in numbers if number is not None)]
+
+    def narrowing(self, sign: Operator, value: Term, constants: Sequence[Scalar]) -> Sql | None:
+        if value.indexed is None or sign not in ORDERINGS:
+            return None
+        if sign == "=":
+            return value.indexed.in_(untyped(constants))
+        return ORDERINGS[sign](value.indexed, self.constant(constants[0])) if value.space == "number" else None

@@ -1,0 +1,185 @@
+"""A SQL database's connections. Each is read-only, a statement has a time limit, and a cancelled call stops its own."""
+
+import asyncio
+import re
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import sqlalchemy as sa
+from sqlalchemy import event
+
+from graph_service.stores.sql.backends import Backend
+from jev_graph import FailedPreconditionError, InvalidArgumentError, JevGraphError, UnavailableError
+
+T = TypeVar("T")
+
+_CONNECTIONS = 8
+# After this long with no call, a database that our connections keep writers out of is let go.
+_IDLE_SECONDS = 1
+# A stop that arrives just before its statement starts is lost, so it is sent again.
+_STOP_AGAIN_SECONDS = 0.2
+_SECRET_KEYS = re.compile("pass|pwd|secret|token|key", re.IGNORECASE)
+
+
+class OutOfRangeError(Exception):
+    """A number grew past what the database's type holds."""
+
+
+class _CancelledError(Exception):
+    pass
+
+
+class _Call:
+    """One use of a connection."""
+
+    def __init__(self, backend: Backend, engine: sa.Engine, seconds: float) -> None:
+        self._backend = backend
+        self._engine = engine
+        self._seconds = seconds
+        # Held while stopping, so that the connection cannot pass to another call meanwhile.
+        self._lock = threading.Lock()
+        self._running: tuple[Any, Any] | None = None
+        self._timer: threading.Timer | None = None
+        self.cancelled = self.timed_out = False
+        self.ended = threading.Event()
+
+    def begin_statement(self, connection: sa.Connection, cursor: Any, *_: object) -> None:
+        self.end_statement()
+        with self._lock:
+            if self.cancelled:
+                raise _CancelledError
+            self._running, self.timed_out = (connection.connection.driver_connection, cursor), False
+        if not self._backend.times_itself:
+            self._timer = threading.Timer(self._seconds, self._time_out)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def end_statement(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        with self._lock:
+            self._running = None
+
+    def _time_out(self) -> None:
+        self.timed_out = True
+        self._stop()
+
+    def _stop(self) -> None:
+        with self._lock, suppress(Exception):  # if this fails, the time limit still ends the statement
+            if self._running:
+                self._backend.stop(self._engine, *self._running)
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+        def stop_until_ended() -> None:
+            self._stop()
+            while self._running and not self.ended.wait(_STOP_AGAIN_SECONDS):
+                self._stop()
+
+        if self._running:
+            threading.Thread(target=stop_until_ended, name="sql-stop", daemon=True).start()
+
+
+class Database:
+    def __init__(self, url: sa.URL, backend: Backend, seconds: float) -> None:
+        self.backend = backend
+        self._seconds = seconds
+        self.name = url.database if not url.host else f"{url.get_backend_name()}://{url.host}/{url.database or ''}"
+        listed = (value for key, values in url.normalized_query.items() if _SECRET_KEYS.search(key) for value in values)
+        self._secrets = [
+            form for secret in (url.password, *listed) if secret for form in (secret, quote(secret, safe=""))
+        ]
+        # MySQL stops a statement through another connection, so there is always room for more.
+        pooling = {
+            "pool_size": _CONNECTIONS,
+            "max_overflow": -1,
+            "pool_pre_ping": bool(url.host),
+            "hide_parameters": True,
+        }
+        self._engine = backend.engine(url, seconds, **pooling)
+        self.dialect = self._engine.dialect.name
+        self._threads = ThreadPoolExecutor(_CONNECTIONS, "sql")
+        self._calls: set[_Call] = set()
+        self._idle: threading.Timer | None = None
+
+    @contextmanager
+    def connection(self, call: _Call | None = None) -> Iterator[sa.Connection]:
+        """Blocks. The database's errors come out as ours."""
+        call = call or _Call(self.backend, self._engine, self._seconds)
+        connected = False
+        self._calls.add(call)
+        try:
+            with self._engine.connect() as connection:
+                connected = True
+                event.listen(connection, "before_cursor_execute", call.begin_statement)
+                try:
+                    yield connection
+                finally:
+                    call.end_statement()
+        except sa.exc.SQLAlchemyError as error:
+            raise self._failure(error, call, connected) from None
+        finally:
+            call.ended.set()
+            self._calls.discard(call)
+            if self.backend.locks_out_writers:
+                self._let_go_when_idle()
+
+    async def run(self, work: Callable[[sa.Connection], T]) -> T:
+        call = _Call(self.backend, self._engine, self._seconds)
+
+        def connected() -> T:
+            with self.connection(call) as connection:
+                return work(connection)
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, connected)
+        except asyncio.CancelledError:
+            call.cancel()
+            raise
+
+    def _let_go_when_idle(self) -> None:
+        if self._idle:
+            self._idle.cancel()
+        self._idle = threading.Timer(_IDLE_SECONDS, self._let_go)
+        self._idle.daemon = True
+        self._idle.start()
+
+    def _let_go(self) -> None:
+        if not self._calls:
+            self._engine.dispose()
+
+    def reason(self, error: sa.exc.SQLAlchemyError) -> str:
+        """The driver's first line, with no statement and no secret."""
+        text = str(getattr(error, "orig", None) or type(error).__name__)
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return text.strip().partition("\n")[0][:300]
+
+    def _failure(self, error: sa.exc.SQLAlchemyError, call: _Call, connected: bool) -> JevGraphError | OutOfRangeError:
+        kind, said = self.backend.failure(getattr(error, "orig", None) or error), self.reason(error)
+        if kind == "range":
+            return OutOfRangeError(said)
+        if kind == "timeout" or call.timed_out:
+            message = f"a statement took over {self._seconds:g} s (store.tables.statement_seconds)"
+            return InvalidArgumentError(
+                "LIMIT_EXCEEDED", message, limit="statement_seconds", value=f"{self._seconds:g}"
+            )
+        if kind == "credentials":
+            return FailedPreconditionError("STORE_UNAUTHENTICATED", f"{self.name} refused the credentials: {said}")
+        if not connected or getattr(error, "connection_invalidated", False) or "is locked" in said:
+            return UnavailableError("STORE_UNAVAILABLE", f"cannot read {self.name}: {said}")
+        return FailedPreconditionError("STORE_REJECTED", f"{self.name} refused: {said}. If its schema changed, restart")
+
+    def close(self) -> None:
+        """Blocks until the calls that it stops have ended."""
+        for call in list(self._calls):
+            call.cancel()
+        self._threads.shutdown(cancel_futures=True)
+        if self._idle:
+            self._idle.cancel()
+        self._engine.dispose()

@@ -1,0 +1,131 @@
+"""An index of a database's names and short texts, in our cache. It only ever says which rows to read."""
+
+import asyncio
+import os
+import sqlite3
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from graph_service.ingest.file_index import cache_folder
+from graph_service.settings import TablesSettings
+from graph_service.stores.naming import Naming
+from graph_service.stores.sql.database import Database
+from graph_service.stores.sql.mapping import Entity, GraphMapping
+from graph_service.stores.sql.reads import Reads
+from graph_service.stores.sqlite.layout import FORMAT_VERSION
+from graph_service.stores.sqlite.loading import build
+from graph_service.stores.sqlite.store import SqliteStore
+from jev_graph import FailedPreconditionError, Node
+from service_runtime.logs import log
+
+# An index of fewer rows is quicker to make again than to keep.
+_KEPT_ROWS = 5_000
+_NAMING = Naming(name_properties=(), alias_properties=())
+# A replaced index stays open this long, for the lookups that began on it.
+_LINGER_SECONDS = 30
+
+
+def _digest(value: object) -> str:
+    return sha256(ascii(value).encode()).hexdigest()[:24]
+
+
+def shares(mapping: GraphMapping, most: int) -> dict[Entity, int]:
+    """How many rows of each table to index. Small tables are whole, and the rest share what is left."""
+    waiting = sorted((e for e in mapping.nodes.values() if e.name or e.aliases), key=lambda entity: entity.table.rows)
+    found = {}
+    for number, entity in enumerate(waiting):
+        found[entity] = most // (len(waiting) - number)
+        most -= min(entity.table.rows, found[entity])
+    return found
+
+
+@dataclass(frozen=True)
+class Built:
+    """As of `state`, which is empty where the database cannot tell when it has changed."""
+
+    store: SqliteStore
+    state: str
+    at: float
+
+
+class NameIndex:
+    """`place` says which database this is, with no secret."""
+
+    def __init__(
+        self, database: Database, reads: Reads, mapping: GraphMapping, settings: TablesSettings, place: str
+    ) -> None:
+        self._database = database
+        self._reads = reads
+        self._refresh_seconds = settings.refresh_seconds
+        self.shares = shares(mapping, settings.max_indexed_rows)
+        self._family = f"names-{_digest(place)}"
+        read = [(e.label, e.shown, e.key, e.name, e.aliases) for e in self.shares]
+        self._recipe = read, settings.max_indexed_rows, FORMAT_VERSION, version("jev-graph")
+        self._is_small = sum(min(entity.table.rows, share) for entity, share in self.shares.items()) <= _KEPT_ROWS
+        self._built: Built | None = None
+        self._building: asyncio.Task[None] | None = None
+        self._retired: list[tuple[float, SqliteStore]] = []
+
+    async def get(self, state: str) -> Built:
+        """An outdated index serves while the next is made, unless that is quick."""
+        built = self._built
+        expired = built and time.time() > built.at + self._refresh_seconds
+        if built and (built.state == state if state else not expired):
+            return built
+        if self._building is None or self._building.done():
+            self._building = asyncio.create_task(self._renew(state))
+            self._building.add_done_callback(lambda task: task.cancelled() or task.exception())
+        if built is None or self._is_small:
+            await asyncio.shield(self._building)
+        assert self._built
+        return self._built
+
+    async def _renew(self, state: str) -> None:
+        path = cache_folder() / f"{self._family}-{_digest((self._recipe, state))}.sqlite"
+        began = time.time()
+        if self._is_small:
+            nodes = await self._database.run(lambda connection: [*self._nodes(connection)])
+            store = await asyncio.to_thread(SqliteStore.in_memory, nodes, _NAMING)
+        else:
+            if not (path.exists() and (state or began < path.stat().st_mtime + self._refresh_seconds)):
+                log.info("indexing names", database=self._database.name)
+                await self._database.run(lambda connection: self._write(path, lambda: self._nodes(connection)))
+            store, began = SqliteStore.open(path), path.stat().st_mtime
+        while self._retired and time.time() > self._retired[0][0]:
+            await self._retired.pop(0)[1].close()
+        if self._built:
+            self._retired.append((time.time() + _LINGER_SECONDS, self._built.store))
+        self._built = Built(store, state, began)
+
+    def _nodes(self, connection: sa.Connection) -> Iterator[Node]:
+        for entity, share in self.shares.items():
+            yield from self._reads.names(connection, entity, share)
+
+    def _write(self, path: Path, read: Callable[[], Iterator[Node]]) -> None:
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+                build(Path(scratch, "draft"), read(), _NAMING)
+                os.replace(Path(scratch, "draft"), path)
+        except (OSError, sqlite3.DatabaseError) as error:
+            message = f"cannot index names into {path.parent}: {error}. Set JEV_GRAPH_CACHE"
+            raise FailedPreconditionError("CACHE_UNWRITABLE", message) from None
+        # One made under other settings may hold a column that is hidden now.
+        for outdated in set(path.parent.glob(f"{self._family}-*.sqlite")) - {path}:
+            with suppress(OSError):
+                outdated.unlink()
+
+    async def close(self) -> None:
+        if self._building:
+            self._building.cancel()
+            await asyncio.gather(self._building, return_exceptions=True)
+        for store in [*(store for _, store in self._retired), *([self._built.store] if self._built else [])]:
+            await store.close()

@@ -1,0 +1,85 @@
+"""A query as one statement on a database's own tables."""
+
+from collections.abc import Mapping
+from typing import cast
+
+import sqlalchemy as sa
+
+from graph_service.query import tree
+from graph_service.query.planning import Follow
+from graph_service.stores.relational.compiler import Statement, compile_query
+from graph_service.stores.relational.dialects import Sql
+from graph_service.stores.relational.layout import Bound, DeclinedError, Joined
+from graph_service.stores.sql.backends import Backend
+from graph_service.stores.sql.keys import by_table
+from graph_service.stores.sql.mapping import Entity, GraphMapping
+from graph_service.stores.sql.rows import Joiner, Row, UnnumberedError
+
+
+def statement_for(
+    query: tree.Query, most: int, mapping: GraphMapping, dialect: str, backend: Backend
+) -> Statement | None:
+    """None unless each variable is of one table, and each step of one foreign key or link table."""
+    layout = _Tables(mapping, dialect, backend, _possible_tables(query, mapping))
+    while True:
+        try:
+            return compile_query(query, layout, most)
+        except UnnumberedError as error:
+            layout.numbered.add(error.entity)
+        except DeclinedError:
+            return None
+
+
+def _possible_tables(query: tree.Query, mapping: GraphMapping) -> dict[str, set[Entity]]:
+    """For each variable, by its labels, its ids and the steps that its own match requires of it."""
+    matches = [part for part in tree.walk(query) if isinstance(part, tree.Match)]
+    possible = {}
+    for node in (node for match in matches for node in match.nodes):
+        labelled = {entity for label, entity in mapping.nodes.items() if not node.labels or label in node.labels}
+        by_id = labelled & by_table(mapping.nodes, node.ids).keys()
+        # With none of its ids in any of its tables, any one of those gives the same nothing.
+        possible[node.name] = by_id or labelled
+    changed = True
+    while changed:
+        changed = False
+        for match in matches:
+            own = {node.name for node in match.nodes}
+            for link in (link for link in match.links if not link.repeat):
+                ends = [way.ends(step) for step in link.steps for way in mapping.ways if way.type == step.type]
+                ends = [(a, b) for a, b in ends if a in possible[link.start] and b in possible[link.end]]
+                for side, name in enumerate((link.start, link.end)):
+                    narrowed = {pair[side] for pair in ends}
+                    if name in own and (side or not link.optional) and narrowed and narrowed < possible[name]:
+                        possible[name], changed = narrowed, True
+    return possible
+
+
+class _Tables:
+    def __init__(
+        self, mapping: GraphMapping, dialect: str, backend: Backend, possible: Mapping[str, set[Entity]]
+    ) -> None:
+        self.dialect = backend
+        self.numbered: set[Entity] = set()
+        self._mapping = mapping
+        self._possible = possible
+        self._joiner = Joiner(dialect, backend, lambda entity: Row(entity, backend, entity in self.numbered))
+
+    def start(self, variable: tree.Variable) -> Joined:
+        if len(tables := self._possible[variable.name]) != 1:
+            raise DeclinedError
+        row = self._joiner.row(*tables)
+        return Joined(row.table, [row.among(variable.ids)] if variable.ids else [], {variable.name: row})
+
+    def follow(self, move: Follow, bound: Mapping[str, Bound]) -> Joined:
+        near, given = cast(Row, bound[move.near]), None if move.brings else cast(Row, bound[move.far])
+        tables = {given.entity} if given else self._possible[move.far]
+        ways = [(way, step) for step in move.steps for way in self._mapping.following(step, near.entity)]
+        ways = [(way, step) for way, step in ways if way.ends(step)[1] in tables]
+        if len(ways) != 1:
+            raise DeclinedError
+        hop = self._joiner.hop(*ways[0], near, given)
+        among = [hop.far.among(move.brings.ids)] if move.brings and move.brings.ids else []
+        return Joined(hop.table, [hop.test, *among], {move.far: hop.far, move.link.edge: hop.edge})
+
+    def join(self, left: sa.FromClause, right: sa.FromClause, on: Sql, optional: bool) -> sa.FromClause:
+        return left.join(right, on, isouter=optional)

@@ -1,0 +1,188 @@
+"""A table's row in a statement, as a node or as an edge."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import func
+
+from graph_service.query import tree
+from graph_service.stores.relational.dialects import Sql, Term, raw
+from graph_service.stores.relational.layout import DeclinedError
+from graph_service.stores.relational.terms import term
+from graph_service.stores.sql.backends import Backend, untyped
+from graph_service.stores.sql.keys import key_text, keys_of, node_id
+from graph_service.stores.sql.mapping import Entity, Way
+from graph_service.stores.sql.tables import Column, ForeignKey, joins
+from graph_service.stores.sql.wording import noun
+from jev_graph import Step
+
+_NUMBER = Column("jev_graph_row", "integer", nullable=False)
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,37}")
+
+
+class UnnumberedError(Exception):
+    """The statement needs the ids of a table with no key, so it must be made again with that table numbered."""
+
+    def __init__(self, entity: Entity) -> None:
+        super().__init__(entity.label)
+        self.entity = entity
+
+
+class Row:
+    """Numbering takes a sort of the whole table, so it is done only if `numbered`."""
+
+    def __init__(self, entity: Entity, backend: Backend, numbered: bool = True) -> None:
+        self.entity = entity
+        self._backend = backend
+        self.table = entity.table.sql()
+        self._key = entity.key
+        if entity.key and entity.key[0] is entity.table.row_id:
+            # SQLite cannot see a row id through the brackets of a join.
+            own = self.table.c[entity.key[0].name].label(_NUMBER.name)
+            self.table = sa.select(*(self.table.c[name] for name in entity.table.columns), own).subquery()
+            self._key = (replace(entity.key[0], name=_NUMBER.name),)
+        elif not entity.key and numbered:
+            columns = entity.table.columns.values()
+            order = [backend.key_part(self.table.c[c.name], c.type) for c in columns if c.type != "nested"]
+            number = func.row_number().over(order_by=order or None).label(_NUMBER.name)
+            self.table, self._key = sa.select(*self.table.c, number).subquery(), (_NUMBER,)
+
+    def _parts(self) -> list[Sql]:
+        if not self._key:
+            raise UnnumberedError(self.entity)
+        return [self._backend.key_part(self.table.c[column.name], column.type) for column in self._key]
+
+    def number(self) -> Sql | None:
+        """The first part of its key, if that is a whole number."""
+        return self.table.c[self._key[0].name] if self._key and self._key[0].type == "integer" else None
+
+    def key_text(self) -> Sql:
+        return self._backend.packed(self._parts())
+
+    def identity(self) -> Term:
+        return Term(tuple(self._parts()), f"row of {self.entity.label}", lambda *parts: node_id(self.entity, parts))
+
+    def stored(self, key: str) -> Term:
+        if key not in self.entity.shown:
+            return term(self._backend.null("text"), "text")
+        return self._backend.stored(self.table.c[key], self.entity.table.columns[key].type)
+
+    def typed(self, read: tree.Typed) -> Term:
+        if (key := read.property.key) not in self.entity.shown:
+            return term(self._backend.null(read.kind), read.kind)
+        return self._backend.typed(self.table.c[key], self.entity.table.columns[key].type, read)
+
+    def given_name(self) -> Sql | None:
+        """From its name columns, and null where they are empty."""
+        backend, columns = self._backend, self.entity.table.columns
+        texts = [backend.as_text(backend.key_part(self.table.c[n], columns[n].type)) for n in self.entity.name]
+        if not texts:
+            return None
+        parts: list[Sql] = [func.coalesce(func.trim(text), raw("''"), type_=sa.Unicode()) for text in texts]
+        whole = func.trim(reduce(lambda one, other: one.concat(raw("' '")).concat(other), parts))
+        return backend.exact(func.nullif(whole, raw("''")))
+
+    def name(self) -> Term:
+        kind = sa.type_coerce(self._backend.constant(f"{noun(self.entity.table)} "), sa.Unicode())
+        numbered, given = kind.concat(self.key_text()), self.given_name()
+        return term(self._backend.exact(numbered if given is None else func.coalesce(given, numbered)), "text")
+
+    def labelled(self, labels: Sequence[str]) -> Sql:
+        return self._parts()[0].is_not(None) if self.entity.label in labels else sa.false()
+
+    def among(self, ids: Sequence[str]) -> Sql:
+        parts, backend = self._parts(), self._backend
+        whole = [backend.keeps_whole(column.type) for column in self._key]
+        keys: list[tuple[Any, ...]] = [
+            tuple(int(text) if is_whole else text for text, is_whole in zip(key, whole, strict=True))
+            for key in keys_of(self.entity, ids)
+            if all(_WHOLE.fullmatch(text) for text, is_whole in zip(key, whole, strict=True) if is_whole)
+        ]
+        if not keys:
+            # False, or unknown for a missing row.
+            return parts[0] != parts[0]
+        if len(parts) == 1:
+            tests = [parts[0].in_(untyped([value for (value,) in keys]))]
+        else:
+            tests = [self.key_text().in_(untyped([*map(key_text, keys)]))]
+        if whole != [True]:
+            for number, column in enumerate(self._key):
+                if values := backend.key_values(column.type, list({str(key[number]) for key in keys})):
+                    tests.append(self.table.c[column.name].in_(untyped(values)))
+        return sa.and_(*tests)
+
+
+@dataclass(frozen=True)
+class KeyEdge:
+    """The edge that a foreign key makes. `far` is the row that may be missing."""
+
+    way: Way
+    src: Row
+    dst: Row
+    far: Row
+    backend: Backend
+
+    def identity(self) -> Term:
+        src, dst = self.src.identity(), self.dst.identity()
+        here = self.far.identity().columns[0].is_not(None)
+        columns = tuple(sa.case((here, column)) for column in (*src.columns, *dst.columns))
+
+        def decode(*parts: object) -> str:
+            ends = src.decode(*parts[: len(src.columns)]), dst.decode(*parts[len(src.columns) :])
+            return f"edge:{self.way.type}:{ends[0]}:{ends[1]}"
+
+        return Term(columns, f"edge {id(self.way)}", decode)
+
+    def stored(self, key: str) -> Term:
+        return term(self.backend.null("text"), "text")
+
+    def typed(self, read: tree.Typed) -> Term:
+        return term(self.backend.null(read.kind), read.kind)
+
+    def name(self) -> Term:
+        raise DeclinedError
+
+    def labelled(self, labels: Sequence[str]) -> Sql:
+        raise DeclinedError
+
+    def among(self, ids: Sequence[str]) -> Sql:
+        raise DeclinedError
+
+
+@dataclass(frozen=True)
+class Hop:
+    """One edge from a row: `table` joins where `test` holds, and has the `far` row unless that was given."""
+
+    table: sa.FromClause | None
+    test: Sql
+    far: Row
+    edge: Row | KeyEdge
+
+
+@dataclass(frozen=True)
+class Joiner:
+    """`row` makes a table's row for the statement."""
+
+    dialect: str
+    backend: Backend
+    row: Callable[[Entity], Row]
+
+    def _refers(self, key: ForeignKey, child: Row, parent: Row) -> Sql:
+        return joins(self.dialect, key, child.entity.table, child.table, parent.entity.table, parent.table)
+
+    def hop(self, way: Way, step: Step, near: Row, given: Row | None = None) -> Hop:
+        far = given or self.row(way.ends(step)[1])
+        src, dst = (near, far) if step.direction == "out" else (far, near)
+        if not (way.link and way.link_key):
+            edge = KeyEdge(way, src, dst, far, self.backend)
+            return Hop(None if given else far.table, self._refers(way.key, src, dst), far, edge)
+        link = self.row(way.link)
+        to_src, to_dst = self._refers(way.link_key, link, src), self._refers(way.key, link, dst)
+        to_near, to_far = (to_src, to_dst) if step.direction == "out" else (to_dst, to_src)
+        if given:
+            return Hop(link.table, sa.and_(to_near, to_far), far, link)
+        return Hop(link.table.join(far.table, to_far), to_near, far, link)

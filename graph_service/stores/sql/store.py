@@ -1,0 +1,137 @@
+"""GraphStore on a SQL database. Every node, edge and table comes from its live rows."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import sqlalchemy as sa
+from cachetools import LRUCache
+
+from graph_service.query.tree import Query
+from graph_service.settings import StoreSettings
+from graph_service.stores import EdgeRead, Outline, Search
+from graph_service.stores.filtering import NodeFilter
+from graph_service.stores.naming import Naming, name_keys
+from graph_service.stores.relational.compiler import Statement
+from graph_service.stores.sql.database import Database, OutOfRangeError
+from graph_service.stores.sql.mapping import GraphMapping
+from graph_service.stores.sql.name_index import NameIndex
+from graph_service.stores.sql.pushdown import statement_for
+from graph_service.stores.sql.reads import Reads
+from graph_service.stores.sql.wording import noun
+from jev_graph import Edge, Node, Step, Value
+from service_runtime.text import name_key
+
+# Each write to a larger file would cost seconds of profiling, so it is treated as a server is, with no revision.
+_REVISED_BYTES = 64 << 20
+_STATEMENTS = 64
+# The index knows no scopes, so under one it is asked for this many times as much.
+_SCOPED_SEARCH = 20
+_MOST_NAMES = 600
+
+
+class SqlStore:
+    """`place` says which database this is, with no secret. `file` holds it, unless a server does."""
+
+    def __init__(
+        self, database: Database, mapping: GraphMapping, settings: StoreSettings, place: str, file: Path | None
+    ) -> None:
+        self.mapping = mapping
+        self.naming = Naming(name_properties=tuple({name: None for e in mapping.nodes.values() for name in e.name}))
+        self._database = database
+        self._file = file
+        self._reads = Reads(mapping, database.dialect, database.backend)
+        self._index = NameIndex(database, self._reads, mapping, settings.tables, place)
+        self._statements: LRUCache[tuple[Query, int], Statement | None] = LRUCache(_STATEMENTS)
+
+    def _files(self) -> list[tuple[int, int, int]]:
+        """A change may be only in the write-ahead log so far."""
+        paths = (Path(f"{self._file}{suffix}") for suffix in ("", "-wal", ".wal")) if self._file else ()
+        states = (path.stat() for path in paths if path.exists())
+        return [(state.st_size, state.st_mtime_ns, state.st_ctime_ns) for state in states if state.st_size]
+
+    async def revision(self) -> str:
+        files = self._files()
+        return _state(files) if sum(size for size, _, _ in files) <= _REVISED_BYTES else ""
+
+    async def outline(self) -> Outline:
+        return await self._database.run(self._reads.outline)
+
+    async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
+        return await self._database.run(partial(self._reads.get_nodes, ids=ids)) if ids else {}
+
+    async def list_nodes(self, after: str, limit: int) -> list[Node]:
+        return await self._database.run(partial(self._reads.list_nodes, after=after, limit=limit))
+
+    async def sample_nodes(self, label: str, limit: int) -> list[Node]:
+        return await self._database.run(partial(self._reads.sample_nodes, label=label, limit=limit))
+
+    async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
+        return await self._database.run(partial(self._reads.count_relations, ids=ids))
+
+    async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> list[list[Edge]]:
+        return await self._database.run(lambda db: [self._reads.read_edges(db, read, neighbors) for read in reads])
+
+    async def passing(self, ids: Sequence[str], allowed: NodeFilter) -> list[str]:
+        return await self._database.run(partial(self._reads.passing, ids=ids, allowed=allowed))
+
+    async def find_named(self, names: Sequence[str]) -> list[Node]:
+        """By the index, and in the live rows of the tables that it may not cover."""
+        state, names = _state(self._files()), sorted(names, key=len)[:_MOST_NAMES]
+        index = await self._index.get(state)
+        ids = [node.id for node in await index.store.find_named(names)]
+        current = bool(state) and index.state == state
+        unsure = [e for e, share in self._index.shares.items() if not current or e.table.rows > share]
+        numbered = self._numbered(names)
+
+        def read(connection: sa.Connection) -> list[Node]:
+            live = [node_id for entity in unsure for node_id in self._reads.named(connection, entity, names)]
+            return list(self._reads.get_nodes(connection, [*ids, *live, *numbered]).values())
+
+        keys = {name_key(name) for name in names}
+        nodes = await self._database.run(read)
+        for node in nodes:
+            if node.id in numbered and numbered[node.id] != node.name:
+                node.aliases += (numbered[node.id],)
+        return [node for node in nodes if not keys.isdisjoint(name_keys(node))]
+
+    def _numbered(self, names: Sequence[str]) -> dict[str, str]:
+        """The ids that names such as "order 10248" stand for, each with that name."""
+        found = {}
+        for entity in self.mapping.nodes.values():
+            kind = f"{noun(entity.table)} "
+            for key in (name[len(kind) :].lstrip(" #") for name in names if name.lower().startswith(kind)):
+                found[f"{entity.label}:{key}"] = kind + key
+        return found
+
+    async def search(self, search: Search) -> list[Node]:
+        allowed = search.allowed
+        wider = search.limit * (_SCOPED_SEARCH if allowed.scopes else 1)
+        index = await self._index.get(_state(self._files()))
+        found = await index.store.search(replace(search, limit=wider, allowed=replace(allowed, scopes=())))
+        ids = [node.id for node in found]
+        if allowed.scopes:
+            ids = [*filter(set(await self.passing(ids, allowed)).__contains__, ids)]
+        nodes = await self.get_nodes(ids)
+        return [nodes[node_id] for node_id in ids if node_id in nodes]
+
+    async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
+        if (query, most) not in self._statements:
+            database = self._database
+            self._statements[query, most] = statement_for(query, most, self.mapping, database.dialect, database.backend)
+        if (statement := self._statements[query, most]) is None:
+            return None
+        try:
+            return await self._database.run(lambda db: statement.decode(db.execute(statement.sql).all()))
+        except OutOfRangeError:
+            return None
+
+    async def close(self) -> None:
+        await self._index.close()
+        await asyncio.to_thread(self._database.close)
+
+
+def _state(files: Sequence[tuple[int, ...]]) -> str:
+    return "-".join(f"{number:x}" for state in files for number in state)

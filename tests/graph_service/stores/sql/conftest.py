@@ -1,0 +1,27 @@
+import pytest
+
+from tests.support.sql_servers import Mariadb, Postgres, duckdb_sample, running, sqlite_sample
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running(Postgres) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    with running(Mariadb) as server:
+        yield server
+
+
+@pytest.fixture(
+    scope="session",
+    params=["sqlite", *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("duckdb", "postgres", "mariadb"))],
+)
+def new_database(request, tmp_path_factory):
+    """Makes an empty database, of each kind in turn."""
+    if request.param in ("postgres", "mariadb"):
+        return request.getfixturevalue(request.param).sample
+    make = sqlite_sample if request.param == "sqlite" else duckdb_sample
+    return lambda: make(tmp_path_factory.mktemp("sql") / "odd ?#% name.data")
