@@ -1,6 +1,7 @@
 """Reads records back from Neo4j. `jev_graph._shared.neo4j` says how they sit there."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,9 @@ from graph_service.stores.records import as_value
 from jev_graph import Edge, Node, Value
 from jev_graph._shared.neo4j import EXTRA, KEY_LABEL, describes_itself, encode, identifier
 
-__all__ = ["EXTRA", "KEY_LABEL", "decode_edge", "decode_node", "encode", "id_of", "identifier"]
+__all__ = ["ELEMENT_ID", "EXTRA", "KEY_LABEL", "decode_edge", "decode_node", "encode", "id_of", "identifier"]
+
+ELEMENT_ID = re.compile(r"\d+:[0-9a-f-]{36}:\d+")
 
 
 def id_of(element: str, node: str = "") -> str:

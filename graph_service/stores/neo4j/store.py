@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
+from graph_service.query.tree import Query
 from graph_service.settings import StoreSettings
 from graph_service.stores import EdgeRead, Outline, RelationOutline, Search
 from graph_service.stores.batch import Batch, Changes
@@ -14,13 +15,13 @@ from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import name_keys
 from graph_service.stores.neo4j import setup
 from graph_service.stores.neo4j.database import Database, rows
-from graph_service.stores.neo4j.encoding import KEY_LABEL, decode_edge, decode_node, id_of, identifier
+from graph_service.stores.neo4j.encoding import ELEMENT_ID, KEY_LABEL, decode_edge, decode_node, id_of, identifier
 from graph_service.stores.neo4j.filtering import condition
+from graph_service.stores.neo4j.pushdown import run_query
 from graph_service.stores.neo4j.writer import apply_batch
-from jev_graph import Edge, FailedPreconditionError, Node, Step
+from jev_graph import Edge, FailedPreconditionError, Node, Step, Value
 from service_runtime.text import is_unspaced, name_key, stem
 
-_ELEMENT_ID = re.compile(r"\d+:[0-9a-f-]{36}:\d+")
 _EXAMPLES = 32
 _SAMPLED = 2_000
 _TYPES_PER_QUERY = 50
@@ -75,7 +76,7 @@ class Neo4jStore:
 
     async def _wanted(self, ids: Sequence[str]) -> list[list[str | None]]:
         keyed = await self._is_keyed()
-        return [[i if keyed else None, i if _ELEMENT_ID.fullmatch(i) else None] for i in dict.fromkeys(ids)]
+        return [[i if keyed else None, i if ELEMENT_ID.fullmatch(i) else None] for i in dict.fromkeys(ids)]
 
     def _nodes(self, found: list[list[Any]]) -> list[Node]:
         return list({row[0]: self.naming.apply(decode_node(*row)) for row in found}.values())
@@ -158,6 +159,9 @@ class Neo4jStore:
         passes, parameters = condition(allowed, "n")
         query = f"UNWIND $ids AS wanted {_FIND} WITH n WHERE {passes} RETURN {id_of('n')}"
         return [node_id for (node_id,) in await self._read(query, ids=await self._wanted(ids), **parameters)]
+
+    async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
+        return await run_query(self.database, query, most, await self._is_keyed())
 
     async def _full_text(self, queries: Sequence[tuple[str, int]], allowed: NodeFilter) -> list[Node] | None:
         passes, parameters = condition(allowed, "node")
