@@ -1,11 +1,11 @@
 """A query as one SPARQL statement."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 
 from graph_service.query import tree
-from graph_service.query.planning import Follow, Start, plan
+from graph_service.query.planning import Follow, Start, Test, plan
 from graph_service.query.tree import Combination, Match, Order, Part, Query, Select, Variable, free_variables
 from graph_service.stores.sparql import patterns, terms
 from graph_service.stores.sparql.endpoint import is_nameable
@@ -48,7 +48,7 @@ class _Compiler:
         if query.limit:
             raise DeclinedError
         around, self._values = self._values, []
-        lines, expressions = self._match(query.match, self._outermost)
+        lines, expressions = self._match(query.match)
         if query.keys is not None:
             lines, expressions = self._groups(query, query.keys, lines, expressions)
         columns = [self._bind(expressions.of(column), lines) for column in query.columns]
@@ -115,7 +115,7 @@ class _Compiler:
 
     def _inner(self, part: Inner, around: Expressions) -> str:
         if isinstance(part, tree.Exists):
-            return self._exists(self._match(part.match, around)[0])
+            return self._exists(part.match, around)
         if isinstance(part, tree.Within):
             return self._within(part, around)
         # A sub-select cannot see the variables around it.
@@ -127,9 +127,38 @@ class _Compiler:
         self._values.append(f"{{ SELECT (SAMPLE({columns[0]}) AS {(name := next(self._names))}) {{ {first} }} }}")
         return name
 
-    @staticmethod
-    def _exists(lines: Sequence[str]) -> str:
-        return "EXISTS {{\n{}\n}}".format("\n".join(lines))
+    def _exists(self, match: Match, around: Expressions, same: tuple[Variable, str] | None = None) -> str:
+        """`same` is one of the match's variables, and the node around it that this must be.
+
+        Each pattern has an EXISTS of its own, since some servers run a join inside one as a scan for each row.
+        """
+        nodes = {**around.nodes, **{node.name: f"?{node.name}" for node in match.nodes}}
+        slots, bound, levels = dict(around.slots), set(free_variables(match)), [""]
+        expressions = replace(around, nodes=nodes, slots=slots)
+
+        def bring(variable: Variable) -> None:
+            levels[-1] += " ".join(_filters(self._fitting(variable, nodes[variable.name])))
+            levels.extend(self._properties(variable.name, nodes[variable.name], slots, patterns.present_or_not))
+
+        if same:
+            nodes[same[0].name] = slots[tree.Element(same[0].name)] = f"?{same[1]}"
+            bound.add(same[0].name)
+            bring(same[0])
+        for move in plan(match, bound):
+            if isinstance(move, Test):
+                levels[-1] += f" FILTER({expressions.of(move.condition)})"
+            elif isinstance(move, Start) and move.variable.ids:
+                levels.append(patterns.start(move.variable, False, self._vocabulary))
+                bring(move.variable)
+                levels[-1] += " ".join(_filters(map(expressions.of, move.tests)))
+            elif isinstance(move, Follow) and not move.link.optional:
+                levels.append(self._edges(move, expressions))
+                if move.brings:
+                    bring(move.brings)
+            else:
+                raise DeclinedError
+        nested = [*filter(None, levels)]
+        return "EXISTS { " + "\nFILTER EXISTS { ".join(nested) + " }" * max(len(nested), 1)
 
     def _within(self, part: tree.Within, around: Expressions) -> str:
         """Only for nodes, where a server can seek. For values it would run the whole sub-query for each row."""
@@ -138,22 +167,16 @@ class _Compiler:
                 own = [node for node in match.nodes if node.name == inner]
                 is_optional = any(link.optional and link.end == inner for link in match.links)
                 if own and not is_optional and around.nodes.get(outer) == f"?{outer}":
-                    return self._exists(self._match(match, around, (own[0], outer))[0])
+                    return self._exists(match, around, (own[0], outer))
         raise DeclinedError
 
-    def _match(
-        self, match: Match, around: Expressions, same: tuple[Variable, str] | None = None
-    ) -> tuple[list[str], Expressions]:
-        """`same` is one of the match's variables, and the node around it that this must be."""
-        nodes = {**around.nodes, **{node.name: f"?{node.name}" for node in match.nodes}}
-        slots = dict(around.slots)
-        expressions = replace(around, nodes=nodes, slots=slots)
-        bound, lines, tests = set(free_variables(match)), list[str](), list[str]()
-        if same:
-            nodes[same[0].name] = slots[tree.Element(same[0].name)] = f"?{same[1]}"
-            bound.add(same[0].name)
-            tests += self._fitting(same[0], f"?{same[1]}")
-        moves = plan(match, bound)
+    def _match(self, match: Match) -> tuple[list[str], Expressions]:
+        nodes, slots = {node.name: f"?{node.name}" for node in match.nodes}, dict[Part, str]()
+        expressions = replace(self._outermost, nodes=nodes, slots=slots)
+        moves, lines, tests = plan(match, ()), list[str](), list[str]()
+        # A server would try every pair, where the reference evaluator looks values up.
+        if any(isinstance(move, Start) and move.join and not move.variable.ids for move in moves):
+            raise DeclinedError
         linked = {end for link in match.links if not link.optional for end in (link.start, link.end)}
         for move in moves:
             if isinstance(move, Start):
@@ -170,7 +193,7 @@ class _Compiler:
             assert move.brings
             own = [self._edges(move, expressions), *self._properties(move.far, far := nodes[move.far], slots)]
             own += _filters([*self._fitting(move.brings, far), *map(expressions.of, tree.conjuncts(move.link.where))])
-            lines.append("OPTIONAL {{\n{}\n}}".format("\n".join(own)))
+            lines.append(patterns.optional("\n".join(own)))
             nodes[move.far] = self._bind(f"COALESCE({far}, {patterns.NOTHING})", lines)
         return [*lines, *_filters([*tests, *map(expressions.of, tree.conjuncts(match.where))])], expressions
 
@@ -184,16 +207,20 @@ class _Compiler:
         tests = [patterns.among(node, variable.ids) if variable.ids else is_nameable(node)]
         return [*tests, patterns.labelled(node, variable.labels, self._vocabulary)] if variable.labels else tests
 
-    def _properties(self, variable: str, node: str, slots: dict[Part, str]) -> list[str]:
-        """Binds all that the query reads of a node, and adds it to `slots`. No row is multiplied."""
-        lines: list[str] = []
+    def _properties(
+        self, variable: str, node: str, slots: dict[Part, str], optional: Callable[[str], str] = patterns.optional
+    ) -> list[str]:
+        """A pattern for each property that the query reads of a node, which `slots` gains. None multiplies rows."""
+        found = []
         for part in self._parts:
             if isinstance(part, tree.Property) and part.variable == variable:
                 literals, term = self._vocabulary.literals[part.key], next(self._names)
-                if not literals.several:
-                    lines.append(f"OPTIONAL {{ {patterns.literals(node, part.key, term, self._vocabulary)} }}")
-                    slots[part] = self._bind(terms.stored(term, literals), lines)
-        for part in self._parts:
-            if isinstance(part, tree.Typed) and part.property.variable == variable and part.property in slots:
-                slots[part] = self._bind(terms.typed(slots[part.property], part), lines)
-        return lines
+                if literals.several:
+                    continue
+                lines = [optional(patterns.literals(node, part.key, term, self._vocabulary))]
+                slots[part] = self._bind(terms.stored(term, literals), lines)
+                for read in self._parts:
+                    if isinstance(read, tree.Typed) and read.property == part:
+                        slots[read] = self._bind(terms.typed(slots[part], read), lines)
+                found.append(" ".join(lines))
+        return found

@@ -24,6 +24,15 @@ def _once_each(triples: Sequence[str]) -> list[str]:
     ]
 
 
+def optional(pattern: str) -> str:
+    return f"OPTIONAL {{ {pattern} }}"
+
+
+def present_or_not(pattern: str) -> str:
+    """As `optional`, with no join, for inside an EXISTS."""
+    return _union([pattern, f"FILTER NOT EXISTS {{ {pattern} }}"])
+
+
 def labelled(node: str, labels: Sequence[str], vocabulary: Vocabulary) -> str:
     return f"EXISTS {{ {_union([f'{node} a {each}' for each in vocabulary.classes_of(labels) or [NOTHING]])} }}"
 
