@@ -1,20 +1,19 @@
-"""Indexes graph files into the user's cache folder, once for each version of them."""
+"""Indexes files into the user's cache folder, once for each version of them."""
 
 import os
 import sqlite3
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_cache_path
 
 from graph_service.settings import StoreSettings
-from graph_service.stores.records import Record
 from graph_service.stores.sqlite.layout import FORMAT_VERSION
-from graph_service.stores.sqlite.loading import build
 from jev_graph import FailedPreconditionError
 from service_runtime.logs import log
 
@@ -27,23 +26,25 @@ def _digest(value: object) -> str:
     return sha256(ascii(value).encode()).hexdigest()[:24]
 
 
-def indexed(files: Sequence[Path], records: Iterable[Record], settings: StoreSettings) -> Path:
-    """The store that holds `files`. `records` is read only if there is none yet."""
-    folder = cache_folder()
-    reading = settings.model_dump(include={"naming", "columns", "languages"})
+def index_path(files: Sequence[Path], settings: StoreSettings, kind: Literal["graph", "tables"]) -> Path:
+    """Where the index of this version of `files` is, or will be."""
+    reading = settings.model_dump(include={"naming", "columns", "languages", "read_as"})
     family = _digest((str(Path(settings.source).expanduser().resolve()), reading))
     # The change time catches an edit that put the modification time back.
     states = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]
-    path = folder / f"{family}-{_digest((states, FORMAT_VERSION, version('jev-graph')))}.sqlite"
-    if path.exists():
-        return path
+    return cache_folder() / f"{family}-{_digest((states, kind, FORMAT_VERSION, version('jev-graph')))}.sqlite"
+
+
+def write_index(path: Path, settings: StoreSettings, build: Callable[[Path], object]) -> None:
+    """Publishes what `build` writes, and removes the indexes of earlier versions."""
+    folder, family = path.parent, path.name.partition("-")[0]
     log.info("indexing", source=settings.source)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Each process builds its own copy, so two at once both succeed and a killed one leaves no half index.
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             draft = Path(scratch, "draft.sqlite")
-            build(draft, records, settings.naming)
+            build(draft)
             draft.replace(path)
     except (OSError, sqlite3.DatabaseError) as error:
         message = f"cannot index into {folder}: {error}. Set JEV_GRAPH_CACHE, or store.adapter: memory"
@@ -51,4 +52,3 @@ def indexed(files: Sequence[Path], records: Iterable[Record], settings: StoreSet
     for outdated in set(folder.glob(f"{family}-*.sqlite")) - {path}:
         with suppress(OSError):
             outdated.unlink()
-    return path

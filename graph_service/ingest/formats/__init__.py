@@ -1,14 +1,14 @@
 """Reads graph files, one reader a format."""
 
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from graph_service.ingest.formats import delimited, graphml, native, node_link, parquet, rdf, triples
+from graph_service.ingest.formats import delimited, graphml, native, node_link, parquet, rdf, sheets, triples
 from graph_service.ingest.formats.json_text import Document
-from graph_service.ingest.formats.source import Source, suffix_of
+from graph_service.ingest.formats.source import Source, naming_errors, suffix_of
+from graph_service.ingest.tabular.grids import WORKBOOKS
 from graph_service.settings import StoreSettings
-from graph_service.stores.records import BadRecordError, Glosses, Record, check
+from graph_service.stores.records import Glosses, Record, check
 from jev_graph import InvalidArgumentError, NotFoundError
 
 
@@ -32,17 +32,23 @@ _READERS: dict[str, Callable[[Source], Iterator[Record]]] = {
     ".txt": triples.read,
     ".graphml": graphml.read,
     ".parquet": parquet.read,
+    **dict.fromkeys(WORKBOOKS, sheets.read),
     **dict.fromkeys(rdf.FORMATS, rdf.read),
 }
-_NOT_GRAPHS = ("readme", "license", "licence", "notice", "copying", "changelog", ".")
+_NOT_GRAPHS = ("readme", "license", "licence", "notice", "copying", "changelog", ".", "~$")
 
 
 def is_graph_file(path: Path) -> bool:
     return suffix_of(path) in _READERS
 
 
-def _is_part_of_graph(file: Path) -> bool:
-    if not (file.is_file() and is_graph_file(file)) or file.name.lower().startswith(_NOT_GRAPHS):
+def is_paperwork(file: Path) -> bool:
+    return file.name.lower().startswith(_NOT_GRAPHS)
+
+
+def is_part_of_graph(file: Path) -> bool:
+    """Of a folder's files. A workbook is one only in a folder with no others."""
+    if not (file.is_file() and is_graph_file(file)) or is_paperwork(file) or suffix_of(file) in WORKBOOKS:
         return False
     return _READERS[suffix_of(file)] is not native.read_lines or not native.holds_points(Source(file, StoreSettings()))
 
@@ -58,27 +64,22 @@ def graph_files(path: Path) -> list[Path]:
                 "UNKNOWN_FORMAT", f"{path} is not a store, and its name ends in none of {formats}"
             )
         return [path]
-    files = [file for file in sorted(path.iterdir()) if _is_part_of_graph(file)]
+    entries = sorted(path.iterdir())
+    workbooks = [file for file in entries if suffix_of(file) in WORKBOOKS and not is_paperwork(file)]
+    files = [*filter(is_part_of_graph, entries)] or workbooks
     if not files:
         raise InvalidArgumentError("UNKNOWN_FORMAT", f"the folder {path} has no graph file ({formats})")
     return files
 
 
-def read_records(files: Sequence[Path], settings: StoreSettings) -> Iterator[Record]:
+def read_records(files: Sequence[Path], settings: StoreSettings, may_be_empty: bool = False) -> Iterator[Record]:
     """The files' records, each checked. An error names its file and line."""
     empty = True
     for path in files:
-        source = Source(path, settings)
-        try:
+        with naming_errors(source := Source(path, settings)):
             for record in _READERS[source.suffix](source):
                 check(record)
                 empty = empty and isinstance(record, Glosses)
                 yield record
-        except BadRecordError as error:
-            raise InvalidArgumentError("BAD_GRAPH_FILE", f"{source}: {error}") from None
-        except UnicodeDecodeError:
-            raise InvalidArgumentError("BAD_GRAPH_FILE", f"{path} is not UTF-8 text: save it as UTF-8") from None
-        except (OSError, EOFError, zlib.error) as error:
-            raise InvalidArgumentError("BAD_GRAPH_FILE", f"cannot read {path}: {error}") from None
-    if empty:
+    if empty and not may_be_empty:
         raise InvalidArgumentError("BAD_GRAPH_FILE", f"no node and no edge is in {', '.join(map(str, files[:5]))}")

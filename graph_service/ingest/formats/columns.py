@@ -11,6 +11,11 @@ from jev_graph._shared.client import value_text
 from service_runtime.spelling import quote
 from service_runtime.text import identifier_words
 
+NO_HEADER = (
+    "found no header that names an edge's ends (such as source and target) or a node's id; "
+    "name the columns with --src-column and --dst-column or --id-column, or under store.columns; "
+    "for plain tables, set store.read_as: tables"
+)
 _ENDS = [
     *(pair.split() for pair in ("source target", "src dst", "from to", "subject object", "head tail", "start end")),
     *(pair.split() for pair in ("source destination", "src dest", "origin destination", "node1 node2", "s o")),
@@ -48,6 +53,16 @@ def parse_value(text: str, kind: str, key: str) -> Value:
 
 def _plain(heading: str) -> str:
     return "".join(identifier_words(heading))
+
+
+def has_graph_headings(headings: Sequence[str]) -> bool:
+    """Whether any is one that a plain table would not have."""
+    for heading in headings:
+        match = _ANNOTATED.fullmatch(heading)
+        is_annotated = match is not None and (match[2].lower() in _NEO4J or match[2].lower() in PARSERS)
+        if is_annotated or heading.lower() in _GREMLIN or _plain(heading) in ("labels", "nodeid", "nodetype"):
+            return True
+    return False
 
 
 @dataclass(frozen=True)

@@ -4,25 +4,26 @@ import csv
 from collections.abc import Iterator
 from itertools import islice
 
-from graph_service.ingest.formats import triples
-from graph_service.ingest.formats.columns import Header, read_header
+from graph_service.ingest.formats import sheets, triples
+from graph_service.ingest.formats.columns import NO_HEADER, Header, read_header
 from graph_service.ingest.formats.source import Source
 from graph_service.stores.records import MOST_VALUE_BYTES, BadRecordError, Record
 
 _LINES_ABOVE_HEADER = 20
-NO_HEADER = (
-    "found no header that names an edge's ends (such as source and target) or a node's id; "
-    "name the columns with --src-column and --dst-column or --id-column, or under store.columns"
-)
 
 
-def _find_header(source: Source, delimiters: str) -> tuple[int, str, Header] | None:
+def find_header(source: Source) -> tuple[int, str, Header] | None:
     """The header's line and delimiter. Only titles, which have one cell, may stand above it."""
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_VALUE_BYTES + 1))
+    delimiters = "\t" if source.suffix == ".tsv" else ";\t|,"
     with source.text(newline="") as file:
         lines = list(islice(file, _LINES_ABOVE_HEADER))
     for delimiter in delimiters:
         for source.line, line in enumerate(lines, 1):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            try:
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            except csv.Error as error:
+                raise BadRecordError(f"not valid CSV: {error}") from None
             filled = sum(bool(cell.strip()) for cell in cells)
             header = read_header(cells, source.settings.columns) if filled > 1 or delimiter == delimiters[-1] else None
             if header:
@@ -33,17 +34,18 @@ def _find_header(source: Source, delimiters: str) -> tuple[int, str, Header] | N
 
 
 def read(source: Source) -> Iterator[Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), MOST_VALUE_BYTES + 1))
     is_tsv = source.suffix == ".tsv"
     try:
-        found = _find_header(source, "\t" if is_tsv else ";\t|,")
+        found = find_header(source)
         source.line = 0
         if found:
             yield from _rows(source, *found)
         elif is_tsv and not source.settings.columns.model_fields_set:
             yield from triples.read(source)
-        else:
+        elif is_tsv:
             raise BadRecordError(NO_HEADER)
+        else:
+            yield from sheets.read(source)
     except csv.Error as error:
         raise BadRecordError(f"not valid CSV: {error}") from None
 

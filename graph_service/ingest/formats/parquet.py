@@ -3,8 +3,7 @@
 import glob
 from collections.abc import Iterator
 
-from graph_service.ingest.formats.columns import read_header
-from graph_service.ingest.formats.delimited import NO_HEADER
+from graph_service.ingest.formats.columns import NO_HEADER, read_header
 from graph_service.ingest.formats.source import Source
 from graph_service.stores.records import BadRecordError, Record, as_value
 from service_runtime.plugins import needs_extra

@@ -2,12 +2,16 @@
 
 import gzip
 import io
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
 
 from graph_service.settings import StoreSettings
+from graph_service.stores.records import BadRecordError
+from jev_graph import InvalidArgumentError
 
 
 def suffix_of(path: Path) -> str:
@@ -38,3 +42,16 @@ class Source:
     def __str__(self) -> str:
         line = self.find_line() if self.find_line else self.line
         return ", ".join(filter(None, (str(self.path), f"line {line}" if line else "", self.place)))
+
+
+@contextmanager
+def naming_errors(source: Source) -> Iterator[None]:
+    """Whatever goes wrong in reading the source becomes an error that names the place."""
+    try:
+        yield
+    except BadRecordError as error:
+        raise InvalidArgumentError("BAD_GRAPH_FILE", f"{source}: {error}") from None
+    except UnicodeDecodeError:
+        raise InvalidArgumentError("BAD_GRAPH_FILE", f"{source.path} is not UTF-8 text: save it as UTF-8") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InvalidArgumentError("BAD_GRAPH_FILE", f"cannot read {source.path}: {error}") from None

@@ -74,7 +74,7 @@ def test_triples_with_a_header_padding_or_quotes(tmp_path, content):
 @pytest.mark.parametrize(
     ("name", "content", "said"),
     [
-        ("t.csv", "a,r,b\nc,r,d", "--src-column"),
+        ("t.csv", "boss,how,worker\nc,r,d", "--src-column"),
         ("t.csv", "id,source,destination_code\n1,a,b", "--src-column"),
         ("t.csv", 'src,dst\n"a\nb",c\nd', "line 4: the row has 1 fields"),
         ("t.csv", "src,dst\na,b,c", "line 2: the row has 3 fields"),

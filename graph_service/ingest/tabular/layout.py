@@ -1,0 +1,164 @@
+"""Finds the table in a grid: its header below any titles, and its rows above any footnotes."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+
+from graph_service.ingest.tabular.grids import FIRST_ROWS, Grid, Row
+from graph_service.stores.records import BadRecordError, as_value
+from service_runtime.spelling import quote
+
+NUMBER = re.compile(r"[-+]?\d+([.,]\d+)*")
+MOMENT = re.compile(
+    r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][a-z]{3,9}\.?[- ]\d{2,4}"
+    r"|[a-z]{3,9}\.? (\d\d?, )?\d{4}|\d\d?:\d\d)([T :][\d:. +TZAPM-]*)?",
+    re.IGNORECASE,
+)
+YEAR = re.compile(r"(1[89]|20)\d\d")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|合计|总计", re.IGNORECASE)
+# In a narrower table, a row with one cell is as likely a row as a footnote.
+_NARROWEST_WITH_FOOTNOTES = 3
+# Room for (EUR/kWh).
+_LONGEST_UNIT = 10
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`headings` has "" for a column with none. `titles` are the rows above row `number` that are not empty."""
+
+    number: int
+    headings: list[str]
+    titles: list[Row]
+    first_rows: list[Row]
+
+
+def cell_text(cell: object) -> str:
+    return str(as_value(cell))
+
+
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def find_layout(grid: Grid) -> Layout | None:
+    """None if the grid is empty."""
+    with closing(grid.read()) as rows:
+        numbered = [(number, row) for number, row in islice((pair for pair in rows if _filled(pair[1])), FIRST_ROWS)]
+    if not numbered:
+        return None
+    widest = max(_filled(row) for _, row in numbered)
+
+    def is_title(place: int) -> bool:
+        number, row = numbered[place]
+        if grid.kind == "parquet" or _filled(row) == widest:
+            return False
+        if _filled(row) == 1:
+            return True
+        # A title may hold a comma, or be a label and its value.
+        is_narrow, is_set_apart = len(row) < widest, numbered[place + 1][0] > number + 1
+        if _filled(row) * 2 > widest:
+            return is_narrow and is_set_apart
+        return is_narrow or is_set_apart or cell_text(row[0]).endswith(":")
+
+    start = next(place for place in range(len(numbered)) if not is_title(place))
+    number, header = numbered[start]
+    headings = [" ".join(cell_text(cell).split()) for cell in header]
+    while not headings[-1]:
+        headings.pop()
+    return Layout(number, headings, [row for _, row in numbered[:start]], [row for _, row in numbered[start + 1 :]])
+
+
+def check_headings(grid: Grid, layout: Layout) -> None:
+    grid.point_at(layout.number)
+    headings = [heading for heading in layout.headings if heading]
+    if grid.kind != "parquet" and (value := _value_among(headings)):
+        raise BadRecordError(f"expected a header, and {quote(value)} looks like a value: add a row of headings")
+    seen = set()
+    for heading in headings:
+        if "\0" in heading:
+            raise BadRecordError("the header holds a NUL, so this is not UTF-8 text: save it as UTF-8")
+        if heading.casefold() in seen:
+            raise BadRecordError(f"the header has {quote(heading)} twice: rename one")
+        seen.add(heading.casefold())
+
+
+def _value_among(headings: Sequence[str]) -> str | None:
+    """After the first heading, years, dates and 1, 2, 3 may be headings too."""
+    values = [heading for heading in headings if NUMBER.fullmatch(heading) or MOMENT.fullmatch(heading)]
+    if not values or values[0] == headings[0]:
+        return next(iter(values), None)
+    counts_up = values == [str(number + 1) for number in range(len(values))]
+    is_series = all(map(YEAR.fullmatch, values)) or all(map(MOMENT.fullmatch, values)) or counts_up
+    return None if is_series and len(values) > 1 else values[0]
+
+
+def body(grid: Grid, layout: Layout, note: Callable[[int, str], None]) -> Iterator[Row]:
+    """The rows below the header, each as wide as it. `note` is told the number of a row that is left out, and why."""
+    width = len(layout.headings)
+    # The first column may be a data frame's row numbers.
+    unnamed = [column for column, heading in enumerate(layout.headings) if column and not heading]
+    may_have_footer = grid.kind != "parquet"
+    held: list[tuple[int, Row]] = []
+    after_gap = False
+
+    has_units = may_have_footer and _starts_with_units(layout)
+
+    def checked(number: int, row: Row) -> Row:
+        if len(row) == width and not unnamed:
+            return row
+        grid.point_at(number)
+        if grid.kind == "text" and (len(row) < width or _filled(row[width:])):
+            raise BadRecordError(f"the row has {len(row)} fields, and the header on line {layout.number} has {width}")
+        for column in (*unnamed, *range(width, len(row))):
+            if row[column] != "":
+                raise BadRecordError(f"column {column + 1} holds {quote(cell_text(row[column]))}, but has no heading")
+        return row[:width]
+
+    with closing(grid.read()) as rows:
+        for number, row in rows:
+            if number <= layout.number:
+                continue
+            filled = _filled(row)
+            if not may_have_footer:
+                yield row
+            elif not filled:
+                after_gap = True
+            elif has_units:
+                has_units = False
+                note(number, "the row gives units, and was left out")
+            elif row[0] == layout.headings[0] and [*row[:width]] == layout.headings and width > 1:
+                continue  # files joined end to end repeat their header
+            elif (filled == 1 and after_gap and width >= _NARROWEST_WITH_FOOTNOTES) or _is_total(row):
+                held.append((number, row))
+            else:
+                yield from (checked(*pair) for pair in held)
+                held, after_gap = [], False
+                yield checked(number, row)
+    for number, row in held:
+        what = "a total" if _is_total(row) else "a footnote"
+        note(number, f"{quote(cell_text(next(cell for cell in row if cell != '')))} is {what}, and was left out")
+
+
+def _starts_with_units(layout: Layout) -> bool:
+    """Whether the first row has only the likes of "kg" and "$", each above a column of numbers."""
+    rows = [row for row in layout.first_rows if len(row) >= len(layout.headings)]
+    if len(rows) < 2 or rows[0] is not layout.first_rows[0] or rows[0][0] != "":
+        return False
+
+    def is_unit(column: int) -> bool:
+        unit, *below = (cell_text(row[column]) for row in rows)
+        has_numbers = any(below) and all(map(NUMBER.fullmatch, filter(None, below)))
+        return has_numbers and len(unit) <= _LONGEST_UNIT and not unit[0].isdigit() and not NUMBER.fullmatch(unit)
+
+    filled = [column for column in range(len(layout.headings)) if rows[0][column] != ""]
+    return len(filled) == _filled(rows[0]) and all(map(is_unit, filled))
+
+
+def _is_total(row: Row) -> bool:
+    first = row[0] if row[0] != "" else next(cell for cell in row if cell != "")
+    if not (isinstance(first, str) and _TOTAL.fullmatch(first)):
+        return False
+    others = [cell_text(cell) for cell in row if cell not in ("", first)]
+    return len(row) > 1 and not any(letter.isalpha() for cell in others for letter in cell)
