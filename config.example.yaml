@@ -20,6 +20,17 @@ store:
   scan_text: true            # SPARQL: scan literals for partial names; turn off for a large store
   date_order: null           # day_first or month_first, for dates such as 6/08/2017 where the data does not tell
   columns: {src: null, dst: null, type: null, id: null, labels: null}   # for tables with unusual headers
+  read_as: auto              # graph or tables, for tabular files that would be taken for the other
+  tables:                    # for a SQL database, or files read as tables: see docs/databases.md
+    schemas: []              # all that can be read; for MySQL, the URL's database
+    include: []              # tables, as patterns such as sales_*; all by default
+    exclude: []
+    hide: []                 # columns, as patterns such as "*.salary"
+    infer_keys: true
+    mapping: {}              # for a table: key, name, foreign_keys, relations, as_edges, relation
+    statement_seconds: 30
+    max_indexed_rows: 100000 # in the index of names
+    refresh_seconds: 300     # how long a server's index of names is used
   naming:
     # The first of these that a node has is its name. The others are aliases.
     name_properties: [display, Display, name, Name, prefLabel, PrefLabel, label, Label, title, Title,

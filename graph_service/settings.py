@@ -67,7 +67,9 @@ def shown_source(source: str) -> str:
     """Without a URL's password, or its query, which may hold a key."""
     if "://" not in source:
         return source
-    return re.sub(r"\?.*", "?***", re.sub(r"(://[^:/]*):.*@", r"\1:***@", source, flags=re.DOTALL), flags=re.DOTALL)
+    # After a first colon comes a password up to the last @, or a port, or else a password whose @ was forgotten.
+    masked = re.sub(r"(?s)(://[^:/\[]*):(?:.*(?=@)|(?!\d+(?:[/?]|$)).*)", r"\1:***", source, count=1)
+    return re.sub(r"(?s)\?.*", "?***", masked)
 
 
 class StoreSettings(Settings):

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, cast, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 from graph_service.query.tree import Query
 from graph_service.stores.batch import Batch, Changes
@@ -123,6 +123,13 @@ class SampledStore(Protocol):
 
     async def sample_nodes(self, label: str, limit: int) -> Sequence[Node]:
         """About `limit` nodes spread over the label, or all if there are no more."""
+
+
+@runtime_checkable
+class MappedStore(Protocol):
+    """What a store of tables adds, for `jev-graph schema`."""
+
+    async def describe_mapping(self) -> dict[str, Any]: ...
 
 
 def runs_queries(store: GraphStore) -> bool:

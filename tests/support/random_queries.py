@@ -167,7 +167,8 @@ class Queries:
 
     def inner(self, outer, depth, column):
         match, sight = self.match(outer, depth)
-        own = {name: kind for name, kind in sight.items() if name not in outer} or sight
+        own = {name: kind for name, kind in sight.items() if name not in outer}
+        own = own if any(sort == "node" for sort, _ in own.values()) else sight
         query = {"match": match, "columns": [{"value": column(own)}]}
         return query | ({"where": self.condition(sight, depth + 1)} if self.chance(0.4) else {}), own
 

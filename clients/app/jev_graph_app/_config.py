@@ -57,7 +57,8 @@ def store_settings(config: Config, graph: str) -> StoreSettings:
     if not settings.source and ":" not in settings.adapter:
         raise InvalidArgumentError("GRAPH_REQUIRED", "no graph was given: pass --graph, or set store.source")
     if settings.source.startswith("sample:"):
-        name, samples = settings.source.removeprefix("sample:"), {path.stem: path for path in _SAMPLES.glob("*.json")}
+        name = settings.source.removeprefix("sample:")
+        samples = {path.stem: path for path in _SAMPLES.iterdir() if path.suffix in (".json", ".sqlite")}
         if name not in samples:
             raise NotFoundError("UNKNOWN_GRAPH", unknown("sample graph", name, samples))
         adapter = "memory" if settings.adapter == "auto" else settings.adapter

@@ -100,6 +100,7 @@ class Database:
             "max_overflow": -1,
             "pool_pre_ping": bool(url.host),
             "hide_parameters": True,
+            "enable_from_linting": False,
         }
         self._engine = backend.engine(url, seconds, **pooling)
         self.dialect = self._engine.dialect.name

@@ -19,7 +19,9 @@ from graph_service.stores.sql.rows import Joiner, Row, UnnumberedError
 def statement_for(
     query: tree.Query, most: int, mapping: GraphMapping, dialect: str, backend: Backend
 ) -> Statement | None:
-    """None unless each variable is of one table, and each step of one foreign key or link table."""
+    """None unless each variable is of one table, and each step of one foreign key or link table, taken once."""
+    if any(isinstance(part, tree.Repeat) for part in tree.walk(query)):
+        return None
     layout = _Tables(mapping, dialect, backend, _possible_tables(query, mapping))
     while True:
         try:
@@ -44,7 +46,7 @@ def _possible_tables(query: tree.Query, mapping: GraphMapping) -> dict[str, set[
         changed = False
         for match in matches:
             own = {node.name for node in match.nodes}
-            for link in (link for link in match.links if not link.repeat):
+            for link in match.links:
                 ends = [way.ends(step) for step in link.steps for way in mapping.ways if way.type == step.type]
                 ends = [(a, b) for a, b in ends if a in possible[link.start] and b in possible[link.end]]
                 for side, name in enumerate((link.start, link.end)):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 from cachetools import LRUCache
@@ -20,6 +21,7 @@ from graph_service.stores.sql.mapping import GraphMapping
 from graph_service.stores.sql.name_index import NameIndex
 from graph_service.stores.sql.pushdown import statement_for
 from graph_service.stores.sql.reads import Reads
+from graph_service.stores.sql.report import describe_mapping
 from graph_service.stores.sql.wording import noun
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.text import name_key
@@ -58,6 +60,9 @@ class SqlStore:
 
     async def outline(self) -> Outline:
         return await self._database.run(self._reads.outline)
+
+    async def describe_mapping(self) -> dict[str, Any]:
+        return describe_mapping(self.mapping, await self.outline())
 
     async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
         return await self._database.run(partial(self._reads.get_nodes, ids=ids)) if ids else {}

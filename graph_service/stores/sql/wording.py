@@ -7,6 +7,7 @@ from graph_service.stores.sql.tables import ForeignKey, Table
 from service_runtime.text import identifier_words
 
 _KEY_WORDS = ("id", "key", "fk", "ref", "code", "no", "num", "number", "uuid", "guid")
+_LONGEST_SHORTENING = 4
 _FIRST = "first", "given", "fore", "f"
 _LAST = "last", "family", "sur", "l"
 _WHOLE_NAMES = "name", "fullname", "displayname", "名称", "姓名", "名字"
@@ -54,7 +55,9 @@ def relation_name(key: ForeignKey, child: Table, parent: Table) -> str:
         role = roles.pop() if len(roles) == 1 else ()
         return kind if not role or "_".join(role) == kind else "_".join([*role, kind])
     letters = "".join(identifier_words(stems[0]))
-    shortens = len(letters) < len(kind) and re.match(".*?".join(map(re.escape, letters)), kind) and len(letters) <= 4
+    short = letters.removesuffix("id")
+    # cid and StuID say no more than the table's name, and read worse.
+    shortens = len(short) <= _LONGEST_SHORTENING and re.match(".*?".join(map(re.escape, short)), kind) and short != kind
     repeats = key.columns[0].casefold() == key.referred[0].casefold() and child is not parent
     return kind if not letters or shortens or repeats or letters in _KEY_WORDS else stems[0]
 

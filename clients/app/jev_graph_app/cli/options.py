@@ -18,7 +18,7 @@ Graph = Annotated[
     Option(
         metavar="PATH",
         show_default=False,
-        help="A graph file, a folder, a store or its URL, a graph named in the configuration, or sample:NAME.",
+        help="A file, a folder, a store, a database or its URL, a graph in the configuration, or sample:NAME.",
     ),
 ]
 Explorer = Annotated[str, Option(metavar="HOST:PORT", show_default=False, help="Ask a running explorer instead.")]

@@ -38,7 +38,7 @@ def _entry_dict(entry: Entry) -> dict[str, Any]:
     return {"count": entry.count, "properties": properties, "example": entry.example}
 
 
-def print_census(census: Census, style: str) -> None:
+def print_census(census: Census, style: str, mapping: dict[str, Any] | None = None) -> None:
     if style == "json":
         relations = [
             {
@@ -49,7 +49,8 @@ def print_census(census: Census, style: str) -> None:
             for name, e in census.relations.items()
         ]
         labels = [{"label": name, **_entry_dict(entry)} for name, entry in census.labels.items()]
-        print_json({"version": 1, "complete": census.complete, "labels": labels, "relations": relations})
+        described = {"version": 1, "complete": census.complete, "labels": labels, "relations": relations}
+        print_json(described | ({"mapping": mapping} if mapping else {}))
     elif style == "mermaid":
         ends = {label for entry in census.relations.values() for pair in entry.ends for label in pair}
         ids = {label: f"n{number}" for number, label in enumerate(sorted({*census.labels, *ends}))}

@@ -2,12 +2,14 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from jev_graph_app.cli import options
+
+_NODES_OF_LARGE_TABLES = 2_000
 
 
 def _column(meaning: str) -> typer.models.OptionInfo:
@@ -16,7 +18,7 @@ def _column(meaning: str) -> typer.models.OptionInfo:
 
 def load(
     context: typer.Context,
-    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Graph files, or folders of them.")],
+    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Graph files, tables or database files.")],
     graph: Annotated[str, Option(metavar="TARGET", help="A SQLite store, created if absent, or a Neo4j URL.")],
     src_column: Annotated[str | None, _column("the node that an edge leaves")] = None,
     dst_column: Annotated[str | None, _column("the node that an edge enters")] = None,
@@ -27,7 +29,7 @@ def load(
     quiet: options.Quiet = False,
 ) -> None:
     """Merge graph files into a store. A bad record changes nothing, and nor does loading twice."""
-    from graph_service.ingest import loading
+    from graph_service.ingest import loading, notices
     from graph_service.settings import ColumnSettings
     from jev_graph_app._config import load_config, store_settings
     from jev_graph_app.cli import output, store_reports
@@ -36,7 +38,7 @@ def load(
     target = store_settings(load_config(context.obj), graph)
     named = given(src=src_column, dst=dst_column, type=type_column, id=id_column, labels=labels_column)
     columns = ColumnSettings(**{**target.columns.model_dump(exclude_unset=True), **named})
-    with output.counting(quiet) as progress:
+    with notices.listening(output.note), output.counting(quiet) as progress:
         tally = loading.load(sources, target.model_copy(update={"columns": columns}), progress)
     store_reports.print_tally(tally, json)
 
@@ -73,33 +75,43 @@ def schema(
         int, Option(min=1, metavar="N", help="Read at most this many nodes, with their edges.")
     ] = 200_000,
 ) -> None:
-    """Describe a graph's labels, relation types and properties."""
+    """Describe a graph's labels, relation types and properties, or how tables are read as a graph."""
     import asyncio
 
     from graph_service.query.census import Census, differences, take_census
+    from graph_service.stores import MappedStore
     from graph_service.stores.registry import open_store
     from jev_graph_app._config import load_config, store_settings
     from jev_graph_app.cli import output, store_reports
+    from jev_graph_app.cli.mapping_report import print_mapping, print_mapping_diagram
 
     format = Format.json if json else format
     if diff and format == Format.mermaid:
         raise typer.BadParameter("--diff prints a table or JSON")
     config = load_config(context.obj)
 
-    async def read(name: str) -> Census:
+    async def read(name: str) -> tuple[Census | None, dict[str, Any] | None]:
         store = open_store(store_settings(config, name).model_copy(update={"writable": False}))
         try:
-            census = await take_census(store, max_nodes)
+            mapping = await store.describe_mapping() if isinstance(store, MappedStore) else None
+            if mapping and diff is None and format != Format.json:
+                return None, mapping
+            # Each page of a table's nodes takes a pass over it.
+            large = mapping and sum(table["rows"] for table in mapping["tables"]) > max_nodes
+            census = await take_census(store, min(max_nodes, _NODES_OF_LARGE_TABLES) if large else max_nodes)
         finally:
             await store.close()
         if not census.complete:
             output.note("Warning: ends and properties come from part of the graph: see --max-nodes.")
-        return census
+        return census, mapping
 
-    census = asyncio.run(read(graph))
-    if diff is None:
-        store_reports.print_census(census, format)
+    census, mapping = asyncio.run(read(graph))
+    if census is None:
+        (print_mapping_diagram if format == Format.mermaid else print_mapping)(mapping or {})
         return
-    found = list(differences(census, asyncio.run(read(diff))))
+    if diff is None:
+        store_reports.print_census(census, format, mapping)
+        return
+    found = list(differences(census, asyncio.run(read(diff))[0] or Census()))
     store_reports.print_differences(found, format == Format.json)
     raise typer.Exit(int(bool(found)))
