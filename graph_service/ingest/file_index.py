@@ -29,6 +29,7 @@ def _digest(value: object) -> str:
 def index_path(files: Sequence[Path], settings: StoreSettings, kind: Literal["graph", "tables"]) -> Path:
     """Where the index of this version of `files` is, or will be."""
     reading = settings.model_dump(include={"naming", "columns", "languages", "read_as"})
+    reading["tables"] = settings.tables.include, settings.tables.exclude
     family = _digest((str(Path(settings.source).expanduser().resolve()), reading))
     # The change time catches an edit that put the modification time back.
     states = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]

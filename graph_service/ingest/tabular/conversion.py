@@ -17,6 +17,7 @@ from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError
 from graph_service.stores.sql import tables as sql
 from graph_service.stores.sql.inference import infer_keys
+from graph_service.stores.sql.reflection import fits
 from jev_graph import InvalidArgumentError
 from service_runtime.spelling import quote
 
@@ -43,8 +44,12 @@ def convert(files: Sequence[Path], settings: StoreSettings, path: Path) -> dict[
         for file in files:
             with naming_errors(source := Source(file, settings)):
                 for grid in grids(source):
-                    if layout := find_layout(grid):
-                        name = _free_name(grid, tables)
+                    name = _free_name(grid, tables)
+                    if not _is_wanted(name, settings):
+                        # Unread, so that a sheet of prose cannot spoil a workbook. The settings still name a table.
+                        db.execute(f"CREATE TABLE {_quoted(name)} (unread)")
+                        tables[name] = sql.Table(name, name, {}, 0)
+                    elif layout := find_layout(grid):
                         tables[name] = _write(db, name, grid, layout)
                     else:
                         _note(grid, 0, "it is empty, and was left out")
@@ -56,6 +61,11 @@ def convert(files: Sequence[Path], settings: StoreSettings, path: Path) -> dict[
             tables = infer_keys(connection, tables)
         _index(db, tables)
     return tables
+
+
+def _is_wanted(name: str, settings: StoreSettings) -> bool:
+    is_included = any(fits(name, pattern) for pattern in settings.tables.include or ["*"])
+    return is_included and not any(fits(name, pattern) for pattern in settings.tables.exclude)
 
 
 def _quoted(name: str) -> str:

@@ -220,6 +220,13 @@ async def test_a_folder_is_converted_again_only_when_it_changes(tmp_path, told):
     assert await contents(folder) == (4, 1)
 
 
+async def test_an_excluded_sheet_is_not_read(tmp_path):
+    folder = saved(tmp_path, {"log.xlsx": {"Boats": [["id"], [1]], "Scribbles": [["a", "a"], [1, 2]]}})
+    assert await contents(folder / "log.xlsx", tables={"exclude": ["scribbles"]}) == (1, 0)
+    with pytest.raises(JevGraphError, match="twice"):
+        await contents(folder / "log.xlsx")
+
+
 async def test_in_memory_nothing_stays_behind(tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))

@@ -31,6 +31,8 @@ _LEAST_SHARE = {
     Evidence.QUALIFIED: 0.8,
     Evidence.NAMED: 0.6,
 }
+# Any other column's name starts with this many letters of the word that it stands for.
+_LETTERS_KEPT = 3
 
 
 class Linker:
@@ -48,12 +50,14 @@ class Linker:
                 column for heading, column in columns.items() if column.is_main or _is_second_key(column, found)
             ]
         self._by_spelling: dict[str, list[Sampled]] = defaultdict(list)
-        self._by_initial: dict[str, list[Sampled]] = defaultdict(list)
+        self._by_start: dict[str, list[Sampled]] = defaultdict(list)
         for target in self._targets:
-            for spelling in {"".join(target.table_words), "".join(target.name.stem)} - {""}:
+            key_words = target.name.stem if target.is_main or target.claim else ()
+            for spelling in {"".join(target.table_words), "".join(key_words)} - {""}:
                 self._by_spelling[spelling].append(target)
-            for initial in {word[0] for word in (*target.table_words, *target.name.stem)}:
-                self._by_initial[initial].append(target)
+            words = (*target.table_words, *key_words)
+            for start in {word[:letters] for word in words for letters in range(1, _LETTERS_KEPT + 1)}:
+                self._by_start[start].append(target)
         self._telling = [target for target in self._targets if target.is_main and is_unusual(target)]
 
     def foreign_keys(self, table: Table) -> list[ForeignKey]:
@@ -96,7 +100,9 @@ class Linker:
         # On a wide schema, most of the time would go on names that have nothing in common.
         found = self._named(own, self._by_spelling["".join(own.name.stem)])
         if own.values.is_text or not any(candidate.evidence == Evidence.NAMED for candidate in found):
-            near = (target for word in own.name.stem for target in self._by_initial[word[0]])
+            # Only an identifier is abbreviated down to its consonants or initials.
+            letters = 1 if own.name.marker else _LETTERS_KEPT
+            near = (target for word in own.name.stem for target in self._by_start[word[:letters]])
             found = self._named(own, dict.fromkeys(near))
         if is_role(own.name):
             roles = (by_role(own, target) for target in self._targets if target.is_main)

@@ -89,9 +89,13 @@ class Probe:
         width = sum(len(table.columns) for table in tables.values())
         self._sample_rows = max(_FEWEST_ROWS, min(_MOST_ROWS, _SAMPLED_CELLS // max(width, 1)))
         self._proofs: dict[tuple[str, tuple[str, ...], bool], bool] = {}
+        self._whole: dict[tuple[str, str], Values | None] = {}
         # Views last, since one may be slow.
         ordered = sorted(tables.values(), key=lambda table: table.is_view)
-        self._samples = {table.label: self._sample(table) for table in ordered}
+        self._samples = {
+            table.label: self._sample(table, [*filter(_may_be_key, table.columns.values())], self._sample_rows)
+            for table in ordered
+        }
 
     def sample(self, table: Table) -> Mapping[str, Values]:
         """Of the columns whose values could be a key's."""
@@ -101,7 +105,7 @@ class Probe:
         """Whether it is proved that no two rows agree in the columns, and, unless `nulls`, that all have them."""
         if columns == table.key:
             return True
-        if len(columns) == 1 and (values := self.sample(table).get(columns[0])):
+        if len(columns) == 1 and (values := self._referred(table, columns[0])):
             if not values.unique or (values.filled < values.rows and not nulls):
                 return False
             if values.complete:
@@ -113,7 +117,7 @@ class Probe:
 
     def share(self, child: Table, columns: Sequence[str], parent: Table, referred: Sequence[str]) -> float | None:
         """How much of a sample of the child's distinct values the parent has. None if there are none to judge by."""
-        own, to = self.sample(child).get(columns[0]), self.sample(parent).get(referred[0])
+        own, to = self.sample(child).get(columns[0]), self._referred(parent, referred[0])
         if len(columns) == 1 and own and to:
             if own.distinct and (to.complete or own.distinct <= to.distinct):
                 return len(own.distinct & to.distinct) / len(own.distinct)
@@ -136,6 +140,15 @@ class Probe:
         found, asked = rows[0]
         return found / asked if asked else None
 
+    def _referred(self, table: Table, column: str) -> Values | None:
+        """A wide schema's samples are short, and a small table's whole column saves a statement for each referrer."""
+        values = self.sample(table).get(column)
+        if values is None or values.complete or not self._sample_rows < table.rows <= _MOST_ROWS:
+            return values
+        if (table.label, column) not in self._whole:
+            self._whole[table.label, column] = self._sample(table, [table.columns[column]], _MOST_ROWS).get(column)
+        return self._whole[table.label, column]
+
     def _prove_unique(self, table: Table, columns: tuple[str, ...], nulls: bool) -> bool:
         source = table.sql()
         chosen = sa.select(*(source.c[name] for name in columns))
@@ -151,9 +164,8 @@ class Probe:
         faults = groups.where(~missing).having(repeated) if nulls else groups.having(repeated | missing)
         return self._rows(faults.limit(1), table) == []
 
-    def _sample(self, table: Table) -> dict[str, Values]:
+    def _sample(self, table: Table, columns: Sequence[Column], most: int) -> dict[str, Values]:
         source = table.sql()
-        columns = [column for column in table.columns.values() if _may_be_key(column)]
 
         def cell(column: Column) -> sa.ColumnElement[Any]:
             if column.type in NUMERIC or column.type == "blob":
@@ -161,13 +173,12 @@ class Probe:
             bounds = (sa.literal_column(str(bound), sa.Integer) for bound in (1, _LONGEST_KEY + 1))
             return sa.func.substr(sa.cast(source.c[column.name], sa.String()), *bounds)
 
-        rows = self._rows(sa.select(*map(cell, columns)).limit(self._sample_rows + 1), table) if columns else None
+        rows = self._rows(sa.select(*map(cell, columns)).limit(most + 1), table) if columns else None
         if rows is None:
             return {}
         by_column = list(zip(*rows, strict=True)) or [()] * len(columns)
         found = {
-            column.name: _values(cells, len(rows) <= self._sample_rows)
-            for column, cells in zip(columns, by_column, strict=True)
+            column.name: _values(cells, len(rows) <= most) for column, cells in zip(columns, by_column, strict=True)
         }
         return {name: values for name, values in found.items() if values}
 
