@@ -424,7 +424,7 @@ var File_jev_graph_v1_explorer_proto protoreflect.FileDescriptor
 
 const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\n" +
-	"\x1bjev_graph/v1/explorer.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/event.proto\x1a\x18jev_graph/v1/model.proto\"\xa3\x02\n" +
+	"\x1bjev_graph/v1/explorer.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/event.proto\x1a\x18jev_graph/v1/graph.proto\x1a\x18jev_graph/v1/model.proto\"\xa3\x02\n" +
 	"\x0eExploreRequest\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12\x14\n" +
 	"\x05graph\x18\x02 \x01(\tR\x05graph\x12\x19\n" +
@@ -453,10 +453,12 @@ const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\aPauseOn\x12\x18\n" +
 	"\x14PAUSE_ON_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14PAUSE_ON_EVERY_ROUND\x10\x01\x12\x12\n" +
-	"\x0ePAUSE_ON_DOUBT\x10\x022\xa1\x01\n" +
+	"\x0ePAUSE_ON_DOUBT\x10\x022\xc4\x02\n" +
 	"\x0fExplorerService\x12H\n" +
 	"\aExplore\x12\x1c.jev_graph.v1.ExploreRequest\x1a\x1d.jev_graph.v1.ExploreResponse0\x01\x12D\n" +
-	"\x05Steer\x12\x1a.jev_graph.v1.SteerRequest\x1a\x1b.jev_graph.v1.SteerResponse(\x010\x01B\x9c\x01\n" +
+	"\x05Steer\x12\x1a.jev_graph.v1.SteerRequest\x1a\x1b.jev_graph.v1.SteerResponse(\x010\x01\x12N\n" +
+	"\bEvaluate\x12\x1d.jev_graph.v1.EvaluateRequest\x1a\x1e.jev_graph.v1.EvaluateResponse\"\x03\x90\x02\x01\x12Q\n" +
+	"\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01B\x9c\x01\n" +
 	"\x10com.jev_graph.v1B\rExplorerProtoP\x01Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
 
 var (
@@ -474,16 +476,20 @@ func file_jev_graph_v1_explorer_proto_rawDescGZIP() []byte {
 var file_jev_graph_v1_explorer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_jev_graph_v1_explorer_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_jev_graph_v1_explorer_proto_goTypes = []any{
-	(PauseOn)(0),            // 0: jev_graph.v1.PauseOn
-	(*ExploreRequest)(nil),  // 1: jev_graph.v1.ExploreRequest
-	(*ExploreResponse)(nil), // 2: jev_graph.v1.ExploreResponse
-	(*SteerStart)(nil),      // 3: jev_graph.v1.SteerStart
-	(*SteerRequest)(nil),    // 4: jev_graph.v1.SteerRequest
-	(*SteerResponse)(nil),   // 5: jev_graph.v1.SteerResponse
-	(*Budget)(nil),          // 6: jev_graph.v1.Budget
-	(*Filter)(nil),          // 7: jev_graph.v1.Filter
-	(*Event)(nil),           // 8: jev_graph.v1.Event
-	(*Steering)(nil),        // 9: jev_graph.v1.Steering
+	(PauseOn)(0),              // 0: jev_graph.v1.PauseOn
+	(*ExploreRequest)(nil),    // 1: jev_graph.v1.ExploreRequest
+	(*ExploreResponse)(nil),   // 2: jev_graph.v1.ExploreResponse
+	(*SteerStart)(nil),        // 3: jev_graph.v1.SteerStart
+	(*SteerRequest)(nil),      // 4: jev_graph.v1.SteerRequest
+	(*SteerResponse)(nil),     // 5: jev_graph.v1.SteerResponse
+	(*Budget)(nil),            // 6: jev_graph.v1.Budget
+	(*Filter)(nil),            // 7: jev_graph.v1.Filter
+	(*Event)(nil),             // 8: jev_graph.v1.Event
+	(*Steering)(nil),          // 9: jev_graph.v1.Steering
+	(*EvaluateRequest)(nil),   // 10: jev_graph.v1.EvaluateRequest
+	(*GetSchemaRequest)(nil),  // 11: jev_graph.v1.GetSchemaRequest
+	(*EvaluateResponse)(nil),  // 12: jev_graph.v1.EvaluateResponse
+	(*GetSchemaResponse)(nil), // 13: jev_graph.v1.GetSchemaResponse
 }
 var file_jev_graph_v1_explorer_proto_depIdxs = []int32{
 	6,  // 0: jev_graph.v1.ExploreRequest.budget:type_name -> jev_graph.v1.Budget
@@ -496,10 +502,14 @@ var file_jev_graph_v1_explorer_proto_depIdxs = []int32{
 	8,  // 7: jev_graph.v1.SteerResponse.event:type_name -> jev_graph.v1.Event
 	1,  // 8: jev_graph.v1.ExplorerService.Explore:input_type -> jev_graph.v1.ExploreRequest
 	4,  // 9: jev_graph.v1.ExplorerService.Steer:input_type -> jev_graph.v1.SteerRequest
-	2,  // 10: jev_graph.v1.ExplorerService.Explore:output_type -> jev_graph.v1.ExploreResponse
-	5,  // 11: jev_graph.v1.ExplorerService.Steer:output_type -> jev_graph.v1.SteerResponse
-	10, // [10:12] is the sub-list for method output_type
-	8,  // [8:10] is the sub-list for method input_type
+	10, // 10: jev_graph.v1.ExplorerService.Evaluate:input_type -> jev_graph.v1.EvaluateRequest
+	11, // 11: jev_graph.v1.ExplorerService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
+	2,  // 12: jev_graph.v1.ExplorerService.Explore:output_type -> jev_graph.v1.ExploreResponse
+	5,  // 13: jev_graph.v1.ExplorerService.Steer:output_type -> jev_graph.v1.SteerResponse
+	12, // 14: jev_graph.v1.ExplorerService.Evaluate:output_type -> jev_graph.v1.EvaluateResponse
+	13, // 15: jev_graph.v1.ExplorerService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
+	12, // [12:16] is the sub-list for method output_type
+	8,  // [8:12] is the sub-list for method input_type
 	8,  // [8:8] is the sub-list for extension type_name
 	8,  // [8:8] is the sub-list for extension extendee
 	0,  // [0:8] is the sub-list for field type_name
@@ -511,6 +521,7 @@ func file_jev_graph_v1_explorer_proto_init() {
 		return
 	}
 	file_jev_graph_v1_event_proto_init()
+	file_jev_graph_v1_graph_proto_init()
 	file_jev_graph_v1_model_proto_init()
 	file_jev_graph_v1_explorer_proto_msgTypes[0].OneofWrappers = []any{}
 	file_jev_graph_v1_explorer_proto_msgTypes[2].OneofWrappers = []any{}

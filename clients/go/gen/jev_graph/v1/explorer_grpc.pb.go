@@ -19,8 +19,10 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ExplorerService_Explore_FullMethodName = "/jev_graph.v1.ExplorerService/Explore"
-	ExplorerService_Steer_FullMethodName   = "/jev_graph.v1.ExplorerService/Steer"
+	ExplorerService_Explore_FullMethodName   = "/jev_graph.v1.ExplorerService/Explore"
+	ExplorerService_Steer_FullMethodName     = "/jev_graph.v1.ExplorerService/Steer"
+	ExplorerService_Evaluate_FullMethodName  = "/jev_graph.v1.ExplorerService/Evaluate"
+	ExplorerService_GetSchema_FullMethodName = "/jev_graph.v1.ExplorerService/GetSchema"
 )
 
 // ExplorerServiceClient is the client API for ExplorerService service.
@@ -39,6 +41,12 @@ type ExplorerServiceClient interface {
 	// Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
 	// Once the caller closes its side, every pause continues at once.
 	Steer(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[SteerRequest, SteerResponse], error)
+	// GraphService.Evaluate, for callers that reach only the explorer.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+	Evaluate(ctx context.Context, in *EvaluateRequest, opts ...grpc.CallOption) (*EvaluateResponse, error)
+	// GraphService.GetSchema, for callers that reach only the explorer.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+	GetSchema(ctx context.Context, in *GetSchemaRequest, opts ...grpc.CallOption) (*GetSchemaResponse, error)
 }
 
 type explorerServiceClient struct {
@@ -81,6 +89,26 @@ func (c *explorerServiceClient) Steer(ctx context.Context, opts ...grpc.CallOpti
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ExplorerService_SteerClient = grpc.BidiStreamingClient[SteerRequest, SteerResponse]
 
+func (c *explorerServiceClient) Evaluate(ctx context.Context, in *EvaluateRequest, opts ...grpc.CallOption) (*EvaluateResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EvaluateResponse)
+	err := c.cc.Invoke(ctx, ExplorerService_Evaluate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *explorerServiceClient) GetSchema(ctx context.Context, in *GetSchemaRequest, opts ...grpc.CallOption) (*GetSchemaResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetSchemaResponse)
+	err := c.cc.Invoke(ctx, ExplorerService_GetSchema_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ExplorerServiceServer is the server API for ExplorerService service.
 // All implementations must embed UnimplementedExplorerServiceServer
 // for forward compatibility.
@@ -97,6 +125,12 @@ type ExplorerServiceServer interface {
 	// Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
 	// Once the caller closes its side, every pause continues at once.
 	Steer(grpc.BidiStreamingServer[SteerRequest, SteerResponse]) error
+	// GraphService.Evaluate, for callers that reach only the explorer.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+	Evaluate(context.Context, *EvaluateRequest) (*EvaluateResponse, error)
+	// GraphService.GetSchema, for callers that reach only the explorer.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+	GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error)
 	mustEmbedUnimplementedExplorerServiceServer()
 }
 
@@ -112,6 +146,12 @@ func (UnimplementedExplorerServiceServer) Explore(*ExploreRequest, grpc.ServerSt
 }
 func (UnimplementedExplorerServiceServer) Steer(grpc.BidiStreamingServer[SteerRequest, SteerResponse]) error {
 	return status.Error(codes.Unimplemented, "method Steer not implemented")
+}
+func (UnimplementedExplorerServiceServer) Evaluate(context.Context, *EvaluateRequest) (*EvaluateResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Evaluate not implemented")
+}
+func (UnimplementedExplorerServiceServer) GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSchema not implemented")
 }
 func (UnimplementedExplorerServiceServer) mustEmbedUnimplementedExplorerServiceServer() {}
 func (UnimplementedExplorerServiceServer) testEmbeddedByValue()                         {}
@@ -152,13 +192,58 @@ func _ExplorerService_Steer_Handler(srv interface{}, stream grpc.ServerStream) e
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ExplorerService_SteerServer = grpc.BidiStreamingServer[SteerRequest, SteerResponse]
 
+func _ExplorerService_Evaluate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EvaluateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExplorerServiceServer).Evaluate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExplorerService_Evaluate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExplorerServiceServer).Evaluate(ctx, req.(*EvaluateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ExplorerService_GetSchema_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSchemaRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExplorerServiceServer).GetSchema(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExplorerService_GetSchema_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExplorerServiceServer).GetSchema(ctx, req.(*GetSchemaRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ExplorerService_ServiceDesc is the grpc.ServiceDesc for ExplorerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
 var ExplorerService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "jev_graph.v1.ExplorerService",
 	HandlerType: (*ExplorerServiceServer)(nil),
-	Methods:     []grpc.MethodDesc{},
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "Evaluate",
+			Handler:    _ExplorerService_Evaluate_Handler,
+		},
+		{
+			MethodName: "GetSchema",
+			Handler:    _ExplorerService_GetSchema_Handler,
+		},
+	},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "Explore",

@@ -21,6 +21,64 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What a property's values are compared as: the type of at least nine in ten of them.
+type PropertyType int32
+
+const (
+	// There is no such type.
+	PropertyType_PROPERTY_TYPE_UNSPECIFIED PropertyType = 0
+	PropertyType_PROPERTY_TYPE_TEXT        PropertyType = 1
+	PropertyType_PROPERTY_TYPE_NUMBER      PropertyType = 2
+	// With or without a time of day. A year alone is a number.
+	PropertyType_PROPERTY_TYPE_DATE    PropertyType = 3
+	PropertyType_PROPERTY_TYPE_BOOLEAN PropertyType = 4
+)
+
+// Enum value maps for PropertyType.
+var (
+	PropertyType_name = map[int32]string{
+		0: "PROPERTY_TYPE_UNSPECIFIED",
+		1: "PROPERTY_TYPE_TEXT",
+		2: "PROPERTY_TYPE_NUMBER",
+		3: "PROPERTY_TYPE_DATE",
+		4: "PROPERTY_TYPE_BOOLEAN",
+	}
+	PropertyType_value = map[string]int32{
+		"PROPERTY_TYPE_UNSPECIFIED": 0,
+		"PROPERTY_TYPE_TEXT":        1,
+		"PROPERTY_TYPE_NUMBER":      2,
+		"PROPERTY_TYPE_DATE":        3,
+		"PROPERTY_TYPE_BOOLEAN":     4,
+	}
+)
+
+func (x PropertyType) Enum() *PropertyType {
+	p := new(PropertyType)
+	*p = x
+	return p
+}
+
+func (x PropertyType) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (PropertyType) Descriptor() protoreflect.EnumDescriptor {
+	return file_jev_graph_v1_graph_proto_enumTypes[0].Descriptor()
+}
+
+func (PropertyType) Type() protoreflect.EnumType {
+	return &file_jev_graph_v1_graph_proto_enumTypes[0]
+}
+
+func (x PropertyType) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use PropertyType.Descriptor instead.
+func (PropertyType) EnumDescriptor() ([]byte, []int) {
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{0}
+}
+
 // A text to find nodes in.
 type LookupSeedsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -32,7 +90,9 @@ type LookupSeedsRequest struct {
 	// Only `exclude_labels` and `scopes` apply to seeds.
 	Filter *Filter `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
 	// Asks for the nodes of this many of the best seeds, and for a survey with a set for each.
-	SurveySeeds   uint32 `protobuf:"varint,5,opt,name=survey_seeds,json=surveySeeds,proto3" json:"survey_seeds,omitempty"`
+	SurveySeeds uint32 `protobuf:"varint,5,opt,name=survey_seeds,json=surveySeeds,proto3" json:"survey_seeds,omitempty"`
+	// Asks for the property values that the text mentions, too.
+	Values        bool `protobuf:"varint,6,opt,name=values,proto3" json:"values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -102,6 +162,119 @@ func (x *LookupSeedsRequest) GetSurveySeeds() uint32 {
 	return 0
 }
 
+func (x *LookupSeedsRequest) GetValues() bool {
+	if x != nil {
+		return x.Values
+	}
+	return false
+}
+
+// A property's value that a text mentions: "Maryland" is a `college` of a `player`.
+type ValueMention struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The label of the nodes that have the property. Empty for edges, and for nodes with no label.
+	Label string `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
+	// The type of the edges that have the property. Empty for nodes.
+	Relation string `protobuf:"bytes,2,opt,name=relation,proto3" json:"relation,omitempty"`
+	Key      string `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
+	// As stored.
+	Value string `protobuf:"bytes,4,opt,name=value,proto3" json:"value,omitempty"`
+	// The words of the text, and where they start and end in Unicode code points.
+	Mention string `protobuf:"bytes,5,opt,name=mention,proto3" json:"mention,omitempty"`
+	Start   uint32 `protobuf:"varint,6,opt,name=start,proto3" json:"start,omitempty"`
+	End     uint32 `protobuf:"varint,7,opt,name=end,proto3" json:"end,omitempty"`
+	// 1 for the same spelling, and less where case, punctuation or an ending differs.
+	Score         float64 `protobuf:"fixed64,8,opt,name=score,proto3" json:"score,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValueMention) Reset() {
+	*x = ValueMention{}
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValueMention) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValueMention) ProtoMessage() {}
+
+func (x *ValueMention) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValueMention.ProtoReflect.Descriptor instead.
+func (*ValueMention) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ValueMention) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *ValueMention) GetRelation() string {
+	if x != nil {
+		return x.Relation
+	}
+	return ""
+}
+
+func (x *ValueMention) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *ValueMention) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *ValueMention) GetMention() string {
+	if x != nil {
+		return x.Mention
+	}
+	return ""
+}
+
+func (x *ValueMention) GetStart() uint32 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *ValueMention) GetEnd() uint32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
+func (x *ValueMention) GetScore() float64 {
+	if x != nil {
+		return x.Score
+	}
+	return 0
+}
+
 // The nodes that a text names.
 type LookupSeedsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -113,15 +286,18 @@ type LookupSeedsResponse struct {
 	Warnings []string `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	Revision string   `protobuf:"bytes,4,opt,name=revision,proto3" json:"revision,omitempty"`
 	// Both are left out if they would make the reply large.
-	Nodes         []*Node `protobuf:"bytes,5,rep,name=nodes,proto3" json:"nodes,omitempty"`
-	Survey        *Survey `protobuf:"bytes,6,opt,name=survey,proto3" json:"survey,omitempty"`
+	Nodes  []*Node `protobuf:"bytes,5,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	Survey *Survey `protobuf:"bytes,6,opt,name=survey,proto3" json:"survey,omitempty"`
+	// At most 100, the longest mentions first. In a large graph they come from a sample and from its
+	// text index, so a rare value may be missed.
+	Values        []*ValueMention `protobuf:"bytes,7,rep,name=values,proto3" json:"values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LookupSeedsResponse) Reset() {
 	*x = LookupSeedsResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[1]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -133,7 +309,7 @@ func (x *LookupSeedsResponse) String() string {
 func (*LookupSeedsResponse) ProtoMessage() {}
 
 func (x *LookupSeedsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[1]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -146,7 +322,7 @@ func (x *LookupSeedsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupSeedsResponse.ProtoReflect.Descriptor instead.
 func (*LookupSeedsResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{1}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *LookupSeedsResponse) GetSeeds() []*Seed {
@@ -191,6 +367,13 @@ func (x *LookupSeedsResponse) GetSurvey() *Survey {
 	return nil
 }
 
+func (x *LookupSeedsResponse) GetValues() []*ValueMention {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
 // What SummarizeRelations would give next, without samples. It saves a call.
 type Survey struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -201,7 +384,7 @@ type Survey struct {
 
 func (x *Survey) Reset() {
 	*x = Survey{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[2]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -213,7 +396,7 @@ func (x *Survey) String() string {
 func (*Survey) ProtoMessage() {}
 
 func (x *Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[2]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -226,7 +409,7 @@ func (x *Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Survey.ProtoReflect.Descriptor instead.
 func (*Survey) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{2}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Survey) GetGroups() []*RelationGroup {
@@ -251,7 +434,7 @@ type GetNodesRequest struct {
 
 func (x *GetNodesRequest) Reset() {
 	*x = GetNodesRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[3]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -263,7 +446,7 @@ func (x *GetNodesRequest) String() string {
 func (*GetNodesRequest) ProtoMessage() {}
 
 func (x *GetNodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[3]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -276,7 +459,7 @@ func (x *GetNodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodesRequest.ProtoReflect.Descriptor instead.
 func (*GetNodesRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{3}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GetNodesRequest) GetGraph() string {
@@ -319,7 +502,7 @@ type GetNodesResponse struct {
 
 func (x *GetNodesResponse) Reset() {
 	*x = GetNodesResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[4]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -331,7 +514,7 @@ func (x *GetNodesResponse) String() string {
 func (*GetNodesResponse) ProtoMessage() {}
 
 func (x *GetNodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[4]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -344,7 +527,7 @@ func (x *GetNodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodesResponse.ProtoReflect.Descriptor instead.
 func (*GetNodesResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{4}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetNodesResponse) GetNodes() []*Node {
@@ -378,7 +561,7 @@ type NodeSet struct {
 
 func (x *NodeSet) Reset() {
 	*x = NodeSet{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[5]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -390,7 +573,7 @@ func (x *NodeSet) String() string {
 func (*NodeSet) ProtoMessage() {}
 
 func (x *NodeSet) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[5]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -403,7 +586,7 @@ func (x *NodeSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeSet.ProtoReflect.Descriptor instead.
 func (*NodeSet) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{5}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *NodeSet) GetIds() []string {
@@ -429,7 +612,7 @@ type SummarizeRelationsRequest struct {
 
 func (x *SummarizeRelationsRequest) Reset() {
 	*x = SummarizeRelationsRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[6]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -441,7 +624,7 @@ func (x *SummarizeRelationsRequest) String() string {
 func (*SummarizeRelationsRequest) ProtoMessage() {}
 
 func (x *SummarizeRelationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[6]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -454,7 +637,7 @@ func (x *SummarizeRelationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SummarizeRelationsRequest.ProtoReflect.Descriptor instead.
 func (*SummarizeRelationsRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{6}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *SummarizeRelationsRequest) GetGraph() string {
@@ -505,7 +688,7 @@ type NodeSummary struct {
 
 func (x *NodeSummary) Reset() {
 	*x = NodeSummary{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[7]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -517,7 +700,7 @@ func (x *NodeSummary) String() string {
 func (*NodeSummary) ProtoMessage() {}
 
 func (x *NodeSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[7]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -530,7 +713,7 @@ func (x *NodeSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeSummary.ProtoReflect.Descriptor instead.
 func (*NodeSummary) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{7}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *NodeSummary) GetId() string {
@@ -572,7 +755,7 @@ type RelationGroup struct {
 
 func (x *RelationGroup) Reset() {
 	*x = RelationGroup{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[8]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -584,7 +767,7 @@ func (x *RelationGroup) String() string {
 func (*RelationGroup) ProtoMessage() {}
 
 func (x *RelationGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[8]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -597,7 +780,7 @@ func (x *RelationGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RelationGroup.ProtoReflect.Descriptor instead.
 func (*RelationGroup) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{8}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *RelationGroup) GetSetIndex() uint32 {
@@ -647,7 +830,7 @@ type SummarizeRelationsResponse struct {
 
 func (x *SummarizeRelationsResponse) Reset() {
 	*x = SummarizeRelationsResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -659,7 +842,7 @@ func (x *SummarizeRelationsResponse) String() string {
 func (*SummarizeRelationsResponse) ProtoMessage() {}
 
 func (x *SummarizeRelationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -672,7 +855,7 @@ func (x *SummarizeRelationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SummarizeRelationsResponse.ProtoReflect.Descriptor instead.
 func (*SummarizeRelationsResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{9}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SummarizeRelationsResponse) GetGroups() []*RelationGroup {
@@ -713,7 +896,7 @@ type NeighborQuery struct {
 
 func (x *NeighborQuery) Reset() {
 	*x = NeighborQuery{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -725,7 +908,7 @@ func (x *NeighborQuery) String() string {
 func (*NeighborQuery) ProtoMessage() {}
 
 func (x *NeighborQuery) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -738,7 +921,7 @@ func (x *NeighborQuery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NeighborQuery.ProtoReflect.Descriptor instead.
 func (*NeighborQuery) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{10}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *NeighborQuery) GetNodeIds() []string {
@@ -787,7 +970,7 @@ type GetNeighborsRequest struct {
 
 func (x *GetNeighborsRequest) Reset() {
 	*x = GetNeighborsRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -799,7 +982,7 @@ func (x *GetNeighborsRequest) String() string {
 func (*GetNeighborsRequest) ProtoMessage() {}
 
 func (x *GetNeighborsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -812,7 +995,7 @@ func (x *GetNeighborsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNeighborsRequest.ProtoReflect.Descriptor instead.
 func (*GetNeighborsRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{11}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GetNeighborsRequest) GetGraph() string {
@@ -872,7 +1055,7 @@ type NeighborResult struct {
 
 func (x *NeighborResult) Reset() {
 	*x = NeighborResult{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -884,7 +1067,7 @@ func (x *NeighborResult) String() string {
 func (*NeighborResult) ProtoMessage() {}
 
 func (x *NeighborResult) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -897,7 +1080,7 @@ func (x *NeighborResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NeighborResult.ProtoReflect.Descriptor instead.
 func (*NeighborResult) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{12}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *NeighborResult) GetQueryIndex() uint32 {
@@ -937,7 +1120,7 @@ type GetNeighborsResponse struct {
 
 func (x *GetNeighborsResponse) Reset() {
 	*x = GetNeighborsResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -949,7 +1132,7 @@ func (x *GetNeighborsResponse) String() string {
 func (*GetNeighborsResponse) ProtoMessage() {}
 
 func (x *GetNeighborsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -962,7 +1145,7 @@ func (x *GetNeighborsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNeighborsResponse.ProtoReflect.Descriptor instead.
 func (*GetNeighborsResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{13}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetNeighborsResponse) GetResults() []*NeighborResult {
@@ -1000,18 +1183,191 @@ func (x *GetNeighborsResponse) GetSurvey() *Survey {
 	return nil
 }
 
+// A query to run.
+type EvaluateRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Graph string                 `protobuf:"bytes,1,opt,name=graph,proto3" json:"graph,omitempty"`
+	Query *Query                 `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
+	// Binds every variable and step of the query, in its sub-queries too. A variable with ids is like
+	// a seed, and need not have one of the filter's `labels`.
+	Filter *Filter `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
+	// The most rows over all pages. Default 1,000, at most 100,000.
+	MaxRows *uint32 `protobuf:"varint,4,opt,name=max_rows,json=maxRows,proto3,oneof" json:"max_rows,omitempty"`
+	// How many of the first rows come with their proof. At most 100.
+	Proofs uint32 `protobuf:"varint,5,opt,name=proofs,proto3" json:"proofs,omitempty"`
+	// The most rows in one page. Default and most 10,000.
+	PageSize      *uint32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3,oneof" json:"page_size,omitempty"`
+	PageToken     string  `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EvaluateRequest) Reset() {
+	*x = EvaluateRequest{}
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EvaluateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EvaluateRequest) ProtoMessage() {}
+
+func (x *EvaluateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EvaluateRequest.ProtoReflect.Descriptor instead.
+func (*EvaluateRequest) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *EvaluateRequest) GetGraph() string {
+	if x != nil {
+		return x.Graph
+	}
+	return ""
+}
+
+func (x *EvaluateRequest) GetQuery() *Query {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+func (x *EvaluateRequest) GetFilter() *Filter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *EvaluateRequest) GetMaxRows() uint32 {
+	if x != nil && x.MaxRows != nil {
+		return *x.MaxRows
+	}
+	return 0
+}
+
+func (x *EvaluateRequest) GetProofs() uint32 {
+	if x != nil {
+		return x.Proofs
+	}
+	return 0
+}
+
+func (x *EvaluateRequest) GetPageSize() uint32 {
+	if x != nil && x.PageSize != nil {
+		return *x.PageSize
+	}
+	return 0
+}
+
+func (x *EvaluateRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// One page of a query's table.
+type EvaluateResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Table *Table                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	// Reasons to doubt the table, such as values that do not fit their property's type.
+	Warnings      []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	NextPageToken string   `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	Revision      string   `protobuf:"bytes,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EvaluateResponse) Reset() {
+	*x = EvaluateResponse{}
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EvaluateResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EvaluateResponse) ProtoMessage() {}
+
+func (x *EvaluateResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EvaluateResponse.ProtoReflect.Descriptor instead.
+func (*EvaluateResponse) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *EvaluateResponse) GetTable() *Table {
+	if x != nil {
+		return x.Table
+	}
+	return nil
+}
+
+func (x *EvaluateResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+func (x *EvaluateResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *EvaluateResponse) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
 // A graph to describe.
 type GetSchemaRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Graph         string                 `protobuf:"bytes,1,opt,name=graph,proto3" json:"graph,omitempty"`
-	PageToken     string                 `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Graph     string                 `protobuf:"bytes,1,opt,name=graph,proto3" json:"graph,omitempty"`
+	PageToken string                 `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Describes only what the filter lets through. Its `labels` are ignored.
+	Filter *Filter `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
+	// Leaves out `properties`, `joins` and the directions of many, which take reading the graph once
+	// for each revision. It has no effect with a filter.
+	Brief         bool `protobuf:"varint,4,opt,name=brief,proto3" json:"brief,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetSchemaRequest) Reset() {
 	*x = GetSchemaRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1023,7 +1379,7 @@ func (x *GetSchemaRequest) String() string {
 func (*GetSchemaRequest) ProtoMessage() {}
 
 func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1036,7 +1392,7 @@ func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaRequest.ProtoReflect.Descriptor instead.
 func (*GetSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{14}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *GetSchemaRequest) GetGraph() string {
@@ -1053,18 +1409,171 @@ func (x *GetSchemaRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *GetSchemaRequest) GetFilter() *Filter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *GetSchemaRequest) GetBrief() bool {
+	if x != nil {
+		return x.Brief
+	}
+	return false
+}
+
+// A property of one label's nodes, or of one type's edges.
+type PropertySchema struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Key   string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Type  PropertyType           `protobuf:"varint,2,opt,name=type,proto3,enum=jev_graph.v1.PropertyType" json:"type,omitempty"`
+	// Some of the numbers or dates are saved as text.
+	InText bool `protobuf:"varint,3,opt,name=in_text,json=inText,proto3" json:"in_text,omitempty"`
+	// Day and month cannot be told apart, so a comparison fails until `store.date_order` is set.
+	AmbiguousDates bool `protobuf:"varint,4,opt,name=ambiguous_dates,json=ambiguousDates,proto3" json:"ambiguous_dates,omitempty"`
+	// Some of the values are lists, and `type` is that of their items.
+	Lists bool `protobuf:"varint,5,opt,name=lists,proto3" json:"lists,omitempty"`
+	// The share of the nodes or edges that have a value, from 0 to 1.
+	Present float64 `protobuf:"fixed64,6,opt,name=present,proto3" json:"present,omitempty"`
+	// How many different values were seen.
+	DistinctValues uint64 `protobuf:"varint,7,opt,name=distinct_values,json=distinctValues,proto3" json:"distinct_values,omitempty"`
+	// The range of the numbers or dates seen, as stored.
+	Least    *Value `protobuf:"bytes,8,opt,name=least,proto3" json:"least,omitempty"`
+	Greatest *Value `protobuf:"bytes,9,opt,name=greatest,proto3" json:"greatest,omitempty"`
+	// Up to 5 of the commonest values. Text is cut to 80 characters.
+	Examples []*Value `protobuf:"bytes,10,rep,name=examples,proto3" json:"examples,omitempty"`
+	// What the property means, in words, if the graph says.
+	Gloss         string `protobuf:"bytes,11,opt,name=gloss,proto3" json:"gloss,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PropertySchema) Reset() {
+	*x = PropertySchema{}
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PropertySchema) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PropertySchema) ProtoMessage() {}
+
+func (x *PropertySchema) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PropertySchema.ProtoReflect.Descriptor instead.
+func (*PropertySchema) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *PropertySchema) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *PropertySchema) GetType() PropertyType {
+	if x != nil {
+		return x.Type
+	}
+	return PropertyType_PROPERTY_TYPE_UNSPECIFIED
+}
+
+func (x *PropertySchema) GetInText() bool {
+	if x != nil {
+		return x.InText
+	}
+	return false
+}
+
+func (x *PropertySchema) GetAmbiguousDates() bool {
+	if x != nil {
+		return x.AmbiguousDates
+	}
+	return false
+}
+
+func (x *PropertySchema) GetLists() bool {
+	if x != nil {
+		return x.Lists
+	}
+	return false
+}
+
+func (x *PropertySchema) GetPresent() float64 {
+	if x != nil {
+		return x.Present
+	}
+	return 0
+}
+
+func (x *PropertySchema) GetDistinctValues() uint64 {
+	if x != nil {
+		return x.DistinctValues
+	}
+	return 0
+}
+
+func (x *PropertySchema) GetLeast() *Value {
+	if x != nil {
+		return x.Least
+	}
+	return nil
+}
+
+func (x *PropertySchema) GetGreatest() *Value {
+	if x != nil {
+		return x.Greatest
+	}
+	return nil
+}
+
+func (x *PropertySchema) GetExamples() []*Value {
+	if x != nil {
+		return x.Examples
+	}
+	return nil
+}
+
+func (x *PropertySchema) GetGloss() string {
+	if x != nil {
+		return x.Gloss
+	}
+	return ""
+}
+
 // A label in use.
 type LabelSchema struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Label         string                 `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
-	NodeCount     uint64                 `protobuf:"varint,2,opt,name=node_count,json=nodeCount,proto3" json:"node_count,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Label     string                 `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
+	NodeCount uint64                 `protobuf:"varint,2,opt,name=node_count,json=nodeCount,proto3" json:"node_count,omitempty"`
+	// In order of key, at most 1,000.
+	Properties []*PropertySchema `protobuf:"bytes,3,rep,name=properties,proto3" json:"properties,omitempty"`
+	// The properties are judged on part of the nodes.
+	Sampled bool `protobuf:"varint,4,opt,name=sampled,proto3" json:"sampled,omitempty"`
+	// What the label means, in words, if the graph says.
+	Gloss         string `protobuf:"bytes,5,opt,name=gloss,proto3" json:"gloss,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LabelSchema) Reset() {
 	*x = LabelSchema{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1076,7 +1585,7 @@ func (x *LabelSchema) String() string {
 func (*LabelSchema) ProtoMessage() {}
 
 func (x *LabelSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1089,7 +1598,7 @@ func (x *LabelSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LabelSchema.ProtoReflect.Descriptor instead.
 func (*LabelSchema) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{15}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *LabelSchema) GetLabel() string {
@@ -1104,6 +1613,80 @@ func (x *LabelSchema) GetNodeCount() uint64 {
 		return x.NodeCount
 	}
 	return 0
+}
+
+func (x *LabelSchema) GetProperties() []*PropertySchema {
+	if x != nil {
+		return x.Properties
+	}
+	return nil
+}
+
+func (x *LabelSchema) GetSampled() bool {
+	if x != nil {
+		return x.Sampled
+	}
+	return false
+}
+
+func (x *LabelSchema) GetGloss() string {
+	if x != nil {
+		return x.Gloss
+	}
+	return ""
+}
+
+// Two labels that a relation type joins. A label is empty for nodes that have none.
+type Join struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	SrcLabel      string                 `protobuf:"bytes,1,opt,name=src_label,json=srcLabel,proto3" json:"src_label,omitempty"`
+	DstLabel      string                 `protobuf:"bytes,2,opt,name=dst_label,json=dstLabel,proto3" json:"dst_label,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Join) Reset() {
+	*x = Join{}
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Join) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Join) ProtoMessage() {}
+
+func (x *Join) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Join.ProtoReflect.Descriptor instead.
+func (*Join) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Join) GetSrcLabel() string {
+	if x != nil {
+		return x.SrcLabel
+	}
+	return ""
+}
+
+func (x *Join) GetDstLabel() string {
+	if x != nil {
+		return x.DstLabel
+	}
+	return ""
 }
 
 // One end of a relation type, as seen in a sample of its edges.
@@ -1122,7 +1705,7 @@ type EndSchema struct {
 
 func (x *EndSchema) Reset() {
 	*x = EndSchema{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1134,7 +1717,7 @@ func (x *EndSchema) String() string {
 func (*EndSchema) ProtoMessage() {}
 
 func (x *EndSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1147,7 +1730,7 @@ func (x *EndSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndSchema.ProtoReflect.Descriptor instead.
 func (*EndSchema) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{16}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *EndSchema) GetLabels() []string {
@@ -1188,14 +1771,25 @@ type RelationSchema struct {
 	Src   *EndSchema `protobuf:"bytes,4,opt,name=src,proto3" json:"src,omitempty"`
 	Dst   *EndSchema `protobuf:"bytes,5,opt,name=dst,proto3" json:"dst,omitempty"`
 	// Keys of the properties on the sampled edges.
-	PropertyKeys  []string `protobuf:"bytes,6,rep,name=property_keys,json=propertyKeys,proto3" json:"property_keys,omitempty"`
+	PropertyKeys []string `protobuf:"bytes,6,rep,name=property_keys,json=propertyKeys,proto3" json:"property_keys,omitempty"`
+	// In order of key, at most 1,000.
+	Properties []*PropertySchema `protobuf:"bytes,7,rep,name=properties,proto3" json:"properties,omitempty"`
+	// The commonest first, at most 200.
+	Joins []*Join `protobuf:"bytes,8,rep,name=joins,proto3" json:"joins,omitempty"`
+	// Some node has several of these edges leaving it. With `many_in` false, that is one to many.
+	ManyOut bool `protobuf:"varint,9,opt,name=many_out,json=manyOut,proto3" json:"many_out,omitempty"`
+	// Some node has several of these edges entering it.
+	ManyIn bool `protobuf:"varint,10,opt,name=many_in,json=manyIn,proto3" json:"many_in,omitempty"`
+	// The four fields above are judged on part of the edges. Under a filter, `edge_count` is then
+	// the number in that part.
+	Sampled       bool `protobuf:"varint,11,opt,name=sampled,proto3" json:"sampled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RelationSchema) Reset() {
 	*x = RelationSchema{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1207,7 +1801,7 @@ func (x *RelationSchema) String() string {
 func (*RelationSchema) ProtoMessage() {}
 
 func (x *RelationSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1220,7 +1814,7 @@ func (x *RelationSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RelationSchema.ProtoReflect.Descriptor instead.
 func (*RelationSchema) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{17}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *RelationSchema) GetType() string {
@@ -1265,6 +1859,41 @@ func (x *RelationSchema) GetPropertyKeys() []string {
 	return nil
 }
 
+func (x *RelationSchema) GetProperties() []*PropertySchema {
+	if x != nil {
+		return x.Properties
+	}
+	return nil
+}
+
+func (x *RelationSchema) GetJoins() []*Join {
+	if x != nil {
+		return x.Joins
+	}
+	return nil
+}
+
+func (x *RelationSchema) GetManyOut() bool {
+	if x != nil {
+		return x.ManyOut
+	}
+	return false
+}
+
+func (x *RelationSchema) GetManyIn() bool {
+	if x != nil {
+		return x.ManyIn
+	}
+	return false
+}
+
+func (x *RelationSchema) GetSampled() bool {
+	if x != nil {
+		return x.Sampled
+	}
+	return false
+}
+
 // Labels and relation types, each in sorted order.
 type GetSchemaResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1272,13 +1901,15 @@ type GetSchemaResponse struct {
 	Relations     []*RelationSchema      `protobuf:"bytes,2,rep,name=relations,proto3" json:"relations,omitempty"`
 	NextPageToken string                 `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	Revision      string                 `protobuf:"bytes,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The nodes that have no label, if any have properties. In the first page.
+	Unlabelled    *LabelSchema `protobuf:"bytes,5,opt,name=unlabelled,proto3" json:"unlabelled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetSchemaResponse) Reset() {
 	*x = GetSchemaResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1290,7 +1921,7 @@ func (x *GetSchemaResponse) String() string {
 func (*GetSchemaResponse) ProtoMessage() {}
 
 func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1303,7 +1934,7 @@ func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaResponse.ProtoReflect.Descriptor instead.
 func (*GetSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{18}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *GetSchemaResponse) GetLabels() []*LabelSchema {
@@ -1334,6 +1965,13 @@ func (x *GetSchemaResponse) GetRevision() string {
 	return ""
 }
 
+func (x *GetSchemaResponse) GetUnlabelled() *LabelSchema {
+	if x != nil {
+		return x.Unlabelled
+	}
+	return nil
+}
+
 // Asks for the list of graphs.
 type ListGraphsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1344,7 +1982,7 @@ type ListGraphsRequest struct {
 
 func (x *ListGraphsRequest) Reset() {
 	*x = ListGraphsRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1356,7 +1994,7 @@ func (x *ListGraphsRequest) String() string {
 func (*ListGraphsRequest) ProtoMessage() {}
 
 func (x *ListGraphsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1369,7 +2007,7 @@ func (x *ListGraphsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGraphsRequest.ProtoReflect.Descriptor instead.
 func (*ListGraphsRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{19}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ListGraphsRequest) GetPageToken() string {
@@ -1392,7 +2030,7 @@ type GraphInfo struct {
 
 func (x *GraphInfo) Reset() {
 	*x = GraphInfo{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1404,7 +2042,7 @@ func (x *GraphInfo) String() string {
 func (*GraphInfo) ProtoMessage() {}
 
 func (x *GraphInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1417,7 +2055,7 @@ func (x *GraphInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GraphInfo.ProtoReflect.Descriptor instead.
 func (*GraphInfo) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{20}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GraphInfo) GetName() string {
@@ -1452,7 +2090,7 @@ type ListGraphsResponse struct {
 
 func (x *ListGraphsResponse) Reset() {
 	*x = ListGraphsResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1464,7 +2102,7 @@ func (x *ListGraphsResponse) String() string {
 func (*ListGraphsResponse) ProtoMessage() {}
 
 func (x *ListGraphsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1477,7 +2115,7 @@ func (x *ListGraphsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGraphsResponse.ProtoReflect.Descriptor instead.
 func (*ListGraphsResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{21}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListGraphsResponse) GetGraphs() []*GraphInfo {
@@ -1498,21 +2136,32 @@ var File_jev_graph_v1_graph_proto protoreflect.FileDescriptor
 
 const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\n" +
-	"\x18jev_graph/v1/graph.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"\xb4\x01\n" +
+	"\x18jev_graph/v1/graph.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/model.proto\x1a\x18jev_graph/v1/query.proto\"\xcc\x01\n" +
 	"\x12LookupSeedsRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n" +
 	"\x05limit\x18\x03 \x01(\rH\x00R\x05limit\x88\x01\x01\x12,\n" +
 	"\x06filter\x18\x04 \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\x12!\n" +
-	"\fsurvey_seeds\x18\x05 \x01(\rR\vsurveySeedsB\b\n" +
-	"\x06_limit\"\xf1\x01\n" +
+	"\fsurvey_seeds\x18\x05 \x01(\rR\vsurveySeeds\x12\x16\n" +
+	"\x06values\x18\x06 \x01(\bR\x06valuesB\b\n" +
+	"\x06_limit\"\xc0\x01\n" +
+	"\fValueMention\x12\x14\n" +
+	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1a\n" +
+	"\brelation\x18\x02 \x01(\tR\brelation\x12\x10\n" +
+	"\x03key\x18\x03 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x04 \x01(\tR\x05value\x12\x18\n" +
+	"\amention\x18\x05 \x01(\tR\amention\x12\x14\n" +
+	"\x05start\x18\x06 \x01(\rR\x05start\x12\x10\n" +
+	"\x03end\x18\a \x01(\rR\x03end\x12\x14\n" +
+	"\x05score\x18\b \x01(\x01R\x05score\"\xa5\x02\n" +
 	"\x13LookupSeedsResponse\x12(\n" +
 	"\x05seeds\x18\x01 \x03(\v2\x12.jev_graph.v1.SeedR\x05seeds\x12 \n" +
 	"\vsuggestions\x18\x02 \x03(\tR\vsuggestions\x12\x1a\n" +
 	"\bwarnings\x18\x03 \x03(\tR\bwarnings\x12\x1a\n" +
 	"\brevision\x18\x04 \x01(\tR\brevision\x12(\n" +
 	"\x05nodes\x18\x05 \x03(\v2\x12.jev_graph.v1.NodeR\x05nodes\x12,\n" +
-	"\x06survey\x18\x06 \x01(\v2\x14.jev_graph.v1.SurveyR\x06survey\"=\n" +
+	"\x06survey\x18\x06 \x01(\v2\x14.jev_graph.v1.SurveyR\x06survey\x122\n" +
+	"\x06values\x18\a \x03(\v2\x1a.jev_graph.v1.ValueMentionR\x06values\"=\n" +
 	"\x06Survey\x123\n" +
 	"\x06groups\x18\x01 \x03(\v2\x1b.jev_graph.v1.RelationGroupR\x06groups\"\x86\x01\n" +
 	"\x0fGetNodesRequest\x12\x14\n" +
@@ -1578,20 +2227,60 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\x05nodes\x18\x02 \x03(\v2\x12.jev_graph.v1.NodeR\x05nodes\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
 	"\brevision\x18\x04 \x01(\tR\brevision\x12,\n" +
-	"\x06survey\x18\x05 \x01(\v2\x14.jev_graph.v1.SurveyR\x06survey\"G\n" +
+	"\x06survey\x18\x05 \x01(\v2\x14.jev_graph.v1.SurveyR\x06survey\"\x94\x02\n" +
+	"\x0fEvaluateRequest\x12\x14\n" +
+	"\x05graph\x18\x01 \x01(\tR\x05graph\x12)\n" +
+	"\x05query\x18\x02 \x01(\v2\x13.jev_graph.v1.QueryR\x05query\x12,\n" +
+	"\x06filter\x18\x03 \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\x12\x1e\n" +
+	"\bmax_rows\x18\x04 \x01(\rH\x00R\amaxRows\x88\x01\x01\x12\x16\n" +
+	"\x06proofs\x18\x05 \x01(\rR\x06proofs\x12 \n" +
+	"\tpage_size\x18\x06 \x01(\rH\x01R\bpageSize\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\a \x01(\tR\tpageTokenB\v\n" +
+	"\t_max_rowsB\f\n" +
+	"\n" +
+	"_page_size\"\x9d\x01\n" +
+	"\x10EvaluateResponse\x12)\n" +
+	"\x05table\x18\x01 \x01(\v2\x13.jev_graph.v1.TableR\x05table\x12\x1a\n" +
+	"\bwarnings\x18\x02 \x03(\tR\bwarnings\x12&\n" +
+	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
+	"\brevision\x18\x04 \x01(\tR\brevision\"\x8b\x01\n" +
 	"\x10GetSchemaRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"B\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12,\n" +
+	"\x06filter\x18\x03 \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\x12\x14\n" +
+	"\x05brief\x18\x04 \x01(\bR\x05brief\"\x90\x03\n" +
+	"\x0ePropertySchema\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12.\n" +
+	"\x04type\x18\x02 \x01(\x0e2\x1a.jev_graph.v1.PropertyTypeR\x04type\x12\x17\n" +
+	"\ain_text\x18\x03 \x01(\bR\x06inText\x12'\n" +
+	"\x0fambiguous_dates\x18\x04 \x01(\bR\x0eambiguousDates\x12\x14\n" +
+	"\x05lists\x18\x05 \x01(\bR\x05lists\x12\x18\n" +
+	"\apresent\x18\x06 \x01(\x01R\apresent\x12'\n" +
+	"\x0fdistinct_values\x18\a \x01(\x04R\x0edistinctValues\x12)\n" +
+	"\x05least\x18\b \x01(\v2\x13.jev_graph.v1.ValueR\x05least\x12/\n" +
+	"\bgreatest\x18\t \x01(\v2\x13.jev_graph.v1.ValueR\bgreatest\x12/\n" +
+	"\bexamples\x18\n" +
+	" \x03(\v2\x13.jev_graph.v1.ValueR\bexamples\x12\x14\n" +
+	"\x05gloss\x18\v \x01(\tR\x05gloss\"\xb0\x01\n" +
 	"\vLabelSchema\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1d\n" +
 	"\n" +
-	"node_count\x18\x02 \x01(\x04R\tnodeCount\"\x80\x01\n" +
+	"node_count\x18\x02 \x01(\x04R\tnodeCount\x12<\n" +
+	"\n" +
+	"properties\x18\x03 \x03(\v2\x1c.jev_graph.v1.PropertySchemaR\n" +
+	"properties\x12\x18\n" +
+	"\asampled\x18\x04 \x01(\bR\asampled\x12\x14\n" +
+	"\x05gloss\x18\x05 \x01(\tR\x05gloss\"@\n" +
+	"\x04Join\x12\x1b\n" +
+	"\tsrc_label\x18\x01 \x01(\tR\bsrcLabel\x12\x1b\n" +
+	"\tdst_label\x18\x02 \x01(\tR\bdstLabel\"\x80\x01\n" +
 	"\tEndSchema\x12\x16\n" +
 	"\x06labels\x18\x01 \x03(\tR\x06labels\x12\x1a\n" +
 	"\bexamples\x18\x02 \x03(\tR\bexamples\x12#\n" +
 	"\rproperty_keys\x18\x03 \x03(\tR\fpropertyKeys\x12\x1a\n" +
-	"\bpassages\x18\x04 \x01(\bR\bpassages\"\xd4\x01\n" +
+	"\bpassages\x18\x04 \x01(\bR\bpassages\"\x8a\x03\n" +
 	"\x0eRelationSchema\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x1d\n" +
 	"\n" +
@@ -1599,12 +2288,23 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\x05gloss\x18\x03 \x01(\tR\x05gloss\x12)\n" +
 	"\x03src\x18\x04 \x01(\v2\x17.jev_graph.v1.EndSchemaR\x03src\x12)\n" +
 	"\x03dst\x18\x05 \x01(\v2\x17.jev_graph.v1.EndSchemaR\x03dst\x12#\n" +
-	"\rproperty_keys\x18\x06 \x03(\tR\fpropertyKeys\"\xc6\x01\n" +
+	"\rproperty_keys\x18\x06 \x03(\tR\fpropertyKeys\x12<\n" +
+	"\n" +
+	"properties\x18\a \x03(\v2\x1c.jev_graph.v1.PropertySchemaR\n" +
+	"properties\x12(\n" +
+	"\x05joins\x18\b \x03(\v2\x12.jev_graph.v1.JoinR\x05joins\x12\x19\n" +
+	"\bmany_out\x18\t \x01(\bR\amanyOut\x12\x17\n" +
+	"\amany_in\x18\n" +
+	" \x01(\bR\x06manyIn\x12\x18\n" +
+	"\asampled\x18\v \x01(\bR\asampled\"\x81\x02\n" +
 	"\x11GetSchemaResponse\x121\n" +
 	"\x06labels\x18\x01 \x03(\v2\x19.jev_graph.v1.LabelSchemaR\x06labels\x12:\n" +
 	"\trelations\x18\x02 \x03(\v2\x1c.jev_graph.v1.RelationSchemaR\trelations\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\tR\brevision\"2\n" +
+	"\brevision\x18\x04 \x01(\tR\brevision\x129\n" +
+	"\n" +
+	"unlabelled\x18\x05 \x01(\v2\x19.jev_graph.v1.LabelSchemaR\n" +
+	"unlabelled\"2\n" +
 	"\x11ListGraphsRequest\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x01 \x01(\tR\tpageToken\"W\n" +
@@ -1614,12 +2314,19 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\brevision\x18\x03 \x01(\tR\brevision\"m\n" +
 	"\x12ListGraphsResponse\x12/\n" +
 	"\x06graphs\x18\x01 \x03(\v2\x17.jev_graph.v1.GraphInfoR\x06graphs\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xaa\x04\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\x92\x01\n" +
+	"\fPropertyType\x12\x1d\n" +
+	"\x19PROPERTY_TYPE_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12PROPERTY_TYPE_TEXT\x10\x01\x12\x18\n" +
+	"\x14PROPERTY_TYPE_NUMBER\x10\x02\x12\x16\n" +
+	"\x12PROPERTY_TYPE_DATE\x10\x03\x12\x19\n" +
+	"\x15PROPERTY_TYPE_BOOLEAN\x10\x042\xfa\x04\n" +
 	"\fGraphService\x12W\n" +
 	"\vLookupSeeds\x12 .jev_graph.v1.LookupSeedsRequest\x1a!.jev_graph.v1.LookupSeedsResponse\"\x03\x90\x02\x01\x12N\n" +
 	"\bGetNodes\x12\x1d.jev_graph.v1.GetNodesRequest\x1a\x1e.jev_graph.v1.GetNodesResponse\"\x03\x90\x02\x01\x12l\n" +
 	"\x12SummarizeRelations\x12'.jev_graph.v1.SummarizeRelationsRequest\x1a(.jev_graph.v1.SummarizeRelationsResponse\"\x03\x90\x02\x01\x12Z\n" +
-	"\fGetNeighbors\x12!.jev_graph.v1.GetNeighborsRequest\x1a\".jev_graph.v1.GetNeighborsResponse\"\x03\x90\x02\x01\x12Q\n" +
+	"\fGetNeighbors\x12!.jev_graph.v1.GetNeighborsRequest\x1a\".jev_graph.v1.GetNeighborsResponse\"\x03\x90\x02\x01\x12N\n" +
+	"\bEvaluate\x12\x1d.jev_graph.v1.EvaluateRequest\x1a\x1e.jev_graph.v1.EvaluateResponse\"\x03\x90\x02\x01\x12Q\n" +
 	"\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12T\n" +
 	"\n" +
 	"ListGraphs\x12\x1f.jev_graph.v1.ListGraphsRequest\x1a .jev_graph.v1.ListGraphsResponse\"\x03\x90\x02\x01B\x99\x01\n" +
@@ -1638,78 +2345,103 @@ func file_jev_graph_v1_graph_proto_rawDescGZIP() []byte {
 	return file_jev_graph_v1_graph_proto_rawDescData
 }
 
-var file_jev_graph_v1_graph_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_jev_graph_v1_graph_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_jev_graph_v1_graph_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_jev_graph_v1_graph_proto_goTypes = []any{
-	(*LookupSeedsRequest)(nil),         // 0: jev_graph.v1.LookupSeedsRequest
-	(*LookupSeedsResponse)(nil),        // 1: jev_graph.v1.LookupSeedsResponse
-	(*Survey)(nil),                     // 2: jev_graph.v1.Survey
-	(*GetNodesRequest)(nil),            // 3: jev_graph.v1.GetNodesRequest
-	(*GetNodesResponse)(nil),           // 4: jev_graph.v1.GetNodesResponse
-	(*NodeSet)(nil),                    // 5: jev_graph.v1.NodeSet
-	(*SummarizeRelationsRequest)(nil),  // 6: jev_graph.v1.SummarizeRelationsRequest
-	(*NodeSummary)(nil),                // 7: jev_graph.v1.NodeSummary
-	(*RelationGroup)(nil),              // 8: jev_graph.v1.RelationGroup
-	(*SummarizeRelationsResponse)(nil), // 9: jev_graph.v1.SummarizeRelationsResponse
-	(*NeighborQuery)(nil),              // 10: jev_graph.v1.NeighborQuery
-	(*GetNeighborsRequest)(nil),        // 11: jev_graph.v1.GetNeighborsRequest
-	(*NeighborResult)(nil),             // 12: jev_graph.v1.NeighborResult
-	(*GetNeighborsResponse)(nil),       // 13: jev_graph.v1.GetNeighborsResponse
-	(*GetSchemaRequest)(nil),           // 14: jev_graph.v1.GetSchemaRequest
-	(*LabelSchema)(nil),                // 15: jev_graph.v1.LabelSchema
-	(*EndSchema)(nil),                  // 16: jev_graph.v1.EndSchema
-	(*RelationSchema)(nil),             // 17: jev_graph.v1.RelationSchema
-	(*GetSchemaResponse)(nil),          // 18: jev_graph.v1.GetSchemaResponse
-	(*ListGraphsRequest)(nil),          // 19: jev_graph.v1.ListGraphsRequest
-	(*GraphInfo)(nil),                  // 20: jev_graph.v1.GraphInfo
-	(*ListGraphsResponse)(nil),         // 21: jev_graph.v1.ListGraphsResponse
-	(*Filter)(nil),                     // 22: jev_graph.v1.Filter
-	(*Seed)(nil),                       // 23: jev_graph.v1.Seed
-	(*Node)(nil),                       // 24: jev_graph.v1.Node
-	(*Step)(nil),                       // 25: jev_graph.v1.Step
-	(*Edge)(nil),                       // 26: jev_graph.v1.Edge
+	(PropertyType)(0),                  // 0: jev_graph.v1.PropertyType
+	(*LookupSeedsRequest)(nil),         // 1: jev_graph.v1.LookupSeedsRequest
+	(*ValueMention)(nil),               // 2: jev_graph.v1.ValueMention
+	(*LookupSeedsResponse)(nil),        // 3: jev_graph.v1.LookupSeedsResponse
+	(*Survey)(nil),                     // 4: jev_graph.v1.Survey
+	(*GetNodesRequest)(nil),            // 5: jev_graph.v1.GetNodesRequest
+	(*GetNodesResponse)(nil),           // 6: jev_graph.v1.GetNodesResponse
+	(*NodeSet)(nil),                    // 7: jev_graph.v1.NodeSet
+	(*SummarizeRelationsRequest)(nil),  // 8: jev_graph.v1.SummarizeRelationsRequest
+	(*NodeSummary)(nil),                // 9: jev_graph.v1.NodeSummary
+	(*RelationGroup)(nil),              // 10: jev_graph.v1.RelationGroup
+	(*SummarizeRelationsResponse)(nil), // 11: jev_graph.v1.SummarizeRelationsResponse
+	(*NeighborQuery)(nil),              // 12: jev_graph.v1.NeighborQuery
+	(*GetNeighborsRequest)(nil),        // 13: jev_graph.v1.GetNeighborsRequest
+	(*NeighborResult)(nil),             // 14: jev_graph.v1.NeighborResult
+	(*GetNeighborsResponse)(nil),       // 15: jev_graph.v1.GetNeighborsResponse
+	(*EvaluateRequest)(nil),            // 16: jev_graph.v1.EvaluateRequest
+	(*EvaluateResponse)(nil),           // 17: jev_graph.v1.EvaluateResponse
+	(*GetSchemaRequest)(nil),           // 18: jev_graph.v1.GetSchemaRequest
+	(*PropertySchema)(nil),             // 19: jev_graph.v1.PropertySchema
+	(*LabelSchema)(nil),                // 20: jev_graph.v1.LabelSchema
+	(*Join)(nil),                       // 21: jev_graph.v1.Join
+	(*EndSchema)(nil),                  // 22: jev_graph.v1.EndSchema
+	(*RelationSchema)(nil),             // 23: jev_graph.v1.RelationSchema
+	(*GetSchemaResponse)(nil),          // 24: jev_graph.v1.GetSchemaResponse
+	(*ListGraphsRequest)(nil),          // 25: jev_graph.v1.ListGraphsRequest
+	(*GraphInfo)(nil),                  // 26: jev_graph.v1.GraphInfo
+	(*ListGraphsResponse)(nil),         // 27: jev_graph.v1.ListGraphsResponse
+	(*Filter)(nil),                     // 28: jev_graph.v1.Filter
+	(*Seed)(nil),                       // 29: jev_graph.v1.Seed
+	(*Node)(nil),                       // 30: jev_graph.v1.Node
+	(*Step)(nil),                       // 31: jev_graph.v1.Step
+	(*Edge)(nil),                       // 32: jev_graph.v1.Edge
+	(*Query)(nil),                      // 33: jev_graph.v1.Query
+	(*Table)(nil),                      // 34: jev_graph.v1.Table
+	(*Value)(nil),                      // 35: jev_graph.v1.Value
 }
 var file_jev_graph_v1_graph_proto_depIdxs = []int32{
-	22, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
-	23, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
-	24, // 2: jev_graph.v1.LookupSeedsResponse.nodes:type_name -> jev_graph.v1.Node
-	2,  // 3: jev_graph.v1.LookupSeedsResponse.survey:type_name -> jev_graph.v1.Survey
-	8,  // 4: jev_graph.v1.Survey.groups:type_name -> jev_graph.v1.RelationGroup
-	22, // 5: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
-	24, // 6: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
-	5,  // 7: jev_graph.v1.SummarizeRelationsRequest.sets:type_name -> jev_graph.v1.NodeSet
-	22, // 8: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
-	25, // 9: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
-	7,  // 10: jev_graph.v1.RelationGroup.samples:type_name -> jev_graph.v1.NodeSummary
-	8,  // 11: jev_graph.v1.SummarizeRelationsResponse.groups:type_name -> jev_graph.v1.RelationGroup
-	25, // 12: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
-	10, // 13: jev_graph.v1.GetNeighborsRequest.queries:type_name -> jev_graph.v1.NeighborQuery
-	22, // 14: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
-	26, // 15: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
-	12, // 16: jev_graph.v1.GetNeighborsResponse.results:type_name -> jev_graph.v1.NeighborResult
-	24, // 17: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
-	2,  // 18: jev_graph.v1.GetNeighborsResponse.survey:type_name -> jev_graph.v1.Survey
-	16, // 19: jev_graph.v1.RelationSchema.src:type_name -> jev_graph.v1.EndSchema
-	16, // 20: jev_graph.v1.RelationSchema.dst:type_name -> jev_graph.v1.EndSchema
-	15, // 21: jev_graph.v1.GetSchemaResponse.labels:type_name -> jev_graph.v1.LabelSchema
-	17, // 22: jev_graph.v1.GetSchemaResponse.relations:type_name -> jev_graph.v1.RelationSchema
-	20, // 23: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
-	0,  // 24: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
-	3,  // 25: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
-	6,  // 26: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
-	11, // 27: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
-	14, // 28: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
-	19, // 29: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
-	1,  // 30: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
-	4,  // 31: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
-	9,  // 32: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
-	13, // 33: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
-	18, // 34: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
-	21, // 35: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
-	30, // [30:36] is the sub-list for method output_type
-	24, // [24:30] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	28, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
+	29, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
+	30, // 2: jev_graph.v1.LookupSeedsResponse.nodes:type_name -> jev_graph.v1.Node
+	4,  // 3: jev_graph.v1.LookupSeedsResponse.survey:type_name -> jev_graph.v1.Survey
+	2,  // 4: jev_graph.v1.LookupSeedsResponse.values:type_name -> jev_graph.v1.ValueMention
+	10, // 5: jev_graph.v1.Survey.groups:type_name -> jev_graph.v1.RelationGroup
+	28, // 6: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
+	30, // 7: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
+	7,  // 8: jev_graph.v1.SummarizeRelationsRequest.sets:type_name -> jev_graph.v1.NodeSet
+	28, // 9: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
+	31, // 10: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
+	9,  // 11: jev_graph.v1.RelationGroup.samples:type_name -> jev_graph.v1.NodeSummary
+	10, // 12: jev_graph.v1.SummarizeRelationsResponse.groups:type_name -> jev_graph.v1.RelationGroup
+	31, // 13: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
+	12, // 14: jev_graph.v1.GetNeighborsRequest.queries:type_name -> jev_graph.v1.NeighborQuery
+	28, // 15: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
+	32, // 16: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
+	14, // 17: jev_graph.v1.GetNeighborsResponse.results:type_name -> jev_graph.v1.NeighborResult
+	30, // 18: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
+	4,  // 19: jev_graph.v1.GetNeighborsResponse.survey:type_name -> jev_graph.v1.Survey
+	33, // 20: jev_graph.v1.EvaluateRequest.query:type_name -> jev_graph.v1.Query
+	28, // 21: jev_graph.v1.EvaluateRequest.filter:type_name -> jev_graph.v1.Filter
+	34, // 22: jev_graph.v1.EvaluateResponse.table:type_name -> jev_graph.v1.Table
+	28, // 23: jev_graph.v1.GetSchemaRequest.filter:type_name -> jev_graph.v1.Filter
+	0,  // 24: jev_graph.v1.PropertySchema.type:type_name -> jev_graph.v1.PropertyType
+	35, // 25: jev_graph.v1.PropertySchema.least:type_name -> jev_graph.v1.Value
+	35, // 26: jev_graph.v1.PropertySchema.greatest:type_name -> jev_graph.v1.Value
+	35, // 27: jev_graph.v1.PropertySchema.examples:type_name -> jev_graph.v1.Value
+	19, // 28: jev_graph.v1.LabelSchema.properties:type_name -> jev_graph.v1.PropertySchema
+	22, // 29: jev_graph.v1.RelationSchema.src:type_name -> jev_graph.v1.EndSchema
+	22, // 30: jev_graph.v1.RelationSchema.dst:type_name -> jev_graph.v1.EndSchema
+	19, // 31: jev_graph.v1.RelationSchema.properties:type_name -> jev_graph.v1.PropertySchema
+	21, // 32: jev_graph.v1.RelationSchema.joins:type_name -> jev_graph.v1.Join
+	20, // 33: jev_graph.v1.GetSchemaResponse.labels:type_name -> jev_graph.v1.LabelSchema
+	23, // 34: jev_graph.v1.GetSchemaResponse.relations:type_name -> jev_graph.v1.RelationSchema
+	20, // 35: jev_graph.v1.GetSchemaResponse.unlabelled:type_name -> jev_graph.v1.LabelSchema
+	26, // 36: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
+	1,  // 37: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
+	5,  // 38: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
+	8,  // 39: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
+	13, // 40: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
+	16, // 41: jev_graph.v1.GraphService.Evaluate:input_type -> jev_graph.v1.EvaluateRequest
+	18, // 42: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
+	25, // 43: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
+	3,  // 44: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
+	6,  // 45: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
+	11, // 46: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
+	15, // 47: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
+	17, // 48: jev_graph.v1.GraphService.Evaluate:output_type -> jev_graph.v1.EvaluateResponse
+	24, // 49: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
+	27, // 50: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
+	44, // [44:51] is the sub-list for method output_type
+	37, // [37:44] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_graph_proto_init() }
@@ -1718,22 +2450,25 @@ func file_jev_graph_v1_graph_proto_init() {
 		return
 	}
 	file_jev_graph_v1_model_proto_init()
+	file_jev_graph_v1_query_proto_init()
 	file_jev_graph_v1_graph_proto_msgTypes[0].OneofWrappers = []any{}
-	file_jev_graph_v1_graph_proto_msgTypes[6].OneofWrappers = []any{}
-	file_jev_graph_v1_graph_proto_msgTypes[10].OneofWrappers = []any{}
+	file_jev_graph_v1_graph_proto_msgTypes[7].OneofWrappers = []any{}
 	file_jev_graph_v1_graph_proto_msgTypes[11].OneofWrappers = []any{}
+	file_jev_graph_v1_graph_proto_msgTypes[12].OneofWrappers = []any{}
+	file_jev_graph_v1_graph_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_graph_proto_rawDesc), len(file_jev_graph_v1_graph_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   22,
+			NumEnums:      1,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_jev_graph_v1_graph_proto_goTypes,
 		DependencyIndexes: file_jev_graph_v1_graph_proto_depIdxs,
+		EnumInfos:         file_jev_graph_v1_graph_proto_enumTypes,
 		MessageInfos:      file_jev_graph_v1_graph_proto_msgTypes,
 	}.Build()
 	File_jev_graph_v1_graph_proto = out.File

@@ -23,6 +23,7 @@ const (
 	GraphService_GetNodes_FullMethodName           = "/jev_graph.v1.GraphService/GetNodes"
 	GraphService_SummarizeRelations_FullMethodName = "/jev_graph.v1.GraphService/SummarizeRelations"
 	GraphService_GetNeighbors_FullMethodName       = "/jev_graph.v1.GraphService/GetNeighbors"
+	GraphService_Evaluate_FullMethodName           = "/jev_graph.v1.GraphService/Evaluate"
 	GraphService_GetSchema_FullMethodName          = "/jev_graph.v1.GraphService/GetSchema"
 	GraphService_ListGraphs_FullMethodName         = "/jev_graph.v1.GraphService/ListGraphs"
 )
@@ -48,7 +49,13 @@ type GraphServiceClient interface {
 	SummarizeRelations(ctx context.Context, in *SummarizeRelationsRequest, opts ...grpc.CallOption) (*SummarizeRelationsResponse, error)
 	// Fetches edges, and the nodes at their far ends, for a batch of queries.
 	GetNeighbors(ctx context.Context, in *GetNeighborsRequest, opts ...grpc.CallOption) (*GetNeighborsResponse, error)
-	// Describes a graph's labels and relation types.
+	// Runs a query, and gives its table. One that names a label, relation type or property that the
+	// graph lacks is INVALID_ARGUMENT, with the nearest names, as is one that would take too much work.
+	// A later page is FAILED_PRECONDITION if the table has changed since the first.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+	Evaluate(ctx context.Context, in *EvaluateRequest, opts ...grpc.CallOption) (*EvaluateResponse, error)
+	// Describes a graph's labels and relation types, with their properties.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
 	GetSchema(ctx context.Context, in *GetSchemaRequest, opts ...grpc.CallOption) (*GetSchemaResponse, error)
 	// Lists the graphs that the caller may use.
 	ListGraphs(ctx context.Context, in *ListGraphsRequest, opts ...grpc.CallOption) (*ListGraphsResponse, error)
@@ -102,6 +109,16 @@ func (c *graphServiceClient) GetNeighbors(ctx context.Context, in *GetNeighborsR
 	return out, nil
 }
 
+func (c *graphServiceClient) Evaluate(ctx context.Context, in *EvaluateRequest, opts ...grpc.CallOption) (*EvaluateResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EvaluateResponse)
+	err := c.cc.Invoke(ctx, GraphService_Evaluate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *graphServiceClient) GetSchema(ctx context.Context, in *GetSchemaRequest, opts ...grpc.CallOption) (*GetSchemaResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetSchemaResponse)
@@ -143,7 +160,13 @@ type GraphServiceServer interface {
 	SummarizeRelations(context.Context, *SummarizeRelationsRequest) (*SummarizeRelationsResponse, error)
 	// Fetches edges, and the nodes at their far ends, for a batch of queries.
 	GetNeighbors(context.Context, *GetNeighborsRequest) (*GetNeighborsResponse, error)
-	// Describes a graph's labels and relation types.
+	// Runs a query, and gives its table. One that names a label, relation type or property that the
+	// graph lacks is INVALID_ARGUMENT, with the nearest names, as is one that would take too much work.
+	// A later page is FAILED_PRECONDITION if the table has changed since the first.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+	Evaluate(context.Context, *EvaluateRequest) (*EvaluateResponse, error)
+	// Describes a graph's labels and relation types, with their properties.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
 	GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error)
 	// Lists the graphs that the caller may use.
 	ListGraphs(context.Context, *ListGraphsRequest) (*ListGraphsResponse, error)
@@ -168,6 +191,9 @@ func (UnimplementedGraphServiceServer) SummarizeRelations(context.Context, *Summ
 }
 func (UnimplementedGraphServiceServer) GetNeighbors(context.Context, *GetNeighborsRequest) (*GetNeighborsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetNeighbors not implemented")
+}
+func (UnimplementedGraphServiceServer) Evaluate(context.Context, *EvaluateRequest) (*EvaluateResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Evaluate not implemented")
 }
 func (UnimplementedGraphServiceServer) GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetSchema not implemented")
@@ -268,6 +294,24 @@ func _GraphService_GetNeighbors_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GraphService_Evaluate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EvaluateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GraphServiceServer).Evaluate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GraphService_Evaluate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GraphServiceServer).Evaluate(ctx, req.(*EvaluateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _GraphService_GetSchema_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetSchemaRequest)
 	if err := dec(in); err != nil {
@@ -326,6 +370,10 @@ var GraphService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetNeighbors",
 			Handler:    _GraphService_GetNeighbors_Handler,
+		},
+		{
+			MethodName: "Evaluate",
+			Handler:    _GraphService_Evaluate_Handler,
 		},
 		{
 			MethodName: "GetSchema",

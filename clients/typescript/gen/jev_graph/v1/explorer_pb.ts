@@ -6,6 +6,8 @@ import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobu
 import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Budget, Event, Steering } from "./event_pb.js";
 import { file_jev_graph_v1_event } from "./event_pb.js";
+import type { EvaluateRequestSchema, EvaluateResponseSchema, GetSchemaRequestSchema, GetSchemaResponseSchema } from "./graph_pb.js";
+import { file_jev_graph_v1_graph } from "./graph_pb.js";
 import type { Filter } from "./model_pb.js";
 import { file_jev_graph_v1_model } from "./model_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -14,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/v1/explorer.proto.
  */
 export const file_jev_graph_v1_explorer: GenFile = /*@__PURE__*/
-  fileDesc("ChtqZXZfZ3JhcGgvdjEvZXhwbG9yZXIucHJvdG8SDGpldl9ncmFwaC52MSLbAQoORXhwbG9yZVJlcXVlc3QSEAoIcXVlc3Rpb24YASABKAkSDQoFZ3JhcGgYAiABKAkSEAoIc2VlZF9pZHMYAyADKAkSDwoHZGVjaWRlchgEIAEoCRIYCgtwcm9iZV9zY29yZRgFIAEoAUgAiAEBEiQKBmJ1ZGdldBgGIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAcgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIPCgdwcm9maWxlGAggASgJQg4KDF9wcm9iZV9zY29yZSI1Cg9FeHBsb3JlUmVzcG9uc2USIgoFZXZlbnQYASABKAsyEy5qZXZfZ3JhcGgudjEuRXZlbnQikgEKClN0ZWVyU3RhcnQSLQoHcmVxdWVzdBgBIAEoCzIcLmpldl9ncmFwaC52MS5FeHBsb3JlUmVxdWVzdBInCghwYXVzZV9vbhgCIAEoDjIVLmpldl9ncmFwaC52MS5QYXVzZU9uEhoKDXBhdXNlX3NlY29uZHMYAyABKAFIAIgBAUIQCg5fcGF1c2Vfc2Vjb25kcyJtCgxTdGVlclJlcXVlc3QSKQoFc3RhcnQYASABKAsyGC5qZXZfZ3JhcGgudjEuU3RlZXJTdGFydEgAEioKCHN0ZWVyaW5nGAIgASgLMhYuamV2X2dyYXBoLnYxLlN0ZWVyaW5nSABCBgoEa2luZCIzCg1TdGVlclJlc3BvbnNlEiIKBWV2ZW50GAEgASgLMhMuamV2X2dyYXBoLnYxLkV2ZW50KlEKB1BhdXNlT24SGAoUUEFVU0VfT05fVU5TUEVDSUZJRUQQABIYChRQQVVTRV9PTl9FVkVSWV9ST1VORBABEhIKDlBBVVNFX09OX0RPVUJUEAIyoQEKD0V4cGxvcmVyU2VydmljZRJICgdFeHBsb3JlEhwuamV2X2dyYXBoLnYxLkV4cGxvcmVSZXF1ZXN0Gh0uamV2X2dyYXBoLnYxLkV4cGxvcmVSZXNwb25zZTABEkQKBVN0ZWVyEhouamV2X2dyYXBoLnYxLlN0ZWVyUmVxdWVzdBobLmpldl9ncmFwaC52MS5TdGVlclJlc3BvbnNlKAEwAUKcAQoQY29tLmpldl9ncmFwaC52MUINRXhwbG9yZXJQcm90b1ABWixqZXZncmFwaC9jbGllbnQvZ2VuL2pldl9ncmFwaC92MTtqZXZfZ3JhcGh2MaICA0pYWKoCC0pldkdyYXBoLlYxygILSmV2R3JhcGhcVjHiAhdKZXZHcmFwaFxWMVxHUEJNZXRhZGF0YeoCDEpldkdyYXBoOjpWMWIGcHJvdG8z", [file_jev_graph_v1_event, file_jev_graph_v1_model]);
+  fileDesc("ChtqZXZfZ3JhcGgvdjEvZXhwbG9yZXIucHJvdG8SDGpldl9ncmFwaC52MSLbAQoORXhwbG9yZVJlcXVlc3QSEAoIcXVlc3Rpb24YASABKAkSDQoFZ3JhcGgYAiABKAkSEAoIc2VlZF9pZHMYAyADKAkSDwoHZGVjaWRlchgEIAEoCRIYCgtwcm9iZV9zY29yZRgFIAEoAUgAiAEBEiQKBmJ1ZGdldBgGIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAcgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIPCgdwcm9maWxlGAggASgJQg4KDF9wcm9iZV9zY29yZSI1Cg9FeHBsb3JlUmVzcG9uc2USIgoFZXZlbnQYASABKAsyEy5qZXZfZ3JhcGgudjEuRXZlbnQikgEKClN0ZWVyU3RhcnQSLQoHcmVxdWVzdBgBIAEoCzIcLmpldl9ncmFwaC52MS5FeHBsb3JlUmVxdWVzdBInCghwYXVzZV9vbhgCIAEoDjIVLmpldl9ncmFwaC52MS5QYXVzZU9uEhoKDXBhdXNlX3NlY29uZHMYAyABKAFIAIgBAUIQCg5fcGF1c2Vfc2Vjb25kcyJtCgxTdGVlclJlcXVlc3QSKQoFc3RhcnQYASABKAsyGC5qZXZfZ3JhcGgudjEuU3RlZXJTdGFydEgAEioKCHN0ZWVyaW5nGAIgASgLMhYuamV2X2dyYXBoLnYxLlN0ZWVyaW5nSABCBgoEa2luZCIzCg1TdGVlclJlc3BvbnNlEiIKBWV2ZW50GAEgASgLMhMuamV2X2dyYXBoLnYxLkV2ZW50KlEKB1BhdXNlT24SGAoUUEFVU0VfT05fVU5TUEVDSUZJRUQQABIYChRQQVVTRV9PTl9FVkVSWV9ST1VORBABEhIKDlBBVVNFX09OX0RPVUJUEAIyxAIKD0V4cGxvcmVyU2VydmljZRJICgdFeHBsb3JlEhwuamV2X2dyYXBoLnYxLkV4cGxvcmVSZXF1ZXN0Gh0uamV2X2dyYXBoLnYxLkV4cGxvcmVSZXNwb25zZTABEkQKBVN0ZWVyEhouamV2X2dyYXBoLnYxLlN0ZWVyUmVxdWVzdBobLmpldl9ncmFwaC52MS5TdGVlclJlc3BvbnNlKAEwARJOCghFdmFsdWF0ZRIdLmpldl9ncmFwaC52MS5FdmFsdWF0ZVJlcXVlc3QaHi5qZXZfZ3JhcGgudjEuRXZhbHVhdGVSZXNwb25zZSIDkAIBElEKCUdldFNjaGVtYRIeLmpldl9ncmFwaC52MS5HZXRTY2hlbWFSZXF1ZXN0Gh8uamV2X2dyYXBoLnYxLkdldFNjaGVtYVJlc3BvbnNlIgOQAgFCnAEKEGNvbS5qZXZfZ3JhcGgudjFCDUV4cGxvcmVyUHJvdG9QAVosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw", [file_jev_graph_v1_event, file_jev_graph_v1_graph, file_jev_graph_v1_model]);
 
 /**
  * A question. Only `question` is required.
@@ -252,6 +254,28 @@ export const ExplorerService: GenService<{
     methodKind: "bidi_streaming";
     input: typeof SteerRequestSchema;
     output: typeof SteerResponseSchema;
+  },
+  /**
+   * GraphService.Evaluate, for callers that reach only the explorer.
+   * buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+   *
+   * @generated from rpc jev_graph.v1.ExplorerService.Evaluate
+   */
+  evaluate: {
+    methodKind: "unary";
+    input: typeof EvaluateRequestSchema;
+    output: typeof EvaluateResponseSchema;
+  },
+  /**
+   * GraphService.GetSchema, for callers that reach only the explorer.
+   * buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+   *
+   * @generated from rpc jev_graph.v1.ExplorerService.GetSchema
+   */
+  getSchema: {
+    methodKind: "unary";
+    input: typeof GetSchemaRequestSchema;
+    output: typeof GetSchemaResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_jev_graph_v1_explorer, 0);

@@ -2,17 +2,19 @@
 // @generated from file jev_graph/v1/graph.proto (package jev_graph.v1, syntax proto3)
 /* eslint-disable */
 
-import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
-import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Edge, Filter, Node, Seed, Step } from "./model_pb.js";
+import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
+import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Edge, Filter, Node, Seed, Step, Value } from "./model_pb.js";
 import { file_jev_graph_v1_model } from "./model_pb.js";
+import type { Query, Table } from "./query_pb.js";
+import { file_jev_graph_v1_query } from "./query_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file jev_graph/v1/graph.proto.
  */
 export const file_jev_graph_v1_graph: GenFile = /*@__PURE__*/
-  fileDesc("ChhqZXZfZ3JhcGgvdjEvZ3JhcGgucHJvdG8SDGpldl9ncmFwaC52MSKLAQoSTG9va3VwU2VlZHNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEgwKBHRleHQYAiABKAkSEgoFbGltaXQYAyABKA1IAIgBARIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhQKDHN1cnZleV9zZWVkcxgFIAEoDUIICgZfbGltaXQiugEKE0xvb2t1cFNlZWRzUmVzcG9uc2USIQoFc2VlZHMYASADKAsyEi5qZXZfZ3JhcGgudjEuU2VlZBITCgtzdWdnZXN0aW9ucxgCIAMoCRIQCgh3YXJuaW5ncxgDIAMoCRIQCghyZXZpc2lvbhgEIAEoCRIhCgVub2RlcxgFIAMoCzISLmpldl9ncmFwaC52MS5Ob2RlEiQKBnN1cnZleRgGIAEoCzIULmpldl9ncmFwaC52MS5TdXJ2ZXkiNQoGU3VydmV5EisKBmdyb3VwcxgBIAMoCzIbLmpldl9ncmFwaC52MS5SZWxhdGlvbkdyb3VwImcKD0dldE5vZGVzUmVxdWVzdBINCgVncmFwaBgBIAEoCRILCgNpZHMYAiADKAkSEgoKcGFnZV90b2tlbhgDIAEoCRIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyImAKEEdldE5vZGVzUmVzcG9uc2USIQoFbm9kZXMYASADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEAoIcmV2aXNpb24YAyABKAkiFgoHTm9kZVNldBILCgNpZHMYASADKAkiqwEKGVN1bW1hcml6ZVJlbGF0aW9uc1JlcXVlc3QSDQoFZ3JhcGgYASABKAkSIwoEc2V0cxgCIAMoCzIVLmpldl9ncmFwaC52MS5Ob2RlU2V0EhQKB3NhbXBsZXMYAyABKA1IAIgBARIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhIKCnBhZ2VfdG9rZW4YBSABKAlCCgoIX3NhbXBsZXMiNwoLTm9kZVN1bW1hcnkSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIOCgZsYWJlbHMYAyADKAkimAEKDVJlbGF0aW9uR3JvdXASEQoJc2V0X2luZGV4GAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBISCgplZGdlX2NvdW50GAMgASgEEhIKCm5vZGVfY291bnQYBCABKA0SKgoHc2FtcGxlcxgFIAMoCzIZLmpldl9ncmFwaC52MS5Ob2RlU3VtbWFyeSJ0ChpTdW1tYXJpemVSZWxhdGlvbnNSZXNwb25zZRIrCgZncm91cHMYASADKAsyGy5qZXZfZ3JhcGgudjEuUmVsYXRpb25Hcm91cBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEAoIcmV2aXNpb24YAyABKAkidAoNTmVpZ2hib3JRdWVyeRIQCghub2RlX2lkcxgBIAMoCRIgCgRzdGVwGAIgASgLMhIuamV2X2dyYXBoLnYxLlN0ZXASEgoFbGltaXQYAyABKA1IAIgBARIRCglhbW9uZ19pZHMYBCADKAlCCAoGX2xpbWl0IsIBChNHZXROZWlnaGJvcnNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEiwKB3F1ZXJpZXMYAiADKAsyGy5qZXZfZ3JhcGgudjEuTmVpZ2hib3JRdWVyeRIkCgZmaWx0ZXIYAyABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhYKCXBhZ2Vfc2l6ZRgEIAEoDUgAiAEBEhIKCnBhZ2VfdG9rZW4YBSABKAkSDgoGc3VydmV5GAYgASgIQgwKCl9wYWdlX3NpemUiWwoOTmVpZ2hib3JSZXN1bHQSEwoLcXVlcnlfaW5kZXgYASABKA0SIQoFZWRnZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZRIRCgl0cnVuY2F0ZWQYAyABKAgiuQEKFEdldE5laWdoYm9yc1Jlc3BvbnNlEi0KB3Jlc3VsdHMYASADKAsyHC5qZXZfZ3JhcGgudjEuTmVpZ2hib3JSZXN1bHQSIQoFbm9kZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEAoIcmV2aXNpb24YBCABKAkSJAoGc3VydmV5GAUgASgLMhQuamV2X2dyYXBoLnYxLlN1cnZleSI1ChBHZXRTY2hlbWFSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEhIKCnBhZ2VfdG9rZW4YAiABKAkiMAoLTGFiZWxTY2hlbWESDQoFbGFiZWwYASABKAkSEgoKbm9kZV9jb3VudBgCIAEoBCJWCglFbmRTY2hlbWESDgoGbGFiZWxzGAEgAygJEhAKCGV4YW1wbGVzGAIgAygJEhUKDXByb3BlcnR5X2tleXMYAyADKAkSEAoIcGFzc2FnZXMYBCABKAgipAEKDlJlbGF0aW9uU2NoZW1hEgwKBHR5cGUYASABKAkSEgoKZWRnZV9jb3VudBgCIAEoBBINCgVnbG9zcxgDIAEoCRIkCgNzcmMYBCABKAsyFy5qZXZfZ3JhcGgudjEuRW5kU2NoZW1hEiQKA2RzdBgFIAEoCzIXLmpldl9ncmFwaC52MS5FbmRTY2hlbWESFQoNcHJvcGVydHlfa2V5cxgGIAMoCSKaAQoRR2V0U2NoZW1hUmVzcG9uc2USKQoGbGFiZWxzGAEgAygLMhkuamV2X2dyYXBoLnYxLkxhYmVsU2NoZW1hEi8KCXJlbGF0aW9ucxgCIAMoCzIcLmpldl9ncmFwaC52MS5SZWxhdGlvblNjaGVtYRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEAoIcmV2aXNpb24YBCABKAkiJwoRTGlzdEdyYXBoc1JlcXVlc3QSEgoKcGFnZV90b2tlbhgBIAEoCSI9CglHcmFwaEluZm8SDAoEbmFtZRgBIAEoCRIQCgh3cml0YWJsZRgCIAEoCBIQCghyZXZpc2lvbhgDIAEoCSJWChJMaXN0R3JhcGhzUmVzcG9uc2USJwoGZ3JhcGhzGAEgAygLMhcuamV2X2dyYXBoLnYxLkdyYXBoSW5mbxIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkyqgQKDEdyYXBoU2VydmljZRJXCgtMb29rdXBTZWVkcxIgLmpldl9ncmFwaC52MS5Mb29rdXBTZWVkc1JlcXVlc3QaIS5qZXZfZ3JhcGgudjEuTG9va3VwU2VlZHNSZXNwb25zZSIDkAIBEk4KCEdldE5vZGVzEh0uamV2X2dyYXBoLnYxLkdldE5vZGVzUmVxdWVzdBoeLmpldl9ncmFwaC52MS5HZXROb2Rlc1Jlc3BvbnNlIgOQAgESbAoSU3VtbWFyaXplUmVsYXRpb25zEicuamV2X2dyYXBoLnYxLlN1bW1hcml6ZVJlbGF0aW9uc1JlcXVlc3QaKC5qZXZfZ3JhcGgudjEuU3VtbWFyaXplUmVsYXRpb25zUmVzcG9uc2UiA5ACARJaCgxHZXROZWlnaGJvcnMSIS5qZXZfZ3JhcGgudjEuR2V0TmVpZ2hib3JzUmVxdWVzdBoiLmpldl9ncmFwaC52MS5HZXROZWlnaGJvcnNSZXNwb25zZSIDkAIBElEKCUdldFNjaGVtYRIeLmpldl9ncmFwaC52MS5HZXRTY2hlbWFSZXF1ZXN0Gh8uamV2X2dyYXBoLnYxLkdldFNjaGVtYVJlc3BvbnNlIgOQAgESVAoKTGlzdEdyYXBocxIfLmpldl9ncmFwaC52MS5MaXN0R3JhcGhzUmVxdWVzdBogLmpldl9ncmFwaC52MS5MaXN0R3JhcGhzUmVzcG9uc2UiA5ACAUKZAQoQY29tLmpldl9ncmFwaC52MUIKR3JhcGhQcm90b1ABWixqZXZncmFwaC9jbGllbnQvZ2VuL2pldl9ncmFwaC92MTtqZXZfZ3JhcGh2MaICA0pYWKoCC0pldkdyYXBoLlYxygILSmV2R3JhcGhcVjHiAhdKZXZHcmFwaFxWMVxHUEJNZXRhZGF0YeoCDEpldkdyYXBoOjpWMWIGcHJvdG8z", [file_jev_graph_v1_model]);
+  fileDesc("ChhqZXZfZ3JhcGgvdjEvZ3JhcGgucHJvdG8SDGpldl9ncmFwaC52MSKbAQoSTG9va3VwU2VlZHNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEgwKBHRleHQYAiABKAkSEgoFbGltaXQYAyABKA1IAIgBARIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhQKDHN1cnZleV9zZWVkcxgFIAEoDRIOCgZ2YWx1ZXMYBiABKAhCCAoGX2xpbWl0IocBCgxWYWx1ZU1lbnRpb24SDQoFbGFiZWwYASABKAkSEAoIcmVsYXRpb24YAiABKAkSCwoDa2V5GAMgASgJEg0KBXZhbHVlGAQgASgJEg8KB21lbnRpb24YBSABKAkSDQoFc3RhcnQYBiABKA0SCwoDZW5kGAcgASgNEg0KBXNjb3JlGAggASgBIuYBChNMb29rdXBTZWVkc1Jlc3BvbnNlEiEKBXNlZWRzGAEgAygLMhIuamV2X2dyYXBoLnYxLlNlZWQSEwoLc3VnZ2VzdGlvbnMYAiADKAkSEAoId2FybmluZ3MYAyADKAkSEAoIcmV2aXNpb24YBCABKAkSIQoFbm9kZXMYBSADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIkCgZzdXJ2ZXkYBiABKAsyFC5qZXZfZ3JhcGgudjEuU3VydmV5EioKBnZhbHVlcxgHIAMoCzIaLmpldl9ncmFwaC52MS5WYWx1ZU1lbnRpb24iNQoGU3VydmV5EisKBmdyb3VwcxgBIAMoCzIbLmpldl9ncmFwaC52MS5SZWxhdGlvbkdyb3VwImcKD0dldE5vZGVzUmVxdWVzdBINCgVncmFwaBgBIAEoCRILCgNpZHMYAiADKAkSEgoKcGFnZV90b2tlbhgDIAEoCRIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyImAKEEdldE5vZGVzUmVzcG9uc2USIQoFbm9kZXMYASADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEAoIcmV2aXNpb24YAyABKAkiFgoHTm9kZVNldBILCgNpZHMYASADKAkiqwEKGVN1bW1hcml6ZVJlbGF0aW9uc1JlcXVlc3QSDQoFZ3JhcGgYASABKAkSIwoEc2V0cxgCIAMoCzIVLmpldl9ncmFwaC52MS5Ob2RlU2V0EhQKB3NhbXBsZXMYAyABKA1IAIgBARIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhIKCnBhZ2VfdG9rZW4YBSABKAlCCgoIX3NhbXBsZXMiNwoLTm9kZVN1bW1hcnkSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIOCgZsYWJlbHMYAyADKAkimAEKDVJlbGF0aW9uR3JvdXASEQoJc2V0X2luZGV4GAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBISCgplZGdlX2NvdW50GAMgASgEEhIKCm5vZGVfY291bnQYBCABKA0SKgoHc2FtcGxlcxgFIAMoCzIZLmpldl9ncmFwaC52MS5Ob2RlU3VtbWFyeSJ0ChpTdW1tYXJpemVSZWxhdGlvbnNSZXNwb25zZRIrCgZncm91cHMYASADKAsyGy5qZXZfZ3JhcGgudjEuUmVsYXRpb25Hcm91cBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEAoIcmV2aXNpb24YAyABKAkidAoNTmVpZ2hib3JRdWVyeRIQCghub2RlX2lkcxgBIAMoCRIgCgRzdGVwGAIgASgLMhIuamV2X2dyYXBoLnYxLlN0ZXASEgoFbGltaXQYAyABKA1IAIgBARIRCglhbW9uZ19pZHMYBCADKAlCCAoGX2xpbWl0IsIBChNHZXROZWlnaGJvcnNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEiwKB3F1ZXJpZXMYAiADKAsyGy5qZXZfZ3JhcGgudjEuTmVpZ2hib3JRdWVyeRIkCgZmaWx0ZXIYAyABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhYKCXBhZ2Vfc2l6ZRgEIAEoDUgAiAEBEhIKCnBhZ2VfdG9rZW4YBSABKAkSDgoGc3VydmV5GAYgASgIQgwKCl9wYWdlX3NpemUiWwoOTmVpZ2hib3JSZXN1bHQSEwoLcXVlcnlfaW5kZXgYASABKA0SIQoFZWRnZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZRIRCgl0cnVuY2F0ZWQYAyABKAgiuQEKFEdldE5laWdoYm9yc1Jlc3BvbnNlEi0KB3Jlc3VsdHMYASADKAsyHC5qZXZfZ3JhcGgudjEuTmVpZ2hib3JSZXN1bHQSIQoFbm9kZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEAoIcmV2aXNpb24YBCABKAkSJAoGc3VydmV5GAUgASgLMhQuamV2X2dyYXBoLnYxLlN1cnZleSLYAQoPRXZhbHVhdGVSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEiIKBXF1ZXJ5GAIgASgLMhMuamV2X2dyYXBoLnYxLlF1ZXJ5EiQKBmZpbHRlchgDIAEoCzIULmpldl9ncmFwaC52MS5GaWx0ZXISFQoIbWF4X3Jvd3MYBCABKA1IAIgBARIOCgZwcm9vZnMYBSABKA0SFgoJcGFnZV9zaXplGAYgASgNSAGIAQESEgoKcGFnZV90b2tlbhgHIAEoCUILCglfbWF4X3Jvd3NCDAoKX3BhZ2Vfc2l6ZSJzChBFdmFsdWF0ZVJlc3BvbnNlEiIKBXRhYmxlGAEgASgLMhMuamV2X2dyYXBoLnYxLlRhYmxlEhAKCHdhcm5pbmdzGAIgAygJEhcKD25leHRfcGFnZV90b2tlbhgDIAEoCRIQCghyZXZpc2lvbhgEIAEoCSJqChBHZXRTY2hlbWFSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEhIKCnBhZ2VfdG9rZW4YAiABKAkSJAoGZmlsdGVyGAMgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchINCgVicmllZhgEIAEoCCKrAgoOUHJvcGVydHlTY2hlbWESCwoDa2V5GAEgASgJEigKBHR5cGUYAiABKA4yGi5qZXZfZ3JhcGgudjEuUHJvcGVydHlUeXBlEg8KB2luX3RleHQYAyABKAgSFwoPYW1iaWd1b3VzX2RhdGVzGAQgASgIEg0KBWxpc3RzGAUgASgIEg8KB3ByZXNlbnQYBiABKAESFwoPZGlzdGluY3RfdmFsdWVzGAcgASgEEiIKBWxlYXN0GAggASgLMhMuamV2X2dyYXBoLnYxLlZhbHVlEiUKCGdyZWF0ZXN0GAkgASgLMhMuamV2X2dyYXBoLnYxLlZhbHVlEiUKCGV4YW1wbGVzGAogAygLMhMuamV2X2dyYXBoLnYxLlZhbHVlEg0KBWdsb3NzGAsgASgJIoIBCgtMYWJlbFNjaGVtYRINCgVsYWJlbBgBIAEoCRISCgpub2RlX2NvdW50GAIgASgEEjAKCnByb3BlcnRpZXMYAyADKAsyHC5qZXZfZ3JhcGgudjEuUHJvcGVydHlTY2hlbWESDwoHc2FtcGxlZBgEIAEoCBINCgVnbG9zcxgFIAEoCSIsCgRKb2luEhEKCXNyY19sYWJlbBgBIAEoCRIRCglkc3RfbGFiZWwYAiABKAkiVgoJRW5kU2NoZW1hEg4KBmxhYmVscxgBIAMoCRIQCghleGFtcGxlcxgCIAMoCRIVCg1wcm9wZXJ0eV9rZXlzGAMgAygJEhAKCHBhc3NhZ2VzGAQgASgIIq0CCg5SZWxhdGlvblNjaGVtYRIMCgR0eXBlGAEgASgJEhIKCmVkZ2VfY291bnQYAiABKAQSDQoFZ2xvc3MYAyABKAkSJAoDc3JjGAQgASgLMhcuamV2X2dyYXBoLnYxLkVuZFNjaGVtYRIkCgNkc3QYBSABKAsyFy5qZXZfZ3JhcGgudjEuRW5kU2NoZW1hEhUKDXByb3BlcnR5X2tleXMYBiADKAkSMAoKcHJvcGVydGllcxgHIAMoCzIcLmpldl9ncmFwaC52MS5Qcm9wZXJ0eVNjaGVtYRIhCgVqb2lucxgIIAMoCzISLmpldl9ncmFwaC52MS5Kb2luEhAKCG1hbnlfb3V0GAkgASgIEg8KB21hbnlfaW4YCiABKAgSDwoHc2FtcGxlZBgLIAEoCCLJAQoRR2V0U2NoZW1hUmVzcG9uc2USKQoGbGFiZWxzGAEgAygLMhkuamV2X2dyYXBoLnYxLkxhYmVsU2NoZW1hEi8KCXJlbGF0aW9ucxgCIAMoCzIcLmpldl9ncmFwaC52MS5SZWxhdGlvblNjaGVtYRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEAoIcmV2aXNpb24YBCABKAkSLQoKdW5sYWJlbGxlZBgFIAEoCzIZLmpldl9ncmFwaC52MS5MYWJlbFNjaGVtYSInChFMaXN0R3JhcGhzUmVxdWVzdBISCgpwYWdlX3Rva2VuGAEgASgJIj0KCUdyYXBoSW5mbxIMCgRuYW1lGAEgASgJEhAKCHdyaXRhYmxlGAIgASgIEhAKCHJldmlzaW9uGAMgASgJIlYKEkxpc3RHcmFwaHNSZXNwb25zZRInCgZncmFwaHMYASADKAsyFy5qZXZfZ3JhcGgudjEuR3JhcGhJbmZvEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSqSAQoMUHJvcGVydHlUeXBlEh0KGVBST1BFUlRZX1RZUEVfVU5TUEVDSUZJRUQQABIWChJQUk9QRVJUWV9UWVBFX1RFWFQQARIYChRQUk9QRVJUWV9UWVBFX05VTUJFUhACEhYKElBST1BFUlRZX1RZUEVfREFURRADEhkKFVBST1BFUlRZX1RZUEVfQk9PTEVBThAEMvoECgxHcmFwaFNlcnZpY2USVwoLTG9va3VwU2VlZHMSIC5qZXZfZ3JhcGgudjEuTG9va3VwU2VlZHNSZXF1ZXN0GiEuamV2X2dyYXBoLnYxLkxvb2t1cFNlZWRzUmVzcG9uc2UiA5ACARJOCghHZXROb2RlcxIdLmpldl9ncmFwaC52MS5HZXROb2Rlc1JlcXVlc3QaHi5qZXZfZ3JhcGgudjEuR2V0Tm9kZXNSZXNwb25zZSIDkAIBEmwKElN1bW1hcml6ZVJlbGF0aW9ucxInLmpldl9ncmFwaC52MS5TdW1tYXJpemVSZWxhdGlvbnNSZXF1ZXN0GiguamV2X2dyYXBoLnYxLlN1bW1hcml6ZVJlbGF0aW9uc1Jlc3BvbnNlIgOQAgESWgoMR2V0TmVpZ2hib3JzEiEuamV2X2dyYXBoLnYxLkdldE5laWdoYm9yc1JlcXVlc3QaIi5qZXZfZ3JhcGgudjEuR2V0TmVpZ2hib3JzUmVzcG9uc2UiA5ACARJOCghFdmFsdWF0ZRIdLmpldl9ncmFwaC52MS5FdmFsdWF0ZVJlcXVlc3QaHi5qZXZfZ3JhcGgudjEuRXZhbHVhdGVSZXNwb25zZSIDkAIBElEKCUdldFNjaGVtYRIeLmpldl9ncmFwaC52MS5HZXRTY2hlbWFSZXF1ZXN0Gh8uamV2X2dyYXBoLnYxLkdldFNjaGVtYVJlc3BvbnNlIgOQAgESVAoKTGlzdEdyYXBocxIfLmpldl9ncmFwaC52MS5MaXN0R3JhcGhzUmVxdWVzdBogLmpldl9ncmFwaC52MS5MaXN0R3JhcGhzUmVzcG9uc2UiA5ACAUKZAQoQY29tLmpldl9ncmFwaC52MUIKR3JhcGhQcm90b1ABWixqZXZncmFwaC9jbGllbnQvZ2VuL2pldl9ncmFwaC92MTtqZXZfZ3JhcGh2MaICA0pYWKoCC0pldkdyYXBoLlYxygILSmV2R3JhcGhcVjHiAhdKZXZHcmFwaFxWMVxHUEJNZXRhZGF0YeoCDEpldkdyYXBoOjpWMWIGcHJvdG8z", [file_jev_graph_v1_model, file_jev_graph_v1_query]);
 
 /**
  * A text to find nodes in.
@@ -52,6 +54,13 @@ export type LookupSeedsRequest = Message<"jev_graph.v1.LookupSeedsRequest"> & {
    * @generated from field: uint32 survey_seeds = 5;
    */
   surveySeeds: number;
+
+  /**
+   * Asks for the property values that the text mentions, too.
+   *
+   * @generated from field: bool values = 6;
+   */
+  values: boolean;
 };
 
 /**
@@ -60,6 +69,70 @@ export type LookupSeedsRequest = Message<"jev_graph.v1.LookupSeedsRequest"> & {
  */
 export const LookupSeedsRequestSchema: GenMessage<LookupSeedsRequest> = /*@__PURE__*/
   messageDesc(file_jev_graph_v1_graph, 0);
+
+/**
+ * A property's value that a text mentions: "Maryland" is a `college` of a `player`.
+ *
+ * @generated from message jev_graph.v1.ValueMention
+ */
+export type ValueMention = Message<"jev_graph.v1.ValueMention"> & {
+  /**
+   * The label of the nodes that have the property. Empty for edges, and for nodes with no label.
+   *
+   * @generated from field: string label = 1;
+   */
+  label: string;
+
+  /**
+   * The type of the edges that have the property. Empty for nodes.
+   *
+   * @generated from field: string relation = 2;
+   */
+  relation: string;
+
+  /**
+   * @generated from field: string key = 3;
+   */
+  key: string;
+
+  /**
+   * As stored.
+   *
+   * @generated from field: string value = 4;
+   */
+  value: string;
+
+  /**
+   * The words of the text, and where they start and end in Unicode code points.
+   *
+   * @generated from field: string mention = 5;
+   */
+  mention: string;
+
+  /**
+   * @generated from field: uint32 start = 6;
+   */
+  start: number;
+
+  /**
+   * @generated from field: uint32 end = 7;
+   */
+  end: number;
+
+  /**
+   * 1 for the same spelling, and less where case, punctuation or an ending differs.
+   *
+   * @generated from field: double score = 8;
+   */
+  score: number;
+};
+
+/**
+ * Describes the message jev_graph.v1.ValueMention.
+ * Use `create(ValueMentionSchema)` to create a new message.
+ */
+export const ValueMentionSchema: GenMessage<ValueMention> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_graph, 1);
 
 /**
  * The nodes that a text names.
@@ -104,6 +177,14 @@ export type LookupSeedsResponse = Message<"jev_graph.v1.LookupSeedsResponse"> & 
    * @generated from field: jev_graph.v1.Survey survey = 6;
    */
   survey?: Survey | undefined;
+
+  /**
+   * At most 100, the longest mentions first. In a large graph they come from a sample and from its
+   * text index, so a rare value may be missed.
+   *
+   * @generated from field: repeated jev_graph.v1.ValueMention values = 7;
+   */
+  values: ValueMention[];
 };
 
 /**
@@ -111,7 +192,7 @@ export type LookupSeedsResponse = Message<"jev_graph.v1.LookupSeedsResponse"> & 
  * Use `create(LookupSeedsResponseSchema)` to create a new message.
  */
 export const LookupSeedsResponseSchema: GenMessage<LookupSeedsResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 1);
+  messageDesc(file_jev_graph_v1_graph, 2);
 
 /**
  * What SummarizeRelations would give next, without samples. It saves a call.
@@ -130,7 +211,7 @@ export type Survey = Message<"jev_graph.v1.Survey"> & {
  * Use `create(SurveySchema)` to create a new message.
  */
 export const SurveySchema: GenMessage<Survey> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 2);
+  messageDesc(file_jev_graph_v1_graph, 3);
 
 /**
  * Nodes to fetch.
@@ -168,7 +249,7 @@ export type GetNodesRequest = Message<"jev_graph.v1.GetNodesRequest"> & {
  * Use `create(GetNodesRequestSchema)` to create a new message.
  */
 export const GetNodesRequestSchema: GenMessage<GetNodesRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 3);
+  messageDesc(file_jev_graph_v1_graph, 4);
 
 /**
  * The nodes that exist, once each, in the order asked.
@@ -197,7 +278,7 @@ export type GetNodesResponse = Message<"jev_graph.v1.GetNodesResponse"> & {
  * Use `create(GetNodesResponseSchema)` to create a new message.
  */
 export const GetNodesResponseSchema: GenMessage<GetNodesResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 4);
+  messageDesc(file_jev_graph_v1_graph, 5);
 
 /**
  * Nodes that are summarised together.
@@ -216,7 +297,7 @@ export type NodeSet = Message<"jev_graph.v1.NodeSet"> & {
  * Use `create(NodeSetSchema)` to create a new message.
  */
 export const NodeSetSchema: GenMessage<NodeSet> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 5);
+  messageDesc(file_jev_graph_v1_graph, 6);
 
 /**
  * Sets of nodes to summarise.
@@ -259,7 +340,7 @@ export type SummarizeRelationsRequest = Message<"jev_graph.v1.SummarizeRelations
  * Use `create(SummarizeRelationsRequestSchema)` to create a new message.
  */
 export const SummarizeRelationsRequestSchema: GenMessage<SummarizeRelationsRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 6);
+  messageDesc(file_jev_graph_v1_graph, 7);
 
 /**
  * A node without its aliases and properties.
@@ -290,7 +371,7 @@ export type NodeSummary = Message<"jev_graph.v1.NodeSummary"> & {
  * Use `create(NodeSummarySchema)` to create a new message.
  */
 export const NodeSummarySchema: GenMessage<NodeSummary> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 7);
+  messageDesc(file_jev_graph_v1_graph, 8);
 
 /**
  * The edges of one type and direction at one set of nodes.
@@ -337,7 +418,7 @@ export type RelationGroup = Message<"jev_graph.v1.RelationGroup"> & {
  * Use `create(RelationGroupSchema)` to create a new message.
  */
 export const RelationGroupSchema: GenMessage<RelationGroup> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 8);
+  messageDesc(file_jev_graph_v1_graph, 9);
 
 /**
  * Relation groups, ordered by set, then type, then outgoing before incoming.
@@ -366,7 +447,7 @@ export type SummarizeRelationsResponse = Message<"jev_graph.v1.SummarizeRelation
  * Use `create(SummarizeRelationsResponseSchema)` to create a new message.
  */
 export const SummarizeRelationsResponseSchema: GenMessage<SummarizeRelationsResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 9);
+  messageDesc(file_jev_graph_v1_graph, 10);
 
 /**
  * One step from a set of nodes.
@@ -407,7 +488,7 @@ export type NeighborQuery = Message<"jev_graph.v1.NeighborQuery"> & {
  * Use `create(NeighborQuerySchema)` to create a new message.
  */
 export const NeighborQuerySchema: GenMessage<NeighborQuery> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 10);
+  messageDesc(file_jev_graph_v1_graph, 11);
 
 /**
  * A batch of neighbour queries.
@@ -457,7 +538,7 @@ export type GetNeighborsRequest = Message<"jev_graph.v1.GetNeighborsRequest"> & 
  * Use `create(GetNeighborsRequestSchema)` to create a new message.
  */
 export const GetNeighborsRequestSchema: GenMessage<GetNeighborsRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 11);
+  messageDesc(file_jev_graph_v1_graph, 12);
 
 /**
  * What one query found, or the part of it in this page.
@@ -492,7 +573,7 @@ export type NeighborResult = Message<"jev_graph.v1.NeighborResult"> & {
  * Use `create(NeighborResultSchema)` to create a new message.
  */
 export const NeighborResultSchema: GenMessage<NeighborResult> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 12);
+  messageDesc(file_jev_graph_v1_graph, 13);
 
 /**
  * One page of neighbours.
@@ -535,7 +616,101 @@ export type GetNeighborsResponse = Message<"jev_graph.v1.GetNeighborsResponse"> 
  * Use `create(GetNeighborsResponseSchema)` to create a new message.
  */
 export const GetNeighborsResponseSchema: GenMessage<GetNeighborsResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 13);
+  messageDesc(file_jev_graph_v1_graph, 14);
+
+/**
+ * A query to run.
+ *
+ * @generated from message jev_graph.v1.EvaluateRequest
+ */
+export type EvaluateRequest = Message<"jev_graph.v1.EvaluateRequest"> & {
+  /**
+   * @generated from field: string graph = 1;
+   */
+  graph: string;
+
+  /**
+   * @generated from field: jev_graph.v1.Query query = 2;
+   */
+  query?: Query | undefined;
+
+  /**
+   * Binds every variable and step of the query, in its sub-queries too. A variable with ids is like
+   * a seed, and need not have one of the filter's `labels`.
+   *
+   * @generated from field: jev_graph.v1.Filter filter = 3;
+   */
+  filter?: Filter | undefined;
+
+  /**
+   * The most rows over all pages. Default 1,000, at most 100,000.
+   *
+   * @generated from field: optional uint32 max_rows = 4;
+   */
+  maxRows?: number | undefined;
+
+  /**
+   * How many of the first rows come with their proof. At most 100.
+   *
+   * @generated from field: uint32 proofs = 5;
+   */
+  proofs: number;
+
+  /**
+   * The most rows in one page. Default and most 10,000.
+   *
+   * @generated from field: optional uint32 page_size = 6;
+   */
+  pageSize?: number | undefined;
+
+  /**
+   * @generated from field: string page_token = 7;
+   */
+  pageToken: string;
+};
+
+/**
+ * Describes the message jev_graph.v1.EvaluateRequest.
+ * Use `create(EvaluateRequestSchema)` to create a new message.
+ */
+export const EvaluateRequestSchema: GenMessage<EvaluateRequest> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_graph, 15);
+
+/**
+ * One page of a query's table.
+ *
+ * @generated from message jev_graph.v1.EvaluateResponse
+ */
+export type EvaluateResponse = Message<"jev_graph.v1.EvaluateResponse"> & {
+  /**
+   * @generated from field: jev_graph.v1.Table table = 1;
+   */
+  table?: Table | undefined;
+
+  /**
+   * Reasons to doubt the table, such as values that do not fit their property's type.
+   *
+   * @generated from field: repeated string warnings = 2;
+   */
+  warnings: string[];
+
+  /**
+   * @generated from field: string next_page_token = 3;
+   */
+  nextPageToken: string;
+
+  /**
+   * @generated from field: string revision = 4;
+   */
+  revision: string;
+};
+
+/**
+ * Describes the message jev_graph.v1.EvaluateResponse.
+ * Use `create(EvaluateResponseSchema)` to create a new message.
+ */
+export const EvaluateResponseSchema: GenMessage<EvaluateResponse> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_graph, 16);
 
 /**
  * A graph to describe.
@@ -552,6 +727,21 @@ export type GetSchemaRequest = Message<"jev_graph.v1.GetSchemaRequest"> & {
    * @generated from field: string page_token = 2;
    */
   pageToken: string;
+
+  /**
+   * Describes only what the filter lets through. Its `labels` are ignored.
+   *
+   * @generated from field: jev_graph.v1.Filter filter = 3;
+   */
+  filter?: Filter | undefined;
+
+  /**
+   * Leaves out `properties`, `joins` and the directions of many, which take reading the graph once
+   * for each revision. It has no effect with a filter.
+   *
+   * @generated from field: bool brief = 4;
+   */
+  brief: boolean;
 };
 
 /**
@@ -559,7 +749,92 @@ export type GetSchemaRequest = Message<"jev_graph.v1.GetSchemaRequest"> & {
  * Use `create(GetSchemaRequestSchema)` to create a new message.
  */
 export const GetSchemaRequestSchema: GenMessage<GetSchemaRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 14);
+  messageDesc(file_jev_graph_v1_graph, 17);
+
+/**
+ * A property of one label's nodes, or of one type's edges.
+ *
+ * @generated from message jev_graph.v1.PropertySchema
+ */
+export type PropertySchema = Message<"jev_graph.v1.PropertySchema"> & {
+  /**
+   * @generated from field: string key = 1;
+   */
+  key: string;
+
+  /**
+   * @generated from field: jev_graph.v1.PropertyType type = 2;
+   */
+  type: PropertyType;
+
+  /**
+   * Some of the numbers or dates are saved as text.
+   *
+   * @generated from field: bool in_text = 3;
+   */
+  inText: boolean;
+
+  /**
+   * Day and month cannot be told apart, so a comparison fails until `store.date_order` is set.
+   *
+   * @generated from field: bool ambiguous_dates = 4;
+   */
+  ambiguousDates: boolean;
+
+  /**
+   * Some of the values are lists, and `type` is that of their items.
+   *
+   * @generated from field: bool lists = 5;
+   */
+  lists: boolean;
+
+  /**
+   * The share of the nodes or edges that have a value, from 0 to 1.
+   *
+   * @generated from field: double present = 6;
+   */
+  present: number;
+
+  /**
+   * How many different values were seen.
+   *
+   * @generated from field: uint64 distinct_values = 7;
+   */
+  distinctValues: bigint;
+
+  /**
+   * The range of the numbers or dates seen, as stored.
+   *
+   * @generated from field: jev_graph.v1.Value least = 8;
+   */
+  least?: Value | undefined;
+
+  /**
+   * @generated from field: jev_graph.v1.Value greatest = 9;
+   */
+  greatest?: Value | undefined;
+
+  /**
+   * Up to 5 of the commonest values. Text is cut to 80 characters.
+   *
+   * @generated from field: repeated jev_graph.v1.Value examples = 10;
+   */
+  examples: Value[];
+
+  /**
+   * What the property means, in words, if the graph says.
+   *
+   * @generated from field: string gloss = 11;
+   */
+  gloss: string;
+};
+
+/**
+ * Describes the message jev_graph.v1.PropertySchema.
+ * Use `create(PropertySchemaSchema)` to create a new message.
+ */
+export const PropertySchemaSchema: GenMessage<PropertySchema> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_graph, 18);
 
 /**
  * A label in use.
@@ -576,6 +851,27 @@ export type LabelSchema = Message<"jev_graph.v1.LabelSchema"> & {
    * @generated from field: uint64 node_count = 2;
    */
   nodeCount: bigint;
+
+  /**
+   * In order of key, at most 1,000.
+   *
+   * @generated from field: repeated jev_graph.v1.PropertySchema properties = 3;
+   */
+  properties: PropertySchema[];
+
+  /**
+   * The properties are judged on part of the nodes.
+   *
+   * @generated from field: bool sampled = 4;
+   */
+  sampled: boolean;
+
+  /**
+   * What the label means, in words, if the graph says.
+   *
+   * @generated from field: string gloss = 5;
+   */
+  gloss: string;
 };
 
 /**
@@ -583,7 +879,31 @@ export type LabelSchema = Message<"jev_graph.v1.LabelSchema"> & {
  * Use `create(LabelSchemaSchema)` to create a new message.
  */
 export const LabelSchemaSchema: GenMessage<LabelSchema> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 15);
+  messageDesc(file_jev_graph_v1_graph, 19);
+
+/**
+ * Two labels that a relation type joins. A label is empty for nodes that have none.
+ *
+ * @generated from message jev_graph.v1.Join
+ */
+export type Join = Message<"jev_graph.v1.Join"> & {
+  /**
+   * @generated from field: string src_label = 1;
+   */
+  srcLabel: string;
+
+  /**
+   * @generated from field: string dst_label = 2;
+   */
+  dstLabel: string;
+};
+
+/**
+ * Describes the message jev_graph.v1.Join.
+ * Use `create(JoinSchema)` to create a new message.
+ */
+export const JoinSchema: GenMessage<Join> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_graph, 20);
 
 /**
  * One end of a relation type, as seen in a sample of its edges.
@@ -623,7 +943,7 @@ export type EndSchema = Message<"jev_graph.v1.EndSchema"> & {
  * Use `create(EndSchemaSchema)` to create a new message.
  */
 export const EndSchemaSchema: GenMessage<EndSchema> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 16);
+  messageDesc(file_jev_graph_v1_graph, 21);
 
 /**
  * A relation type in use.
@@ -664,6 +984,42 @@ export type RelationSchema = Message<"jev_graph.v1.RelationSchema"> & {
    * @generated from field: repeated string property_keys = 6;
    */
   propertyKeys: string[];
+
+  /**
+   * In order of key, at most 1,000.
+   *
+   * @generated from field: repeated jev_graph.v1.PropertySchema properties = 7;
+   */
+  properties: PropertySchema[];
+
+  /**
+   * The commonest first, at most 200.
+   *
+   * @generated from field: repeated jev_graph.v1.Join joins = 8;
+   */
+  joins: Join[];
+
+  /**
+   * Some node has several of these edges leaving it. With `many_in` false, that is one to many.
+   *
+   * @generated from field: bool many_out = 9;
+   */
+  manyOut: boolean;
+
+  /**
+   * Some node has several of these edges entering it.
+   *
+   * @generated from field: bool many_in = 10;
+   */
+  manyIn: boolean;
+
+  /**
+   * The four fields above are judged on part of the edges. Under a filter, `edge_count` is then
+   * the number in that part.
+   *
+   * @generated from field: bool sampled = 11;
+   */
+  sampled: boolean;
 };
 
 /**
@@ -671,7 +1027,7 @@ export type RelationSchema = Message<"jev_graph.v1.RelationSchema"> & {
  * Use `create(RelationSchemaSchema)` to create a new message.
  */
 export const RelationSchemaSchema: GenMessage<RelationSchema> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 17);
+  messageDesc(file_jev_graph_v1_graph, 22);
 
 /**
  * Labels and relation types, each in sorted order.
@@ -698,6 +1054,13 @@ export type GetSchemaResponse = Message<"jev_graph.v1.GetSchemaResponse"> & {
    * @generated from field: string revision = 4;
    */
   revision: string;
+
+  /**
+   * The nodes that have no label, if any have properties. In the first page.
+   *
+   * @generated from field: jev_graph.v1.LabelSchema unlabelled = 5;
+   */
+  unlabelled?: LabelSchema | undefined;
 };
 
 /**
@@ -705,7 +1068,7 @@ export type GetSchemaResponse = Message<"jev_graph.v1.GetSchemaResponse"> & {
  * Use `create(GetSchemaResponseSchema)` to create a new message.
  */
 export const GetSchemaResponseSchema: GenMessage<GetSchemaResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 18);
+  messageDesc(file_jev_graph_v1_graph, 23);
 
 /**
  * Asks for the list of graphs.
@@ -724,7 +1087,7 @@ export type ListGraphsRequest = Message<"jev_graph.v1.ListGraphsRequest"> & {
  * Use `create(ListGraphsRequestSchema)` to create a new message.
  */
 export const ListGraphsRequestSchema: GenMessage<ListGraphsRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 19);
+  messageDesc(file_jev_graph_v1_graph, 24);
 
 /**
  * A graph that the service holds.
@@ -755,7 +1118,7 @@ export type GraphInfo = Message<"jev_graph.v1.GraphInfo"> & {
  * Use `create(GraphInfoSchema)` to create a new message.
  */
 export const GraphInfoSchema: GenMessage<GraphInfo> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 20);
+  messageDesc(file_jev_graph_v1_graph, 25);
 
 /**
  * Graphs, ordered by name.
@@ -779,7 +1142,49 @@ export type ListGraphsResponse = Message<"jev_graph.v1.ListGraphsResponse"> & {
  * Use `create(ListGraphsResponseSchema)` to create a new message.
  */
 export const ListGraphsResponseSchema: GenMessage<ListGraphsResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 21);
+  messageDesc(file_jev_graph_v1_graph, 26);
+
+/**
+ * What a property's values are compared as: the type of at least nine in ten of them.
+ *
+ * @generated from enum jev_graph.v1.PropertyType
+ */
+export enum PropertyType {
+  /**
+   * There is no such type.
+   *
+   * @generated from enum value: PROPERTY_TYPE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * @generated from enum value: PROPERTY_TYPE_TEXT = 1;
+   */
+  TEXT = 1,
+
+  /**
+   * @generated from enum value: PROPERTY_TYPE_NUMBER = 2;
+   */
+  NUMBER = 2,
+
+  /**
+   * With or without a time of day. A year alone is a number.
+   *
+   * @generated from enum value: PROPERTY_TYPE_DATE = 3;
+   */
+  DATE = 3,
+
+  /**
+   * @generated from enum value: PROPERTY_TYPE_BOOLEAN = 4;
+   */
+  BOOLEAN = 4,
+}
+
+/**
+ * Describes the enum jev_graph.v1.PropertyType.
+ */
+export const PropertyTypeSchema: GenEnum<PropertyType> = /*@__PURE__*/
+  enumDesc(file_jev_graph_v1_graph, 0);
 
 /**
  * Reads graphs, whatever stores them.
@@ -835,7 +1240,21 @@ export const GraphService: GenService<{
     output: typeof GetNeighborsResponseSchema;
   },
   /**
-   * Describes a graph's labels and relation types.
+   * Runs a query, and gives its table. One that names a label, relation type or property that the
+   * graph lacks is INVALID_ARGUMENT, with the nearest names, as is one that would take too much work.
+   * A later page is FAILED_PRECONDITION if the table has changed since the first.
+   * buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+   *
+   * @generated from rpc jev_graph.v1.GraphService.Evaluate
+   */
+  evaluate: {
+    methodKind: "unary";
+    input: typeof EvaluateRequestSchema;
+    output: typeof EvaluateResponseSchema;
+  },
+  /**
+   * Describes a graph's labels and relation types, with their properties.
+   * buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
    *
    * @generated from rpc jev_graph.v1.GraphService.GetSchema
    */
