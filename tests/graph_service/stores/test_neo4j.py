@@ -11,7 +11,7 @@ from graph_service.stores.neo4j.loading import load_neo4j
 from graph_service.stores.registry import open_store
 from jev_graph_app import explore
 from tests.support.graphs import DEMO_QUESTION, texts
-from tests.support.processes import COMMAND, ROOT, eventually, run
+from tests.support.processes import COMMAND, ROOT, eventually, invoke, run
 
 pytestmark = pytest.mark.slow
 MAKERS = ROOT / "clients/app/jev_graph_app/samples/makers.json"
@@ -48,23 +48,23 @@ def test_an_existing_database_is_explored_as_it_is_and_left_unchanged(neo4j):
     assert "no full-text index" in result.warnings[0]
     assert (neo4j.run(EVERYTHING), neo4j.run("SHOW INDEXES YIELD name")) == before
 
-    assert run("index", "--graph", neo4j.url, env=neo4j.env).returncode == 0
+    assert invoke("index", "--graph", neo4j.url, env=neo4j.env).returncode == 0
     result = explore('when was Ms. Marsh born? AND (x" ~', config=config)
     assert (texts(result), result.warnings) == (["1901-02-03"], [])
 
 
 def test_load_twice_changes_nothing_and_a_bad_file_writes_nothing(neo4j, tmp_path):
-    first = json.loads(run("load", MAKERS, "--graph", neo4j.url, "--json", env=neo4j.env).stdout)
+    first = json.loads(invoke("load", MAKERS, "--graph", neo4j.url, "--json", env=neo4j.env).stdout)
     before = neo4j.run(EVERYTHING)
-    second = json.loads(run("load", MAKERS, "--graph", neo4j.url, "--json", env=neo4j.env).stdout)
+    second = json.loads(invoke("load", MAKERS, "--graph", neo4j.url, "--json", env=neo4j.env).stdout)
     assert (first["edges_added"], second["edges_added"], second["nodes_added"]) == (first["edges_read"], 0, 0)
     (tmp_path / "bad.txt").write_text("a|r|b\noops")
     (tmp_path / "clash.jsonl").write_text('{"id": "edge:FOUNDED:ada:boreal", "type": "t", "src": "a", "dst": "b"}')
     for name, said in (("bad.txt", "line 2"), ("clash.jsonl", "given to two edges")):
-        assert said in run("load", tmp_path / name, "--graph", neo4j.url, env=neo4j.env).stderr
+        assert said in invoke("load", tmp_path / name, "--graph", neo4j.url, env=neo4j.env).stderr
     assert neo4j.run(EVERYTHING) == before
     assert texts(explore(DEMO_QUESTION, config={"store": neo4j.settings})) == ["Aldmoor Polytechnic"]
-    assert run("schema", "--graph", neo4j.url, "--diff", MAKERS, env=neo4j.env).returncode == 0
+    assert invoke("schema", "--graph", neo4j.url, "--diff", MAKERS, env=neo4j.env).returncode == 0
 
 
 def test_a_rerun_finishes_a_killed_load(neo4j, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from graph_service.stores.sqlite.store import SqliteStore
 from jev_graph import FailedPreconditionError
 from jev_graph.v1.write_pb2 import WriteRequest
 from jev_graph.v1.write_pb2_grpc import GraphWriteServiceStub
-from tests.support.processes import COMMAND, eventually, run, serve
+from tests.support.processes import COMMAND, eventually, invoke, serve
 
 
 class TestSqlite(StoreConformance, WriteConformance, ScopeConformance):
@@ -56,9 +56,9 @@ def test_load_reports_merges_and_a_second_load_changes_nothing(tmp_path):
     (tmp_path / "in/edges.csv").write_text("from,to,type,sum\n007,NULL,paid,1\n007,NULL,paid,1\n007,NULL,paid,2\n")
     (tmp_path / "in/notes.md").write_text("not a graph")
     target = tmp_path / "g.db"
-    first = json.loads(run("load", tmp_path / "in", "--graph", target, "--json").stdout)
+    first = json.loads(invoke("load", tmp_path / "in", "--graph", target, "--json").stdout)
     dump = query(target, "SELECT * FROM meta"), query(target, "SELECT * FROM edges")
-    second = json.loads(run("load", tmp_path / "in", "--graph", target, "--json").stdout)
+    second = json.loads(invoke("load", tmp_path / "in", "--graph", target, "--json").stdout)
     figures = "nodes_read", "nodes_added", "edges_read", "edges_added", "edges_merged", "bare_nodes", "passed_over"
     assert [first[name] for name in figures] == [2, 1, 3, 2, 1, 1, ["notes.md"]]
     assert [second[name] for name in figures] == [2, 0, 3, 0, 3, 0, ["notes.md"]]
@@ -70,12 +70,12 @@ def test_a_bad_row_leaves_the_target_as_it_was(tmp_path):
     good, bad, target = tmp_path / "good.txt", tmp_path / "bad.txt", tmp_path / "g.db"
     good.write_text("a|r|b\n")
     bad.write_text("c|r|d\n" * 6_000 + "oops\n")
-    assert run("load", good, bad, "--graph", target).returncode == 1
+    assert invoke("load", good, bad, "--graph", target).returncode == 1
     assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.txt", "good.txt"]
-    run("load", good, "--graph", target)
-    assert "bad.txt, line 6001" in run("load", bad, "--graph", target).stderr
+    invoke("load", good, "--graph", target)
+    assert "bad.txt, line 6001" in invoke("load", bad, "--graph", target).stderr
     assert query(target, "SELECT id FROM nodes") == [("a",), ("b",)]
-    assert (run("load", bad, "--graph", good).returncode, good.read_text()) == (1, "a|r|b\n")
+    assert (invoke("load", bad, "--graph", good).returncode, good.read_text()) == (1, "a|r|b\n")
 
 
 def test_a_newer_store_and_a_foreign_database_are_refused(tmp_path):
@@ -83,8 +83,8 @@ def test_a_newer_store_and_a_foreign_database_are_refused(tmp_path):
     query(tmp_path / "new.db", "PRAGMA user_version = 3")
     query(tmp_path / "other.db", "CREATE TABLE mine (x)")
     (tmp_path / "g.txt").write_text("a|r|b")
-    assert "store format 3" in run("schema", "--graph", tmp_path / "new.db").stderr
-    assert "not a jev-graph store" in run("load", tmp_path / "g.txt", "--graph", tmp_path / "other.db").stderr
+    assert "store format 3" in invoke("schema", "--graph", tmp_path / "new.db").stderr
+    assert "not a jev-graph store" in invoke("load", tmp_path / "g.txt", "--graph", tmp_path / "other.db").stderr
 
 
 def test_an_old_sqlite_is_refused_before_anything_is_read(tmp_path, monkeypatch):
@@ -119,7 +119,7 @@ def test_a_killed_load_leaves_a_store_that_opens_whole(tmp_path, large):
     with subprocess.Popen([*COMMAND, "load", large, "--graph", target, "--quiet"]) as process:
         eventually(lambda: log.exists() and log.stat().st_size)
         process.kill()
-    assert run("explore", "Annie", "--graph", target, "--probe", "0.1").returncode == 0
+    assert invoke("explore", "Annie", "--graph", target, "--probe", "0.1").returncode == 0
     assert query(target, "SELECT count(*) FROM edges") in (before, [(before[0][0] + 40_000,)])
     assert query(target, "PRAGMA integrity_check") == [("ok",)]
 
