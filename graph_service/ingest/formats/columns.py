@@ -19,6 +19,7 @@ NO_HEADER = (
 _ENDS = [
     *(pair.split() for pair in ("source target", "src dst", "from to", "subject object", "head tail", "start end")),
     *(pair.split() for pair in ("source destination", "src dest", "origin destination", "node1 node2", "s o")),
+    ["entity1", "entity2"],
 ]
 _END_SUFFIXES = ("", "id", "node", "nodeid", "entity")
 TYPE_NAMES = "relation relationship predicate rel relationtype relationshiptype reltype edgetype type label p".split()

@@ -198,7 +198,7 @@ def test_which_reading_is_chosen(tmp_path, files, settings, as_tables):
     [
         {"t.csv": "Ada,sails,Tern\nBo,sails,7"},
         {"t.xlsx": {"S": [["Ada", "sails", "Tern"], ["Bo", "sails", 7]]}},
-        {"t.xlsx": {"S": [["subject", "predicate", "object"], ["Ada", "sails", "Tern"], ["Bo", "sails", 7]]}},
+        {"t.xlsx": {"S": [["Entity 1", "Relationship", "Entity 2"], ["Ada", "sails", "Tern"], ["Bo", "sails", 7]]}},
     ],
 )
 def test_triples_in_a_csv_file_or_a_workbook(tmp_path, files):
