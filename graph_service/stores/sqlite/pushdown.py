@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -17,10 +17,11 @@ from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from graph_service.query import tree
 from graph_service.query.planning import Follow
 from graph_service.stores.naming import Naming
-from graph_service.stores.relational.compiler import compile_query
+from graph_service.stores.relational.compiler import Statement, compile_query
 from graph_service.stores.relational.dialects import Sql, Sqlite, Term, add_functions, raw
 from graph_service.stores.relational.layout import Bound, DeclinedError, Joined
 from graph_service.stores.relational.terms import term
+from graph_service.stores.sqlite.blanks import MARK, Blanks
 from graph_service.stores.sqlite.layout import id_list, parse_node
 from jev_graph import Value
 
@@ -43,17 +44,32 @@ class _InOrder(SQLiteCompiler):
         if join.isouter:
             return super().visit_join(join, *arguments, **named)  # type: ignore[no-untyped-call,no-any-return]
         named["asfrom"] = True
-        return " CROSS JOIN ".join(side._compiler_dispatch(self, **named) for side in (join.left, join.right))
+        # With no brackets, which would make the right side a sub-query.
+        right = join.right.element if isinstance(join.right, sa.FromGrouping) else join.right
+        return " CROSS JOIN ".join(side._compiler_dispatch(self, **named) for side in (join.left, right))
 
 
-@lru_cache(maxsize=64)
-def prepare(query: tree.Query, most: int, has_labelled: bool) -> Run | None:
+@lru_cache(maxsize=128)
+def _compiled(shape: tree.Query, most: int, has_labelled: bool) -> tuple[Statement, str, dict[str, Any]] | None:
+    read = {part.variable for part in tree.walk(shape) if isinstance(part, tree.Property | tree.Name)}
     try:
-        statement = compile_query(query, _Tables(has_labelled), most)
+        statement = compile_query(shape, _Tables(has_labelled, read), most)
     except DeclinedError:
         return None
     compiled = _InOrder(sqlite.dialect(paramstyle="named"), statement.sql)
-    text, parameters = str(compiled), compiled.params
+    return statement, str(compiled), dict(compiled.params)
+
+
+def prepare(query: tree.Query, most: int, has_labelled: bool) -> Run | None:
+    blanks = Blanks()
+    try:
+        compiled = _compiled(tree.rewritten(query, blanks.blank), most, has_labelled)
+    except DeclinedError:
+        return None
+    if compiled is None:
+        return None
+    statement, text, marked = compiled
+    parameters = {name: blanks.values.get(value, value) for name, value in marked.items()}
 
     def run(db: sqlite3.Connection, naming: Naming) -> list[list[Value]] | None:
         if "jev_" in text:
@@ -74,7 +90,7 @@ def prepare(query: tree.Query, most: int, has_labelled: bool) -> Run | None:
 def _one_of(column: Sql, texts: Sequence[str]) -> Sql:
     if len(texts) == 1:
         return column == _DIALECT.constant(texts[0])
-    listed = func.json_each(_DIALECT.constant(id_list(texts))).table_valued("value")
+    listed = func.json_each(_DIALECT.constant(texts[0] if MARK in texts else id_list(texts))).table_valued("value")
     return column.in_(sa.select(listed.c.value))
 
 
@@ -126,11 +142,10 @@ class _Json(ABC):
 
 @dataclass(frozen=True)
 class _Node(_Json):
-    """Its row is looked up only where a property is read: by `key` if that is known, and else by `id`."""
+    """Unless the statement has joined its `body`, that is looked up wherever it is read."""
 
     id: Sql
     has_labelled: bool
-    key: Sql | None = None
     body: Sql | None = None
     root = "$[3]"
 
@@ -138,8 +153,8 @@ class _Node(_Json):
         if self.body is not None:
             return read(self.body)
         row = _NODES.alias()
-        found = row.c.id == self.id if self.key is None else row.c.key == self.key
-        return sa.select(read(row.c.body)).select_from(row).where(found).correlate_except(row).scalar_subquery()
+        body = sa.select(read(row.c.body)).select_from(row).where(row.c.id == self.id)
+        return body.correlate_except(row).scalar_subquery()
 
     def identity(self) -> Term:
         return Term((self.id,), "node", str)
@@ -186,17 +201,23 @@ class _Edge(_Json):
 
 @dataclass(frozen=True)
 class _Tables:
+    """`read` are the variables whose properties or names are used."""
+
     has_labelled: bool
+    read: Collection[str]
     dialect = _DIALECT
 
     def start(self, variable: tree.Variable) -> Joined:
-        if self.has_labelled and len(variable.labels) == 1 and not variable.ids:
-            row = _LABELLED.alias()
-            node = _Node(row.c.id, self.has_labelled, key=row.c.key)
-            return Joined(row, [_one_of(row.c.label, variable.labels)], {variable.name: node})
         row = _NODES.alias()
-        node = _Node(row.c.id, self.has_labelled, body=row.c.body)
-        return Joined(row, node.fitting(variable), {variable.name: node})
+        if not self.has_labelled or len(variable.labels) != 1 or variable.ids:
+            node = _Node(row.c.id, self.has_labelled, row.c.body)
+            return Joined(row, node.fitting(variable), {variable.name: node})
+        index = _LABELLED.alias()
+        tests = [_one_of(index.c.label, variable.labels)]
+        if variable.name not in self.read:
+            return Joined(index, tests, {variable.name: _Node(index.c.id, True)})
+        node = _Node(index.c.id, True, row.c.body)
+        return Joined(index.join(row, sa.true()), [*tests, row.c.key == index.c.key], {variable.name: node})
 
     def follow(self, move: Follow, bound: Mapping[str, Bound]) -> Joined:
         row, near = _EDGES.alias(), bound[move.near].identity().sql
@@ -214,8 +235,14 @@ class _Tables:
             return Joined(row, [test], {move.link.edge: _Edge(row)})
         far = ways[0][1] if len(ways) == 1 else sa.case((row.c.src == near, row.c.dst), else_=row.c.src)
         node = _Node(far, self.has_labelled)
+        table: sa.FromClause = row
         tests = [test, *node.fitting(replace(move.brings, ids=()))]
-        return Joined(row, tests, {move.link.edge: _Edge(row), move.far: node})
+        # SQLite would build all of a join on the right of a LEFT JOIN first.
+        if move.far in self.read and not move.link.optional:
+            own = _NODES.alias()
+            node, table = replace(node, body=own.c.body), row.join(own, sa.true())
+            tests.append(own.c.id == far)
+        return Joined(table, tests, {move.link.edge: _Edge(row), move.far: node})
 
     def join(self, left: sa.FromClause, right: sa.FromClause, on: Sql, optional: bool) -> sa.FromClause:
         return left.join(right, on, isouter=optional)

@@ -71,9 +71,12 @@ class Target:
         )
 
     def session(self, **changes: Any) -> "Session":
+        from graph_service.ingest.notices import listening
         from jev_graph_app._session import Session
+        from jev_graph_app.cli.output import note
 
-        return Session(self.graph, config=self.config().model_copy(update=changes))
+        with listening(note):
+            return Session(self.graph, config=self.config().model_copy(update=changes))
 
 
 def given(**flags: Any) -> dict[str, Any]:

@@ -78,6 +78,7 @@ def schema(
     """Describe a graph's labels, relation types and properties, or how tables are read as a graph."""
     import asyncio
 
+    from graph_service.ingest.notices import listening
     from graph_service.query.census import Census, differences, take_census
     from graph_service.stores import MappedStore
     from graph_service.stores.registry import open_store
@@ -91,7 +92,8 @@ def schema(
     config = load_config(context.obj)
 
     async def read(name: str) -> tuple[Census | None, dict[str, Any] | None]:
-        store = open_store(store_settings(config, name).model_copy(update={"writable": False}))
+        with listening(output.note):
+            store = open_store(store_settings(config, name).model_copy(update={"writable": False}))
         try:
             mapping = await store.describe_mapping() if isinstance(store, MappedStore) else None
             if mapping and diff is None and format != Format.json:

@@ -121,6 +121,9 @@ class Linker:
     def _may_refer(self, own: Sampled, target: Sampled) -> bool:
         if own is target or cannot_hold(target, own):
             return False
+        if target.table.is_view and not own.table.is_view:
+            # A view is made of tables, so its values are in theirs whatever they mean.
+            return False
         if own.table.label == target.table.label:
             # A second id or name of the same row is no reference.
             return target.is_main and not own.is_main and own.values.distinct != target.values.distinct
