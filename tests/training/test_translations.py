@@ -65,6 +65,7 @@ def rows_of(database, sql):
         "SELECT name FROM players WHERE team_id = (SELECT id FROM teams WHERE name = 'Foxes')",
         "SELECT name, max(age) FROM players",
         "SELECT name, min(age), team_id FROM players GROUP BY team_id",
+        "SELECT name, max(id) FROM players GROUP BY age",
         "SELECT town, count(*) AS n FROM players GROUP BY 1 ORDER BY n DESC LIMIT 1",
         "SELECT town FROM teams EXCEPT SELECT town FROM players",
         "SELECT * FROM players WHERE age IS NULL",

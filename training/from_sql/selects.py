@@ -10,7 +10,7 @@ from graph_service.stores.sql.mapping import GraphMapping
 from jev_graph.v1.query_pb2 import Query
 from training.from_sql.joins import Joins
 from training.from_sql.scope import Field, Json, Scope, UntranslatableError
-from training.from_sql.terms import Terms, all_of
+from training.from_sql.terms import Terms, all_of, in_one_group
 
 _COMBINATIONS: dict[type[exp.Expr], str] = {exp.Union: "union", exp.Intersect: "intersection", exp.Except: "difference"}
 
@@ -124,7 +124,7 @@ class _Select:
         """That a row has the least or the greatest value of its group."""
         peers = _Select(self._select, self._scope)
         tests = [peers._terms.condition(test) for test in peers._joins.tests]
-        tests += [{"equal": {"left": peers._terms.value(key), "right": self._terms.value(key)}} for key in self._groups]
+        tests += [in_one_group(peers._terms.value(key), self._terms.value(key)) for key in self._groups]
         best = {
             "match": peers._joins.match,
             "where": all_of(tests),

@@ -27,6 +27,12 @@ def all_of(tests: Sequence[Json]) -> Json:
     return tests[0] if len(tests) == 1 else {"all_of": {"conditions": list(tests)}}
 
 
+def in_one_group(one: Json, other: Json) -> Json:
+    """Missing values are not equal, but they are grouped together."""
+    both_missing = all_of([{"missing": one}, {"missing": other}])
+    return {"any_of": {"conditions": [{"equal": {"left": one, "right": other}}, both_missing]}}
+
+
 def _negated(test: Json) -> Json:
     return {"none_of": {"conditions": [test]}}
 
