@@ -65,10 +65,11 @@ def check_source(source: str) -> str:
 
 def shown_source(source: str) -> str:
     """Without a URL's password, or its query, which may hold a key."""
-    if "://" not in source:
+    # As a path, a URL has lost one of its slashes.
+    if not re.match(r"[\w+]{2,}:/", source):
         return source
     # After a first colon comes a password up to the last @, or a port, or else a password whose @ was forgotten.
-    masked = re.sub(r"(?s)(://[^:/\[]*):(?:.*(?=@)|(?!\d+(?:[/?]|$)).*)", r"\1:***", source, count=1)
+    masked = re.sub(r"(?s)(://?[^:/\[]*):(?:.*(?=@)|(?!\d+(?:[/?]|$)).*)", r"\1:***", source, count=1)
     return re.sub(r"(?s)\?.*", "?***", masked)
 
 

@@ -10,7 +10,7 @@ from graph_service.api.filters import read_filter
 from graph_service.api.paging import Pager
 from graph_service.catalog import Graph
 from graph_service.query.checking.sizes import check_size
-from graph_service.query.engine import Cell, Evaluation, Table
+from graph_service.query.engine import QUICK_ROWS, Cell, Evaluation, Table
 from graph_service.query.proofs import Proof
 from graph_service.query.reference.source import Work, too_much
 from graph_service.settings import GraphServerSettings
@@ -26,8 +26,6 @@ _MOST_ROW_BYTES = 2 << 20
 _MOST_TABLE_BYTES = 64 << 20
 # A table with pages to come is kept this long, so that they need not each run its query again.
 _KEPT_SECONDS = 60
-# Longer tables are converted in a thread.
-_QUICK_ROWS = 200
 
 
 class Evaluator:
@@ -74,7 +72,7 @@ class Evaluator:
                 raise
             raise too_much("takes too long", "max_query_seconds", settings.max_query_seconds) from None
         response = pb.EvaluateResponse(warnings=table.warnings, revision=revision)
-        if len(table.rows) <= _QUICK_ROWS:
+        if len(table.rows) <= QUICK_ROWS:
             _write_table(table, response.table)
         else:
             await asyncio.to_thread(_write_table, table, response.table)

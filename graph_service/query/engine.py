@@ -1,7 +1,9 @@
 """From a Query message to its table: checks it, adds the caller's filter, and has it run."""
 
+import asyncio
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from typing import Any, TypeAlias
 
@@ -29,6 +31,8 @@ Cell: TypeAlias = "Node | Value"
 
 # Rows read past a limit at the first try, in case they tie with the last.
 _SPARE_ROWS = 32
+# Longer tables are sorted and converted in a thread.
+QUICK_ROWS = 200
 
 
 @dataclass
@@ -68,7 +72,8 @@ class Evaluation:
         found = await self._limited(query, checked.limit, max_rows)
         complete, found = len(found) <= max_rows, found[:max_rows]
         cells = await self._cells(query, checked, found)
-        places = _final_order(query, found, cells)
+        order = partial(_final_order, query, found, cells)
+        places = order() if len(found) <= QUICK_ROWS else await asyncio.to_thread(order)
         shown = [await prover.prove(query, found[place]) for place in places[:proofs]]
         return Table(checked.headings, [cells[place] for place in places], complete, shown, checked.warnings)
 

@@ -43,7 +43,7 @@ def _origins(query: Query, column: int) -> Iterator[tuple[tree.Match, tree.Typed
 
 
 def _origins_of(value: Expression | None, match: tree.Match) -> Iterator[tuple[tree.Match, tree.Typed]]:
-    if isinstance(value, tree.Typed) and value.in_text:
+    if isinstance(value, tree.Typed) and value.spelt:
         yield match, value
     elif isinstance(value, tree.Aggregate) and value.function in ("least", "greatest"):
         yield from _origins_of(value.operand, match)

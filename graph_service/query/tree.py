@@ -53,12 +53,16 @@ class Property(Part):
 
 @dataclass(frozen=True)
 class Typed(Part):
-    """A property's value if it is of `kind`, and else missing. With `in_text`, text that spells one is read too."""
+    """A property's value if it is of `kind`, and else missing. With `in_text`, text that spells one is read too.
+
+    `spelt` if such text was seen, and is not only allowed for in the values that a sample left out.
+    """
 
     property: Property
     kind: Kind
     in_text: bool = False
     dates: DateForms = "iso"
+    spelt: bool = False
 
 
 @dataclass(frozen=True)

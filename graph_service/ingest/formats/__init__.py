@@ -7,7 +7,7 @@ from graph_service.ingest.formats import delimited, graphml, native, node_link, 
 from graph_service.ingest.formats.json_text import Document
 from graph_service.ingest.formats.source import Source, naming_errors, suffix_of
 from graph_service.ingest.tabular.grids import WORKBOOKS
-from graph_service.settings import StoreSettings
+from graph_service.settings import StoreSettings, shown_source
 from graph_service.stores.records import Glosses, Record, check
 from jev_graph import InvalidArgumentError, NotFoundError
 
@@ -56,12 +56,12 @@ def is_part_of_graph(file: Path) -> bool:
 def graph_files(path: Path) -> list[Path]:
     """The file itself, or a folder's graph files in name order."""
     if not path.exists():
-        raise NotFoundError("NO_SUCH_FILE", f"there is no graph file or folder {path}")
+        raise NotFoundError("NO_SUCH_FILE", f"there is no graph file or folder {shown_source(str(path))}")
     formats = ", ".join(sorted(_READERS))
     if not path.is_dir():
         if not is_graph_file(path):
             raise InvalidArgumentError(
-                "UNKNOWN_FORMAT", f"{path} is not a store, and its name ends in none of {formats}"
+                "UNKNOWN_FORMAT", f"{path} is not a store or a database, and its name ends in none of {formats}"
             )
         return [path]
     entries = sorted(path.iterdir())

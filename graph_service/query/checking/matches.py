@@ -116,10 +116,8 @@ class MatchChecker:
             return any((not one.stated or a in one.owners) and (not other.stated or b in other.owners) for a, b in ends)
 
         if not joins(start, end) and joins(end, start):
-            way = f"from {quote(step.end)} to {quote(step.start)}"
-            self.warnings[
-                f"no such {quote(step.types[0])} edge was seen, but some that this step would follow {way}"
-            ] = None
+            way = f"from {quote(step.start)} to {quote(step.end)}"
+            self.warnings[f"the step {way} is the wrong way round for {quote(step.types[0])}: turn it"] = None
 
 
 def _optional_variables(match: pb.Match, outer: Sight) -> set[str]:

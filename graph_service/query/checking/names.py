@@ -75,4 +75,5 @@ def find_property(name: str, key: str, sight: Mapping[str, Declared], profile: P
             raise UnseenPropertyError(message, declared, key)
         raise InvalidArgumentError("UNKNOWN_PROPERTY", message)
     whole = found[0] if len(found) == 1 else PropertyProfile.merged(found)
-    return Operand(tree.Property(declared.variable, key, whole.nested), whole.commonest_kind, words, whole)
+    stored = tree.Property(declared.variable, key, whole.nested)
+    return Operand(stored, whole.commonest_kind, words, whole, any(each.sampled for each in holders))

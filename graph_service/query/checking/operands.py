@@ -37,6 +37,7 @@ class Operand:
     sort: Sort
     words: str
     profile: PropertyProfile | None = None
+    sampled: bool = False
 
     def holds(self, sort: Sort) -> bool:
         if self.profile is None or sort in ("node", "edge"):
@@ -69,7 +70,8 @@ class Reader:
         if sort in ("number", "date") and profile.holders and (share := profile.share(sort)) < 1:
             misfits = f"about {max(1 - share, 0.001):.1%} of the values of {operand.words} are not {_PLURALS[sort]}"
             self.warnings[f"{misfits}, and count as missing"] = None
-        return tree.Typed(operand.expression, sort, profile.in_text(sort), forms)
+        spelt = profile.in_text(sort)
+        return tree.Typed(operand.expression, sort, spelt or (sort == "number" and operand.sampled), forms, spelt)
 
     def single(self, operand: Operand, sort: Sort | None = None) -> Expression:
         """For where one value is needed, and a list's items will not do."""
@@ -109,9 +111,19 @@ class Reader:
         value = self.read(operand, sort)
         if ignore_case and sort == "text":
             return tree.Compare(operator, _lowered(value), _lowered(first))
+        if operator == "=" and sort == "text":
+            self._warn_if_recased(operand, str(first.value))
         if operator == "=" and first != last:
             return tree.AllOf((tree.Compare(">=", value, first), tree.Compare("<=", value, last)))
         return tree.Compare(operator, value, last if operator in ("<=", ">") else first)
+
+    def _warn_if_recased(self, operand: Operand, text: str) -> None:
+        if operand.profile and ("text", text) not in operand.profile.values:
+            folded = text.strip().lower()
+            for _, seen in operand.profile.values:
+                if isinstance(seen, str) and seen.strip().lower() == folded:
+                    self.warnings[f"{operand.words} was seen as {quote(seen)}, which is not {quote(text)}"] = None
+                    return
 
     def among(self, operand: Operand, constants: Sequence[Constant]) -> Condition:
         listed: dict[Expression, list[tree.Scalar]] = {}

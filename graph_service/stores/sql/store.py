@@ -3,19 +3,17 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from cachetools import LRUCache
 
 from graph_service.query.tree import Query
 from graph_service.settings import StoreSettings
 from graph_service.stores import EdgeRead, Outline, Search
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import Naming, name_keys
-from graph_service.stores.relational.compiler import Statement
 from graph_service.stores.sql.database import Database, OutOfRangeError
 from graph_service.stores.sql.mapping import GraphMapping
 from graph_service.stores.sql.name_index import NameIndex
@@ -46,7 +44,8 @@ class SqlStore:
         self._file = file
         self._reads = Reads(mapping, database.dialect, database.backend)
         self._index = NameIndex(database, self._reads, mapping, settings.tables, place)
-        self._statements: LRUCache[tuple[Query, int], Statement | None] = LRUCache(_STATEMENTS)
+        compiling = partial(statement_for, mapping=mapping, dialect=database.dialect, backend=database.backend)
+        self._statement = lru_cache(_STATEMENTS)(compiling)
 
     def _files(self) -> list[tuple[int, int, int]]:
         """A change may be only in the write-ahead log so far."""
@@ -123,13 +122,12 @@ class SqlStore:
         return [nodes[node_id] for node_id in ids if node_id in nodes]
 
     async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
-        if (query, most) not in self._statements:
-            database = self._database
-            self._statements[query, most] = statement_for(query, most, self.mapping, database.dialect, database.backend)
-        if (statement := self._statements[query, most]) is None:
-            return None
+        def run(connection: sa.Connection) -> list[list[Value]] | None:
+            statement = self._statement(query, most)
+            return statement.decode(connection.execute(statement.sql).all()) if statement else None
+
         try:
-            return await self._database.run(lambda db: statement.decode(db.execute(statement.sql).all()))
+            return await self._database.run(run)
         except OutOfRangeError:
             return None
 

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from graph_service.query.engine import Evaluation
+from graph_service.query.profile import sampling
 from graph_service.query.profile.sampling import take_profile
 from graph_service.stores.conformance.queries import Asker
 from graph_service.stores.filtering import Filter, NodeFilter, Scope
@@ -170,6 +171,19 @@ async def test_a_step_the_wrong_way_round_is_warned_of(graph):
     ask = await graph(*things(1), Node("m", ("Maker",)), Edge("", "makes", "m", "t00"))
     table = await ask.table(match(thing.to("makes", node("Maker"))).returns(count()))
     assert (table.rows, len(table.warnings)) == ([[0]], 1)
+
+
+async def test_text_in_another_case_is_warned_of(graph):
+    table = await (await graph(*things("dog"))).table(match(thing).where(value == "Dog").returns(count()))
+    assert (table.rows, list(table.warnings)) == ([[0]], ["thing.v was seen as 'dog', which is not 'Dog'"])
+
+
+async def test_a_number_in_text_that_the_sample_missed_is_counted(graph, monkeypatch):
+    monkeypatch.setattr(sampling, "_NODES", 10)
+    monkeypatch.setattr(sampling, "_PAGE", 10)
+    ask = await graph(*things(*[1] * 900), Node("z", ("Thing",), properties={"v": "1,000"}))
+    assert not ask._evaluation.profile.labels["Thing"].properties["v"].in_text("number")
+    assert await ask.rows(match(thing).returns(value.sum())) == [[1_900]]
 
 
 async def test_a_scope_binds_sub_queries_repeated_steps_and_proofs(graph):

@@ -88,7 +88,7 @@ class SqliteBackend(Sqlite, Backend):
             cases += [(held == raw("'text'"), column), (held == raw("'blob'"), self.shown_blob(column))]
         if read.in_text:
             cases.append((held == raw("'text'"), self.read_text(column, read.kind, read.dates)))
-        plain = read.kind in ("number", "text") and not read.in_text and declared in NUMERIC | {"text"}
+        plain = declared in NUMERIC if read.kind == "number" else read.kind == "text" and declared == "text"
         return term(sa.case(*cases) if cases else raw("NULL"), read.kind, column if plain else None)
 
     def keeps_whole(self, declared: ColumnType) -> bool:
@@ -108,6 +108,12 @@ class SqliteBackend(Sqlite, Backend):
     def narrowing(self, sign: Operator, value: Term, constants: Sequence[Scalar]) -> Sql | None:
         if value.indexed is None or sign not in ORDERINGS:
             return None
-        if sign == "=":
-            return value.indexed.in_(untyped(constants))
-        return ORDERINGS[sign](value.indexed, self.constant(constants[0])) if value.space == "number" else None
+        if value.space != "number":
+            return value.indexed.in_(untyped(constants)) if sign == "=" else None
+        test = (
+            value.indexed.in_(untyped(constants))
+            if sign == "="
+            else ORDERINGS[sign](value.indexed, self.constant(constants[0]))
+        )
+        # Any text may spell a number, and all text sorts after the numbers.
+        return sa.or_(test, value.indexed >= raw("''"))

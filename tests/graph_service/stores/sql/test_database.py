@@ -144,6 +144,7 @@ async def test_any_installed_dialect_is_accepted(tmp_path):
         ("postgresql://me:open@sesame@127.0.0.1:{}/db", "INVALID_CONFIG"),
         ("postgresql://me:sesame/127.0.0.1:{}/db", "INVALID_CONFIG"),
         ("postgresql://127.0.0.1:{}/db?password=sesame", "STORE_UNAVAILABLE"),
+        ("postgresql:/me:sesame@127.0.0.1:{}/db", "NO_SUCH_FILE"),
         ("postgress://me:sesame@127.0.0.1:{}/db", "INVALID_CONFIG"),
     ],
 )

@@ -64,7 +64,9 @@ async def test_keys_of_every_shape_become_ids_and_edges(new_database, opened):
 
 async def test_values_of_every_type_are_read_and_compared(new_database, opened):
     sample = new_database()
-    blob, single = {"postgresql": ("bytea", "real"), "mysql": ("mediumblob", "float")}.get(sample.kind, ("blob", "real"))
+    blob, single = {"postgresql": ("bytea", "real"), "mysql": ("mediumblob", "float")}.get(
+        sample.kind, ("blob", "real")
+    )
     columns = f"id integer PRIMARY KEY, cost decimal(8, 2), ratio {single}, due date, seen timestamp NULL, photo {blob}"
     rows = [
         (1, 19.99, 0.1, "2017-08-06", "2017-08-06 13:30:00", b"\x00\xff"),
@@ -111,6 +113,12 @@ async def test_careless_sqlite_keys_and_text(lite, opened):
     assert await ask.rows(match(player).returns(count(player, distinct=True))) == [[3]]
     assert await ask.rows(match(team).where(team["name"] == "Owls").returns(count())) == [[1]]
     assert await ask.rows(match(team).where(team["name"].contains("CA").ignore_case()).returns(team["id"])) == [[3]]
+
+
+async def test_text_in_a_sqlite_column_of_numbers_is_compared_as_a_number(lite, opened):
+    store, sale = opened(lite.fill({"sale": ("total INTEGER", [(5,), ("1,200",), (2_000,)])})), node("sale")
+    ask = await Asker.of(store)
+    assert await ask.rows(match(sale).where(sale["total"] < 1_500).returns(sale["total"])) == [[5], ["1,200"]]
 
 
 async def test_a_link_table_is_edges_only_while_each_row_is_one(lite, opened):
