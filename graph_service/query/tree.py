@@ -86,6 +86,13 @@ class DatePart(Part):
 
 
 @dataclass(frozen=True)
+class Seconds(Part):
+    """From the start of 1970 to a date."""
+
+    operand: "Expression"
+
+
+@dataclass(frozen=True)
 class Aggregate(Part):
     """Leaves out missing values. Of none, a count is 0 and the rest are missing. With no operand, counts matches."""
 
@@ -102,7 +109,7 @@ class ValueOf(Part):
 
 
 Expression: TypeAlias = (
-    Constant | Element | Name | Property | Typed | Lowered | Arithmetic | DatePart | Aggregate | ValueOf
+    Constant | Element | Name | Property | Typed | Lowered | Arithmetic | DatePart | Seconds | Aggregate | ValueOf
 )
 
 

@@ -97,6 +97,12 @@ def read_period(text: str, forms: DateForms) -> tuple[str, str] | None:
     return f"{found['year']}-{first:02}-01{MIDNIGHT}", f"{found['year']}-{last:02}-{days}T23:59:59"
 
 
+def seconds_of(date: str) -> int | None:
+    """As `tree.Seconds`. The calendar has no year 0."""
+    fields = [*map(int, re.split("[-T:]", date))]
+    return calendar.timegm(tuple(fields)) if fields[0] else None
+
+
 def kind_of(value: Value) -> Kind | None:
     """As stored, so never a date."""
     if isinstance(value, bool):

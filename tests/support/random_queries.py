@@ -147,7 +147,8 @@ class Queries:
             sides = {"left": self.number(sight), "right": self.rng.choice(self.property(sight, ["number"]))}
             return {self.rng.choice(["add", "subtract", "multiply", "divide"]): sides}
         if self.chance(0.1) and "property" in (date := self.property(sight, ["date"])[0]):
-            return {self.rng.choice(["year", "month", "day", "hour"]): date}
+            days = {"subtract": {"left": date, "right": self.rng.choice(self.property(sight, ["date"]))}}
+            return self.rng.choice([days, *({part: date} for part in ("year", "month", "day", "hour"))])
         return self.property(sight, ["number"])[0]
 
     def node(self, sight):
@@ -213,7 +214,10 @@ class Queries:
             query, own = self.inner(outer, depth, column)
             if self.chance(0.25):
                 query |= {"order_by": [{"value": self.number(own), "descending": self.chance(0.5)}], "limit": 1}
-            elif self.chance(0.15):
+            elif self.chance(0.25):
+                having = {"at_least": {"left": self.aggregate(own), "right": self.number(outer)}}
+                query |= {"group_by": [self.node(own)], "having": having}
+            elif self.chance(0.2):
                 query = {"union": {"queries": [query, self.inner({}, depth, column)[0]]}}
             return {kind: {"value": column(sight), "query": query}}
         if kind == "value":

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from graph_service.query import tree
 from graph_service.query.profile.properties import PropertyProfile
 from graph_service.query.tree import Condition, Constant, DateForms, Expression, Kind, Operator
-from graph_service.query.values import read_number, read_period
+from graph_service.query.values import read_number, read_period, seconds_of
 from jev_graph import FailedPreconditionError, InvalidArgumentError
 from jev_graph._shared.client import value_text
 from service_runtime.spelling import quote
@@ -16,6 +16,7 @@ Sort: TypeAlias = Kind | Literal["node", "edge"]
 
 # Text is read as numbers or dates on request, though they are not its type, if this much of it is such.
 _MOSTLY = 0.5
+_SECONDS_A_DAY = 86_400
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 _MIRRORED: dict[Operator, Operator] = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _PLURALS = {"number": "numbers", "text": "text", "date": "dates", "boolean": "true or false"}
@@ -116,6 +117,22 @@ class Reader:
         if operator == "=" and first != last:
             return tree.AllOf((tree.Compare(">=", value, first), tree.Compare("<=", value, last)))
         return tree.Compare(operator, value, last if operator in ("<=", ">") else first)
+
+    def days_between(self, later: Operand, earlier: Operand) -> Expression:
+        """A constant day, month or year is its first second here."""
+
+        def seconds(side: Operand, other: Operand) -> Expression:
+            if not isinstance(side.expression, Constant):
+                return tree.Seconds(self.single(side, "date"))
+            if side.sort != "text":
+                raise mismatch(f"only a date can be taken from a date, and {side.words} is none")
+            sort, first, _ = self._convert(side.expression, other, equality=False)
+            if sort != "date" or (since := seconds_of(str(first.value))) is None:
+                raise mismatch(f"{side.words} is no date")
+            return Constant(since, "number")
+
+        difference = tree.Arithmetic("-", seconds(later, earlier), seconds(earlier, later))
+        return tree.Arithmetic("/", difference, Constant(_SECONDS_A_DAY, "number"))
 
     def _warn_if_recased(self, operand: Operand, text: str) -> None:
         if operand.profile and ("text", text) not in operand.profile.values:

@@ -219,8 +219,10 @@ class _Checker:
                 return Operand(Constant(number, "number"), "number", str(number))
             case "add" | "subtract" | "multiply" | "divide":
                 left, right = self._operand(part.left, place), self._operand(part.right, place)
-                sides = (self.reader.single(side, "number") for side in (left, right))
                 words = f"{_bracketed(left)} {_ARITHMETIC[kind]} {_bracketed(right)}"
+                if kind == "subtract" and "date" in (left.sort, right.sort):
+                    return Operand(self.reader.days_between(left, right), "number", words)
+                sides = (self.reader.single(side, "number") for side in (left, right))
                 return Operand(tree.Arithmetic(_ARITHMETIC[kind], *sides), "number", words)
             case "year" | "month" | "day" | "hour":
                 date = self._operand(part, place)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from graph_service.query import tree
 from graph_service.query.tree import Part
-from graph_service.query.values import typed
+from graph_service.query.values import seconds_of, typed
 
 # Each variable's Node or Edge, or None. Under a number, what was worked out for the row beforehand.
 Row: TypeAlias = dict[str | int, Any]
@@ -81,6 +81,8 @@ class Functions:
                 return self._applied(str.lower, operand)
             case tree.DatePart(name, operand):
                 return self._applied(lambda date: int(date[_DATE_PARTS[name]]), operand)
+            case tree.Seconds(operand):
+                return self._applied(seconds_of, operand)
             case tree.Arithmetic(sign, left, right) | tree.Compare(sign, left, right):
                 return self._applied_to_two(_OPERATORS[sign], left, right)
             case tree.OneOf(operand, values):

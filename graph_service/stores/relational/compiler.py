@@ -1,6 +1,5 @@
 """A query's tree as one SQLAlchemy statement."""
 
-import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, count
@@ -12,11 +11,11 @@ from sqlalchemy import func
 from graph_service.query import tree
 from graph_service.query.planning import Follow, Start, plan
 from graph_service.query.tree import Condition, Expression, Part, Query, Select
-from graph_service.stores.relational.dialects import Sql, Term, raw
+from graph_service.stores.relational.dialects import Sql, Term, arithmetic, raw
 from graph_service.stores.relational.layout import Bound, DeclinedError, Layout
 from graph_service.stores.relational.terms import compared, supported, term
 
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_FEW_ROWS = 200
 _SUMMARIES = {"count": "count", "sum": "sum", "mean": "avg"}
 _COMBINED = {"union": sa.union, "intersection": sa.intersect, "difference": sa.except_}
 
@@ -59,8 +58,8 @@ def selecting(base: sa.Select[Any], terms: Sequence[Term]) -> Statement:
     return Statement(base.add_columns(*(sql.label(next(names)) for each in terms for sql in each.columns)), terms)
 
 
-def _from(table: sa.FromClause) -> sa.Select[Any]:
-    return sa.select().select_from(table).correlate(None)
+def _from(table: sa.FromClause, outer: _Sight | None = None) -> sa.Select[Any]:
+    return sa.select().select_from(table).correlate(*outer.tables if outer and outer.tables else [None])
 
 
 def _tables_in(table: sa.FromClause) -> list[sa.FromClause]:
@@ -124,6 +123,8 @@ class _Compiler:
             joined = self._layout.start(move.variable) if isinstance(move, Start) else self._layout.follow(move, bound)
             bound |= joined.bound
             tables += [] if joined.table is None else _tables_in(joined.table)
+            if isinstance(move, Start) and move.join and not self._dialect.joins_on_any_value:
+                tests += self._joining(move.variable, move.join, _Sight(bound, tuple(tables)))
             if isinstance(move, Follow) and move.link.optional:
                 if source is None or joined.table is None or tree.free_variables(move.link) & outer.bound.keys():
                     # Not every database lets a join's condition use the variables of the query around it.
@@ -138,6 +139,15 @@ class _Compiler:
         tests += self._narrowings(match.where, sight)
         base = sa.select().correlate(*outer.tables or [None]).where(*tests, self._test(match.where, sight))
         return base if source is None else base.select_from(source), sight
+
+    def _joining(self, variable: tree.Variable, sides: Sequence[Expression], sight: _Sight) -> list[Sql]:
+        """The equality as one of bare columns. Without it every pair is tried, which the reference avoids."""
+        one, other = (self._value(side, sight).indexed for side in sides)
+        if one is not None and other is not None and not any(isinstance(s, tree.Typed) and s.in_text for s in sides):
+            return [one == other]
+        if variable.size > _FEW_ROWS and not any(isinstance(side, tree.Element) for side in sides):
+            raise DeclinedError
+        return []
 
     def _narrowings(self, where: Condition, sight: _Sight) -> Iterator[Sql]:
         """Tests that add nothing to `where`, but that an index can answer."""
@@ -165,7 +175,7 @@ class _Compiler:
             self._check_derivable(select)
             table, terms = selecting(base, list(values.values())).as_table()
             values = dict(zip(values, terms, strict=True))
-            base = _from(table).group_by(*(sql for key in keys for sql in values[key].columns))
+            base = _from(table, outer).group_by(*(sql for key in keys for sql in values[key].columns))
             sight = _Sight(outer.bound, (*outer.tables, table))
         known: dict[Part, Term] = {key: values[key] for key in keys}
         known |= {each: self._aggregate(each, values[each.operand] if each.operand else None) for each in aggregates}
@@ -207,12 +217,14 @@ class _Compiler:
                 return term(supported(self._dialect.lowered(self._value(operand, sight).sql)), "text")
             case tree.DatePart(name, operand):
                 return term(self._dialect.date_part(name, self._value(operand, sight)), "number")
+            case tree.Seconds(operand):
+                return term(supported(self._dialect.seconds(self._value(operand, sight))), "number")
             case tree.Arithmetic(sign, left, right):
                 one, other = self._value(left, sight).sql, self._value(right, sight).sql
                 if sign == "/":
                     divisor = func.nullif(self._dialect.real(other), raw("0"))
-                    return term(self._dialect.real(one).op("/", precedence=8)(divisor).self_group(), "number")
-                return term(_ARITHMETIC[sign](self._dialect.wide(one), self._dialect.wide(other)), "number")
+                    return term(arithmetic(self._dialect.real(one), sign, divisor), "number")
+                return term(arithmetic(self._dialect.wide(one), sign, self._dialect.wide(other)), "number")
             case tree.ValueOf(query):
                 inner = self._select(
                     replace(query, columns=query.columns[:1], order=query.order[:1], limit=None), sight

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 from sqlalchemy import func
+from sqlalchemy.types import NullType
 
 from graph_service.query.tree import DateForms, Kind, Operator, Scalar
 from graph_service.query.values import read_date, read_number
@@ -42,11 +43,18 @@ def raw(text: str) -> Sql:
     return sa.literal_column(text)
 
 
+def arithmetic(left: Sql, sign: str, right: Sql) -> Sql:
+    """With Python's operators, SQLAlchemy would join what it takes for text, and cast what it takes for whole."""
+    return sa.Grouping(left.op(sign, return_type=NullType())(right))
+
+
 class Dialect:
     """Standard SQL. A boolean is 0 or 1, and a date is its text. A method gives None for what it cannot do."""
 
     # Whether a sub-query in FROM may use the variables of the query around it.
     correlates_derived_tables = False
+    # Whether it can join on computed values without trying every pair of rows.
+    joins_on_any_value = True
 
     def constant(self, value: Scalar) -> Sql:
         if isinstance(value, int):
@@ -83,6 +91,9 @@ class Dialect:
     def date_part(self, name: str, date: Term) -> Sql:
         return self.whole(func.substr(date.sql, *map(raw, _DATE_PARTS[name])))
 
+    def seconds(self, date: Term) -> Sql | None:
+        return None
+
     def narrowing(self, sign: Operator, value: Term, constants: Sequence[Scalar]) -> Sql | None:
         """A test of `value.indexed` that holds wherever the comparison with one of the constants does."""
         return None
@@ -98,7 +109,7 @@ class Dialect:
 class Sqlite(Dialect):
     """Its connections need `add_functions`."""
 
-    correlates_derived_tables = True
+    correlates_derived_tables, joins_on_any_value = True, False
 
     def null(self, kind: Kind) -> Sql:
         return raw("NULL")
@@ -108,6 +119,9 @@ class Sqlite(Dialect):
 
     def position(self, text: Sql, part: Sql) -> Sql:
         return func.instr(text, part)
+
+    def seconds(self, date: Term) -> Sql:
+        return func.unixepoch(date.sql)
 
     def read_text(self, text: Sql, kind: Kind, dates: DateForms) -> Sql:
         text = _bytes(text)

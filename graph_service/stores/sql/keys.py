@@ -2,9 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
+from typing import Any
 
+from graph_service.stores.sql.backends import Backend
 from graph_service.stores.sql.mapping import Entity
+from graph_service.stores.sql.tables import Column
 
+# What a numbered table is keyed by.
+NUMBER = Column("jev_graph_row", "integer", nullable=False)
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,37}")
 _ESCAPES = {"%25": "%", "%2C": ","}
 
 
@@ -27,6 +34,29 @@ def keys_of(entity: Entity, ids: Iterable[str]) -> list[tuple[str, ...]]:
         if len(parts) == width and key_text(parts) == text:
             keys.append(tuple(parts))
     return keys
+
+
+def key_columns(entity: Entity) -> tuple[Column, ...]:
+    return entity.key or (NUMBER,)
+
+
+def lookup(entity: Entity, ids: Iterable[str], backend: Backend) -> dict[str, list[Any]]:
+    """What finds the rows of these ids, or nothing if none can be this table's.
+
+    Under "key" is each key as `Row` compares it. Under a key column's number is what to look for in its index.
+    """
+    columns = key_columns(entity)
+    whole = [backend.keeps_whole(column.type) for column in columns]
+    keys = [key for key in keys_of(entity, ids) if all(map(_WHOLE.fullmatch, compress(key, whole)))]
+    if not keys:
+        return {}
+    if whole == [True]:
+        return {"key": [int(text) for (text,) in keys]}
+    found: dict[str, list[Any]] = {"key": [*map(key_text, keys)]}
+    for number, column in enumerate(columns):
+        if values := backend.key_values(column.type, list({key[number]: None for key in keys})):
+            found[str(number)] = values
+    return found
 
 
 def by_table(nodes: Mapping[str, Entity], ids: Iterable[str]) -> dict[Entity, list[str]]:

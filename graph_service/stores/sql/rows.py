@@ -1,7 +1,6 @@
 """A table's row in a statement, as a node or as an edge."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -14,14 +13,11 @@ from graph_service.stores.relational.dialects import Sql, Term, raw
 from graph_service.stores.relational.layout import DeclinedError
 from graph_service.stores.relational.terms import term
 from graph_service.stores.sql.backends import Backend, untyped
-from graph_service.stores.sql.keys import key_text, keys_of, node_id
+from graph_service.stores.sql.keys import NUMBER, lookup, node_id
 from graph_service.stores.sql.mapping import Entity, Way
-from graph_service.stores.sql.tables import Column, ForeignKey, joins
+from graph_service.stores.sql.tables import ForeignKey, joins
 from graph_service.stores.sql.wording import noun
 from jev_graph import Step
-
-_NUMBER = Column("jev_graph_row", "integer", nullable=False)
-_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,37}")
 
 
 class UnnumberedError(Exception):
@@ -42,14 +38,14 @@ class Row:
         self._key = entity.key
         if entity.key and entity.key[0] is entity.table.row_id:
             # SQLite cannot see a row id through the brackets of a join.
-            own = self.table.c[entity.key[0].name].label(_NUMBER.name)
+            own = self.table.c[entity.key[0].name].label(NUMBER.name)
             self.table = sa.select(*(self.table.c[name] for name in entity.table.columns), own).subquery()
-            self._key = (replace(entity.key[0], name=_NUMBER.name),)
+            self._key = (replace(entity.key[0], name=NUMBER.name),)
         elif not entity.key and numbered:
             columns = entity.table.columns.values()
             order = [backend.key_part(self.table.c[c.name], c.type) for c in columns if c.type != "nested"]
-            number = func.row_number().over(order_by=order or None).label(_NUMBER.name)
-            self.table, self._key = sa.select(*self.table.c, number).subquery(), (_NUMBER,)
+            number = func.row_number().over(order_by=order or None).label(NUMBER.name)
+            self.table, self._key = sa.select(*self.table.c, number).subquery(), (NUMBER,)
 
     def _parts(self) -> list[Sql]:
         if not self._key:
@@ -95,25 +91,19 @@ class Row:
         return self._parts()[0].is_not(None) if self.entity.label in labels else sa.false()
 
     def among(self, ids: Sequence[str]) -> Sql:
-        parts, backend = self._parts(), self._backend
-        whole = [backend.keeps_whole(column.type) for column in self._key]
-        keys: list[tuple[Any, ...]] = [
-            tuple(int(text) if is_whole else text for text, is_whole in zip(key, whole, strict=True))
-            for key in keys_of(self.entity, ids)
-            if all(_WHOLE.fullmatch(text) for text, is_whole in zip(key, whole, strict=True) if is_whole)
-        ]
-        if not keys:
+        return self.found_by(
+            {name: untyped(values) for name, values in lookup(self.entity, ids, self._backend).items()}
+        )
+
+    def found_by(self, lists: Mapping[str, Any]) -> Sql:
+        """`lists` has a parameter for each of those of `keys.lookup`."""
+        parts = self._parts()
+        if not lists:
             # False, or unknown for a missing row.
             return parts[0] != parts[0]
-        if len(parts) == 1:
-            tests = [parts[0].in_(untyped([value for (value,) in keys]))]
-        else:
-            tests = [self.key_text().in_(untyped([*map(key_text, keys)]))]
-        if whole != [True]:
-            for number, column in enumerate(self._key):
-                if values := backend.key_values(column.type, list({str(key[number]) for key in keys})):
-                    tests.append(self.table.c[column.name].in_(untyped(values)))
-        return sa.and_(*tests)
+        key = parts[0] if len(parts) == 1 else self.key_text()
+        indexed = (self.table.c[c.name].in_(lists[str(n)]) for n, c in enumerate(self._key) if str(n) in lists)
+        return sa.and_(key.in_(lists["key"]), *indexed)
 
 
 @dataclass(frozen=True)

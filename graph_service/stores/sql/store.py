@@ -15,6 +15,7 @@ from graph_service.stores import EdgeRead, Outline, Search
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import Naming, name_keys
 from graph_service.stores.sql.database import Database, OutOfRangeError
+from graph_service.stores.sql.keys import by_table
 from graph_service.stores.sql.mapping import GraphMapping
 from graph_service.stores.sql.name_index import NameIndex
 from graph_service.stores.sql.pushdown import statement_for
@@ -73,6 +74,9 @@ class SqlStore:
         return await self._database.run(partial(self._reads.sample_nodes, label=label, limit=limit))
 
     async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
+        if self._file and self._file.exists() and not by_table(self.mapping.nodes, ids):
+            # Health checks ask this of an id that is in no table, and must not keep a file locked.
+            return {}
         return await self._database.run(partial(self._reads.count_relations, ids=ids))
 
     async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> list[list[Edge]]:

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 
+from graph_service.stores.sql.inference.names import column_name
+from graph_service.stores.sql.inference.roles import is_role
 from graph_service.stores.sql.tables import ForeignKey, Table
 from service_runtime.text import identifier_words
 
 _KEY_WORDS = ("id", "key", "fk", "ref", "code", "no", "num", "number", "uuid", "guid")
 _LONGEST_SHORTENING = 4
+# In a table this narrow, a description is what a code stands for.
+_LOOKUP_COLUMNS = 3
 _FIRST = "first", "given", "fore", "f"
 _LAST = "last", "family", "sur", "l"
 _WHOLE_NAMES = "name", "fullname", "displayname", "名称", "姓名", "名字"
@@ -58,14 +62,17 @@ def relation_name(key: ForeignKey, child: Table, parent: Table) -> str:
     short = letters.removesuffix("id")
     # cid and StuID say no more than the table's name, and read worse.
     shortens = len(short) <= _LONGEST_SHORTENING and re.match(".*?".join(map(re.escape, short)), kind) and short != kind
-    repeats = key.columns[0].casefold() == key.referred[0].casefold() and child is not parent
-    return kind if not letters or shortens or repeats or letters in _KEY_WORDS else stems[0]
+    # dept_name, which refers to a dept_name, and a museum's museum_id, which refers to an attraction, name no role.
+    repeats = stems[0].casefold() == key.referred[0].casefold() or letters == noun(child).replace(" ", "")
+    return kind if not letters or shortens or (repeats and child is not parent) or letters in _KEY_WORDS else stems[0]
 
 
 def _without_key_word(column: str) -> str:
     words = identifier_words(column)
     if len(words) > 1 and words[0] in ("id", "fk"):
         column, words = column[len(words[0]) :].lstrip("_ -"), words[1:]
+    if len(words) > 2 and words[-1].isdigit() and column.endswith(words[-1]):
+        return f"{_without_key_word(column[: -len(words[-1])].rstrip('_ -'))}_{words[-1]}"
     if len(words) > 1 and words[-1] in _KEY_WORDS and column.lower().endswith(words[-1]):
         return column[: -len(words[-1])].rstrip("_ -")
     return column
@@ -84,13 +91,19 @@ def name_columns(table: Table, shown: Sequence[str], mostly_distinct: Callable[[
     if pair := _person(plain, owners):
         return pair
     titles = [plain[each] for each in (*(o + t for o in owners for t in _TITLES), *owners[1:]) if each in plain]
-    others = [
-        name for name in texts if identifier_words(name)[-1:] in (["title"], ["name"]) or name.lower().endswith("name")
-    ]
+    others = [name for name in texts if _may_name(name)]
+    if len(shown) <= _LOOKUP_COLUMNS:
+        others += [name for name in texts if identifier_words(name)[-1:] in (["description"], ["desc"])]
     named_key = [name for name in table.key if len(table.key) == 1 and name in others]
     # An order's ship_name repeats, and names something else.
     chosen = next(filter(mostly_distinct, dict.fromkeys([*titles, *named_key, *others])), None)
     return (chosen,) if chosen else _person(plain, None)
+
+
+def _may_name(column: str) -> bool:
+    """Not if it is someone else's name, such as the manager's."""
+    stem = re.sub(r"(?i)[_ ]?(name|title)$", "", column)
+    return stem != column and stem.lower() != "nick" and not is_role(column_name(stem or column))
 
 
 def _person(plain: dict[str, str], owners: Sequence[str] | None) -> tuple[str, ...]:

@@ -81,6 +81,18 @@ async def test_dates_in_any_spelling_compare_as_dates(graph):
     assert await ask.rows(match(thing).returns(value.year(), count())) == [[2016, 1], [2017, 4]]
 
 
+async def test_one_date_less_another_is_the_days_between_them(graph):
+    ask = await graph(*things("Aug 6, 2017", "2018-08-06 12:00"))
+    assert await ask.rows(match(thing).returns(value.greatest() - value.least())) == [[365.5]]
+    assert await kept(ask, value - "2017-08-01" < 30) == ["Aug 6, 2017"]
+    assert (await refusal(ask, match(thing).returns(value - 7)))[0] == "TYPE_MISMATCH"
+
+
+async def test_arithmetic_keeps_its_brackets_and_fractions(graph):
+    sums = value + 1, 10 - (value - 1), (value + 1) * 2, value / 2, value / (value - 3)
+    assert await (await graph(*things(3))).rows(match(thing).returns(*sums)) == [[4, 8, 8, 1.5, None]]
+
+
 async def test_a_day_stands_for_all_its_times(graph):
     ask = await graph(*things("2017-08-06T00:00:00", "2017-08-06 23:10", "2017-08-07T00:00:01Z"))
     assert len(await kept(ask, value <= "2017-08-06")) == len(await kept(ask, value == "2017-08-06")) == 2

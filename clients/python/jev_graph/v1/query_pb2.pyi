@@ -397,7 +397,9 @@ class Expression(_message.Message):
     @_builtins.property
     def add(self) -> Global___Operands: ...
     @_builtins.property
-    def subtract(self) -> Global___Operands: ...
+    def subtract(self) -> Global___Operands:
+        """Of two dates, the days between them, with any fraction."""
+
     @_builtins.property
     def multiply(self) -> Global___Operands: ...
     @_builtins.property

@@ -11,7 +11,7 @@ from sqlalchemy.dialects import registry
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.types import NullType, TypeEngine
 
-from graph_service.stores.relational.dialects import Sql, raw
+from graph_service.stores.relational.dialects import Sql, Term, arithmetic, raw
 from graph_service.stores.sql.backends import SHOWN_BYTES, Backend
 from graph_service.stores.sql.tables import ColumnType
 
@@ -122,7 +122,7 @@ class DuckdbBackend(Backend):
         return sa.type_coerce(text, sa.Unicode()).collate("C").self_group()
 
     def wide(self, number: Sql) -> Sql:
-        return (number * sa.cast(raw("1"), sa.BigInteger())).self_group()
+        return arithmetic(number, "*", sa.cast(raw("1"), sa.BigInteger()))
 
     def finite(self, number: Sql) -> Sql:
         return sa.case((func.isfinite(number), number))
@@ -138,6 +138,9 @@ class DuckdbBackend(Backend):
 
     def matches(self, text: Sql, pattern: str) -> Sql:
         return func.regexp_full_match(text, sa.literal(pattern), type_=sa.Boolean())
+
+    def seconds(self, date: Term) -> Sql | None:
+        return None if date.indexed is None else func.floor(func.epoch(date.indexed))
 
     def moment(self, column: Sql) -> Sql:
         return sa.case((func.isfinite(column), func.strftime(column, sa.literal("%Y-%m-%dT%H:%M:%S"))))

@@ -9,7 +9,7 @@ from sqlalchemy.dialects import mysql
 from sqlalchemy.types import TypeEngine
 
 from graph_service.query.tree import Kind, Scalar
-from graph_service.stores.relational.dialects import Dialect, Sql, Term, raw
+from graph_service.stores.relational.dialects import Dialect, Sql, Term, arithmetic, raw
 from graph_service.stores.sql.backends import CONNECT_SECONDS, SHOWN_BYTES, Backend
 from graph_service.stores.sql.tables import ColumnType
 
@@ -82,7 +82,7 @@ class MysqlBackend(Backend):
         return raw("NULL")
 
     def real(self, number: Sql) -> Sql:
-        return (number + raw("0E0")).self_group()
+        return arithmetic(number, "+", raw("0E0"))
 
     def lowered(self, text: Sql) -> Sql:
         return func.lower(text)
@@ -102,6 +102,9 @@ class MysqlBackend(Backend):
 
     def plain_number(self, text: Sql) -> Sql:
         return func.regexp_replace(text, raw("'[^-0-9.]'"), raw("''"))
+
+    def seconds(self, date: Term) -> Sql | None:
+        return None if date.indexed is None else func.timestampdiff(raw("SECOND"), raw("'1970-01-01'"), date.indexed)
 
     def moment(self, column: Sql) -> Sql:
         # 0000-00-00 is no date.

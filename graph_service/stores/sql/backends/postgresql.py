@@ -10,7 +10,7 @@ from sqlalchemy.dialects import postgresql
 from sqlalchemy.types import TypeEngine
 
 from graph_service.query.tree import Scalar
-from graph_service.stores.relational.dialects import Sql, Term, raw
+from graph_service.stores.relational.dialects import Sql, Term, arithmetic, raw
 from graph_service.stores.sql.backends import CONNECT_SECONDS, SHOWN_BYTES, Backend
 from graph_service.stores.sql.tables import ColumnType
 
@@ -93,10 +93,10 @@ class PostgresqlBackend(Backend):
         return sa.type_coerce(text, sa.Unicode()).collate("C").self_group()
 
     def wide(self, number: Sql) -> Sql:
-        return (number * sa.cast(raw("1"), sa.BigInteger())).self_group()
+        return arithmetic(number, "*", sa.cast(raw("1"), sa.BigInteger()))
 
     def finite(self, number: Sql) -> Sql:
-        return sa.case((number - number == raw("0"), number))
+        return sa.case((arithmetic(number, "-", number) == raw("0"), number))
 
     def lowered(self, text: Sql) -> Sql:
         return self.exact(func.lower(sa.cast(text, sa.Text()).collate(self._case_collation)))
@@ -109,6 +109,11 @@ class PostgresqlBackend(Backend):
 
     def matches(self, text: Sql, pattern: str) -> Sql:
         return text.bool_op("~")(sa.literal(f"^({pattern})$"))
+
+    def seconds(self, date: Term) -> Sql | None:
+        if date.indexed is None:
+            return None
+        return func.floor(self.finite(func.date_part(raw("'epoch'"), date.indexed)))
 
     def moment(self, column: Sql) -> Sql:
         return func.to_char(column, raw("""'YYYY-MM-DD"T"HH24:MI:SS'"""))

@@ -95,7 +95,7 @@ class SqliteBackend(Sqlite, Backend):
         return False
 
     def key_part(self, column: Sql, declared: ColumnType) -> Sql:
-        return self.as_text(self.stored(column, declared).sql)
+        return self.as_text(column if declared == "integer" else self.stored(column, declared).sql)
 
     def key_values(self, declared: ColumnType, texts: Sequence[str]) -> list[Any] | None:
         if declared in ("blob", "real"):

@@ -57,8 +57,11 @@ class TestTables(reads._ReadConformance):
     @staticmethod
     async def store(new_database):
         sample = new_database()
-        # MySQL's names cannot hold an emoji, and SQLAlchemy misreads a column's with a backtick.
-        odd = [text.removesuffix(" 😀").replace("`", "") if sample.kind == "mysql" else text for text in ODD]
+        # MySQL's names cannot hold an emoji, and SQLAlchemy misreads one with a backtick or a line break.
+        odd = [
+            text.removesuffix(" 😀").replace("`", "").replace("\n", "") if sample.kind == "mysql" else text
+            for text in ODD
+        ]
         mapping = {"friends": {"relation": "knows"}, "pets": {"relation": "knows"}, "paid": {"as_edges": True}}
         mapping |= {f"to{number}": {"relation": text} for number, text in enumerate(odd)}
         opened = sample.fill(tables(sample, odd)).open(mapping=mapping, infer_keys=False)

@@ -86,6 +86,8 @@ async def test_values_of_every_type_are_read_and_compared(new_database, opened):
     tests = thing["cost"] == 19.99, thing["ratio"] == 0.1, thing["due"] < "Jan 2018", thing["seen"] == "2017-08-06"
     ask = await Asker.of(store)
     assert await ask.rows(match(thing).where(*tests).returns(thing["due"].year(), thing["seen"].hour())) == [[2017, 13]]
+    spans = thing["seen"] - thing["due"], thing["due"] - "2017-08-01"
+    assert await ask.rows(match(thing).returns(*spans)) == [[13.5 / 24, 5], [None, 154]]
     assert await ask.rows(match(thing).returns(thing["due"].greatest(), thing["cost"].sum())) == [
         ["2018-01-02", pytest.approx(24.99)]
     ]
@@ -119,6 +121,13 @@ async def test_text_in_a_sqlite_column_of_numbers_is_compared_as_a_number(lite, 
     store, sale = opened(lite.fill({"sale": ("total INTEGER", [(5,), ("1,200",), (2_000,)])})), node("sale")
     ask = await Asker.of(store)
     assert await ask.rows(match(sale).where(sale["total"] < 1_500).returns(sale["total"])) == [[5], ["1,200"]]
+
+
+async def test_a_grouped_sub_query_sees_the_row_around_it(new_database, opened):
+    tables = {"a": ("id integer PRIMARY KEY", [(1,), (2,), (3,)]), "b": ("x integer", [(5,), (5,), (6,)])}
+    ask, a, b = await Asker.of(opened(new_database().fill(tables))), node("a"), node("b")
+    common = match(b).returns(a["id"]).group_by(b["x"]).having(count() >= a["id"])
+    assert await ask.rows(match(a).where(a["id"].among(common)).returns(a["id"])) == [[1], [2]]
 
 
 async def test_a_link_table_is_edges_only_while_each_row_is_one(lite, opened):
@@ -247,6 +256,9 @@ def table(name, *columns):
         ("ShipVia", "Shippers", "ShipperID", "ShipVia"),
         ("SupportRepId", "Employee", "EmployeeId", "SupportRep"),
         ("id_owner", "people", "id", "owner"),
+        ("Club_ID_2", "club", "Club_ID", "Club_2"),
+        ("child_id", "parents", "id", "parent"),
+        ("rating_code", "ref_star_ratings", "rating_code", "rating"),
         ("cid", "Categories", "id", "category"),
         ("dept_name", "department", "dept_name", "department"),
     ],
@@ -261,6 +273,8 @@ def test_a_relation_is_named_for_its_role(column, parent, referred, name):
         (("Title", "FirstName", "LastName"), ("FirstName", "LastName")),
         (("contact_name", "customer_name"), ("customer_name",)),
         (("title", "repeats_name"), ("title",)),
+        (("manager_name", "nickname"), ()),
+        (("code", "type_description"), ("type_description",)),
         (("repeats_name", "note"), ()),
     ],
 )

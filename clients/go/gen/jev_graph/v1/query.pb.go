@@ -977,6 +977,7 @@ type Expression_Add struct {
 }
 
 type Expression_Subtract struct {
+	// Of two dates, the days between them, with any fraction.
 	Subtract *Operands `protobuf:"bytes,10,opt,name=subtract,proto3,oneof"`
 }
 

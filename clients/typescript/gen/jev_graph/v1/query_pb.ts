@@ -440,6 +440,8 @@ export type Expression = Message<"jev_graph.v1.Expression"> & {
     case: "add";
   } | {
     /**
+     * Of two dates, the days between them, with any fraction.
+     *
      * @generated from field: jev_graph.v1.Operands subtract = 10;
      */
     value: Operands;

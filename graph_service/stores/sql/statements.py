@@ -1,0 +1,158 @@
+"""The statements behind a store's plain reads. Making one takes far longer than running it, so each is kept."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import sqlalchemy as sa
+from sqlalchemy import func
+from sqlalchemy.types import NullType
+
+from graph_service.stores.filtering import NodeFilter, expressed
+from graph_service.stores.relational.compiler import Statement, selecting
+from graph_service.stores.relational.dialects import Sql, raw
+from graph_service.stores.relational.terms import term
+from graph_service.stores.sql.backends import Backend
+from graph_service.stores.sql.filtering import Tests
+from graph_service.stores.sql.mapping import Entity, GraphMapping, Way
+from graph_service.stores.sql.reflection import COUNTED_ROWS
+from graph_service.stores.sql.rows import Hop, Joiner, Row
+from jev_graph import Step
+
+# The names of the lists that `keys.lookup` gave. Their parameters are called "near" or "far", and that name.
+Lists: TypeAlias = tuple[str, ...]
+
+_KEPT = 512
+_INDEXED_CHARACTERS = 200
+_MOST_NAMESAKES = 200
+
+
+def _listed(name: str) -> Any:
+    return sa.bindparam(name, type_=NullType(), expanding=True)
+
+
+def _among(row: Row, role: str, lists: Iterable[str]) -> Sql:
+    return row.found_by({name: _listed(role + name) for name in lists})
+
+
+def _all(row: Row) -> sa.Select[Any]:
+    return sa.select().select_from(row.table)
+
+
+def _nodes(row: Row, rows: sa.Select[Any]) -> Statement:
+    return selecting(rows, [row.identity(), row.name(), *map(row.stored, row.entity.shown)])
+
+
+def _edges(way: Way, step: Step, near: Row, hop: Hop, rows: sa.Select[Any]) -> Statement:
+    own = [hop.edge.identity(), *map(hop.edge.stored, way.link.shown)] if way.link else []
+    ends = (near, hop.far) if step.direction == "out" else (hop.far, near)
+    return selecting(rows, [*(end.identity() for end in ends), *own])
+
+
+def indexed_columns(entity: Entity) -> list[str]:
+    columns = entity.table.columns
+    return [name for name in entity.shown if name in entity.aliases or columns[name].type in ("text", "any")]
+
+
+class Statements:
+    """A node's cells are its id, its name and its columns. An edge's are its ends, and a link's id and columns."""
+
+    def __init__(self, mapping: GraphMapping, dialect: str, backend: Backend) -> None:
+        self._mapping = mapping
+        self._backend = backend
+        self._joiner = Joiner(dialect, backend, lambda entity: Row(entity, backend))
+        kept = lru_cache(_KEPT)
+        self.nodes = kept(self._nodes)
+        self.named = kept(self._named)
+        self.degrees = kept(self._degrees)
+        self.edges = kept(self._edges)
+        self.passing = kept(self._passing)
+
+    def _nodes(self, entity: Entity, lists: Lists) -> Statement:
+        row = self._joiner.row(entity)
+        return _nodes(row, _all(row).where(_among(row, "near", lists)))
+
+    def page(self, entity: Entity, after: str, limit: int) -> Statement:
+        row = self._joiner.row(entity)
+        return _nodes(row, _all(row).where(self._past(row, ">", after)).order_by(row.key_text()).limit(limit))
+
+    def sample(self, entity: Entity, stride: int, limit: int) -> Statement:
+        """With a stride over 1, no rows unless the key is a number."""
+        row = self._joiner.row(entity)
+        test: Sql = sa.true()
+        if stride > 1:
+            test = sa.false() if (number := row.number()) is None else number % raw(str(stride)) == raw("0")
+        return _nodes(row, _all(row).where(test).limit(limit))
+
+    def names(self, entity: Entity, limit: int) -> Statement:
+        """Nodes with only the starts of their `indexed_columns`."""
+        row = self._joiner.row(entity)
+        texts = (row.stored(name).sql for name in indexed_columns(entity))
+        starts = (term(func.substr(text, raw("1"), raw(str(_INDEXED_CHARACTERS))), "text") for text in texts)
+        return selecting(_all(row).limit(limit), [row.identity(), row.name(), *starts])
+
+    def _named(self, entity: Entity) -> Statement:
+        """The ids of some rows whose name or alias is among the parameter "names"."""
+        row, columns, names = self._joiner.row(entity), entity.table.columns, _listed("names")
+        is_small = entity.table.rows < COUNTED_ROWS
+        # A bare column is cheap to test, and may have an index.
+        bare = [*entity.aliases, *(entity.name if len(entity.name) == 1 else ())]
+        tests = [row.table.c[name].in_(names) for name in bare if columns[name].type in ("text", "any")]
+        if (given := row.given_name()) is not None and (len(entity.name) > 1 or is_small):
+            lowered = self._backend.lowered(given) if is_small else None
+            tests.append((given if lowered is None else lowered).in_(names))
+        return selecting(_all(row).where(sa.or_(sa.false(), *tests)).limit(_MOST_NAMESAKES), [row.identity()])
+
+    def _past(self, row: Row, sign: str, after: str) -> Sql:
+        """That the row's id is "=" to `after`, or ">" it."""
+        if not after.startswith(prefix := f"{row.entity.label}:"):
+            return sa.true() if prefix > after and sign == ">" else sa.false()
+        return row.key_text().bool_op(sign)(self._backend.constant(after[len(prefix) :].partition("\0")[0]))
+
+    def _from(self, way: Way, step: Step) -> tuple[Row, Hop, sa.Select[Any]]:
+        near = self._joiner.row(way.ends(step)[0])
+        hop = self._joiner.hop(way, step, near)
+        assert hop.table is not None
+        return near, hop, sa.select().select_from(near.table.join(hop.table, hop.test))
+
+    def _degrees(self, way: Way, step: Step, lists: Lists) -> Statement:
+        near, _, edges = self._from(way, step)
+        table, (node,) = selecting(edges.where(_among(near, "near", lists)), [near.identity()]).as_table()
+        return selecting(sa.select().select_from(table).group_by(*node.columns), [node, term(func.count(), "number")])
+
+    def _edges(
+        self, way: Way, step: Step, lists: Lists, far_lists: Lists, allowed: NodeFilter, after: tuple[str, str] | None
+    ) -> Statement:
+        """Each node's first edges, as many as the parameter "most". A foreign key's edge at `after` is one."""
+        near, hop, rows = self._from(way, step)
+        far, link = hop.far, hop.edge if isinstance(hop.edge, Row) else None
+        rows = rows.where(_among(near, "near", lists), self._passes(far, allowed))
+        if far_lists:
+            rows = rows.where(_among(far, "far", far_lists))
+        if after:
+            same_node = sa.and_(self._past(far, "=", after[0]), self._past(link, ">", after[1]) if link else sa.true())
+            rows = rows.where(sa.or_(self._past(far, ">", after[0]), same_node))
+        order = [far.key_text(), *([link.key_text()] if link else [])]
+        place = term(func.row_number().over(partition_by=near.identity().columns, order_by=order), "number")
+        table, (*terms, place) = selecting(rows, [*_edges(way, step, near, hop, rows).terms, place]).as_table()
+        return selecting(
+            sa.select().select_from(table).where(place.sql <= sa.bindparam("most", type_=sa.BigInteger())), terms
+        )
+
+    def _passes(self, row: Row, allowed: NodeFilter) -> Sql:
+        return expressed(allowed, Tests(row, self._mapping, self._joiner))
+
+    def _passing(self, entity: Entity, lists: Lists, allowed: NodeFilter) -> Statement:
+        row = self._joiner.row(entity)
+        return selecting(_all(row).where(_among(row, "near", lists), self._passes(row, allowed)), [row.identity()])
+
+    def examples(self, way: Way, limit: int) -> Statement:
+        near, hop, rows = self._from(way, step := Step(way.type, "out"))
+        return _edges(way, step, near, hop, rows.limit(limit))
+
+    def count(self, counted: Entity | Way) -> Statement:
+        if isinstance(counted, Way):
+            rows = self._from(counted, Step(counted.type, "out"))[2]
+        else:
+            rows = sa.select().select_from(counted.table.sql())
+        return selecting(rows, [term(func.count(), "number")])
