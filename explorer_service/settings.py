@@ -31,6 +31,7 @@ class Limits(Budget):
     timeout_seconds: Seconds = 300
     max_model_requests: Positive = 2_000
     max_input_tokens: Positive = 10_000_000
+    max_rows: Annotated[int, Field(ge=1, le=100_000)] = 100_000
     max_question_bytes: Positive = 8_192
     max_explorations: Positive = 256
     reading_seconds: Seconds = 10

@@ -1,7 +1,9 @@
 """An ONNX sentence encoder on the CPU."""
 
 import os
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,7 +15,7 @@ from service_runtime.settings import EncoderSettings
 
 Vector: TypeAlias = npt.NDArray[np.float32]
 
-_MOST_TOKENS = 128
+_MOST_TOKENS, _PIECES_PER_PART = 128, 3
 _CACHED_TEXTS, _CACHED_WORDS = 20_000, 2_000
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>")
 
@@ -49,24 +51,29 @@ def _read_tokenizer(path: str) -> Any:
     return tokenizer.compile()
 
 
+def open_model(path: str) -> Any:
+    """An onnxruntime session on one thread."""
+    # Otherwise onnxruntime keeps a device id, and reports its use to its makers.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Texts are a few words long: more threads would only spin.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
 class Encoder:
     """Turns text into unit vectors. Creating one may download its model, and blocks meanwhile."""
 
     def __init__(self, settings: EncoderSettings) -> None:
-        # Otherwise onnxruntime keeps a device id, and reports its use to its makers.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
         self.name = settings.model
         self._settings = settings
         vocabulary, weights = _fetch(settings, "tokenizer.json"), _fetch(settings, settings.file)
-        options = onnxruntime.SessionOptions()
-        # Texts are a few words long: more threads would only spin.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
         try:
             self._tokenizer = _read_tokenizer(vocabulary)
-            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self._session = open_model(weights)
             self._inputs = [given.name for given in self._session.get_inputs()]
             self._unknown = {self._tokenizer.token_to_id(token) for token in _UNKNOWN_TOKENS}
             self.size = len(self._run(self._tokenizer.encode("text").ids))
@@ -93,10 +100,22 @@ class Encoder:
             return np.zeros(self.size, np.float32)
         return self._run(ids)
 
-    def _run(self, ids: list[int]) -> Vector:
+    def embed_in_context(self, parts: Sequence[str]) -> Vector:
+        """A row for each part of one text, as it reads there. The model must give a vector for each token."""
+        opening, *_, closing = self._tokenizer.encode("").ids
+        pieces = [self._tokenizer.encode(part).ids[1:-1][:_PIECES_PER_PART] if part.strip() else [] for part in parts]
+        states = self._states([opening, *chain.from_iterable(pieces), closing])
+        bounds = pairwise(accumulate(map(len, pieces), initial=1))
+        return np.stack([unit(states[start:end].sum(axis=0)) for start, end in bounds])
+
+    def _states(self, ids: list[int]) -> Vector:
         row = np.array([ids], np.int64)
         given = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        output = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        states: Vector = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        return states
+
+    def _run(self, ids: list[int]) -> Vector:
+        output = self._states(ids)
         if output.ndim == 2:
             output = output[0] if self._settings.pooling == "cls" else output.mean(axis=0)
         return unit(output)

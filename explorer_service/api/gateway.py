@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import grpc
 from cachetools import LRUCache
@@ -12,13 +12,16 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.graph import End, Fetch, Fetched, Group, Relation, Schema, Start
+from explorer_service.question.catalog import Catalog
+from explorer_service.question.literals import Mentions
 from explorer_service.settings import ExplorerServerSettings
-from jev_graph import DeadlineExceededError, InvalidArgumentError, Node, PermissionDeniedError, UnavailableError
+from jev_graph import DeadlineExceededError, InvalidArgumentError, Node, PermissionDeniedError, Seed, UnavailableError
 from jev_graph._shared import wire
 from jev_graph._shared.channels import bearer
 from jev_graph._shared.client import from_rpc_error
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import graph_pb2_grpc, model_pb2
+from jev_graph.v1.query_pb2 import Query
 from service_runtime.auth import ANY_GRAPH, Caller, current_caller
 from service_runtime.tracing import trace_metadata
 
@@ -57,6 +60,13 @@ CHANNEL_OPTIONS = (
 )
 
 
+class _Known(NamedTuple):
+    catalog: Catalog
+    revision: str
+    schema: Schema
+    expiry: float
+
+
 class Gateway:
     """The explorer's connection to the graph service, and the schemas that it has read."""
 
@@ -64,6 +74,7 @@ class Gateway:
         self.stub = graph_pb2_grpc.GraphServiceStub(channel)
         self.peer = f"the graph service at {settings.graph_service}"
         self.schemas: LRUCache[tuple[str, str], tuple[str, float, Schema]] = LRUCache(_CACHED_SCHEMAS)
+        self.catalogs: LRUCache[tuple[str, str, bytes], _Known] = LRUCache(_CACHED_SCHEMAS)
         self._health: Any = health_pb2_grpc.HealthStub(channel)
         self._token = settings.graph_token.get_secret_value() if settings.graph_token else ""
 
@@ -136,18 +147,51 @@ class RemoteGraph:
     async def schema_page(self, request: pb.GetSchemaRequest) -> pb.GetSchemaResponse:
         return cast(pb.GetSchemaResponse, await self._call(self._gateway.stub.GetSchema, request))
 
-    async def start(self, question: str | None, limit: int, ahead: int = 0) -> Start:
+    async def start(self, question: str | None, limit: int, ahead: int = 0, reading: bool = False) -> Start:
         stub = self._gateway.stub
         if question is None:
             revision = (await self._call(stub.GetNodes, pb.GetNodesRequest())).revision
             return Start((), await self._schema(revision), revision)
         request = pb.LookupSeedsRequest(text=question, limit=min(limit, 100), filter=self._filter, survey_seeds=ahead)
+        request.values = reading
         found = await self._call(stub.LookupSeeds, request)
         seeds = [wire.read_seed(seed) for seed in found.seeds]
         self._nodes = {node.id: wire.read_node(node) for node in found.nodes}
         if found.HasField("survey"):
             self._keep(found.survey, [[seed.node_id] for seed in seeds[:ahead]])
-        return Start(seeds, await self._schema(found.revision), found.revision, found.suggestions, found.warnings)
+        mentions = await self._mentions(seeds, found.values) if reading else Mentions()
+        schema = await self._schema(found.revision)
+        return Start(seeds, schema, found.revision, found.suggestions, found.warnings, mentions)
+
+    async def _mentions(self, seeds: Sequence[Seed], values: Sequence[pb.ValueMention]) -> Mentions:
+        nodes = dict(self._nodes)
+        if unseen := [seed.node_id for seed in seeds if seed.node_id not in nodes]:
+            nodes |= await self._fetch_nodes(unseen)
+        steps = {node_id: [group.step for group in groups] for (node_id,), groups in self._surveys.items()}
+        return Mentions(seeds, nodes, steps, values)
+
+    async def catalog(self, start: Start) -> Catalog:
+        """It takes reading the graph, so after a write that adds no label or type, the last one serves a while."""
+        wanted = model_pb2.Filter()
+        wanted.CopyFrom(self._filter)
+        wanted.ClearField("answer_labels")
+        key = self._name, "" if self._name else self._token, wanted.SerializeToString(deterministic=True)
+        if known := self._gateway.catalogs.get(key):
+            unchanged = start.revision and known.revision == start.revision
+            if unchanged or (known.schema is start.schema and time.monotonic() < known.expiry):
+                return known.catalog
+        request = pb.GetSchemaRequest(filter=wanted if wanted.ByteSize() else None)
+        catalog = Catalog([page async for page in self._pages(self._gateway.stub.GetSchema, request)])
+        self._gateway.catalogs[key] = _Known(catalog, start.revision, start.schema, time.monotonic() + _SCHEMA_SECONDS)
+        return catalog
+
+    async def table(self, query: Query, max_rows: int, proofs: int = 0) -> pb.EvaluateResponse:
+        request = pb.EvaluateRequest(query=query, filter=self._filter, max_rows=max_rows, proofs=proofs)
+        whole, *later = [page async for page in self._pages(self._gateway.stub.Evaluate, request)]
+        for page in later:
+            whole.table.rows.extend(page.table.rows)
+            whole.table.complete = page.table.complete
+        return cast(pb.EvaluateResponse, whole)
 
     def _keep(self, survey: pb.Survey, sets: Sequence[Sequence[str]]) -> None:
         groups: list[list[Group]] = [[] for _ in sets]
@@ -181,6 +225,9 @@ class RemoteGraph:
         known, self._nodes = self._nodes, {}
         if known and known.keys() == set(ids):
             return known
+        return await self._fetch_nodes(ids)
+
+    async def _fetch_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
         pages = self._pages(self._gateway.stub.GetNodes, pb.GetNodesRequest(ids=ids, filter=self._filter))
         return {node.id: wire.read_node(node) async for page in pages for node in page.nodes}
 

@@ -13,6 +13,7 @@ class Budget(Settings):
     timeout_seconds: Seconds = 30
     max_model_requests: Positive = 200
     max_input_tokens: Positive = 500_000
+    max_rows: Positive = 1_000
 
 
 class BudgetExhaustedError(Exception):

@@ -5,7 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
+from explorer_service.question.catalog import Catalog
+from explorer_service.question.literals import Mentions
 from jev_graph import Edge, Node, Seed, Step
+from jev_graph.v1.graph_pb2 import EvaluateResponse
+from jev_graph.v1.query_pb2 import Query
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,7 @@ class Start:
     revision: str = ""
     suggestions: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    mentions: Mentions = field(default_factory=Mentions)
 
 
 @dataclass(frozen=True)
@@ -93,8 +98,16 @@ class Fetched:
 class Graph(Protocol):
     """One graph, under one caller's filter."""
 
-    async def start(self, question: str | None, limit: int, ahead: int = 0) -> Start:
-        """With no question, only the schema. `ahead` hints how many seeds will be fetched and surveyed next."""
+    async def start(self, question: str | None, limit: int, ahead: int = 0, reading: bool = False) -> Start:
+        """With no question, only the schema. `ahead` hints how many seeds will be fetched and surveyed next.
+
+        Only for `reading` does it give `mentions`.
+        """
+
+    async def catalog(self, start: Start) -> Catalog: ...
+
+    async def table(self, query: Query, max_rows: int, proofs: int = 0) -> EvaluateResponse:
+        """All its pages, as one."""
 
     async def nodes(self, ids: Sequence[str]) -> Mapping[str, Node]: ...
 

@@ -10,12 +10,12 @@ from service_runtime.spelling import quote, unknown
 from service_runtime.text import name_key, tokenize
 
 # Nodes that match the question but are no seed still come first in a group over its cap.
-_MATCHES = 48
+MATCHES = 48
 
 
 async def begin(plan: Plan, graph: Graph) -> tuple[Walk, Start]:
     most = min(plan.settings.max_seeds, plan.settings.max_visited)
-    start = await graph.start(None if plan.seed_ids else plan.question, max(_MATCHES, most + 1), most)
+    start = await graph.start(None if plan.seed_ids else plan.question, max(MATCHES, most + 1), most)
     _check_filter(plan, start.schema)
     if plan.seed_ids:
         nodes = await graph.nodes(plan.seed_ids)

@@ -17,11 +17,15 @@ _COMBINATIONS: dict[type[exp.Expr], str] = {exp.Union: "union", exp.Intersect: "
 
 def translate(sql: str, mapping: GraphMapping) -> Query:
     """Raises UntranslatableError for SQL that a query cannot say, or that this does not read."""
+    return ParseDict(translate_to_json(sql, mapping), Query())
+
+
+def translate_to_json(sql: str, mapping: GraphMapping) -> Json:
     try:
         statement = sqlglot.parse_one(sql, read="sqlite")
     except sqlglot.errors.SqlglotError as error:
         raise UntranslatableError("SQL that does not parse") from error
-    return ParseDict(_query(statement, Scope(mapping)), Query())
+    return _query(statement, Scope(mapping))
 
 
 def _query(statement: exp.Expr, outer: Scope) -> Json:

@@ -12,7 +12,7 @@ from jev_graph._errors import (
     UnauthenticatedError,
     UnavailableError,
 )
-from jev_graph._findings import Answer, Cut, Path, Stats, VisitedNode
+from jev_graph._findings import Answer, Cut, Path, Reading, Stats, VisitedNode
 from jev_graph._model import Edge, Node, Seed, Step, Value
 from jev_graph._recording import JsonlRecorder
 from jev_graph._request import ExploreOptions, FilterOptions
@@ -48,6 +48,7 @@ __all__ = [
     "Pause",
     "PermissionDeniedError",
     "Proof",
+    "Reading",
     "ResourceExhaustedError",
     "Result",
     "Seed",

@@ -4,7 +4,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from jev_graph._model import Edge, Node, Seed, Step, Value
+from jev_graph._table import Table
 from jev_graph.v1 import event_pb2 as pb
+from jev_graph.v1.query_pb2 import Query
 
 JSON_VERSION = 1
 
@@ -37,6 +39,15 @@ class Answer:
     property: str = ""
     value: Value = None
     edge_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What a question may mean: a query for `Client.query`, in words, and how likely it is from 0 to 1."""
+
+    text: str
+    query: Query = field(repr=False)
+    score: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +85,11 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     stats: Stats = field(default_factory=Stats)
     events: list[pb.Event] = field(default_factory=list, repr=False, compare=False)
+    # "answered", "none" or "unsure", and empty if the run did not finish.
+    outcome: str = ""
+    confidence: float = 0.0
+    reading: Reading | None = None
+    table: Table | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON export, which is also a graph file that jev-graph can read."""
@@ -81,6 +97,10 @@ class Findings:
             "version": JSON_VERSION,
             "question": self.question,
             "run_id": self.run_id,
+            "outcome": self.outcome,
+            "confidence": self.confidence,
+            "reading": self.reading and _reading_dict(self.reading),
+            "table": self.table and self.table.to_dict(),
             "seeds": [_fields(seed) for seed in self.seeds],
             "answers": [_answer_dict(answer) for answer in self.answers],
             "nodes": [_fields(node) for node in self.nodes],
@@ -91,6 +111,12 @@ class Findings:
             "warnings": list(self.warnings),
             "stats": asdict(self.stats),
         }
+
+
+def _reading_dict(reading: Reading) -> dict[str, Any]:
+    from google.protobuf.json_format import MessageToDict
+
+    return {"text": reading.text, "query": MessageToDict(reading.query, preserving_proto_field_name=True)}
 
 
 def _fields(record: Seed | VisitedNode | Edge) -> dict[str, Any]:

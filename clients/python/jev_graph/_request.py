@@ -27,6 +27,8 @@ class ExploreOptions(TypedDict, total=False):
     seed_ids: Sequence[str]
     profile: str
     probe_score: float
+    min_confidence: float
+    max_rows: int
     max_nodes: int
     max_visited: int
     max_depth: int

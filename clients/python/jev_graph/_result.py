@@ -6,15 +6,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from jev_graph import _exports
-from jev_graph._findings import Answer, Cut, Findings, Path, Stats, VisitedNode
+from jev_graph._findings import Answer, Cut, Findings, Path, Reading, Stats, VisitedNode
 from jev_graph._shared import wire
 from jev_graph._shared.files import write_atomically
+from jev_graph._table import Table
 from jev_graph.v1 import event_pb2 as pb
+from jev_graph.v1.graph_pb2 import EvaluateResponse
 
 
 @dataclass(slots=True)
 class Result(Findings):
-    """Ranked answers, and the small subgraph that holds their paths. `events` are those it was built from."""
+    """Ranked answers, and the small subgraph that holds their paths. `events` are those it was built from.
+
+    If the question was read, `reading` says how, and `table` is the whole answer.
+    """
 
     @classmethod
     def from_events(cls, events: Iterable[pb.Event]) -> "Result":
@@ -44,6 +49,10 @@ class Result(Findings):
         result.edges = [wire.read_edge(edge) for part in subgraphs for edge in part.edges]
         if finished:
             result.answers = [_read_answer(answer) for part in parts for answer in part.answers]
+            if parts and parts[0].HasField("reading"):
+                result.reading = Reading(parts[0].reading.text, parts[0].reading.query, parts[0].reading.score)
+            if pages := [EvaluateResponse(table=part.table) for part in parts if part.HasField("table")]:
+                result.table = Table._from_pages(pages)
         else:
             result.truncated = True
             result.cuts = [Cut("interrupted", "the run ended before its answers were ranked")]
@@ -52,6 +61,8 @@ class Result(Findings):
     def _finish(self, event: pb.RunFinished) -> None:
         self.stop_reason = wire.enum_word(pb.StopReason, event.stop_reason)
         self.truncated = event.truncated
+        self.outcome = wire.enum_word(pb.Outcome, event.outcome) if event.outcome else ""
+        self.confidence = event.confidence
         self.cuts = [Cut(cut.limit, cut.detail) for cut in event.cuts]
         self.warnings = list(event.warnings)
         self.stats = Stats(**{name: getattr(event.stats, name) for name in Stats.__dataclass_fields__})

@@ -23,69 +23,74 @@ _sym_db = _symbol_database.Default()
 
 
 from jev_graph.v1 import model_pb2 as jev__graph_dot_v1_dot_model__pb2
+from jev_graph.v1 import query_pb2 as jev__graph_dot_v1_dot_query__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18jev_graph/v1/event.proto\x12\x0cjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"\x9b\x04\n\x05\x45vent\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x10\n\x08sequence\x18\x02 \x01(\r\x12\x12\n\nelapsed_ms\x18\x03 \x01(\x01\x12/\n\x0brun_started\x18\n \x01(\x0b\x32\x18.jev_graph.v1.RunStartedH\x00\x12\x35\n\x0eseeds_resolved\x18\x0b \x01(\x0b\x32\x1b.jev_graph.v1.SeedsResolvedH\x00\x12;\n\x11\x64\x65\x63ision_received\x18\x0c \x01(\x0b\x32\x1e.jev_graph.v1.DecisionReceivedH\x00\x12\x39\n\x10subgraph_updated\x18\r \x01(\x0b\x32\x1d.jev_graph.v1.SubgraphUpdatedH\x00\x12\x35\n\x0eround_finished\x18\x0e \x01(\x0b\x32\x1b.jev_graph.v1.RoundFinishedH\x00\x12*\n\x06result\x18\x0f \x01(\x0b\x32\x18.jev_graph.v1.ResultPartH\x00\x12\x31\n\x0crun_finished\x18\x10 \x01(\x0b\x32\x19.jev_graph.v1.RunFinishedH\x00\x12-\n\nrun_paused\x18\x11 \x01(\x0b\x32\x17.jev_graph.v1.RunPausedH\x00\x12/\n\x0brun_resumed\x18\x12 \x01(\x0b\x32\x18.jev_graph.v1.RunResumedH\x00\x42\x06\n\x04kind\"\xc4\x02\n\x06\x42udget\x12\x16\n\tmax_nodes\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x18\n\x0bmax_visited\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x16\n\tmax_depth\x18\x03 \x01(\rH\x02\x88\x01\x01\x12\x17\n\nmax_rounds\x18\x04 \x01(\rH\x03\x88\x01\x01\x12\x1c\n\x0ftimeout_seconds\x18\x05 \x01(\x01H\x04\x88\x01\x01\x12\x1f\n\x12max_model_requests\x18\x06 \x01(\rH\x05\x88\x01\x01\x12\x1d\n\x10max_input_tokens\x18\x07 \x01(\rH\x06\x88\x01\x01\x42\x0c\n\n_max_nodesB\x0e\n\x0c_max_visitedB\x0c\n\n_max_depthB\r\n\x0b_max_roundsB\x12\n\x10_timeout_secondsB\x15\n\x13_max_model_requestsB\x13\n\x11_max_input_tokens\"\xca\x01\n\nThresholds\x12\x1a\n\x12\x63ontinue_threshold\x18\x01 \x01(\x01\x12\x18\n\x10\x65xpand_threshold\x18\x02 \x01(\x01\x12\x17\n\x0f\x61llow_threshold\x18\x03 \x01(\x01\x12\x16\n\x0e\x64\x65ny_threshold\x18\x04 \x01(\x01\x12\x18\n\x10\x61nswer_threshold\x18\x05 \x01(\x01\x12\x15\n\rambiguous_low\x18\x06 \x01(\x01\x12\x16\n\x0e\x61mbiguous_high\x18\x07 \x01(\x01\x12\x0c\n\x04\x62\x65\x61m\x18\x08 \x01(\r\"\x86\x02\n\nRunStarted\x12\x10\n\x08question\x18\x01 \x01(\t\x12\r\n\x05graph\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63ider\x18\x03 \x01(\t\x12$\n\x06\x62udget\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Budget\x12$\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12,\n\nthresholds\x18\x06 \x01(\x0b\x32\x18.jev_graph.v1.Thresholds\x12\x11\n\tgroup_cap\x18\x07 \x01(\r\x12\x14\n\x0cstall_rounds\x18\x08 \x01(\r\x12\x10\n\x08seed_ids\x18\t \x03(\t\x12\x11\n\tmax_seeds\x18\n \x01(\r\"D\n\rSeedsResolved\x12!\n\x05seeds\x18\x01 \x03(\x0b\x32\x12.jev_graph.v1.Seed\x12\x10\n\x08revision\x18\x02 \x01(\t\"M\n\nAllowScore\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\r\n\x05score\x18\x03 \x01(\x01\"=\n\x0b\x45xpandScore\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12\x0f\n\x07node_id\x18\x02 \x01(\t\x12\r\n\x05score\x18\x03 \x01(\x01\"O\n\x0b\x41nswerScore\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x0f\n\x07on_edge\x18\x03 \x01(\x08\x12\r\n\x05score\x18\x04 \x01(\x01\"\xff\x02\n\x10\x44\x65\x63isionReceived\x12\r\n\x05round\x18\x01 \x01(\r\x12\x13\n\x0b\x61nswer_only\x18\x02 \x01(\x08\x12$\n\x06\x61\x63tion\x18\x03 \x01(\x0e\x32\x14.jev_graph.v1.Action\x12\x16\n\x0e\x63ontinue_score\x18\x04 \x01(\x01\x12\'\n\x05\x61llow\x18\x05 \x03(\x0b\x32\x18.jev_graph.v1.AllowScore\x12)\n\x06\x65xpand\x18\x06 \x03(\x0b\x32\x19.jev_graph.v1.ExpandScore\x12)\n\x06\x61nswer\x18\x07 \x03(\x0b\x32\x19.jev_graph.v1.AnswerScore\x12\r\n\x05model\x18\x08 \x01(\t\x12\x12\n\nlatency_ms\x18\t \x01(\x01\x12\x17\n\x0f\x64\x65graded_reason\x18\n \x01(\t\x12,\n\nthresholds\x18\x0b \x01(\x0b\x32\x18.jev_graph.v1.Thresholds\x12\x12\n\nwhole_path\x18\x0c \x01(\x08\x12\x0c\n\x04more\x18\r \x01(\x08\"a\n\tStepOffer\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x12\n\nedge_count\x18\x03 \x01(\x04\x12\x0e\n\x06\x63hosen\x18\x04 \x01(\x08\"<\n\tNodeOffer\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12\x0f\n\x07node_id\x18\x02 \x01(\t\x12\x0e\n\x06\x63hosen\x18\x03 \x01(\x08\"\xa0\x01\n\tRunPaused\x12\r\n\x05round\x18\x01 \x01(\r\x12\r\n\x05\x64oubt\x18\x02 \x01(\t\x12\x17\n\x0ftimeout_seconds\x18\x03 \x01(\x01\x12&\n\x05steps\x18\x04 \x03(\x0b\x32\x17.jev_graph.v1.StepOffer\x12&\n\x05nodes\x18\x05 \x03(\x0b\x32\x17.jev_graph.v1.NodeOffer\x12\x0c\n\x04more\x18\x06 \x01(\x08\"O\n\tExpansion\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x10\n\x08node_ids\x18\x03 \x03(\t\"h\n\x08Steering\x12\r\n\x05round\x18\x01 \x01(\r\x12 \n\x04verb\x18\x02 \x01(\x0e\x32\x12.jev_graph.v1.Verb\x12+\n\nexpansions\x18\x03 \x03(\x0b\x32\x17.jev_graph.v1.Expansion\"I\n\nRunResumed\x12(\n\x08steering\x18\x01 \x01(\x0b\x32\x16.jev_graph.v1.Steering\x12\x11\n\ttimed_out\x18\x02 \x01(\x08\"|\n\x06\x42ranch\x12\n\n\x02id\x18\x01 \x01(\r\x12\x0e\n\x06parent\x18\x02 \x01(\r\x12 \n\x04step\x18\x03 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x12\n\nnode_count\x18\x05 \x01(\r\x12\x11\n\ttruncated\x18\x06 \x01(\x08\"M\n\x0bVisitedNode\x12 \n\x04node\x18\x01 \x01(\x0b\x32\x12.jev_graph.v1.Node\x12\r\n\x05\x64\x65pth\x18\x02 \x01(\r\x12\r\n\x05score\x18\x03 \x01(\x01\"m\n\x0fSubgraphUpdated\x12\r\n\x05round\x18\x01 \x01(\r\x12(\n\x05nodes\x18\x02 \x03(\x0b\x32\x19.jev_graph.v1.VisitedNode\x12!\n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x12.jev_graph.v1.Edge\"l\n\rRoundFinished\x12\r\n\x05round\x18\x01 \x01(\r\x12&\n\x08\x62ranches\x18\x02 \x03(\x0b\x32\x14.jev_graph.v1.Branch\x12\x11\n\tnew_nodes\x18\x03 \x01(\r\x12\x11\n\tnew_edges\x18\x04 \x01(\r\"M\n\x04Path\x12\x10\n\x08node_ids\x18\x01 \x03(\t\x12\x10\n\x08\x65\x64ge_ids\x18\x02 \x03(\t\x12!\n\x05steps\x18\x03 \x03(\x0b\x32\x12.jev_graph.v1.Step\"\xa0\x01\n\x06\x41nswer\x12\x0f\n\x07node_id\x18\x01 \x01(\t\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\"\n\x05value\x18\x04 \x01(\x0b\x32\x13.jev_graph.v1.Value\x12\x0f\n\x07\x65\x64ge_id\x18\x05 \x01(\t\x12\r\n\x05score\x18\x06 \x01(\x01\x12!\n\x05paths\x18\x07 \x03(\x0b\x32\x12.jev_graph.v1.Path\"\x80\x01\n\nResultPart\x12%\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x14.jev_graph.v1.Answer\x12(\n\x05nodes\x18\x02 \x03(\x0b\x32\x19.jev_graph.v1.VisitedNode\x12!\n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x12.jev_graph.v1.Edge\"$\n\x03\x43ut\x12\r\n\x05limit\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\"\x9d\x01\n\x05Stats\x12\x0f\n\x07\x64\x65\x63ider\x18\x01 \x01(\t\x12\x0e\n\x06rounds\x18\x02 \x01(\r\x12\x16\n\x0emodel_requests\x18\x03 \x01(\r\x12\x14\n\x0cinput_tokens\x18\x04 \x01(\r\x12\x1a\n\x12\x64\x65graded_decisions\x18\x05 \x01(\r\x12\x12\n\nelapsed_ms\x18\x06 \x01(\x01\x12\x15\n\rvisited_nodes\x18\x07 \x01(\r\"\xa6\x01\n\x0bRunFinished\x12-\n\x0bstop_reason\x18\x01 \x01(\x0e\x32\x18.jev_graph.v1.StopReason\x12\x11\n\ttruncated\x18\x02 \x01(\x08\x12\x1f\n\x04\x63uts\x18\x03 \x03(\x0b\x32\x11.jev_graph.v1.Cut\x12\"\n\x05stats\x18\x04 \x01(\x0b\x32\x13.jev_graph.v1.Stats\x12\x10\n\x08warnings\x18\x05 \x03(\t*[\n\x06\x41\x63tion\x12\x16\n\x12\x41\x43TION_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x41\x43TION_CONTINUE\x10\x01\x12\x0f\n\x0b\x41\x43TION_STOP\x10\x02\x12\x13\n\x0f\x41\x43TION_LAST_HOP\x10\x03*M\n\x04Verb\x12\x14\n\x10VERB_UNSPECIFIED\x10\x00\x12\x11\n\rVERB_CONTINUE\x10\x01\x12\r\n\tVERB_STOP\x10\x02\x12\r\n\tVERB_EDIT\x10\x03*\xbc\x02\n\nStopReason\x12\x1b\n\x17STOP_REASON_UNSPECIFIED\x10\x00\x12\x1b\n\x17STOP_REASON_INTERRUPTED\x10\x01\x12\x18\n\x14STOP_REASON_DEADLINE\x10\x02\x12\x1a\n\x16STOP_REASON_SUFFICIENT\x10\x03\x12 \n\x1cSTOP_REASON_BUDGET_EXHAUSTED\x10\x04\x12!\n\x1dSTOP_REASON_MAX_DEPTH_REACHED\x10\x05\x12\"\n\x1eSTOP_REASON_MAX_ROUNDS_REACHED\x10\x06\x12\x1e\n\x1aSTOP_REASON_FRONTIER_EMPTY\x10\x07\x12\x1c\n\x18STOP_REASON_EMPTY_EXPAND\x10\x08\x12\x17\n\x13STOP_REASON_STALLED\x10\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18jev_graph/v1/event.proto\x12\x0cjev_graph.v1\x1a\x18jev_graph/v1/model.proto\x1a\x18jev_graph/v1/query.proto\"\x9b\x04\n\x05\x45vent\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x10\n\x08sequence\x18\x02 \x01(\r\x12\x12\n\nelapsed_ms\x18\x03 \x01(\x01\x12/\n\x0brun_started\x18\n \x01(\x0b\x32\x18.jev_graph.v1.RunStartedH\x00\x12\x35\n\x0eseeds_resolved\x18\x0b \x01(\x0b\x32\x1b.jev_graph.v1.SeedsResolvedH\x00\x12;\n\x11\x64\x65\x63ision_received\x18\x0c \x01(\x0b\x32\x1e.jev_graph.v1.DecisionReceivedH\x00\x12\x39\n\x10subgraph_updated\x18\r \x01(\x0b\x32\x1d.jev_graph.v1.SubgraphUpdatedH\x00\x12\x35\n\x0eround_finished\x18\x0e \x01(\x0b\x32\x1b.jev_graph.v1.RoundFinishedH\x00\x12*\n\x06result\x18\x0f \x01(\x0b\x32\x18.jev_graph.v1.ResultPartH\x00\x12\x31\n\x0crun_finished\x18\x10 \x01(\x0b\x32\x19.jev_graph.v1.RunFinishedH\x00\x12-\n\nrun_paused\x18\x11 \x01(\x0b\x32\x17.jev_graph.v1.RunPausedH\x00\x12/\n\x0brun_resumed\x18\x12 \x01(\x0b\x32\x18.jev_graph.v1.RunResumedH\x00\x42\x06\n\x04kind\"\xe8\x02\n\x06\x42udget\x12\x16\n\tmax_nodes\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x18\n\x0bmax_visited\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x16\n\tmax_depth\x18\x03 \x01(\rH\x02\x88\x01\x01\x12\x17\n\nmax_rounds\x18\x04 \x01(\rH\x03\x88\x01\x01\x12\x1c\n\x0ftimeout_seconds\x18\x05 \x01(\x01H\x04\x88\x01\x01\x12\x1f\n\x12max_model_requests\x18\x06 \x01(\rH\x05\x88\x01\x01\x12\x1d\n\x10max_input_tokens\x18\x07 \x01(\rH\x06\x88\x01\x01\x12\x15\n\x08max_rows\x18\x08 \x01(\rH\x07\x88\x01\x01\x42\x0c\n\n_max_nodesB\x0e\n\x0c_max_visitedB\x0c\n\n_max_depthB\r\n\x0b_max_roundsB\x12\n\x10_timeout_secondsB\x15\n\x13_max_model_requestsB\x13\n\x11_max_input_tokensB\x0b\n\t_max_rows\"\xca\x01\n\nThresholds\x12\x1a\n\x12\x63ontinue_threshold\x18\x01 \x01(\x01\x12\x18\n\x10\x65xpand_threshold\x18\x02 \x01(\x01\x12\x17\n\x0f\x61llow_threshold\x18\x03 \x01(\x01\x12\x16\n\x0e\x64\x65ny_threshold\x18\x04 \x01(\x01\x12\x18\n\x10\x61nswer_threshold\x18\x05 \x01(\x01\x12\x15\n\rambiguous_low\x18\x06 \x01(\x01\x12\x16\n\x0e\x61mbiguous_high\x18\x07 \x01(\x01\x12\x0c\n\x04\x62\x65\x61m\x18\x08 \x01(\r\"\xb6\x02\n\nRunStarted\x12\x10\n\x08question\x18\x01 \x01(\t\x12\r\n\x05graph\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63ider\x18\x03 \x01(\t\x12$\n\x06\x62udget\x18\x04 \x01(\x0b\x32\x14.jev_graph.v1.Budget\x12$\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12,\n\nthresholds\x18\x06 \x01(\x0b\x32\x18.jev_graph.v1.Thresholds\x12\x11\n\tgroup_cap\x18\x07 \x01(\r\x12\x14\n\x0cstall_rounds\x18\x08 \x01(\r\x12\x10\n\x08seed_ids\x18\t \x03(\t\x12\x11\n\tmax_seeds\x18\n \x01(\r\x12\x1b\n\x0emin_confidence\x18\x0b \x01(\x01H\x00\x88\x01\x01\x42\x11\n\x0f_min_confidence\"D\n\rSeedsResolved\x12!\n\x05seeds\x18\x01 \x03(\x0b\x32\x12.jev_graph.v1.Seed\x12\x10\n\x08revision\x18\x02 \x01(\t\"M\n\nAllowScore\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\r\n\x05score\x18\x03 \x01(\x01\"=\n\x0b\x45xpandScore\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12\x0f\n\x07node_id\x18\x02 \x01(\t\x12\r\n\x05score\x18\x03 \x01(\x01\"O\n\x0b\x41nswerScore\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x0f\n\x07on_edge\x18\x03 \x01(\x08\x12\r\n\x05score\x18\x04 \x01(\x01\"J\n\x07Reading\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\"\n\x05query\x18\x02 \x01(\x0b\x32\x13.jev_graph.v1.Query\x12\r\n\x05score\x18\x03 \x01(\x01\"\xa8\x03\n\x10\x44\x65\x63isionReceived\x12\r\n\x05round\x18\x01 \x01(\r\x12\x13\n\x0b\x61nswer_only\x18\x02 \x01(\x08\x12$\n\x06\x61\x63tion\x18\x03 \x01(\x0e\x32\x14.jev_graph.v1.Action\x12\x16\n\x0e\x63ontinue_score\x18\x04 \x01(\x01\x12\'\n\x05\x61llow\x18\x05 \x03(\x0b\x32\x18.jev_graph.v1.AllowScore\x12)\n\x06\x65xpand\x18\x06 \x03(\x0b\x32\x19.jev_graph.v1.ExpandScore\x12)\n\x06\x61nswer\x18\x07 \x03(\x0b\x32\x19.jev_graph.v1.AnswerScore\x12\r\n\x05model\x18\x08 \x01(\t\x12\x12\n\nlatency_ms\x18\t \x01(\x01\x12\x17\n\x0f\x64\x65graded_reason\x18\n \x01(\t\x12,\n\nthresholds\x18\x0b \x01(\x0b\x32\x18.jev_graph.v1.Thresholds\x12\x12\n\nwhole_path\x18\x0c \x01(\x08\x12\x0c\n\x04more\x18\r \x01(\x08\x12\'\n\x08readings\x18\x0e \x03(\x0b\x32\x15.jev_graph.v1.Reading\"a\n\tStepOffer\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x12\n\nedge_count\x18\x03 \x01(\x04\x12\x0e\n\x06\x63hosen\x18\x04 \x01(\x08\"<\n\tNodeOffer\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12\x0f\n\x07node_id\x18\x02 \x01(\t\x12\x0e\n\x06\x63hosen\x18\x03 \x01(\x08\"\xa0\x01\n\tRunPaused\x12\r\n\x05round\x18\x01 \x01(\r\x12\r\n\x05\x64oubt\x18\x02 \x01(\t\x12\x17\n\x0ftimeout_seconds\x18\x03 \x01(\x01\x12&\n\x05steps\x18\x04 \x03(\x0b\x32\x17.jev_graph.v1.StepOffer\x12&\n\x05nodes\x18\x05 \x03(\x0b\x32\x17.jev_graph.v1.NodeOffer\x12\x0c\n\x04more\x18\x06 \x01(\x08\"O\n\tExpansion\x12\x0e\n\x06\x62ranch\x18\x01 \x01(\r\x12 \n\x04step\x18\x02 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\x10\n\x08node_ids\x18\x03 \x03(\t\"y\n\x08Steering\x12\r\n\x05round\x18\x01 \x01(\r\x12 \n\x04verb\x18\x02 \x01(\x0e\x32\x12.jev_graph.v1.Verb\x12+\n\nexpansions\x18\x03 \x03(\x0b\x32\x17.jev_graph.v1.Expansion\x12\x0f\n\x07reading\x18\x04 \x01(\r\"I\n\nRunResumed\x12(\n\x08steering\x18\x01 \x01(\x0b\x32\x16.jev_graph.v1.Steering\x12\x11\n\ttimed_out\x18\x02 \x01(\x08\"|\n\x06\x42ranch\x12\n\n\x02id\x18\x01 \x01(\r\x12\x0e\n\x06parent\x18\x02 \x01(\r\x12 \n\x04step\x18\x03 \x01(\x0b\x32\x12.jev_graph.v1.Step\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x12\n\nnode_count\x18\x05 \x01(\r\x12\x11\n\ttruncated\x18\x06 \x01(\x08\"M\n\x0bVisitedNode\x12 \n\x04node\x18\x01 \x01(\x0b\x32\x12.jev_graph.v1.Node\x12\r\n\x05\x64\x65pth\x18\x02 \x01(\r\x12\r\n\x05score\x18\x03 \x01(\x01\"m\n\x0fSubgraphUpdated\x12\r\n\x05round\x18\x01 \x01(\r\x12(\n\x05nodes\x18\x02 \x03(\x0b\x32\x19.jev_graph.v1.VisitedNode\x12!\n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x12.jev_graph.v1.Edge\"l\n\rRoundFinished\x12\r\n\x05round\x18\x01 \x01(\r\x12&\n\x08\x62ranches\x18\x02 \x03(\x0b\x32\x14.jev_graph.v1.Branch\x12\x11\n\tnew_nodes\x18\x03 \x01(\r\x12\x11\n\tnew_edges\x18\x04 \x01(\r\"M\n\x04Path\x12\x10\n\x08node_ids\x18\x01 \x03(\t\x12\x10\n\x08\x65\x64ge_ids\x18\x02 \x03(\t\x12!\n\x05steps\x18\x03 \x03(\x0b\x32\x12.jev_graph.v1.Step\"\xa0\x01\n\x06\x41nswer\x12\x0f\n\x07node_id\x18\x01 \x01(\t\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\"\n\x05value\x18\x04 \x01(\x0b\x32\x13.jev_graph.v1.Value\x12\x0f\n\x07\x65\x64ge_id\x18\x05 \x01(\t\x12\r\n\x05score\x18\x06 \x01(\x01\x12!\n\x05paths\x18\x07 \x03(\x0b\x32\x12.jev_graph.v1.Path\"\xcc\x01\n\nResultPart\x12%\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x14.jev_graph.v1.Answer\x12(\n\x05nodes\x18\x02 \x03(\x0b\x32\x19.jev_graph.v1.VisitedNode\x12!\n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x12.jev_graph.v1.Edge\x12&\n\x07reading\x18\x04 \x01(\x0b\x32\x15.jev_graph.v1.Reading\x12\"\n\x05table\x18\x05 \x01(\x0b\x32\x13.jev_graph.v1.Table\"$\n\x03\x43ut\x12\r\n\x05limit\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\"\x9d\x01\n\x05Stats\x12\x0f\n\x07\x64\x65\x63ider\x18\x01 \x01(\t\x12\x0e\n\x06rounds\x18\x02 \x01(\r\x12\x16\n\x0emodel_requests\x18\x03 \x01(\r\x12\x14\n\x0cinput_tokens\x18\x04 \x01(\r\x12\x1a\n\x12\x64\x65graded_decisions\x18\x05 \x01(\r\x12\x12\n\nelapsed_ms\x18\x06 \x01(\x01\x12\x15\n\rvisited_nodes\x18\x07 \x01(\r\"\xe2\x01\n\x0bRunFinished\x12-\n\x0bstop_reason\x18\x01 \x01(\x0e\x32\x18.jev_graph.v1.StopReason\x12\x11\n\ttruncated\x18\x02 \x01(\x08\x12\x1f\n\x04\x63uts\x18\x03 \x03(\x0b\x32\x11.jev_graph.v1.Cut\x12\"\n\x05stats\x18\x04 \x01(\x0b\x32\x13.jev_graph.v1.Stats\x12\x10\n\x08warnings\x18\x05 \x03(\t\x12&\n\x07outcome\x18\x06 \x01(\x0e\x32\x15.jev_graph.v1.Outcome\x12\x12\n\nconfidence\x18\x07 \x01(\x01*[\n\x06\x41\x63tion\x12\x16\n\x12\x41\x43TION_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x41\x43TION_CONTINUE\x10\x01\x12\x0f\n\x0b\x41\x43TION_STOP\x10\x02\x12\x13\n\x0f\x41\x43TION_LAST_HOP\x10\x03*\\\n\x04Verb\x12\x14\n\x10VERB_UNSPECIFIED\x10\x00\x12\x11\n\rVERB_CONTINUE\x10\x01\x12\r\n\tVERB_STOP\x10\x02\x12\r\n\tVERB_EDIT\x10\x03\x12\r\n\tVERB_READ\x10\x04*^\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n\x10OUTCOME_ANSWERED\x10\x01\x12\x10\n\x0cOUTCOME_NONE\x10\x02\x12\x12\n\x0eOUTCOME_UNSURE\x10\x03*\xbc\x02\n\nStopReason\x12\x1b\n\x17STOP_REASON_UNSPECIFIED\x10\x00\x12\x1b\n\x17STOP_REASON_INTERRUPTED\x10\x01\x12\x18\n\x14STOP_REASON_DEADLINE\x10\x02\x12\x1a\n\x16STOP_REASON_SUFFICIENT\x10\x03\x12 \n\x1cSTOP_REASON_BUDGET_EXHAUSTED\x10\x04\x12!\n\x1dSTOP_REASON_MAX_DEPTH_REACHED\x10\x05\x12\"\n\x1eSTOP_REASON_MAX_ROUNDS_REACHED\x10\x06\x12\x1e\n\x1aSTOP_REASON_FRONTIER_EMPTY\x10\x07\x12\x1c\n\x18STOP_REASON_EMPTY_EXPAND\x10\x08\x12\x17\n\x13STOP_REASON_STALLED\x10\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'jev_graph.v1.event_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ACTION']._serialized_start=3838
-  _globals['_ACTION']._serialized_end=3929
-  _globals['_VERB']._serialized_start=3931
-  _globals['_VERB']._serialized_end=4008
-  _globals['_STOPREASON']._serialized_start=4011
-  _globals['_STOPREASON']._serialized_end=4327
-  _globals['_EVENT']._serialized_start=69
-  _globals['_EVENT']._serialized_end=608
-  _globals['_BUDGET']._serialized_start=611
-  _globals['_BUDGET']._serialized_end=935
-  _globals['_THRESHOLDS']._serialized_start=938
-  _globals['_THRESHOLDS']._serialized_end=1140
-  _globals['_RUNSTARTED']._serialized_start=1143
-  _globals['_RUNSTARTED']._serialized_end=1405
-  _globals['_SEEDSRESOLVED']._serialized_start=1407
-  _globals['_SEEDSRESOLVED']._serialized_end=1475
-  _globals['_ALLOWSCORE']._serialized_start=1477
-  _globals['_ALLOWSCORE']._serialized_end=1554
-  _globals['_EXPANDSCORE']._serialized_start=1556
-  _globals['_EXPANDSCORE']._serialized_end=1617
-  _globals['_ANSWERSCORE']._serialized_start=1619
-  _globals['_ANSWERSCORE']._serialized_end=1698
-  _globals['_DECISIONRECEIVED']._serialized_start=1701
-  _globals['_DECISIONRECEIVED']._serialized_end=2084
-  _globals['_STEPOFFER']._serialized_start=2086
-  _globals['_STEPOFFER']._serialized_end=2183
-  _globals['_NODEOFFER']._serialized_start=2185
-  _globals['_NODEOFFER']._serialized_end=2245
-  _globals['_RUNPAUSED']._serialized_start=2248
-  _globals['_RUNPAUSED']._serialized_end=2408
-  _globals['_EXPANSION']._serialized_start=2410
-  _globals['_EXPANSION']._serialized_end=2489
-  _globals['_STEERING']._serialized_start=2491
-  _globals['_STEERING']._serialized_end=2595
-  _globals['_RUNRESUMED']._serialized_start=2597
-  _globals['_RUNRESUMED']._serialized_end=2670
-  _globals['_BRANCH']._serialized_start=2672
-  _globals['_BRANCH']._serialized_end=2796
-  _globals['_VISITEDNODE']._serialized_start=2798
-  _globals['_VISITEDNODE']._serialized_end=2875
-  _globals['_SUBGRAPHUPDATED']._serialized_start=2877
-  _globals['_SUBGRAPHUPDATED']._serialized_end=2986
-  _globals['_ROUNDFINISHED']._serialized_start=2988
-  _globals['_ROUNDFINISHED']._serialized_end=3096
-  _globals['_PATH']._serialized_start=3098
-  _globals['_PATH']._serialized_end=3175
-  _globals['_ANSWER']._serialized_start=3178
-  _globals['_ANSWER']._serialized_end=3338
-  _globals['_RESULTPART']._serialized_start=3341
-  _globals['_RESULTPART']._serialized_end=3469
-  _globals['_CUT']._serialized_start=3471
-  _globals['_CUT']._serialized_end=3507
-  _globals['_STATS']._serialized_start=3510
-  _globals['_STATS']._serialized_end=3667
-  _globals['_RUNFINISHED']._serialized_start=3670
-  _globals['_RUNFINISHED']._serialized_end=3836
+  _globals['_ACTION']._serialized_start=4218
+  _globals['_ACTION']._serialized_end=4309
+  _globals['_VERB']._serialized_start=4311
+  _globals['_VERB']._serialized_end=4403
+  _globals['_OUTCOME']._serialized_start=4405
+  _globals['_OUTCOME']._serialized_end=4499
+  _globals['_STOPREASON']._serialized_start=4502
+  _globals['_STOPREASON']._serialized_end=4818
+  _globals['_EVENT']._serialized_start=95
+  _globals['_EVENT']._serialized_end=634
+  _globals['_BUDGET']._serialized_start=637
+  _globals['_BUDGET']._serialized_end=997
+  _globals['_THRESHOLDS']._serialized_start=1000
+  _globals['_THRESHOLDS']._serialized_end=1202
+  _globals['_RUNSTARTED']._serialized_start=1205
+  _globals['_RUNSTARTED']._serialized_end=1515
+  _globals['_SEEDSRESOLVED']._serialized_start=1517
+  _globals['_SEEDSRESOLVED']._serialized_end=1585
+  _globals['_ALLOWSCORE']._serialized_start=1587
+  _globals['_ALLOWSCORE']._serialized_end=1664
+  _globals['_EXPANDSCORE']._serialized_start=1666
+  _globals['_EXPANDSCORE']._serialized_end=1727
+  _globals['_ANSWERSCORE']._serialized_start=1729
+  _globals['_ANSWERSCORE']._serialized_end=1808
+  _globals['_READING']._serialized_start=1810
+  _globals['_READING']._serialized_end=1884
+  _globals['_DECISIONRECEIVED']._serialized_start=1887
+  _globals['_DECISIONRECEIVED']._serialized_end=2311
+  _globals['_STEPOFFER']._serialized_start=2313
+  _globals['_STEPOFFER']._serialized_end=2410
+  _globals['_NODEOFFER']._serialized_start=2412
+  _globals['_NODEOFFER']._serialized_end=2472
+  _globals['_RUNPAUSED']._serialized_start=2475
+  _globals['_RUNPAUSED']._serialized_end=2635
+  _globals['_EXPANSION']._serialized_start=2637
+  _globals['_EXPANSION']._serialized_end=2716
+  _globals['_STEERING']._serialized_start=2718
+  _globals['_STEERING']._serialized_end=2839
+  _globals['_RUNRESUMED']._serialized_start=2841
+  _globals['_RUNRESUMED']._serialized_end=2914
+  _globals['_BRANCH']._serialized_start=2916
+  _globals['_BRANCH']._serialized_end=3040
+  _globals['_VISITEDNODE']._serialized_start=3042
+  _globals['_VISITEDNODE']._serialized_end=3119
+  _globals['_SUBGRAPHUPDATED']._serialized_start=3121
+  _globals['_SUBGRAPHUPDATED']._serialized_end=3230
+  _globals['_ROUNDFINISHED']._serialized_start=3232
+  _globals['_ROUNDFINISHED']._serialized_end=3340
+  _globals['_PATH']._serialized_start=3342
+  _globals['_PATH']._serialized_end=3419
+  _globals['_ANSWER']._serialized_start=3422
+  _globals['_ANSWER']._serialized_end=3582
+  _globals['_RESULTPART']._serialized_start=3585
+  _globals['_RESULTPART']._serialized_end=3789
+  _globals['_CUT']._serialized_start=3791
+  _globals['_CUT']._serialized_end=3827
+  _globals['_STATS']._serialized_start=3830
+  _globals['_STATS']._serialized_end=3987
+  _globals['_RUNFINISHED']._serialized_start=3990
+  _globals['_RUNFINISHED']._serialized_end=4216
 # @@protoc_insertion_point(module_scope)

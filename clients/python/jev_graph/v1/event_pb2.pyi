@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from jev_graph.v1 import model_pb2 as _model_pb2
+from jev_graph.v1 import query_pb2 as _query_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -59,6 +60,8 @@ class _VerbEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verb.ValueType],
     """End the walk as INTERRUPTED, with a result."""
     VERB_EDIT: _Verb.ValueType  # 3
     """Expand these instead, and then decide again."""
+    VERB_READ: _Verb.ValueType  # 4
+    """End the walk as SUFFICIENT, and answer with one of the decision's readings."""
 
 class Verb(_Verb, metaclass=_VerbEnumTypeWrapper):
     """What the caller says at a pause."""
@@ -70,7 +73,37 @@ VERB_STOP: Verb.ValueType  # 2
 """End the walk as INTERRUPTED, with a result."""
 VERB_EDIT: Verb.ValueType  # 3
 """Expand these instead, and then decide again."""
+VERB_READ: Verb.ValueType  # 4
+"""End the walk as SUFFICIENT, and answer with one of the decision's readings."""
 Global___Verb: _TypeAlias = Verb  # noqa: Y015
+
+class _Outcome:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _OutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Outcome.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    OUTCOME_UNSPECIFIED: _Outcome.ValueType  # 0
+    """The run did not finish, or its server does not say."""
+    OUTCOME_ANSWERED: _Outcome.ValueType  # 1
+    """There is an answer. A count of 0 and a "no" are answers."""
+    OUTCOME_NONE: _Outcome.ValueType  # 2
+    """The question was understood, and the graph holds nothing for it."""
+    OUTCOME_UNSURE: _Outcome.ValueType  # 3
+    """The confidence is below `min_confidence`, so there is no answer and no row."""
+
+class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
+    """What came of a question."""
+
+OUTCOME_UNSPECIFIED: Outcome.ValueType  # 0
+"""The run did not finish, or its server does not say."""
+OUTCOME_ANSWERED: Outcome.ValueType  # 1
+"""There is an answer. A count of 0 and a "no" are answers."""
+OUTCOME_NONE: Outcome.ValueType  # 2
+"""The question was understood, and the graph holds nothing for it."""
+OUTCOME_UNSURE: Outcome.ValueType  # 3
+"""The confidence is below `min_confidence`, so there is no answer and no row."""
+Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
 
 class _StopReason:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -206,6 +239,7 @@ class Budget(_message.Message):
     TIMEOUT_SECONDS_FIELD_NUMBER: _builtins.int
     MAX_MODEL_REQUESTS_FIELD_NUMBER: _builtins.int
     MAX_INPUT_TOKENS_FIELD_NUMBER: _builtins.int
+    MAX_ROWS_FIELD_NUMBER: _builtins.int
     max_nodes: _builtins.int
     """Nodes in the result. Default 50, at most 5,000."""
     max_visited: _builtins.int
@@ -220,6 +254,8 @@ class Budget(_message.Message):
     """Requests to a hosted model, retries included. Default 200, at most 2,000."""
     max_input_tokens: _builtins.int
     """Input tokens billed by a hosted model. Default 500,000, at most 10,000,000."""
+    max_rows: _builtins.int
+    """Rows in the result's table. Default 1,000, at most 100,000."""
     def __init__(
         self,
         *,
@@ -230,10 +266,11 @@ class Budget(_message.Message):
         timeout_seconds: _builtins.float | None = ...,
         max_model_requests: _builtins.int | None = ...,
         max_input_tokens: _builtins.int | None = ...,
+        max_rows: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_depth", b"_max_depth", "_max_input_tokens", b"_max_input_tokens", "_max_model_requests", b"_max_model_requests", "_max_nodes", b"_max_nodes", "_max_rounds", b"_max_rounds", "_max_visited", b"_max_visited", "_timeout_seconds", b"_timeout_seconds", "max_depth", b"max_depth", "max_input_tokens", b"max_input_tokens", "max_model_requests", b"max_model_requests", "max_nodes", b"max_nodes", "max_rounds", b"max_rounds", "max_visited", b"max_visited", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_depth", b"_max_depth", "_max_input_tokens", b"_max_input_tokens", "_max_model_requests", b"_max_model_requests", "_max_nodes", b"_max_nodes", "_max_rounds", b"_max_rounds", "_max_rows", b"_max_rows", "_max_visited", b"_max_visited", "_timeout_seconds", b"_timeout_seconds", "max_depth", b"max_depth", "max_input_tokens", b"max_input_tokens", "max_model_requests", b"max_model_requests", "max_nodes", b"max_nodes", "max_rounds", b"max_rounds", "max_rows", b"max_rows", "max_visited", b"max_visited", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_depth", b"_max_depth", "_max_input_tokens", b"_max_input_tokens", "_max_model_requests", b"_max_model_requests", "_max_nodes", b"_max_nodes", "_max_rounds", b"_max_rounds", "_max_visited", b"_max_visited", "_timeout_seconds", b"_timeout_seconds", "max_depth", b"max_depth", "max_input_tokens", b"max_input_tokens", "max_model_requests", b"max_model_requests", "max_nodes", b"max_nodes", "max_rounds", b"max_rounds", "max_visited", b"max_visited", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_depth", b"_max_depth", "_max_input_tokens", b"_max_input_tokens", "_max_model_requests", b"_max_model_requests", "_max_nodes", b"_max_nodes", "_max_rounds", b"_max_rounds", "_max_rows", b"_max_rows", "_max_visited", b"_max_visited", "_timeout_seconds", b"_timeout_seconds", "max_depth", b"max_depth", "max_input_tokens", b"max_input_tokens", "max_model_requests", b"max_model_requests", "max_nodes", b"max_nodes", "max_rounds", b"max_rounds", "max_rows", b"max_rows", "max_visited", b"max_visited", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_depth: _TypeAlias = _typing.Literal["max_depth"]  # noqa: Y015
     _WhichOneofArgType__max_depth: _TypeAlias = _typing.Literal["_max_depth", b"_max_depth"]  # noqa: Y015
@@ -245,6 +282,8 @@ class Budget(_message.Message):
     _WhichOneofArgType__max_nodes: _TypeAlias = _typing.Literal["_max_nodes", b"_max_nodes"]  # noqa: Y015
     _WhichOneofReturnType__max_rounds: _TypeAlias = _typing.Literal["max_rounds"]  # noqa: Y015
     _WhichOneofArgType__max_rounds: _TypeAlias = _typing.Literal["_max_rounds", b"_max_rounds"]  # noqa: Y015
+    _WhichOneofReturnType__max_rows: _TypeAlias = _typing.Literal["max_rows"]  # noqa: Y015
+    _WhichOneofArgType__max_rows: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows"]  # noqa: Y015
     _WhichOneofReturnType__max_visited: _TypeAlias = _typing.Literal["max_visited"]  # noqa: Y015
     _WhichOneofArgType__max_visited: _TypeAlias = _typing.Literal["_max_visited", b"_max_visited"]  # noqa: Y015
     _WhichOneofReturnType__timeout_seconds: _TypeAlias = _typing.Literal["timeout_seconds"]  # noqa: Y015
@@ -259,6 +298,8 @@ class Budget(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_nodes) -> _WhichOneofReturnType__max_nodes | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_rounds) -> _WhichOneofReturnType__max_rounds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_rows) -> _WhichOneofReturnType__max_rows | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_visited) -> _WhichOneofReturnType__max_visited | None: ...
     @_typing.overload
@@ -331,6 +372,7 @@ class RunStarted(_message.Message):
     STALL_ROUNDS_FIELD_NUMBER: _builtins.int
     SEED_IDS_FIELD_NUMBER: _builtins.int
     MAX_SEEDS_FIELD_NUMBER: _builtins.int
+    MIN_CONFIDENCE_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     graph: _builtins.str
     """As the caller gave it."""
@@ -341,6 +383,8 @@ class RunStarted(_message.Message):
     """The walk stalls after this many rounds in a row add no node or edge."""
     max_seeds: _builtins.int
     """The most seeds taken from a lookup."""
+    min_confidence: _builtins.float
+    """Set if the question is to be read, and its result given a confidence."""
     @_builtins.property
     def budget(self) -> Global___Budget: ...
     @_builtins.property
@@ -366,12 +410,15 @@ class RunStarted(_message.Message):
         stall_rounds: _builtins.int = ...,
         seed_ids: _abc.Iterable[_builtins.str] | None = ...,
         max_seeds: _builtins.int = ...,
+        min_confidence: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "filter", b"filter", "thresholds", b"thresholds"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "budget", b"budget", "filter", b"filter", "min_confidence", b"min_confidence", "thresholds", b"thresholds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "decider", b"decider", "filter", b"filter", "graph", b"graph", "group_cap", b"group_cap", "max_seeds", b"max_seeds", "question", b"question", "seed_ids", b"seed_ids", "stall_rounds", b"stall_rounds", "thresholds", b"thresholds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "budget", b"budget", "decider", b"decider", "filter", b"filter", "graph", b"graph", "group_cap", b"group_cap", "max_seeds", b"max_seeds", "min_confidence", b"min_confidence", "question", b"question", "seed_ids", b"seed_ids", "stall_rounds", b"stall_rounds", "thresholds", b"thresholds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__min_confidence: _TypeAlias = _typing.Literal["min_confidence"]  # noqa: Y015
+    _WhichOneofArgType__min_confidence: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_confidence) -> _WhichOneofReturnType__min_confidence | None: ...
 
 Global___RunStarted: _TypeAlias = RunStarted  # noqa: Y015
 
@@ -489,6 +536,38 @@ class AnswerScore(_message.Message):
 Global___AnswerScore: _TypeAlias = AnswerScore  # noqa: Y015
 
 @_typing.final
+class Reading(_message.Message):
+    """What a question may mean."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The query in plain English."""
+    score: _builtins.float
+    """How likely it is to be what was asked, from 0 to 1."""
+    @_builtins.property
+    def query(self) -> _query_pb2.Query:
+        """Under the run's filter, GraphService.Evaluate gives its table."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        query: _query_pb2.Query | None = ...,
+        score: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["query", b"query", "score", b"score", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reading: _TypeAlias = Reading  # noqa: Y015
+
+@_typing.final
 class DecisionReceived(_message.Message):
     """A decision and its raw scores. Parts of one decision repeat every field but the lists."""
 
@@ -507,6 +586,7 @@ class DecisionReceived(_message.Message):
     THRESHOLDS_FIELD_NUMBER: _builtins.int
     WHOLE_PATH_FIELD_NUMBER: _builtins.int
     MORE_FIELD_NUMBER: _builtins.int
+    READINGS_FIELD_NUMBER: _builtins.int
     round: _builtins.int
     """Counts from 1. An answer-only decision has the number of the round before it."""
     answer_only: _builtins.bool
@@ -533,6 +613,10 @@ class DecisionReceived(_message.Message):
     def thresholds(self) -> Global___Thresholds:
         """The thresholds applied, which are the fallback's own in a degraded decision."""
 
+    @_builtins.property
+    def readings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reading]:
+        """The run's readings, in the same order in every round. One that scores above every answer wins."""
+
     def __init__(
         self,
         *,
@@ -549,10 +633,11 @@ class DecisionReceived(_message.Message):
         thresholds: Global___Thresholds | None = ...,
         whole_path: _builtins.bool = ...,
         more: _builtins.bool = ...,
+        readings: _abc.Iterable[Global___Reading] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["thresholds", b"thresholds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "allow", b"allow", "answer", b"answer", "answer_only", b"answer_only", "continue_score", b"continue_score", "degraded_reason", b"degraded_reason", "expand", b"expand", "latency_ms", b"latency_ms", "model", b"model", "more", b"more", "round", b"round", "thresholds", b"thresholds", "whole_path", b"whole_path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "allow", b"allow", "answer", b"answer", "answer_only", b"answer_only", "continue_score", b"continue_score", "degraded_reason", b"degraded_reason", "expand", b"expand", "latency_ms", b"latency_ms", "model", b"model", "more", b"more", "readings", b"readings", "round", b"round", "thresholds", b"thresholds", "whole_path", b"whole_path"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -699,9 +784,12 @@ class Steering(_message.Message):
     ROUND_FIELD_NUMBER: _builtins.int
     VERB_FIELD_NUMBER: _builtins.int
     EXPANSIONS_FIELD_NUMBER: _builtins.int
+    READING_FIELD_NUMBER: _builtins.int
     round: _builtins.int
     """The pause's round. 0 for the pause now open, or the next. A reply to an earlier round is ignored."""
     verb: Global___Verb.ValueType
+    reading: _builtins.int
+    """For VERB_READ only: the reading's place among the decision's, from 0."""
     @_builtins.property
     def expansions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Expansion]:
         """For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT."""
@@ -712,10 +800,11 @@ class Steering(_message.Message):
         round: _builtins.int = ...,
         verb: Global___Verb.ValueType = ...,
         expansions: _abc.Iterable[Global___Expansion] | None = ...,
+        reading: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["expansions", b"expansions", "round", b"round", "verb", b"verb"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["expansions", b"expansions", "reading", b"reading", "round", b"round", "verb", b"verb"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -884,7 +973,9 @@ Global___RoundFinished: _TypeAlias = RoundFinished  # noqa: Y015
 
 @_typing.final
 class Path(_message.Message):
-    """The proof of an answer: a walk from a seed, with one edge and one step between each two nodes."""
+    """The proof of an answer: a walk from a seed, with one edge and one step between each two nodes.
+    It is the answer's node alone if no seed is part of its proof.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -971,9 +1062,13 @@ class ResultPart(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     NODES_FIELD_NUMBER: _builtins.int
     EDGES_FIELD_NUMBER: _builtins.int
+    READING_FIELD_NUMBER: _builtins.int
+    TABLE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Answer]:
-        """What the decider believes, best first, or else its one best guess."""
+        """What the decider believes, best first, or else its one best guess. If a reading won, the nodes
+        or properties of its first rows, and none for a computed value. None if the outcome is UNSURE.
+        """
 
     @_builtins.property
     def nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___VisitedNode]: ...
@@ -981,16 +1076,26 @@ class ResultPart(_message.Message):
     def edges(self) -> _containers.RepeatedCompositeFieldContainer[_model_pb2.Edge]:
         """The fetched edges among the nodes."""
 
+    @_builtins.property
+    def reading(self) -> Global___Reading:
+        """How the question was read. Unset if it was not. Every part repeats it."""
+
+    @_builtins.property
+    def table(self) -> _query_pb2.Table:
+        """The reading's table, with no proofs. Every part repeats its columns, and holds some of its rows."""
+
     def __init__(
         self,
         *,
         answers: _abc.Iterable[Global___Answer] | None = ...,
         nodes: _abc.Iterable[Global___VisitedNode] | None = ...,
         edges: _abc.Iterable[_model_pb2.Edge] | None = ...,
+        reading: Global___Reading | None = ...,
+        table: _query_pb2.Table | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["reading", b"reading", "table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "edges", b"edges", "nodes", b"nodes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "edges", b"edges", "nodes", b"nodes", "reading", b"reading", "table", b"table"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1073,9 +1178,14 @@ class RunFinished(_message.Message):
     CUTS_FIELD_NUMBER: _builtins.int
     STATS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
     stop_reason: Global___StopReason.ValueType
     truncated: _builtins.bool
     """A limit left out neighbours, candidates or believed answers. `cuts` says which."""
+    outcome: Global___Outcome.ValueType
+    confidence: _builtins.float
+    """How likely the whole table is to be right, from 0 to 1. With no reading, the first answer's score."""
     @_builtins.property
     def cuts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cut]: ...
     @_builtins.property
@@ -1092,10 +1202,12 @@ class RunFinished(_message.Message):
         cuts: _abc.Iterable[Global___Cut] | None = ...,
         stats: Global___Stats | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        outcome: Global___Outcome.ValueType = ...,
+        confidence: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["stats", b"stats"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cuts", b"cuts", "stats", b"stats", "stop_reason", b"stop_reason", "truncated", b"truncated", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidence", b"confidence", "cuts", b"cuts", "outcome", b"outcome", "stats", b"stats", "stop_reason", b"stop_reason", "truncated", b"truncated", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -61,6 +61,7 @@ class ExploreRequest(_message.Message):
     BUDGET_FIELD_NUMBER: _builtins.int
     FILTER_FIELD_NUMBER: _builtins.int
     PROFILE_FIELD_NUMBER: _builtins.int
+    MIN_CONFIDENCE_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     """In plain language, at most 8 KiB."""
     graph: _builtins.str
@@ -74,6 +75,10 @@ class ExploreRequest(_message.Message):
     profile: _builtins.str
     """The name of a fitted profile in the server's configuration, never a file. Empty for the server's
     default, if it has one.
+    """
+    min_confidence: _builtins.float
+    """Below this confidence the outcome is UNSURE. From 0, which always gives the best guess, to 1.
+    With "rules", "probe" or a decider of the server's own, the question is read only if it is set.
     """
     @_builtins.property
     def seed_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -98,13 +103,19 @@ class ExploreRequest(_message.Message):
         budget: _event_pb2.Budget | None = ...,
         filter: _model_pb2.Filter | None = ...,
         profile: _builtins.str = ...,
+        min_confidence: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_probe_score", b"_probe_score", "budget", b"budget", "filter", b"filter", "probe_score", b"probe_score"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "_probe_score", b"_probe_score", "budget", b"budget", "filter", b"filter", "min_confidence", b"min_confidence", "probe_score", b"probe_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_probe_score", b"_probe_score", "budget", b"budget", "decider", b"decider", "filter", b"filter", "graph", b"graph", "probe_score", b"probe_score", "profile", b"profile", "question", b"question", "seed_ids", b"seed_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "_probe_score", b"_probe_score", "budget", b"budget", "decider", b"decider", "filter", b"filter", "graph", b"graph", "min_confidence", b"min_confidence", "probe_score", b"probe_score", "profile", b"profile", "question", b"question", "seed_ids", b"seed_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__min_confidence: _TypeAlias = _typing.Literal["min_confidence"]  # noqa: Y015
+    _WhichOneofArgType__min_confidence: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence"]  # noqa: Y015
     _WhichOneofReturnType__probe_score: _TypeAlias = _typing.Literal["probe_score"]  # noqa: Y015
     _WhichOneofArgType__probe_score: _TypeAlias = _typing.Literal["_probe_score", b"_probe_score"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_confidence) -> _WhichOneofReturnType__min_confidence | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__probe_score) -> _WhichOneofReturnType__probe_score | None: ...
 
 Global___ExploreRequest: _TypeAlias = ExploreRequest  # noqa: Y015

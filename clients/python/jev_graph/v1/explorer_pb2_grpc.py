@@ -68,8 +68,8 @@ class ExplorerServiceServicer(object):
 
     def Explore(self, request, context):
         """Finds the nodes that a question names, walks outward a hop a round, and streams each round and
-        then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
-        with the reason NO_SEED and the nearest names.
+        then the result. Every stop yields what was found. A question that links to nothing in the graph is
+        NOT_FOUND, with the reason NO_SEED and the nearest names.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -39,8 +39,8 @@ class ExplorerServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ExplorerServiceAsyncStub: ...
     Explore: _grpc.UnaryStreamMultiCallable[_explorer_pb2.ExploreRequest, _explorer_pb2.ExploreResponse]
     """Finds the nodes that a question names, walks outward a hop a round, and streams each round and
-    then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
-    with the reason NO_SEED and the nearest names.
+    then the result. Every stop yields what was found. A question that links to nothing in the graph is
+    NOT_FOUND, with the reason NO_SEED and the nearest names.
     """
     Steer: _grpc.StreamStreamMultiCallable[_explorer_pb2.SteerRequest, _explorer_pb2.SteerResponse]
     """Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
@@ -66,8 +66,8 @@ class ExplorerServiceAsyncStub(ExplorerServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Explore: _aio.UnaryStreamMultiCallable[_explorer_pb2.ExploreRequest, _explorer_pb2.ExploreResponse]  # type: ignore[assignment]
     """Finds the nodes that a question names, walks outward a hop a round, and streams each round and
-    then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
-    with the reason NO_SEED and the nearest names.
+    then the result. Every stop yields what was found. A question that links to nothing in the graph is
+    NOT_FOUND, with the reason NO_SEED and the nearest names.
     """
     Steer: _aio.StreamStreamMultiCallable[_explorer_pb2.SteerRequest, _explorer_pb2.SteerResponse]  # type: ignore[assignment]
     """Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
@@ -96,8 +96,8 @@ class ExplorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_explorer_pb2.ExploreResponse], _abc.AsyncIterator[_explorer_pb2.ExploreResponse]]:
         """Finds the nodes that a question names, walks outward a hop a round, and streams each round and
-        then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
-        with the reason NO_SEED and the nearest names.
+        then the result. Every stop yields what was found. A question that links to nothing in the graph is
+        NOT_FOUND, with the reason NO_SEED and the nearest names.
         """
 
     @_abc_1.abstractmethod

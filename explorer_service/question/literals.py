@@ -1,0 +1,126 @@
+"""The spans of a question that may stand for a constant: names, values, numbers, dates and other words."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from explorer_service.question.catalog import Catalog, Field, Kind
+from explorer_service.question.quantities import Date, dates, numbers
+from jev_graph import Node, Seed, Step, Value
+from jev_graph.v1.graph_pb2 import ValueMention
+from service_runtime.text import FUNCTION_WORDS, Token
+
+_QUOTED = re.compile(r"""["“]([^"“”]+)["”]|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w)""")
+# Words that punctuation joins, as in an address, a code or a time.
+_JOINED = re.compile(r"[\w+(]*\w(?:[^\w\s,;'’\"]+\w+)+")
+# Of the nodes that one span may name, those this close to the best are all meant.
+_AS_GOOD = 0.97
+
+
+@dataclass(eq=False)
+class Literal:
+    """The question's words `first` to `last`, and what they may be. `values` and `nodes` come with a score."""
+
+    first: int
+    last: int
+    text: str
+    number: int | float | None = None
+    date: Date | None = None
+    quoted: bool = False
+    proper: bool = False
+    values: dict[Field, tuple[float, list[Value]]] = field(default_factory=dict)
+    nodes: dict[Kind, tuple[float, list[Seed]]] = field(default_factory=dict)
+    # The steps that lead on from those nodes, where they are known.
+    steps: set[Step] = field(default_factory=set)
+    # For a field of few values, the one that the words seem to mean without spelling it.
+    guesses: dict[Field, Value] = field(default_factory=dict)
+
+    @property
+    def words(self) -> range:
+        return range(self.first, self.last + 1)
+
+    @property
+    def linked(self) -> bool:
+        return bool(self.values or self.nodes)
+
+    @property
+    def marked(self) -> bool:
+        """Whether the way it is written says that it is a constant."""
+        return self.quoted or self.proper or any(character.isdigit() for character in self.text)
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """What the graph service found in a question. `nodes` and `steps` are by id, for the best seeds."""
+
+    seeds: Sequence[Seed] = ()
+    nodes: Mapping[str, Node] = field(default_factory=dict)
+    steps: Mapping[str, Iterable[Step]] = field(default_factory=dict)
+    values: Sequence[ValueMention] = ()
+
+
+class _Spans:
+    def __init__(self, question: str, tokens: Sequence[Token]) -> None:
+        self._question, self._tokens = question, tokens
+        self.found: dict[tuple[int, int], Literal] = {}
+
+    def at(self, start: int, end: int) -> Literal:
+        """The literal of these characters. With no word among them, it is not kept."""
+        inside = [number for number, token in enumerate(self._tokens) if token.start < end and start < token.end]
+        if not inside:
+            return Literal(0, 0, "")
+        return self.found.setdefault((inside[0], inside[-1]), Literal(inside[0], inside[-1], self._question[start:end]))
+
+
+def find_literals(question: str, tokens: Sequence[Token], mentions: Mentions, catalog: Catalog) -> list[Literal]:
+    spans = _Spans(question, tokens)
+    for quoted in _QUOTED.finditer(question):
+        start, text = quoted.start(quoted.lastindex or 0), quoted[quoted.lastindex or 0]
+        # A sentence's own punctuation is often put inside the quotes.
+        spans.at(start, start + len(text.rstrip(".,?"))).quoted = True
+    for joined in _JOINED.finditer(question):
+        spans.at(*joined.span())
+    dated = list(dates(question))
+    for start, end, date in dated:
+        spans.at(start, end).date = date
+    for start, end, number in numbers(question):
+        if not any(first <= start and end <= last for first, last, date in dated if date.day or not date.month):
+            spans.at(start, end).number = number
+    for start, end in _capitalised_runs(question, tokens):
+        spans.at(start, end).proper = True
+    for value in mentions.values:
+        holder = catalog.edges.get(value.relation) if value.relation else catalog.kinds.get(value.label)
+        if holder and (held := catalog.fields[holder].get(value.key)):
+            _, spellings = spans.at(value.start, value.end).values.setdefault(held, (value.score, []))
+            spellings.append(value.value)
+    for seed in mentions.seeds:
+        if node := mentions.nodes.get(seed.node_id):
+            _name(spans.at(seed.start, seed.end), seed, node, mentions, catalog)
+    named = {word for literal in spans.found.values() if literal.quoted or literal.date for word in literal.words}
+    for number, token in enumerate(tokens):
+        if number not in named and token.word not in FUNCTION_WORDS:
+            spans.at(token.start, token.end)
+    return [spans.found[span] for span in sorted(spans.found)]
+
+
+def _name(literal: Literal, seed: Seed, node: Node, mentions: Mentions, catalog: Catalog) -> None:
+    for kind in filter(None, map(catalog.kinds.get, node.labels or [""])):
+        best, seeds = literal.nodes.setdefault(kind, (seed.score, []))
+        if seed.score >= _AS_GOOD * best:
+            seeds.append(seed)
+            literal.steps.update(mentions.steps.get(seed.node_id, ()))
+
+
+def _capitalised_runs(question: str, tokens: Sequence[Token]) -> Iterable[tuple[int, int]]:
+    def capitalised(token: Token) -> bool:
+        opens_sentence = question[: token.start].rstrip()[-1:] in ".?!"
+        return question[token.start].isupper() and not opens_sentence and token.word != "i"
+
+    for is_run, members in groupby(tokens, capitalised):
+        run = list(members)
+        start = run[0].start
+        for token, following in zip(run, [*run[1:], None], strict=True) if is_run else ():
+            if following is None or "," in question[token.end : following.start]:
+                yield start, token.end
+                start = following.start if following else start

@@ -1,0 +1,47 @@
+"""The form of a plain path: some steps from a named node, and perhaps a property at their end."""
+
+from collections.abc import Collection, Sequence
+
+from explorer_service.question.catalog import Holder, Kind
+from explorer_service.question.forms import Form, Route, Term, Test
+from explorer_service.question.linking import Linked
+from explorer_service.question.literals import Literal
+from jev_graph import Seed, Step
+
+_MOST_ROUTES = 16
+
+
+def form_of_path(
+    linked: Linked, seed: Seed, steps: Sequence[Step], key: str = "", on_edge: bool = False, labels: Collection[str] = ()
+) -> Form | None:
+    """`labels` are some that its end has. None if the question does not name the seed, or the catalog lacks a part."""
+    catalog = linked.glossary.catalog
+    named = [(each, kind) for each in linked.literals for kind, (_, seeds) in each.nodes.items() if seed in seeds]
+    if not named:
+        return None
+    literal, start = named[0]
+    routes: list[tuple[Route, Kind]] = [((), start)]
+    for step in steps:
+        hops = [hop for hop in catalog.hops if hop.step == step]
+        routes = [((catalog.reverse(hop), *route), hop.end) for route, here in routes for hop in hops if hop.start is here]
+        del routes[_MOST_ROUTES:]
+    for route, subject in sorted(routes, key=lambda each: each[1].name not in labels):
+        test = Test(Term(start, route), "=", (literal,))
+        holder: Holder | None = catalog.edges.get(steps[-1].type) if on_edge else subject
+        item = holder and (catalog.fields[holder].get(key) if key else holder)
+        if item and on_edge and route[0].backward:
+            # A form starts at its edge's source.
+            hop = catalog.reverse(route[0])
+            return Form(hop.start, (Term(item, (hop,)),), (test._replace(term=Term(start, route[1:])),))
+        if item:
+            return Form(subject, (Term(item, route[:1] if on_edge else ()),), (test,))
+    return None
+
+
+def is_plain(form: Form) -> bool:
+    """Whether a walk from one name could give its answers."""
+    if len(form.columns) != 1 or len(form.tests) != 1 or form.blocks or form.order or form.yes_no:
+        return False
+    (column,), (test,) = form.columns, form.tests
+    named = isinstance(test.term.item, Kind) and test.operator == "=" and isinstance(test.operands[0], Literal)
+    return named and not (column.function or test.term.function)

@@ -1,0 +1,82 @@
+"""One open graph, on which questions are linked and forms are run, as in the explorer."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from explorer_service.evaluation.bench import Bench
+from explorer_service.exploration.seeding import MATCHES
+from explorer_service.question.catalog import Catalog, Field, Hop
+from explorer_service.question.compiling import compile_form
+from explorer_service.question.forms import Form
+from explorer_service.question.glossary import Glossary
+from explorer_service.question.linking import Linked, link
+from explorer_service.question.literals import Mentions
+from jev_graph import JevGraphError
+from jev_graph.v1.graph_pb2 import GetSchemaResponse
+from jev_graph.v1.query_pb2 import Table
+from jev_graph_app import Session
+from service_runtime.encoder import Encoder
+from service_runtime.settings import EncoderSettings
+
+T = TypeVar("T")
+
+_MOST_ROWS = 2_000
+
+
+@dataclass
+class Desk:
+    bench: Bench
+    glossary: Glossary
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.glossary.catalog
+
+    async def mentions(self, question: str) -> Mentions:
+        most = self.bench.explorer.config.exploration.max_seeds
+        return (await self.bench.graph().start(question, MATCHES, most, reading=True)).mentions
+
+    async def link(self, question: str) -> Linked:
+        return link(question, await self.mentions(question), self.glossary)
+
+    async def table(self, form: Form) -> Table | None:
+        """None if the graph service refuses it."""
+        try:
+            return (await self.bench.graph().table(compile_form(form, self.catalog), _MOST_ROWS)).table
+        except JevGraphError:
+            return None
+
+    def lacking(self, parts: Iterable[Field | Hop]) -> Glossary:
+        """As if the graph had none of these properties and relation types."""
+        pages = [GetSchemaResponse.FromString(page.SerializeToString()) for page in self.catalog.pages]
+        for page in pages:
+            for part in parts:
+                holders = [
+                    *((each.label, each.properties) for each in page.labels),
+                    *((each.type, each.properties) for each in page.relations),
+                ]
+                for name, properties in holders if isinstance(part, Field) else ():
+                    if isinstance(part, Field) and name == part.holder.name:
+                        for each in [each for each in properties if each.key == part.name]:
+                            properties.remove(each)
+                for relation in [each for each in page.relations if isinstance(part, Hop) and each.type == part.name]:
+                    page.relations.remove(relation)
+        return Glossary(Catalog(pages), self.glossary.encoder)
+
+
+def at_desk(graph: Path, work: Callable[[Desk], Awaitable[T]], config: dict[str, object] | None = None) -> T:
+    async def begin(bench: Bench) -> T:
+        remote = bench.graph()
+        catalog = await remote.catalog(await remote.start(None, 0))
+        return await work(Desk(bench, Glossary(catalog, shared_encoder())))
+
+    with Session(graph, decider="rules", config=config) as session:
+        return session._on_bench({}, begin)
+
+
+@cache
+def shared_encoder() -> Encoder:
+    return Encoder(EncoderSettings())

@@ -1,0 +1,66 @@
+"""Questions about the worlds of invented domains."""
+
+import random
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from explorer_service.question.forms import ORDERINGS, Form
+from training.domains.composing import compose
+from training.domains.files import read_domain
+from training.domains.filling import Spans, fill
+from training.domains.meanings import Meaning, parse_meaning
+from training.domains.phrases import read_phrases
+from training.domains.values import invented_word
+from training.domains.worlds import World
+from training.reader.desk import Desk
+from training.reader.from_meaning import Former
+from training.reader.joined import UnsayableError
+from training.reader.lessons import allowed
+from training.reader.quizzes import Quiz
+
+DOMAINS = sorted((Path(__file__).parents[1] / "domains" / "written").glob("*.txt"))
+_COMPOSED = 70
+_LOWER_CASE, _UNRELATED_VALUES, _STRANGERS = 0.2, 0.12, 0.1
+
+
+def world_of(path: Path, bare: bool, chance: random.Random) -> World:
+    return World(read_domain(path), bare, chance)
+
+
+async def invented_quizzes(desk: Desk, world: World, path: Path, chance: random.Random) -> AsyncIterator[Quiz]:
+    domain = world.domain
+    phrases = read_phrases(path.parent.with_name("phrases") / path.name, domain)
+    written = chance.sample(domain.questions, len(domain.questions) * 3 // 4)
+    for template, text in (*written, *(compose(domain, phrases, chance, world.bare) for _ in range(_COMPOSED))):
+        meaning = parse_meaning(template, text, domain)
+        apart = chance.random() < (0.5 if meaning.yes_no else _UNRELATED_VALUES)
+        if not (filled := fill(template, meaning, world, chance, apart)):
+            continue
+        question, spans = filled
+        stranger = chance.random() < _STRANGERS and not meaning.yes_no and _with_stranger(question, spans, meaning, chance)
+        question, spans = stranger or filled
+        question = question.lower().rstrip("?.") if chance.random() < _LOWER_CASE else question
+        linked = await desk.link(question)
+        try:
+            form: Form | None = Former(world, linked, spans).form(meaning)
+        except UnsayableError:
+            form = None
+        if stranger:
+            unmatched = form and any(not each.linked for each in form.literals())
+            yield Quiz(linked, form if unmatched else None, [])
+        elif form and allowed(linked, form):
+            yield Quiz(linked, form)
+        elif world.bare and (meaning.order or any(check.operator in ORDERINGS for check in meaning.blocks[0][1])):
+            yield Quiz(linked, None, [], lacking=True)
+
+
+def _with_stranger(question: str, spans: Spans, meaning: Meaning, chance: random.Random) -> tuple[str, Spans] | None:
+    """The question with a name that the graph does not have, which may share a word with one that it has."""
+    (_, checks), *blocks = meaning.blocks
+    if blocks or len(spans) != 1 or checks[:1] == [] or checks[0].reference.key or checks[0].operator != "=":
+        return None
+    ((slot, (start, end)),) = spans.items()
+    words = question[start:end].split()
+    words[chance.randrange(len(words))] = invented_word(chance)
+    name = " ".join(words if chance.random() < 0.5 else (invented_word(chance) for _ in words))
+    return question[:start] + name + question[end:], {slot: (start, start + len(name))}

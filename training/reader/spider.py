@@ -1,0 +1,50 @@
+"""Questions about SQL databases, with the forms that give their gold rows."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from explorer_service.evaluation.rows import same_rows
+from explorer_service.question.compiling import compile_form
+from explorer_service.question.derivation import Options, follow
+from explorer_service.question.forms import Form
+from explorer_service.question.linking import Linked
+from explorer_service.question.sight import Sight
+from explorer_service.question.spelling import actions_of
+from graph_service.stores.sql.mapping import GraphMapping
+from training.from_sql import UntranslatableError
+from training.from_sql.selects import translate_to_json
+from training.reader.desk import Desk
+from training.reader.from_query import Proposer
+from training.reader.joined import UnsayableError
+from training.reader.lessons import allowed
+from training.reader.quizzes import Quiz
+
+_MOST_PROPOSALS = 16
+
+
+async def spider_quizzes(desk: Desk, mapping: GraphMapping, cases: Sequence[dict[str, Any]]) -> AsyncIterator[Quiz]:
+    verdicts: dict[tuple[str, bytes], bool] = {}
+
+    async def holds(form: Form, case: dict[str, Any]) -> bool:
+        key = case["query"], compile_form(form, desk.catalog).SerializeToString()
+        if key not in verdicts:
+            table = await desk.table(form)
+            verdicts[key] = table is not None and same_rows(table, case["rows"])
+        return verdicts[key]
+
+    async def meant(linked: Linked, case: dict[str, Any]) -> Form | None:
+        # This guesses the values that words stand for.
+        Sight(linked)
+        with suppress(UntranslatableError, UnsayableError):
+            proposals = Proposer(linked, mapping).forms(translate_to_json(case["query"], mapping))
+            for form in islice(proposals, _MOST_PROPOSALS):
+                if allowed(linked, form) and await holds(form, case):
+                    return form
+        return None
+
+    for case in cases:
+        for question in dict.fromkeys(filter(None, (case["question"], case.get("paraphrase")))):
+            linked = await desk.link(question)
+            yield Quiz(linked, await meant(linked, case), case["rows"])

@@ -1,0 +1,121 @@
+"""Trains the network on lessons."""
+
+import random
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from explorer_service.question.grammar import KEYWORDS
+from explorer_service.question.inputs import inputs_of
+from training.reader.desk import shared_encoder
+from training.reader.lessons import Lesson
+from training.reader.network import Decoder, Encoder
+
+_BATCH, _BATCHES_SORTED = 40, 60
+_MATRIX_RATE, _OTHER_RATE, _DECAY = 4e-3, 3e-3, 0.1
+_WARMING, _COOLING = 0.03, 0.7
+_LACK_WEIGHT, _SMOOTHING = 0.5, 0.01
+# A word has a vector of its own if it is used about this many graphs, so that it is no one domain's.
+_COMMON = 30
+
+
+class Batch(NamedTuple):
+    inputs: dict[str, Tensor]
+    steps: Tensor
+    hints: Tensor
+    lacking: Tensor
+
+
+def common_words(lessons: Sequence[Lesson]) -> list[str]:
+    used = Counter(word for _, word in {(each.graph, word) for each in lessons for word in each.features.words})
+    return sorted(word for word, graphs in used.items() if graphs >= _COMMON)
+
+
+class Pupil(nn.Module):
+    def __init__(self, vocabulary: Sequence[str]) -> None:
+        super().__init__()
+        self.vocabulary = {word: number for number, word in enumerate(vocabulary, 1)}
+        self.encoder, self.decoder = Encoder(len(vocabulary), shared_encoder().size), Decoder()
+        self._embed = cache(shared_encoder().embed_once)
+
+    def batch(self, lessons: Sequence[Lesson]) -> Batch:
+        inputs = inputs_of([each.features for each in lessons], self.vocabulary, self._embed, self._embed)
+        literals_from = len(KEYWORDS) + inputs["traits"].shape[1]
+        steps = np.zeros((len(lessons), max(1, *(len(each.steps) for each in lessons)), 5), np.int64)
+        steps[..., 4] = -1
+        hints = np.zeros((*steps.shape[:2], literals_from + inputs["pools"].shape[1]), np.int64)
+        for row, each in enumerate(lessons):
+            own = len(KEYWORDS) + len(each.features.traits)
+            numbers = np.arange(max(each.hints.shape[1], len(KEYWORDS)))
+            numbers[own:] += literals_from - own
+            steps[row, : len(each.steps)] = numbers[each.steps]
+            hints[row][: len(each.steps), numbers[: each.hints.shape[1]]] = each.hints
+        lacking = torch.tensor([not len(each.steps) for each in lessons])
+        tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
+        tensors["pairs"] = tensors["pairs"].bfloat16()
+        return Batch(tensors, torch.from_numpy(steps), torch.from_numpy(hints), lacking)
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The loss, and whether each lesson's every choice was right."""
+        with torch.autocast("cpu", torch.bfloat16):
+            encoded = self.encoder(**batch.inputs)
+            scores = self.decoder(encoded, batch.steps, batch.hints)
+        taken, chances, offered = batch.steps[..., 4], scores.log_softmax(-1), batch.hints % 2
+        lack = encoded.lack.float().logsumexp(-1)
+        loss = functional.nll_loss(chances.flatten(0, 1), taken.flatten(), ignore_index=-1, reduction="sum")
+        loss = loss - _SMOOTHING * ((chances * offered).sum(-1) / offered.sum(-1).clamp(min=1)).sum()
+        loss = loss + _LACK_WEIGHT * functional.binary_cross_entropy_with_logits(lack, batch.lacking.float(), reduction="sum")
+        right = ((scores.argmax(-1) == taken) | (taken < 0)).all(-1)
+        return loss / len(taken), torch.where(batch.lacking, lack > 0, right)
+
+
+def _batches(lessons: Sequence[Lesson], chance: random.Random) -> list[list[Lesson]]:
+    """Of much the same size within each, so that little is filled out."""
+    shuffled, batches = chance.sample(lessons, len(lessons)), []
+    for start in range(0, len(shuffled), _BATCH * _BATCHES_SORTED):
+        part = shuffled[start : start + _BATCH * _BATCHES_SORTED]
+        part.sort(key=lambda each: (len(each.features.traits) // 16, len(each.steps)))
+        batches += [part[first : first + _BATCH] for first in range(0, len(part), _BATCH)]
+    return chance.sample(batches, len(batches))
+
+
+def teach(pupil: Pupil, lessons: Sequence[Lesson], held: Sequence[Lesson], epochs: int) -> Iterator[str]:
+    """Gives a line of progress after each epoch."""
+    chance, began = random.Random(0), time.monotonic()
+    named = dict(pupil.named_parameters())
+    matrices = {name for name, each in named.items() if each.dim() == 2 and min(each.shape) >= 128 and "words" not in name}
+    optimisers = [
+        torch.optim.Muon([named[name] for name in sorted(matrices)], _MATRIX_RATE, _DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW([each for name, each in named.items() if name not in matrices], _OTHER_RATE, fused=True),
+    ]
+    for epoch in range(epochs):
+        batches, total = _batches(lessons, chance), 0.0
+        pupil.train()
+        for number, batch in enumerate(batches):
+            done = (epoch + (number + 1) / len(batches)) / epochs
+            loss, _ = pupil(pupil.batch(batch))
+            pupil.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(pupil.parameters(), 5)
+            for optimiser, rate in zip(optimisers, (_MATRIX_RATE, _OTHER_RATE), strict=True):
+                optimiser.param_groups[0]["lr"] = rate * min(done / _WARMING, 1, (1.01 - done) / _COOLING)
+                optimiser.step()
+            total += loss.item() / len(batches)
+        yield f"epoch {epoch + 1}, {time.monotonic() - began:.0f} s: loss {total:.3f}; held back: {examine(pupil, held)}"
+
+
+def examine(pupil: Pupil, lessons: Sequence[Lesson]) -> str:
+    marks = defaultdict(list)
+    pupil.eval()
+    with torch.no_grad():
+        for batch in _batches(lessons, random.Random(0)):
+            for lesson, right in zip(batch, pupil(pupil.batch(batch))[1].tolist(), strict=True):
+                marks[lesson.source if len(lesson.steps) else "lack"].append(right)
+    return ", ".join(f"{source} {np.mean(each):.3f}" for source, each in sorted(marks.items()))
