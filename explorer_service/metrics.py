@@ -4,7 +4,7 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from jev_graph import Event
 from jev_graph._shared.wire import enum_word
-from jev_graph.v1.event_pb2 import Action, StopReason
+from jev_graph.v1.event_pb2 import Action, Outcome, StopReason
 from service_runtime.metrics import REGISTRY, SECONDS
 
 
@@ -18,6 +18,7 @@ def _histogram(name: str, meaning: str, buckets: tuple[float, ...], *labels: str
 
 RUNS_IN_FLIGHT = Gauge("jev_graph_runs_in_flight", "Explorations under way.", registry=REGISTRY)
 _RUNS = _counter("runs", "Finished runs.", "stop_reason")
+_OUTCOMES = _counter("outcomes", "Finished runs by what came of the question.", "outcome")
 _ROUNDS = _histogram("rounds", "Rounds in a run.", (1, 2, 3, 4, 5, 6, 8, 16, 32))
 _ACTIONS = _counter("actions", "Decisions by what they said to do.", "action")
 _DEGRADED = _counter("degraded_decisions", "Decisions made by a fallback.")
@@ -43,6 +44,8 @@ def observe(decider: str, event: Event) -> None:
                 histogram.observe(scored.score)
     elif kind == "run_finished":
         _RUNS.labels(decider, enum_word(StopReason, event.run_finished.stop_reason)).inc()
+        _OUTCOMES.labels(decider, enum_word(Outcome, event.run_finished.outcome)).inc()
+        _SCORES.labels(decider, "confidence").observe(event.run_finished.confidence)
         _ROUNDS.labels(decider).observe(event.run_finished.stats.rounds)
 
 

@@ -134,6 +134,11 @@ class LocalSettings(RelativeThresholds):
     fallback: Literal["rules", "none"] = "rules"
 
 
+class ReaderSettings(Settings):
+    weights: str | None = None
+    min_confidence: Score = 0.5
+
+
 class RulesSettings(RelativeThresholds):
     semantic_relations: tuple[str, ...] = ()
     noisy_relations: tuple[str, ...] = ()
@@ -162,6 +167,7 @@ class ExplorerConfig(Settings):
     limits: Limits = Limits()
     jev: JevSettings = JevSettings()
     local: LocalSettings = LocalSettings()
+    reader: ReaderSettings = ReaderSettings()
     rules: RulesSettings = RulesSettings()
     probe: ProbeSettings = ProbeSettings()
     workflows: WorkflowSettings = WorkflowSettings()

@@ -17,6 +17,7 @@ _WORD = re.compile(rf"[{_UNSPACED}][\u3099\u309a\uff9e\uff9f]?|(?:[^\W_{_UNSPACE
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_SIGNS = re.compile(r"(?:[+#♯♭]{1,3}|(?<=\b[A-Z])-|(?<=\b[A-Z]{2})-)(?![\w+#-])")
 _BRACKET = re.compile("[(（]")
 _HUMPS = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 # Letters with strokes have no decomposition in Unicode.
@@ -62,6 +63,12 @@ def words(text: str) -> list[str]:
 def name_key(name: str) -> str:
     """What two spellings of one name have in common."""
     return " ".join(words(name)) or name.strip()
+
+
+def signs_after(text: str, end: int) -> str:
+    """The signs that belong to the word that ends there, and tell "C" from "C++" and "A-" from "A+"."""
+    found = _SIGNS.match(text, end)
+    return found[0] if found else ""
 
 
 def unqualified(name: str) -> str:

@@ -39,6 +39,10 @@ def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Decider
     )
     if not choice.reads_samples:
         budget["samples"] = 0
+    asked = request.HasField("min_confidence")
+    if not 0 <= request.min_confidence <= 1:
+        raise InvalidArgumentError("INVALID_REQUEST", "min_confidence is from 0 to 1")
+    least = request.min_confidence if asked else config.reader.min_confidence if choice.reads else 0.0
     return Plan(
         question=request.question,
         decider=choice.decider,
@@ -49,4 +53,9 @@ def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Decider
         graph_name=request.graph,
         seed_ids=tuple(dict.fromkeys(request.seed_ids)),
         filter=request.filter,
+        reader=deciders.reader_for(request.profile) if asked or choice.reads else None,
+        min_confidence=least,
+        # The local walk's scores compare its answers with each other, so no default threshold suits them.
+        least_unread=least if asked or choice.name == "jev" else 0.0,
+        needs_seeds=choice.own,
     )

@@ -12,6 +12,7 @@ from explorer_service.deciders.local.scorer import LocalModel, LocalScorer, Rule
 from explorer_service.deciders.probe import ProbeScorer
 from explorer_service.deciders.scored import ScoredDecider
 from explorer_service.exploration.decision import Decider, Thresholds
+from explorer_service.question.reader import LearnedReader, ReaderModel
 from explorer_service.settings import ExplorerConfig
 from jev_graph import FailedPreconditionError, InvalidArgumentError, NotFoundError, UnavailableError
 from service_runtime.plugins import load_plugin
@@ -22,12 +23,17 @@ _BUILT_IN = ("jev", "local", "rules", "probe")
 
 @dataclass(frozen=True)
 class Choice:
-    """Without `reads_samples`, a survey need not fetch sample neighbours."""
+    """Without `reads_samples`, a survey need not fetch sample neighbours.
+
+    Without `reads`, the question is read only if the caller asks. `own` marks the user's own decider.
+    """
 
     name: str
     decider: Decider
     thresholds: Thresholds | None = None
     reads_samples: bool = True
+    reads: bool = False
+    own: bool = False
 
 
 class Deciders:
@@ -39,6 +45,7 @@ class Deciders:
         self.profiles = {name: read_profile(Path(file).expanduser()) for name, file in files.items()}
         self.last_resort = ScoredDecider(RulesScorer(config.rules), config.rules)
         self.local = LocalModel(config.local)
+        self.reader = ReaderModel(config.reader.weights, self.local.encoder)
         self.jev = Splitter(JevClient(config.jev)) if config.jev.configured else None
         self._default = config.decider if config.decider != "auto" else "jev" if self.jev else "local"
         self._own = load_plugin(self._default, "decider")() if own is None and ":" in self._default else own
@@ -46,12 +53,18 @@ class Deciders:
             self._default = type(self._own).__name__
 
     async def prepare(self) -> None:
-        """Fails if the default decider cannot work, and loads the encoder if that decider may need it."""
+        """Fails if the default decider cannot work, and loads the models that it may need."""
         name = self.choose("", "", None).name
         if name == "local" or (name == "jev" and (self._config.jev.fallback == "local" or self.profiles)):
             tolerated = (UnavailableError,) if self._config.local.fallback == "rules" else ()
             with suppress(*tolerated):
                 await self.local.encoder()
+        if name in ("local", "jev") or self._config.reader.weights:
+            await self.reader.weights()
+
+    def reader_for(self, profile_name: str) -> LearnedReader:
+        profile = self.profiles.get(profile_name)
+        return LearnedReader(self.reader, profile.reader if profile else None)
 
     def choose(self, name: str, profile_name: str, probe_score: float | None) -> Choice:
         config, rules = self._config, self.last_resort
@@ -66,16 +79,16 @@ class Deciders:
         local = ScoredDecider(LocalScorer(self.local, profile), config.local, fallback)
         name = "probe" if probe_score is not None else self._default if name in ("", "auto") else name
         if self._own is not None and name == self._default:
-            return Choice(name, self._own)
+            return Choice(name, self._own, own=True)
         if name == "jev":
             scorer = JevScorer(self.require_jev("decider"), local if profile else rules)
             fallback = {"rules": rules, "local": local, "none": None}[config.jev.fallback]
-            return Choice(name, ScoredDecider(scorer, config.jev, fallback), config.jev)
+            return Choice(name, ScoredDecider(scorer, config.jev, fallback), config.jev, reads=True)
         probe = ScoredDecider(ProbeScorer(config.probe.score if probe_score is None else probe_score), config.probe)
         decider = {"local": local, "rules": rules, "probe": probe}.get(name)
         if decider is None:
             raise InvalidArgumentError("UNKNOWN_DECIDER", unknown("decider", name, _BUILT_IN))
-        return Choice(name, decider, decider.thresholds, reads_samples=False)
+        return Choice(name, decider, decider.thresholds, reads_samples=False, reads=name == "local")
 
     def require_jev(self, role: str) -> Splitter:
         if self.jev is None:

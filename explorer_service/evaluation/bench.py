@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from explorer_service.api.servicer import ExplorerServicer
@@ -11,6 +11,7 @@ from explorer_service.evaluation.gold_paths import GoldPath, PathFinder
 from explorer_service.evaluation.lessons import Lesson, make_lesson
 from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.graph import Graph, Schema
+from explorer_service.exploration.inquiry import Conclusion, Inquiry, Unread
 from explorer_service.exploration.loop import Run
 from explorer_service.exploration.support import Support
 from jev_graph import Event, JevGraphError, Result, Seed, UnavailableError
@@ -34,6 +35,8 @@ class Outcome:
     events: Sequence[Event]
     result: Result
     error: JevGraphError | None = None
+    inquiry: Inquiry | Unread = field(default_factory=Unread)
+    conclusion: Conclusion = field(default_factory=Conclusion)
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,13 @@ class Bench:
 
     async def run(self, example: Example, **fields: Any) -> Outcome:
         try:
-            events = [event async for event in self.start(example, **fields).events()]
+            run = self.start(example, **fields)
+            events = [event async for event in run.events()]
         except JevGraphError as error:
             if error.reason not in _OF_ONE_QUESTION:
                 raise
             return Outcome((), Result(example.question), error)
-        return Outcome(events, Result.from_events(events))
+        return Outcome(events, Result.from_events(events), None, run.settlement.inquiry, run.settlement.conclusion)
 
     def graph(self) -> Graph:
         return self.explorer.gateway.graph(self._request.graph, self._request.filter, Clock(_SEARCH_SECONDS))

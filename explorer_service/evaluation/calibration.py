@@ -1,7 +1,7 @@
 """From labelled decisions to the thresholds that would have made them best."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from explorer_service.exploration.decision import Thresholds
 from service_runtime.settings import Score
 
-Kind = Literal["continue", "expand", "allow", "answer"]
+Kind = Literal["continue", "expand", "allow", "answer", "confidence"]
 
 GRID = [step / 100 for step in range(101)]
 # A denied step is never walked, so the deny threshold may lose only this share of the right ones.
@@ -87,15 +87,24 @@ def _calibrate(decisions: Sequence[Labelled], threshold: float) -> Calibration:
     )
 
 
-def calibrate(decisions: Sequence[Labelled], thresholds: Thresholds) -> dict[Kind, Calibration]:
+def calibrate(
+    decisions: Sequence[Labelled], thresholds: Thresholds, min_confidence: float, precision: float
+) -> dict[Kind, Calibration]:
+    """The confidence suggested is the lowest that gives `precision`, if any does."""
     by_kind = {kind: [decision for decision in decisions if decision.kind == kind] for kind in get_args(Kind)}
-    return {kind: _calibrate(rows, getattr(thresholds, f"{kind}_threshold")) for kind, rows in by_kind.items() if rows}
+    answers = by_kind.pop("confidence")
+    found = {kind: _calibrate(rows, getattr(thresholds, f"{kind}_threshold")) for kind, rows in by_kind.items() if rows}
+    if answers:
+        whole = _calibrate(answers, min_confidence)
+        enough = (point for point in whole.curve if point.true_yes and point.precision >= precision)
+        found["confidence"] = replace(whole, suggested=next(enough, None), band=None)
+    return found
 
 
 def suggested_settings(calibrations: dict[Kind, Calibration]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for kind, calibration in calibrations.items():
-        if calibration.suggested is None:
+        if calibration.suggested is None or kind == "confidence":
             continue
         settings[f"{kind}_threshold"] = threshold = calibration.suggested.threshold
         if kind == "expand":

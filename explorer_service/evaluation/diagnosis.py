@@ -6,6 +6,9 @@ from explorer_service.evaluation.bench import Gold, Outcome
 from explorer_service.evaluation.calibration import Kind, Labelled
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.gold_paths import PathFinder
+from explorer_service.evaluation.marks import Mark
+from explorer_service.evaluation.rows import same_rows
+from explorer_service.question.contest import Contest
 from jev_graph import Event, Step
 from jev_graph._shared.wire import read_step
 
@@ -41,6 +44,24 @@ def cause(example: Example, outcome: Outcome, gold: Gold) -> str:
         return "ranked low"
     depth = max(len(steps) for _, steps in walked)
     return "stopped early" if any((seed, steps[:depth]) in walked for seed, steps in wanted) else "branch pruned"
+
+
+def stage(example: Example, outcome: Outcome, marked: Mark) -> str:
+    """Which stage lost the whole table."""
+    if outcome.error:
+        return "not linked" if outcome.error.reason == "NO_SEED" else "error"
+    if not example.table:
+        return "not declined"
+    if marked.guessed:
+        return "declined"
+    if not isinstance(contest := outcome.inquiry, Contest):
+        return "not read"
+    responses = [each.trial.response for each in contest.tried if each.trial]
+    if any(response and same_rows(response.table, example.table) for response in responses):
+        return "reading ranked low"
+    if outcome.conclusion.reading and not outcome.conclusion.response:
+        return "not run"
+    return "not linked" if all(each.coverage.unknown() for each in contest.tried) else "misread"
 
 
 def labelled_decisions(example: Example, outcome: Outcome, gold: Gold, finder: PathFinder) -> Iterator[Labelled]:

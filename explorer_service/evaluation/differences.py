@@ -5,12 +5,18 @@ from collections.abc import Iterator
 from google.protobuf.message import Message
 
 from jev_graph import Event
-from jev_graph._shared.wire import enum_word, read_step
+from jev_graph._shared.client import value_text
+from jev_graph._shared.wire import enum_word, read_step, read_value
 from jev_graph.v1 import event_pb2 as pb
+from jev_graph.v1.query_pb2 import Row
 from service_runtime.spelling import quote
 
 # A replay has no clock to run out, so it is interrupted at the same point instead.
 _OUT_OF_TIME = (pb.STOP_REASON_DEADLINE, pb.STOP_REASON_INTERRUPTED)
+
+
+def _row_text(row: Row) -> str:
+    return ", ".join(cell.node.name or value_text(read_value(cell.value)) for cell in row.cells)
 
 
 def _facts(event: Event) -> Iterator[tuple[str, Message | None]]:
@@ -22,6 +28,7 @@ def _facts(event: Event) -> Iterator[tuple[str, Message | None]]:
             yield f"the action {enum_word(pb.Action, event.decision_received.action)}", None
         case "subgraph_updated" | "result" as kind:
             part = getattr(event, kind)
+            yield from ((f"the row {quote(_row_text(row))}", row) for row in event.result.table.rows)
             yield from ((f"the answer {quote(answer.text)}", answer) for answer in event.result.answers)
             yield from ((f"the edge {quote(edge.id)}", edge) for edge in part.edges)
             yield from ((f"the node {quote(visited.node.id)}", visited) for visited in part.nodes)

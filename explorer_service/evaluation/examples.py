@@ -1,10 +1,10 @@
-"""Question files: JSON Lines with `question`, `answers` and perhaps `topic`."""
+"""Question files: JSON Lines with `question`, and `answers` or `rows`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, StringConstraints, field_validator
+from pydantic import BaseModel, StringConstraints, field_validator, model_validator
 
 from jev_graph import Answer, Node
 from jev_graph._shared.client import value_text
@@ -12,11 +12,29 @@ from service_runtime.json_lines import read_models
 
 
 class Example(BaseModel):
-    """`answers` are node ids, names or property values. `topic` holds the ids named, and is for scoring only."""
+    """`answers` are node ids, names or property values. `rows` are a whole table of them. Either may be empty.
+
+    `topic` holds the ids named, and is for scoring only. `graph` is a path from the file.
+    """
 
     question: Annotated[str, StringConstraints(pattern=r"\S")]
-    answers: Annotated[frozenset[str], Field(min_length=1)]
+    answers: frozenset[str]
     topic: frozenset[str] = frozenset()
+    rows: list[list[str | int | float | bool | None]] | None = None
+    graph: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _answers_from_rows(cls, fields: Any) -> Any:
+        if not (isinstance(fields, dict) and isinstance(rows := fields.get("rows"), list)):
+            return fields
+        if not all(isinstance(row, list) and row and len(row) == len(rows[0]) for row in rows):
+            raise ValueError("rows must be lists, all of one length")
+        return {"answers": [row[0] for row in rows], **fields}
+
+    @property
+    def table(self) -> Sequence[Sequence[object]]:
+        return [[answer] for answer in sorted(self.answers)] if self.rows is None else self.rows
 
     @field_validator("answers", "topic", mode="before")
     @classmethod

@@ -5,7 +5,8 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from explorer_service.evaluation.examples import Example
-from jev_graph import Result
+from jev_graph import NodeCell, Result
+from jev_graph._shared.client import value_text
 
 
 class Figures(NamedTuple):
@@ -22,11 +23,22 @@ class Figures(NamedTuple):
 
 def measure(example: Example, result: Result) -> Figures:
     matches = [example.matched_by(answer) for answer in result.answers]
+    if result.table and not matches:
+        # A computed value is in the table alone.
+        matches = [
+            example.answers & {value_text(c) for c in row if not isinstance(c, NodeCell)} for row in result.table.rows
+        ]
     matched, stats = frozenset[str]().union(*matches), result.stats
+    if not example.answers:
+        quality = [float(not (result.answers or (result.table and result.table.rows)))] * 2 + [1.0]
+    else:
+        quality = [
+            float(any(matches[:1])),
+            min(2 * len(matched) / (len(example.answers) + len(matches)), 1),
+            len(matched | example.held_by(result.nodes)) / len(example.answers),
+        ]
     return Figures(
-        float(any(matches[:1])),
-        min(2 * len(matched) / (len(example.answers) + len(matches)), 1),
-        len(matched | example.held_by(result.nodes)) / len(example.answers),
+        *quality,
         len(result.nodes),
         stats.rounds,
         stats.model_requests,

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from explorer_service.evaluation.baselines import BASELINES, retrieve
-from explorer_service.evaluation.bench import Bench, Track
+from explorer_service.evaluation.bench import Bench, Outcome, Track
 from explorer_service.evaluation.calibration import Labelled
-from explorer_service.evaluation.diagnosis import cause, labelled_decisions
+from explorer_service.evaluation.diagnosis import cause, labelled_decisions, stage
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.figures import Figures, mean_figures, measure
-from jev_graph import Result
+from explorer_service.evaluation.marks import Mark, mark
+from jev_graph import NodeCell, Result
+from jev_graph._shared.client import value_text
 
 
 @dataclass(frozen=True)
@@ -22,38 +24,59 @@ class Failure:
 
 @dataclass
 class Report:
-    """`figures` are by retriever, the decider first."""
+    """`measured` is by retriever, the decider first. One report may gather the examples of several graphs."""
 
-    figures: dict[str, Figures] = field(default_factory=dict)
+    measured: dict[str, list[Figures]] = field(default_factory=dict)
+    marks: list[Mark] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     decisions: list[Labelled] = field(default_factory=list)
     warnings: dict[str, None] = field(default_factory=dict)
 
+    @property
+    def figures(self) -> dict[str, Figures]:
+        return {name: mean_figures(rows) for name, rows in self.measured.items()}
 
-async def evaluate(bench: Bench, examples: Sequence[Example], baselines: bool, label: bool, track: Track) -> Report:
-    plan = bench.start(Example(question="?", answers=examples[0].answers)).plan
-    report = Report()
-    rows: dict[str, list[Figures]] = {name: [] for name in (plan.decider_name, *(BASELINES if baselines else ()))}
+
+async def evaluate(
+    bench: Bench, examples: Sequence[Example], baselines: bool, label: bool, track: Track, report: Report
+) -> None:
+    plan = bench.start(Example(question="?", answers=frozenset())).plan
     for example in track(examples, "Exploring"):
         outcome = await bench.run(example)
-        figures = measure(example, outcome.result)
-        rows[plan.decider_name].append(figures)
-        report.warnings |= dict.fromkeys(outcome.result.warnings)
-        if label or not figures.hits1:
-            gold = await bench.meant(example)
-            if label:
-                report.decisions += labelled_decisions(example, outcome, gold, bench.finder)
-            if not figures.hits1:
-                got = outcome.error.message if outcome.error else "".join(a.text for a in outcome.result.answers[:1])
-                report.failures.append(
-                    Failure(cause(example, outcome, gold), example.question, sorted(example.answers), got)
+        figures, marked = measure(example, outcome.result), mark(example, outcome)
+        report.measured.setdefault(plan.decider_name, []).append(figures)
+        report.marks.append(marked)
+        report.warnings |= dict.fromkeys(
+            each for each in outcome.result.warnings if each not in outcome.conclusion.warnings
+        )
+        by_path = example.rows is None and bool(example.answers)
+        missed = not figures.hits1 if by_path else marked.verdict != "right"
+        gold = await bench.meant(example) if by_path and (label or missed) else None
+        if label and gold:
+            report.decisions += labelled_decisions(example, outcome, gold, bench.finder)
+        if label and outcome.result.reading:
+            score, asked = outcome.result.confidence, example.question
+            report.decisions.append(
+                Labelled(
+                    kind="confidence", score=score, label=marked.guessed, decider=plan.decider_name, question=asked
                 )
-        for name, baseline in BASELINES.items() if baselines else ():
-            result = (
-                Result()
-                if outcome.error
-                else await retrieve(baseline, bench.graph(), example.question, plan.settings.max_nodes)
             )
-            rows[name].append(measure(example, result))
-    report.figures = {name: mean_figures(figures) for name, figures in rows.items()}
-    return report
+        if missed:
+            why = (
+                cause(example, outcome, gold)
+                if gold and outcome.result.outcome != "unsure"
+                else stage(example, outcome, marked)
+            )
+            report.failures.append(Failure(why, example.question, sorted(example.answers), _first(outcome)))
+        for name, baseline in BASELINES.items() if baselines else ():
+            result = Result()
+            if outcome.result.seeds:
+                result = await retrieve(baseline, bench.graph(), example.question, plan.settings.max_nodes)
+            report.measured.setdefault(name, []).append(measure(example, result))
+
+
+def _first(outcome: Outcome) -> str:
+    result = outcome.result
+    if outcome.error or result.answers or not (result.table and result.table.rows):
+        return outcome.error.message if outcome.error else "".join(answer.text for answer in result.answers[:1])
+    return ", ".join(cell.name if isinstance(cell, NodeCell) else value_text(cell) for cell in result.table.rows[0])

@@ -1,9 +1,10 @@
-"""Draws how each kind of decision depends on its threshold."""
+"""Draws how decisions and whole answers depend on their thresholds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 
 from explorer_service.evaluation.calibration import GRID, Calibration, Kind
+from explorer_service.evaluation.marks import Point
 from service_runtime.plugins import needs_extra
 
 
@@ -24,6 +25,23 @@ def draw_curves(calibrations: Mapping[Kind, Calibration], image_format: str) -> 
         if calibration.band:
             axes.axvspan(*calibration.band, color="gold", alpha=0.2, label="ambiguous")
         axes.legend(fontsize="small", loc="lower center")
+    image = BytesIO()
+    figure.savefig(image, format=image_format)
+    return image.getvalue()
+
+
+def draw_precision(points: Sequence[Point], image_format: str) -> bytes:
+    with needs_extra("plot", "a plot"):
+        from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(5.5, 3.8), layout="constrained")
+    axes = figure.add_subplot(xlabel="share of questions answered", ylabel="precision", xlim=(0, 1.02))
+    axes.plot([point.answered for point in points], [point.precision for point in points])
+    for point in (point for point in points if point.threshold in (0, 0.3, 0.5, 0.7, 0.9)):
+        axes.plot(point.answered, point.precision, "ko")
+        axes.annotate(f"{point.threshold:g}", point[1:], xytext=(-16, -12), textcoords="offset points")
+    axes.set_title("Each dot is a min_confidence", fontsize="medium")
+    axes.grid(alpha=0.3)
     image = BytesIO()
     figure.savefig(image, format=image_format)
     return image.getvalue()

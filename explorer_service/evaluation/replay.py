@@ -9,15 +9,17 @@ from pydantic import ValidationError
 
 from explorer_service.api.gateway import Gateway
 from explorer_service.evaluation.differences import difference
+from explorer_service.evaluation.recorded import RecordedReader, RecordedSeeds
 from explorer_service.exploration.assembly import assemble
 from explorer_service.exploration.budget import BudgetExhaustedError
 from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.decision import Context, Decision, Scores, Target, Thresholds
+from explorer_service.exploration.graph import Graph
 from explorer_service.exploration.loop import Run
 from explorer_service.exploration.plan import ExplorationSettings, Plan
 from explorer_service.exploration.steering import Helm
 from jev_graph import Event, InvalidArgumentError, JevGraphError, UnavailableError
-from jev_graph._shared.wire import read_step
+from jev_graph._shared.wire import read_seed, read_step
 from jev_graph.v1 import event_pb2 as pb
 from service_runtime.config_file import describe
 
@@ -93,6 +95,7 @@ class _Script:
 
 
 def _plan(started: pb.RunStarted, script: _Script) -> Plan:
+    read = started.HasField("min_confidence")
     shape = {name: getattr(started, name) for name in ("group_cap", "stall_rounds", "max_seeds")}
     budget = {field.name: value for field, value in started.budget.ListFields()}
     return Plan(
@@ -103,6 +106,9 @@ def _plan(started: pb.RunStarted, script: _Script) -> Plan:
         seed_ids=tuple(started.seed_ids),
         filter=started.filter,
         helm=Helm(lambda *_: script.next_is("run_paused"), script.reply, _SECONDS),
+        reader=RecordedReader(list(script.events)) if read else None,
+        min_confidence=started.min_confidence,
+        least_unread=started.min_confidence if script.finished.outcome == pb.OUTCOME_UNSURE else 0,
     )
 
 
@@ -118,7 +124,11 @@ async def replay(gateway: Gateway, events: Sequence[Event]) -> Replayed:
     script, whole, rounds, place = _Script(events), events[-1].HasField("run_finished"), 0, "the seeds"
     try:
         plan, clock = _plan(events[0].run_started, script), Clock(_SECONDS)
-        async with aclosing(_joined(Run(plan, gateway.graph("", plan.filter, clock), clock))) as again:
+        graph: Graph = gateway.graph("", plan.filter, clock)
+        # Names are matched otherwise than when version 1, which has no `max_rows`, was written.
+        if not (events[0].run_started.budget.HasField("max_rows") or plan.seed_ids) and len(events) > 1:
+            graph = RecordedSeeds(graph, [*map(read_seed, events[1].seeds_resolved.seeds)])
+        async with aclosing(_joined(Run(plan, graph, clock))) as again:
             async for event in again:
                 recorded = script.events.popleft()
                 if _kind(recorded) in ("result", "run_finished"):

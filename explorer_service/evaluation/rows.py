@@ -22,7 +22,9 @@ def _spellings(cell: Cell) -> tuple[str, str]:
 
 def filled_rows(table: Table) -> list[Sequence[Cell]]:
     """Without the rows whose cells are all missing."""
-    return [row.cells for row in table.rows if any(c.HasField("node") or read_value(c.value) is not None for c in row.cells)]
+    return [
+        row.cells for row in table.rows if any(c.HasField("node") or read_value(c.value) is not None for c in row.cells)
+    ]
 
 
 def same_rows(table: Table, gold: Sequence[Sequence[object]]) -> bool:

@@ -10,7 +10,7 @@ from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.budget import Meter
 from explorer_service.exploration.graph import Schema
 from explorer_service.exploration.support import Support
-from jev_graph import Cut, Edge, Node, Step
+from jev_graph import Cut, Edge, Node, Reading, Step
 from service_runtime.settings import Positive, Score, Settings
 
 
@@ -52,6 +52,7 @@ class Context:
     A branch's id is its place in `branches`. The `frontier` is those that the last round opened. With
     `answer_only` the walk is over, the frontier has no groups, and only answer scores count. `memo` is
     the decider's own, and lasts for the run. If there are `answer_labels`, only nodes with one can be answers.
+    `readings` are what the question may mean as a whole, best first.
     """
 
     question: str
@@ -66,6 +67,7 @@ class Context:
     meter: Meter
     memo: dict[object, Any]
     answer_labels: frozenset[str] = frozenset()
+    readings: Sequence[Reading] = ()
 
     def properties(self, branch: Branch) -> list[Target]:
         """The properties of a branch's nodes and last edges that could be answers."""
@@ -86,7 +88,8 @@ class Scores:
     """Scores from 0 to 1. `allow` and `expand` are keyed by branch id and a step or a node id.
 
     With `whole_path`, an allow score judges the branch and its step together. With `last_hop`, nothing
-    is expected beyond the steps now allowed.
+    is expected beyond the steps now allowed. `reading` is empty, or has a score for each of the context's
+    readings, and then the best reading or answer wins with its score as the confidence.
     """
 
     proceed: float
@@ -98,6 +101,7 @@ class Scores:
     last_hop: bool = False
     cuts: Sequence[Cut] = ()
     warnings: Sequence[str] = ()
+    reading: Sequence[float] = ()
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,15 @@ from google.protobuf.message import Message
 from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.budget import Budget
 from explorer_service.exploration.decision import Decision, Thresholds
+from explorer_service.exploration.ending import Ending
 from explorer_service.exploration.plan import Plan
 from explorer_service.exploration.steering import chosen_nodes
-from explorer_service.exploration.subgraph import Subgraph
 from explorer_service.exploration.walk import Growth, Walk
-from jev_graph import Answer, Cut, Stats
+from jev_graph import Answer, Cut, Reading, Stats
 from jev_graph._shared import wire
 from jev_graph.v1 import event_pb2 as pb
 from jev_graph.v1 import model_pb2
+from jev_graph.v1.query_pb2 import Table
 from service_runtime.limits import PART_BYTES, in_parts
 
 _MOST_CUTS = 100
@@ -62,6 +63,7 @@ class Events:
             stall_rounds=settings.stall_rounds,
             seed_ids=plan.seed_ids,
             max_seeds=settings.max_seeds,
+            min_confidence=plan.min_confidence if plan.reader else None,
         )
         return self._event(run_started=started)
 
@@ -70,7 +72,9 @@ class Events:
         yield self._event(seeds_resolved=pb.SeedsResolved(seeds=seeds, revision=revision))
         yield from self.grown(0, Growth(walk.branches, list(walk.nodes.values())))
 
-    def decided(self, number: int, answer_only: bool, decision: Decision, latency_ms: float) -> Iterator[pb.Event]:
+    def decided(
+        self, number: int, answer_only: bool, decision: Decision, readings: Sequence[Reading], latency_ms: float
+    ) -> Iterator[pb.Event]:
         scores = decision.scores
         message = pb.DecisionReceived(
             round=number,
@@ -82,6 +86,7 @@ class Events:
             degraded_reason=decision.degraded_reason,
             thresholds=_thresholds(decision.thresholds),
             whole_path=scores.whole_path,
+            readings=map(_reading, readings),
         )
         for (branch, step), score in scores.allow.items():
             message.allow.add(branch=branch, step=wire.step_message(step), score=score)
@@ -89,7 +94,7 @@ class Events:
             message.expand.add(branch=branch, node_id=node_id, score=score)
         for target, score in scores.answer.items():
             message.answer.add(branch=target.branch, property=target.property, on_edge=target.on_edge, score=score)
-        return self._parts("decision_received", message, ("allow", "expand", "answer"))
+        return self._parts("decision_received", message, ("allow", "expand", "answer", "readings"))
 
     def paused(
         self, number: int, doubt: str, seconds: float, frontier: Sequence[Branch], decision: Decision
@@ -136,15 +141,28 @@ class Events:
         )
         return self._event(round_finished=finished)
 
-    def result(self, subgraph: Subgraph) -> Iterator[pb.Event]:
+    def result(self, ending: Ending) -> Iterator[pb.Event]:
+        subgraph, table = ending.subgraph, ending.table
+        reading = ending.reading and _reading(ending.reading)
         message = pb.ResultPart(
             answers=map(_answer, subgraph.answers),
             nodes=[pb.VisitedNode(node=wire.node_message(n), depth=n.depth, score=n.score) for n in subgraph.nodes],
             edges=map(wire.edge_message, subgraph.edges),
         )
-        return self._parts("result", message, ("answers", "nodes", "edges"))
+        if table is None:
+            yield from self._parts("result", message, ("answers", "nodes", "edges"))
+        elif message.ByteSize() + table.ByteSize() <= PART_BYTES:
+            message.MergeFrom(pb.ResultPart(reading=reading, table=table))
+            yield self._event(result=message)
+        else:
+            for rows in in_parts(table.rows):
+                part = Table(columns=table.columns, rows=rows, complete=table.complete)
+                yield self._event(result=pb.ResultPart(reading=reading, table=part))
+            yield from self._parts("result", message, ("answers", "nodes", "edges"))
 
-    def finished(self, reason: str, cuts: Sequence[Cut], warnings: Iterable[str], stats: Stats) -> pb.Event:
+    def finished(
+        self, ending: Ending, reason: str, cuts: Sequence[Cut], warnings: Iterable[str], stats: Stats
+    ) -> pb.Event:
         if len(cuts) > _MOST_CUTS:
             limits = dict.fromkeys(cut.limit for cut in cuts[_MOST_CUTS:])
             cuts = list(chain(cuts[:_MOST_CUTS], (Cut(limit, "more cuts than are listed") for limit in limits)))
@@ -154,8 +172,14 @@ class Events:
             cuts=[pb.Cut(limit=cut.limit, detail=cut.detail) for cut in cuts],
             stats=pb.Stats(**asdict(stats)),
             warnings=dict.fromkeys(warnings),
+            outcome=pb.Outcome.Value(f"OUTCOME_{ending.outcome.upper()}"),
+            confidence=ending.confidence,
         )
         return self._event(run_finished=finished)
+
+
+def _reading(reading: Reading) -> pb.Reading:
+    return pb.Reading(text=reading.text, query=reading.query, score=reading.score)
 
 
 def _thresholds(thresholds: Thresholds) -> pb.Thresholds:

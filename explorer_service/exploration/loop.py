@@ -1,4 +1,4 @@
-"""One run: seeds, then survey, decide and expand each round, then the result."""
+"""One run: seeds and readings, then survey, decide and expand each round, then the result."""
 
 import inspect
 import time
@@ -9,16 +9,18 @@ from typing import Any
 from explorer_service.exploration.budget import BudgetExhaustedError, Meter
 from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.decision import Context, Decider, Decision, Target
+from explorer_service.exploration.ending import Ending
 from explorer_service.exploration.events import Events
 from explorer_service.exploration.graph import Graph, Start
+from explorer_service.exploration.inquiry import FAMILIAR, Unread
 from explorer_service.exploration.plan import Plan
-from explorer_service.exploration.ranking import Verdict, rank
-from explorer_service.exploration.seeding import begin
+from explorer_service.exploration.ranking import Verdict
+from explorer_service.exploration.seeding import begin, no_seed
+from explorer_service.exploration.settling import Settlement
 from explorer_service.exploration.steering import Helm, doubt, steered
-from explorer_service.exploration.subgraph import select
 from explorer_service.exploration.walk import Growth, Walk
 from jev_graph import Cut, DeadlineExceededError, Event, JevGraphError, Stats, UnavailableError
-from jev_graph.v1.event_pb2 import VERB_STOP, Steering
+from jev_graph.v1.event_pb2 import VERB_READ, VERB_STOP, Steering
 
 
 class Run:
@@ -39,6 +41,7 @@ class Run:
         self._warnings: list[str] = []
         self._judged = False
         self._reason = ""
+        self.settlement = Settlement(plan)
 
     def interrupt(self) -> None:
         """Ends the walk now. The result still follows."""
@@ -49,6 +52,7 @@ class Run:
         try:
             async with self.clock.running():
                 self.walk, self._start = await begin(self.plan, self._graph)
+            await self._read()
         except TimeoutError:
             if self.clock.interrupted:
                 raise UnavailableError("SHUTTING_DOWN", "the explorer is shutting down") from None
@@ -67,8 +71,21 @@ class Run:
         if not self._judged and self.walk.frontier:
             for event in await self._decide(self.plan.last_resort, answer_only=True):
                 yield event
-        for event in self._finish():
+        ending = await self.settlement.settle(self.walk, self.verdicts, FAMILIAR in self._memo, self._graph, self.clock)
+        for event in self._finish(ending):
             yield event
+
+    async def _read(self) -> None:
+        try:
+            if self.plan.reader:
+                async with self.clock.running():
+                    self.settlement.inquiry = await self.plan.reader.read(self.plan, self._start, self._graph)
+        except TimeoutError:
+            if not self.walk.frontier:
+                raise
+            self.settlement.inquiry = Unread("time ran out before the question was read", doubted=True)
+        if isinstance(self.settlement.inquiry, Unread) and not self.walk.frontier:
+            raise no_seed(self._start)
 
     async def _walk(self) -> AsyncIterator[Event]:
         settings, walk = self.plan.settings, self.walk
@@ -114,8 +131,10 @@ class Run:
                 yield event
 
     async def _pause(self, helm: Helm) -> AsyncIterator[Event]:
-        frontier, reason = self.walk.frontier, doubt(self.walk.frontier, self._decision)
-        if not (any(branch.groups for branch in frontier) and helm.pauses(self._rounds, reason)):
+        frontier, readings = self.walk.frontier, self.settlement.readings
+        reason = doubt(frontier, self._decision, readings if self._rounds == 1 else ())
+        choices = any(branch.groups for branch in frontier) or (readings and self._rounds == 1)
+        if not (choices and helm.pauses(self._rounds, reason)):
             return
         seconds = self.clock.longest_pause(helm.seconds)
         for event in self._events.paused(self._rounds, reason, seconds, frontier, self._decision):
@@ -127,8 +146,10 @@ class Run:
             if self.clock.interrupted or not self.clock.seconds_left():
                 raise
             steering, timed_out = Steering(round=self._rounds, verb=VERB_STOP), True
-        self._decision = steered(frontier, self._decision, steering)
+        self._decision = steered(frontier, self._decision, steering, len(readings))
         yield self._events.resumed(steering, timed_out)
+        if steering.verb == VERB_READ:
+            self._reason, self.settlement.picked = "sufficient", steering.reading
         if steering.verb == VERB_STOP:
             self._reason = "interrupted"
             waited = Cut("pause_seconds", f"no one answered the pause within {seconds:g} s")
@@ -159,11 +180,12 @@ class Run:
             meter=self.meter,
             memo=self._memo,
             answer_labels=walk.answer_labels,
+            readings=self.settlement.readings,
         )
         began = time.monotonic()
-        outcome = decider.decide(context)
+        outcome = decider.decide(context) if walk.frontier or not self.plan.needs_seeds else Decision("stop")
         decision = await outcome if inspect.isawaitable(outcome) else outcome
-        _check(decision, len(walk.branches))
+        _check(decision, len(walk.branches), len(context.readings))
         if decider is not self.plan.decider:
             decision = replace(decision, degraded_reason="no time or budget was left to judge the last hop")
         self._decision, self._rounds, self._judged = decision, number, True
@@ -172,11 +194,12 @@ class Run:
         self._warnings += decision.scores.warnings
         for target, score in decision.scores.answer.items():
             self.verdicts[target] = Verdict(score, score >= decision.thresholds.answer_threshold)
-        return list(self._events.decided(number, answer_only, decision, (time.monotonic() - began) * 1000))
+        self.settlement.judged = list(decision.scores.reading) or self.settlement.judged
+        latency_ms = (time.monotonic() - began) * 1000
+        return list(self._events.decided(number, answer_only, decision, self.settlement.readings, latency_ms))
 
-    def _finish(self) -> Iterator[Event]:
-        subgraph = select(self.walk, rank(self.walk, self.verdicts), self.plan.settings.max_nodes)
-        yield from self._events.result(subgraph)
+    def _finish(self, ending: Ending) -> Iterator[Event]:
+        yield from self._events.result(ending)
         stats = Stats(
             self.plan.decider_name,
             self._rounds,
@@ -186,17 +209,26 @@ class Run:
             self._events.elapsed_ms,
             len(self.walk.nodes),
         )
-        warnings = [*self._start.warnings, *self._warnings, *(f"degraded: {reason}" for reason in self._degraded)]
-        yield self._events.finished(self._reason, [*subgraph.cuts, *self.walk.cuts], warnings, stats)
+        degraded = (f"degraded: {reason}" for reason in self._degraded)
+        warnings = [*self._start.warnings, *self.settlement.warnings, *self._warnings, *degraded]
+        # A whole table is not cut by what the walk left out.
+        whole = ending.table is not None and ending.outcome != "unsure" and self._reason not in _EARLY
+        cuts = [*ending.subgraph.cuts, *(() if whole and not ending.walked else self.walk.cuts)]
+        yield self._events.finished(ending, self._reason, cuts, warnings, stats)
 
 
 _UNFINISHED = "the walk ended before the decider was done"
+_EARLY = ("interrupted", "deadline", "budget_exhausted")
 
 
-def _check(decision: Decision, branches: int) -> None:
+def _check(decision: Decision, branches: int, readings: int) -> None:
     """A decider may be anyone's code."""
     if not isinstance(decision, Decision) or decision.action not in ("continue", "stop", "last_hop"):
         raise JevGraphError("BAD_DECISION", "the decider must return a Decision to continue, stop or take a last_hop")
+    if (judged := decision.scores.reading) and not (len(judged) == readings and all(0 <= s <= 1 for s in judged)):
+        raise JevGraphError(
+            "BAD_DECISION", f"the decider must give each of the {readings} readings a score from 0 to 1"
+        )
     for target, score in decision.scores.answer.items():
         if not (0 <= target.branch < branches and 0 <= score <= 1):
             raise JevGraphError("BAD_DECISION", f"the decider gave {target} the score {score}")

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from explorer_service.exploration.budget import Budget
 from explorer_service.exploration.decision import Decider, Thresholds
+from explorer_service.exploration.inquiry import Reader
 from explorer_service.exploration.steering import Helm
 from jev_graph.v1 import model_pb2
 from service_runtime.settings import Positive, Seconds
@@ -27,7 +28,9 @@ class ExplorationSettings(Budget):
 class Plan:
     """`last_resort` ranks the last hop when no time or budget is left for `decider`, and must not block.
 
-    With a `helm`, the run pauses for a person.
+    With a `helm`, the run pauses for a person. With a `reader`, the question is read, and declined below
+    `min_confidence`. One that is left to the walk is declined only below `least_unread`. A decider that
+    `needs_seeds` is not asked about a question that names no node.
     """
 
     question: str
@@ -40,4 +43,8 @@ class Plan:
     seed_ids: tuple[str, ...] = ()
     filter: model_pb2.Filter = field(default_factory=model_pb2.Filter)
     helm: Helm | None = None
+    reader: Reader | None = None
+    min_confidence: float = 0.0
+    least_unread: float = 0.0
+    needs_seeds: bool = False
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)

@@ -1,6 +1,7 @@
 """Finds where a run starts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from explorer_service.exploration.graph import Graph, Schema, Start
 from explorer_service.exploration.plan import Plan
@@ -14,27 +15,40 @@ MATCHES = 48
 
 
 async def begin(plan: Plan, graph: Graph) -> tuple[Walk, Start]:
+    """The walk may have no seed."""
     most = min(plan.settings.max_seeds, plan.settings.max_visited)
-    start = await graph.start(None if plan.seed_ids else plan.question, max(MATCHES, most + 1), most)
+    reading = plan.reader is not None and plan.reader.may_read(plan.question)
+    asked = None if plan.seed_ids and not reading else plan.question
+    start = await graph.start(asked, max(MATCHES, most + 1), most, reading)
     _check_filter(plan, start.schema)
     if plan.seed_ids:
         nodes = await graph.nodes(plan.seed_ids)
         matches = [_given(plan, node_id, nodes) for node_id in plan.seed_ids]
-        most = plan.settings.max_visited
+        most, start = plan.settings.max_visited, _with_given(start, matches, nodes)
     else:
         matches = list(start.seeds)
         nodes = await graph.nodes([seed.node_id for seed in matches[:most]]) if matches else {}
     roots = [(seed, nodes[seed.node_id]) for seed in matches[:most] if seed.node_id in nodes]
-    if not roots:
-        nearest = ", ".join(map(quote, start.suggestions))
-        message = "the question names no node of the graph" + (f"; the nearest names are {nearest}" if nearest else "")
-        details = {"suggestions": "\n".join(start.suggestions), "warnings": "\n".join(start.warnings)}
-        raise NotFoundError("NO_SEED", "; ".join((message, *start.warnings)), **details)
     walk = Walk(roots, matches, frozenset(plan.filter.answer_labels))
     if any(seed.score >= matches[0].score for seed in matches[most:]):
         limit = "max_visited" if most == plan.settings.max_visited else "max_seeds"
         walk.cuts.append(Cut(limit, f"more than {most} nodes match the question equally well"))
     return walk, start
+
+
+def no_seed(start: Start) -> NotFoundError:
+    nearest = ", ".join(map(quote, start.suggestions))
+    message = "the question names no node of the graph" + (f"; the nearest names are {nearest}" if nearest else "")
+    details = {"suggestions": "\n".join(start.suggestions), "warnings": "\n".join(start.warnings)}
+    return NotFoundError("NO_SEED", "; ".join((message, *start.warnings)), **details)
+
+
+def _with_given(start: Start, given: Sequence[Seed], nodes: Mapping[str, Node]) -> Start:
+    """The caller's seeds take the place of any others for the same words."""
+    others = [seed for seed in start.seeds if not any(seed.start < g.end and g.start < seed.end for g in given)]
+    seeds = [*given, *others]
+    mentions = replace(start.mentions, seeds=seeds, nodes={**start.mentions.nodes, **nodes})
+    return replace(start, seeds=seeds, mentions=mentions, warnings=())
 
 
 def _given(plan: Plan, node_id: str, nodes: Mapping[str, Node]) -> Seed:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.decision import Decision, Expansion
-from jev_graph import InvalidArgumentError
+from jev_graph import InvalidArgumentError, Reading
 from jev_graph._shared.wire import read_step
 from jev_graph.v1 import event_pb2 as pb
 from service_runtime.limits import check_limit
 from service_runtime.spelling import quote
 
 _MOST_EXPANSIONS = 100
+_CLOSE = 0.5
 
 
 @dataclass(frozen=True)
@@ -23,19 +24,22 @@ class Helm:
     seconds: float
 
 
-def doubt(frontier: Sequence[Branch], decision: Decision) -> str:
+def doubt(frontier: Sequence[Branch], decision: Decision, readings: Sequence[Reading]) -> str:
     """Why a person might check the decision, or "" if there is no reason."""
     scores, ambiguous = decision.scores, decision.thresholds.is_ambiguous
+    best, second = [*sorted((reading.score for reading in readings), reverse=True), 0, 0][:2]
     if decision.degraded_reason:
         return f"degraded: {decision.degraded_reason}"
+    if second > _CLOSE * best:
+        return "two readings are nearly as likely"
     if ambiguous(scores.proceed):
         return f"the continue score {scores.proceed:.2f} is ambiguous"
     if decision.action == "stop":
         return ""
     if any(map(ambiguous, scores.expand.values())):
         return "a node's score is ambiguous"
-    best = (max((scores.allow.get((b.id, g.step), 0) for g in b.groups), default=0) for b in frontier)
-    return "a branch's best step is ambiguous" if any(map(ambiguous, best)) else ""
+    steps = (max((scores.allow.get((b.id, g.step), 0) for g in b.groups), default=0) for b in frontier)
+    return "a branch's best step is ambiguous" if any(map(ambiguous, steps)) else ""
 
 
 def chosen_nodes(decision: Decision, branch: Branch) -> list[str]:
@@ -46,10 +50,12 @@ def _bad(message: str) -> InvalidArgumentError:
     return InvalidArgumentError("BAD_STEERING", message)
 
 
-def steered(frontier: Sequence[Branch], decision: Decision, steering: pb.Steering) -> Decision:
+def steered(frontier: Sequence[Branch], decision: Decision, steering: pb.Steering, readings: int) -> Decision:
     """The decision after the reply. A step that the person added scores 1."""
-    if steering.verb not in (pb.VERB_CONTINUE, pb.VERB_STOP, pb.VERB_EDIT):
+    if steering.verb not in (pb.VERB_CONTINUE, pb.VERB_STOP, pb.VERB_EDIT, pb.VERB_READ):
         raise _bad("a steering needs a verb")
+    if steering.verb == pb.VERB_READ and steering.reading >= readings:
+        raise _bad(f"reading {steering.reading} was not offered: there are {readings}, numbered from 0")
     if (steering.verb == pb.VERB_EDIT) != bool(steering.expansions):
         raise _bad("an edit needs expansions, and no other verb takes them")
     check_limit("expansions", len(steering.expansions), _MOST_EXPANSIONS)

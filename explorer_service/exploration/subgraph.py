@@ -24,10 +24,13 @@ class Subgraph:
     cuts: list[Cut]
 
 
-def select(walk: Walk, candidates: Sequence[Candidate], max_nodes: int) -> Subgraph:
+def select(walk: Walk, candidates: Sequence[Candidate], max_nodes: int, answering: bool = True) -> Subgraph:
+    if not candidates:
+        return Subgraph([], [], [], [])
     routes = _Routes(walk)
     believed = [candidate for candidate in candidates if candidate.believed]
     answers = believed or [candidate for candidate in candidates[:1] if candidate.eligible]
+    answers = answers if answering else []
     # Past the first answer, a node's worth is its score for each node of the budget that its path uses.
     worth = [(not c.believed, -c.score / routes.cost(c.branches[0], c.node_id)) for c in candidates]
     order = [0, *sorted(range(1, len(candidates)), key=worth.__getitem__)]

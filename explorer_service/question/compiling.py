@@ -279,10 +279,9 @@ def _against_constant(value: Part, held: Field | None, operator: str, operand: L
         return _not(test) if operator == "lacks" else test
     if held and held.type == "date" and literal.date and not literal.date.text:
         return _against_day_of_year(value, operator, literal.date.month, literal.date.day)
-    if held and held.type == "text" and operator in ("=", "!="):
-        if held in literal.values or held in literal.guesses:
-            spellings = literal.values[held][1] if held in literal.values else [literal.guesses[held]]
-            return _among(value, list(dict.fromkeys(spellings)), operator)
+    if held and held.type == "text" and operator in ("=", "!=") and held in (*literal.values, *literal.guesses):
+        spellings = literal.values[held][1] if held in literal.values else [literal.guesses[held]]
+        return _among(value, list(dict.fromkeys(spellings)), operator)
     constant = _constant(literal.text if "name" in value else _plain(held, literal))
     as_text = "name" in value or (held is not None and held.type == "text")
     return {_COMPARISONS[operator]: {"left": value, "right": constant, "ignore_case": as_text}}

@@ -10,12 +10,9 @@ import numpy.typing as npt
 from explorer_service.question.catalog import Edges, Field, Hop, Kind, holder_of
 from explorer_service.question.forms import Form
 from explorer_service.question.grammar import KEYWORDS, SLOTS, Action, Choice, Grammar
-from explorer_service.question.linking import leads_to
+from explorer_service.question.linking import NAMES, leads_to
 from explorer_service.question.literals import Literal
 from explorer_service.question.sight import Sight
-
-# A word with a link this strong names its item, and is accounted for once that item is chosen.
-_NAMES = 0.55
 
 
 class Hint(IntFlag):
@@ -35,7 +32,8 @@ class Hint(IntFlag):
     NEAR = 64
     # On a hop: it goes back the way it came. On a literal: it is guessed to be a value of the item.
     BACK = 128
-    # On a hop: it is one hop off a shortest way. On a literal: it is in the item's range. On a keyword: a number is left.
+    # On a hop: it is one hop off a shortest way. On a literal: it is in the item's range. On a keyword: a number
+    # is left.
     IN_RANGE = 256
 
 
@@ -61,7 +59,7 @@ class Options:
         self.actions: list[Action] = [*KEYWORDS, *[""] * len(linked.tokens), *sight.items, *linked.literals]
         self.numbers = {action: number for number, action in enumerate(self.actions)}
         # Sets of words are bits. An item's are those that name it, and a literal's are its own.
-        naming = linked.strengths()[:, sight.rows] >= _NAMES
+        naming = linked.strengths[:, sight.rows] >= NAMES
         self.words = [0] * len(self.actions)
         for word, item in zip(*np.nonzero(naming), strict=True):
             self.words[len(KEYWORDS) + len(linked.tokens) + item] |= 1 << int(word)

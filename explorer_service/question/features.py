@@ -165,7 +165,9 @@ def _item_traits(item: Item) -> list[float]:
 
 
 def _literal_traits(literal: Literal, literals: Sequence[Literal]) -> list[float]:
-    around = [each for each in literals if each is not literal and each.first <= literal.first <= literal.last <= each.last]
+    around = [
+        each for each in literals if each is not literal and each.first <= literal.first <= literal.last <= each.last
+    ]
     return [
         literal.number is not None,
         literal.date is not None,

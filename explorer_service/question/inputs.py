@@ -10,7 +10,10 @@ from service_runtime.encoder import Vector
 
 
 def inputs_of(
-    batch: Sequence[Features], vocabulary: Mapping[str, int], of_word: Callable[[str], Vector], of_name: Callable[[str], Vector]
+    batch: Sequence[Features],
+    vocabulary: Mapping[str, int],
+    of_word: Callable[[str], Vector],
+    of_name: Callable[[str], Vector],
 ) -> dict[str, npt.NDArray[np.generic]]:
     """Shorter ones are filled out with zeros."""
     places, literals = max(len(each.traits) for each in batch), max(1, *(len(each.spans) for each in batch))
@@ -21,7 +24,11 @@ def inputs_of(
     size = batch[0].in_context.shape[1]
     words = np.zeros((len(batch), places), np.int64)
     alone, in_context, traits = zeros(places, size), zeros(places, size), zeros(places, TRAITS)
-    pairs, pools, literal_traits = zeros(places, places, PAIR_TRAITS), zeros(literals, places), zeros(literals, LITERAL_TRAITS)
+    pairs, pools, literal_traits = (
+        zeros(places, places, PAIR_TRAITS),
+        zeros(literals, places),
+        zeros(literals, LITERAL_TRAITS),
+    )
     for row, each in enumerate(batch):
         said, end = len(each.words), len(each.traits)
         words[row, :said] = [vocabulary.get(word, 0) for word in each.words]

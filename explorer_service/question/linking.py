@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +15,8 @@ from service_runtime.encoder import Vector
 from service_runtime.text import FUNCTION_WORDS, Token, stem, tokenize
 
 MOST_WORDS = 64
+# A word with a link this strong names its item.
+NAMES = 0.55
 # A word guesses a field's value if it is this like it, and nearer to it than to the others.
 _LIKE_A_VALUE = 0.6
 _SHORTEST_PART = 4
@@ -48,6 +51,11 @@ class Linked:
     alone: Vector
     links: Vector
 
+    def names_node(self, word: int) -> bool:
+        """Whether the word is part of a name that is written as one."""
+        return any(each.nodes and each.marked and word in each.words for each in self.literals)
+
+    @cached_property
     def strengths(self) -> Vector:
         """By word and item, the best evidence that the one means the other."""
         links, content = self.links, [token.word not in FUNCTION_WORDS for token in self.tokens]
@@ -70,7 +78,7 @@ def link(question: str, mentions: Mentions, glossary: Glossary) -> Linked:
     likeness = (links[..., Link.LIKE_NAME] + links[..., Link.LIKE_A_WORD]) / 2
     links[..., Link.LIKEST] = np.exp((likeness - likeness.max(axis=1, keepdims=True)) / _RIVALRY)
     _link_spellings(links, tokens, glossary)
-    literals = find_literals(question, tokens, mentions, glossary.catalog)
+    literals = find_literals(question, tokens, mentions, glossary.catalog, glossary.by_stem)
     linked = Linked(question, mentions, glossary, tokens, literals, in_context, alone, links)
     for literal in literals:
         for item, (score, _) in (*literal.values.items(), *literal.nodes.items()):
@@ -91,6 +99,7 @@ def leads_to(hop: Hop, literal: Literal) -> bool:
 def _raise(linked: Linked, literal: Literal, item: int, way: Link, score: float) -> None:
     words = linked.links[literal.first : literal.last + 1, item, way]
     np.maximum(words, score, out=words)
+    vars(linked).pop("strengths", None)
 
 
 def _link_spellings(links: Vector, tokens: Sequence[Token], glossary: Glossary) -> None:

@@ -1,7 +1,7 @@
 """The spans of a question that may stand for a constant: names, values, numbers, dates and other words."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -9,13 +9,15 @@ from explorer_service.question.catalog import Catalog, Field, Kind
 from explorer_service.question.quantities import Date, dates, numbers
 from jev_graph import Node, Seed, Step, Value
 from jev_graph.v1.graph_pb2 import ValueMention
-from service_runtime.text import FUNCTION_WORDS, Token
+from service_runtime.text import FUNCTION_WORDS, Token, name_key, signs_after, stem, words
 
 _QUOTED = re.compile(r"""["“]([^"“”]+)["”]|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w)""")
 # Words that punctuation joins, as in an address, a code or a time.
 _JOINED = re.compile(r"[\w+(]*\w(?:[^\w\s,;'’\"]+\w+)+")
 # Of the nodes that one span may name, those this close to the best are all meant.
 _AS_GOOD = 0.97
+# These stand before a surname without being part of the name.
+_TITLES = frozenset("professor prof doctor sir dame lady lord miss captain president senator judge saint st".split())
 
 
 @dataclass(eq=False)
@@ -70,10 +72,14 @@ class _Spans:
         inside = [number for number, token in enumerate(self._tokens) if token.start < end and start < token.end]
         if not inside:
             return Literal(0, 0, "")
+        end += len(signs_after(self._question, end))
         return self.found.setdefault((inside[0], inside[-1]), Literal(inside[0], inside[-1], self._question[start:end]))
 
 
-def find_literals(question: str, tokens: Sequence[Token], mentions: Mentions, catalog: Catalog) -> list[Literal]:
+def find_literals(
+    question: str, tokens: Sequence[Token], mentions: Mentions, catalog: Catalog, terms: Container[str]
+) -> list[Literal]:
+    """`terms` are the stems of the schema's words."""
     spans = _Spans(question, tokens)
     for quoted in _QUOTED.finditer(question):
         start, text = quoted.start(quoted.lastindex or 0), quoted[quoted.lastindex or 0]
@@ -94,8 +100,18 @@ def find_literals(question: str, tokens: Sequence[Token], mentions: Mentions, ca
         if holder and (held := catalog.fields[holder].get(value.key)):
             _, spellings = spans.at(value.start, value.end).values.setdefault(held, (value.score, []))
             spellings.append(value.value)
+    whole = [*mentions.values, *(seed for seed in mentions.seeds if seed.match != "partial")]
+    strangers = [
+        token
+        for token in tokens
+        if (_capitalised(question, token) or token.word.isdigit())
+        and not (token.word in FUNCTION_WORDS or token.word in _TITLES or stem(token.word) in terms)
+        and not any(each.start <= token.start < each.end for each in whole)
+    ]
     for seed in mentions.seeds:
-        if node := mentions.nodes.get(seed.node_id):
+        if other := _other_name(question, seed, strangers):
+            spans.at(*other).proper = True
+        elif node := mentions.nodes.get(seed.node_id):
             _name(spans.at(seed.start, seed.end), seed, node, mentions, catalog)
     named = {word for literal in spans.found.values() if literal.quoted or literal.date for word in literal.words}
     for number, token in enumerate(tokens):
@@ -104,20 +120,36 @@ def find_literals(question: str, tokens: Sequence[Token], mentions: Mentions, ca
     return [spans.found[span] for span in sorted(spans.found)]
 
 
+def _other_name(question: str, seed: Seed, strangers: Iterable[Token]) -> tuple[int, int] | None:
+    """Where the question has a name that only shares a part with the seed's: another first name, or another number."""
+    if seed.match != "partial":
+        return None
+    named = name_key(seed.name).split()
+    if len(words(seed.mention)) >= len(named):
+        return None
+    for token in (token for token in strangers if token.word not in named):
+        if token.word.isdigit() and not any(word.isdigit() for word in named):
+            continue
+        if question[token.end : seed.start] == " " or question[seed.end : token.start] in (" ", "-", " of "):
+            return min(token.start, seed.start), max(token.end, seed.end)
+    return None
+
+
 def _name(literal: Literal, seed: Seed, node: Node, mentions: Mentions, catalog: Catalog) -> None:
     for kind in filter(None, map(catalog.kinds.get, node.labels or [""])):
         best, seeds = literal.nodes.setdefault(kind, (seed.score, []))
-        if seed.score >= _AS_GOOD * best:
+        if seed.score >= _AS_GOOD * best or seed.name.casefold() == seeds[0].name.casefold():
             seeds.append(seed)
             literal.steps.update(mentions.steps.get(seed.node_id, ()))
 
 
-def _capitalised_runs(question: str, tokens: Sequence[Token]) -> Iterable[tuple[int, int]]:
-    def capitalised(token: Token) -> bool:
-        opens_sentence = question[: token.start].rstrip()[-1:] in ".?!"
-        return question[token.start].isupper() and not opens_sentence and token.word != "i"
+def _capitalised(question: str, token: Token) -> bool:
+    opens_sentence = question[: token.start].rstrip()[-1:] in ".?!"
+    return question[token.start].isupper() and not opens_sentence and token.word != "i"
 
-    for is_run, members in groupby(tokens, capitalised):
+
+def _capitalised_runs(question: str, tokens: Sequence[Token]) -> Iterable[tuple[int, int]]:
+    for is_run, members in groupby(tokens, lambda token: _capitalised(question, token)):
         run = list(members)
         start = run[0].start
         for token, following in zip(run, [*run[1:], None], strict=True) if is_run else ():

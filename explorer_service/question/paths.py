@@ -12,7 +12,12 @@ _MOST_ROUTES = 16
 
 
 def form_of_path(
-    linked: Linked, seed: Seed, steps: Sequence[Step], key: str = "", on_edge: bool = False, labels: Collection[str] = ()
+    linked: Linked,
+    seed: Seed,
+    steps: Sequence[Step],
+    key: str = "",
+    on_edge: bool = False,
+    labels: Collection[str] = (),
 ) -> Form | None:
     """`labels` are some that its end has. None if the question does not name the seed, or the catalog lacks a part."""
     catalog = linked.glossary.catalog
@@ -23,7 +28,9 @@ def form_of_path(
     routes: list[tuple[Route, Kind]] = [((), start)]
     for step in steps:
         hops = [hop for hop in catalog.hops if hop.step == step]
-        routes = [((catalog.reverse(hop), *route), hop.end) for route, here in routes for hop in hops if hop.start is here]
+        routes = [
+            ((catalog.reverse(hop), *route), hop.end) for route, here in routes for hop in hops if hop.start is here
+        ]
         del routes[_MOST_ROUTES:]
     for route, subject in sorted(routes, key=lambda each: each[1].name not in labels):
         test = Test(Term(start, route), "=", (literal,))

@@ -29,7 +29,11 @@ _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?:\.?,? (?:of |in )?(?P<year>\d{4})\b)"
 _NAMED_DATES = [
     re.compile(pattern, re.IGNORECASE | re.ASCII)
-    for pattern in (rf"\b{_DAY} (?:of )?{_MONTH}{_YEAR}?", rf"\b{_MONTH}\.? (?:the )?{_DAY}{_YEAR}?", rf"\b{_MONTH}{_YEAR}?")
+    for pattern in (
+        rf"\b{_DAY} (?:of )?{_MONTH}{_YEAR}?",
+        rf"\b{_MONTH}\.? (?:the )?{_DAY}{_YEAR}?",
+        rf"\b{_MONTH}{_YEAR}?",
+    )
 ]
 _NUMERIC_DATE = re.compile(
     r"\b(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:[ T]\d\d?:\d\d(?::\d\d)?)?\b|\b\d{4}-[01]\d\b",

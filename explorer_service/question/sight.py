@@ -41,7 +41,7 @@ class Sight:
     def __init__(self, linked: Linked, needed: Iterable[Item] = ()) -> None:
         self.linked, self.catalog = linked, linked.glossary.catalog
         numbers = linked.glossary.numbers
-        relevance = dict(zip(numbers, linked.strengths().max(axis=0).tolist(), strict=True))
+        relevance = dict(zip(numbers, linked.strengths.max(axis=0).tolist(), strict=True))
         for hop in self.catalog.hops:
             relevance[hop] += _LENT_DOWN * float(linked.links[:, numbers[hop], Link.NODE].max())
         relevance |= dict.fromkeys(needed, float(_FAR))

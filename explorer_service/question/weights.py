@@ -21,7 +21,7 @@ _SAME_ENCODER = 0.9
 
 
 class Ranking(BaseModel):
-    """A reading's logit: a linear term of its evidence, and one hidden layer."""
+    """A reading's logit: a linear term of its evidence, and one hidden layer. Before training, its likelihood."""
 
     linear: list[float] = []
     hidden: list[list[float]] = []
@@ -32,6 +32,8 @@ class Ranking(BaseModel):
         return np.array(self.linear), np.array(self.hidden).T, np.array(self.output)
 
     def logits(self, evidence: Vector) -> npt.NDArray[np.float64]:
+        if not self.linear:
+            return np.asarray(4.0 * evidence[:, 1], np.float64)
         linear, hidden, output = self._arrays
         return np.asarray(evidence @ linear + np.tanh(evidence @ hidden) @ output)
 
@@ -69,7 +71,9 @@ class Weights:
         """Whether they were trained on this encoder's vectors, under whatever name."""
         probe = np.array(self.manifest.probe)
         found = encoder.embed(PROBE)[: len(probe)]
-        return len(found) == len(probe) and found @ probe > _SAME_ENCODER * np.linalg.norm(found) * np.linalg.norm(probe)
+        return len(found) == len(probe) and found @ probe > _SAME_ENCODER * np.linalg.norm(found) * np.linalg.norm(
+            probe
+        )
 
     def encode(self, inputs: dict[str, Any]) -> dict[str, Any]:
         return dict(zip(self._encoded, self._encoder.run(None, inputs), strict=True))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from rapidfuzz import fuzz
 
@@ -11,9 +12,10 @@ from graph_service.seeds.passages import match_passages
 from graph_service.seeds.question import Question
 from graph_service.stores import GraphStore, Outline, Search
 from graph_service.stores.filtering import NodeFilter
-from graph_service.stores.naming import Naming
+from graph_service.stores.naming import IRI_STARTS, Naming
+from graph_service.stores.rdf_terms import local_name
 from jev_graph import Node, Seed
-from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, search_terms, stem
+from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, search_terms, signs_after, stem
 
 _LEAST_SCORE = 0.12
 _LEAST_SHARE_OF_BEST = 0.3
@@ -25,6 +27,7 @@ _MOST_CHARACTERS = 6
 _MOST_TYPOS = 4
 _LONGEST_TYPO = 24
 _SUGGESTIONS = 5
+_NAMESPACES = 3
 _NO_INDEX = "the store has no full-text index, so only exact names were looked up (on Neo4j, run jev-graph index)"
 
 
@@ -36,9 +39,11 @@ class LexicalResolver:
     async def resolve(self, text: str, store: GraphStore, outline: Outline, allowed: NodeFilter) -> SeedLookup:
         question = Question(text, self._schema_terms(outline))
         matcher = Matcher(question)
-        names = [text.strip(), *(question.surface(*spans[0]) for spans in matcher.spans.values())]
-        nodes = filter(allowed.passes, await store.find_named(names))
+        nodes = filter(allowed.passes, await store.find_named(matcher.names()))
         candidates = [candidate for node in nodes for candidate in matcher.whole_names(node)]
+        if (namespaces := _namespaces(outline)) and _search_for(question, candidates, passages=False):
+            nodes = filter(allowed.passes, (await store.get_nodes(matcher.iris(namespaces))).values())
+            candidates += (candidate for node in nodes for candidate in matcher.whole_names(node))
         warnings = []
         if search := _search_for(question, candidates, bool(allowed) or await self._has_passages(store, outline)):
             found = await store.search(search)
@@ -69,6 +74,13 @@ class LexicalResolver:
             terms = frozenset(stem(term) for text in texts for term in search_terms(identifier_words(text)))
             self._schema = outline, terms
         return self._schema[1]
+
+
+def _namespaces(outline: Outline) -> list[str]:
+    """The commonest starts of the nodes' IRIs, if they have any."""
+    edges = (edge for relation in islice(outline.relations.values(), 32) for edge in relation.examples[:2])
+    iris = (end for edge in edges for end in (edge.src, edge.dst) if end.startswith(IRI_STARTS))
+    return [start for start, _ in Counter(iri.removesuffix(local_name(iri)) for iri in iris).most_common(_NAMESPACES)]
 
 
 def _matches(question: Question, matcher: Matcher, nodes: Sequence[Node], naming: Naming) -> Iterator[Candidate]:
@@ -140,6 +152,7 @@ def _rank(question: Question, candidates: Sequence[Candidate]) -> list[Seed]:
     for score, c in ranked:
         if score >= least:
             start, end = (question.tokens[c.first].start, question.tokens[c.last].end) if question.tokens else (0, 0)
+            end += len(signs_after(question.text, end))
             seed = Seed(c.node.id, round(score, 4), question.text[start:end], start, end, c.match, c.node.name)
             seeds.append((score * 0.88 ** seen[c.first, c.last], seed))
             seen[c.first, c.last] += 1

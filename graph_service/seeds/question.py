@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from service_runtime.text import FUNCTION_PAIRS, FUNCTION_WORDS, is_unspaced, stem, tokenize
+from service_runtime.text import FUNCTION_PAIRS, FUNCTION_WORDS, is_unspaced, signs_after, stem, tokenize
 
 _QUOTED = re.compile(r'"[^"]+"|“[^”]+”|《[^》]+》|「[^」]+」|\[[^\]]+\]')
 _TITLES = frozenset({"i", "mr", "mrs", "ms", "dr"})
@@ -22,6 +22,7 @@ class Question:
         self.words = [token.word for token in self.tokens]
         self.unspaced = [is_unspaced(word) for word in self.words]
         self.marked = self._marks()
+        self.signed = any(signs_after(text, token.end) for token in self.tokens)
         self.cased = any(self.marked)
         self.weights = [self._weight(index, schema_terms) for index in range(len(self.tokens))]
 

@@ -11,7 +11,7 @@ from graph_service.query.profile import UNLABELLED, Profile
 from graph_service.query.profile.properties import LONGEST_VALUE
 from graph_service.stores import GraphStore, Search
 from jev_graph import Node
-from service_runtime.text import FUNCTION_WORDS, search_terms, stem, tokenize, words
+from service_runtime.text import FUNCTION_WORDS, search_terms, signs_after, stem, tokenize, words
 
 _MOST_MENTIONS = 100
 _MOST_WORDS = 24
@@ -89,6 +89,8 @@ def _mentions(text: str, indexes: Iterable[_Index]) -> Iterator[Mention]:
             key = tuple(stems[first : last + 1])
             for held in (held for index in indexes for held in index.by_stems.get(key, ())):
                 start, end = tokens[first].start, tokens[last].end
+                if signs_after(text, end) != signs_after(held.value, tokenize(held.value)[-1].end):
+                    continue
                 folded = [token.word for token in tokens[first : last + 1]]
                 score = _closeness(held.value.strip(), text, start, end, folded)
                 # "IN" is a state only where it is spelt so.

@@ -7,6 +7,7 @@ from jev_graph import Node, Value
 from service_runtime.settings import Settings
 from service_runtime.text import name_key, search_terms, unqualified, words
 
+IRI_STARTS = ("http://", "https://", "urn:", "file:")
 _MOST_NAME_CHARACTERS = 1_000
 _MOST_ALIASES = 100
 _MOST_TEXT_CHARACTERS = 10_000
@@ -21,11 +22,7 @@ def _strings(value: Value) -> Iterator[str]:
 
 
 def _name_of_id(node_id: str) -> str:
-    return (
-        local_name(node_id).replace("_", " ")
-        if node_id.startswith(("http://", "https://", "urn:", "file:"))
-        else node_id
-    )
+    return local_name(node_id).replace("_", " ") if node_id.startswith(IRI_STARTS) else node_id
 
 
 def name_keys(node: Node) -> list[str]:

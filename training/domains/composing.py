@@ -12,10 +12,22 @@ _WHICH = ("Which {} {}?", "Which {} {}?", "What {} {}?", "List the {} that {}", 
 _WHICH += ("Can you tell me which {} {}?", "Show every one of the {} that {}.", "What are the names of the {} that {}?")
 _HOW_MANY = ("How many {} {}?", "How many {} {}?", "Count the {} that {}", "What is the number of {} that {}?")
 _HOW_MANY += ("number of {} which {}", "How many {} are there that {}?", "What's the total count of {} that {}?")
-_ALL = ("List all {}", "Which {} are there?", "Show the {}", "What {} do we have?", "all {}", "Give me the names of the {}")
+_ALL = (
+    "List all {}",
+    "Which {} are there?",
+    "Show the {}",
+    "What {} do we have?",
+    "all {}",
+    "Give me the names of the {}",
+)
 _COUNT_ALL = ("How many {} are there?", "Count the {}", "number of {}", "How many {} do we have?")
 _NAMED = ("the {} {}", "the {} called {}", "a {} named {}", "{} {}")
-_TOTALS = {"mean": ("average", "mean"), "sum": ("total", "combined"), "greatest": ("highest", "maximum"), "least": ("lowest", "minimum")}
+_TOTALS = {
+    "mean": ("average", "mean"),
+    "sum": ("total", "combined"),
+    "greatest": ("highest", "maximum"),
+    "least": ("lowest", "minimum"),
+}
 
 
 class _UnsaidError(Exception):
@@ -53,7 +65,9 @@ class _Composer:
         relation = self._domain.relations[arrow[1:]]
         return (relation.src, relation.dst) if arrow[0] == ">" else (relation.dst, relation.src)
 
-    def _pick(self, sort: str, start: str = "", end: str = "", arrows: bool = True, but: str = "") -> tuple[str, list[str]]:
+    def _pick(
+        self, sort: str, start: str = "", end: str = "", arrows: bool = True, but: str = ""
+    ) -> tuple[str, list[str]]:
         """An arrow or a property, and one way to say it."""
 
         def fits(part: str) -> bool:
@@ -80,7 +94,16 @@ class _Composer:
         """What follows a noun to test one of its properties."""
         sort = "with" if self._plain else self._chance.choice(("with", "with", "with", "with", "over", "under"))
         part, (way,) = self._pick(sort, label, arrows=False)
-        return way.replace("{}", self._slot(f"{route} .{part.partition('.')[2]}", {"over": ">", "under": "<"}.get(sort, "=")))
+        return way.replace(
+            "{}", self._slot(f"{route} .{part.partition('.')[2]}", {"over": ">", "under": "<"}.get(sort, "="))
+        )
+
+    def _described(self, label: str, route: str, noun: str) -> str:
+        """The noun with a test of one of its properties, whose value may stand before it."""
+        listed = [key for key, each in self._domain.labels[label].properties.items() if "," in each.values]
+        if listed and self._chance.random() < 0.25:
+            return f"{self._slot(f'{route} .{self._chance.choice(listed)}')} {noun}"
+        return f"{noun} {self._valued(label, route)}"
 
     def _does(self, label: str, route: str, form: int, depth: int, but: str = "") -> tuple[str, str]:
         arrow, way = self._pick("does", label, but=but)
@@ -92,12 +115,15 @@ class _Composer:
         if depth and chance.random() < 0.6:
             arrow, (way,) = self._pick("of", end=label)
             return _nested(way, self._thing(self._ends(arrow)[0], f"{route} {_reversed(arrow)}", depth - 1))
-        noun = chance.choice(("the ", "the ", "" if number else "a ")) + self._noun(label, number)
+        article, noun = chance.choice(("the ", "the ", "" if number else "a ")), self._noun(label, number)
         if depth:
-            valued = f" {self._valued(label, route)}" if chance.random() < 0.15 else ""
-            return f"{noun}{valued} {chance.choice(('that', 'that', 'which', 'who'))} {self._does(label, route, number, depth - 1)[1]}"
+            noun = self._described(label, route, noun) if chance.random() < 0.15 else noun
+            return f"{article}{noun} {chance.choice(('that', 'that', 'which', 'who'))} {self._does(label, route, number, depth - 1)[1]}"
         if self._domain.labels[label].node_names == "none" or chance.random() < (0.1 if self._plain else 0.3):
-            return f"{noun} {self._valued(label, route)}"
+            return article + self._described(label, route, noun)
+        if route and not self._plain and chance.random() < 0.08:
+            self.clauses.append(f"{route} exists")
+            return chance.choice(("any ", "some ", "" if number else "a ")) + noun
         name = self._slot(route)
         return name if chance.random() < 0.85 else chance.choice(_NAMED).format(self._noun(label, _SINGULAR), name)
 
@@ -136,7 +162,8 @@ class _Composer:
         chance, label = self._chance, self._label()
         counted = chance.random() < 0.35
         number = _PLURAL if counted or chance.random() < 0.7 else _SINGULAR
-        noun = self._noun(label, number) + (f" {self._valued(label, '')}" if chance.random() < 0.25 else "")
+        noun = self._noun(label, number)
+        noun = self._described(label, "", noun) if chance.random() < 0.3 else noun
         sort = chance.choice(("", "", "", "and", "and", "but", "or", *(() if self._plain else ("not",))))
         if sort == "not":
             said = self._in_block("without", label, _NEGATED)
@@ -190,7 +217,7 @@ class _Composer:
     def _listing(self) -> tuple[str, str]:
         chance, label = self._chance, self._label()
         noun, counted = self._noun(label, _PLURAL), chance.random() < 0.5
-        noun += f" {self._valued(label, '')}" if chance.random() < 0.6 else ""
+        noun = self._described(label, "", noun) if chance.random() < 0.6 else noun
         return chance.choice(_COUNT_ALL if counted else _ALL).format(noun), f"{label}: {'count ' * counted}."
 
     def _busiest(self) -> tuple[str, str]:

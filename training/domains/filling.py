@@ -88,5 +88,9 @@ class _Filler:
 
     def _part(self, text: str, operator: str) -> str:
         words = re.findall(r"\w+", text)
-        part = {"contains": self._chance.choice(words), "starts": words[0][: self._chance.choice((1, 3, 20))], "ends": words[-1]}
+        part = {
+            "contains": self._chance.choice(words),
+            "starts": words[0][: self._chance.choice((1, 3, 20))],
+            "ends": words[-1],
+        }
         return part.get(operator, text)

@@ -46,7 +46,11 @@ class Source:
             return chance.choice(self.choices)
         if ".." in self._written:
             low, high = self._written.split("..")
-            return round(chance.uniform(float(low), float(high)), 1) if "." in low + high else chance.randint(int(low), int(high))
+            return (
+                round(chance.uniform(float(low), float(high)), 1)
+                if "." in low + high
+                else chance.randint(int(low), int(high))
+            )
         return {
             "person": f"{first} {last}",
             "email": f"{first[0]}{last}{chance.randint(1, 99)}@{chance.choice(_LAST_NAMES)}.example".lower(),
@@ -69,7 +73,9 @@ class Source:
             return spoken_number(value, self._chance) if isinstance(value, int) else str(value)
         if part:
             return f"{value:%Y}" if part == "year" else self._chance.choice((f"{value:%B %Y}", f"{value:%B}"))
-        return str(self.stored(value)) if self._chance.random() < 0.4 else self._chance.choice(_SPOKEN_DATES).format(value)
+        return (
+            str(self.stored(value)) if self._chance.random() < 0.4 else self._chance.choice(_SPOKEN_DATES).format(value)
+        )
 
 
 def spoken_number(number: int, chance: random.Random) -> str:

@@ -48,7 +48,9 @@ class World:
         self._type_style = chance.choice(("upper", "_", "_", "camel", " " if bare else "upper"))
         self._key_style = self._type_style if bare else chance.choice(("_", "camel"))
         self._taken: set[str] = set()
-        self.labels = {name: "" if bare else self._pick(each.names, self._label_style) for name, each in domain.labels.items()}
+        self.labels = {
+            name: "" if bare else self._pick(each.names, self._label_style) for name, each in domain.labels.items()
+        }
         self._taken = set()
         self.types = {name: self._pick(each.names, self._type_style) for name, each in domain.relations.items()}
         self.keys: dict[tuple[str, str], str | Lifted] = {}
@@ -89,7 +91,10 @@ class World:
         source = Source(written, self._chance)
         names = source.choices or [*dict.fromkeys(str(source.draw()) for _ in range(_UNLISTED_NODES))]
         unnamed = written == "none" and not self.bare
-        return [Thing(f"{label}:{number}", "" if unnamed else name, self._values(label)) for number, name in enumerate(names)]
+        return [
+            Thing(f"{label}:{number}", "" if unnamed else name, self._values(label))
+            for number, name in enumerate(names)
+        ]
 
     def _join(self, name: str) -> list[tuple[str, Thing, Thing, dict[str, Datum]]]:
         relation, chance, edges = self.domain.relations[name], self._chance, []

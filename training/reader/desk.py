@@ -1,6 +1,6 @@
 """One open graph, on which questions are linked and forms are run, as in the explorer."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -8,14 +8,13 @@ from typing import TypeVar
 
 from explorer_service.evaluation.bench import Bench
 from explorer_service.exploration.seeding import MATCHES
-from explorer_service.question.catalog import Catalog, Field, Hop
+from explorer_service.question.catalog import Catalog
 from explorer_service.question.compiling import compile_form
 from explorer_service.question.forms import Form
 from explorer_service.question.glossary import Glossary
 from explorer_service.question.linking import Linked, link
 from explorer_service.question.literals import Mentions
 from jev_graph import JevGraphError
-from jev_graph.v1.graph_pb2 import GetSchemaResponse
 from jev_graph.v1.query_pb2 import Table
 from jev_graph_app import Session
 from service_runtime.encoder import Encoder
@@ -48,23 +47,6 @@ class Desk:
             return (await self.bench.graph().table(compile_form(form, self.catalog), _MOST_ROWS)).table
         except JevGraphError:
             return None
-
-    def lacking(self, parts: Iterable[Field | Hop]) -> Glossary:
-        """As if the graph had none of these properties and relation types."""
-        pages = [GetSchemaResponse.FromString(page.SerializeToString()) for page in self.catalog.pages]
-        for page in pages:
-            for part in parts:
-                holders = [
-                    *((each.label, each.properties) for each in page.labels),
-                    *((each.type, each.properties) for each in page.relations),
-                ]
-                for name, properties in holders if isinstance(part, Field) else ():
-                    if isinstance(part, Field) and name == part.holder.name:
-                        for each in [each for each in properties if each.key == part.name]:
-                            properties.remove(each)
-                for relation in [each for each in page.relations if isinstance(part, Hop) and each.type == part.name]:
-                    page.relations.remove(relation)
-        return Glossary(Catalog(pages), self.glossary.encoder)
 
 
 def at_desk(graph: Path, work: Callable[[Desk], Awaitable[T]], config: dict[str, object] | None = None) -> T:

@@ -19,12 +19,20 @@ def export(pupil: Pupil, lesson: Lesson, folder: Path) -> None:
     """`lesson` only shows the shapes. The folder has no ranking yet."""
     folder.mkdir(parents=True, exist_ok=True)
     batch, any_size = pupil.eval().batch([lesson]), Dim.DYNAMIC
-    inputs = batch.inputs | {"pairs": batch.inputs["pairs"].float()}
-    along = {name: (1,) for name in inputs} | {"pairs": (1, 2), "pools": (1, 2)}
+    inputs = batch.inputs
+    along = dict.fromkeys(inputs, (1,)) | {"pairs": (1, 2), "pools": (1, 2)}
 
-    def write(module: torch.nn.Module, given: dict[str, Tensor], shapes: object, outputs: tuple[str, ...], name: str) -> None:
+    def write(
+        module: torch.nn.Module, given: dict[str, Tensor], shapes: object, outputs: tuple[str, ...], name: str
+    ) -> None:
         program = torch.onnx.export(
-            module.eval(), tuple(given.values()), input_names=list(given), output_names=outputs, dynamic_shapes=shapes, opset_version=18, verbose=False
+            module.eval(),
+            tuple(given.values()),
+            input_names=list(given),
+            output_names=outputs,
+            dynamic_shapes=shapes,
+            opset_version=18,
+            verbose=False,
         )
         assert program
         # These hold the paths of the source files.
@@ -39,10 +47,17 @@ def export(pupil: Pupil, lesson: Lesson, folder: Path) -> None:
     del encoded["lack"]
     steps, hints = batch.steps[0, :, :4].contiguous(), batch.hints[0]
     own = {"steps": steps, "hints": hints, "memory": torch.zeros(len(steps), OneChoice.MEMORY)}
-    along = {name: (1,) for name in encoded} | {"looked_at": (3,), "alignment": (1, 2)}
-    shapes = [{0: any_size}, {0: any_size, 1: any_size}, {0: any_size}, tuple(dict.fromkeys(along[name], any_size) for name in encoded)]
+    along = dict.fromkeys(encoded, (1,)) | {"looked_at": (3,), "alignment": (1, 2)}
+    shapes = [
+        {0: any_size},
+        {0: any_size, 1: any_size},
+        {0: any_size},
+        tuple(dict.fromkeys(along[name], any_size) for name in encoded),
+    ]
     given = own | {name: part.contiguous() for name, part in encoded.items()}
     write(OneChoice(pupil.decoder), given, shapes, ("scores", "remembered", "state", "attention"), CHOOSER)
     encoder = shared_encoder()
     probe = [round(value, 4) for value in encoder.embed(PROBE)[:_PROBE_LENGTH].tolist()]
-    Manifest(encoder=encoder.name, probe=probe, memory=OneChoice.MEMORY, vocabulary=list(pupil.vocabulary)).write(folder)
+    Manifest(encoder=encoder.name, probe=probe, memory=OneChoice.MEMORY, vocabulary=list(pupil.vocabulary)).write(
+        folder
+    )

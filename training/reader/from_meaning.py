@@ -26,10 +26,22 @@ class Former:
         columns = sorted(map(self._term, meaning.columns), key=lambda term: term.aggregated)
         order, group = (each and self._term(each) for each in (meaning.order, meaning.group))
         limit = self._limit(meaning.limit)
-        form = Form(subject, tuple(columns), tests, tuple(Block(*each) for each in blocks), order, meaning.descending, limit, group, meaning.yes_no)
+        form = Form(
+            subject,
+            tuple(columns),
+            tests,
+            tuple(Block(*each) for each in blocks),
+            order,
+            meaning.descending,
+            limit,
+            group,
+            meaning.yes_no,
+        )
         if self._world.bare:
             # With no labels, nothing else says what sort of node is meant, or what its values are.
-            anchored = any(test.operator == "=" for test in tests) or any(term.route for term in (*columns, *filter(None, [order])))
+            anchored = any(test.operator == "=" for test in tests) or any(
+                term.route for term in (*columns, *filter(None, [order]))
+            )
             if not anchored or (order and not order.aggregated):
                 raise UnsayableError("a kind with no label")
         form = _from_first_column(form, self._catalog)
@@ -102,7 +114,11 @@ class Former:
     def _limit(self, limit: Slot | float | None) -> Literal | int | None:
         if limit is None or limit == 1:
             return limit and 1
-        said = self._literals(limit)[0] if isinstance(limit, Slot) else [e for e in self._linked.literals if e.number == limit]
+        said = (
+            self._literals(limit)[0]
+            if isinstance(limit, Slot)
+            else [e for e in self._linked.literals if e.number == limit]
+        )
         if not said:
             raise UnsayableError("a limit that is not said")
         return said[0]
@@ -126,11 +142,15 @@ def _from_first_column(form: Form, catalog: Catalog) -> Form:
         return term._replace(route=(*back_to(shared), *term.route[shared:]))
 
     tests = [
-        test._replace(term=moved(test.term), operands=tuple(moved(e) if isinstance(e, Term) else e for e in test.operands))
+        test._replace(
+            term=moved(test.term), operands=tuple(moved(e) if isinstance(e, Term) else e for e in test.operands)
+        )
         for test in form.tests
     ]
     if not form.blocks and all(term.route[:1] == stem[:1] for term in form.terms()):
-        tests += [Test(Term(form.subject, back_to(0)), "exists")] * (not tests and not isinstance(holder_of(first.item), Edges))
+        tests += [Test(Term(form.subject, back_to(0)), "exists")] * (
+            not tests and not isinstance(holder_of(first.item), Edges)
+        )
     return form._replace(
         subject=stem[-1].end,
         columns=tuple(map(moved, form.columns)),

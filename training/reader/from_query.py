@@ -28,7 +28,9 @@ def _only(part: Json) -> tuple[str, Json]:
 def _parts(condition: Json | None, kind: str) -> list[Json]:
     if not condition:
         return []
-    return [p for each in condition[kind]["conditions"] for p in _parts(each, kind)] if kind in condition else [condition]
+    return (
+        [p for each in condition[kind]["conditions"] for p in _parts(each, kind)] if kind in condition else [condition]
+    )
 
 
 def _apart(condition: Json) -> list[Json]:
@@ -50,7 +52,7 @@ class Proposer:
     def __init__(self, linked: Linked, mapping: GraphMapping) -> None:
         self.linked, self.mapping, self.catalog = linked, mapping, linked.glossary.catalog
         self.said = {stem(token.word) for token in linked.tokens}
-        self.strengths = dict(zip(linked.glossary.numbers, linked.strengths().max(axis=0), strict=True))
+        self.strengths = dict(zip(linked.glossary.numbers, linked.strengths.max(axis=0), strict=True))
 
     def forms(self, query: Json) -> Iterator[Form]:
         """May raise UnsayableError."""
@@ -102,7 +104,8 @@ class _Select:
         self.root = self._counted = ""
 
     def forms(self) -> Iterator[Form]:
-        for self._counted in self._countable() if "'count': {" in repr(self._query) else [""]:
+        for counted in self._countable() if "'count': {" in repr(self._query) else [""]:
+            self._counted = counted
             yield from _sayable(lambda: self._rooted(self.joined.node_of(self.place(self._values[0])[0])))
 
     def _countable(self) -> list[str]:
@@ -161,6 +164,8 @@ class _Select:
 
     def _rooted(self, root: str) -> Iterator[Form]:
         self.root, query = root, self._query
+        if root not in self.joined.kinds:
+            raise UnsayableError("a subject that is an edge")
         form = Form(self.joined.kinds[root], self._columns())
         if orders := query.get("order_by"):
             order, limit = self._term(orders[0]["value"]), self._limit(query.get("limit"))
@@ -247,7 +252,9 @@ class _Select:
         inner = _Select(self._proposer, query)
         if operator not in ("=", "!=") or query.keys() & {"limit", "having"} or "property" not in inner._values[0]:
             return
-        follow = inner.joined.kinds.get(inner.place(inner._values[0])[0]) is not self.joined.kinds.get(self.place(left)[0])
+        follow = inner.joined.kinds.get(inner.place(inner._values[0])[0]) is not self.joined.kinds.get(
+            self.place(left)[0]
+        )
         (here, key), (inner.root, other) = self.place(left, follow), inner.place(inner._values[0], follow)
         kind = self.joined.kinds.get(here)
         if kind is None or kind is not inner.joined.kinds.get(inner.root) or key != other:
@@ -255,7 +262,9 @@ class _Select:
         anchor, held = self.joined.routes(self.root).get(here, ()), self._proposer.catalog.fields[kind].get(key)
         for form in inner.conditioned(Form(kind, ())) if held and (held.unique or follow) else ():
             if form.tests and not form.blocks and operator == "=":
-                moved = (test._replace(term=test.term._replace(route=(*anchor, *test.term.route))) for test in form.tests)
+                moved = (
+                    test._replace(term=test.term._replace(route=(*anchor, *test.term.route))) for test in form.tests
+                )
                 yield bare._replace(tests=tuple(moved))
             if form.tests and not form.blocks:
                 yield bare._replace(blocks=(Block("also" if operator == "=" else "without", form.tests, anchor),))

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from explorer_service.evaluation.examples import read_examples
-from explorer_service.question.linking import link
 from training.from_sql.measuring import mapping_of
 from training.gold import read_cases
 from training.reader.desk import Desk, at_desk
 from training.reader.invented import DOMAINS, invented_quizzes, world_of
-from training.reader.lessons import Lesson, lesson_of, lesson_of_lack, part_to_lose
+from training.reader.lacks import first_fact, forget, part_to_lose, without
+from training.reader.lessons import Lesson, lesson_of, lesson_of_lack
 from training.reader.metaqa import path_quizzes
 from training.reader.quizzes import Quiz
 from training.reader.spider import spider_quizzes
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 _LABELLED_WORLDS, _BARE_WORLDS = 4, 2
 _ONE_HELD_IN = 10
-_LACKING = 0.14
+_LACKING, _FORGOTTEN = 0.14, 0.2
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,12 @@ class Job:
     def chance(self, purpose: str) -> random.Random:
         return random.Random(f"{self.path.name} {self.seed} {purpose}")
 
-    def run(self, work: Callable[[Desk, AsyncIterator[Quiz]], Awaitable[T]]) -> T:
+    def run(
+        self, work: Callable[[Desk, AsyncIterator[Quiz]], Awaitable[T]], config: dict[str, object] | None = None
+    ) -> T:
         quizzes: Callable[[Desk], AsyncIterator[Quiz]]
         with tempfile.TemporaryDirectory() as folder:
-            graph, config = self.path, None
+            graph = self.path
             if self.source == "spider":
                 quizzes = partial(spider_quizzes, mapping=mapping_of(self.path), cases=self.cases)
             elif self.source == "metaqa":
@@ -56,8 +58,8 @@ class Job:
                 world = world_of(self.path, self.source == "bare", chance)
                 graph.write_text(json.dumps(world.to_json()), encoding="utf-8")
                 quizzes = partial(invented_quizzes, world=world, path=self.path, chance=chance)
-                config = {"store": {"date_order": "day_first"}}
-            return at_desk(graph, lambda desk: work(desk, quizzes(desk)), config)  # type: ignore[arg-type]
+                config = {**(config or {}), "store": {"date_order": "day_first"}}
+            return at_desk(graph, lambda desk: work(desk, quizzes(desk)), config)
 
 
 def jobs(data: Path) -> Iterator[Job]:
@@ -79,15 +81,16 @@ def lessons_of(job: Job) -> list[Lesson]:
     async def work(desk: Desk, quizzes: AsyncIterator[Quiz]) -> list[Lesson]:
         lessons = []
         async for quiz in quizzes:
-            if quiz.lacking and chance.random() < 2 * _LACKING:
+            if quiz.lacking:
                 lessons.append(lesson_of_lack(job.source, job.path.stem, quiz.linked))
+            if quiz.form and (fact := first_fact(quiz.form)) and chance.random() < _FORGOTTEN:
+                forget(quiz.linked, *fact)
             if not (quiz.form and (lesson := lesson_of(job.source, job.path.stem, quiz.linked, quiz.form))):
                 continue
             lessons.append(lesson)
-            if chance.random() < _LACKING and (part := part_to_lose(quiz.form, chance, job.source != "spider")):
-                glossary = desk.lacking([part])
-                if glossary.catalog.items:
-                    lessons.append(lesson_of_lack(job.source, job.path.stem, link(quiz.linked.question, quiz.linked.mentions, glossary)))
+            part = chance.random() < _LACKING and part_to_lose(quiz.form, chance, job.source != "spider")
+            if part and (poorer := without(quiz.linked, [part])):
+                lessons.append(lesson_of_lack(job.source, job.path.stem, poorer))
         return lessons
 
     return job.run(work)

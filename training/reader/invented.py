@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from explorer_service.question.forms import ORDERINGS, Form
+from explorer_service.question.linking import Linked
+from training.domains.asides import aside
 from training.domains.composing import compose
 from training.domains.files import read_domain
 from training.domains.filling import Spans, fill
@@ -15,12 +17,14 @@ from training.domains.worlds import World
 from training.reader.desk import Desk
 from training.reader.from_meaning import Former
 from training.reader.joined import UnsayableError
+from training.reader.lacks import without
 from training.reader.lessons import allowed
 from training.reader.quizzes import Quiz
 
 DOMAINS = sorted((Path(__file__).parents[1] / "domains" / "written").glob("*.txt"))
 _COMPOSED = 70
-_LOWER_CASE, _UNRELATED_VALUES, _STRANGERS = 0.2, 0.12, 0.1
+_LOWER_CASE, _UNRELATED_VALUES, _STRANGERS, _MISSPELT = 0.2, 0.12, 0.1, 0.05
+_NARROWED, _ASIDES, _UNORDERED = 0.15, 0.04, 0.3
 
 
 def world_of(path: Path, bare: bool, chance: random.Random) -> World:
@@ -37,21 +41,56 @@ async def invented_quizzes(desk: Desk, world: World, path: Path, chance: random.
         if not (filled := fill(template, meaning, world, chance, apart)):
             continue
         question, spans = filled
-        stranger = chance.random() < _STRANGERS and not meaning.yes_no and _with_stranger(question, spans, meaning, chance)
+        stranger = (
+            chance.random() < _STRANGERS and not meaning.yes_no and _with_stranger(question, spans, meaning, chance)
+        )
         question, spans = stranger or filled
+        if not stranger and chance.random() < _MISSPELT:
+            question = _misspelt(question, spans, meaning, chance)
+        if spans and chance.random() < _ASIDES:
+            yield Quiz(await desk.link(aside(question, spans, meaning.yes_no, chance)), None, [], lacking=True)
         question = question.lower().rstrip("?.") if chance.random() < _LOWER_CASE else question
         linked = await desk.link(question)
-        try:
-            form: Form | None = Former(world, linked, spans).form(meaning)
-        except UnsayableError:
-            form = None
+        form = _form(world, linked, spans, meaning)
+        if form and chance.random() < _NARROWED:
+            linked = _narrowed(linked, form, chance)
+            form = _form(world, linked, spans, meaning)
         if stranger:
             unmatched = form and any(not each.linked for each in form.literals())
             yield Quiz(linked, form if unmatched else None, [])
         elif form and allowed(linked, form):
             yield Quiz(linked, form)
-        elif world.bare and (meaning.order or any(check.operator in ORDERINGS for check in meaning.blocks[0][1])):
+        elif world.bare and _compares(meaning) and chance.random() < _UNORDERED:
             yield Quiz(linked, None, [], lacking=True)
+
+
+def _form(world: World, linked: Linked, spans: Spans, meaning: Meaning) -> Form | None:
+    try:
+        return Former(world, linked, spans).form(meaning)
+    except UnsayableError:
+        return None
+
+
+def _compares(meaning: Meaning) -> bool:
+    return bool(meaning.order) or any(check.operator in ORDERINGS for check in meaning.blocks[0][1])
+
+
+def _narrowed(linked: Linked, form: Form, chance: random.Random) -> Linked:
+    """With few relation types beside those needed, as a first small graph has."""
+    hops, kept = linked.glossary.catalog.hops, {hop.name for hop in form.hops()}
+    kept |= {hop.name for hop in chance.sample(hops, min(chance.randrange(4), len(hops)))}
+    return without(linked, [hop for hop in hops if hop.name not in kept]) or linked
+
+
+def _misspelt(question: str, spans: Spans, meaning: Meaning, chance: random.Random) -> str:
+    """With two letters of a node's name changed over."""
+    checks = meaning.blocks[0][1]
+    if len(spans) == 1 and checks and not checks[0].reference.key:
+        ((start, end),) = spans.values()
+        if places := [at for at in range(start + 2, end - 2) if question[at - 2 : at + 3].isalpha()]:
+            at = chance.choice(places)
+            return question[:at] + question[at + 1] + question[at] + question[at + 2 :]
+    return question
 
 
 def _with_stranger(question: str, spans: Spans, meaning: Meaning, chance: random.Random) -> tuple[str, Spans] | None:

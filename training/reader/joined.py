@@ -51,6 +51,8 @@ class Joined:
             way = next(way for way in self._mapping.ways if way.link and way.type == hop.name)
             ends = [(start, way.link_key), (end, way.key)]
             return next(((node, to.referred[0]) for node, to in ends if to and to.columns == (key,)), (variable, key))
+        if variable not in self.kinds:
+            raise UnsayableError("a sub-query that refers to the outer one")
         for way in self._mapping.ways:
             if not way.link and way.src.label == self.kinds[variable].name and way.key.columns == (key,):
                 joined = [end for hop, end in self.exits[variable] if hop.name == way.type and not hop.backward]

@@ -1,13 +1,12 @@
 """What the network learns from: a question's features, and the choices that make its form."""
 
-import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import numpy.typing as npt
 
-from explorer_service.question.catalog import Field, Hop, Item, holder_of
+from explorer_service.question.catalog import Item, holder_of
 from explorer_service.question.derivation import Options, follow
 from explorer_service.question.features import Features, features_of
 from explorer_service.question.forms import Form
@@ -48,11 +47,15 @@ def lesson_of(source: str, graph: str, linked: Linked, form: Form) -> Lesson | N
     if not followed:
         return None
     steps = np.array([(*step[:4], taken) for step, taken in followed], np.int16)
-    return Lesson(source, graph, linked.question, _compact(sight), steps, np.stack([step.hints for step, _ in followed]))
+    return Lesson(
+        source, graph, linked.question, _compact(sight), steps, np.stack([step.hints for step, _ in followed])
+    )
 
 
 def lesson_of_lack(source: str, graph: str, linked: Linked) -> Lesson:
-    return Lesson(source, graph, linked.question, _compact(Sight(linked)), np.zeros((0, 5), np.int16), np.zeros((0, 0), np.uint16))
+    return Lesson(
+        source, graph, linked.question, _compact(Sight(linked)), np.zeros((0, 5), np.int16), np.zeros((0, 0), np.uint16)
+    )
 
 
 def _compact(sight: Sight) -> Features:
@@ -60,10 +63,3 @@ def _compact(sight: Sight) -> Features:
     for name in ("in_context", "traits", "links"):
         setattr(features, name, getattr(features, name).astype(np.float16))
     return features
-
-
-def part_to_lose(form: Form, chance: random.Random, with_hops: bool) -> Field | Hop | None:
-    """One that the question cannot be answered without."""
-    parts: list[Field | Hop] = [term.item for term in form.terms() if isinstance(term.item, Field) and term != form.group]
-    parts += form.hops() if with_hops else ()
-    return chance.choice(parts) if parts else None

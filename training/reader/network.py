@@ -57,7 +57,7 @@ class _Layer(nn.Module):
         query, key, value = self.project(normed).unflatten(-1, (3, _HEADS, _HEAD)).permute(2, 0, 3, 1, 4)
         by_pair = 2 * self.pair_query(normed).unflatten(-1, (_HEADS, PAIR_TRAITS)) @ pairs.transpose(-1, -2)
         scores = (query * _HEAD**-0.5) @ key.transpose(-1, -2) + by_pair.transpose(1, 2)
-        attention = (scores + bias[:, None, None].to(scores.dtype)).softmax(-1)
+        attention = (scores + bias[:, None, None]).softmax(-1)
         found = self.merge((attention @ value).transpose(1, 2).flatten(2))
         found = found + self.pair_merge((attention.transpose(1, 2) @ pairs).flatten(2))
         places = places + _dropped(found, _DROPOUT, self.training)
@@ -83,7 +83,14 @@ class Encoder(nn.Module):
         self._scale = size**0.5
 
     def forward(
-        self, words: Tensor, alone: Tensor, in_context: Tensor, traits: Tensor, pairs: Tensor, pools: Tensor, literal_traits: Tensor
+        self,
+        words: Tensor,
+        alone: Tensor,
+        in_context: Tensor,
+        traits: Tensor,
+        pairs: Tensor,
+        pools: Tensor,
+        literal_traits: Tensor,
     ) -> Encoded:
         """For an item, `in_context` is its description's vector."""
         meanings = self.alone(_dropped(alone, _INPUT_DROPOUT, self.training) * self._scale)
@@ -140,14 +147,16 @@ class Decoder(nn.Module):
 
     def prepare(self, encoded: Encoded, steps: Tensor, hints: Tensor) -> tuple[Tensor, Tensor]:
         """What each choice is given, and its options' hints as vectors."""
-        hinted = functional.embedding(hints + encoded.sorts[:, None] * (1 << len(Hint)), self.hints(self.hint_bits).float())
+        hinted = functional.embedding(hints + encoded.sorts[:, None] * (1 << len(Hint)), self.hints(self.hint_bits))
         chosen = steps[..., :3].flatten(1)[..., None].expand(-1, -1, WIDTH)
         known = encoded.options.gather(1, chosen).unflatten(1, (-1, 3)).flatten(2)
         unsaid = (hints // UNSAID % 2 * (encoded.sorts[:, None] > 0)).float()
         left = unsaid @ encoded.options / (1 + unsaid.sum(-1, keepdim=True))
         return self.given(torch.cat([known, left, hinted[:, :, 0]], -1)) + self.slots(steps[..., 3]), hinted
 
-    def point(self, encoded: Encoded, given: Tensor, recalled: Tensor, hints: Tensor, hinted: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def point(
+        self, encoded: Encoded, given: Tensor, recalled: Tensor, hints: Tensor, hinted: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
         """Each option's score, the state that gave it, and how much that looked at each word."""
         state = given + _dropped(self.recalled(recalled), _DROPOUT, self.training)
         for number, look in enumerate(self.looks):
@@ -156,12 +165,12 @@ class Decoder(nn.Module):
         state = self.norm(state)
         gated = (attention * self.gates(state).transpose(1, 2)[..., None]).sum(1)
         scores = self.query(state) @ encoded.keys.transpose(1, 2) * WIDTH**-0.5 + gated @ encoded.alignment
-        scores = scores.float() + (hinted * self.hint_query(state)[:, :, None]).sum(-1)
+        scores = scores + (hinted * self.hint_query(state)[:, :, None]).sum(-1)
         return scores + _NEVER * (1 - hints % (2 * OFFERED)), state, attention.mean(1)
 
     def forward(self, encoded: Encoded, steps: Tensor, hints: Tensor) -> Tensor:
         given, hinted = self.prepare(encoded, steps, hints)
-        return self.point(encoded, given, self.recur(given.float())[0], hints, hinted)[0]
+        return self.point(encoded, given, self.recur(given)[0], hints, hinted)[0]
 
 
 class OneChoice(nn.Module):

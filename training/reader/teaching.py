@@ -16,6 +16,7 @@ from explorer_service.question.grammar import KEYWORDS
 from explorer_service.question.inputs import inputs_of
 from training.reader.desk import shared_encoder
 from training.reader.lessons import Lesson
+from training.reader.muon import Muon
 from training.reader.network import Decoder, Encoder
 
 _BATCH, _BATCHES_SORTED = 40, 60
@@ -59,19 +60,19 @@ class Pupil(nn.Module):
             hints[row][: len(each.steps), numbers[: each.hints.shape[1]]] = each.hints
         lacking = torch.tensor([not len(each.steps) for each in lessons])
         tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
-        tensors["pairs"] = tensors["pairs"].bfloat16()
         return Batch(tensors, torch.from_numpy(steps), torch.from_numpy(hints), lacking)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The loss, and whether each lesson's every choice was right."""
-        with torch.autocast("cpu", torch.bfloat16):
-            encoded = self.encoder(**batch.inputs)
-            scores = self.decoder(encoded, batch.steps, batch.hints)
+        encoded = self.encoder(**batch.inputs)
+        scores = self.decoder(encoded, batch.steps, batch.hints)
         taken, chances, offered = batch.steps[..., 4], scores.log_softmax(-1), batch.hints % 2
-        lack = encoded.lack.float().logsumexp(-1)
+        lack = encoded.lack.logsumexp(-1)
         loss = functional.nll_loss(chances.flatten(0, 1), taken.flatten(), ignore_index=-1, reduction="sum")
         loss = loss - _SMOOTHING * ((chances * offered).sum(-1) / offered.sum(-1).clamp(min=1)).sum()
-        loss = loss + _LACK_WEIGHT * functional.binary_cross_entropy_with_logits(lack, batch.lacking.float(), reduction="sum")
+        loss = loss + _LACK_WEIGHT * functional.binary_cross_entropy_with_logits(
+            lack, batch.lacking.float(), reduction="sum"
+        )
         right = ((scores.argmax(-1) == taken) | (taken < 0)).all(-1)
         return loss / len(taken), torch.where(batch.lacking, lack > 0, right)
 
@@ -81,7 +82,7 @@ def _batches(lessons: Sequence[Lesson], chance: random.Random) -> list[list[Less
     shuffled, batches = chance.sample(lessons, len(lessons)), []
     for start in range(0, len(shuffled), _BATCH * _BATCHES_SORTED):
         part = shuffled[start : start + _BATCH * _BATCHES_SORTED]
-        part.sort(key=lambda each: (len(each.features.traits) // 16, len(each.steps)))
+        part.sort(key=lambda each: (len(each.features.traits) // 8, len(each.steps)))
         batches += [part[first : first + _BATCH] for first in range(0, len(part), _BATCH)]
     return chance.sample(batches, len(batches))
 
@@ -90,11 +91,11 @@ def teach(pupil: Pupil, lessons: Sequence[Lesson], held: Sequence[Lesson], epoch
     """Gives a line of progress after each epoch."""
     chance, began = random.Random(0), time.monotonic()
     named = dict(pupil.named_parameters())
-    matrices = {name for name, each in named.items() if each.dim() == 2 and min(each.shape) >= 128 and "words" not in name}
-    optimisers = [
-        torch.optim.Muon([named[name] for name in sorted(matrices)], _MATRIX_RATE, _DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW([each for name, each in named.items() if name not in matrices], _OTHER_RATE, fused=True),
-    ]
+    matrices = {
+        name for name, each in named.items() if each.dim() == 2 and min(each.shape) >= 128 and "words" not in name
+    }
+    muon = Muon([named[name] for name in sorted(matrices)], _DECAY)
+    adam = torch.optim.AdamW([each for name, each in named.items() if name not in matrices], _OTHER_RATE, fused=True)
     for epoch in range(epochs):
         batches, total = _batches(lessons, chance), 0.0
         pupil.train()
@@ -104,9 +105,10 @@ def teach(pupil: Pupil, lessons: Sequence[Lesson], held: Sequence[Lesson], epoch
             pupil.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(pupil.parameters(), 5)
-            for optimiser, rate in zip(optimisers, (_MATRIX_RATE, _OTHER_RATE), strict=True):
-                optimiser.param_groups[0]["lr"] = rate * min(done / _WARMING, 1, (1.01 - done) / _COOLING)
-                optimiser.step()
+            pace = min(done / _WARMING, 1, (1.01 - done) / _COOLING)
+            adam.param_groups[0]["lr"] = _OTHER_RATE * pace
+            adam.step()
+            muon.step(_MATRIX_RATE * pace)
             total += loss.item() / len(batches)
         yield f"epoch {epoch + 1}, {time.monotonic() - began:.0f} s: loss {total:.3f}; held back: {examine(pupil, held)}"
 

@@ -1,5 +1,6 @@
-"""Scores a round with four kinds of noul: continue, allow, expand and answer."""
+"""Scores a round with five kinds of noul: continue, allow, expand, answer and reading."""
 
+from dataclasses import replace
 from itertools import chain, zip_longest
 
 from explorer_service.deciders.jev import wording
@@ -7,6 +8,7 @@ from explorer_service.deciders.jev.splitting import Splitter
 from explorer_service.deciders.jev.state import State
 from explorer_service.deciders.scored import ScoredDecider
 from explorer_service.exploration.decision import Context, Scores, Target
+from explorer_service.exploration.trails import trail_of
 from jev_graph import Cut
 
 
@@ -34,23 +36,39 @@ class JevScorer:
             : settings.max_properties_asked
         ]
         targets = [*(Target(branch.id) for branch in frontier), *properties]
+        # Readings are judged once, in the first round that Jev answers.
+        readings = () if JevScorer in context.memo else context.readings
+        goes_on = bool(frontier) and not context.answer_only
 
         texts = [
-            *([] if context.answer_only else [wording.CONTINUE]),
+            *([wording.CONTINUE] if goes_on else []),
             *(wording.allow(context, branch, group) for branch, group in steps),
             *(wording.expand(context, branch, node_id) for branch, node_id in nodes),
             *(wording.answer(context, target) for target in targets),
+            *map(wording.reading, readings),
         ]
+        if not texts:
+            return Scores(0, model=settings.model)
         questions = [{"type": "noul", "instructions": text} for text in texts]
         with self._splitter.client.breaker.guard():
             reply = await self._splitter.ask(State(context, properties, settings).within, questions, context.meter)
         nouls = (float(reply.answers[f"q{number}"]["noul"]) for number in range(len(questions)))
-        return Scores(
-            0.0 if context.answer_only else next(nouls),
+        context.memo[JevScorer] = True
+        scores = Scores(
+            next(nouls) if goes_on else 0.0,
             allow={(branch.id, group.step): next(nouls) for branch, group in steps},
             expand={(branch.id, node_id): next(nouls) for branch, node_id in nodes},
             answer={target: next(nouls) for target in targets},
             model=reply.model or settings.model,
             cuts=cuts,
             warnings=prior.warnings,
+            reading=list(nouls),
         )
+        return replace(scores, proceed=0.0) if _is_settled(context, scores, settings.allow_threshold) else scores
+
+
+def _is_settled(context: Context, scores: Scores, threshold: float) -> bool:
+    """Whether a reading that no walk could follow is believed, and more than all else."""
+    best = max((*scores.reading, *scores.answer.values()), default=0)
+    leaders = [reading for reading, score in zip(context.readings, scores.reading, strict=False) if score == best]
+    return best >= threshold and len(leaders) == 1 and not trail_of(leaders[0].query)

@@ -7,10 +7,10 @@ from itertools import islice
 from explorer_service.exploration.branch import Branch
 from explorer_service.exploration.decision import Context, Target
 from explorer_service.exploration.graph import Group
-from jev_graph import Edge, Node, Step
+from jev_graph import Edge, Node, Reading, Step
 from jev_graph._shared.client import value_text
 
-_MOST_CHARACTERS = 120
+_MOST_CHARACTERS, _LONGEST_READING = 120, 600
 _SHOWN = 3
 
 
@@ -89,3 +89,8 @@ def answer(context: Context, target: Target) -> str:
         return f"Does this path end at what `goal` asks for? Path: {route(context, branch)}{reached}"
     facts = property_facts(context, target)
     return f"Is this property what `goal` asks for? Path: {route(context, branch)}; {_some(facts, len(facts))}"
+
+
+def reading(reading: Reading) -> str:
+    text = json.dumps(reading.text[:_LONGEST_READING], ensure_ascii=False)
+    return f"Does this query ask for exactly what `goal` asks for, with each of its conditions? Query: {text}"

@@ -10,11 +10,12 @@ import numpy.typing as npt
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from explorer_service.exploration.graph import Schema
+from explorer_service.question.adapter import Adapter
 from jev_graph import InvalidArgumentError
 from service_runtime.config_file import describe
 from service_runtime.spelling import quote
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_ACTIONS = 256
 
 Weight = Annotated[float, Field(allow_inf_nan=False, ge=-1e4, le=1e4)]
@@ -23,7 +24,10 @@ Action = tuple[str, Literal["out", "in", "property"]]
 
 
 class Profile(BaseModel):
-    """Two log-linear models over the words around a seed: which action comes next, and whether to stop."""
+    """Two log-linear models over the words around a seed: which action comes next, and whether to stop.
+
+    `reader` is what the examples taught the reader.
+    """
 
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
@@ -42,6 +46,14 @@ class Profile(BaseModel):
     # By feature: (action, weight) pairs, and a weight for stopping.
     action_weights: dict[str, list[tuple[int, Weight]]]
     stop_weights: dict[str, Weight]
+    # From version 2.
+    reader: Adapter | None = None
+
+    @classmethod
+    def blank(cls, encoder: str, relations: list[str]) -> Self:
+        """One that knows no wording, and so leaves the walk as it is."""
+        nothing = {"phrases": [], "wordings": [], "usual": [], "actions": [], "action_weights": {}, "stop_weights": {}}
+        return cls.model_validate({"encoder": encoder, "relations": relations, "examples": 0, **nothing})
 
     @model_validator(mode="after")
     def _check_actions(self) -> Self:

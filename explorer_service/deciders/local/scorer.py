@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from explorer_service.deciders.local.fitted import FittedPaths
+from explorer_service.deciders.local.guiding import guided, is_settled
 from explorer_service.deciders.local.judging import judge
 from explorer_service.deciders.local.lexicon import Lexicon
 from explorer_service.deciders.local.paths import UntrainedPaths
@@ -13,6 +14,7 @@ from explorer_service.deciders.local.profile import Profile
 from explorer_service.deciders.local.weights import Weights
 from explorer_service.exploration.decision import Context, Scores
 from explorer_service.exploration.graph import Schema
+from explorer_service.exploration.inquiry import FAMILIAR
 from explorer_service.settings import LocalSettings, RulesSettings
 from jev_graph import Step, UnavailableError
 from service_runtime.encoder import Encoder
@@ -49,6 +51,8 @@ class RulesScorer:
         return self._bias.get(step.type, 0)
 
     async def score(self, context: Context) -> Scores:
+        if not context.frontier:
+            return Scores(0, model="rules")
         scores = judge(context, _paths(context, None, self._weights), self._weights, "rules", self._step_bias)
         # As a fallback, leave what a better decider said of earlier rounds.
         judged: set[int] = context.memo.setdefault(self, set())
@@ -93,7 +97,13 @@ class LocalScorer:
         self._profile = profile
 
     async def score(self, context: Context) -> Scores:
-        encoder, frontier = await self._model.encoder(), context.frontier
+        encoder = await self._model.encoder()
+        if is_settled(context):
+            return Scores(0, model=encoder.name)
+        return guided(context, await self._of_walk(context, encoder))
+
+    async def _of_walk(self, context: Context, encoder: Encoder) -> Scores:
+        frontier = context.frontier
         met = self._model.lexicon(context.schema, encoder).met
         names: list[object] = [group.step for branch in frontier for group in branch.groups]
         names += (target.property for branch in frontier for target in context.properties(branch))
@@ -114,7 +124,9 @@ class LocalScorer:
         fitted: FittedPaths = context.memo[self]
         fitted.context = context
         scores = judge(context, untrained, weights, encoder.name)
+        context.memo.pop(FAMILIAR, None)
         if fitted.applies():
+            context.memo[FAMILIAR] = True
             # The profile may yet step aside, so the way that untrained scoring likes best stays open.
             best = max(scores.allow.values(), default=0)
             kept = {key for key, score in scores.allow.items() if score >= max(best * 0.9, 0.5)}

@@ -22,6 +22,8 @@ def explore(
     probe: options.Probe = None,
     profile: options.Profile = None,
     seed: Annotated[list[str] | None, Option(metavar="ID", help="Start from this node. May be repeated.")] = None,
+    min_confidence: options.MinConfidence = None,
+    max_rows: options.MaxRows = None,
     max_nodes: options.MaxNodes = None,
     max_rounds: options.MaxRounds = None,
     max_depth: options.MaxDepth = None,
@@ -38,7 +40,7 @@ def explore(
     jev_log: options.JevLog = None,
     no_jev_log: options.NoJevLog = False,
 ) -> None:
-    """Answer a question, showing each round and the path to each answer."""
+    """Answer a question, showing each round, how it was read, and the proof."""
     from jev_graph_app.cli.asking import Asker, report_subscribers
     from jev_graph_app.cli.connecting import Target, given
     from jev_graph_app.cli.exporting import Exporter
@@ -53,6 +55,8 @@ def explore(
     request = given(
         seed_ids=seed,
         probe_score=probe,
+        min_confidence=min_confidence,
+        max_rows=max_rows,
         max_nodes=max_nodes,
         max_rounds=max_rounds,
         max_depth=max_depth,

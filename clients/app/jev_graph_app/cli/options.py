@@ -31,6 +31,11 @@ Profile = Annotated[str | None, Option(metavar="FILE", help="A profile written b
 MaxNodes = Annotated[int | None, Option(min=1, metavar="N", help="The most nodes in the result.")]
 MaxRounds = Annotated[int | None, Option(min=1, metavar="N", help="The most rounds.")]
 MaxDepth = Annotated[int | None, Option(min=1, metavar="N", help="The most hops from a seed.")]
+MaxRows = Annotated[int | None, Option(min=1, metavar="N", help="The most rows in the table.")]
+MinConfidence = Annotated[
+    float | None,
+    Option(min=0, max=1, metavar="FLOAT", help="Give no answer below this. 0 always gives the best guess."),
+]
 JevLog = Annotated[Path | None, Option(metavar="FILE", help="Append each call to Jev to this file.")]
 NoJevLog = Annotated[bool, Option("--no-jev-log", help="Log no calls to Jev.")]
 Listen = Annotated[str | None, Option(metavar="HOST:PORT", help="The address to listen on. Port 0 takes a free one.")]

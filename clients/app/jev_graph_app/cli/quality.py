@@ -1,5 +1,6 @@
 """jev-graph fit, eval and calibrate"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,14 @@ from typer import Argument, Option
 
 from jev_graph_app.cli import options
 
-_QUESTIONS = 'JSON Lines, each with a "question" and its "answers".'
+_QUESTIONS = 'JSON Lines, each with a "question" and its "answers" or "rows".'
+_Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves as .png, .svg or .pdf.")]
+
+
+def _image_format(plot: Path | None) -> str:
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise typer.BadParameter("--plot must end in .png, .svg or .pdf")
+    return plot.suffix.lower()[1:] if plot else ""
 
 
 def fit(
@@ -37,17 +45,19 @@ def fit(
 
 def evaluate(
     context: typer.Context,
-    questions: Annotated[Path, Argument(metavar="QUESTIONS", help=_QUESTIONS)],
+    questions: Annotated[list[Path], Argument(metavar="QUESTIONS...", help=_QUESTIONS)],
     graph: options.Graph = "",
     decider: options.Decider = None,
     probe: options.Probe = None,
     profile: options.Profile = None,
+    min_confidence: options.MinConfidence = None,
     max_nodes: options.MaxNodes = None,
     max_rounds: options.MaxRounds = None,
     max_depth: options.MaxDepth = None,
     limit: Annotated[int | None, Option(min=1, metavar="N", help="Use only the first N questions.")] = None,
     baselines: Annotated[bool, Option(help="Also run breadth-first search and PageRank.")] = True,
     decisions: Annotated[Path | None, Option(metavar="FILE", help="Write labelled decisions, for calibrate.")] = None,
+    plot: _Plot = None,
     json: options.Json = False,
     quiet: options.Quiet = False,
     jev_log: options.JevLog = None,
@@ -56,19 +66,40 @@ def evaluate(
     """Measure a decider on questions with known answers, and list its failures by cause."""
     from explorer_service.evaluation import measuring
     from explorer_service.evaluation.examples import read_examples
+    from explorer_service.evaluation.marks import curve
+    from explorer_service.evaluation.plot import draw_precision
     from jev_graph._shared.files import write_atomically
     from jev_graph_app.cli import output, reports
     from jev_graph_app.cli.connecting import Target, given
 
-    if decisions and decisions.resolve() in (questions.resolve(), Path(graph).resolve()):
+    if decisions and decisions.resolve() in (*(path.resolve() for path in questions), Path(graph).resolve()):
         raise typer.BadParameter("--decisions would overwrite an input")
-    cases, track = read_examples(questions)[:limit], output.silently if quiet else output.track
-    request = given(probe_score=probe, max_nodes=max_nodes, max_rounds=max_rounds, max_depth=max_depth)
-    with Target(context.obj, graph, "", decider, probe, profile, jev_log, no_jev_log).session() as session:
-        report = session._on_bench(
-            request, lambda bench: measuring.evaluate(bench, cases, baselines, bool(decisions), track)
+    image_format, track = _image_format(plot), output.silently if quiet else output.track
+    cases = [(path, example) for path in questions for example in read_examples(path)][:limit]
+    graphs = [graph or (str(path.parent / example.graph) if example.graph else "") for path, example in cases]
+    request = given(
+        probe_score=probe,
+        min_confidence=min_confidence,
+        max_nodes=max_nodes,
+        max_rounds=max_rounds,
+        max_depth=max_depth,
+    )
+    report = measuring.Report()
+    for each in dict.fromkeys(graphs):
+        examples = [example for (_, example), own in zip(cases, graphs, strict=True) if own == each]
+        work = partial(
+            measuring.evaluate,
+            examples=examples,
+            baselines=baselines,
+            label=bool(decisions),
+            track=track,
+            report=report,
         )
-    reports.print_evaluation(report, len(cases), json)
+        with Target(context.obj, each, "", decider, probe, profile, jev_log, no_jev_log).session() as session:
+            session._on_bench(request, work)
+    reports.print_evaluation(report, json)
+    if plot:
+        write_atomically(plot, draw_precision(curve(report.marks), image_format))
     if decisions:
         write_atomically(decisions, "".join(decision.model_dump_json() + "\n" for decision in report.decisions))
 
@@ -79,7 +110,10 @@ def calibrate(
         Path,
         Argument(metavar="DECISIONS", help='JSON Lines of "kind", "score" and "label", as eval --decisions writes.'),
     ],
-    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the curves as .png, .svg or .pdf.")] = None,
+    precision: Annotated[
+        float, Option(min=0, max=1, metavar="FLOAT", help="The share of answers that should be right.")
+    ] = 0.9,
+    plot: _Plot = None,
     json: options.Json = False,
 ) -> None:
     """Suggest thresholds from labelled decisions."""
@@ -91,14 +125,14 @@ def calibrate(
     from jev_graph_app.cli import reports
     from service_runtime.json_lines import read_models
 
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise typer.BadParameter("--plot must end in .png, .svg or .pdf")
+    image_format = _image_format(plot)
     rows = read_models(decisions, calibration.Labelled, "BAD_DECISION_FILE")
     decider, *others = sorted({row.decider for row in rows})
     if others:
         raise InvalidArgumentError("BAD_DECISION_FILE", f"{decisions} mixes the deciders {decider} and {others[0]}")
     section = decider if decider in ("local", "rules", "probe") else "jev"
-    calibrations = calibration.calibrate(rows, getattr(load_config(context.obj), section))
-    reports.print_calibration(calibrations, section, json)
+    config = load_config(context.obj)
+    calibrations = calibration.calibrate(rows, getattr(config, section), config.reader.min_confidence, precision)
+    reports.print_calibration(calibrations, section, precision, json)
     if plot:
-        write_atomically(plot, draw_curves(calibrations, plot.suffix.lower()[1:]))
+        write_atomically(plot, draw_curves(calibrations, image_format))

@@ -11,6 +11,7 @@ import yaml
 from explorer_service.evaluation.calibration import Calibration, Confusion, Kind, suggested_settings
 from explorer_service.evaluation.figures import Figures
 from explorer_service.evaluation.fitting import Fit
+from explorer_service.evaluation.marks import Whole, curve, whole
 from explorer_service.evaluation.measuring import Report
 from jev_graph._shared.terminal import escaped
 from jev_graph_app.cli.output import note, print_json, print_table
@@ -25,38 +26,53 @@ def _print_figures(figures: Mapping[str, Figures]) -> None:
     print_table(["", "hits1", "f1", "recall", "nodes", "rounds", "requests", "tokens", "degraded", "ms"], rows)
 
 
+def _print_whole(figures: Mapping[str, Whole]) -> None:
+    rows = [[name, *(f"{share:.3f}" for share in row)] for name, row in figures.items()]
+    print_table(["whole answers", "right", "declined", "wrong", "precision", "calibration error"], rows)
+
+
 def print_fit(fit: Fit, path: Path, as_json: bool) -> None:
-    figures = {"untrained": fit.untrained, "fitted": fit.fitted} if fit.untrained and fit.fitted else {}
+    trials = {"untrained": fit.untrained, "fitted": fit.fitted} if fit.untrained and fit.fitted else {}
     if as_json:
         counts = {"examples": fit.profile.examples, "held_out": fit.held_out}
-        scores = {name: row._asdict() for name, row in figures.items()}
+        scores = {name: each.figures._asdict() | each.whole._asdict() for name, each in trials.items()}
         print_json({**counts, **scores, "unexplained": [example.question for example in fit.unexplained]})
         return
     print(f"Wrote {escaped(str(path))}, learned from {fit.profile.examples} examples.")
     if fit.unexplained:
-        print(f"No path explains {len(fit.unexplained)} more, such as {quote(fit.unexplained[0].question)}.")
-    if figures:
+        print(f"No path or reading explains {len(fit.unexplained)} more, such as {quote(fit.unexplained[0].question)}.")
+    if trials:
         print(f"On {fit.held_out} examples held out of a trial fit:")
-        _print_figures(figures)
+        _print_figures({name: each.figures for name, each in trials.items()})
+        print()
+        _print_whole({name: each.whole for name, each in trials.items()})
     else:
         print("There are too few examples to hold any out, so the profile is unscored.")
 
 
-def print_evaluation(report: Report, questions: int, as_json: bool) -> None:
+def print_evaluation(report: Report, as_json: bool) -> None:
     for warning in report.warnings:
         note(f"Warning: {warning}")
-    causes = dict(Counter(failure.cause for failure in report.failures).most_common())
+    causes, questions = dict(Counter(failure.cause for failure in report.failures).most_common()), len(report.marks)
     if as_json:
         figures = {name: row._asdict() for name, row in report.figures.items()}
+        answers = whole(report.marks)._asdict() | {"curve": [point._asdict() for point in curve(report.marks)]}
         failures = [asdict(failure) for failure in report.failures]
-        print_json({"questions": questions, "figures": figures, "causes": causes, "failures": failures})
+        print_json(
+            {"questions": questions, "figures": figures, "whole": answers, "causes": causes, "failures": failures}
+        )
         return
     print(f"Means over {questions} questions; ms is the median.")
     _print_figures(report.figures)
+    print()
+    _print_whole({next(iter(report.measured)): whole(report.marks)})
     for cause, count in causes.items():
         print(f"\n{cause}: {count}" + (f" (--json lists all; here are {_SHOWN})" if count > _SHOWN else ""))
         for failure in [failure for failure in report.failures if failure.cause == cause][:_SHOWN]:
-            print(f"  {quote(failure.question)}: expected {quote(failure.expected[0])}, got {quote(failure.got)}")
+            expected, got = (
+                quote(each) if each else "nothing" for each in ("".join(failure.expected[:1]), failure.got)
+            )
+            print(f"  {quote(failure.question)}: expected {expected}, got {got}")
 
 
 def _confusion_dict(point: Confusion) -> dict[str, Any]:
@@ -66,8 +82,10 @@ def _confusion_dict(point: Confusion) -> dict[str, Any]:
     }
 
 
-def print_calibration(calibrations: dict[Kind, Calibration], section: str, as_json: bool) -> None:
-    settings = {section: suggested_settings(calibrations)}
+def print_calibration(calibrations: dict[Kind, Calibration], section: str, precision: float, as_json: bool) -> None:
+    settings, answers = {section: suggested_settings(calibrations)}, calibrations.get("confidence")
+    if answers and answers.suggested:
+        settings["reader"] = {"min_confidence": answers.suggested.threshold}
     if as_json:
         kinds = {
             kind: {
@@ -97,8 +115,13 @@ def print_calibration(calibrations: dict[Kind, Calibration], section: str, as_js
         ],
     )
     print("\nBalanced accuracy from 0.5 to 1, at thresholds from 0 to 1:")
-    for kind, c in calibrations.items():
+    for kind, c in ((kind, c) for kind, c in calibrations.items() if c is not answers):
         bars = "".join(_BARS[max(round((point.balanced - 0.5) * 14), 0)] for point in c.curve[::2])
         band = f"ambiguous from {c.band[0]:.2f} to {c.band[1]:.2f}" if c.band else "no ambiguous band"
         print(f"{kind:9}{bars}  {band}" if c.suggested else f"{kind:9}every label is the same, so nothing is suggested")
+    if answers and (point := answers.suggested):
+        given = f"{point.true_yes + point.false_yes} of {sum(point[1:])} questions are answered"
+        print(f"\nAt a min_confidence of {point.threshold:.2f}, {given}, with a precision of {point.precision:.3f}.")
+    elif answers:
+        print(f"\nNo min_confidence gives a precision of {precision:g} on these examples.")
     print("\n# Suggested settings\n" + yaml.safe_dump(settings, default_flow_style=False, sort_keys=False), end="")

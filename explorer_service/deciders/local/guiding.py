@@ -1,0 +1,34 @@
+"""Lets a question's readings guide the walk."""
+
+from dataclasses import replace
+
+from explorer_service.exploration.decision import Context, Scores
+from explorer_service.exploration.trails import trail_of
+
+# The walk follows a reading that is a path with this score, so that it can judge it.
+_WORTH_WALKING = 0.1
+# With this much on readings that are no paths, and under `_WORTH_WALKING` on any that is, the walk has nothing to add.
+_SETTLED = 0.6
+
+
+def is_settled(context: Context) -> bool:
+    paths = [reading.score for reading in context.readings if trail_of(reading.query)]
+    others = sum(reading.score for reading in context.readings) - sum(paths)
+    return not context.frontier or (others >= _SETTLED and max(paths, default=0) < _WORTH_WALKING)
+
+
+def guided(context: Context, scores: Scores) -> Scores:
+    allow, further = {}, False
+    for reading in (reading for reading in context.readings if reading.score >= _WORTH_WALKING):
+        trail = trail_of(reading.query)
+        for branch in (branch for branch in context.frontier if trail and trail.passes(branch)):
+            assert trail
+            ahead = trail.steps[len(branch.steps) :]
+            if any((group.step,) == ahead[:1] for group in branch.groups):
+                key = branch.id, ahead[0]
+                allow[key] = max(reading.score, allow.get(key, 0), scores.allow.get(key, 0))
+                further |= len(ahead) > 1
+    if not allow:
+        return scores
+    proceed = max(scores.proceed, 0.5 + max(allow.values()) / 2)
+    return replace(scores, proceed=proceed, allow={**scores.allow, **allow}, last_hop=scores.last_hop and not further)

@@ -1,0 +1,70 @@
+"""Stands in for the reader and for the lookup of seeds in a replay, with what the recording says."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from explorer_service.exploration.decision import Target
+from explorer_service.exploration.graph import Graph, Start
+from explorer_service.exploration.inquiry import Conclusion, Inquiry, Unread
+from explorer_service.exploration.plan import Plan
+from explorer_service.exploration.ranking import Verdict
+from explorer_service.exploration.relay import Relay
+from explorer_service.exploration.walk import Walk
+from explorer_service.question.evidence import is_nothing
+from explorer_service.question.trials import Trials
+from jev_graph import Event, Reading, Result, Seed
+
+
+@dataclass
+class RecordedSeeds(Relay):
+    """The nodes that matched less well were not recorded, so those are looked up again."""
+
+    seeds: Sequence[Seed]
+
+    async def start(self, question: str | None, limit: int, ahead: int = 0, reading: bool = False) -> Start:
+        start = await self.whole.start(question, limit, ahead, reading)
+        recorded = {seed.node_id for seed in self.seeds}
+        others = [seed for seed in start.seeds if seed.node_id not in recorded and len(recorded) >= ahead]
+        return replace(start, seeds=[*self.seeds, *others])
+
+
+@dataclass
+class _Settled:
+    readings: Sequence[Reading]
+    conclusion: Conclusion
+
+    def so_far(self) -> Conclusion:
+        return self.conclusion
+
+    async def chosen(self, number: int, confidence: float) -> Conclusion:
+        return self.conclusion
+
+    async def walked(self, walk: Walk, target: Target, confidence: float) -> Conclusion:
+        return self.conclusion
+
+    async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], familiar: bool) -> Conclusion:
+        return self.conclusion
+
+
+@dataclass
+class RecordedReader:
+    """The reading that won is run again, on the graph as it is now."""
+
+    events: Sequence[Event]
+
+    def may_read(self, question: str) -> bool:
+        return False
+
+    async def read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
+        result = Result.from_events(self.events)
+        offered = next((e.decision_received.readings for e in self.events if e.HasField("decision_received")), ())
+        readings = [Reading(each.text, each.query, each.score) for each in offered]
+        if result.reading is None:
+            if result.seeds and not readings:
+                return Unread(doubted=bool(result.outcome) and not result.confidence)
+            return _Settled(readings, Conclusion(confidence=result.confidence))
+        trial = await Trials(graph, plan.settings.max_rows).run(result.reading.query)
+        response = trial.response if result.confidence else None
+        # Only a name that the graph lacked turns a count or a "no" into none.
+        void = result.outcome == "none" and response is not None and is_nothing(response.table)
+        return _Settled(readings, Conclusion(result.reading, response, result.confidence, void=void))

@@ -1,0 +1,244 @@
+"""The readings of one question, ranked with what the walk found."""
+
+import asyncio
+import math
+from collections import defaultdict
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from explorer_service.exploration.decision import Target
+from explorer_service.exploration.ending import is_empty
+from explorer_service.exploration.inquiry import Conclusion
+from explorer_service.exploration.plan import Plan
+from explorer_service.exploration.ranking import Verdict
+from explorer_service.exploration.trails import Trail, trail_of
+from explorer_service.exploration.walk import Walk
+from explorer_service.question import evidence
+from explorer_service.question.catalog import Kind
+from explorer_service.question.compiling import compile_form
+from explorer_service.question.coverage import Coverage
+from explorer_service.question.forms import Form
+from explorer_service.question.paths import form_of_path
+from explorer_service.question.remarks import assumptions, omissions, wording
+from explorer_service.question.search import Proposal, Search
+from explorer_service.question.timing import Timing
+from explorer_service.question.trials import Trial, Trials
+from explorer_service.question.weights import Ranking
+from jev_graph import Reading
+from jev_graph.v1.query_pb2 import Query, Table
+from service_runtime.encoder import Vector
+
+# Readings are tried until those with rows hold this share of the likelihood, or these many have been.
+_ENOUGH, _MOST_TRIED = 0.93, 6
+# So many of the walk's answers become readings, if they have this score.
+_FROM_WALK, _LEAST_FROM_WALK = 2, 0.1
+# The log-probability of a form that the network could not have chosen.
+_UNCHOSEN = -12.0
+_SURE, _LIKELY = 0.85, 0.4
+_MOST_PROOFS = 100
+
+
+def result_of(table: Table) -> Hashable:
+    """Equal for tables with the same rows, in any order of rows and columns. A node counts as its name."""
+    cells = (
+        (cell.node.name or cell.value.text or cell.SerializeToString() for cell in row.cells) for row in table.rows
+    )
+    return None if is_empty(table) else frozenset(map(frozenset, cells))
+
+
+@dataclass(eq=False)
+class Candidate:
+    """`score` is the chance that this very reading is meant, and `confidence` that its table is right."""
+
+    proposal: Proposal
+    query: Query
+    coverage: Coverage
+    trail: Trail | None
+    trial: Trial | None = None
+    facts: dict[str, float] = field(default_factory=dict)
+    score: float = 0.0
+    confidence: float = 0.0
+
+    @property
+    def result(self) -> Hashable:
+        """Equal for readings that give the same rows."""
+        if not (self.trial and self.trial.response):
+            return self
+        return None if self.void else result_of(self.trial.response.table)
+
+    @property
+    def void(self) -> bool:
+        """Whether it asks about a node that the graph does not have, so that even "0" or "no" would mislead."""
+        tests, unknown = self.coverage.form.tests, [term for term, _ in self.coverage.unknown()]
+        needed = () if any(test.otherwise for test in tests) else [test for test in tests if test.operator == "="]
+        return any(isinstance(test.term.item, Kind) and test.term in unknown for test in needed)
+
+
+class Contest:
+    """`common` are the words that need no place in a reading. `rounds` keeps the evidence of each ranking."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        search: Search,
+        timing: Timing | None,
+        ranking: Ranking,
+        trials: Trials,
+        common: Container[str],
+        suggestions: Sequence[str],
+    ) -> None:
+        self._plan, self._search, self._ranking, self._trials = plan, search, ranking, trials
+        self._timing, self._common, self._suggestions = timing, common, suggestions
+        self._linked = search.options.sight.linked
+        self._lack = search.lack
+        self._by_query: dict[bytes, Candidate] = {}
+        self._offered: list[Candidate] = []
+        self._best = 0.0
+        self.warnings: list[str] = []
+        self.tried: list[Candidate] = []
+        self.readings: list[Reading] = []
+        self.rounds: list[Vector] = []
+
+    def excuse(self, words: Container[str]) -> None:
+        """These words are known to have a meaning on this graph."""
+        known = np.array([token.word in words for token in self._linked.tokens])
+        self._lack = np.where(known, self._lack.min(), self._lack)
+
+    def _allows(self, form: Form) -> bool:
+        labels, first = self._plan.filter.answer_labels, form.columns[0]
+        if labels and not (isinstance(first.item, Kind) and first.item.name in labels):
+            return False
+        if self._timing and not self._timing.binds(form):
+            return False
+        return all(len(term.route) <= self._plan.settings.max_depth for term in form.terms())
+
+    def _enter(self, proposal: Proposal) -> Candidate:
+        """Forms that make one query are one candidate."""
+        form = self._timing.bound(proposal.form) if self._timing else proposal.form
+        query = compile_form(form, self._linked.glossary.catalog)
+        key = query.SerializeToString(deterministic=True)
+        if known := self._by_query.get(key):
+            likelihood = float(np.logaddexp(known.proposal.likelihood, proposal.likelihood))
+            known.proposal = known.proposal._replace(likelihood=min(likelihood, 0))
+        else:
+            coverage = Coverage(self._linked, proposal.form, self._common)
+            self._by_query[key] = Candidate(proposal, query, coverage, trail_of(query))
+        return self._by_query[key]
+
+    async def open(self, proposals: Sequence[Proposal]) -> None:
+        entered = dict.fromkeys(self._enter(each) for each in proposals if self._allows(each.form))
+        waiting = sorted(entered, key=lambda each: -each.proposal.likelihood)
+        self._best = max((each.likelihood for each in (*proposals, *(c.proposal for c in waiting))), default=0)
+        total, found = sum(math.exp(each.proposal.likelihood) for each in waiting), 0.0
+        for candidate in waiting[:_MOST_TRIED]:
+            trial = await self._try(candidate)
+            if not (trial.response and evidence.is_nothing(trial.response.table)):
+                found += math.exp(candidate.proposal.likelihood)
+            if found >= _ENOUGH * total:
+                break
+        self._offered = self._rank({})
+        self.readings = [self._reading(each, each.score) for each in self._offered]
+
+    async def _try(self, candidate: Candidate) -> Trial:
+        if candidate.trial is None:
+            # The first is the likeliest to win, and then needs its proofs unless the walk has them.
+            proofs = 0 if self.tried or candidate.trail else min(self._plan.settings.max_nodes, _MOST_PROOFS)
+            candidate.trial = await self._trials.run(candidate.query, proofs)
+            coverage, response = candidate.coverage, candidate.trial.response
+            candidate.facts = (
+                evidence.of_network(candidate.proposal, self._best, float(np.logaddexp.reduce(self._lack)))
+                | evidence.of_words(coverage)
+                | evidence.of_constants(coverage)
+                | evidence.of_shape(coverage)
+                | evidence.of_table(response and response.table, coverage)
+            )
+            self.tried.append(candidate)
+        return candidate.trial
+
+    def _rank(self, walked: Mapping[Candidate, evidence.Walked]) -> list[Candidate]:
+        """Best first. What the scores leave of 1 is the chance that none is right."""
+        if not self.tried:
+            return []
+        facts = [each.facts | evidence.of_walk(walked.get(each), each.trail is not None) for each in self.tried]
+        self.rounds.append(np.array([list(each.values()) for each in facts], np.float32))
+        logits = self._ranking.logits(self.rounds[-1])
+        together: defaultdict[Hashable, list[Candidate]] = defaultdict(list)
+        for candidate, score in zip(self.tried, np.exp(logits - np.logaddexp.reduce([0, *logits])), strict=True):
+            candidate.score = float(score)
+            together[candidate.result if len(self.tried) > 1 else None].append(candidate)
+        for alike in together.values():
+            for candidate in alike:
+                candidate.confidence = min(sum(each.score for each in alike), 1)
+        return sorted(self.tried, key=lambda each: (-each.confidence, -each.score))
+
+    def _reading(self, candidate: Candidate, score: float) -> Reading:
+        assert candidate.trial
+        return Reading(wording(candidate.query, self._linked.mentions.seeds), candidate.trial.query, round(score, 6))
+
+    def _conclusion(self, candidate: Candidate, confidence: float) -> Conclusion:
+        trial, coverage = candidate.trial, candidate.coverage
+        assert trial
+        warnings = [
+            *self.warnings,
+            *assumptions(coverage, self._suggestions),
+            *omissions(coverage, self._lack, confidence < _SURE),
+        ]
+        if not trial.response:
+            warnings, confidence = [*warnings, f"the reading could not be run: {trial.refusal}"], 0
+        return Conclusion(self._reading(candidate, confidence), trial.response, confidence, warnings, candidate.void)
+
+    async def _patiently(self, candidate: Candidate, confidence: float) -> Conclusion:
+        if candidate.trial is None or (candidate.trial.response is None and candidate is not self.tried[0]):
+            candidate.trial = await self._trials.run(candidate.query, patient=True)
+        return self._conclusion(candidate, confidence)
+
+    def so_far(self) -> Conclusion:
+        if not self._offered:
+            return Conclusion(warnings=["no reading of the question fits this graph"])
+        return self._conclusion(self._offered[0], self._offered[0].confidence)
+
+    async def chosen(self, number: int, confidence: float) -> Conclusion:
+        return await self._patiently(self._offered[number], confidence)
+
+    async def walked(self, walk: Walk, target: Target, confidence: float) -> Conclusion:
+        candidate = await self._of_target(walk, target)
+        if candidate is None or any(each.nodes and each.marked for each in candidate.coverage.unused):
+            return Conclusion(confidence=confidence)
+        return await self._patiently(candidate, confidence)
+
+    async def _of_target(self, walk: Walk, target: Target) -> Candidate | None:
+        for candidate in self._by_query.values():
+            if candidate.trail and target in candidate.trail.targets(walk):
+                return candidate
+        branch = walk.branches[target.branch]
+        labels = walk.nodes[next(iter(branch.reached))].labels
+        form = form_of_path(self._linked, branch.seed, branch.steps, target.property, target.on_edge, labels)
+        if form is None or not self._allows(form):
+            return None
+        followed = await asyncio.to_thread(self._search.follow, form)
+        return self._enter(followed[0] if followed else Proposal(form, _UNCHOSEN, _UNCHOSEN))
+
+    async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], familiar: bool) -> Conclusion:
+        targets = sorted(verdicts, key=lambda target: -verdicts[target].score)[:_FROM_WALK]
+        if not targets:
+            return await self.chosen(0, self._offered[0].confidence) if self._offered else self.so_far()
+        best = verdicts[targets[0]].score
+        for target in (target for target in targets if verdicts[target].score >= _LEAST_FROM_WALK):
+            if candidate := await self._of_target(walk, target):
+                await self._try(candidate)
+        ranked = self._rank({each: evidence.Walked(_walks_score(each, walk, verdicts), best) for each in self.tried})
+        if not ranked:
+            return self.so_far()
+        first = ranked[0]
+        # A profile knows its graph's paths, but not that a question is no path or that the graph lacks one.
+        overruled = first.confidence >= (_SURE if first.trail else _LIKELY) and not (first.trail and first.result)
+        if familiar and not overruled:
+            return await self.walked(walk, targets[0], best)
+        return await self._patiently(first, first.confidence)
+
+
+def _walks_score(candidate: Candidate, walk: Walk, verdicts: Mapping[Target, Verdict]) -> float | None:
+    targets: Iterable[Target] = candidate.trail.targets(walk) if candidate.trail else ()
+    return max((verdicts[target].score for target in targets if target in verdicts), default=None)

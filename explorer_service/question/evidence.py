@@ -1,0 +1,143 @@
+"""The evidence that a reading is right, as the ranking takes it. Changing any of it takes a new ranking."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from explorer_service.exploration.ending import is_blank, is_empty
+from explorer_service.question.catalog import Field, Kind
+from explorer_service.question.coverage import Coverage
+from explorer_service.question.linking import NAMES
+from explorer_service.question.paths import is_plain
+from explorer_service.question.search import Proposal
+from jev_graph._shared.wire import read_value
+from jev_graph.v1.query_pb2 import Table
+
+# Logits and log-probabilities are cut to this size, and counts to a few, so that no one outlier decides.
+_LARGEST, _FEW = 12.0, 3
+_FAINT = 0.35
+
+
+class Walked(NamedTuple):
+    """The walk's score for this reading's path, if it took it, and for its own best answer."""
+
+    score: float | None
+    best: float
+
+
+def _few(count: float) -> float:
+    return min(count, _FEW) / _FEW
+
+
+def _scaled(logit: float) -> float:
+    return max(min(logit, _LARGEST), -_LARGEST) / 4
+
+
+def _most(values: Iterable[float]) -> float:
+    return float(max(values, default=0))
+
+
+def is_nothing(table: Table) -> bool:
+    """Empty, a count of 0, or a no."""
+    if len(table.rows) == 1 and len(table.columns) == 1 and not table.rows[0].cells[0].HasField("node"):
+        return read_value(table.rows[0].cells[0].value) in (0, None)
+    return is_empty(table)
+
+
+def of_network(proposal: Proposal, best: float, lack: float) -> dict[str, float]:
+    return {
+        "always": 1,
+        "likelihood": _scaled(proposal.likelihood),
+        "probability": math.exp(proposal.likelihood),
+        "behind": _scaled(proposal.likelihood - best),
+        "first": proposal.likelihood >= best,
+        "weakest choice": _scaled(proposal.weakest),
+        "lack": _scaled(lack),
+        "surely lacks": max(_scaled(lack), 0),
+    }
+
+
+def of_words(coverage: Coverage) -> dict[str, float]:
+    form, explained = coverage.form, coverage.explained
+    best = coverage.linked.strengths.max(axis=1)
+    passed_over = [best[word] - explained[word] for word in coverage.content]
+    asked = [term.item for term in (*form.columns, *filter(None, [form.order])) if isinstance(term.item, Field)]
+    tested = [test.term.item for test in form.all_tests() if isinstance(test.term.item, Field)]
+    hops = [coverage.grounds(hop) for hop in dict.fromkeys(form.hops())]
+    return {
+        "least explained": _most(1 - explained[word] for word in coverage.rare),
+        "unexplained": _few(sum(explained[word] < _FAINT for word in coverage.rare)),
+        "unexplained in all": _few(sum(1 - explained[word] for word in coverage.content) / 2),
+        "most passed over": _most(passed_over),
+        "passed over": _few(sum(passed_over)),
+        "named and unused": _few(sum(best[word] > 0.85 and explained[word] < NAMES for word in coverage.content)),
+        "unnamed column": _most(1 - coverage.grounds(item) for item in asked),
+        "unnamed test": _most(1 - coverage.grounds(item) for item in tested),
+        "unnamed hop": _most(1 - grounds for grounds in hops),
+        "unnamed hops": _few(sum(grounds < _FAINT for grounds in hops)),
+    }
+
+
+def of_constants(coverage: Coverage) -> dict[str, float]:
+    unused, used = coverage.unused, list(coverage.form.literals())
+    whole = [each for each in unused if coverage.taken.isdisjoint(each.words)]
+    scores = {each: [score for score, _ in (*each.nodes.values(), *each.values.values())] for each in unused}
+    matches = [
+        (literal.nodes[term.item] if isinstance(term.item, Kind) else literal.values[term.item])[0]  # type: ignore[index]
+        for term, literal in coverage.equated
+        if term.item in (*literal.nodes, *literal.values)
+    ]
+    return {
+        "unused name": _most(score for each in whole if each.marked for score in scores[each]),
+        "unused value": _most(score for each in whole for score in scores[each]),
+        "unused number": any(each.number is not None or each.date for each in whole),
+        "unused stranger": any((each.proper or each.quoted) and not each.linked for each in whole),
+        "part of a constant": len(whole) < len(unused),
+        "used twice": len(coverage.taken) < sum(len(each.words) for each in used),
+        "weakest match": _most(1 - score for score in matches),
+        "partial name": any(seeds[0].match != "name" for _, seeds in coverage.named()),
+        "name in text": any(seeds[0].match == "text" for _, seeds in coverage.named()),
+        "unknown": bool(coverage.unknown()),
+        "unknown here only": any(literal.linked for _, literal in coverage.unknown()),
+    }
+
+
+def of_shape(coverage: Coverage) -> dict[str, float]:
+    form = coverage.form
+    return {
+        "plain": is_plain(form),
+        "bare": coverage.linked.glossary.catalog.bare,
+        "columns": _few(len(form.columns) - 1),
+        "tests": _few(len(list(form.all_tests()))),
+        "hops": _few(len(set(form.hops()))),
+        "nested": bool(form.blocks) or len(list(form.forms())) > 1,
+        "aggregated": any(term.aggregated for term in form.terms()),
+        "ordered": form.order is not None,
+        "yes or no": form.yes_no,
+    }
+
+
+def of_table(table: Table | None, coverage: Coverage) -> dict[str, float]:
+    """A reading that could not be run counts as one with rows, so that no other takes its place."""
+    empty = table is not None and is_empty(table)
+    rows = table.rows if table else ()
+    columns = zip(*(row.cells for row in rows[:_FEW]), strict=True)
+    return {
+        "empty": empty,
+        "empty and plain": empty and is_plain(coverage.form),
+        "zero": table is not None and not (empty or coverage.form.yes_no) and is_nothing(table),
+        "one row": len(rows) == 1,
+        "rows": _few(math.log10(1 + len(rows))),
+        "blank column": not empty and any(all(map(is_blank, cells)) for cells in columns),
+    }
+
+
+def of_walk(walked: Walked | None, plain: bool) -> dict[str, float]:
+    score, best = walked or Walked(None, 0)
+    return {
+        "walked": walked is not None and plain,
+        "taken": score is not None,
+        "walk's score": score or 0,
+        "walk's first": score is not None and score >= best,
+        "walk's rival": best if plain and (score or 0) < best else 0,
+    }

@@ -1,0 +1,132 @@
+"""Reads a question against a graph, or says why it is left to the walk."""
+
+import asyncio
+from collections import ChainMap
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from explorer_service.exploration.graph import Graph, Start
+from explorer_service.exploration.inquiry import Inquiry, Unread
+from explorer_service.exploration.plan import Plan
+from explorer_service.question.adapter import Adapter
+from explorer_service.question.catalog import Catalog
+from explorer_service.question.contest import Contest
+from explorer_service.question.glossary import Glossary
+from explorer_service.question.language import is_english, is_graphs_own, may_be_english
+from explorer_service.question.linking import MOST_WORDS, Link, Linked, link
+from explorer_service.question.search import Beam, Proposal, Search
+from explorer_service.question.sight import Sight
+from explorer_service.question.timing import Timing, find_timing
+from explorer_service.question.trials import Trials
+from explorer_service.question.weights import SHIPPED, Weights
+from jev_graph import UnavailableError
+from service_runtime.encoder import Encoder
+from service_runtime.text import tokenize
+
+BEAM = Beam(width=6, reach=5.0)
+_CACHED_GRAPHS = 16
+# With no link this strong, a question has nothing to do with the graph.
+_FAINTEST = 0.5
+_OTHER_LANGUAGE = "the question is not in English, and none of its words is one of the graph's own"
+
+glossary_of = lru_cache(_CACHED_GRAPHS)(Glossary)
+
+
+class ReaderModel:
+    """The weights that all of a server's runs share."""
+
+    def __init__(self, folder: str | None, encoder: Callable[[], Awaitable[Encoder]]) -> None:
+        self._folder = Path(folder).expanduser() if folder else SHIPPED
+        self._loading: asyncio.Task[Weights] | None = None
+        self.encoder = encoder
+
+    async def weights(self) -> Weights:
+        self._loading = self._loading or asyncio.create_task(asyncio.to_thread(Weights, self._folder))
+        return await asyncio.shield(self._loading)
+
+
+@dataclass(frozen=True)
+class LearnedReader:
+    """`adapter` is what a profile learned of this graph's questions."""
+
+    model: ReaderModel
+    adapter: Adapter | None = None
+
+    def may_read(self, question: str) -> bool:
+        return may_be_english(question) and len(tokenize(question)) <= MOST_WORDS
+
+    async def read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
+        question, seeds = plan.question, start.seeds
+        described = any(seed.match in ("passage", "embedding") for seed in seeds[:1])
+        if described or any(not seed.mention for seed in seeds[: len(plan.seed_ids)]):
+            return Unread()
+        if len(tokenize(question)) > MOST_WORDS:
+            return Unread(f"the question has over {MOST_WORDS} words, so it was walked and not read", doubted=True)
+        if not may_be_english(question):
+            return _in_other_language(question, start)
+        try:
+            encoder = await self.model.encoder()
+        except UnavailableError as error:
+            return Unread(f"the question was walked and not read: {error.message}")
+        if not is_english(question, seeds, encoder):
+            return _in_other_language(question, start)
+        weights = await self.model.weights()
+        if not weights.suit(encoder):
+            return Unread(
+                f"the question was walked and not read: the reader needs the encoder {weights.manifest.encoder}"
+            )
+        catalog = await graph.catalog(start)
+        labels = plan.filter.answer_labels
+        if not catalog.kinds or any(kind.passages for kind in catalog.kinds.values() if kind.name in labels):
+            return Unread()
+        adapter = self.adapter if self.adapter and self.adapter.network == weights.checksum else None
+        found = await asyncio.to_thread(_propose, question, start, catalog, encoder, weights, adapter)
+        if found is None:
+            return Unread()
+        search, proposals, timing = found
+        known = adapter.words if adapter else {}
+        trials = Trials(graph, plan.settings.max_rows)
+        contest = Contest(
+            plan,
+            search,
+            timing,
+            weights.manifest.ranking,
+            trials,
+            ChainMap(weights.vocabulary, known),
+            start.suggestions,
+        )
+        contest.excuse(known)
+        if self.adapter and not adapter:
+            contest.warnings.append("the profile was fitted with other weights of the reader: fit it again")
+        await contest.open(proposals)
+        return contest
+
+
+def _in_other_language(question: str, start: Start) -> Unread:
+    keys = (key for node in start.mentions.nodes.values() for key in node.properties)
+    return (
+        Unread() if is_graphs_own(question, start.seeds, start.schema, keys) else Unread(_OTHER_LANGUAGE, doubted=True)
+    )
+
+
+def _propose(
+    question: str, start: Start, catalog: Catalog, encoder: Encoder, weights: Weights, adapter: Adapter | None
+) -> tuple[Search, list[Proposal], Timing | None] | None:
+    """None if the question links to nothing."""
+    glossary, bias = glossary_of(catalog, encoder), adapter.bias if adapter else None
+    timing = find_timing(question, start.mentions, catalog)
+    if timing and tokenize(timing.rest):
+        search = Search(Sight(link(timing.rest, start.mentions, glossary)), weights, bias)
+        if (proposals := search.likeliest(BEAM)) and timing.binds(proposals[0].form):
+            return search, proposals, timing
+    linked = link(question, start.mentions, glossary)
+    if not (start.seeds or adapter or _links_to_something(linked)):
+        return None
+    search = Search(Sight(linked), weights, bias)
+    return search, search.likeliest(BEAM), None
+
+
+def _links_to_something(linked: Linked) -> bool:
+    return bool(linked.strengths.max() >= _FAINTEST or linked.links[..., Link.VALUE].any())
