@@ -7,7 +7,7 @@ from itertools import islice
 from rapidfuzz import fuzz
 
 from graph_service.seeds import SeedLookup
-from graph_service.seeds.matching import SHORTEST_TYPO, Candidate, Matcher
+from graph_service.seeds.matching import SHORTEST_TYPO, Candidate, Matcher, without_ending
 from graph_service.seeds.passages import match_passages
 from graph_service.seeds.question import Question
 from graph_service.stores import GraphStore, Outline, Search
@@ -49,6 +49,9 @@ class LexicalResolver:
             found = await store.search(search)
             if found is None:
                 warnings.append(_NO_INDEX)
+            candidates += _matches(question, matcher, [*filter(allowed.passes, found or ())], store.naming)
+        if (search := _search_for_stems(question, candidates)) and not warnings:
+            found = await store.search(search)
             candidates += _matches(question, matcher, [*filter(allowed.passes, found or ())], store.naming)
         if (search := _search_for_characters(question, candidates)) and not warnings:
             found = await store.search(search)
@@ -92,6 +95,14 @@ def _matches(question: Question, matcher: Matcher, nodes: Sequence[Node], naming
         else:
             yield from matcher.parts(node, naming.texts(node))
     yield from match_passages(question, matcher, passages)
+
+
+def _search_for_stems(question: Question, found: Sequence[Candidate]) -> Search | None:
+    """Other languages inflect their names, so a word of theirs that matched nothing is tried without its ending."""
+    matched = {index for candidate in found for index in range(candidate.first, candidate.last + 1)}
+    loose = [word for index, word in enumerate(question.words) if index not in matched and not word.isascii()]
+    stems = [without_ending(word) for word in dict.fromkeys(loose) if len(word) > SHORTEST_TYPO]
+    return Search(stems[:_MOST_TYPOS], _SEARCH_RESULTS, prefix=True) if stems else None
 
 
 def _search_for_characters(question: Question, found: Sequence[Candidate]) -> Search | None:

@@ -25,7 +25,7 @@ from service_runtime.text import (
     words,
 )
 
-SHORTEST_TYPO, _STEM = 4, 5
+SHORTEST_TYPO = 4
 # One character is more often part of a word than a name.
 _LONE_CHARACTER = 0.7
 _MOST_NAME_WORDS = 12
@@ -51,6 +51,10 @@ class Candidate:
 
 def _strength(evidence: float) -> float:
     return 1 - math.exp(-evidence)
+
+
+def without_ending(word: str) -> str:
+    return word[: max(len(word) - 2, SHORTEST_TYPO)]
 
 
 class Matcher:
@@ -162,8 +166,7 @@ class Matcher:
                     matched.update(dict.fromkeys(indexes, (number, close)))
             elif typos and len(term) >= SHORTEST_TYPO - 1:
                 for index, word in self._may_be_typos:
-                    # Where words are not English, a longer ending may be an inflection.
-                    edits = 1 + (len(word) > 8 or (not word.isascii() and word[:_STEM] == term[:_STEM]))
+                    edits = 1 + (len(word) > 8 or (not word.isascii() and term.startswith(without_ending(word))))
                     if OSA.distance(word, term, score_cutoff=edits) <= edits:
                         matched.setdefault(index, (number, 0.75 if len(word) > SHORTEST_TYPO else 0.6))
         return matched
