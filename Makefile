@@ -6,7 +6,7 @@ export UV_HTTP_TIMEOUT ?= 180
 # The tests start many processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench stubs pins
+.PHONY: demo test lint bench reader stubs pins
 
 demo: .venv/ready
 	$(BIN)/jev-graph explore "Where did the founder of the company that makes the Kestrel Drone study?" --graph sample:makers
@@ -26,6 +26,12 @@ bench: .venv/ready
 	@test -n "$(DATA)" || { echo "Give DATA=FOLDER, which holds metaqa/: see docs/speed.md" >&2; exit 2; }
 	$(INSTALL) -e '.[bench]'
 	$(BIN)/python -m tests.benchmarks "$(DATA)" $(ONLY)
+
+# Trains the reader, and writes its weights over the shipped ones. Keeping freed memory saves a tenth of the time.
+reader: .venv/ready
+	@test -n "$(DATA)" || { echo "Give DATA=FOLDER, which holds spider/ and metaqa/: see training/README.md" >&2; exit 2; }
+	$(INSTALL) --group train
+	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 $(BIN)/python -m training.reader "$(DATA)"
 
 stubs: .venv/ready
 	scripts/stubs

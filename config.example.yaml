@@ -64,6 +64,7 @@ exploration:
   timeout_seconds: 30
   max_model_requests: 200
   max_input_tokens: 500000
+  max_rows: 1000             # in the table
   max_seeds: 8
   group_cap: 400             # edges fetched for one step of the best branch; weaker branches get fewer
   stall_rounds: 2            # rounds in a row that may add nothing
@@ -79,6 +80,7 @@ limits:
   timeout_seconds: 300
   max_model_requests: 2000
   max_input_tokens: 10000000
+  max_rows: 100000
   max_question_bytes: 8192
   max_explorations: 256      # at once, on one replica
   reading_seconds: 10        # after a run's time is up, for its caller to read the rest
@@ -125,6 +127,10 @@ local:
     deny_threshold: 0.02
     answer_threshold: 0.47
     beam: 10
+
+reader:
+  weights: null              # a folder that training wrote; null for the shipped one
+  min_confidence: 0.5        # with local and jev, no answer is given below this
 
 rules:
   semantic_relations: []     # types to favour

@@ -27,6 +27,7 @@ from explorer_service.question.timing import Timing
 from explorer_service.question.trials import Trial, Trials
 from explorer_service.question.weights import Ranking
 from jev_graph import Reading
+from jev_graph._shared.wire import read_value
 from jev_graph.v1.query_pb2 import Query, Table
 from service_runtime.encoder import Vector
 
@@ -42,9 +43,7 @@ _MOST_PROOFS = 100
 
 def result_of(table: Table) -> Hashable:
     """Equal for tables with the same rows, in any order of rows and columns. A node counts as its name."""
-    cells = (
-        (cell.node.name or cell.value.text or cell.SerializeToString() for cell in row.cells) for row in table.rows
-    )
+    cells = ((cell.node.name or str(read_value(cell.value)) for cell in row.cells) for row in table.rows)
     return None if is_empty(table) else frozenset(map(frozenset, cells))
 
 

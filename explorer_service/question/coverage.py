@@ -13,6 +13,9 @@ from jev_graph import Seed
 from service_runtime.encoder import Vector
 from service_runtime.text import FUNCTION_WORDS
 
+# "t" is what is left of "n't".
+NEGATIONS = frozenset("not no never none nobody nothing neither nor without except excluding t".split())
+
 
 class Coverage:
     """`common` holds the words that belong to no one domain, such as "average" and "fewer"."""

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from explorer_service.exploration.ending import is_blank, is_empty
 from explorer_service.question.catalog import Field, Kind
-from explorer_service.question.coverage import Coverage
+from explorer_service.question.coverage import NEGATIONS, Coverage
+from explorer_service.question.forms import ORDERINGS, Term
 from explorer_service.question.linking import NAMES
 from explorer_service.question.paths import is_plain
 from explorer_service.question.search import Proposal
@@ -102,18 +104,30 @@ def of_constants(coverage: Coverage) -> dict[str, float]:
     }
 
 
+def _is_number(term: Term) -> bool:
+    return term.aggregated or (isinstance(term.item, Field) and term.item.type == "number")
+
+
 def of_shape(coverage: Coverage) -> dict[str, float]:
-    form = coverage.form
+    form, tests = coverage.form, list(coverage.form.all_tests())
+    said = [token.word for number, token in enumerate(coverage.linked.tokens) if number not in coverage.taken]
+    says_not = not NEGATIONS.isdisjoint(said)
+    negates = any(test.operator in ("!=", "lacks", "missing", "false") for test in tests)
+    negates |= any(block.kind in ("without", "difference") for block in form.blocks)
     return {
         "plain": is_plain(form),
         "bare": coverage.linked.glossary.catalog.bare,
         "columns": _few(len(form.columns) - 1),
-        "tests": _few(len(list(form.all_tests()))),
+        "tests": _few(len(tests)),
         "hops": _few(len(set(form.hops()))),
         "nested": bool(form.blocks) or len(list(form.forms())) > 1,
         "aggregated": any(term.aggregated for term in form.terms()),
         "ordered": form.order is not None,
         "yes or no": form.yes_no,
+        "negation lost": says_not and not negates,
+        "negation added": negates and not says_not,
+        "comparison lost": "than" in said and not any(test.operator in (*ORDERINGS, "!=") for test in tests),
+        "number asked": ("how", "many") in pairwise(said) and not any(map(_is_number, form.columns)),
     }
 
 

@@ -4,16 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from functools import cached_property
 
 import numpy as np
 import numpy.typing as npt
 
 from explorer_service.question.catalog import Catalog, Edges, Field, Hop, Item, Kind
+from explorer_service.question.direction import source_acts, usage
 from explorer_service.question.glossary import description, name_words
 from explorer_service.question.linking import Link, Linked
 from explorer_service.question.literals import Literal
 from explorer_service.question.sight import Sight
-from service_runtime.encoder import Vector
+from service_runtime.encoder import Vector, unit
 from service_runtime.text import FUNCTION_WORDS
 
 TRAITS = 56
@@ -45,7 +47,11 @@ class Tie(IntEnum):
 
 
 _DISTANCES = 2 * _NEAR + 1
-PAIR_TRAITS = _DISTANCES + 1 + len(Link) + len(Tie)
+# After the links and ties: a word's likeness to an item, its share of the word, and its direction, alone and by share.
+_BEARINGS = 4
+PAIR_TRAITS = _DISTANCES + 1 + len(Link) + len(Tie) + _BEARINGS
+_WAY_TRAIT, _MATCH_TRAITS = _WORD_TRAITS + 16, slice(7, 9)
+_RIVALRY, _NAMED = 0.1, 0.8
 
 
 @dataclass
@@ -61,17 +67,52 @@ class Features:
     ties: npt.NDArray[np.uint8]
     spans: npt.NDArray[np.int64]
     literal_traits: Vector
+    glosses: Sequence[str] = ()
 
-    def write_pairs(self, pairs: Vector) -> None:
-        """Fills an array of zeros, by place, place and PAIR_TRAITS."""
+    @cached_property
+    def directions(self) -> Vector:
+        """By word and item, from -1 to 1: whether a hop leads from what is asked toward the nearest name, as said."""
+        found = np.zeros((len(self.words), len(self.names)), np.float32)
+        scores, ways = (
+            self.literal_traits[:, _MATCH_TRAITS].max(axis=1, initial=0),
+            self.traits[len(self.words) :, _WAY_TRAIT],
+        )
+        names = [int(first) for first, _ in self.spans[scores > _NAMED * scores.max(initial=0)]]
+        hops = {
+            (self.names[item], self.glosses[item] if self.glosses else ""): item for item in np.flatnonzero(ways > 0)
+        }
+        for place, word in enumerate(self.words):
+            if word not in FUNCTION_WORDS and (others := [name for name in names if name != place]):
+                acts, noun = usage(self.words, place, min(others, key=lambda name: abs(name - place - 0.5)))
+                shapes = {name: source_acts(word, noun, name, gloss) for name, gloss in hops}
+                found[place] = acts * ways * [shapes.get(name, 0) for name in self.names]
+        return found
+
+    def _bearings(self, alone: Vector, content: Vector) -> Vector:
+        """What all the question's words and the graph's names have in common is taken out of each."""
+        centre = unit(alone.mean(axis=0))
+        vectors = alone - np.outer(alone @ centre, centre)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6
+        likeness = vectors[: len(self.words)] @ vectors[len(self.words) :].T
+        likeness = np.maximum(likeness, self.links[..., Link.PART_OF_NAME] * 0.7)
+        share = np.exp((likeness - likeness.max(axis=1, keepdims=True)) / _RIVALRY)
+        parts = 2 * likeness, share, self.directions, 2 * self.directions * share
+        return np.asarray(np.stack(parts, axis=-1) * content, np.float32)
+
+    def write_pairs(self, pairs: Vector, alone: Vector) -> None:
+        """Fills an array of zeros, by place, place and PAIR_TRAITS. `alone` has each place's vector."""
         words, places = len(self.words), len(self.traits)
         here, there = np.indices((words, words))
         pairs[here, there, np.clip(there - here, -_NEAR, _NEAR) + _NEAR] = 1
         for first, last in self.spans[self.spans[:, 0] < self.spans[:, 1]]:
             pairs[first : last + 1, first : last + 1, _DISTANCES] = 1
         links = slice(_DISTANCES + 1, _DISTANCES + 1 + len(Link))
-        pairs[:words, words:places, links] = self.links
-        pairs[words:places, :words, links] = self.links.transpose(1, 0, 2)
+        content = np.array([word not in FUNCTION_WORDS for word in self.words], np.float32)[:, None, None]
+        across = pairs[:words, words:places]
+        across[..., links] = self.links
+        across[..., links.start + Link.LIKE_NAME : links.stop] *= content
+        across[..., -_BEARINGS:] = self._bearings(alone, content)
+        pairs[words:places, :words] = across.transpose(1, 0, 2)
         one, other = np.nonzero(self.ties)
         pairs[words + one, words + other, links.stop - 1 + self.ties[one, other]] = 1
 
@@ -102,6 +143,7 @@ def features_of(sight: Sight) -> Features:
         np.array([_literal_traits(each, linked.literals) for each in linked.literals], np.float32).reshape(
             -1, LITERAL_TRAITS
         ),
+        [item.gloss for item in sight.items],
     )
 
 

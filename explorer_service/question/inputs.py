@@ -35,7 +35,7 @@ def inputs_of(
         alone[row, :end] = [*map(of_word, each.words), *map(of_name, each.names)]
         in_context[row, :said], in_context[row, said:end] = each.in_context, [*map(of_name, each.descriptions)]
         traits[row, :end], literal_traits[row, : len(each.spans)] = each.traits, each.literal_traits
-        each.write_pairs(pairs[row])
+        each.write_pairs(pairs[row], alone[row, :end])
         each.write_pools(pools[row])
     names = ("words", "alone", "in_context", "traits", "pairs", "pools", "literal_traits")
     return dict(zip(names, (words, alone, in_context, traits, pairs, pools, literal_traits), strict=True))

@@ -113,7 +113,13 @@ def find_literals(
             spans.at(*other).proper = True
         elif node := mentions.nodes.get(seed.node_id):
             _name(spans.at(seed.start, seed.end), seed, node, mentions, catalog)
-    named = {word for literal in spans.found.values() if literal.quoted or literal.date for word in literal.words}
+    codes = [each for each in spans.found.values() if each.values and _JOINED.fullmatch(each.text) and each.marked]
+    for code in (code for code in codes if code.first < code.last):
+        for part in [span for span, each in spans.found.items() if each is not code and each.first in code.words]:
+            if part[1] <= code.last:
+                del spans.found[part]
+    whole_words = (each for each in spans.found.values() if each.quoted or each.date or each in codes)
+    named = {word for literal in whole_words for word in literal.words}
     for number, token in enumerate(tokens):
         if number not in named and token.word not in FUNCTION_WORDS:
             spans.at(token.start, token.end)
@@ -137,6 +143,9 @@ def _other_name(question: str, seed: Seed, strangers: Iterable[Token]) -> tuple[
 
 def _name(literal: Literal, seed: Seed, node: Node, mentions: Mentions, catalog: Catalog) -> None:
     for kind in filter(None, map(catalog.kinds.get, node.labels or [""])):
+        # A lookup gives only some of the nodes that hold a value, and a test of the value gives them all.
+        if seed.match != "name" and any(held.holder is kind and not held.unique for held in literal.values):
+            continue
         best, seeds = literal.nodes.setdefault(kind, (seed.score, []))
         if seed.score >= _AS_GOOD * best or seed.name.casefold() == seeds[0].name.casefold():
             seeds.append(seed)

@@ -28,7 +28,10 @@ def wording(query: Query, seeds: Sequence[Seed]) -> str:
 
 
 def _rename(message: Any, names: Mapping[str, str]) -> None:
-    if isinstance(message, Variable):
+    if isinstance(message, Query):
+        # It goes without saying.
+        message.distinct = False
+    elif isinstance(message, Variable):
         message.ids[:] = list(dict.fromkeys(names.get(node_id) or node_id for node_id in message.ids))
     elif isinstance(message, Comparison) and message.left.variable and message.right.text in names:
         message.right.text = names[message.right.text] or message.right.text

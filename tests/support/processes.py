@@ -115,11 +115,11 @@ class Server:
 
 
 @contextmanager
-def serve(service, *arguments, config=None, env=None, listen="127.0.0.1:0"):
+def serve(service, *arguments, config=None, env=None, listen="127.0.0.1:0", command=COMMAND):
     with tempfile.TemporaryDirectory() as folder:
         log, settings = Path(folder, "log"), Path(folder, "config.yaml")
         settings.write_text(json.dumps(config or {}))
-        command = [*COMMAND, "--config", settings, "serve", service, "--listen", listen]
+        command = [*command, "--config", settings, "serve", service, "--listen", listen]
         command += ["--admin-listen", "127.0.0.1:0", *map(str, arguments)]
         with (
             log.open("w") as errors,

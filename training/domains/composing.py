@@ -8,6 +8,7 @@ from training.domains.phrases import Phrases
 _SINGULAR, _PLURAL, _NEGATED, _ASKED = range(4)
 _WANTING = ("What is {}?", "What are {}?", "Name {}", "List {}", "{}", "{}?", "Tell me {}", "Show me {}", "Find {}")
 _WANTING += ("Can you give me {}?", "I need {}", "Could you identify {}?", "Do you know {}?", "Please provide {}.")
+_WANTING += ("What is the name of {}?", "Who is {}?")
 _WHICH = ("Which {} {}?", "Which {} {}?", "What {} {}?", "List the {} that {}", "Find all {} which {}", "{} that {}")
 _WHICH += ("Can you tell me which {} {}?", "Show every one of the {} that {}.", "What are the names of the {} that {}?")
 _HOW_MANY = ("How many {} {}?", "How many {} {}?", "Count the {} that {}", "What is the number of {} that {}?")
@@ -34,10 +35,10 @@ class _UnsaidError(Exception):
     """The domain has no phrase for this."""
 
 
-def compose(domain: Domain, phrases: Phrases, chance: random.Random, plain: bool) -> tuple[str, str]:
-    """With `plain`, only what bare triples can answer."""
+def compose(domain: Domain, phrases: Phrases, chance: random.Random, plain: bool, chained: bool) -> tuple[str, str]:
+    """With `plain`, only what bare triples can answer. With `chained`, mostly nouns nested in nouns."""
     while True:
-        composer = _Composer(domain, phrases, chance, plain)
+        composer = _Composer(domain, phrases, chance, plain, chained)
         try:
             question, head = composer.question()
         except _UnsaidError:
@@ -56,7 +57,8 @@ def _reversed(arrow: str) -> str:
 
 
 class _Composer:
-    def __init__(self, domain: Domain, phrases: Phrases, chance: random.Random, plain: bool) -> None:
+    def __init__(self, domain: Domain, phrases: Phrases, chance: random.Random, plain: bool, chained: bool) -> None:
+        self._chained = chained
         self._domain, self._phrases, self._chance, self._plain = domain, phrases, chance, plain
         self.clauses: list[str] = []
         self._slots = 0
@@ -112,13 +114,14 @@ class _Composer:
     def _thing(self, label: str, route: str, depth: int) -> str:
         """A noun phrase that is `depth` hops from a name or a value."""
         chance, number = self._chance, self._chance.choice((_SINGULAR, _PLURAL))
-        if depth and chance.random() < 0.6:
+        if depth and chance.random() < (0.85 if self._chained else 0.6):
             arrow, (way,) = self._pick("of", end=label)
             return _nested(way, self._thing(self._ends(arrow)[0], f"{route} {_reversed(arrow)}", depth - 1))
         article, noun = chance.choice(("the ", "the ", "" if number else "a ")), self._noun(label, number)
         if depth:
             noun = self._described(label, route, noun) if chance.random() < 0.15 else noun
-            return f"{article}{noun} {chance.choice(('that', 'that', 'which', 'who'))} {self._does(label, route, number, depth - 1)[1]}"
+            relative = chance.choice(("that", "that", "which", "who"))
+            return f"{article}{noun} {relative} {self._does(label, route, number, depth - 1)[1]}"
         if self._domain.labels[label].node_names == "none" or chance.random() < (0.1 if self._plain else 0.3):
             return article + self._described(label, route, noun)
         if route and not self._plain and chance.random() < 0.08:
@@ -130,7 +133,9 @@ class _Composer:
     def question(self) -> tuple[str, str]:
         """With its meaning's subject and columns."""
         makers = {self._reached: 30, self._property: 14, self._matching: 24, self._yes_no: 7, self._busiest: 2}
-        if not self._plain:
+        if self._chained:
+            makers = {self._reached: 50, self._property: 28, self._matching: 17, self._yes_no: 5}
+        elif not self._plain:
             makers |= {self._reached: 20, self._extreme: 10, self._total: 3, self._listing: 4}
         return self._chance.choices(list(makers), list(makers.values()))[0]()
 

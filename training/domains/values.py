@@ -8,15 +8,18 @@ from training.domains.files import listed
 
 Datum: TypeAlias = str | int | float | bool | date
 
-_FIRST_NAMES = """Aiko Amara Anders Bea Carlos Chen Dara Diego Elena Emeka Fatima Felix Grace Hana Ian Ines Jack Jonas Kofi
-Laura Leila Liam Maria Mateo Mei Nadia Noah Olga Omar Paul Priya Rosa Ruth Sam Sara Tariq Tom Uma Victor Wendy Yusuf Zoe""".split()
-_LAST_NAMES = """Abbott Adeyemi Baker Brandt Castillo Cohen Dubois Duncan Evans Fischer Garcia Gupta Hale Hughes Ito Jensen
-Kaplan Kim Kowalski Lopez Mendes Moreau Murphy Nakamura Novak Olsen Patel Price Quinn Reyes Rossi Silva Stone Tanaka Turner
-Varga Walsh Weber Young Zhang""".split()
-_CITIES = listed("""Accra, Austin, Bergen, Bristol, Cairo, Cape Town, Chicago, Denver, Dublin, Geneva, Hanoi, Kyoto, Leeds,
-Lima, Lyon, Madrid, Milan, Mumbai, Nairobi, New York, Oslo, Perth, Prague, Quito, San Diego, Seoul, Toronto, Vienna""")
-_COUNTRIES = listed("""Argentina, Australia, Brazil, Canada, Chile, Denmark, Egypt, France, Germany, Ghana, India, Italy, Japan,
-Kenya, Mexico, New Zealand, Norway, Peru, Poland, South Africa, Spain, Sweden, Turkey, United Kingdom, United States""")
+_FIRST_NAMES = """Aiko Amara Anders Bea Carlos Chen Dara Diego Elena Emeka Fatima Felix Grace Hana Ian
+Ines Jack Jonas Kofi Laura Leila Liam Maria Mateo Mei Nadia Noah Olga Omar Paul Priya Rosa Ruth Sam Sara
+Tariq Tom Uma Victor Wendy Yusuf Zoe""".split()
+_LAST_NAMES = """Abbott Adeyemi Baker Brandt Castillo Cohen Dubois Duncan Evans Fischer Garcia Gupta Hale
+Hughes Ito Jensen Kaplan Kim Kowalski Lopez Mendes Moreau Murphy Nakamura Novak Olsen Patel Price Quinn
+Reyes Rossi Silva Stone Tanaka Turner Varga Walsh Weber Young Zhang""".split()
+_CITIES = listed("""Accra, Austin, Bergen, Bristol, Cairo, Cape Town, Chicago, Denver, Dublin, Geneva, Hanoi,
+Kyoto, Leeds, Lima, Lyon, Madrid, Milan, Mumbai, Nairobi, New York, Oslo, Perth, Prague, Quito, San Diego,
+Seoul, Toronto, Vienna""")
+_COUNTRIES = listed("""Argentina, Australia, Brazil, Canada, Chile, Denmark, Egypt, France, Germany, Ghana,
+India, Italy, Japan, Kenya, Mexico, New Zealand, Norway, Peru, Poland, South Africa, Spain, Sweden, Turkey,
+United Kingdom, United States""")
 _STREETS = "Street Road Lane Avenue Close Drive Way".split()
 _CODES = ("AA-###", "A####", "##-#####", "AA## AAA", "###-##-####", "A#", "#####", "AAA", "AA#-A##")
 _PHONES = ("+## ## ### ####", "###-###-####", "(###) ###-####", "0#### ######")

@@ -17,9 +17,9 @@ from training.reader.heats import heats_of
 T = TypeVar("T")
 
 _CORES, _JOBS_A_PROCESS = 2, 40
-_EPOCHS = 2
-# An invented question is met in several worlds, so a real one is repeated to match.
-_REPEATS = {"spider": 3, "metaqa": 2}
+_EPOCHS = 3
+# Most invented questions are met in several worlds, so the others are repeated to match.
+_REPEATS = {"spider": 3, "metaqa": 2, "chained": 2}
 
 
 def _each(work: Callable[[Job], list[T]], chosen: Sequence[Job]) -> list[list[T]]:
@@ -42,8 +42,7 @@ def main(
     from training.reader.teaching import Pupil, common_words, teach
 
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    torch.set_num_threads(_CORES)
-    torch.set_flush_denormal(True)
+    torch.set_num_threads(1)
     torch.manual_seed(0)
     held = [job for job in jobs(data) if job.held]
     lessons = [*chain(*_each(lessons_of, [job for job in jobs(data) if not job.held]))]

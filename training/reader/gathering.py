@@ -24,7 +24,7 @@ from training.reader.spider import spider_quizzes
 
 T = TypeVar("T")
 
-_LABELLED_WORLDS, _BARE_WORLDS = 4, 2
+_WORLDS = ("labelled",) * 4 + ("bare",) * 2 + ("chained",)
 _ONE_HELD_IN = 10
 _LACKING, _FORGOTTEN = 0.14, 0.2
 
@@ -55,9 +55,11 @@ class Job:
                 quizzes = partial(path_quizzes, examples=examples)
             else:
                 chance, graph = self.chance("world"), Path(folder, "graph.json")
-                world = world_of(self.path, self.source == "bare", chance)
+                world = world_of(self.path, self.source != "labelled", chance)
                 graph.write_text(json.dumps(world.to_json()), encoding="utf-8")
-                quizzes = partial(invented_quizzes, world=world, path=self.path, chance=chance)
+                quizzes = partial(
+                    invented_quizzes, world=world, path=self.path, chance=chance, chained=self.source == "chained"
+                )
                 config = {**(config or {}), "store": {"date_order": "day_first"}}
             return at_desk(graph, lambda desk: work(desk, quizzes(desk)), config)
 
@@ -71,8 +73,8 @@ def jobs(data: Path) -> Iterator[Job]:
     for part in range(_ONE_HELD_IN):
         yield Job("metaqa", data / "metaqa" / "kb.txt", part == 0, part)
     for number, path in enumerate(DOMAINS):
-        for seed in range(_LABELLED_WORLDS + _BARE_WORLDS):
-            yield Job("labelled" if seed < _LABELLED_WORLDS else "bare", path, number % _ONE_HELD_IN == 5, seed)
+        for seed, source in enumerate(_WORLDS):
+            yield Job(source, path, number % _ONE_HELD_IN == 5, seed)
 
 
 def lessons_of(job: Job) -> list[Lesson]:

@@ -23,7 +23,13 @@ from training.reader.poorer import Poorer
 from training.reader.quizzes import Quiz
 
 # By source, the shares of questions that are asked, asked again without a part of the schema, and without their fact.
-_SHARES = {"spider": (1, 0.25, 0), "metaqa": (1, 0.3, 0.6), "labelled": (0.55, 0.15, 0.15), "bare": (0.8, 0.15, 0.25)}
+_SHARES = {
+    "spider": (1, 0.25, 0),
+    "metaqa": (1, 0.3, 0.6),
+    "labelled": (0.55, 0.15, 0.15),
+    "bare": (0.5, 0.15, 0.25),
+    "chained": (0.6, 0.15, 0.2),
+}
 _MOST_ROWS = 1_000
 
 

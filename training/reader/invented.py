@@ -22,7 +22,7 @@ from training.reader.lessons import allowed
 from training.reader.quizzes import Quiz
 
 DOMAINS = sorted((Path(__file__).parents[1] / "domains" / "written").glob("*.txt"))
-_COMPOSED = 70
+_COMPOSED, _CHAINED = 70, 200
 _LOWER_CASE, _UNRELATED_VALUES, _STRANGERS, _MISSPELT = 0.2, 0.12, 0.1, 0.05
 _NARROWED, _ASIDES, _UNORDERED = 0.15, 0.04, 0.3
 
@@ -31,11 +31,17 @@ def world_of(path: Path, bare: bool, chance: random.Random) -> World:
     return World(read_domain(path), bare, chance)
 
 
-async def invented_quizzes(desk: Desk, world: World, path: Path, chance: random.Random) -> AsyncIterator[Quiz]:
+async def invented_quizzes(
+    desk: Desk, world: World, path: Path, chance: random.Random, chained: bool
+) -> AsyncIterator[Quiz]:
+    """With `chained`, only composed questions, each on a few of the relation types."""
     domain = world.domain
     phrases = read_phrases(path.parent.with_name("phrases") / path.name, domain)
-    written = chance.sample(domain.questions, len(domain.questions) * 3 // 4)
-    for template, text in (*written, *(compose(domain, phrases, chance, world.bare) for _ in range(_COMPOSED))):
+    written = chance.sample(domain.questions, 0 if chained else len(domain.questions) * 3 // 4)
+    composed = (
+        compose(domain, phrases, chance, world.bare, chained) for _ in range(_CHAINED if chained else _COMPOSED)
+    )
+    for template, text in (*written, *composed):
         meaning = parse_meaning(template, text, domain)
         apart = chance.random() < (0.5 if meaning.yes_no else _UNRELATED_VALUES)
         if not (filled := fill(template, meaning, world, chance, apart)):
@@ -52,8 +58,8 @@ async def invented_quizzes(desk: Desk, world: World, path: Path, chance: random.
         question = question.lower().rstrip("?.") if chance.random() < _LOWER_CASE else question
         linked = await desk.link(question)
         form = _form(world, linked, spans, meaning)
-        if form and chance.random() < _NARROWED:
-            linked = _narrowed(linked, form, chance)
+        if form and (chained or chance.random() < _NARROWED):
+            linked = _narrowed(linked, form, chance.randrange(14 if chained else 4), chance)
             form = _form(world, linked, spans, meaning)
         if stranger:
             unmatched = form and any(not each.linked for each in form.literals())
@@ -75,10 +81,10 @@ def _compares(meaning: Meaning) -> bool:
     return bool(meaning.order) or any(check.operator in ORDERINGS for check in meaning.blocks[0][1])
 
 
-def _narrowed(linked: Linked, form: Form, chance: random.Random) -> Linked:
+def _narrowed(linked: Linked, form: Form, others: int, chance: random.Random) -> Linked:
     """With few relation types beside those needed, as a first small graph has."""
     hops, kept = linked.glossary.catalog.hops, {hop.name for hop in form.hops()}
-    kept |= {hop.name for hop in chance.sample(hops, min(chance.randrange(4), len(hops)))}
+    kept |= {hop.name for hop in chance.sample(hops, min(others, len(hops)))}
     return without(linked, [hop for hop in hops if hop.name not in kept]) or linked
 
 

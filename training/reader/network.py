@@ -1,5 +1,6 @@
 """The reader's network: a relation-aware transformer over words and items, and a recurrent pointer over options."""
 
+import threading
 from typing import NamedTuple
 
 import torch
@@ -17,7 +18,9 @@ _HEAD = WIDTH // _HEADS
 _SORTS = 4
 _HOP_TRAIT = 21
 _NEVER = -1e4
-_INPUT_DROPOUT, _DROPOUT = 0.2, 0.1
+_INPUT_DROPOUT, _DROPOUT = 0.2, 0.08
+
+_thread = threading.local()
 
 
 class Encoded(NamedTuple):
@@ -37,9 +40,16 @@ def _feed_forward() -> nn.Module:
     return nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH))
 
 
+def seed_dropout(seed: int) -> None:
+    """For this thread alone, so that the order in which threads run changes nothing."""
+    _thread.generator = torch.Generator().manual_seed(seed)
+
+
 def _dropped(values: Tensor, share: float, training: bool) -> Tensor:
     """Drops the same features at every place of a question, which takes far fewer random numbers."""
-    return values * functional.dropout(torch.ones_like(values[:, :1]), share) if training else values
+    if not training:
+        return values
+    return values * (torch.rand(values[:, :1].shape, generator=_thread.generator) >= share).div(1 - share)
 
 
 class _Layer(nn.Module):

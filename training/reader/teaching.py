@@ -4,6 +4,7 @@ import random
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import NamedTuple
 
@@ -17,12 +18,12 @@ from explorer_service.question.inputs import inputs_of
 from training.reader.desk import shared_encoder
 from training.reader.lessons import Lesson
 from training.reader.muon import Muon
-from training.reader.network import Decoder, Encoder
+from training.reader.network import Decoder, Encoder, seed_dropout
 
 _BATCH, _BATCHES_SORTED = 40, 60
 _MATRIX_RATE, _OTHER_RATE, _DECAY = 4e-3, 3e-3, 0.1
 _WARMING, _COOLING = 0.03, 0.7
-_LACK_WEIGHT, _SMOOTHING = 0.5, 0.01
+_LACK_WEIGHT, _SMOOTHING = 1.0, 0.01
 # A word has a vector of its own if it is used about this many graphs, so that it is no one domain's.
 _COMMON = 30
 
@@ -87,6 +88,12 @@ def _batches(lessons: Sequence[Lesson], chance: random.Random) -> list[list[Less
     return chance.sample(batches, len(batches))
 
 
+def _use_one_core() -> None:
+    torch.set_num_threads(1)
+    # Attention holds many tiny numbers, which a processor is very slow with.
+    torch.set_flush_denormal(True)
+
+
 def teach(pupil: Pupil, lessons: Sequence[Lesson], held: Sequence[Lesson], epochs: int) -> Iterator[str]:
     """Gives a line of progress after each epoch."""
     chance, began = random.Random(0), time.monotonic()
@@ -94,23 +101,34 @@ def teach(pupil: Pupil, lessons: Sequence[Lesson], held: Sequence[Lesson], epoch
     matrices = {
         name for name, each in named.items() if each.dim() == 2 and min(each.shape) >= 128 and "words" not in name
     }
-    muon = Muon([named[name] for name in sorted(matrices)], _DECAY)
+    muons = [Muon([named[name] for name in sorted(matrices)[half::2]], _DECAY) for half in range(2)]
     adam = torch.optim.AdamW([each for name, each in named.items() if name not in matrices], _OTHER_RATE, fused=True)
-    for epoch in range(epochs):
-        batches, total = _batches(lessons, chance), 0.0
-        pupil.train()
-        for number, batch in enumerate(batches):
-            done = (epoch + (number + 1) / len(batches)) / epochs
-            loss, _ = pupil(pupil.batch(batch))
-            pupil.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(pupil.parameters(), 5)
-            pace = min(done / _WARMING, 1, (1.01 - done) / _COOLING)
-            adam.param_groups[0]["lr"] = _OTHER_RATE * pace
-            adam.step()
-            muon.step(_MATRIX_RATE * pace)
-            total += loss.item() / len(batches)
-        yield f"epoch {epoch + 1}, {time.monotonic() - began:.0f} s: loss {total:.3f}; held back: {examine(pupil, held)}"
+    parameters = list(named.values())
+
+    def gradients(half: Sequence[Lesson], seed: int) -> tuple[Tensor, ...]:
+        seed_dropout(seed)
+        loss, _ = pupil(pupil.batch(half))
+        return loss.detach(), *torch.autograd.grad(loss, parameters)
+
+    # The matrices are too small for torch to share between cores, so each core takes half of a batch.
+    with ThreadPoolExecutor(2, initializer=_use_one_core) as cores:
+        for epoch in range(epochs):
+            batches, total = [batch for batch in _batches(lessons, chance) if len(batch) > 1], 0.0
+            pupil.train()
+            for number, batch in enumerate(batches):
+                halves = cores.map(gradients, (batch[::2], batch[1::2]), [chance.getrandbits(32) for _ in range(2)])
+                loss, *means = ((one + other) / 2 for one, other in zip(*halves, strict=True))
+                for parameter, gradient in zip(parameters, means, strict=True):
+                    parameter.grad = gradient
+                nn.utils.clip_grad_norm_(parameters, 5)
+                done = (epoch + (number + 1) / len(batches)) / epochs
+                pace = min(done / _WARMING, 1, (1.01 - done) / _COOLING)
+                adam.param_groups[0]["lr"] = _OTHER_RATE * pace
+                adam.step()
+                list(cores.map(Muon.step, muons, [_MATRIX_RATE * pace] * 2))
+                total += loss.item() / len(batches)
+            seconds = time.monotonic() - began
+            yield f"epoch {epoch + 1}, {seconds:.0f} s: loss {total:.3f}; held back: {examine(pupil, held)}"
 
 
 def examine(pupil: Pupil, lessons: Sequence[Lesson]) -> str:

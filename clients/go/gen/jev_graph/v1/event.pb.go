@@ -88,6 +88,8 @@ const (
 	Verb_VERB_STOP Verb = 2
 	// Expand these instead, and then decide again.
 	Verb_VERB_EDIT Verb = 3
+	// End the walk as SUFFICIENT, and answer with one of the decision's readings.
+	Verb_VERB_READ Verb = 4
 )
 
 // Enum value maps for Verb.
@@ -97,12 +99,14 @@ var (
 		1: "VERB_CONTINUE",
 		2: "VERB_STOP",
 		3: "VERB_EDIT",
+		4: "VERB_READ",
 	}
 	Verb_value = map[string]int32{
 		"VERB_UNSPECIFIED": 0,
 		"VERB_CONTINUE":    1,
 		"VERB_STOP":        2,
 		"VERB_EDIT":        3,
+		"VERB_READ":        4,
 	}
 )
 
@@ -131,6 +135,63 @@ func (x Verb) Number() protoreflect.EnumNumber {
 // Deprecated: Use Verb.Descriptor instead.
 func (Verb) EnumDescriptor() ([]byte, []int) {
 	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{1}
+}
+
+// What came of a question.
+type Outcome int32
+
+const (
+	// The run did not finish, or its server does not say.
+	Outcome_OUTCOME_UNSPECIFIED Outcome = 0
+	// There is an answer. A count of 0 and a "no" are answers.
+	Outcome_OUTCOME_ANSWERED Outcome = 1
+	// The question was understood, and the graph holds nothing for it.
+	Outcome_OUTCOME_NONE Outcome = 2
+	// The confidence is below `min_confidence`, so there is no answer and no row.
+	Outcome_OUTCOME_UNSURE Outcome = 3
+)
+
+// Enum value maps for Outcome.
+var (
+	Outcome_name = map[int32]string{
+		0: "OUTCOME_UNSPECIFIED",
+		1: "OUTCOME_ANSWERED",
+		2: "OUTCOME_NONE",
+		3: "OUTCOME_UNSURE",
+	}
+	Outcome_value = map[string]int32{
+		"OUTCOME_UNSPECIFIED": 0,
+		"OUTCOME_ANSWERED":    1,
+		"OUTCOME_NONE":        2,
+		"OUTCOME_UNSURE":      3,
+	}
+)
+
+func (x Outcome) Enum() *Outcome {
+	p := new(Outcome)
+	*p = x
+	return p
+}
+
+func (x Outcome) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Outcome) Descriptor() protoreflect.EnumDescriptor {
+	return file_jev_graph_v1_event_proto_enumTypes[2].Descriptor()
+}
+
+func (Outcome) Type() protoreflect.EnumType {
+	return &file_jev_graph_v1_event_proto_enumTypes[2]
+}
+
+func (x Outcome) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Outcome.Descriptor instead.
+func (Outcome) EnumDescriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{2}
 }
 
 // Why the walk ended. Where several apply, the first listed is given.
@@ -195,11 +256,11 @@ func (x StopReason) String() string {
 }
 
 func (StopReason) Descriptor() protoreflect.EnumDescriptor {
-	return file_jev_graph_v1_event_proto_enumTypes[2].Descriptor()
+	return file_jev_graph_v1_event_proto_enumTypes[3].Descriptor()
 }
 
 func (StopReason) Type() protoreflect.EnumType {
-	return &file_jev_graph_v1_event_proto_enumTypes[2]
+	return &file_jev_graph_v1_event_proto_enumTypes[3]
 }
 
 func (x StopReason) Number() protoreflect.EnumNumber {
@@ -208,7 +269,7 @@ func (x StopReason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use StopReason.Descriptor instead.
 func (StopReason) EnumDescriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{2}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{3}
 }
 
 // Something that happened in a run.
@@ -456,8 +517,10 @@ type Budget struct {
 	MaxModelRequests *uint32 `protobuf:"varint,6,opt,name=max_model_requests,json=maxModelRequests,proto3,oneof" json:"max_model_requests,omitempty"`
 	// Input tokens billed by a hosted model. Default 500,000, at most 10,000,000.
 	MaxInputTokens *uint32 `protobuf:"varint,7,opt,name=max_input_tokens,json=maxInputTokens,proto3,oneof" json:"max_input_tokens,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Rows in the result's table. Default 1,000, at most 100,000.
+	MaxRows       *uint32 `protobuf:"varint,8,opt,name=max_rows,json=maxRows,proto3,oneof" json:"max_rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Budget) Reset() {
@@ -535,6 +598,13 @@ func (x *Budget) GetMaxModelRequests() uint32 {
 func (x *Budget) GetMaxInputTokens() uint32 {
 	if x != nil && x.MaxInputTokens != nil {
 		return *x.MaxInputTokens
+	}
+	return 0
+}
+
+func (x *Budget) GetMaxRows() uint32 {
+	if x != nil && x.MaxRows != nil {
+		return *x.MaxRows
 	}
 	return 0
 }
@@ -665,7 +735,9 @@ type RunStarted struct {
 	// The ids that the caller passed in place of a lookup.
 	SeedIds []string `protobuf:"bytes,9,rep,name=seed_ids,json=seedIds,proto3" json:"seed_ids,omitempty"`
 	// The most seeds taken from a lookup.
-	MaxSeeds      uint32 `protobuf:"varint,10,opt,name=max_seeds,json=maxSeeds,proto3" json:"max_seeds,omitempty"`
+	MaxSeeds uint32 `protobuf:"varint,10,opt,name=max_seeds,json=maxSeeds,proto3" json:"max_seeds,omitempty"`
+	// Set if the question is to be read, and its result given a confidence.
+	MinConfidence *float64 `protobuf:"fixed64,11,opt,name=min_confidence,json=minConfidence,proto3,oneof" json:"min_confidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -766,6 +838,13 @@ func (x *RunStarted) GetSeedIds() []string {
 func (x *RunStarted) GetMaxSeeds() uint32 {
 	if x != nil {
 		return x.MaxSeeds
+	}
+	return 0
+}
+
+func (x *RunStarted) GetMinConfidence() float64 {
+	if x != nil && x.MinConfidence != nil {
+		return *x.MinConfidence
 	}
 	return 0
 }
@@ -1017,6 +1096,70 @@ func (x *AnswerScore) GetScore() float64 {
 	return 0
 }
 
+// What a question may mean.
+type Reading struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The query in plain English.
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// Under the run's filter, GraphService.Evaluate gives its table.
+	Query *Query `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
+	// How likely it is to be what was asked, from 0 to 1.
+	Score         float64 `protobuf:"fixed64,3,opt,name=score,proto3" json:"score,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reading) Reset() {
+	*x = Reading{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reading) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reading) ProtoMessage() {}
+
+func (x *Reading) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reading.ProtoReflect.Descriptor instead.
+func (*Reading) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Reading) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Reading) GetQuery() *Query {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+func (x *Reading) GetScore() float64 {
+	if x != nil {
+		return x.Score
+	}
+	return 0
+}
+
 // A decision and its raw scores. Parts of one decision repeat every field but the lists.
 type DecisionReceived struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1040,14 +1183,16 @@ type DecisionReceived struct {
 	// Each allow score judges the whole path, so earlier steps' scores are not averaged in.
 	WholePath bool `protobuf:"varint,12,opt,name=whole_path,json=wholePath,proto3" json:"whole_path,omitempty"`
 	// Another part of this decision follows.
-	More          bool `protobuf:"varint,13,opt,name=more,proto3" json:"more,omitempty"`
+	More bool `protobuf:"varint,13,opt,name=more,proto3" json:"more,omitempty"`
+	// The run's readings, in the same order in every round. One that scores above every answer wins.
+	Readings      []*Reading `protobuf:"bytes,14,rep,name=readings,proto3" json:"readings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DecisionReceived) Reset() {
 	*x = DecisionReceived{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[8]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1059,7 +1204,7 @@ func (x *DecisionReceived) String() string {
 func (*DecisionReceived) ProtoMessage() {}
 
 func (x *DecisionReceived) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[8]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1072,7 +1217,7 @@ func (x *DecisionReceived) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecisionReceived.ProtoReflect.Descriptor instead.
 func (*DecisionReceived) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{8}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *DecisionReceived) GetRound() uint32 {
@@ -1166,6 +1311,13 @@ func (x *DecisionReceived) GetMore() bool {
 	return false
 }
 
+func (x *DecisionReceived) GetReadings() []*Reading {
+	if x != nil {
+		return x.Readings
+	}
+	return nil
+}
+
 // A step that leads on from a frontier branch.
 type StepOffer struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -1180,7 +1332,7 @@ type StepOffer struct {
 
 func (x *StepOffer) Reset() {
 	*x = StepOffer{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1192,7 +1344,7 @@ func (x *StepOffer) String() string {
 func (*StepOffer) ProtoMessage() {}
 
 func (x *StepOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1205,7 +1357,7 @@ func (x *StepOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepOffer.ProtoReflect.Descriptor instead.
 func (*StepOffer) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{9}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *StepOffer) GetBranch() uint32 {
@@ -1249,7 +1401,7 @@ type NodeOffer struct {
 
 func (x *NodeOffer) Reset() {
 	*x = NodeOffer{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1261,7 +1413,7 @@ func (x *NodeOffer) String() string {
 func (*NodeOffer) ProtoMessage() {}
 
 func (x *NodeOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1274,7 +1426,7 @@ func (x *NodeOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOffer.ProtoReflect.Descriptor instead.
 func (*NodeOffer) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{10}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *NodeOffer) GetBranch() uint32 {
@@ -1316,7 +1468,7 @@ type RunPaused struct {
 
 func (x *RunPaused) Reset() {
 	*x = RunPaused{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1328,7 +1480,7 @@ func (x *RunPaused) String() string {
 func (*RunPaused) ProtoMessage() {}
 
 func (x *RunPaused) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1341,7 +1493,7 @@ func (x *RunPaused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunPaused.ProtoReflect.Descriptor instead.
 func (*RunPaused) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{11}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *RunPaused) GetRound() uint32 {
@@ -1399,7 +1551,7 @@ type Expansion struct {
 
 func (x *Expansion) Reset() {
 	*x = Expansion{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1411,7 +1563,7 @@ func (x *Expansion) String() string {
 func (*Expansion) ProtoMessage() {}
 
 func (x *Expansion) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1424,7 +1576,7 @@ func (x *Expansion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expansion.ProtoReflect.Descriptor instead.
 func (*Expansion) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{12}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Expansion) GetBranch() uint32 {
@@ -1455,14 +1607,16 @@ type Steering struct {
 	Round uint32 `protobuf:"varint,1,opt,name=round,proto3" json:"round,omitempty"`
 	Verb  Verb   `protobuf:"varint,2,opt,name=verb,proto3,enum=jev_graph.v1.Verb" json:"verb,omitempty"`
 	// For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
-	Expansions    []*Expansion `protobuf:"bytes,3,rep,name=expansions,proto3" json:"expansions,omitempty"`
+	Expansions []*Expansion `protobuf:"bytes,3,rep,name=expansions,proto3" json:"expansions,omitempty"`
+	// For VERB_READ only: the reading's place among the decision's, from 0.
+	Reading       uint32 `protobuf:"varint,4,opt,name=reading,proto3" json:"reading,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Steering) Reset() {
 	*x = Steering{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1474,7 +1628,7 @@ func (x *Steering) String() string {
 func (*Steering) ProtoMessage() {}
 
 func (x *Steering) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1487,7 +1641,7 @@ func (x *Steering) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Steering.ProtoReflect.Descriptor instead.
 func (*Steering) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{13}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Steering) GetRound() uint32 {
@@ -1511,6 +1665,13 @@ func (x *Steering) GetExpansions() []*Expansion {
 	return nil
 }
 
+func (x *Steering) GetReading() uint32 {
+	if x != nil {
+		return x.Reading
+	}
+	return 0
+}
+
 // The end of a pause.
 type RunResumed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1523,7 +1684,7 @@ type RunResumed struct {
 
 func (x *RunResumed) Reset() {
 	*x = RunResumed{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1535,7 +1696,7 @@ func (x *RunResumed) String() string {
 func (*RunResumed) ProtoMessage() {}
 
 func (x *RunResumed) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1548,7 +1709,7 @@ func (x *RunResumed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunResumed.ProtoReflect.Descriptor instead.
 func (*RunResumed) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{14}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RunResumed) GetSteering() *Steering {
@@ -1583,7 +1744,7 @@ type Branch struct {
 
 func (x *Branch) Reset() {
 	*x = Branch{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1595,7 +1756,7 @@ func (x *Branch) String() string {
 func (*Branch) ProtoMessage() {}
 
 func (x *Branch) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1608,7 +1769,7 @@ func (x *Branch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Branch.ProtoReflect.Descriptor instead.
 func (*Branch) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{15}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Branch) GetId() uint32 {
@@ -1667,7 +1828,7 @@ type VisitedNode struct {
 
 func (x *VisitedNode) Reset() {
 	*x = VisitedNode{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1679,7 +1840,7 @@ func (x *VisitedNode) String() string {
 func (*VisitedNode) ProtoMessage() {}
 
 func (x *VisitedNode) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1692,7 +1853,7 @@ func (x *VisitedNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VisitedNode.ProtoReflect.Descriptor instead.
 func (*VisitedNode) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{16}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *VisitedNode) GetNode() *Node {
@@ -1729,7 +1890,7 @@ type SubgraphUpdated struct {
 
 func (x *SubgraphUpdated) Reset() {
 	*x = SubgraphUpdated{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1741,7 +1902,7 @@ func (x *SubgraphUpdated) String() string {
 func (*SubgraphUpdated) ProtoMessage() {}
 
 func (x *SubgraphUpdated) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1754,7 +1915,7 @@ func (x *SubgraphUpdated) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubgraphUpdated.ProtoReflect.Descriptor instead.
 func (*SubgraphUpdated) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{17}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *SubgraphUpdated) GetRound() uint32 {
@@ -1792,7 +1953,7 @@ type RoundFinished struct {
 
 func (x *RoundFinished) Reset() {
 	*x = RoundFinished{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1804,7 +1965,7 @@ func (x *RoundFinished) String() string {
 func (*RoundFinished) ProtoMessage() {}
 
 func (x *RoundFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1817,7 +1978,7 @@ func (x *RoundFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RoundFinished.ProtoReflect.Descriptor instead.
 func (*RoundFinished) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{18}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RoundFinished) GetRound() uint32 {
@@ -1849,6 +2010,7 @@ func (x *RoundFinished) GetNewEdges() uint32 {
 }
 
 // The proof of an answer: a walk from a seed, with one edge and one step between each two nodes.
+// It is the answer's node alone if no seed is part of its proof.
 type Path struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	NodeIds       []string               `protobuf:"bytes,1,rep,name=node_ids,json=nodeIds,proto3" json:"node_ids,omitempty"`
@@ -1860,7 +2022,7 @@ type Path struct {
 
 func (x *Path) Reset() {
 	*x = Path{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1872,7 +2034,7 @@ func (x *Path) String() string {
 func (*Path) ProtoMessage() {}
 
 func (x *Path) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1885,7 +2047,7 @@ func (x *Path) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Path.ProtoReflect.Descriptor instead.
 func (*Path) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{19}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Path) GetNodeIds() []string {
@@ -1932,7 +2094,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1944,7 +2106,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1957,7 +2119,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{20}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Answer) GetNodeId() string {
@@ -2012,18 +2174,23 @@ func (x *Answer) GetPaths() []*Path {
 // The result, or part of it. Join the parts' lists in order.
 type ResultPart struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What the decider believes, best first, or else its one best guess.
+	// What the decider believes, best first, or else its one best guess. If a reading won, the nodes
+	// or properties of its first rows, and none for a computed value. None if the outcome is UNSURE.
 	Answers []*Answer      `protobuf:"bytes,1,rep,name=answers,proto3" json:"answers,omitempty"`
 	Nodes   []*VisitedNode `protobuf:"bytes,2,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	// The fetched edges among the nodes.
-	Edges         []*Edge `protobuf:"bytes,3,rep,name=edges,proto3" json:"edges,omitempty"`
+	Edges []*Edge `protobuf:"bytes,3,rep,name=edges,proto3" json:"edges,omitempty"`
+	// How the question was read. Unset if it was not. It comes with each part of the table.
+	Reading *Reading `protobuf:"bytes,4,opt,name=reading,proto3" json:"reading,omitempty"`
+	// The reading's table, with no proofs. The first parts each hold its columns and some of its rows.
+	Table         *Table `protobuf:"bytes,5,opt,name=table,proto3" json:"table,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ResultPart) Reset() {
 	*x = ResultPart{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2035,7 +2202,7 @@ func (x *ResultPart) String() string {
 func (*ResultPart) ProtoMessage() {}
 
 func (x *ResultPart) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2048,7 +2215,7 @@ func (x *ResultPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResultPart.ProtoReflect.Descriptor instead.
 func (*ResultPart) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{21}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ResultPart) GetAnswers() []*Answer {
@@ -2072,6 +2239,20 @@ func (x *ResultPart) GetEdges() []*Edge {
 	return nil
 }
 
+func (x *ResultPart) GetReading() *Reading {
+	if x != nil {
+		return x.Reading
+	}
+	return nil
+}
+
+func (x *ResultPart) GetTable() *Table {
+	if x != nil {
+		return x.Table
+	}
+	return nil
+}
+
 // Something that a limit left out.
 type Cut struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2085,7 +2266,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2097,7 +2278,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2110,7 +2291,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{22}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Cut) GetLimit() string {
@@ -2144,7 +2325,7 @@ type Stats struct {
 
 func (x *Stats) Reset() {
 	*x = Stats{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2156,7 +2337,7 @@ func (x *Stats) String() string {
 func (*Stats) ProtoMessage() {}
 
 func (x *Stats) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2169,7 +2350,7 @@ func (x *Stats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stats.ProtoReflect.Descriptor instead.
 func (*Stats) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{23}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Stats) GetDecider() string {
@@ -2230,14 +2411,17 @@ type RunFinished struct {
 	Cuts      []*Cut `protobuf:"bytes,3,rep,name=cuts,proto3" json:"cuts,omitempty"`
 	Stats     *Stats `protobuf:"bytes,4,opt,name=stats,proto3" json:"stats,omitempty"`
 	// Anything else that may have made the result worse.
-	Warnings      []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Outcome  Outcome  `protobuf:"varint,6,opt,name=outcome,proto3,enum=jev_graph.v1.Outcome" json:"outcome,omitempty"`
+	// How likely the whole table is to be right, from 0 to 1. With no reading, the first answer's score.
+	Confidence    float64 `protobuf:"fixed64,7,opt,name=confidence,proto3" json:"confidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RunFinished) Reset() {
 	*x = RunFinished{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2249,7 +2433,7 @@ func (x *RunFinished) String() string {
 func (*RunFinished) ProtoMessage() {}
 
 func (x *RunFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2262,7 +2446,7 @@ func (x *RunFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunFinished.ProtoReflect.Descriptor instead.
 func (*RunFinished) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{24}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *RunFinished) GetStopReason() StopReason {
@@ -2300,11 +2484,25 @@ func (x *RunFinished) GetWarnings() []string {
 	return nil
 }
 
+func (x *RunFinished) GetOutcome() Outcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return Outcome_OUTCOME_UNSPECIFIED
+}
+
+func (x *RunFinished) GetConfidence() float64 {
+	if x != nil {
+		return x.Confidence
+	}
+	return 0
+}
+
 var File_jev_graph_v1_event_proto protoreflect.FileDescriptor
 
 const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x18jev_graph/v1/event.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"\xb0\x05\n" +
+	"\x18jev_graph/v1/event.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/model.proto\x1a\x18jev_graph/v1/query.proto\"\xb0\x05\n" +
 	"\x05Event\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\rR\bsequence\x12\x1d\n" +
@@ -2323,7 +2521,7 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"run_paused\x18\x11 \x01(\v2\x17.jev_graph.v1.RunPausedH\x00R\trunPaused\x12;\n" +
 	"\vrun_resumed\x18\x12 \x01(\v2\x18.jev_graph.v1.RunResumedH\x00R\n" +
 	"runResumedB\x06\n" +
-	"\x04kind\"\xa1\x03\n" +
+	"\x04kind\"\xce\x03\n" +
 	"\x06Budget\x12 \n" +
 	"\tmax_nodes\x18\x01 \x01(\rH\x00R\bmaxNodes\x88\x01\x01\x12$\n" +
 	"\vmax_visited\x18\x02 \x01(\rH\x01R\n" +
@@ -2333,7 +2531,8 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"max_rounds\x18\x04 \x01(\rH\x03R\tmaxRounds\x88\x01\x01\x12,\n" +
 	"\x0ftimeout_seconds\x18\x05 \x01(\x01H\x04R\x0etimeoutSeconds\x88\x01\x01\x121\n" +
 	"\x12max_model_requests\x18\x06 \x01(\rH\x05R\x10maxModelRequests\x88\x01\x01\x12-\n" +
-	"\x10max_input_tokens\x18\a \x01(\rH\x06R\x0emaxInputTokens\x88\x01\x01B\f\n" +
+	"\x10max_input_tokens\x18\a \x01(\rH\x06R\x0emaxInputTokens\x88\x01\x01\x12\x1e\n" +
+	"\bmax_rows\x18\b \x01(\rH\aR\amaxRows\x88\x01\x01B\f\n" +
 	"\n" +
 	"_max_nodesB\x0e\n" +
 	"\f_max_visitedB\f\n" +
@@ -2342,7 +2541,8 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\v_max_roundsB\x12\n" +
 	"\x10_timeout_secondsB\x15\n" +
 	"\x13_max_model_requestsB\x13\n" +
-	"\x11_max_input_tokens\"\xc1\x02\n" +
+	"\x11_max_input_tokensB\v\n" +
+	"\t_max_rows\"\xc1\x02\n" +
 	"\n" +
 	"Thresholds\x12-\n" +
 	"\x12continue_threshold\x18\x01 \x01(\x01R\x11continueThreshold\x12)\n" +
@@ -2352,7 +2552,7 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x10answer_threshold\x18\x05 \x01(\x01R\x0fanswerThreshold\x12#\n" +
 	"\rambiguous_low\x18\x06 \x01(\x01R\fambiguousLow\x12%\n" +
 	"\x0eambiguous_high\x18\a \x01(\x01R\rambiguousHigh\x12\x12\n" +
-	"\x04beam\x18\b \x01(\rR\x04beam\"\xe6\x02\n" +
+	"\x04beam\x18\b \x01(\rR\x04beam\"\xa5\x03\n" +
 	"\n" +
 	"RunStarted\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12\x14\n" +
@@ -2367,7 +2567,9 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\fstall_rounds\x18\b \x01(\rR\vstallRounds\x12\x19\n" +
 	"\bseed_ids\x18\t \x03(\tR\aseedIds\x12\x1b\n" +
 	"\tmax_seeds\x18\n" +
-	" \x01(\rR\bmaxSeeds\"U\n" +
+	" \x01(\rR\bmaxSeeds\x12*\n" +
+	"\x0emin_confidence\x18\v \x01(\x01H\x00R\rminConfidence\x88\x01\x01B\x11\n" +
+	"\x0f_min_confidence\"U\n" +
 	"\rSeedsResolved\x12(\n" +
 	"\x05seeds\x18\x01 \x03(\v2\x12.jev_graph.v1.SeedR\x05seeds\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\tR\brevision\"b\n" +
@@ -2384,7 +2586,11 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x06branch\x18\x01 \x01(\rR\x06branch\x12\x1a\n" +
 	"\bproperty\x18\x02 \x01(\tR\bproperty\x12\x17\n" +
 	"\aon_edge\x18\x03 \x01(\bR\x06onEdge\x12\x14\n" +
-	"\x05score\x18\x04 \x01(\x01R\x05score\"\xff\x03\n" +
+	"\x05score\x18\x04 \x01(\x01R\x05score\"^\n" +
+	"\aReading\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12)\n" +
+	"\x05query\x18\x02 \x01(\v2\x13.jev_graph.v1.QueryR\x05query\x12\x14\n" +
+	"\x05score\x18\x03 \x01(\x01R\x05score\"\xb2\x04\n" +
 	"\x10DecisionReceived\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\rR\x05round\x12\x1f\n" +
 	"\vanswer_only\x18\x02 \x01(\bR\n" +
@@ -2404,7 +2610,8 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"thresholds\x12\x1d\n" +
 	"\n" +
 	"whole_path\x18\f \x01(\bR\twholePath\x12\x12\n" +
-	"\x04more\x18\r \x01(\bR\x04more\"\x82\x01\n" +
+	"\x04more\x18\r \x01(\bR\x04more\x121\n" +
+	"\breadings\x18\x0e \x03(\v2\x15.jev_graph.v1.ReadingR\breadings\"\x82\x01\n" +
 	"\tStepOffer\x12\x16\n" +
 	"\x06branch\x18\x01 \x01(\rR\x06branch\x12&\n" +
 	"\x04step\x18\x02 \x01(\v2\x12.jev_graph.v1.StepR\x04step\x12\x1d\n" +
@@ -2425,13 +2632,14 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\tExpansion\x12\x16\n" +
 	"\x06branch\x18\x01 \x01(\rR\x06branch\x12&\n" +
 	"\x04step\x18\x02 \x01(\v2\x12.jev_graph.v1.StepR\x04step\x12\x19\n" +
-	"\bnode_ids\x18\x03 \x03(\tR\anodeIds\"\x81\x01\n" +
+	"\bnode_ids\x18\x03 \x03(\tR\anodeIds\"\x9b\x01\n" +
 	"\bSteering\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\rR\x05round\x12&\n" +
 	"\x04verb\x18\x02 \x01(\x0e2\x12.jev_graph.v1.VerbR\x04verb\x127\n" +
 	"\n" +
 	"expansions\x18\x03 \x03(\v2\x17.jev_graph.v1.ExpansionR\n" +
-	"expansions\"]\n" +
+	"expansions\x12\x18\n" +
+	"\areading\x18\x04 \x01(\rR\areading\"]\n" +
 	"\n" +
 	"RunResumed\x122\n" +
 	"\bsteering\x18\x01 \x01(\v2\x16.jev_graph.v1.SteeringR\bsteering\x12\x1b\n" +
@@ -2468,12 +2676,14 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x05value\x18\x04 \x01(\v2\x13.jev_graph.v1.ValueR\x05value\x12\x17\n" +
 	"\aedge_id\x18\x05 \x01(\tR\x06edgeId\x12\x14\n" +
 	"\x05score\x18\x06 \x01(\x01R\x05score\x12(\n" +
-	"\x05paths\x18\a \x03(\v2\x12.jev_graph.v1.PathR\x05paths\"\x97\x01\n" +
+	"\x05paths\x18\a \x03(\v2\x12.jev_graph.v1.PathR\x05paths\"\xf3\x01\n" +
 	"\n" +
 	"ResultPart\x12.\n" +
 	"\aanswers\x18\x01 \x03(\v2\x14.jev_graph.v1.AnswerR\aanswers\x12/\n" +
 	"\x05nodes\x18\x02 \x03(\v2\x19.jev_graph.v1.VisitedNodeR\x05nodes\x12(\n" +
-	"\x05edges\x18\x03 \x03(\v2\x12.jev_graph.v1.EdgeR\x05edges\"3\n" +
+	"\x05edges\x18\x03 \x03(\v2\x12.jev_graph.v1.EdgeR\x05edges\x12/\n" +
+	"\areading\x18\x04 \x01(\v2\x15.jev_graph.v1.ReadingR\areading\x12)\n" +
+	"\x05table\x18\x05 \x01(\v2\x13.jev_graph.v1.TableR\x05table\"3\n" +
 	"\x03Cut\x12\x14\n" +
 	"\x05limit\x18\x01 \x01(\tR\x05limit\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xf6\x01\n" +
@@ -2485,24 +2695,34 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x12degraded_decisions\x18\x05 \x01(\rR\x11degradedDecisions\x12\x1d\n" +
 	"\n" +
 	"elapsed_ms\x18\x06 \x01(\x01R\telapsedMs\x12#\n" +
-	"\rvisited_nodes\x18\a \x01(\rR\fvisitedNodes\"\xd4\x01\n" +
+	"\rvisited_nodes\x18\a \x01(\rR\fvisitedNodes\"\xa5\x02\n" +
 	"\vRunFinished\x129\n" +
 	"\vstop_reason\x18\x01 \x01(\x0e2\x18.jev_graph.v1.StopReasonR\n" +
 	"stopReason\x12\x1c\n" +
 	"\ttruncated\x18\x02 \x01(\bR\ttruncated\x12%\n" +
 	"\x04cuts\x18\x03 \x03(\v2\x11.jev_graph.v1.CutR\x04cuts\x12)\n" +
 	"\x05stats\x18\x04 \x01(\v2\x13.jev_graph.v1.StatsR\x05stats\x12\x1a\n" +
-	"\bwarnings\x18\x05 \x03(\tR\bwarnings*[\n" +
+	"\bwarnings\x18\x05 \x03(\tR\bwarnings\x12/\n" +
+	"\aoutcome\x18\x06 \x01(\x0e2\x15.jev_graph.v1.OutcomeR\aoutcome\x12\x1e\n" +
+	"\n" +
+	"confidence\x18\a \x01(\x01R\n" +
+	"confidence*[\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fACTION_CONTINUE\x10\x01\x12\x0f\n" +
 	"\vACTION_STOP\x10\x02\x12\x13\n" +
-	"\x0fACTION_LAST_HOP\x10\x03*M\n" +
+	"\x0fACTION_LAST_HOP\x10\x03*\\\n" +
 	"\x04Verb\x12\x14\n" +
 	"\x10VERB_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rVERB_CONTINUE\x10\x01\x12\r\n" +
 	"\tVERB_STOP\x10\x02\x12\r\n" +
-	"\tVERB_EDIT\x10\x03*\xbc\x02\n" +
+	"\tVERB_EDIT\x10\x03\x12\r\n" +
+	"\tVERB_READ\x10\x04*^\n" +
+	"\aOutcome\x12\x17\n" +
+	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10OUTCOME_ANSWERED\x10\x01\x12\x10\n" +
+	"\fOUTCOME_NONE\x10\x02\x12\x12\n" +
+	"\x0eOUTCOME_UNSURE\x10\x03*\xbc\x02\n" +
 	"\n" +
 	"StopReason\x12\x1b\n" +
 	"\x17STOP_REASON_UNSPECIFIED\x10\x00\x12\x1b\n" +
@@ -2530,90 +2750,99 @@ func file_jev_graph_v1_event_proto_rawDescGZIP() []byte {
 	return file_jev_graph_v1_event_proto_rawDescData
 }
 
-var file_jev_graph_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_jev_graph_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_jev_graph_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_jev_graph_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_jev_graph_v1_event_proto_goTypes = []any{
 	(Action)(0),              // 0: jev_graph.v1.Action
 	(Verb)(0),                // 1: jev_graph.v1.Verb
-	(StopReason)(0),          // 2: jev_graph.v1.StopReason
-	(*Event)(nil),            // 3: jev_graph.v1.Event
-	(*Budget)(nil),           // 4: jev_graph.v1.Budget
-	(*Thresholds)(nil),       // 5: jev_graph.v1.Thresholds
-	(*RunStarted)(nil),       // 6: jev_graph.v1.RunStarted
-	(*SeedsResolved)(nil),    // 7: jev_graph.v1.SeedsResolved
-	(*AllowScore)(nil),       // 8: jev_graph.v1.AllowScore
-	(*ExpandScore)(nil),      // 9: jev_graph.v1.ExpandScore
-	(*AnswerScore)(nil),      // 10: jev_graph.v1.AnswerScore
-	(*DecisionReceived)(nil), // 11: jev_graph.v1.DecisionReceived
-	(*StepOffer)(nil),        // 12: jev_graph.v1.StepOffer
-	(*NodeOffer)(nil),        // 13: jev_graph.v1.NodeOffer
-	(*RunPaused)(nil),        // 14: jev_graph.v1.RunPaused
-	(*Expansion)(nil),        // 15: jev_graph.v1.Expansion
-	(*Steering)(nil),         // 16: jev_graph.v1.Steering
-	(*RunResumed)(nil),       // 17: jev_graph.v1.RunResumed
-	(*Branch)(nil),           // 18: jev_graph.v1.Branch
-	(*VisitedNode)(nil),      // 19: jev_graph.v1.VisitedNode
-	(*SubgraphUpdated)(nil),  // 20: jev_graph.v1.SubgraphUpdated
-	(*RoundFinished)(nil),    // 21: jev_graph.v1.RoundFinished
-	(*Path)(nil),             // 22: jev_graph.v1.Path
-	(*Answer)(nil),           // 23: jev_graph.v1.Answer
-	(*ResultPart)(nil),       // 24: jev_graph.v1.ResultPart
-	(*Cut)(nil),              // 25: jev_graph.v1.Cut
-	(*Stats)(nil),            // 26: jev_graph.v1.Stats
-	(*RunFinished)(nil),      // 27: jev_graph.v1.RunFinished
-	(*Filter)(nil),           // 28: jev_graph.v1.Filter
-	(*Seed)(nil),             // 29: jev_graph.v1.Seed
-	(*Step)(nil),             // 30: jev_graph.v1.Step
-	(*Node)(nil),             // 31: jev_graph.v1.Node
-	(*Edge)(nil),             // 32: jev_graph.v1.Edge
-	(*Value)(nil),            // 33: jev_graph.v1.Value
+	(Outcome)(0),             // 2: jev_graph.v1.Outcome
+	(StopReason)(0),          // 3: jev_graph.v1.StopReason
+	(*Event)(nil),            // 4: jev_graph.v1.Event
+	(*Budget)(nil),           // 5: jev_graph.v1.Budget
+	(*Thresholds)(nil),       // 6: jev_graph.v1.Thresholds
+	(*RunStarted)(nil),       // 7: jev_graph.v1.RunStarted
+	(*SeedsResolved)(nil),    // 8: jev_graph.v1.SeedsResolved
+	(*AllowScore)(nil),       // 9: jev_graph.v1.AllowScore
+	(*ExpandScore)(nil),      // 10: jev_graph.v1.ExpandScore
+	(*AnswerScore)(nil),      // 11: jev_graph.v1.AnswerScore
+	(*Reading)(nil),          // 12: jev_graph.v1.Reading
+	(*DecisionReceived)(nil), // 13: jev_graph.v1.DecisionReceived
+	(*StepOffer)(nil),        // 14: jev_graph.v1.StepOffer
+	(*NodeOffer)(nil),        // 15: jev_graph.v1.NodeOffer
+	(*RunPaused)(nil),        // 16: jev_graph.v1.RunPaused
+	(*Expansion)(nil),        // 17: jev_graph.v1.Expansion
+	(*Steering)(nil),         // 18: jev_graph.v1.Steering
+	(*RunResumed)(nil),       // 19: jev_graph.v1.RunResumed
+	(*Branch)(nil),           // 20: jev_graph.v1.Branch
+	(*VisitedNode)(nil),      // 21: jev_graph.v1.VisitedNode
+	(*SubgraphUpdated)(nil),  // 22: jev_graph.v1.SubgraphUpdated
+	(*RoundFinished)(nil),    // 23: jev_graph.v1.RoundFinished
+	(*Path)(nil),             // 24: jev_graph.v1.Path
+	(*Answer)(nil),           // 25: jev_graph.v1.Answer
+	(*ResultPart)(nil),       // 26: jev_graph.v1.ResultPart
+	(*Cut)(nil),              // 27: jev_graph.v1.Cut
+	(*Stats)(nil),            // 28: jev_graph.v1.Stats
+	(*RunFinished)(nil),      // 29: jev_graph.v1.RunFinished
+	(*Filter)(nil),           // 30: jev_graph.v1.Filter
+	(*Seed)(nil),             // 31: jev_graph.v1.Seed
+	(*Step)(nil),             // 32: jev_graph.v1.Step
+	(*Query)(nil),            // 33: jev_graph.v1.Query
+	(*Node)(nil),             // 34: jev_graph.v1.Node
+	(*Edge)(nil),             // 35: jev_graph.v1.Edge
+	(*Value)(nil),            // 36: jev_graph.v1.Value
+	(*Table)(nil),            // 37: jev_graph.v1.Table
 }
 var file_jev_graph_v1_event_proto_depIdxs = []int32{
-	6,  // 0: jev_graph.v1.Event.run_started:type_name -> jev_graph.v1.RunStarted
-	7,  // 1: jev_graph.v1.Event.seeds_resolved:type_name -> jev_graph.v1.SeedsResolved
-	11, // 2: jev_graph.v1.Event.decision_received:type_name -> jev_graph.v1.DecisionReceived
-	20, // 3: jev_graph.v1.Event.subgraph_updated:type_name -> jev_graph.v1.SubgraphUpdated
-	21, // 4: jev_graph.v1.Event.round_finished:type_name -> jev_graph.v1.RoundFinished
-	24, // 5: jev_graph.v1.Event.result:type_name -> jev_graph.v1.ResultPart
-	27, // 6: jev_graph.v1.Event.run_finished:type_name -> jev_graph.v1.RunFinished
-	14, // 7: jev_graph.v1.Event.run_paused:type_name -> jev_graph.v1.RunPaused
-	17, // 8: jev_graph.v1.Event.run_resumed:type_name -> jev_graph.v1.RunResumed
-	4,  // 9: jev_graph.v1.RunStarted.budget:type_name -> jev_graph.v1.Budget
-	28, // 10: jev_graph.v1.RunStarted.filter:type_name -> jev_graph.v1.Filter
-	5,  // 11: jev_graph.v1.RunStarted.thresholds:type_name -> jev_graph.v1.Thresholds
-	29, // 12: jev_graph.v1.SeedsResolved.seeds:type_name -> jev_graph.v1.Seed
-	30, // 13: jev_graph.v1.AllowScore.step:type_name -> jev_graph.v1.Step
-	0,  // 14: jev_graph.v1.DecisionReceived.action:type_name -> jev_graph.v1.Action
-	8,  // 15: jev_graph.v1.DecisionReceived.allow:type_name -> jev_graph.v1.AllowScore
-	9,  // 16: jev_graph.v1.DecisionReceived.expand:type_name -> jev_graph.v1.ExpandScore
-	10, // 17: jev_graph.v1.DecisionReceived.answer:type_name -> jev_graph.v1.AnswerScore
-	5,  // 18: jev_graph.v1.DecisionReceived.thresholds:type_name -> jev_graph.v1.Thresholds
-	30, // 19: jev_graph.v1.StepOffer.step:type_name -> jev_graph.v1.Step
-	12, // 20: jev_graph.v1.RunPaused.steps:type_name -> jev_graph.v1.StepOffer
-	13, // 21: jev_graph.v1.RunPaused.nodes:type_name -> jev_graph.v1.NodeOffer
-	30, // 22: jev_graph.v1.Expansion.step:type_name -> jev_graph.v1.Step
-	1,  // 23: jev_graph.v1.Steering.verb:type_name -> jev_graph.v1.Verb
-	15, // 24: jev_graph.v1.Steering.expansions:type_name -> jev_graph.v1.Expansion
-	16, // 25: jev_graph.v1.RunResumed.steering:type_name -> jev_graph.v1.Steering
-	30, // 26: jev_graph.v1.Branch.step:type_name -> jev_graph.v1.Step
-	31, // 27: jev_graph.v1.VisitedNode.node:type_name -> jev_graph.v1.Node
-	19, // 28: jev_graph.v1.SubgraphUpdated.nodes:type_name -> jev_graph.v1.VisitedNode
-	32, // 29: jev_graph.v1.SubgraphUpdated.edges:type_name -> jev_graph.v1.Edge
-	18, // 30: jev_graph.v1.RoundFinished.branches:type_name -> jev_graph.v1.Branch
-	30, // 31: jev_graph.v1.Path.steps:type_name -> jev_graph.v1.Step
-	33, // 32: jev_graph.v1.Answer.value:type_name -> jev_graph.v1.Value
-	22, // 33: jev_graph.v1.Answer.paths:type_name -> jev_graph.v1.Path
-	23, // 34: jev_graph.v1.ResultPart.answers:type_name -> jev_graph.v1.Answer
-	19, // 35: jev_graph.v1.ResultPart.nodes:type_name -> jev_graph.v1.VisitedNode
-	32, // 36: jev_graph.v1.ResultPart.edges:type_name -> jev_graph.v1.Edge
-	2,  // 37: jev_graph.v1.RunFinished.stop_reason:type_name -> jev_graph.v1.StopReason
-	25, // 38: jev_graph.v1.RunFinished.cuts:type_name -> jev_graph.v1.Cut
-	26, // 39: jev_graph.v1.RunFinished.stats:type_name -> jev_graph.v1.Stats
-	40, // [40:40] is the sub-list for method output_type
-	40, // [40:40] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	7,  // 0: jev_graph.v1.Event.run_started:type_name -> jev_graph.v1.RunStarted
+	8,  // 1: jev_graph.v1.Event.seeds_resolved:type_name -> jev_graph.v1.SeedsResolved
+	13, // 2: jev_graph.v1.Event.decision_received:type_name -> jev_graph.v1.DecisionReceived
+	22, // 3: jev_graph.v1.Event.subgraph_updated:type_name -> jev_graph.v1.SubgraphUpdated
+	23, // 4: jev_graph.v1.Event.round_finished:type_name -> jev_graph.v1.RoundFinished
+	26, // 5: jev_graph.v1.Event.result:type_name -> jev_graph.v1.ResultPart
+	29, // 6: jev_graph.v1.Event.run_finished:type_name -> jev_graph.v1.RunFinished
+	16, // 7: jev_graph.v1.Event.run_paused:type_name -> jev_graph.v1.RunPaused
+	19, // 8: jev_graph.v1.Event.run_resumed:type_name -> jev_graph.v1.RunResumed
+	5,  // 9: jev_graph.v1.RunStarted.budget:type_name -> jev_graph.v1.Budget
+	30, // 10: jev_graph.v1.RunStarted.filter:type_name -> jev_graph.v1.Filter
+	6,  // 11: jev_graph.v1.RunStarted.thresholds:type_name -> jev_graph.v1.Thresholds
+	31, // 12: jev_graph.v1.SeedsResolved.seeds:type_name -> jev_graph.v1.Seed
+	32, // 13: jev_graph.v1.AllowScore.step:type_name -> jev_graph.v1.Step
+	33, // 14: jev_graph.v1.Reading.query:type_name -> jev_graph.v1.Query
+	0,  // 15: jev_graph.v1.DecisionReceived.action:type_name -> jev_graph.v1.Action
+	9,  // 16: jev_graph.v1.DecisionReceived.allow:type_name -> jev_graph.v1.AllowScore
+	10, // 17: jev_graph.v1.DecisionReceived.expand:type_name -> jev_graph.v1.ExpandScore
+	11, // 18: jev_graph.v1.DecisionReceived.answer:type_name -> jev_graph.v1.AnswerScore
+	6,  // 19: jev_graph.v1.DecisionReceived.thresholds:type_name -> jev_graph.v1.Thresholds
+	12, // 20: jev_graph.v1.DecisionReceived.readings:type_name -> jev_graph.v1.Reading
+	32, // 21: jev_graph.v1.StepOffer.step:type_name -> jev_graph.v1.Step
+	14, // 22: jev_graph.v1.RunPaused.steps:type_name -> jev_graph.v1.StepOffer
+	15, // 23: jev_graph.v1.RunPaused.nodes:type_name -> jev_graph.v1.NodeOffer
+	32, // 24: jev_graph.v1.Expansion.step:type_name -> jev_graph.v1.Step
+	1,  // 25: jev_graph.v1.Steering.verb:type_name -> jev_graph.v1.Verb
+	17, // 26: jev_graph.v1.Steering.expansions:type_name -> jev_graph.v1.Expansion
+	18, // 27: jev_graph.v1.RunResumed.steering:type_name -> jev_graph.v1.Steering
+	32, // 28: jev_graph.v1.Branch.step:type_name -> jev_graph.v1.Step
+	34, // 29: jev_graph.v1.VisitedNode.node:type_name -> jev_graph.v1.Node
+	21, // 30: jev_graph.v1.SubgraphUpdated.nodes:type_name -> jev_graph.v1.VisitedNode
+	35, // 31: jev_graph.v1.SubgraphUpdated.edges:type_name -> jev_graph.v1.Edge
+	20, // 32: jev_graph.v1.RoundFinished.branches:type_name -> jev_graph.v1.Branch
+	32, // 33: jev_graph.v1.Path.steps:type_name -> jev_graph.v1.Step
+	36, // 34: jev_graph.v1.Answer.value:type_name -> jev_graph.v1.Value
+	24, // 35: jev_graph.v1.Answer.paths:type_name -> jev_graph.v1.Path
+	25, // 36: jev_graph.v1.ResultPart.answers:type_name -> jev_graph.v1.Answer
+	21, // 37: jev_graph.v1.ResultPart.nodes:type_name -> jev_graph.v1.VisitedNode
+	35, // 38: jev_graph.v1.ResultPart.edges:type_name -> jev_graph.v1.Edge
+	12, // 39: jev_graph.v1.ResultPart.reading:type_name -> jev_graph.v1.Reading
+	37, // 40: jev_graph.v1.ResultPart.table:type_name -> jev_graph.v1.Table
+	3,  // 41: jev_graph.v1.RunFinished.stop_reason:type_name -> jev_graph.v1.StopReason
+	27, // 42: jev_graph.v1.RunFinished.cuts:type_name -> jev_graph.v1.Cut
+	28, // 43: jev_graph.v1.RunFinished.stats:type_name -> jev_graph.v1.Stats
+	2,  // 44: jev_graph.v1.RunFinished.outcome:type_name -> jev_graph.v1.Outcome
+	45, // [45:45] is the sub-list for method output_type
+	45, // [45:45] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_event_proto_init() }
@@ -2622,6 +2851,7 @@ func file_jev_graph_v1_event_proto_init() {
 		return
 	}
 	file_jev_graph_v1_model_proto_init()
+	file_jev_graph_v1_query_proto_init()
 	file_jev_graph_v1_event_proto_msgTypes[0].OneofWrappers = []any{
 		(*Event_RunStarted)(nil),
 		(*Event_SeedsResolved)(nil),
@@ -2634,13 +2864,14 @@ func file_jev_graph_v1_event_proto_init() {
 		(*Event_RunResumed)(nil),
 	}
 	file_jev_graph_v1_event_proto_msgTypes[1].OneofWrappers = []any{}
+	file_jev_graph_v1_event_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_event_proto_rawDesc), len(file_jev_graph_v1_event_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   25,
+			NumEnums:      4,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

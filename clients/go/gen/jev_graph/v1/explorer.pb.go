@@ -94,7 +94,10 @@ type ExploreRequest struct {
 	Filter *Filter `protobuf:"bytes,7,opt,name=filter,proto3" json:"filter,omitempty"`
 	// The name of a fitted profile in the server's configuration, never a file. Empty for the server's
 	// default, if it has one.
-	Profile       string `protobuf:"bytes,8,opt,name=profile,proto3" json:"profile,omitempty"`
+	Profile string `protobuf:"bytes,8,opt,name=profile,proto3" json:"profile,omitempty"`
+	// Below this confidence the outcome is UNSURE. From 0, which always gives the best guess, to 1.
+	// With "rules", "probe" or a decider of the server's own, the question is read only if it is set.
+	MinConfidence *float64 `protobuf:"fixed64,9,opt,name=min_confidence,json=minConfidence,proto3,oneof" json:"min_confidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -183,6 +186,13 @@ func (x *ExploreRequest) GetProfile() string {
 		return x.Profile
 	}
 	return ""
+}
+
+func (x *ExploreRequest) GetMinConfidence() float64 {
+	if x != nil && x.MinConfidence != nil {
+		return *x.MinConfidence
+	}
+	return 0
 }
 
 // One event of the run.
@@ -424,7 +434,7 @@ var File_jev_graph_v1_explorer_proto protoreflect.FileDescriptor
 
 const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\n" +
-	"\x1bjev_graph/v1/explorer.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/event.proto\x1a\x18jev_graph/v1/graph.proto\x1a\x18jev_graph/v1/model.proto\"\xa3\x02\n" +
+	"\x1bjev_graph/v1/explorer.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/event.proto\x1a\x18jev_graph/v1/graph.proto\x1a\x18jev_graph/v1/model.proto\"\xe2\x02\n" +
 	"\x0eExploreRequest\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12\x14\n" +
 	"\x05graph\x18\x02 \x01(\tR\x05graph\x12\x19\n" +
@@ -434,8 +444,10 @@ const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"probeScore\x88\x01\x01\x12,\n" +
 	"\x06budget\x18\x06 \x01(\v2\x14.jev_graph.v1.BudgetR\x06budget\x12,\n" +
 	"\x06filter\x18\a \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\x12\x18\n" +
-	"\aprofile\x18\b \x01(\tR\aprofileB\x0e\n" +
-	"\f_probe_score\"<\n" +
+	"\aprofile\x18\b \x01(\tR\aprofile\x12*\n" +
+	"\x0emin_confidence\x18\t \x01(\x01H\x01R\rminConfidence\x88\x01\x01B\x0e\n" +
+	"\f_probe_scoreB\x11\n" +
+	"\x0f_min_confidence\"<\n" +
 	"\x0fExploreResponse\x12)\n" +
 	"\x05event\x18\x01 \x01(\v2\x13.jev_graph.v1.EventR\x05event\"\xb2\x01\n" +
 	"\n" +

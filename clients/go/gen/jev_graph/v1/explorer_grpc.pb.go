@@ -34,8 +34,8 @@ const (
 // "jev-graph".
 type ExplorerServiceClient interface {
 	// Finds the nodes that a question names, walks outward a hop a round, and streams each round and
-	// then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
-	// with the reason NO_SEED and the nearest names.
+	// then the result. Every stop yields what was found. A question that links to nothing in the graph is
+	// NOT_FOUND, with the reason NO_SEED and the nearest names.
 	Explore(ctx context.Context, in *ExploreRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExploreResponse], error)
 	// Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
 	// Time in a pause does not count against the run's budget, but the RPC's deadline still holds.
@@ -118,8 +118,8 @@ func (c *explorerServiceClient) GetSchema(ctx context.Context, in *GetSchemaRequ
 // "jev-graph".
 type ExplorerServiceServer interface {
 	// Finds the nodes that a question names, walks outward a hop a round, and streams each round and
-	// then the result. Every stop yields what was found. A question that names no node is NOT_FOUND,
-	// with the reason NO_SEED and the nearest names.
+	// then the result. Every stop yields what was found. A question that links to nothing in the graph is
+	// NOT_FOUND, with the reason NO_SEED and the nearest names.
 	Explore(*ExploreRequest, grpc.ServerStreamingServer[ExploreResponse]) error
 	// Explore, with pauses for a person. Send `start`, then one `steering` for each run_paused event.
 	// Time in a pause does not count against the run's budget, but the RPC's deadline still holds.

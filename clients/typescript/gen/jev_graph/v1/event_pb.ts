@@ -6,13 +6,15 @@ import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2"
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Edge, Filter, Node, Seed, Step, Value } from "./model_pb.js";
 import { file_jev_graph_v1_model } from "./model_pb.js";
+import type { Query, Table } from "./query_pb.js";
+import { file_jev_graph_v1_query } from "./query_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file jev_graph/v1/event.proto.
  */
 export const file_jev_graph_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChhqZXZfZ3JhcGgvdjEvZXZlbnQucHJvdG8SDGpldl9ncmFwaC52MSKbBAoFRXZlbnQSDgoGcnVuX2lkGAEgASgJEhAKCHNlcXVlbmNlGAIgASgNEhIKCmVsYXBzZWRfbXMYAyABKAESLwoLcnVuX3N0YXJ0ZWQYCiABKAsyGC5qZXZfZ3JhcGgudjEuUnVuU3RhcnRlZEgAEjUKDnNlZWRzX3Jlc29sdmVkGAsgASgLMhsuamV2X2dyYXBoLnYxLlNlZWRzUmVzb2x2ZWRIABI7ChFkZWNpc2lvbl9yZWNlaXZlZBgMIAEoCzIeLmpldl9ncmFwaC52MS5EZWNpc2lvblJlY2VpdmVkSAASOQoQc3ViZ3JhcGhfdXBkYXRlZBgNIAEoCzIdLmpldl9ncmFwaC52MS5TdWJncmFwaFVwZGF0ZWRIABI1Cg5yb3VuZF9maW5pc2hlZBgOIAEoCzIbLmpldl9ncmFwaC52MS5Sb3VuZEZpbmlzaGVkSAASKgoGcmVzdWx0GA8gASgLMhguamV2X2dyYXBoLnYxLlJlc3VsdFBhcnRIABIxCgxydW5fZmluaXNoZWQYECABKAsyGS5qZXZfZ3JhcGgudjEuUnVuRmluaXNoZWRIABItCgpydW5fcGF1c2VkGBEgASgLMhcuamV2X2dyYXBoLnYxLlJ1blBhdXNlZEgAEi8KC3J1bl9yZXN1bWVkGBIgASgLMhguamV2X2dyYXBoLnYxLlJ1blJlc3VtZWRIAEIGCgRraW5kIsQCCgZCdWRnZXQSFgoJbWF4X25vZGVzGAEgASgNSACIAQESGAoLbWF4X3Zpc2l0ZWQYAiABKA1IAYgBARIWCgltYXhfZGVwdGgYAyABKA1IAogBARIXCgptYXhfcm91bmRzGAQgASgNSAOIAQESHAoPdGltZW91dF9zZWNvbmRzGAUgASgBSASIAQESHwoSbWF4X21vZGVsX3JlcXVlc3RzGAYgASgNSAWIAQESHQoQbWF4X2lucHV0X3Rva2VucxgHIAEoDUgGiAEBQgwKCl9tYXhfbm9kZXNCDgoMX21heF92aXNpdGVkQgwKCl9tYXhfZGVwdGhCDQoLX21heF9yb3VuZHNCEgoQX3RpbWVvdXRfc2Vjb25kc0IVChNfbWF4X21vZGVsX3JlcXVlc3RzQhMKEV9tYXhfaW5wdXRfdG9rZW5zIsoBCgpUaHJlc2hvbGRzEhoKEmNvbnRpbnVlX3RocmVzaG9sZBgBIAEoARIYChBleHBhbmRfdGhyZXNob2xkGAIgASgBEhcKD2FsbG93X3RocmVzaG9sZBgDIAEoARIWCg5kZW55X3RocmVzaG9sZBgEIAEoARIYChBhbnN3ZXJfdGhyZXNob2xkGAUgASgBEhUKDWFtYmlndW91c19sb3cYBiABKAESFgoOYW1iaWd1b3VzX2hpZ2gYByABKAESDAoEYmVhbRgIIAEoDSKGAgoKUnVuU3RhcnRlZBIQCghxdWVzdGlvbhgBIAEoCRINCgVncmFwaBgCIAEoCRIPCgdkZWNpZGVyGAMgASgJEiQKBmJ1ZGdldBgEIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAUgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIsCgp0aHJlc2hvbGRzGAYgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEQoJZ3JvdXBfY2FwGAcgASgNEhQKDHN0YWxsX3JvdW5kcxgIIAEoDRIQCghzZWVkX2lkcxgJIAMoCRIRCgltYXhfc2VlZHMYCiABKA0iRAoNU2VlZHNSZXNvbHZlZBIhCgVzZWVkcxgBIAMoCzISLmpldl9ncmFwaC52MS5TZWVkEhAKCHJldmlzaW9uGAIgASgJIk0KCkFsbG93U2NvcmUSDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgDIAEoASI9CgtFeHBhbmRTY29yZRIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRINCgVzY29yZRgDIAEoASJPCgtBbnN3ZXJTY29yZRIOCgZicmFuY2gYASABKA0SEAoIcHJvcGVydHkYAiABKAkSDwoHb25fZWRnZRgDIAEoCBINCgVzY29yZRgEIAEoASL/AgoQRGVjaXNpb25SZWNlaXZlZBINCgVyb3VuZBgBIAEoDRITCgthbnN3ZXJfb25seRgCIAEoCBIkCgZhY3Rpb24YAyABKA4yFC5qZXZfZ3JhcGgudjEuQWN0aW9uEhYKDmNvbnRpbnVlX3Njb3JlGAQgASgBEicKBWFsbG93GAUgAygLMhguamV2X2dyYXBoLnYxLkFsbG93U2NvcmUSKQoGZXhwYW5kGAYgAygLMhkuamV2X2dyYXBoLnYxLkV4cGFuZFNjb3JlEikKBmFuc3dlchgHIAMoCzIZLmpldl9ncmFwaC52MS5BbnN3ZXJTY29yZRINCgVtb2RlbBgIIAEoCRISCgpsYXRlbmN5X21zGAkgASgBEhcKD2RlZ3JhZGVkX3JlYXNvbhgKIAEoCRIsCgp0aHJlc2hvbGRzGAsgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEgoKd2hvbGVfcGF0aBgMIAEoCBIMCgRtb3JlGA0gASgIImEKCVN0ZXBPZmZlchIOCgZicmFuY2gYASABKA0SIAoEc3RlcBgCIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEhIKCmVkZ2VfY291bnQYAyABKAQSDgoGY2hvc2VuGAQgASgIIjwKCU5vZGVPZmZlchIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRIOCgZjaG9zZW4YAyABKAgioAEKCVJ1blBhdXNlZBINCgVyb3VuZBgBIAEoDRINCgVkb3VidBgCIAEoCRIXCg90aW1lb3V0X3NlY29uZHMYAyABKAESJgoFc3RlcHMYBCADKAsyFy5qZXZfZ3JhcGgudjEuU3RlcE9mZmVyEiYKBW5vZGVzGAUgAygLMhcuamV2X2dyYXBoLnYxLk5vZGVPZmZlchIMCgRtb3JlGAYgASgIIk8KCUV4cGFuc2lvbhIOCgZicmFuY2gYASABKA0SIAoEc3RlcBgCIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEhAKCG5vZGVfaWRzGAMgAygJImgKCFN0ZWVyaW5nEg0KBXJvdW5kGAEgASgNEiAKBHZlcmIYAiABKA4yEi5qZXZfZ3JhcGgudjEuVmVyYhIrCgpleHBhbnNpb25zGAMgAygLMhcuamV2X2dyYXBoLnYxLkV4cGFuc2lvbiJJCgpSdW5SZXN1bWVkEigKCHN0ZWVyaW5nGAEgASgLMhYuamV2X2dyYXBoLnYxLlN0ZWVyaW5nEhEKCXRpbWVkX291dBgCIAEoCCJ8CgZCcmFuY2gSCgoCaWQYASABKA0SDgoGcGFyZW50GAIgASgNEiAKBHN0ZXAYAyABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgEIAEoARISCgpub2RlX2NvdW50GAUgASgNEhEKCXRydW5jYXRlZBgGIAEoCCJNCgtWaXNpdGVkTm9kZRIgCgRub2RlGAEgASgLMhIuamV2X2dyYXBoLnYxLk5vZGUSDQoFZGVwdGgYAiABKA0SDQoFc2NvcmUYAyABKAEibQoPU3ViZ3JhcGhVcGRhdGVkEg0KBXJvdW5kGAEgASgNEigKBW5vZGVzGAIgAygLMhkuamV2X2dyYXBoLnYxLlZpc2l0ZWROb2RlEiEKBWVkZ2VzGAMgAygLMhIuamV2X2dyYXBoLnYxLkVkZ2UibAoNUm91bmRGaW5pc2hlZBINCgVyb3VuZBgBIAEoDRImCghicmFuY2hlcxgCIAMoCzIULmpldl9ncmFwaC52MS5CcmFuY2gSEQoJbmV3X25vZGVzGAMgASgNEhEKCW5ld19lZGdlcxgEIAEoDSJNCgRQYXRoEhAKCG5vZGVfaWRzGAEgAygJEhAKCGVkZ2VfaWRzGAIgAygJEiEKBXN0ZXBzGAMgAygLMhIuamV2X2dyYXBoLnYxLlN0ZXAioAEKBkFuc3dlchIPCgdub2RlX2lkGAEgASgJEhAKCHByb3BlcnR5GAIgASgJEgwKBHRleHQYAyABKAkSIgoFdmFsdWUYBCABKAsyEy5qZXZfZ3JhcGgudjEuVmFsdWUSDwoHZWRnZV9pZBgFIAEoCRINCgVzY29yZRgGIAEoARIhCgVwYXRocxgHIAMoCzISLmpldl9ncmFwaC52MS5QYXRoIoABCgpSZXN1bHRQYXJ0EiUKB2Fuc3dlcnMYASADKAsyFC5qZXZfZ3JhcGgudjEuQW5zd2VyEigKBW5vZGVzGAIgAygLMhkuamV2X2dyYXBoLnYxLlZpc2l0ZWROb2RlEiEKBWVkZ2VzGAMgAygLMhIuamV2X2dyYXBoLnYxLkVkZ2UiJAoDQ3V0Eg0KBWxpbWl0GAEgASgJEg4KBmRldGFpbBgCIAEoCSKdAQoFU3RhdHMSDwoHZGVjaWRlchgBIAEoCRIOCgZyb3VuZHMYAiABKA0SFgoObW9kZWxfcmVxdWVzdHMYAyABKA0SFAoMaW5wdXRfdG9rZW5zGAQgASgNEhoKEmRlZ3JhZGVkX2RlY2lzaW9ucxgFIAEoDRISCgplbGFwc2VkX21zGAYgASgBEhUKDXZpc2l0ZWRfbm9kZXMYByABKA0ipgEKC1J1bkZpbmlzaGVkEi0KC3N0b3BfcmVhc29uGAEgASgOMhguamV2X2dyYXBoLnYxLlN0b3BSZWFzb24SEQoJdHJ1bmNhdGVkGAIgASgIEh8KBGN1dHMYAyADKAsyES5qZXZfZ3JhcGgudjEuQ3V0EiIKBXN0YXRzGAQgASgLMhMuamV2X2dyYXBoLnYxLlN0YXRzEhAKCHdhcm5pbmdzGAUgAygJKlsKBkFjdGlvbhIWChJBQ1RJT05fVU5TUEVDSUZJRUQQABITCg9BQ1RJT05fQ09OVElOVUUQARIPCgtBQ1RJT05fU1RPUBACEhMKD0FDVElPTl9MQVNUX0hPUBADKk0KBFZlcmISFAoQVkVSQl9VTlNQRUNJRklFRBAAEhEKDVZFUkJfQ09OVElOVUUQARINCglWRVJCX1NUT1AQAhINCglWRVJCX0VESVQQAyq8AgoKU3RvcFJlYXNvbhIbChdTVE9QX1JFQVNPTl9VTlNQRUNJRklFRBAAEhsKF1NUT1BfUkVBU09OX0lOVEVSUlVQVEVEEAESGAoUU1RPUF9SRUFTT05fREVBRExJTkUQAhIaChZTVE9QX1JFQVNPTl9TVUZGSUNJRU5UEAMSIAocU1RPUF9SRUFTT05fQlVER0VUX0VYSEFVU1RFRBAEEiEKHVNUT1BfUkVBU09OX01BWF9ERVBUSF9SRUFDSEVEEAUSIgoeU1RPUF9SRUFTT05fTUFYX1JPVU5EU19SRUFDSEVEEAYSHgoaU1RPUF9SRUFTT05fRlJPTlRJRVJfRU1QVFkQBxIcChhTVE9QX1JFQVNPTl9FTVBUWV9FWFBBTkQQCBIXChNTVE9QX1JFQVNPTl9TVEFMTEVEEAlCmQEKEGNvbS5qZXZfZ3JhcGgudjFCCkV2ZW50UHJvdG9QAVosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw", [file_jev_graph_v1_model]);
+  fileDesc("ChhqZXZfZ3JhcGgvdjEvZXZlbnQucHJvdG8SDGpldl9ncmFwaC52MSKbBAoFRXZlbnQSDgoGcnVuX2lkGAEgASgJEhAKCHNlcXVlbmNlGAIgASgNEhIKCmVsYXBzZWRfbXMYAyABKAESLwoLcnVuX3N0YXJ0ZWQYCiABKAsyGC5qZXZfZ3JhcGgudjEuUnVuU3RhcnRlZEgAEjUKDnNlZWRzX3Jlc29sdmVkGAsgASgLMhsuamV2X2dyYXBoLnYxLlNlZWRzUmVzb2x2ZWRIABI7ChFkZWNpc2lvbl9yZWNlaXZlZBgMIAEoCzIeLmpldl9ncmFwaC52MS5EZWNpc2lvblJlY2VpdmVkSAASOQoQc3ViZ3JhcGhfdXBkYXRlZBgNIAEoCzIdLmpldl9ncmFwaC52MS5TdWJncmFwaFVwZGF0ZWRIABI1Cg5yb3VuZF9maW5pc2hlZBgOIAEoCzIbLmpldl9ncmFwaC52MS5Sb3VuZEZpbmlzaGVkSAASKgoGcmVzdWx0GA8gASgLMhguamV2X2dyYXBoLnYxLlJlc3VsdFBhcnRIABIxCgxydW5fZmluaXNoZWQYECABKAsyGS5qZXZfZ3JhcGgudjEuUnVuRmluaXNoZWRIABItCgpydW5fcGF1c2VkGBEgASgLMhcuamV2X2dyYXBoLnYxLlJ1blBhdXNlZEgAEi8KC3J1bl9yZXN1bWVkGBIgASgLMhguamV2X2dyYXBoLnYxLlJ1blJlc3VtZWRIAEIGCgRraW5kIugCCgZCdWRnZXQSFgoJbWF4X25vZGVzGAEgASgNSACIAQESGAoLbWF4X3Zpc2l0ZWQYAiABKA1IAYgBARIWCgltYXhfZGVwdGgYAyABKA1IAogBARIXCgptYXhfcm91bmRzGAQgASgNSAOIAQESHAoPdGltZW91dF9zZWNvbmRzGAUgASgBSASIAQESHwoSbWF4X21vZGVsX3JlcXVlc3RzGAYgASgNSAWIAQESHQoQbWF4X2lucHV0X3Rva2VucxgHIAEoDUgGiAEBEhUKCG1heF9yb3dzGAggASgNSAeIAQFCDAoKX21heF9ub2Rlc0IOCgxfbWF4X3Zpc2l0ZWRCDAoKX21heF9kZXB0aEINCgtfbWF4X3JvdW5kc0ISChBfdGltZW91dF9zZWNvbmRzQhUKE19tYXhfbW9kZWxfcmVxdWVzdHNCEwoRX21heF9pbnB1dF90b2tlbnNCCwoJX21heF9yb3dzIsoBCgpUaHJlc2hvbGRzEhoKEmNvbnRpbnVlX3RocmVzaG9sZBgBIAEoARIYChBleHBhbmRfdGhyZXNob2xkGAIgASgBEhcKD2FsbG93X3RocmVzaG9sZBgDIAEoARIWCg5kZW55X3RocmVzaG9sZBgEIAEoARIYChBhbnN3ZXJfdGhyZXNob2xkGAUgASgBEhUKDWFtYmlndW91c19sb3cYBiABKAESFgoOYW1iaWd1b3VzX2hpZ2gYByABKAESDAoEYmVhbRgIIAEoDSK2AgoKUnVuU3RhcnRlZBIQCghxdWVzdGlvbhgBIAEoCRINCgVncmFwaBgCIAEoCRIPCgdkZWNpZGVyGAMgASgJEiQKBmJ1ZGdldBgEIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAUgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIsCgp0aHJlc2hvbGRzGAYgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEQoJZ3JvdXBfY2FwGAcgASgNEhQKDHN0YWxsX3JvdW5kcxgIIAEoDRIQCghzZWVkX2lkcxgJIAMoCRIRCgltYXhfc2VlZHMYCiABKA0SGwoObWluX2NvbmZpZGVuY2UYCyABKAFIAIgBAUIRCg9fbWluX2NvbmZpZGVuY2UiRAoNU2VlZHNSZXNvbHZlZBIhCgVzZWVkcxgBIAMoCzISLmpldl9ncmFwaC52MS5TZWVkEhAKCHJldmlzaW9uGAIgASgJIk0KCkFsbG93U2NvcmUSDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgDIAEoASI9CgtFeHBhbmRTY29yZRIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRINCgVzY29yZRgDIAEoASJPCgtBbnN3ZXJTY29yZRIOCgZicmFuY2gYASABKA0SEAoIcHJvcGVydHkYAiABKAkSDwoHb25fZWRnZRgDIAEoCBINCgVzY29yZRgEIAEoASJKCgdSZWFkaW5nEgwKBHRleHQYASABKAkSIgoFcXVlcnkYAiABKAsyEy5qZXZfZ3JhcGgudjEuUXVlcnkSDQoFc2NvcmUYAyABKAEiqAMKEERlY2lzaW9uUmVjZWl2ZWQSDQoFcm91bmQYASABKA0SEwoLYW5zd2VyX29ubHkYAiABKAgSJAoGYWN0aW9uGAMgASgOMhQuamV2X2dyYXBoLnYxLkFjdGlvbhIWCg5jb250aW51ZV9zY29yZRgEIAEoARInCgVhbGxvdxgFIAMoCzIYLmpldl9ncmFwaC52MS5BbGxvd1Njb3JlEikKBmV4cGFuZBgGIAMoCzIZLmpldl9ncmFwaC52MS5FeHBhbmRTY29yZRIpCgZhbnN3ZXIYByADKAsyGS5qZXZfZ3JhcGgudjEuQW5zd2VyU2NvcmUSDQoFbW9kZWwYCCABKAkSEgoKbGF0ZW5jeV9tcxgJIAEoARIXCg9kZWdyYWRlZF9yZWFzb24YCiABKAkSLAoKdGhyZXNob2xkcxgLIAEoCzIYLmpldl9ncmFwaC52MS5UaHJlc2hvbGRzEhIKCndob2xlX3BhdGgYDCABKAgSDAoEbW9yZRgNIAEoCBInCghyZWFkaW5ncxgOIAMoCzIVLmpldl9ncmFwaC52MS5SZWFkaW5nImEKCVN0ZXBPZmZlchIOCgZicmFuY2gYASABKA0SIAoEc3RlcBgCIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEhIKCmVkZ2VfY291bnQYAyABKAQSDgoGY2hvc2VuGAQgASgIIjwKCU5vZGVPZmZlchIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRIOCgZjaG9zZW4YAyABKAgioAEKCVJ1blBhdXNlZBINCgVyb3VuZBgBIAEoDRINCgVkb3VidBgCIAEoCRIXCg90aW1lb3V0X3NlY29uZHMYAyABKAESJgoFc3RlcHMYBCADKAsyFy5qZXZfZ3JhcGgudjEuU3RlcE9mZmVyEiYKBW5vZGVzGAUgAygLMhcuamV2X2dyYXBoLnYxLk5vZGVPZmZlchIMCgRtb3JlGAYgASgIIk8KCUV4cGFuc2lvbhIOCgZicmFuY2gYASABKA0SIAoEc3RlcBgCIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEhAKCG5vZGVfaWRzGAMgAygJInkKCFN0ZWVyaW5nEg0KBXJvdW5kGAEgASgNEiAKBHZlcmIYAiABKA4yEi5qZXZfZ3JhcGgudjEuVmVyYhIrCgpleHBhbnNpb25zGAMgAygLMhcuamV2X2dyYXBoLnYxLkV4cGFuc2lvbhIPCgdyZWFkaW5nGAQgASgNIkkKClJ1blJlc3VtZWQSKAoIc3RlZXJpbmcYASABKAsyFi5qZXZfZ3JhcGgudjEuU3RlZXJpbmcSEQoJdGltZWRfb3V0GAIgASgIInwKBkJyYW5jaBIKCgJpZBgBIAEoDRIOCgZwYXJlbnQYAiABKA0SIAoEc3RlcBgDIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEg0KBXNjb3JlGAQgASgBEhIKCm5vZGVfY291bnQYBSABKA0SEQoJdHJ1bmNhdGVkGAYgASgIIk0KC1Zpc2l0ZWROb2RlEiAKBG5vZGUYASABKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRINCgVkZXB0aBgCIAEoDRINCgVzY29yZRgDIAEoASJtCg9TdWJncmFwaFVwZGF0ZWQSDQoFcm91bmQYASABKA0SKAoFbm9kZXMYAiADKAsyGS5qZXZfZ3JhcGgudjEuVmlzaXRlZE5vZGUSIQoFZWRnZXMYAyADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZSJsCg1Sb3VuZEZpbmlzaGVkEg0KBXJvdW5kGAEgASgNEiYKCGJyYW5jaGVzGAIgAygLMhQuamV2X2dyYXBoLnYxLkJyYW5jaBIRCgluZXdfbm9kZXMYAyABKA0SEQoJbmV3X2VkZ2VzGAQgASgNIk0KBFBhdGgSEAoIbm9kZV9pZHMYASADKAkSEAoIZWRnZV9pZHMYAiADKAkSIQoFc3RlcHMYAyADKAsyEi5qZXZfZ3JhcGgudjEuU3RlcCKgAQoGQW5zd2VyEg8KB25vZGVfaWQYASABKAkSEAoIcHJvcGVydHkYAiABKAkSDAoEdGV4dBgDIAEoCRIiCgV2YWx1ZRgEIAEoCzITLmpldl9ncmFwaC52MS5WYWx1ZRIPCgdlZGdlX2lkGAUgASgJEg0KBXNjb3JlGAYgASgBEiEKBXBhdGhzGAcgAygLMhIuamV2X2dyYXBoLnYxLlBhdGgizAEKClJlc3VsdFBhcnQSJQoHYW5zd2VycxgBIAMoCzIULmpldl9ncmFwaC52MS5BbnN3ZXISKAoFbm9kZXMYAiADKAsyGS5qZXZfZ3JhcGgudjEuVmlzaXRlZE5vZGUSIQoFZWRnZXMYAyADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZRImCgdyZWFkaW5nGAQgASgLMhUuamV2X2dyYXBoLnYxLlJlYWRpbmcSIgoFdGFibGUYBSABKAsyEy5qZXZfZ3JhcGgudjEuVGFibGUiJAoDQ3V0Eg0KBWxpbWl0GAEgASgJEg4KBmRldGFpbBgCIAEoCSKdAQoFU3RhdHMSDwoHZGVjaWRlchgBIAEoCRIOCgZyb3VuZHMYAiABKA0SFgoObW9kZWxfcmVxdWVzdHMYAyABKA0SFAoMaW5wdXRfdG9rZW5zGAQgASgNEhoKEmRlZ3JhZGVkX2RlY2lzaW9ucxgFIAEoDRISCgplbGFwc2VkX21zGAYgASgBEhUKDXZpc2l0ZWRfbm9kZXMYByABKA0i4gEKC1J1bkZpbmlzaGVkEi0KC3N0b3BfcmVhc29uGAEgASgOMhguamV2X2dyYXBoLnYxLlN0b3BSZWFzb24SEQoJdHJ1bmNhdGVkGAIgASgIEh8KBGN1dHMYAyADKAsyES5qZXZfZ3JhcGgudjEuQ3V0EiIKBXN0YXRzGAQgASgLMhMuamV2X2dyYXBoLnYxLlN0YXRzEhAKCHdhcm5pbmdzGAUgAygJEiYKB291dGNvbWUYBiABKA4yFS5qZXZfZ3JhcGgudjEuT3V0Y29tZRISCgpjb25maWRlbmNlGAcgASgBKlsKBkFjdGlvbhIWChJBQ1RJT05fVU5TUEVDSUZJRUQQABITCg9BQ1RJT05fQ09OVElOVUUQARIPCgtBQ1RJT05fU1RPUBACEhMKD0FDVElPTl9MQVNUX0hPUBADKlwKBFZlcmISFAoQVkVSQl9VTlNQRUNJRklFRBAAEhEKDVZFUkJfQ09OVElOVUUQARINCglWRVJCX1NUT1AQAhINCglWRVJCX0VESVQQAxINCglWRVJCX1JFQUQQBCpeCgdPdXRjb21lEhcKE09VVENPTUVfVU5TUEVDSUZJRUQQABIUChBPVVRDT01FX0FOU1dFUkVEEAESEAoMT1VUQ09NRV9OT05FEAISEgoOT1VUQ09NRV9VTlNVUkUQAyq8AgoKU3RvcFJlYXNvbhIbChdTVE9QX1JFQVNPTl9VTlNQRUNJRklFRBAAEhsKF1NUT1BfUkVBU09OX0lOVEVSUlVQVEVEEAESGAoUU1RPUF9SRUFTT05fREVBRExJTkUQAhIaChZTVE9QX1JFQVNPTl9TVUZGSUNJRU5UEAMSIAocU1RPUF9SRUFTT05fQlVER0VUX0VYSEFVU1RFRBAEEiEKHVNUT1BfUkVBU09OX01BWF9ERVBUSF9SRUFDSEVEEAUSIgoeU1RPUF9SRUFTT05fTUFYX1JPVU5EU19SRUFDSEVEEAYSHgoaU1RPUF9SRUFTT05fRlJPTlRJRVJfRU1QVFkQBxIcChhTVE9QX1JFQVNPTl9FTVBUWV9FWFBBTkQQCBIXChNTVE9QX1JFQVNPTl9TVEFMTEVEEAlCmQEKEGNvbS5qZXZfZ3JhcGgudjFCCkV2ZW50UHJvdG9QAVosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw", [file_jev_graph_v1_model, file_jev_graph_v1_query]);
 
 /**
  * Something that happened in a run.
@@ -168,6 +170,13 @@ export type Budget = Message<"jev_graph.v1.Budget"> & {
    * @generated from field: optional uint32 max_input_tokens = 7;
    */
   maxInputTokens?: number | undefined;
+
+  /**
+   * Rows in the result's table. Default 1,000, at most 100,000.
+   *
+   * @generated from field: optional uint32 max_rows = 8;
+   */
+  maxRows?: number | undefined;
 };
 
 /**
@@ -312,6 +321,13 @@ export type RunStarted = Message<"jev_graph.v1.RunStarted"> & {
    * @generated from field: uint32 max_seeds = 10;
    */
   maxSeeds: number;
+
+  /**
+   * Set if the question is to be read, and its result given a confidence.
+   *
+   * @generated from field: optional double min_confidence = 11;
+   */
+  minConfidence?: number | undefined;
 };
 
 /**
@@ -444,6 +460,41 @@ export const AnswerScoreSchema: GenMessage<AnswerScore> = /*@__PURE__*/
   messageDesc(file_jev_graph_v1_event, 7);
 
 /**
+ * What a question may mean.
+ *
+ * @generated from message jev_graph.v1.Reading
+ */
+export type Reading = Message<"jev_graph.v1.Reading"> & {
+  /**
+   * The query in plain English.
+   *
+   * @generated from field: string text = 1;
+   */
+  text: string;
+
+  /**
+   * Under the run's filter, GraphService.Evaluate gives its table.
+   *
+   * @generated from field: jev_graph.v1.Query query = 2;
+   */
+  query?: Query | undefined;
+
+  /**
+   * How likely it is to be what was asked, from 0 to 1.
+   *
+   * @generated from field: double score = 3;
+   */
+  score: number;
+};
+
+/**
+ * Describes the message jev_graph.v1.Reading.
+ * Use `create(ReadingSchema)` to create a new message.
+ */
+export const ReadingSchema: GenMessage<Reading> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 8);
+
+/**
  * A decision and its raw scores. Parts of one decision repeat every field but the lists.
  *
  * @generated from message jev_graph.v1.DecisionReceived
@@ -529,6 +580,13 @@ export type DecisionReceived = Message<"jev_graph.v1.DecisionReceived"> & {
    * @generated from field: bool more = 13;
    */
   more: boolean;
+
+  /**
+   * The run's readings, in the same order in every round. One that scores above every answer wins.
+   *
+   * @generated from field: repeated jev_graph.v1.Reading readings = 14;
+   */
+  readings: Reading[];
 };
 
 /**
@@ -536,7 +594,7 @@ export type DecisionReceived = Message<"jev_graph.v1.DecisionReceived"> & {
  * Use `create(DecisionReceivedSchema)` to create a new message.
  */
 export const DecisionReceivedSchema: GenMessage<DecisionReceived> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 8);
+  messageDesc(file_jev_graph_v1_event, 9);
 
 /**
  * A step that leads on from a frontier branch.
@@ -572,7 +630,7 @@ export type StepOffer = Message<"jev_graph.v1.StepOffer"> & {
  * Use `create(StepOfferSchema)` to create a new message.
  */
 export const StepOfferSchema: GenMessage<StepOffer> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 9);
+  messageDesc(file_jev_graph_v1_event, 10);
 
 /**
  * A node of a frontier branch.
@@ -603,7 +661,7 @@ export type NodeOffer = Message<"jev_graph.v1.NodeOffer"> & {
  * Use `create(NodeOfferSchema)` to create a new message.
  */
 export const NodeOfferSchema: GenMessage<NodeOffer> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 10);
+  messageDesc(file_jev_graph_v1_event, 11);
 
 /**
  * The run waits for a Steering. Parts of one pause repeat every field but the lists.
@@ -653,7 +711,7 @@ export type RunPaused = Message<"jev_graph.v1.RunPaused"> & {
  * Use `create(RunPausedSchema)` to create a new message.
  */
 export const RunPausedSchema: GenMessage<RunPaused> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 11);
+  messageDesc(file_jev_graph_v1_event, 12);
 
 /**
  * Follow one offered step from some of its branch's nodes.
@@ -684,7 +742,7 @@ export type Expansion = Message<"jev_graph.v1.Expansion"> & {
  * Use `create(ExpansionSchema)` to create a new message.
  */
 export const ExpansionSchema: GenMessage<Expansion> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 12);
+  messageDesc(file_jev_graph_v1_event, 13);
 
 /**
  * The reply to a pause, of at most 1 MiB.
@@ -710,6 +768,13 @@ export type Steering = Message<"jev_graph.v1.Steering"> & {
    * @generated from field: repeated jev_graph.v1.Expansion expansions = 3;
    */
   expansions: Expansion[];
+
+  /**
+   * For VERB_READ only: the reading's place among the decision's, from 0.
+   *
+   * @generated from field: uint32 reading = 4;
+   */
+  reading: number;
 };
 
 /**
@@ -717,7 +782,7 @@ export type Steering = Message<"jev_graph.v1.Steering"> & {
  * Use `create(SteeringSchema)` to create a new message.
  */
 export const SteeringSchema: GenMessage<Steering> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 13);
+  messageDesc(file_jev_graph_v1_event, 14);
 
 /**
  * The end of a pause.
@@ -743,7 +808,7 @@ export type RunResumed = Message<"jev_graph.v1.RunResumed"> & {
  * Use `create(RunResumedSchema)` to create a new message.
  */
 export const RunResumedSchema: GenMessage<RunResumed> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 14);
+  messageDesc(file_jev_graph_v1_event, 15);
 
 /**
  * A seed and a sequence of steps, given as its parent and one step more.
@@ -793,7 +858,7 @@ export type Branch = Message<"jev_graph.v1.Branch"> & {
  * Use `create(BranchSchema)` to create a new message.
  */
 export const BranchSchema: GenMessage<Branch> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 15);
+  messageDesc(file_jev_graph_v1_event, 16);
 
 /**
  * A node and where the walk met it.
@@ -826,7 +891,7 @@ export type VisitedNode = Message<"jev_graph.v1.VisitedNode"> & {
  * Use `create(VisitedNodeSchema)` to create a new message.
  */
 export const VisitedNodeSchema: GenMessage<VisitedNode> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 16);
+  messageDesc(file_jev_graph_v1_event, 17);
 
 /**
  * What was newly visited. Round 0 holds the seeds. To keep the stream small, nodes and edges come
@@ -856,7 +921,7 @@ export type SubgraphUpdated = Message<"jev_graph.v1.SubgraphUpdated"> & {
  * Use `create(SubgraphUpdatedSchema)` to create a new message.
  */
 export const SubgraphUpdatedSchema: GenMessage<SubgraphUpdated> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 17);
+  messageDesc(file_jev_graph_v1_event, 18);
 
 /**
  * The end of a round.
@@ -892,10 +957,11 @@ export type RoundFinished = Message<"jev_graph.v1.RoundFinished"> & {
  * Use `create(RoundFinishedSchema)` to create a new message.
  */
 export const RoundFinishedSchema: GenMessage<RoundFinished> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 18);
+  messageDesc(file_jev_graph_v1_event, 19);
 
 /**
  * The proof of an answer: a walk from a seed, with one edge and one step between each two nodes.
+ * It is the answer's node alone if no seed is part of its proof.
  *
  * @generated from message jev_graph.v1.Path
  */
@@ -921,7 +987,7 @@ export type Path = Message<"jev_graph.v1.Path"> & {
  * Use `create(PathSchema)` to create a new message.
  */
 export const PathSchema: GenMessage<Path> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 19);
+  messageDesc(file_jev_graph_v1_event, 20);
 
 /**
  * A node, or a property of a node or an edge, that answers the question.
@@ -984,7 +1050,7 @@ export type Answer = Message<"jev_graph.v1.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 20);
+  messageDesc(file_jev_graph_v1_event, 21);
 
 /**
  * The result, or part of it. Join the parts' lists in order.
@@ -993,7 +1059,8 @@ export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
  */
 export type ResultPart = Message<"jev_graph.v1.ResultPart"> & {
   /**
-   * What the decider believes, best first, or else its one best guess.
+   * What the decider believes, best first, or else its one best guess. If a reading won, the nodes
+   * or properties of its first rows, and none for a computed value. None if the outcome is UNSURE.
    *
    * @generated from field: repeated jev_graph.v1.Answer answers = 1;
    */
@@ -1010,6 +1077,20 @@ export type ResultPart = Message<"jev_graph.v1.ResultPart"> & {
    * @generated from field: repeated jev_graph.v1.Edge edges = 3;
    */
   edges: Edge[];
+
+  /**
+   * How the question was read. Unset if it was not. It comes with each part of the table.
+   *
+   * @generated from field: jev_graph.v1.Reading reading = 4;
+   */
+  reading?: Reading | undefined;
+
+  /**
+   * The reading's table, with no proofs. The first parts each hold its columns and some of its rows.
+   *
+   * @generated from field: jev_graph.v1.Table table = 5;
+   */
+  table?: Table | undefined;
 };
 
 /**
@@ -1017,7 +1098,7 @@ export type ResultPart = Message<"jev_graph.v1.ResultPart"> & {
  * Use `create(ResultPartSchema)` to create a new message.
  */
 export const ResultPartSchema: GenMessage<ResultPart> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 21);
+  messageDesc(file_jev_graph_v1_event, 22);
 
 /**
  * Something that a limit left out.
@@ -1045,7 +1126,7 @@ export type Cut = Message<"jev_graph.v1.Cut"> & {
  * Use `create(CutSchema)` to create a new message.
  */
 export const CutSchema: GenMessage<Cut> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 22);
+  messageDesc(file_jev_graph_v1_event, 23);
 
 /**
  * What a run spent.
@@ -1096,7 +1177,7 @@ export type Stats = Message<"jev_graph.v1.Stats"> & {
  * Use `create(StatsSchema)` to create a new message.
  */
 export const StatsSchema: GenMessage<Stats> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 23);
+  messageDesc(file_jev_graph_v1_event, 24);
 
 /**
  * The last event of a run that did not fail.
@@ -1132,6 +1213,18 @@ export type RunFinished = Message<"jev_graph.v1.RunFinished"> & {
    * @generated from field: repeated string warnings = 5;
    */
   warnings: string[];
+
+  /**
+   * @generated from field: jev_graph.v1.Outcome outcome = 6;
+   */
+  outcome: Outcome;
+
+  /**
+   * How likely the whole table is to be right, from 0 to 1. With no reading, the first answer's score.
+   *
+   * @generated from field: double confidence = 7;
+   */
+  confidence: number;
 };
 
 /**
@@ -1139,7 +1232,7 @@ export type RunFinished = Message<"jev_graph.v1.RunFinished"> & {
  * Use `create(RunFinishedSchema)` to create a new message.
  */
 export const RunFinishedSchema: GenMessage<RunFinished> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 24);
+  messageDesc(file_jev_graph_v1_event, 25);
 
 /**
  * What a decision says to do.
@@ -1211,6 +1304,13 @@ export enum Verb {
    * @generated from enum value: VERB_EDIT = 3;
    */
   EDIT = 3,
+
+  /**
+   * End the walk as SUFFICIENT, and answer with one of the decision's readings.
+   *
+   * @generated from enum value: VERB_READ = 4;
+   */
+  READ = 4,
 }
 
 /**
@@ -1218,6 +1318,47 @@ export enum Verb {
  */
 export const VerbSchema: GenEnum<Verb> = /*@__PURE__*/
   enumDesc(file_jev_graph_v1_event, 1);
+
+/**
+ * What came of a question.
+ *
+ * @generated from enum jev_graph.v1.Outcome
+ */
+export enum Outcome {
+  /**
+   * The run did not finish, or its server does not say.
+   *
+   * @generated from enum value: OUTCOME_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * There is an answer. A count of 0 and a "no" are answers.
+   *
+   * @generated from enum value: OUTCOME_ANSWERED = 1;
+   */
+  ANSWERED = 1,
+
+  /**
+   * The question was understood, and the graph holds nothing for it.
+   *
+   * @generated from enum value: OUTCOME_NONE = 2;
+   */
+  NONE = 2,
+
+  /**
+   * The confidence is below `min_confidence`, so there is no answer and no row.
+   *
+   * @generated from enum value: OUTCOME_UNSURE = 3;
+   */
+  UNSURE = 3,
+}
+
+/**
+ * Describes the enum jev_graph.v1.Outcome.
+ */
+export const OutcomeSchema: GenEnum<Outcome> = /*@__PURE__*/
+  enumDesc(file_jev_graph_v1_event, 2);
 
 /**
  * Why the walk ended. Where several apply, the first listed is given.
@@ -1294,5 +1435,5 @@ export enum StopReason {
  * Describes the enum jev_graph.v1.StopReason.
  */
 export const StopReasonSchema: GenEnum<StopReason> = /*@__PURE__*/
-  enumDesc(file_jev_graph_v1_event, 2);
+  enumDesc(file_jev_graph_v1_event, 3);
 
