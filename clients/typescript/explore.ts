@@ -2,8 +2,9 @@
 import { readFile } from "node:fs/promises";
 import { Code, ConnectError, createClient } from "@connectrpc/connect";
 import { createGrpcTransport, Http2SessionManager } from "@connectrpc/connect-node";
-import { type Answer, StopReasonSchema } from "./gen/jev_graph/v1/event_pb.js";
+import { OutcomeSchema, type ResultPart, StopReasonSchema } from "./gen/jev_graph/v1/event_pb.js";
 import { ExplorerService } from "./gen/jev_graph/v1/explorer_pb.js";
+import type { Cell } from "./gen/jev_graph/v1/query_pb.js";
 
 // Longer than the server's default time budget, so that a slow walk still sends what it found.
 const DEADLINE_MS = 60_000;
@@ -16,6 +17,18 @@ async function readAuthority(file: string): Promise<Buffer> {
   }
 }
 
+function cellText({ kind }: Cell): string {
+  if (kind.case === "node") return kind.value.name;
+  const value = kind.value?.kind.value ?? "";
+  return typeof value === "object" ? "(nested)" : String(value);
+}
+
+function print({ reading, table, answers }: ResultPart): void {
+  if (reading) console.log(`Read as: ${reading.text}`);
+  for (const row of table?.rows ?? []) console.log(`Row: ${row.cells.map(cellText).join(" | ")}`);
+  for (const answer of answers) console.log(`Answer: ${answer.text} (${answer.score.toFixed(2)})`);
+}
+
 async function explore(address: string, question: string): Promise<void> {
   const { JEV_GRAPH_CA: ca, JEV_GRAPH_TOKEN: token } = process.env;
   const baseUrl = `${ca ? "https" : "http"}://${address}`;
@@ -23,7 +36,6 @@ async function explore(address: string, question: string): Promise<void> {
   const client = createClient(ExplorerService, createGrpcTransport({ baseUrl, sessionManager }));
   const options = { timeoutMs: DEADLINE_MS, headers: token ? { authorization: `Bearer ${token}` } : undefined };
 
-  const answers: Answer[] = [];
   try {
     for await (const { event } of client.explore({ question }, options)) {
       switch (event?.kind.case) {
@@ -33,11 +45,12 @@ async function explore(address: string, question: string): Promise<void> {
           break;
         }
         case "result": // A large result comes in several parts.
-          answers.push(...event.kind.value.answers);
+          print(event.kind.value);
           break;
         case "runFinished": {
-          const { stopReason } = event.kind.value;
+          const { stopReason, outcome, confidence } = event.kind.value;
           console.log(`Stopped: ${StopReasonSchema.value[stopReason]?.name ?? stopReason}`);
+          console.log(`${OutcomeSchema.value[outcome]?.name ?? outcome} (${confidence.toFixed(2)})`);
           break;
         }
       }
@@ -45,8 +58,6 @@ async function explore(address: string, question: string): Promise<void> {
   } finally {
     sessionManager.abort();
   }
-  if (answers.length === 0) console.log("No answer.");
-  for (const answer of answers) console.log(`Answer: ${answer.text} (${answer.score.toFixed(2)})`);
 }
 
 if (process.argv.length !== 4) {

@@ -74,7 +74,8 @@ def secured(graph, certificates):
 def assert_answered(done):
     assert done.returncode == 0, done.stderr
     rounds = r"Round 1: nodes \+[1-9]\d*, edges \+[1-9]\d*\n(Round .*\n)*"
-    assert re.fullmatch(rounds + r"Stopped: STOP_REASON_SUFFICIENT\nAnswer: Chiara Voss \(\d\.\d\d\)\n", done.stdout)
+    result = r"Read as: .*\nRow: Chiara Voss\nAnswer: Chiara Voss \(\d\.\d\d\)\n"
+    assert re.fullmatch(rounds + result + r"Stopped: STOP_REASON_SUFFICIENT\nOUTCOME_ANSWERED \(.*\)\n", done.stdout)
 
 
 def assert_failed(done, pattern):
@@ -85,6 +86,10 @@ def assert_failed(done, pattern):
 
 def test_rounds_come_and_then_the_answer(example, explorer):
     assert_answered(example(explorer, QUESTION))
+
+
+def test_a_computed_value_comes_as_a_row(example, explorer):
+    assert "\nRow: 2\n" in example(explorer, "How many products does Boreal Instruments make?").stdout
 
 
 def test_a_refused_question_gives_the_status_and_the_servers_message(example, explorer):

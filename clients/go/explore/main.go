@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -57,11 +58,10 @@ func explore(address, question string) (err error) {
 		return err
 	}
 
-	var answers []*pb.Answer
 	for {
 		response, err := stream.Recv()
 		if err == io.EOF {
-			break
+			return nil
 		} else if err != nil {
 			return err
 		}
@@ -70,16 +70,42 @@ func explore(address, question string) (err error) {
 			round := event.RoundFinished
 			fmt.Printf("Round %d: nodes +%d, edges +%d\n", round.Round, round.NewNodes, round.NewEdges)
 		case *pb.Event_Result: // A large result comes in several parts.
-			answers = append(answers, event.Result.Answers...)
+			printResult(event.Result)
 		case *pb.Event_RunFinished:
 			fmt.Println("Stopped:", event.RunFinished.StopReason)
+			fmt.Printf("%s (%.2f)\n", event.RunFinished.Outcome, event.RunFinished.Confidence)
 		}
 	}
-	if len(answers) == 0 {
-		fmt.Println("No answer.")
+}
+
+func printResult(part *pb.ResultPart) {
+	if part.Reading != nil {
+		fmt.Println("Read as:", part.Reading.Text)
 	}
-	for _, answer := range answers {
+	for _, row := range part.GetTable().GetRows() {
+		var cells []string
+		for _, cell := range row.Cells {
+			cells = append(cells, cellText(cell))
+		}
+		fmt.Println("Row:", strings.Join(cells, " | "))
+	}
+	for _, answer := range part.Answers {
 		fmt.Printf("Answer: %s (%.2f)\n", answer.Text, answer.Score)
 	}
-	return nil
+}
+
+func cellText(cell *pb.Cell) string {
+	switch value := cell.GetValue().GetKind().(type) {
+	case *pb.Value_StringValue:
+		return value.StringValue
+	case *pb.Value_IntValue:
+		return fmt.Sprint(value.IntValue)
+	case *pb.Value_DoubleValue:
+		return fmt.Sprint(value.DoubleValue)
+	case *pb.Value_BoolValue:
+		return fmt.Sprint(value.BoolValue)
+	case *pb.Value_ListValue, *pb.Value_MapValue:
+		return "(nested)"
+	}
+	return cell.GetNode().GetName()
 }

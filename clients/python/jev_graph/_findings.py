@@ -113,6 +113,12 @@ class Findings:
         }
 
 
+def answers_say_all(result: Findings) -> bool:
+    """Whether the table, if there is one, adds nothing to the answers."""
+    table = result.table
+    return not (table and table.rows) or (len(table.columns) == 1 and len(result.answers) >= len(table.rows))
+
+
 def _reading_dict(reading: Reading) -> dict[str, Any]:
     from google.protobuf.json_format import MessageToDict
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from jev_graph._errors import InvalidArgumentError
+from jev_graph._findings import Reading
 from jev_graph._model import Step
 from jev_graph._shared import wire
 from jev_graph.v1 import event_pb2 as pb
@@ -30,16 +31,20 @@ class Offer:
 
 @dataclass(frozen=True)
 class Pause:
-    """A decision that waits `seconds` for a reply. `action` is what it would do. Offers come best first."""
+    """A decision that waits `seconds` for a reply. `action` is what it would do. Offers come best first.
+
+    To end the walk and answer with one of the `readings`, reply with it.
+    """
 
     round: int
     action: str
     doubt: str
     seconds: float
     offers: Sequence[Offer]
+    readings: Sequence[Reading] = ()
 
 
-Reply: TypeAlias = Literal["continue", "stop"] | Iterable[Offer]
+Reply: TypeAlias = Literal["continue", "stop"] | Iterable[Offer] | Reading
 
 
 class PauseReader:
@@ -50,6 +55,8 @@ class PauseReader:
         self._names: dict[str, str] = {}
         self._scores: dict[tuple[int, Step], float] = {}
         self._action = ""
+        self._readings: list[Reading] = []
+        self._more = False
         self._paused = pb.RunPaused()
 
     def read(self, event: pb.Event) -> Pause | None:
@@ -58,13 +65,17 @@ class PauseReader:
             self._routes[branch.id] = f"{self._routes[branch.parent]} {wire.read_step(branch.step)}"
         self._names |= {visited.node.id: visited.node.name for visited in event.subgraph_updated.nodes}
         if event.HasField("decision_received"):
-            self._action = wire.enum_word(pb.Action, event.decision_received.action)
-            self._scores |= {(s.branch, wire.read_step(s.step)): s.score for s in event.decision_received.allow}
+            decision = event.decision_received
+            self._action = wire.enum_word(pb.Action, decision.action)
+            self._scores |= {(s.branch, wire.read_step(s.step)): s.score for s in decision.allow}
+            readings = [Reading(each.text, each.query, each.score) for each in decision.readings]
+            self._readings, self._more = (self._readings if self._more else []) + readings, decision.more
         self._paused.MergeFrom(event.run_paused)
         if not event.HasField("run_paused") or event.run_paused.more:
             return None
         paused, self._paused = self._paused, pb.RunPaused()
-        return Pause(paused.round, self._action, paused.doubt, paused.timeout_seconds, self._offers(paused))
+        offers = self._offers(paused)
+        return Pause(paused.round, self._action, paused.doubt, paused.timeout_seconds, offers, self._readings)
 
     def _offers(self, paused: pb.RunPaused) -> list[Offer]:
         nodes: dict[int, dict[str, str]] = {}
@@ -88,12 +99,16 @@ def steering_request(pause: Pause, reply: Reply) -> SteerRequest:
     verbs = {"continue": pb.VERB_CONTINUE, "stop": pb.VERB_STOP}
     if isinstance(reply, str) and reply in verbs:
         return SteerRequest(steering=pb.Steering(round=pause.round, verb=verbs[reply]))
+    if isinstance(reply, Reading) and reply in pause.readings:
+        steering = pb.Steering(round=pause.round, verb=pb.VERB_READ, reading=pause.readings.index(reply))
+        return SteerRequest(steering=steering)
     offers = list(reply) if isinstance(reply, Iterable) and not isinstance(reply, str) else [None]
     proposed = {offer.branch: offer.node_ids for offer in pause.offers}
     expansions = []
     for offer in offers:
         if not isinstance(offer, Offer) or isinstance(offer.node_ids, str):
-            raise InvalidArgumentError("BAD_STEERING", 'steer must return "continue", "stop" or a list of offers')
+            message = 'steer must return "continue", "stop" or a list of offers, or else one of the pause\'s readings'
+            raise InvalidArgumentError("BAD_STEERING", message)
         if offer.node_ids:
             node_ids = () if offer.node_ids == proposed.get(offer.branch) else offer.node_ids
             expansions.append(pb.Expansion(branch=offer.branch, step=wire.step_message(offer.step), node_ids=node_ids))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self, TypeAlias
 
-from jev_graph._model import Edge, Node, Value
+from jev_graph._model import Edge, Node, Value, value_text
 from jev_graph._shared import wire
 from jev_graph.v1 import graph_pb2, query_pb2
 
@@ -53,6 +53,16 @@ class Table:
         """`columns`, `complete` and `rows`, ready for JSON."""
         rows = [[asdict(cell) if isinstance(cell, NodeCell) else cell for cell in row] for row in self.rows]
         return {"columns": list(self.columns), "complete": self.complete, "rows": rows}
+
+
+def cell_text(cell: Cell) -> str:
+    """As a person would write it."""
+    if isinstance(cell, NodeCell):
+        return cell.name or cell.node_id
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    # The last two digits of a double are the noise of its arithmetic.
+    return "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else value_text(cell)
 
 
 def _read_cell(cell: query_pb2.Cell) -> Cell:

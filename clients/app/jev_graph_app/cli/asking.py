@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -16,11 +17,12 @@ from jev_graph import (
     Result,
     TraceSubscriber,
 )
-from jev_graph._shared.client import result_lines
 from jev_graph_app.cli.exporting import Exporter
 from jev_graph_app.cli.output import note, print_json
+from jev_graph_app.cli.result_output import result_lines
 
 INTERRUPTED = 130
+_SHOWN_WARNINGS = 5
 
 
 def _question(number: int, line: str) -> str:
@@ -62,19 +64,21 @@ class Asker:
 
     def ask_all(self, lines: Sequence[tuple[int, str]]) -> int:
         failures = 0
-        warnings: dict[str, None] = {}
+        warnings: Counter[str] = Counter()
         for number, line in lines:
             try:
                 result = self.client.explore(_question(number, line), **self.request)
-                warnings |= dict.fromkeys(result.warnings)
+                warnings.update(result.warnings)
             except JevGraphError as error:
                 failures += 1
                 print_json({"error": {"reason": error.reason, "message": error.message}})
             else:
                 print_json(result.to_dict())
                 self.exporter.write(result, quiet=True)
-        for warning in warnings:
+        for warning, _ in warnings.most_common(_SHOWN_WARNINGS):
             note(f"Warning: {warning}")
+        if len(warnings) > _SHOWN_WARNINGS:
+            note(f"The results list {len(warnings) - _SHOWN_WARNINGS} more warnings.")
         if failures:
             note(f"{failures} of {len(lines)} questions failed.")
         # Some questions failing is an outcome of the batch. All of them failing is an error.

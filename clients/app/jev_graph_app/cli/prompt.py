@@ -9,7 +9,7 @@ from typing import Any
 
 from jev_graph import Offer, Pause
 from jev_graph._shared.client import Reply
-from jev_graph._shared.terminal import counted, shown
+from jev_graph._shared.terminal import counted, escaped, shown
 from jev_graph_app.cli.options import When
 from jev_graph_app.cli.output import note
 
@@ -20,6 +20,7 @@ s            stop here
 1 3          follow exactly these steps
 1:2,4        follow step 1 from its nodes 2 and 4 only
 n 1          list the nodes of step 1
+r 2          answer with reading 2
 a            list all steps"""
 _CHOICE = re.compile(r"(\d{1,9})(?::(\d{1,9}(?:,\d{1,9})*))?", re.ASCII)
 
@@ -40,6 +41,8 @@ def _agree(pause: Pause) -> Reply:
 def ask(pause: Pause) -> Reply:
     give_up = time.monotonic() + pause.seconds
     note(f"Paused in round {pause.round}" + (f": {pause.doubt}." if pause.doubt else "."))
+    for number, reading in enumerate(pause.readings, 1):
+        note(f"{f'r {number}':>5}. {reading.score:.2f}  {escaped(reading.text)}")
     _list_offers(pause, max(_SHOWN, sum(offer.chosen for offer in pause.offers)))
     plan = "follow *" if any(offer.chosen for offer in pause.offers) else "finish"
     while True:
@@ -66,6 +69,11 @@ def _obey(pause: Pause, words: list[str]) -> Reply | None:
             print(_HELP, file=sys.stderr)
         case ["a"]:
             _list_offers(pause, len(pause.offers))
+        case ["r", place]:
+            readings = {str(number): reading for number, reading in enumerate(pause.readings, 1)}
+            if place not in readings:
+                raise ValueError(f"{shown(place)} is not one of the {counted(len(readings), 'reading')}.")
+            return readings[place]
         case ["n", step]:
             offer = _choice(pause, step)
             for number, (node_id, name) in enumerate(offer.nodes.items(), 1):

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from rich.cells import cell_len
 
 from jev_graph import NodeCell, Proof, Step, Table
-from jev_graph._shared.client import Cell, value_text
+from jev_graph._shared.client import Cell, cell_text, value_text
 from jev_graph._shared.terminal import counted, escaped, shown
 from jev_graph_app.cli.output import note, print_json
 
@@ -69,21 +69,19 @@ def print_as_csv(table: Table) -> None:
         note(_size(table))
 
 
-def _readable(cell: Cell) -> str:
-    if isinstance(cell, bool):
-        return "yes" if cell else "no"
-    # The last two digits of a double are the noise of its arithmetic.
-    return f"{cell:.15g}" if isinstance(cell, float) else escaped(_text(cell))
-
-
 def _aligned(heading: str, cells: Sequence[Cell]) -> list[str]:
     """A column with its heading, numbers to the right. Rich's own table takes minutes over the most rows."""
-    texts = [escaped(heading), *map(_readable, cells)]
+    texts = [escaped(heading), *(escaped(cell_text(cell)) for cell in cells)]
     width = min(max(map(cell_len, texts)), _WIDEST_COLUMN)
     texts.insert(1, "-" * width)
     numeric = any(map(_is_number, cells)) and all(cell is None or _is_number(cell) for cell in cells)
     gaps = [" " * (width - cell_len(text)) for text in texts]
     return [gap + text if numeric else text + gap for text, gap in zip(texts, gaps, strict=True)]
+
+
+def table_lines(headings: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Iterator[str]:
+    columns = [_aligned(heading, [row[number] for row in rows]) for number, heading in enumerate(headings)]
+    return ("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
 def _proof_lines(proof: Proof) -> Iterator[str]:
@@ -101,9 +99,7 @@ def _proof_lines(proof: Proof) -> Iterator[str]:
 
 def print_as_text(table: Table, wording: str) -> None:
     print(escaped(wording[:1].upper() + wording[1:]), end="\n\n")
-    columns = [_aligned(heading, [row[number] for row in table.rows]) for number, heading in enumerate(table.columns)]
-    for line in zip(*columns, strict=True):
-        print("  ".join(line).rstrip())
+    print(*table_lines(table.columns, table.rows), sep="\n")
     print(f"\n{_size(table)}")
     for number, proof in enumerate(table.proofs, 1):
         print(f"\nProof of row {number}:", *_proof_lines(proof), sep="\n  ")

@@ -12,6 +12,8 @@ def repl(
     decider: options.Decider = None,
     probe: options.Probe = None,
     profile: options.Profile = None,
+    min_confidence: options.MinConfidence = None,
+    max_rows: options.MaxRows = None,
     max_nodes: options.MaxNodes = None,
     max_rounds: options.MaxRounds = None,
     max_depth: options.MaxDepth = None,
@@ -31,7 +33,14 @@ def repl(
 
     watchers = "console", "metrics"
     target = Target(context.obj, graph, explorer, decider, probe, profile, jev_log, no_jev_log, jsonl, watchers, quiet)
-    request = given(probe_score=probe, max_nodes=max_nodes, max_rounds=max_rounds, max_depth=max_depth)
+    request = given(
+        probe_score=probe,
+        min_confidence=min_confidence,
+        max_rows=max_rows,
+        max_nodes=max_nodes,
+        max_rounds=max_rounds,
+        max_depth=max_depth,
+    )
     with target.connect() as client:
         asker = Asker(client, {**target.request, **request, **steering_options(pause, yes, watched=not quiet)})
         Shell(asker, target.config(), out).run()

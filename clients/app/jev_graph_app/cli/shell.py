@@ -13,12 +13,12 @@ from platformdirs import user_state_path
 
 from explorer_service.exploration.budget import Budget
 from jev_graph import JevGraphError, MetricsSubscriber, Result
-from jev_graph._shared.client import result_lines
 from jev_graph_app._config import Config
 from jev_graph_app.cli.asking import Asker
 from jev_graph_app.cli.config import print_config
 from jev_graph_app.cli.exporting import Exporter
 from jev_graph_app.cli.output import note
+from jev_graph_app.cli.result_output import result_lines
 from service_runtime.spelling import unknown
 
 _HISTORY_LINES = 1_000

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from jev_graph._exports.wording import caveats
+from jev_graph._exports.wording import caveats, verdict
 from jev_graph._findings import Findings
 from jev_graph._shared.neo4j import KEY_CONSTRAINT, KEY_LABEL, encode, identifier
 from jev_graph._shared.terminal import escaped
@@ -36,7 +36,7 @@ def render(result: Findings) -> str:
         nodes[node.labels].append(encode(node))
     for edge in result.edges:
         edges[edge.type].append({"src": edge.src, "dst": edge.dst, "stored": encode(edge)})
-    lines = [*(f"// {caveat}" for caveat in caveats(result)), f"{KEY_CONSTRAINT};"]
+    lines = [*(f"// {note}" for note in (*verdict(result), *caveats(result))), f"{KEY_CONSTRAINT};"]
     for labels, rows in nodes.items():
         labelling = "".join(f", n:{identifier(label)}" for label in labels)
         lines += _statements(rows, f"MERGE (n:{KEY_LABEL} {{id: row.id}}) SET n += row{labelling}")

@@ -76,7 +76,11 @@ def render(result: Findings) -> str:
         "stop_reason": result.stop_reason,
         "truncated": result.truncated,
         "degraded_decisions": result.stats.degraded_decisions,
+        "outcome": result.outcome,
+        "confidence": float(result.confidence),
     }
+    if result.reading and result.table:
+        run |= {"reading": result.reading.text, "table": result.table.to_dict()}
     body = list(keys.data("graph", run))
     for node in result.nodes:
         data = keys.data("node", _node_attributes(node, ranks.get(node.id)))

@@ -6,7 +6,9 @@ from dataclasses import asdict
 from jev_graph._exports.page import saved_page
 from jev_graph._findings import Answer, Findings
 from jev_graph._shared import wire
+from jev_graph._table import NodeCell, Table
 from jev_graph.v1 import event_pb2 as pb
+from jev_graph.v1 import query_pb2
 
 _ROUND_KINDS = ("decision_received", "run_resumed", "subgraph_updated", "round_finished")
 
@@ -20,6 +22,18 @@ def _answer(answer: Answer) -> pb.Answer:
     return message
 
 
+def _table(table: Table) -> query_pb2.Table:
+    message = query_pb2.Table(columns=table.columns, complete=table.complete)
+    for row in table.rows:
+        cells = message.rows.add().cells
+        for cell in row:
+            if isinstance(cell, NodeCell):
+                cells.add(node=query_pb2.NodeCell(node_id=cell.node_id, name=cell.name))
+            else:
+                wire.write_value(cell, cells.add().value)
+    return message
+
+
 def _events(result: Findings) -> Iterator[pb.Event]:
     """Only the rounds come from `result.events`, since a caller may have edited the result or built it."""
     yield pb.Event(run_started=pb.RunStarted(question=result.question))
@@ -30,6 +44,8 @@ def _events(result: Findings) -> Iterator[pb.Event]:
         nodes=[pb.VisitedNode(node=wire.node_message(n), depth=n.depth, score=n.score) for n in result.nodes],
         edges=map(wire.edge_message, result.edges),
     )
+    if result.reading and result.table:
+        subgraph.MergeFrom(pb.ResultPart(reading=pb.Reading(text=result.reading.text), table=_table(result.table)))
     yield pb.Event(result=subgraph)
     finished = pb.RunFinished(
         stop_reason=pb.StopReason.Value(f"STOP_REASON_{result.stop_reason.upper()}"),
@@ -37,6 +53,8 @@ def _events(result: Findings) -> Iterator[pb.Event]:
         cuts=[pb.Cut(**asdict(cut)) for cut in result.cuts],
         stats=pb.Stats(**asdict(result.stats)),
         warnings=result.warnings,
+        outcome=pb.Outcome.Value(f"OUTCOME_{result.outcome.upper() or 'UNSPECIFIED'}"),
+        confidence=result.confidence,
     )
     yield pb.Event(run_finished=finished)
 

@@ -1,13 +1,13 @@
 """A Mermaid flowchart, within what Mermaid draws by default."""
 
-from jev_graph._exports.wording import caveats, clipped
-from jev_graph._findings import Findings
+from jev_graph._exports.wording import caveats, clipped, row_text, verdict
+from jev_graph._findings import Findings, answers_say_all
 from jev_graph._shared.mermaid import mermaid_text
 
 # Mermaid refuses more than 500 edges or 50,000 characters, and a diagram cannot raise either limit.
 _MOST_EDGES = 500
-_MOST_CHARACTERS = 48_000
-_LABEL_CHARACTERS = 60
+_MOST_CHARACTERS = 44_000
+_LABEL_CHARACTERS, _SAID_CHARACTERS, _SHOWN_ROWS = 60, 600, 3
 _HEADER = (
     "flowchart LR",
     "  classDef seed fill:#dbe7fe,stroke:#2f5fd0,color:#14213d",
@@ -41,6 +41,14 @@ class _Diagram:
         return node_id in self.ids
 
 
+def _first_rows(result: Findings) -> list[str]:
+    if result.table is None or answers_say_all(result):
+        return []
+    rows = [row_text(row, _LABEL_CHARACTERS) for row in result.table.rows[:_SHOWN_ROWS]]
+    more = [f"and {len(result.table.rows) - len(rows)} more"] if len(result.table.rows) > len(rows) else []
+    return [f"Answer: {'; '.join(rows + more)}."]
+
+
 def render(result: Findings) -> str:
     diagram = _Diagram(result)
     proofs = dict.fromkeys(edge_id for answer in result.answers for path in answer.paths for edge_id in path.edge_ids)
@@ -54,6 +62,8 @@ def render(result: Findings) -> str:
     for node in result.nodes:
         if node.id not in linked:
             diagram.node(node.id)
+    if said := " ".join([*verdict(result), *_first_rows(result)]):
+        diagram.lines.append(f"  reading[{mermaid_text(clipped(said, _SAID_CHARACTERS))}]:::caveat")
     notes = list(caveats(result))
     if (nodes := len(result.nodes) - len(diagram.ids)) + (edges := len(result.edges) - drawn):
         notes.append(f"Left out to fit Mermaid: {nodes} nodes and {edges} edges.")

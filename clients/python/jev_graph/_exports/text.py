@@ -1,4 +1,4 @@
-"""Answers, paths and facts for a language model's prompt: one a line, best first, within a size."""
+"""The answer, its paths and facts for a language model's prompt: one a line, best first, within a size."""
 
 import json
 from collections import Counter
@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from jev_graph._console import path_text
 from jev_graph._errors import InvalidArgumentError
-from jev_graph._exports.wording import caveats, clipped
-from jev_graph._findings import Findings
+from jev_graph._exports.wording import caveats, clipped, row_text, verdict
+from jev_graph._findings import Findings, answers_say_all
 from jev_graph._model import Edge, Node, Step, Value
 
 _DEFAULT_BYTES = 4_096
@@ -62,6 +62,16 @@ def _answers(result: Findings, names: Mapping[str, str]) -> Iterator[str]:
         yield f"{number}. {clipped(answer.text, _VALUE_CHARACTERS)} (score {answer.score:.2f}{source}){''.join(paths)}"
 
 
+def _answer(result: Findings, names: Mapping[str, str]) -> tuple[str, list[str]]:
+    """A title, and its entries."""
+    if result.table and not answers_say_all(result):
+        rows = [f"- {row_text(row, _VALUE_CHARACTERS)}" for row in result.table.rows]
+        return f"Answer ({row_text(result.table.columns, _NAME_CHARACTERS)}):\n", rows
+    if result.answers:
+        return "Answers:\n", list(_answers(result, names))
+    return "", [] if any(verdict(result)) else ["No answer was found."]
+
+
 def _facts(result: Findings, names: Mapping[str, str]) -> Iterator[str]:
     """What lies on the answers' paths, then the rest by score, each node after the edges that reach it."""
     paths = [path for answer in result.answers for path in answer.paths]
@@ -80,9 +90,13 @@ def render(result: Findings, max_bytes: int | None) -> str:
     names = _names(result)
     sections = [
         ("", [f"Question: {clipped(result.question, min(_VALUE_CHARACTERS, most // 8))}"]),
-        ("Answers:\n", list(_answers(result, names))) if result.answers else ("", ["No answer was found."]),
+        ("", list(verdict(result))),
+        _answer(result, names),
         ("Warnings:\n", [f"- {clipped(warning, _VALUE_CHARACTERS)}" for warning in result.warnings[:_MOST_WARNINGS]]),
-        ("Facts:\n", list(_facts(result, names))),
+        (
+            "Facts nearby, which are not the answer:\n" if result.outcome == "unsure" else "Facts:\n",
+            list(_facts(result, names)),
+        ),
     ]
     entries = [("" if number else title) + entry for title, listed in sections for number, entry in enumerate(listed)]
     notes = list(caveats(result))

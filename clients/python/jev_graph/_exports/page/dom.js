@@ -42,8 +42,8 @@ function stepElement(type, outgoing) {
 
 const stepParts = (step) => [" ", stepElement(step.type, step.direction === "DIRECTION_OUTGOING")];
 
-function pagedList(kind, items, row) {
-  const list = html("ul", { class: kind });
+// Puts the first page of rows into the list, and gives the button that adds the next.
+function moreButton(list, items, row) {
   const more = html("button", { class: "more", click: extend });
   function extend() {
     const start = list.children.length;
@@ -53,5 +53,10 @@ function pagedList(kind, items, row) {
     more.hidden = !left;
   }
   extend();
-  return html("div", {}, list, more);
+  return more;
+}
+
+function pagedList(kind, items, row) {
+  const list = html("ul", { class: kind });
+  return html("div", {}, list, moreButton(list, items, row));
 }

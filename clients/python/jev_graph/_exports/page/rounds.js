@@ -1,7 +1,11 @@
 // The panels of the seeds and of a decision: each score, and what came of it.
 
 const ACTIONS = { ACTION_CONTINUE: "continue", ACTION_STOP: "stop", ACTION_LAST_HOP: "one last hop" };
-const STEERING = { VERB_EDIT: "A person chose the steps of this round.", VERB_STOP: "The run was stopped at this pause." };
+const STEERING = {
+  VERB_EDIT: "A person chose the steps of this round.",
+  VERB_STOP: "The run was stopped at this pause.",
+  VERB_READ: "A person chose the reading.",
+};
 
 // A row has a `score`, a function that gives its `words`, and perhaps a `verdict` and a `note`.
 function scoreList(title, rule, rows) {
@@ -67,6 +71,7 @@ function decisionPanel(run, stage) {
     faint(`Decided${decision.model && ` by ${decision.model}`} in ${decision.latency_ms.toFixed(0)} ms.`),
     decision.degraded_reason && html("p", {}, html("b", {}, "Degraded: "), decision.degraded_reason),
     STEERING[steering?.verb] && html("p", {}, html("b", {}, STEERING[steering.verb])),
+    ...scoreList("Readings", "", decision.readings.map(({ text, score }) => ({ score, words: () => text }))),
     ...scoreList("Steps", stepRule, stepRows(run, stage)),
     ...scoreList("Nodes to expand", `They pass from ${limits.expand_threshold}${band}.`, nodes),
     ...scoreList("Possible answers", `Believed from ${limits.answer_threshold}.`, answers),

@@ -7,7 +7,7 @@ class Run {
   seeds = [];
   branches = new Map();
   visited = { nodes: new Map(), edges: new Map() };
-  result = { nodes: new Map(), edges: new Map(), answers: [] };
+  result = { nodes: new Map(), edges: new Map(), answers: [], reading: null, table: null };
   stages = [];
   finished = null;
 
@@ -28,6 +28,9 @@ class Run {
     if (event.result) {
       this.#grow(this.result, event.result);
       this.result.answers = this.result.answers.concat(event.result.answers);
+      const { reading, table } = event.result;
+      this.result.reading ??= reading;
+      if (table) this.result.table = { ...table, rows: (this.result.table?.rows ?? []).concat(table.rows) };
     }
     if (event.run_finished) {
       this.finished = event.run_finished;
@@ -37,7 +40,7 @@ class Run {
 
   #decide(decision, last) {
     if (last.decision?.more) {
-      for (const list of ["allow", "expand", "answer"]) decision[list] = last.decision[list].concat(decision[list]);
+      for (const list of ["allow", "expand", "answer", "readings"]) decision[list] = last.decision[list].concat(decision[list]);
       last.decision = decision;
     } else {
       const title = decision.answer_only ? "Last hop" : `Round ${decision.round}`;

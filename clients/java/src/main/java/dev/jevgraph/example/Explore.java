@@ -1,8 +1,9 @@
 package dev.jevgraph.example;
 
-import dev.jev_graph.v1.EventProto.Answer;
+import dev.jev_graph.v1.EventProto.ResultPart;
 import dev.jev_graph.v1.ExplorerProto.ExploreRequest;
 import dev.jev_graph.v1.ExplorerServiceGrpc;
+import dev.jev_graph.v1.QueryProto.Cell;
 import io.grpc.ChannelCredentials;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
@@ -13,7 +14,6 @@ import io.grpc.TlsChannelCredentials;
 import io.grpc.stub.MetadataUtils;
 import java.io.File;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 
@@ -75,7 +75,6 @@ public final class Explore {
             .withDeadlineAfter(DEADLINE_SECONDS, TimeUnit.SECONDS)
             .explore(ExploreRequest.newBuilder().setQuestion(question).build());
 
-    var answers = new ArrayList<Answer>();
     while (stream.hasNext()) {
       var event = stream.next().getEvent();
       switch (event.getKindCase()) {
@@ -84,16 +83,39 @@ public final class Explore {
           System.out.printf("Round %d: nodes +%d, edges +%d%n", round.getRound(), round.getNewNodes(), round.getNewEdges());
         }
         // A large result comes in several parts.
-        case RESULT -> answers.addAll(event.getResult().getAnswersList());
-        case RUN_FINISHED -> System.out.println("Stopped: " + event.getRunFinished().getStopReason());
+        case RESULT -> print(event.getResult());
+        case RUN_FINISHED -> {
+          var finished = event.getRunFinished();
+          System.out.println("Stopped: " + finished.getStopReason());
+          System.out.printf(Locale.ROOT, "%s (%.2f)%n", finished.getOutcome(), finished.getConfidence());
+        }
         default -> {}
       }
     }
-    if (answers.isEmpty()) {
-      System.out.println("No answer.");
+  }
+
+  private static void print(ResultPart part) {
+    if (part.hasReading()) {
+      System.out.println("Read as: " + part.getReading().getText());
     }
-    for (Answer answer : answers) {
+    for (var row : part.getTable().getRowsList()) {
+      var cells = row.getCellsList().stream().map(Explore::cellText).toList();
+      System.out.println("Row: " + String.join(" | ", cells));
+    }
+    for (var answer : part.getAnswersList()) {
       System.out.printf(Locale.ROOT, "Answer: %s (%.2f)%n", answer.getText(), answer.getScore());
     }
+  }
+
+  private static String cellText(Cell cell) {
+    var value = cell.getValue();
+    return switch (value.getKindCase()) {
+      case STRING_VALUE -> value.getStringValue();
+      case INT_VALUE -> String.valueOf(value.getIntValue());
+      case DOUBLE_VALUE -> String.valueOf(value.getDoubleValue());
+      case BOOL_VALUE -> String.valueOf(value.getBoolValue());
+      case LIST_VALUE, MAP_VALUE -> "(nested)";
+      default -> cell.getNode().getName();
+    };
   }
 }
