@@ -103,7 +103,9 @@ class Encoder:
     def embed_in_context(self, parts: Sequence[str]) -> Vector:
         """A row for each part of one text, as it reads there. The model must give a vector for each token."""
         opening, *_, closing = self._tokenizer.encode("").ids
-        pieces = [self._tokenizer.encode(part).ids[1:-1][:_PIECES_PER_PART] if part.strip() else [] for part in parts]
+        pieces: list[list[int]] = [
+            self._tokenizer.encode(part).ids[1:-1][:_PIECES_PER_PART] if part.strip() else [] for part in parts
+        ]
         states = self._states([opening, *chain.from_iterable(pieces), closing])
         bounds = pairwise(accumulate(map(len, pieces), initial=1))
         return np.stack([unit(states[start:end].sum(axis=0)) for start, end in bounds])

@@ -30,15 +30,15 @@ def measure(example: Example, result: Result) -> Figures:
         ]
     matched, stats = frozenset[str]().union(*matches), result.stats
     if not example.answers:
-        quality = [float(not (result.answers or (result.table and result.table.rows)))] * 2 + [1.0]
+        hits1 = f1 = float(not (result.answers or (result.table and result.table.rows)))
+        recall = 1.0
     else:
-        quality = [
-            float(any(matches[:1])),
-            min(2 * len(matched) / (len(example.answers) + len(matches)), 1),
-            len(matched | example.held_by(result.nodes)) / len(example.answers),
-        ]
+        hits1, f1 = float(any(matches[:1])), min(2 * len(matched) / (len(example.answers) + len(matches)), 1)
+        recall = len(matched | example.held_by(result.nodes)) / len(example.answers)
     return Figures(
-        *quality,
+        hits1,
+        f1,
+        recall,
         len(result.nodes),
         stats.rounds,
         stats.model_requests,

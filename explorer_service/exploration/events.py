@@ -143,7 +143,7 @@ class Events:
 
     def result(self, ending: Ending) -> Iterator[pb.Event]:
         subgraph, table = ending.subgraph, ending.table
-        reading = ending.reading and _reading(ending.reading)
+        reading = _reading(ending.reading) if ending.reading else None
         message = pb.ResultPart(
             answers=map(_answer, subgraph.answers),
             nodes=[pb.VisitedNode(node=wire.node_message(n), depth=n.depth, score=n.score) for n in subgraph.nodes],

@@ -66,7 +66,7 @@ class Layout(BaseModel):
         actions = np.zeros((len(moments), _ROLES, len(self.actions) + 1), np.float32)
         for row, (made, step, *_) in enumerate(moments):
             slots[row, step.slot] = 1
-            actions[row, range(_ROLES - 1), [columns[option] for option in step[: _ROLES - 1]]] = 1
+            actions[row, range(_ROLES - 1), [columns[option] for option in step[:3]]] = 1
             actions[row, -1, [columns[options.numbers[action]] for action in made]] = 1
         states = np.stack([moment.state for moment in moments])
         looked_at = np.stack([moment.attention[: len(tokens)] for moment in moments]) @ said

@@ -142,7 +142,8 @@ class Derivation:
         for hop in (hop for end in ends for hop in sight.exits.get(end, ())):
             places |= dict.fromkeys(filter(None, (hop.end, sight.catalog.edges.get(hop.name))), NEAR)
         edges = (sight.catalog.edges.get(route[-1].name) for route in choice.reached if route)
-        return places | dict.fromkeys([*ends, *filter(None, edges)], REACHED) | {choice.start: HERE}
+        reached: list[Kind | Edges] = [*ends, *filter(None, edges)]
+        return places | dict.fromkeys(reached, REACHED) | {choice.start: HERE}
 
     def _way(self, hop: Hop, choice: Choice) -> int:
         sight, route = self._options.sight, choice.route

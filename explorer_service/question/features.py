@@ -79,7 +79,8 @@ class Features:
         )
         names = [int(first) for first, _ in self.spans[scores > _NAMED * scores.max(initial=0)]]
         hops = {
-            (self.names[item], self.glosses[item] if self.glosses else ""): item for item in np.flatnonzero(ways > 0)
+            (self.names[item], self.glosses[item] if self.glosses else ""): item
+            for item in np.flatnonzero(ways > 0).tolist()
         }
         for place, word in enumerate(self.words):
             if word not in FUNCTION_WORDS and (others := [name for name in names if name != place]):
@@ -231,7 +232,8 @@ def _ties(sight: Sight) -> npt.NDArray[np.uint8]:
     places = {item: number for number, item in enumerate(sight.items)}
     ties = np.zeros((len(places), len(places)), np.uint8)
     catalog: Catalog = sight.catalog
-    fields: dict[Item, list[int]] = {holder: [] for holder in (*sight.kinds, *sight.edges)}
+    holders: list[Item] = [*sight.kinds, *sight.edges]
+    fields: dict[Item, list[int]] = {holder: [] for holder in holders}
     named: dict[str, list[int]] = {}
     for each in sight.fields:
         fields[each.holder].append(places[each])

@@ -81,9 +81,10 @@ def link(question: str, mentions: Mentions, glossary: Glossary) -> Linked:
     literals = find_literals(question, tokens, mentions, glossary.catalog, glossary.by_stem)
     linked = Linked(question, mentions, glossary, tokens, literals, in_context, alone, links)
     for literal in literals:
-        for item, (score, _) in (*literal.values.items(), *literal.nodes.items()):
-            _raise(linked, literal, glossary.numbers[item], Link.VALUE, score)
+        for held, (score, _) in literal.values.items():
+            _raise(linked, literal, glossary.numbers[held], Link.VALUE, score)
         for kind, (score, _) in literal.nodes.items():
+            _raise(linked, literal, glossary.numbers[kind], Link.VALUE, score)
             _raise(linked, literal, glossary.numbers[kind], Link.NODE, score)
         for hop in glossary.catalog.hops if literal.steps else ():
             if leads_to(hop, literal):

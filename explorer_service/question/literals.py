@@ -100,7 +100,7 @@ def find_literals(
         if holder and (held := catalog.fields[holder].get(value.key)):
             _, spellings = spans.at(value.start, value.end).values.setdefault(held, (value.score, []))
             spellings.append(value.value)
-    whole = [*mentions.values, *(seed for seed in mentions.seeds if seed.match != "partial")]
+    whole: list[ValueMention | Seed] = [*mentions.values, *(seed for seed in mentions.seeds if seed.match != "partial")]
     strangers = [
         token
         for token in tokens

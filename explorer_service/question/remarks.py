@@ -47,7 +47,7 @@ def _some(texts: Sequence[str]) -> str:
 def assumptions(coverage: Coverage, suggestions: Sequence[str]) -> Iterator[str]:
     for term, literal in coverage.equated:
         if term.item in literal.guesses and term.item not in literal.values:
-            yield f"took {quote(literal.text)} to mean {quote(str(literal.guesses[term.item]))}"  # type: ignore[index]
+            yield f"took {quote(literal.text)} to mean {quote(str(literal.guesses[term.item]))}"
     for literal, seeds in coverage.named():
         names = list(dict.fromkeys(quote(seed.name) for seed in seeds))
         if seeds[0].match != "name":

@@ -80,7 +80,7 @@ class Search:
         hints = np.zeros((len(steps), self._encoded["sorts"].shape[1]), np.int64)
         hints[:, :count] = [step.hints for step in steps]
         given = {"steps": np.array([step[:4] for step in steps], np.int64), "hints": hints}
-        given["memory"] = np.stack([draft.memory for draft in drafts])  # type: ignore[assignment]
+        given["memory"] = np.stack([draft.memory for draft in drafts])
         scores, memories, states, attention = self._weights.choose(given | self._encoded)
         scores = scores[:, :count]
         for draft, memory in zip(drafts, memories, strict=True):

@@ -124,7 +124,7 @@ class Matcher:
                 exact = trust * (1.0 if name == question.text.strip() else 0.95)
                 yield Candidate(node, 0, len(question.words) - 1, exact, "name")
                 continue
-            for first, last in self.spans.get(key) or self.spans.get(" ".join(identifier_words(name)), ()):
+            for first, last in self.spans.get(key) or self.spans.get(" ".join(identifier_words(name))) or ():
                 if not self._signed_alike(name, first, last):
                     continue
                 score = _strength(sum(question.weights[first : last + 1])) * self._spelling(name, first, last)

@@ -119,3 +119,15 @@ def test_formats_are_checked_before_the_run_and_written_after_it(graph, tmp_path
     assert invoke(*explore, "json,dot").returncode == 2
     assert invoke(*explore, "json,graphml,mermaid,cypher,text,html").returncode == 0
     assert len({file.suffix for file in (tmp_path / "x").iterdir()}) == 6
+
+
+def test_a_person_picks_a_reading(tmp_path):
+    with terminal(
+        tmp_path, "explore", "How many cities are there?", "--graph", "sample:makers", "--pause", "always"
+    ) as child:
+        child.expect(r"r 1\. \d\.\d\d  the number of cities")
+        reply(child, PROMPT, "r 9")
+        child.expect("9 is not one of the")
+        reply(child, PROMPT, "r 1")
+        assert ended(child) == 0
+        assert "Answer: 5 (1.00)" in child.before

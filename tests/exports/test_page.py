@@ -204,3 +204,18 @@ def test_a_round_of_too_many_nodes_says_how_many_are_not_drawn(page, show):
     stage(page, "Round 1")
     assert page.locator(".node").count() == 300
     expect(page.locator("#legend")).to_contain_text("Not drawn: 401 nodes and 401 edges.")
+
+
+def test_the_reading_the_table_and_the_outcome_are_shown(page, show, makers):
+    result = makers.explore("What are the name and price of each product?")
+    result.table.rows[0][0] = "<img src=x>"
+    show(result)
+    expect(page.locator("#reading")).to_have_text(f"Read as: {result.reading.text}")
+    expect(page.locator("#table tbody tr")).to_have_count(5)
+    expect(page.locator("#table td").first).to_have_text("<img src=x>")
+    stage(page, "Round 1")
+    expect(page.locator("#panel")).to_contain_text(result.reading.text)
+    show(makers.explore("Does Ada Lindqvist work at Quillon Audio?"))
+    expect(page.locator("#figure")).to_have_text("no")
+    show(makers.explore("Who founded Quillon Audio?", min_confidence=1))
+    expect(page.locator("#panel h2")).to_have_text("No answer: unsure")

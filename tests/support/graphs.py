@@ -62,3 +62,9 @@ def assert_sound(result, triples=None):
             break
         connected = grown
     assert connected == nodes
+
+
+def rows(result):
+    """A table's distinct rows, with nodes by name. A row of one cell is that cell."""
+    named = (tuple(getattr(cell, "name", cell) for cell in row) for row in result.table.rows)
+    return {row[0] if len(row) == 1 else row for row in named}

@@ -6,13 +6,13 @@ from training.domains.files import Domain
 from training.domains.phrases import Phrases
 
 _SINGULAR, _PLURAL, _NEGATED, _ASKED = range(4)
-_WANTING = ("What is {}?", "What are {}?", "Name {}", "List {}", "{}", "{}?", "Tell me {}", "Show me {}", "Find {}")
-_WANTING += ("Can you give me {}?", "I need {}", "Could you identify {}?", "Do you know {}?", "Please provide {}.")
-_WANTING += ("What is the name of {}?", "Who is {}?")
-_WHICH = ("Which {} {}?", "Which {} {}?", "What {} {}?", "List the {} that {}", "Find all {} which {}", "{} that {}")
-_WHICH += ("Can you tell me which {} {}?", "Show every one of the {} that {}.", "What are the names of the {} that {}?")
-_HOW_MANY = ("How many {} {}?", "How many {} {}?", "Count the {} that {}", "What is the number of {} that {}?")
-_HOW_MANY += ("number of {} which {}", "How many {} are there that {}?", "What's the total count of {} that {}?")
+_WANTING = ["What is {}?", "What are {}?", "Name {}", "List {}", "{}", "{}?", "Tell me {}", "Show me {}", "Find {}"]
+_WANTING += ["Can you give me {}?", "I need {}", "Could you identify {}?", "Do you know {}?", "Please provide {}."]
+_WANTING += ["What is the name of {}?", "Who is {}?"]
+_WHICH = ["Which {} {}?", "Which {} {}?", "What {} {}?", "List the {} that {}", "Find all {} which {}", "{} that {}"]
+_WHICH += ["Can you tell me which {} {}?", "Show every one of the {} that {}.", "What are the names of the {} that {}?"]
+_HOW_MANY = ["How many {} {}?", "How many {} {}?", "Count the {} that {}", "What is the number of {} that {}?"]
+_HOW_MANY += ["number of {} which {}", "How many {} are there that {}?", "What's the total count of {} that {}?"]
 _ALL = (
     "List all {}",
     "Which {} are there?",

@@ -20,7 +20,7 @@ class _DeadEndError(Exception):
 
 
 def fill(question: str, meaning: Meaning, world: World, chance: random.Random, apart: bool) -> tuple[str, Spans] | None:
-    """The question, and where each slot stands in it. With `apart`, its values need have nothing to do with each other."""
+    """The question, and where each slot stands in it. With `apart`, its values may be unrelated."""
     for _ in range(_TRIES):
         filler = _Filler(world, chance, apart)
         try:
@@ -93,4 +93,4 @@ class _Filler:
             "starts": words[0][: self._chance.choice((1, 3, 20))],
             "ends": words[-1],
         }
-        return part.get(operator, text)
+        return str(part.get(operator, text))

@@ -55,8 +55,9 @@ class World:
         self.types = {name: self._pick(each.names, self._type_style) for name, each in domain.relations.items()}
         self.keys: dict[tuple[str, str], str | Lifted] = {}
         self.sources: dict[tuple[str, str], Source] = {}
-        for name, holder in (*domain.labels.items(), *domain.relations.items()):
-            self._name_properties(name, holder.properties)
+        for holders in (domain.labels, domain.relations):
+            for name, holder in holders.items():
+                self._name_properties(name, holder.properties)
         self.things = {name: self._things(name) for name in domain.labels}
         self._edges = [edge for name in domain.relations for edge in self._join(name)]
 

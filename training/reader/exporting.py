@@ -20,7 +20,7 @@ def export(pupil: Pupil, lesson: Lesson, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     batch, any_size = pupil.eval().batch([lesson]), Dim.DYNAMIC
     inputs = batch.inputs
-    along = dict.fromkeys(inputs, (1,)) | {"pairs": (1, 2), "pools": (1, 2)}
+    along: dict[str, tuple[int, ...]] = dict.fromkeys(inputs, (1,)) | {"pairs": (1, 2), "pools": (1, 2)}
 
     def write(
         module: torch.nn.Module, given: dict[str, Tensor], shapes: object, outputs: tuple[str, ...], name: str

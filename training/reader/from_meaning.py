@@ -113,7 +113,7 @@ class Former:
 
     def _limit(self, limit: Slot | float | None) -> Literal | int | None:
         if limit is None or limit == 1:
-            return limit and 1
+            return 1 if limit else None
         said = (
             self._literals(limit)[0]
             if isinstance(limit, Slot)

@@ -1,4 +1,4 @@
-"""Proposes forms for the translation of a SQL statement, the likeliest to be meant first. Running them tells which holds."""
+"""Proposes forms for a translated SQL statement, the likeliest first. Running them tells which holds."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -109,7 +109,7 @@ class _Select:
             yield from _sayable(lambda: self._rooted(self.joined.node_of(self.place(self._values[0])[0])))
 
     def _countable(self) -> list[str]:
-        """What a count of rows may be a count of: first a table that repeats the others, and one that the question names."""
+        """What a count of rows may count: first a table that repeats the others, and one that the question names."""
         joined, strengths = self.joined, self._proposer.strengths
         plain = {self.place(value)[0] for value in self._values if _only(value)[0] not in AGGREGATES}
 

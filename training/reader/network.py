@@ -52,7 +52,7 @@ def _dropped(values: Tensor, share: float, training: bool) -> Tensor:
     return values * (torch.rand(values[:, :1].shape, generator=_thread.generator) >= share).div(1 - share)
 
 
-class _Layer(nn.Module):
+class _Layer(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(WIDTH)
@@ -74,7 +74,7 @@ class _Layer(nn.Module):
         return places + _dropped(self.feed_forward(places), _DROPOUT, self.training)
 
 
-class Encoder(nn.Module):
+class Encoder(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, vocabulary: int, size: int) -> None:
         super().__init__()
         self.words = nn.Embedding(vocabulary + 1, WIDTH, padding_idx=0)
@@ -120,7 +120,7 @@ class Encoder(nn.Module):
         return Encoded(options, self.keys(options), sorts, looked_at, alignment, word_bias, place_bias, lack)
 
 
-class _Look(nn.Module):
+class _Look(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self) -> None:
         super().__init__()
         self.query = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH))
@@ -134,7 +134,7 @@ class _Look(nn.Module):
         return state + _dropped(self.feed_forward(state), _DROPOUT, self.training), attention
 
 
-class Decoder(nn.Module):
+class Decoder(nn.Module):  # type: ignore[misc, unused-ignore]
     """In training, the second axis is a form's choices. In use, it is the forms of a beam."""
 
     def __init__(self) -> None:
@@ -183,7 +183,7 @@ class Decoder(nn.Module):
         return self.point(encoded, given, self.recur(given)[0], hints, hinted)[0]
 
 
-class OneChoice(nn.Module):
+class OneChoice(nn.Module):  # type: ignore[misc, unused-ignore]
     """The decoder, a choice at a time."""
 
     MEMORY = _MEMORY

@@ -56,4 +56,5 @@ def summary(ranking: Ranking, heats: Sequence[Heat]) -> Iterator[str]:
         by_source[heat.source].append((*verdict(ranking, heat), any(heat.right)))
     for source, rows in sorted(by_source.items()):
         confidence, right, possible = np.mean(rows, axis=0)
-        yield f"{source}: {len(rows)} questions, {possible:.3f} with a right reading, {right:.3f} right, confidence {confidence:.3f}"
+        shares = f"{possible:.3f} with a right reading, {right:.3f} right, confidence {confidence:.3f}"
+        yield f"{source}: {len(rows)} questions, {shares}"

@@ -40,7 +40,7 @@ def common_words(lessons: Sequence[Lesson]) -> list[str]:
     return sorted(word for word, graphs in used.items() if graphs >= _COMMON)
 
 
-class Pupil(nn.Module):
+class Pupil(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, vocabulary: Sequence[str]) -> None:
         super().__init__()
         self.vocabulary = {word: number for number, word in enumerate(vocabulary, 1)}

@@ -58,7 +58,6 @@ class Reading:
         self._weights = weights = lexicon.weights
         self._fits: dict[tuple[Step, bool] | tuple[str, str], Fit] = {}
         self._kindness = [max(map(lexicon.names_kind, cue.forms), default=0) for cue in cues]
-        self._mirrors = [Option(weights.mirror_word, 1 << bit) for bit, cue in enumerate(cues) if cue.mirrors]
         # For each position, the cues right beside it, with which it would make one phrase if words are spaced.
         self._phrases = {
             cue.position: sum(1 << bit for bit, other in enumerate(cues) if abs(other.position - cue.position) == 1)
@@ -73,7 +72,7 @@ class Reading:
                 weights.kind * self._kindness[bit] * cue.size,
             )
             if cue.forms
-            else weights.mirror_word * cue.mirrors
+            else 0
             for bit, cue in enumerate(cues)
         ]
 
@@ -196,11 +195,9 @@ class Reading:
         taken = [Alignment(option.gain, option.cues) for option in self._kind_options(beside)]
         return [*taken, Alignment()], self._focus([0] * len(fits), fits)
 
-    def extend(self, alignments: Sequence[Alignment], fit: Fit, cost: float, mirrored: bool = False) -> list[Alignment]:
+    def extend(self, alignments: Sequence[Alignment], fit: Fit, cost: float) -> list[Alignment]:
         weights = self._weights
-        options = [*fit.relation, Option(-weights.mirror_step if mirrored else -weights.unnamed_step, 0)]
-        if mirrored:
-            options += [Option(option.gain - weights.mirror_step, option.cues) for option in self._mirrors]
+        options = [*fit.relation, Option(-weights.unnamed_step, 0)]
         best: dict[int, Alignment] = {}
         for score, used, left, right, named, unnamed in alignments:
             for gain, cues, anchor in options:

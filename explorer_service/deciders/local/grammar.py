@@ -18,10 +18,6 @@ _ASKS = {
     **dict.fromkeys(map(tuple, ("什么时候", "何时", "哪年", "哪天")), "time"),
     **dict.fromkeys(map(tuple, ("多少", "几")), "number"),
 }
-_MIRRORS = {
-    *((word,) for word in "same share shares shared sharing together also else co fellow common alongside".split()),
-    *map(tuple, ("同", "一起", "还", "其他")),
-}
 _IDLE = frozenset({"name", "names", "named", "called", "tell", "find", "used", "using", "other", "own"})
 _WHICH = frozenset({"which", "what"})
 _AUXILIARIES = frozenset({"is", "are", "was", "were", "do", "does", "did", "has", "have"})
@@ -45,7 +41,6 @@ class Cue:
     distance: int = 0
     usage: Usage = "active"
     asks: str = ""
-    mirrors: bool = False
     focus: bool = False
     noun: bool = False
     size: float = 1.0
@@ -68,8 +63,6 @@ def read_cues(tokens: list[Token], start: int, end: int, skipped: set[int]) -> l
             if is_unspaced(word) or not cues or inverted or index == len(words) - 1:
                 cues.append(Cue(index, (), left, asks=_ASKS[phrase]))
             taken.update(range(index, index + len(phrase)))
-        elif any(phrase in _MIRRORS for phrase in ahead) or (word == "other" and words[index - 1] in _WHICH):
-            cues.append(Cue(index, (), left, mirrors=True))
         elif "".join(ahead[2]) in FUNCTION_PAIRS:
             taken.add(index + 1)
         elif word in FUNCTION_WORDS or word in _IDLE:
@@ -80,10 +73,7 @@ def read_cues(tokens: list[Token], start: int, end: int, skipped: set[int]) -> l
             role = not left and "的" in words[max(index - 3, 0) : index]
             cues.append(Cue(index, (*pairs, word), left, usage="role" if role else "active", size=0.5))
         else:
-            # A grand-something is the something of a something.
-            twice = word.startswith("grand") and len(word) > 7
-            usage = _usage(words, index, left)
-            cues += [Cue(index, (word[5:] if twice else word,), left, usage=usage) for _ in range(1 + twice)]
+            cues.append(Cue(index, (word,), left, usage=_usage(words, index, left)))
     _mark_focus(words, cues)
     lefts = [cue for cue in reversed(cues) if cue.left][:_MOST_CUES_A_SIDE]
     rights = [cue for cue in cues if not cue.left][:_MOST_CUES_A_SIDE]

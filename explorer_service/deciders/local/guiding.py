@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from explorer_service.exploration.decision import Context, Scores
 from explorer_service.exploration.trails import trail_of
+from jev_graph import Step
 
 # The walk follows a reading that is a path with this score, so that it can judge it.
 _WORTH_WALKING = 0.1
@@ -18,7 +19,7 @@ def is_settled(context: Context) -> bool:
 
 
 def guided(context: Context, scores: Scores) -> Scores:
-    allow, further = {}, False
+    allow, further = dict[tuple[int, Step], float](), False
     for reading in (reading for reading in context.readings if reading.score >= _WORTH_WALKING):
         trail = trail_of(reading.query)
         for branch in (branch for branch in context.frontier if trail and trail.passes(branch)):

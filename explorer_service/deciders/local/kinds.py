@@ -15,10 +15,7 @@ class Kind(NamedTuple):
 KINDS = {
     "person": Kind(
         ("person", "people", "user", "employee", "customer", "member", "人", "人物"),
-        (
-            "Alan Pruitt, Maria Delgado, Kenji Morita, Sarah Whitlock, Omar Nasser, Ingrid Holm, Luca Ferrante",
-            "Edmund II of Wexford, Lady Catherine Aldous, Count Otto von Rehn, Prince Mateo, Ann Hale, J. T. Corwin",
-        ),
+        ("Alan Pruitt, Maria Delgado, Kenji Morita, Sarah Whitlock, Omar Nasser, Ingrid Holm, Luca Ferrante",),
     ),
     "place": Kind(
         ("place", "city", "country", "town", "region", "地点", "城市"),
@@ -32,13 +29,6 @@ KINDS = {
         (
             "Harlow Industries, Brenner GmbH, Northgate Bank, Acme Corp, Vantage Systems Ltd, Riverside FC",
             "University of Dunmore, St Alban College, Institute of Science, Ministry of Trade, Workers Union",
-        ),
-    ),
-    "work": Kind(
-        ("book", "film", "song", "album", "novel", "作品"),
-        (
-            "The Last Orchard, A Winter in Tangier, Night Runner, Don't Look Down, Return to Eagle Pass, Blue Hour",
-            "Love and Other Storms, The Man from Nowhere Bay, Dead Calm Sunday, Two for the River, Iron Dawn 2",
         ),
     ),
     "category": Kind(

@@ -89,7 +89,7 @@ class UntrainedPaths:
             cost += weights.fan_out * math.log(max(group.edge_count / group.node_count / _HANDFUL, 1))
             cost += weights.turning_back * branch.only_turns_back(group)
             fit = reading.step_fit(step, any(other.step == step.reverse() for other in branch.groups))
-            alignments = reading.extend(before.alignments, fit, cost, branch.steps[-1:] == (step.reverse(),))
+            alignments = reading.extend(before.alignments, fit, cost)
             fits = (*before.fits, fit)
             answer, prefix = reading.as_answer(alignments, fits), reading.as_prefix(alignments)
             if group.edge_count <= 2 * _HANDFUL and self._lexicon.end(step).passages and branch.seed.match != "passage":
@@ -104,9 +104,9 @@ class UntrainedPaths:
             if target.on_edge
             else map(context.nodes.__getitem__, branch.reached)
         )
-        holder = next(holder for holder in holders if target.property in holder.properties)
-        value = holder.properties[target.property]
-        if value in (getattr(holder, "name", None), "", [], {}):
+        values = ((holder.properties.get(target.property), getattr(holder, "name", None)) for holder in holders)
+        value = next((value for value, name in values if value not in (name, None, "", [], {})), None)
+        if value is None:
             return None
         reading, before = self.reading(branch.seed), self.of_branch(branch)
         kind = self._lexicon.kind_of_values(target.property, [value_text(value)[:40]])

@@ -52,7 +52,8 @@ class Profile(BaseModel):
     @classmethod
     def blank(cls, encoder: str, relations: list[str]) -> Self:
         """One that knows no wording, and so leaves the walk as it is."""
-        nothing = {"phrases": [], "wordings": [], "usual": [], "actions": [], "action_weights": {}, "stop_weights": {}}
+        nothing: dict[str, object] = dict.fromkeys(("phrases", "wordings", "usual", "actions"), ())
+        nothing |= {"action_weights": {}, "stop_weights": {}}
         return cls.model_validate({"encoder": encoder, "relations": relations, "examples": 0, **nothing})
 
     @model_validator(mode="after")

@@ -32,9 +32,6 @@ class Weights:
 
     step: float = 0.4
     unnamed_step: float = 0.4
-    # Going back along the same relation ("shares a ... with"): its cost, and the gain of a word that asks for it.
-    mirror_step: float = 0.3
-    mirror_word: float = 0.8
     property: float = 0.3
     # Two words side by side seldom stand for two steps.
     split_phrase: float = 0.5

@@ -99,7 +99,7 @@ def test_a_profile_chooses_the_candidates_sent_to_jev(fitted, system_one):
 
 @pytest.mark.parametrize(
     ("change", "said"),
-    [({"version": 2}, "profile format 2"), ({"format": "x"}, "not a whole profile"), ({"actions": []}, "damaged")],
+    [({"version": 3}, "profile format 3"), ({"format": "x"}, "not a whole profile"), ({"actions": []}, "damaged")],
 )
 def test_a_bad_profile_is_refused(fitted, tmp_path, change, said):
     (tmp_path / "p.json").write_text(json.dumps({**json.loads(fitted[1].read_text()), **change}))
@@ -151,7 +151,7 @@ def test_calibrate_finds_the_threshold_and_band_and_prints_settings_that_load(tm
     ("command", "row", "said"),
     [
         ("eval", {"question": "q"}, "line 1: answers"),
-        ("fit", {"question": "who commands Vessel 100", "answers": ["nobody"]}, "no path leads"),
+        ("fit", {"question": "who commands Vessel 100", "answers": ["nobody"]}, "no path or reading leads"),
         ("calibrate", {"kind": "allow", "score": 7, "label": True}, "line 1: score"),
     ],
 )

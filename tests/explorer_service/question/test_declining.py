@@ -1,0 +1,84 @@
+"""What the graph cannot answer gets no answer, and what is assumed is said."""
+
+import pytest
+
+from jev_graph import Edge, InvalidArgumentError, Node, NotFoundError
+from jev_graph_app import Session, explore
+from tests.support.graphs import edges, rows, store, texts
+
+
+def assert_no_answer(session, question):
+    try:
+        result = session.explore(question)
+    except NotFoundError as error:
+        assert error.reason == "NO_SEED"
+        return
+    assert result.outcome in ("none", "unsure"), (result.reading, result.confidence)
+    assert not (result.answers or (result.table and result.table.rows))
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Where does Elon Musk live?",
+        "Where does Ada Lovelace live?",
+        "Who studied at Harvard University?",
+        "Who is Ada Lindqvist married to?",
+        "Who founded Ferrovale Metals?",
+        "What colour is the Kestrel Drone?",
+        "What is the revenue of Quillon Audio?",
+        "Who reports to Elin Marsh?",
+        "Why did Ada Lindqvist move to Stockholm?",
+        "Où habite Ada Lindqvist ?",
+    ],
+)
+def test_a_question_that_the_graph_cannot_answer_is_declined(makers, question):
+    assert_no_answer(makers, question)
+
+
+def test_a_plain_right_answer_is_confident(makers):
+    result = makers.explore("Who founded Quillon Audio?")
+    assert (texts(result), result.outcome, result.warnings) == (["Chiara Voss"], "answered", [])
+    assert result.confidence >= 0.9
+
+
+def test_the_threshold_decides_between_the_best_guess_and_unsure(makers):
+    question = "Who founded Quillon Audio?"
+    sure, unsure = (makers.explore(question, min_confidence=least) for least in (0, 1))
+    assert (unsure.outcome, unsure.answers, unsure.table.rows) == ("unsure", [], [])
+    assert (unsure.reading, unsure.confidence) == (sure.reading, sure.confidence)
+    assert unsure.nodes
+    with pytest.raises(InvalidArgumentError, match="min_confidence"):
+        makers.explore(question, min_confidence=1.5)
+
+
+def test_a_misspelt_name_is_used_and_said(makers):
+    result = makers.explore("What is the price of the Kestral Drone?")
+    assert rows(result) == {1290.0}
+    assert result.warnings == ["took 'Kestral Drone' to mean 'Kestrel Drone'"]
+
+
+def test_another_number_is_another_name():
+    with Session(store(*edges("Ines Calloway|guards|Dock 41", "Boris Tamm|guards|Dock 43"))) as session:
+        assert texts(session.explore("Who guards Dock 41?")) == ["Ines Calloway"]
+        assert_no_answer(session, "Who guards Dock 42?")
+
+
+def test_a_label_picks_between_namesakes_and_without_one_the_result_says_so():
+    records = [
+        Node("r", ("River",), "Jordan", properties={"length": 251}),
+        Node("s", ("Street",), "Jordan", properties={"length": 2}),
+    ]
+    with Session(store(*records)) as session:
+        assert rows(session.explore("What is the length of the river Jordan?")) == {251}
+        assert rows(session.explore("What is the length of the street Jordan?")) == {2}
+        assert "several" in " ".join(session.explore("What is the length of Jordan?").warnings)
+
+
+@pytest.mark.parametrize("decider", ["local", "rules"])
+def test_a_property_that_is_empty_on_the_first_node_is_found_on_the_others(decider):
+    records = [Node("a", ("Boat",), "Auk", properties={"colour": ""}), Node("h", ("Harbour",), "Westhaven")]
+    records += [Node("b", ("Boat",), "Bittern", properties={"colour": "green"})]
+    records += [Edge("", "MOORED_AT", boat, "h") for boat in "ab"]
+    result = explore("What is the colour of the boats moored at Westhaven?", graph=store(*records), decider=decider)
+    assert "green" in texts(result)

@@ -1,0 +1,74 @@
+"""Readings in the events, in steering, in replay, and before each decider."""
+
+import pytest
+
+from explorer_service import Scores, Thresholds, assemble
+from explorer_service.evaluation.replay import replay
+from jev_graph import InvalidArgumentError, Reading
+from jev_graph_app import explore
+from tests.support.graphs import rows, texts
+
+COUNT = "How many products does Boreal Instruments make?"
+
+
+def readings(result):
+    return next(event.decision_received.readings for event in result.events if event.HasField("decision_received"))
+
+
+def difference(session, result):
+    return session._run(replay(session._explorer.gateway, result.events)).difference
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        COUNT,
+        "List all companies",
+        "Who founded Quillon Audio?",
+        "Who founded Ferrovale Metals?",
+        "Who is Ada Lindqvist married to?",
+        "How many people studied at Harvard University?",
+    ],
+)
+def test_a_run_that_was_read_replays(makers, question):
+    assert difference(makers, makers.explore(question)) == ""
+
+
+def test_a_person_picks_a_reading(makers):
+    question, offered = "Who is Ada Lindqvist married to?", []
+
+    def last(pause):
+        offered.extend(pause.readings)
+        return pause.readings[-1]
+
+    result = makers.explore(question, steer=last, pause_on="every_round")
+    assert [each.text for each in offered] == [each.text for each in readings(result)]
+    assert (result.reading.text, result.confidence, result.stop_reason) == (offered[-1].text, 1, "sufficient")
+    assert result.table.rows == makers.query(offered[-1].query).rows
+    assert difference(makers, result) == ""
+    with pytest.raises(InvalidArgumentError, match="one of the pause's readings"):
+        makers.explore(question, steer=lambda _: Reading("another", offered[0].query), pause_on="every_round")
+
+
+@pytest.mark.parametrize(("score", "outcome", "expected"), [(0.93, "answered", {2}), (0.2, "unsure", set())])
+def test_jev_judges_the_readings_in_the_rounds_request_and_the_outcome_follows(system_one, score, outcome, expected):
+    system_one.judge = lambda _, asked: score if 'Query: "the number of' in asked["instructions"] else 0.02
+    result = explore(COUNT, graph="sample:makers", config=system_one.config())
+    assert (result.outcome, result.confidence, rows(result)) == (outcome, score, expected)
+    assert len(system_one.requests) == result.stats.rounds == 1
+
+
+@pytest.mark.parametrize("decider", ["rules", "probe"])
+def test_other_deciders_read_only_if_asked_to(makers, decider):
+    walked = makers.explore(COUNT, decider=decider)
+    assert (walked.reading, walked.table, walked.outcome, bool(texts(walked))) == (None, None, "answered", True)
+    assert rows(makers.explore(COUNT, decider=decider, min_confidence=0.3)) == {2}
+
+
+def test_a_users_decider_may_score_the_readings():
+    class Sceptic:
+        def decide(self, context):
+            return assemble(context.frontier, Scores(0, reading=[0.25] * len(context.readings)), Thresholds())
+
+    result = explore(COUNT, graph="sample:makers", decider=Sceptic(), min_confidence=0.3)
+    assert (result.outcome, result.confidence) == ("unsure", 0.25)
