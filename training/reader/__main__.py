@@ -17,7 +17,7 @@ from training.reader.heats import heats_of
 T = TypeVar("T")
 
 _CORES, _JOBS_A_PROCESS = 2, 40
-_EPOCHS = 3
+_EPOCHS = 4
 # Most invented questions are met in several worlds, so the others are repeated to match.
 _REPEATS = {"spider": 3, "metaqa": 2, "chained": 2}
 

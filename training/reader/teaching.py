@@ -97,6 +97,8 @@ def _use_one_core() -> None:
 def teach(pupil: Pupil, lessons: Sequence[Lesson], held: Sequence[Lesson], epochs: int) -> Iterator[str]:
     """Gives a line of progress after each epoch."""
     chance, began = random.Random(0), time.monotonic()
+    # This multiplies in bfloat16 on a processor that has it.
+    torch.set_float32_matmul_precision("medium")
     named = dict(pupil.named_parameters())
     matrices = {
         name for name, each in named.items() if each.dim() == 2 and min(each.shape) >= 128 and "words" not in name
