@@ -20,6 +20,9 @@ store:
   scan_text: true            # SPARQL: scan literals for partial names; turn off for a large store
   date_order: null           # day_first or month_first, for dates such as 6/08/2017 where the data does not tell
   columns: {src: null, dst: null, type: null, id: null, labels: null}   # for tables with unusual headers
+  # In files, the properties whose text gives a type to an edge that has none. [] leaves such edges related_to.
+  edge_text: [description, fact, sentence, statement, text, summary, keywords]
+  keep_bookkeeping: false    # keep GraphRAG's and LightRAG's chunk ids, file paths and the like as properties
   read_as: auto              # graph or tables, for tabular files that would be taken for the other
   tables:                    # for a SQL database, or files read as tables: see docs/databases.md
     schemas: []              # all that can be read; for MySQL, the URL's database

@@ -89,6 +89,8 @@ class StoreSettings(Settings):
     date_order: Literal["day_first", "month_first"] | None = None
     read_as: Literal["auto", "graph", "tables"] = "auto"
     columns: ColumnSettings = ColumnSettings()
+    edge_text: tuple[str, ...] = ("description", "fact", "sentence", "statement", "text", "summary", "keywords")
+    keep_bookkeeping: bool = False
     tables: TablesSettings = TablesSettings()
     naming: Naming = Naming()
     glosses: dict[str, str] = {}  # noqa: RUF012

@@ -17,6 +17,9 @@ from graph_service.stores.sqlite.layout import FORMAT_VERSION
 from jev_graph import FailedPreconditionError
 from service_runtime.logs import log
 
+# Raise it when a file comes to load as another graph, so that indexes made before are not used.
+_READING_VERSION = 2
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("JEV_GRAPH_CACHE") or user_cache_path("jev-graph")) / "graphs"
@@ -29,11 +32,12 @@ def _digest(value: object) -> str:
 def index_path(files: Sequence[Path], settings: StoreSettings, kind: Literal["graph", "tables"]) -> Path:
     """Where the index of this version of `files` is, or will be."""
     reading = settings.model_dump(include={"naming", "columns", "languages", "read_as"})
+    rules = _READING_VERSION, settings.edge_text, settings.keep_bookkeeping
     reading["tables"] = settings.tables.include, settings.tables.exclude
     family = _digest((str(Path(settings.source).expanduser().resolve()), reading))
     # The change time catches an edit that put the modification time back.
     states = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]
-    return cache_folder() / f"{family}-{_digest((states, kind, FORMAT_VERSION, version('jev-graph')))}.sqlite"
+    return cache_folder() / f"{family}-{_digest((states, kind, rules, FORMAT_VERSION, version('jev-graph')))}.sqlite"
 
 
 def write_index(path: Path, settings: StoreSettings, build: Callable[[Path], object]) -> None:

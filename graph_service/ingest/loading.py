@@ -7,9 +7,10 @@ from pathlib import Path
 
 from graph_service.ingest.copying import database_records
 from graph_service.ingest.databases import is_foreign_database
-from graph_service.ingest.formats import read_records
+from graph_service.ingest.notices import listening
 from graph_service.ingest.opening import convert_tables
 from graph_service.ingest.reading import choose_reading
+from graph_service.ingest.records import read_records
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError, Record, Tally
 from graph_service.stores.registry import Progress, adapter_of
@@ -19,6 +20,14 @@ _RECORDS_PER_REPORT = 1_000
 
 
 def load(sources: Sequence[Path], target: StoreSettings, progress: Progress) -> Tally:
+    notices: list[str] = []
+    with listening(notices.append):
+        tally = _load_sources(sources, target, progress)
+    tally.notices = notices
+    return tally
+
+
+def _load_sources(sources: Sequence[Path], target: StoreSettings, progress: Progress) -> Tally:
     try:
         if "://" not in target.source and is_foreign_database(Path(target.source).expanduser()):
             message = f"{target.source} is a database, but not a jev-graph store, so it was left alone"

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from graph_service.ingest.databases import is_foreign_database, open_database
 from graph_service.ingest.file_index import index_path, write_index
-from graph_service.ingest.formats import is_graph_file, read_records
+from graph_service.ingest.formats import is_graph_file
+from graph_service.ingest.notices import tell
 from graph_service.ingest.reading import choose_reading, table_files
+from graph_service.ingest.records import read_records
 from graph_service.settings import StoreSettings
 from graph_service.stores import GraphStore
 from graph_service.stores.records import BadRecordError
@@ -18,6 +20,7 @@ from graph_service.stores.sqlite.layout import check_library, is_database
 from graph_service.stores.sqlite.loading import build, load_sqlite
 from graph_service.stores.sqlite.store import SqliteStore
 from jev_graph import InvalidArgumentError
+from service_runtime.spelling import quote
 
 
 def open_path(settings: StoreSettings, in_memory: bool = False) -> GraphStore:
@@ -62,15 +65,26 @@ def _open_cached(path: Path, settings: StoreSettings) -> GraphStore:
     index = index_path(reading.files, settings, "graph")
     if not index.exists():
         reading.announce([path])
-        write_index(index, settings, lambda draft: build(draft, read_records(reading.files, settings), settings.naming))
+        write_index(index, settings, lambda draft: _index(draft, reading.files, settings))
     return SqliteStore.open(index)
+
+
+def _index(draft: Path, files: Sequence[Path], settings: StoreSettings) -> None:
+    tally = build(draft, read_records(files, settings), settings.naming)
+    nodes, edges = tally.nodes_read - tally.nodes_added, tally.edges_read - tally.edges_added
+    if nodes or edges:
+        tell(f"Merged with an earlier record of the same id: {nodes:,} of the nodes and {edges:,} of the edges.")
+    # Where no file declares any node, as with triples, nothing is missing.
+    if tally.nodes_read and tally.bare_nodes:
+        some = ", ".join(map(quote, tally.some_bare_nodes[:3]))
+        tell(f"Ends of edges that no file declares, which became bare nodes: {tally.bare_nodes:,}, such as {some}.")
 
 
 def _open_uncached(path: Path, settings: StoreSettings) -> GraphStore:
     reading = choose_reading([path], settings)
     reading.announce([path])
     if not reading.as_tables:
-        return SqliteStore.in_memory(read_records(reading.files, settings), settings.naming)
+        return SqliteStore.in_memory(read_records(reading.files, settings, routine=True), settings.naming)
     with ExitStack() as cleanup:
         folder = tempfile.mkdtemp(prefix="jev-graph-")
         cleanup.callback(shutil.rmtree, folder, ignore_errors=True)

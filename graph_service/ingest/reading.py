@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-from graph_service.ingest.formats import graph_files, is_graph_file, is_paperwork, is_part_of_graph, read_records
+from graph_service.ingest.formats import graph_files, graphrag, is_graph_file, is_paperwork, is_part_of_graph
 from graph_service.ingest.formats.columns import Header, has_graph_headings, read_header
 from graph_service.ingest.formats.delimited import find_header
+from graph_service.ingest.formats.neo4j_admin import connect
 from graph_service.ingest.formats.source import Source, naming_errors, suffix_of
 from graph_service.ingest.notices import tell
+from graph_service.ingest.records import file_records
 from graph_service.ingest.tabular.grids import SUFFIXES, WORKBOOKS, Grid, grids
 from graph_service.ingest.tabular.layout import MOMENT, YEAR, Layout, cell_text, find_layout
 from graph_service.ingest.tabular.triples import lists_triples
@@ -44,11 +46,13 @@ class Reading:
             overrule = "" if self.reason == _CONFIGURED else f" To overrule that, set store.read_as: {other}."
             tell(f"Reading {', '.join(map(str, sources))} as {chosen}, since {self.reason}.{overrule}")
         left = [file.name for file in self.passed_over(sources) if not is_paperwork(file)]
-        if left and self.reason:
+        if left and self.as_tables:
             tell(f"Not read: {', '.join(left)}.")
+        elif left:
+            tell(f"Not read, as no part of the graph's nodes and edges: {', '.join(left)}.")
 
     def passed_over(self, sources: Sequence[Path]) -> list[Path]:
-        read = set(self.files)
+        read = {*self.files, *(folder for file in self.files for folder in file.parents)}
         found = (file for folder in filter(Path.is_dir, sources) for file in sorted(folder.iterdir()))
         return [file for file in found if file not in read and not file.name.startswith(".")]
 
@@ -85,7 +89,7 @@ def choose_reading(sources: Sequence[Path], settings: StoreSettings, nodes_stay_
             message = f"store.read_as is tables, but {not_tables[0]} has none ({', '.join(SUFFIXES)})"
             raise InvalidArgumentError("UNKNOWN_FORMAT", message)
         return Reading(True, tables, _CONFIGURED)
-    if not tables:
+    if not tables or any(map(graphrag.is_table, tables)):
         return as_graph("")
     if settings.read_as == "graph":
         return as_graph(_CONFIGURED)
@@ -97,6 +101,8 @@ def choose_reading(sources: Sequence[Path], settings: StoreSettings, nodes_stay_
 
     # A workbook beside a graph's files is no part of that graph.
     judged = [file for file in tables if file in sources or is_part_of_graph(file)] or tables
+    if apart := [source for source in connect([Source(file, settings) for file in judged]) if source.header_file]:
+        return as_graph(f"{apart[0].path.name} has its header in another file")
     kinds = [(file, kind) for file in judged for kind in _kinds(Source(file, settings), alone=len(judged) == 1)]
     found = {kind: file for file, kind in reversed(kinds)}
     if _Kind.GRAPH in found:
@@ -133,19 +139,17 @@ def _kind(grid: Grid, alone: bool) -> _Kind | None:
     grid.point_at(layout.number)
     if grid.kind == "text":
         found = find_header(source)
-        header = found[2] if found else None
+        header = found.header if found else None
     else:
         header = read_header(layout.headings, source.settings.columns)
     if header is None:
         is_triples = grid.kind != "parquet" and lists_triples(layout, is_usual=is_tsv)
         return _Kind.GRAPH if is_triples else _Kind.TABLE
-    if has_graph_headings(layout.headings):
+    if has_graph_headings(header.headings):
         return _Kind.GRAPH
     if "src" not in header.roles:
         return _Kind.NODES
-    if header.width != len(layout.headings) or not layout.headings[header.roles["dst"]].lower().startswith(
-        _EVERYDAY_ENDS
-    ):
+    if header.width != len(layout.headings) or not header.heading("dst").lower().startswith(_EVERYDAY_ENDS):
         return _Kind.GRAPH
     is_bare = alone and not header.properties
     return _Kind.TABLE if _is_period(header, layout, alone) and not is_bare else _Kind.EDGES
@@ -159,7 +163,7 @@ def _starts_with_triple(source: Source) -> bool:
 def _is_period(header: Header, layout: Layout, alone: bool) -> bool:
     """Whether what look like an edge's ends are times."""
     rows = [row for row in layout.first_rows if len(row) >= header.width and [*row] != layout.headings]
-    pairs = [(cell_text(row[header.roles["src"]]), cell_text(row[header.roles["dst"]])) for row in rows]
+    pairs = [(cell_text(row[header.roles["src"][0]]), cell_text(row[header.roles["dst"][0]])) for row in rows]
     ends = [end for pair in pairs for end in pair if end]
     # Some may say "open" or "present".
     if 2 * sum(bool(MOMENT.fullmatch(end)) for end in ends) > len(ends):
@@ -176,7 +180,8 @@ def _shared_id(files: Sequence[Path], settings: StoreSettings) -> str | None:
     with closing(sqlite3.connect("")) as db:
         db.execute("CREATE TABLE seen (id TEXT, file TEXT, PRIMARY KEY (id, file)) WITHOUT ROWID")
         for file in files:
-            nodes = (record for record in read_records([file], settings, may_be_empty=True) if isinstance(record, Node))
-            db.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?)", ((node.id, file.name) for node in nodes))
+            with naming_errors(source := Source(file, settings)):
+                ids = ((record.id, file.name) for record in file_records(source) if isinstance(record, Node))
+                db.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?)", ids)
         shared = db.execute("SELECT min(file), max(file), id FROM seen GROUP BY id HAVING count(*) > 1").fetchone()
     return "{} and {} both have a row with the id {!r}".format(*shared) if shared else None

@@ -46,6 +46,8 @@ class Tally:
     some_bare_nodes: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # Which files were read in which format, and what was left out of them.
+    notices: list[str] = field(default_factory=list)
 
 
 Record: TypeAlias = Node | Edge | Glosses

@@ -12,6 +12,7 @@ from graph_service.ingest.opening import open_path
 from graph_service.settings import StoreSettings, check_source
 from graph_service.stores import GraphStore
 from graph_service.stores.records import Record, Tally
+from graph_service.stores.sqlite.layout import is_database
 from graph_service.stores.sqlite.loading import load_sqlite
 from jev_graph import InvalidArgumentError
 from service_runtime.plugins import load_plugin, needs_extra
@@ -38,7 +39,9 @@ class Adapter:
 
 def _load_sqlite(settings: StoreSettings, read: Records, progress: Progress) -> Tally:
     path = Path(settings.source).expanduser()
-    return _cannot_load(settings, read, progress) if is_graph_file(path) else load_sqlite(path, read, settings.naming)
+    if is_graph_file(path) and not is_database(path):
+        return _cannot_load(settings, read, progress)
+    return load_sqlite(path, read, settings.naming)
 
 
 def _open_neo4j(settings: StoreSettings) -> GraphStore:

@@ -1,41 +1,57 @@
-"""Reads graph files, one reader a format."""
+"""Which files hold a graph, and which reader each takes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from graph_service.ingest.formats import delimited, graphml, native, node_link, parquet, rdf, sheets, triples
-from graph_service.ingest.formats.json_text import Document
-from graph_service.ingest.formats.source import Source, naming_errors, suffix_of
+from graph_service.ingest.formats import (
+    cypher,
+    delimited,
+    edge_lists,
+    gexf,
+    gml,
+    graphml,
+    graphrag,
+    json_files,
+    rdf,
+    sheets,
+)
+from graph_service.ingest.formats.source import Source, suffix_of
 from graph_service.ingest.tabular.grids import WORKBOOKS
 from graph_service.settings import StoreSettings, shown_source
-from graph_service.stores.records import Glosses, Record, check
+from graph_service.stores.records import Record
 from jev_graph import InvalidArgumentError, NotFoundError
 
+Reader = Callable[[Source], Iterator[Record]]
 
-def _read_json(source: Source) -> Iterator[Record]:
-    document = Document(source)
-    content = document.content
-    first = content[0] if isinstance(content, list) and content else content
-    if isinstance(first, dict) and first.keys() & {"@context", "@graph", "@id"}:
-        return rdf.read(source, "jsonld")
-    if isinstance(content, dict) and node_link.recognises(content):
-        return node_link.read(document)
-    return native.read_document(document)
-
-
-_READERS: dict[str, Callable[[Source], Iterator[Record]]] = {
-    ".json": _read_json,
-    ".jsonl": native.read_lines,
-    ".ndjson": native.read_lines,
-    ".csv": delimited.read,
-    ".tsv": delimited.read,
-    ".txt": triples.read,
+_JOINED: dict[str, Reader] = {
+    ".json": json_files.read,
+    ".jsonl": json_files.read_lines,
+    ".ndjson": json_files.read_lines,
+    **dict.fromkeys((".csv", ".tsv", ".txt"), delimited.read),
     ".graphml": graphml.read,
-    ".parquet": parquet.read,
-    **dict.fromkeys(WORKBOOKS, sheets.read),
+    ".parquet": sheets.read,
     **dict.fromkeys(rdf.FORMATS, rdf.read),
 }
+# Beside a graph's other files, these are likely to be a copy of it or a drawing. A folder's first kind is read.
+_APART: list[dict[str, Reader]] = [
+    dict.fromkeys(WORKBOOKS, sheets.read),
+    {
+        ".gexf": gexf.read,
+        ".gml": gml.read,
+        **dict.fromkeys((".net", ".pajek"), edge_lists.read_pajek),
+        **dict.fromkeys((".edgelist", ".edges"), edge_lists.read_edges),
+        ".adjlist": edge_lists.read_adjacency,
+    },
+    dict.fromkeys(cypher.SUFFIXES, cypher.refuse),
+]
+_READERS = {suffix: reader for readers in (_JOINED, *_APART) for suffix, reader in readers.items()}
 _NOT_GRAPHS = ("readme", "license", "licence", "notice", "copying", "changelog", ".", "~$")
+# What LightRAG keeps beside its graph: documents, caches and vectors.
+_LIGHTRAG_STORES = ("kv_store_", "vdb_", "faiss_index_")
+
+
+def reader_of(path: Path) -> Reader:
+    return graphrag.read if graphrag.is_table(path) else _READERS[suffix_of(path)]
 
 
 def is_graph_file(path: Path) -> bool:
@@ -47,39 +63,29 @@ def is_paperwork(file: Path) -> bool:
 
 
 def is_part_of_graph(file: Path) -> bool:
-    """Of a folder's files. A workbook is one only in a folder with no others."""
-    if not (file.is_file() and is_graph_file(file)) or is_paperwork(file) or suffix_of(file) in WORKBOOKS:
+    """Of a folder's files."""
+    reader = _JOINED.get(suffix_of(file))
+    if not (reader and file.is_file()) or is_paperwork(file):
         return False
-    return _READERS[suffix_of(file)] is not native.read_lines or not native.holds_points(Source(file, StoreSettings()))
+    if reader is json_files.read:
+        return not file.name.startswith(_LIGHTRAG_STORES)
+    return reader is not json_files.read_lines or not json_files.holds_points(Source(file, StoreSettings()))
 
 
 def graph_files(path: Path) -> list[Path]:
     """The file itself, or a folder's graph files in name order."""
     if not path.exists():
         raise NotFoundError("NO_SUCH_FILE", f"there is no graph file or folder {shown_source(str(path))}")
-    formats = ", ".join(sorted(_READERS))
+    formats = ", ".join(sorted(_READERS.keys() - cypher.SUFFIXES))
     if not path.is_dir():
         if not is_graph_file(path):
             raise InvalidArgumentError(
                 "UNKNOWN_FORMAT", f"{path} is not a store or a database, and its name ends in none of {formats}"
             )
         return [path]
-    entries = sorted(path.iterdir())
-    workbooks = [file for file in entries if suffix_of(file) in WORKBOOKS and not is_paperwork(file)]
-    files = [*filter(is_part_of_graph, entries)] or workbooks
-    if not files:
+    entries = [file for file in sorted(path.iterdir()) if file.is_file() and not is_paperwork(file)]
+    apart = ([file for file in entries if suffix_of(file) in readers] for readers in _APART)
+    files = graphrag.tables_in(path) or [*filter(is_part_of_graph, entries)] or next(filter(None, apart), [])
+    if not (files := files or graphrag.tables_in(path, below=True)):
         raise InvalidArgumentError("UNKNOWN_FORMAT", f"the folder {path} has no graph file ({formats})")
     return files
-
-
-def read_records(files: Sequence[Path], settings: StoreSettings, may_be_empty: bool = False) -> Iterator[Record]:
-    """The files' records, each checked. An error names its file and line."""
-    empty = True
-    for path in files:
-        with naming_errors(source := Source(path, settings)):
-            for record in _READERS[source.suffix](source):
-                check(record)
-                empty = empty and isinstance(record, Glosses)
-                yield record
-    if empty and not may_be_empty:
-        raise InvalidArgumentError("BAD_GRAPH_FILE", f"no node and no edge is in {', '.join(map(str, files[:5]))}")

@@ -1,13 +1,12 @@
-"""Tables of edges or of nodes: what each column of a header means, and the record in each row."""
+"""What each column of a table of edges or of nodes means."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from graph_service.ingest.formats.headings import Heading, parse_headings, rejoined
+from graph_service.ingest.formats.values import PARSERS
 from graph_service.settings import ColumnSettings
-from graph_service.stores.records import DEFAULT_TYPE, BadRecordError
-from jev_graph import Edge, Node, Value
-from jev_graph._shared.client import value_text
+from graph_service.stores.records import BadRecordError
 from service_runtime.spelling import quote
 from service_runtime.text import identifier_words
 
@@ -16,7 +15,7 @@ NO_HEADER = (
     "name the columns with --src-column and --dst-column or --id-column, or under store.columns; "
     "for plain tables, set store.read_as: tables"
 )
-_ENDS = [
+END_NAMES = [
     *(pair.split() for pair in ("source target", "src dst", "from to", "subject object", "head tail", "start end")),
     *(pair.split() for pair in ("source destination", "src dest", "origin destination", "node1 node2", "s o")),
     ["entity1", "entity2"],
@@ -26,48 +25,20 @@ TYPE_NAMES = "relation relationship predicate rel relationtype relationshiptype 
 _EDGE_IDS, _NODE_IDS = ("id", "edgeid"), ("id", "nodeid", "node")
 _LABELS = ("labels", "nodetype", "type", "kind")
 _NAMES = {"name", "title", "display", "displayname", "fullname"}
-_GREMLIN = {"~id": "id", "~from": "src", "~to": "dst", "~label": "type"}
-_NEO4J = {"id": "id", "start_id": "src", "end_id": "dst", "type": "type", "label": "labels", "ignore": "ignore"}
-_ANNOTATED = re.compile(r"(.*?):\s*(\w+)(?:\(([^)]*)\))?(\[\])?(?:\{.*\})?", re.DOTALL)
-# Gephi's Type column says whether an edge is directed, not what it means.
-_DIRECTEDNESS = ("directed", "undirected", "mutual")
 
 
-def to_boolean(text: str) -> bool:
-    return {"true": True, "1": True, "false": False, "0": False}[text.strip().lower()]
-
-
-PARSERS: dict[str, Callable[[str], Value]] = {
-    **dict.fromkeys(("int", "integer", "long", "short", "byte"), int),
-    **dict.fromkeys(("float", "double"), float),
-    **dict.fromkeys(("bool", "boolean"), to_boolean),
-    **dict.fromkeys("string char date datetime localdatetime time localtime duration point".split(), str),
-}
-
-
-def parse_value(text: str, kind: str, key: str) -> Value:
-    try:
-        return PARSERS[kind](text)
-    except (ValueError, KeyError):
-        raise BadRecordError(f"{quote(key)} holds {quote(text)}, which is no {kind}") from None
-
-
-def _plain(heading: str) -> str:
+def plain(heading: str) -> str:
     return "".join(identifier_words(heading))
 
 
 def has_graph_headings(headings: Sequence[str]) -> bool:
     """Whether any is one that a plain table would not have."""
-    for heading in headings:
-        match = _ANNOTATED.fullmatch(heading)
-        is_annotated = match is not None and (match[2].lower() in _NEO4J or match[2].lower() in PARSERS)
-        if is_annotated or heading.lower() in _GREMLIN or _plain(heading) in ("labels", "nodeid", "nodetype"):
-            return True
-    return False
+    parsed = parse_headings(rejoined(headings))
+    return any(found.role or found.kind or plain(found.name) in ("labels", "nodeid", "nodetype") for found in parsed)
 
 
 @dataclass(frozen=True)
-class _Property:
+class Property:
     column: int
     key: str
     kind: str = "string"
@@ -76,77 +47,55 @@ class _Property:
 
 @dataclass
 class Header:
-    """`roles` gives the columns of id, src, dst, type and labels. `spaces` are neo4j-admin's id spaces."""
+    """`roles` gives the columns of id, src, dst, type and labels. Only a composite id has several."""
 
-    width: int
-    roles: dict[str, int] = field(default_factory=dict)
-    spaces: dict[str, str] = field(default_factory=dict)
-    properties: list[_Property] = field(default_factory=list)
+    headings: list[str]
+    roles: dict[str, list[int]] = field(default_factory=dict)
+    properties: list[Property] = field(default_factory=list)
     unnamed: list[int] = field(default_factory=list)
+    # neo4j-admin's id spaces by role, and the labels that it gives every row.
+    spaces: dict[str, str] = field(default_factory=dict)
+    labels: list[str] = field(default_factory=list)
+    # The type of every edge, where no column has one.
+    relation: str = ""
 
-    def record(self, row: Sequence[Value]) -> Node | Edge:
-        if len(row) < self.width or any(cell not in ("", None) for cell in row[self.width :]):
-            raise BadRecordError(f"the row has {len(row)} fields, and the header {self.width}")
-        for column in self.unnamed:
-            if row[column] not in ("", None):
-                raise BadRecordError(f"column {column + 1} has a value but no heading")
-        values = {p.key: self._value(p, cell) for p in self.properties if (cell := row[p.column]) not in ("", None)}
-        if "src" not in self.roles:
-            cell = row[self.roles["labels"]] if "labels" in self.roles else None
-            labels = map(value_text, cell) if isinstance(cell, list) else self._text(row, "labels").split(";")
-            return Node(self._text(row, "id"), tuple(filter(None, map(str.strip, labels))), properties=values)
-        relation = self._text(row, "type") if "type" in self.roles else DEFAULT_TYPE
-        if relation.lower() in _DIRECTEDNESS:
-            label = next((key for key in values if _plain(key) == "label"), "")
-            values["type"], relation = relation, value_text(values.pop(label, DEFAULT_TYPE))
-        return Edge(self._text(row, "id"), relation, self._text(row, "src"), self._text(row, "dst"), values)
+    @property
+    def width(self) -> int:
+        return len(self.headings)
 
-    def _text(self, row: Sequence[Value], role: str) -> str:
-        cell = row[self.roles[role]] if role in self.roles else None
-        text = "" if cell is None else value_text(cell).strip()
-        return f"{self.spaces[role]}:{text}" if text and role in self.spaces else text
-
-    @staticmethod
-    def _value(column: _Property, cell: Value) -> Value:
-        if not isinstance(cell, str):
-            return cell
-        if column.is_list:
-            return [parse_value(item, column.kind, column.key) for item in cell.split(";")]
-        return parse_value(cell, column.kind, column.key)
+    def heading(self, role: str) -> str:
+        return self.headings[self.roles[role][0]] if role in self.roles else ""
 
 
 def read_header(cells: Sequence[str], named: ColumnSettings) -> Header | None:
     """None if the cells name neither both ends of an edge nor a node's id."""
-    headings = [cell.strip() for cell in cells]
+    headings = rejoined(cells)
     while headings and not headings[-1]:
         headings.pop()
-    header = Header(len(headings))
-    roles, loose = header.roles, dict[int, _Property]()
+    header = Header(headings)
+    roles, loose = header.roles, dict[int, Property]()
     wanted = {name.casefold(): role for role, name in named.model_dump().items() if name}
-    for column, heading in enumerate(headings):
-        match = _ANNOTATED.fullmatch(heading)
-        kind = match[2].lower() if match else ""
-        if role := wanted.get(heading.casefold()) or _GREMLIN.get(heading.lower()):
-            roles[role] = column
-        elif match and kind in _NEO4J and (match[2].isupper() or not match[1] or kind != "type"):
-            roles[_NEO4J[kind]] = column
-            header.spaces |= {_NEO4J[kind]: match[3]} if match[3] else {}
-            loose |= {column: _Property(column, match[1])} if match[1] and kind == "id" else {}
-        elif match and kind in PARSERS:
-            loose[column] = _Property(column, match[1].strip(), kind, bool(match[4]))
-        elif heading:
-            loose[column] = _Property(column, heading)
+    names = []
+    for column, (text, heading) in enumerate(zip(headings, parse_headings(headings), strict=True)):
+        if role := wanted.get(text.casefold()):
+            roles[role] = [column]
+        elif heading.role and heading.role in wanted.values():
+            loose[column] = Property(column, heading.name or text)
+        elif heading.role:
+            _declare(header, loose, column, heading)
+        elif text:
+            loose[column] = Property(column, heading.name, heading.kind or "string", heading.is_list)
         elif column:  # The first may be a data frame's row numbers.
             header.unnamed.append(column)
-    declared = bool(roles.keys() - named.model_fields_set)
+        names += [text.casefold()] if text and (role or ":" not in text or not heading.role) else []
+    declared = bool(roles.keys() - named.model_fields_set - {"ignore"})
     _guess_roles(header, loose, declared)
     if not ({"src", "dst"} <= roles.keys() or ("id" in roles and not {"src", "dst"} & roles.keys())):
         return None
     if "src" not in roles and "type" in roles:
         roles.setdefault("labels", roles.pop("type"))
     header.properties = list(loose.values())
-    names = [heading.casefold() for heading in headings if heading and heading.upper() != ":IGNORE"]
-    for seen in (names, [column.key for column in header.properties]):
+    for seen in (names, [column.key for column in header.properties], [":TYPE"] * len(roles.get("type", ()))):
         if repeated := next((name for name in seen if seen.count(name) > 1), None):
             raise BadRecordError(f"the header has {quote(repeated)} twice")
     if named.type and "src" in roles and named.type.casefold() not in names:
@@ -154,18 +103,40 @@ def read_header(cells: Sequence[str], named: ColumnSettings) -> Header | None:
     return header
 
 
-def _guess_roles(header: Header, loose: dict[int, _Property], declared: bool) -> None:
+def _declare(header: Header, loose: dict[int, Property], column: int, heading: Heading) -> None:
+    header.roles.setdefault(heading.role, []).append(column)
+    if heading.space:
+        header.spaces[heading.role] = heading.space
+    if heading.role == "id" and heading.name:
+        kind = heading.options.get("id-type", "string").lower()
+        loose[column] = Property(column, heading.name, kind if kind in PARSERS else "string")
+    if heading.role == "id" and heading.options.get("label"):
+        header.labels.append(heading.options["label"])
+
+
+def read_join_header(cells: Sequence[str], named: ColumnSettings, relation: str) -> Header | None:
+    """In a graph, two columns such as person_id and company_id are an edge's ends."""
+    ends = [cell.strip() for cell in cells if len(words := identifier_words(cell)) > 1 and words[-1] == "id"]
+    if len(ends) != 2 or named.model_fields_set - {"type"}:
+        return None
+    if header := read_header(cells, ColumnSettings(src=ends[0], dst=ends[1], **named.model_dump(exclude_unset=True))):
+        header.relation = relation
+    return header
+
+
+def _guess_roles(header: Header, loose: dict[int, Property], declared: bool) -> None:
     """Moves the columns with the usual names from `loose` to the roles that are still open."""
     roles = header.roles
-    columns = {_plain(found.key): column for column, found in reversed(loose.items())}
+    columns = {plain(found.key): column for column, found in reversed(loose.items())}
 
     def take(role: str, names: Sequence[str]) -> None:
         column = next((columns[name] for name in names if columns.get(name) in loose), None)
         if role not in roles and column is not None:
-            roles[role] = column
+            roles[role] = [column]
             del loose[column]
 
-    for src, dst in ((src + suffix, dst + suffix) for suffix in _END_SUFFIXES for src, dst in _ENDS if not declared):
+    pairs = ((src + suffix, dst + suffix) for suffix in _END_SUFFIXES for src, dst in END_NAMES if not declared)
+    for src, dst in pairs:
         # With an id beside them, "start" and "end" are more likely a node's dates.
         dates = (
             src in ("start", "from")

@@ -1,40 +1,59 @@
-"""Nodes, edges or triples in a workbook's sheets, and triples in a CSV file with no header."""
+"""Nodes, edges or triples in a workbook's sheets or in Parquet, and triples in a CSV file with no header."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
+from functools import partial
 
-from graph_service.ingest.formats.columns import NO_HEADER, read_header
+from graph_service.ingest.formats import rows
+from graph_service.ingest.formats.columns import NO_HEADER, read_header, read_join_header
 from graph_service.ingest.formats.source import Source
 from graph_service.ingest.tabular.grids import Grid, grids
-from graph_service.ingest.tabular.layout import cell_text, find_layout
+from graph_service.ingest.tabular.layout import Layout, cell_text, find_layout
 from graph_service.ingest.tabular.triples import lists_triples
 from graph_service.stores.records import BadRecordError, Record, as_value
-from jev_graph import Edge
+from jev_graph import Edge, Value
+from service_runtime.spelling import quote
 
 
 def read(source: Source) -> Iterator[Record]:
-    settings = source.settings
+    settings, named = source.settings, source.settings.columns
     for grid in grids(source):
+        source.format = {"sheet": "a workbook", "parquet": "Parquet", "text": "triples"}[grid.kind]
         if not (layout := find_layout(grid)):
             if grid.kind == "sheet":
                 continue
             raise BadRecordError(NO_HEADER)
         grid.point_at(layout.number)
-        if grid.kind == "sheet" and (header := read_header(layout.headings, settings.columns)):
-            for number, row in grid.read():
-                if number > layout.number and any(cell != "" for cell in row):
-                    grid.point_at(number)
-                    yield header.record([*map(as_value, row)])
-        elif not settings.columns.model_fields_set and lists_triples(layout, is_usual=settings.read_as == "graph"):
-            yield from _triples(grid)
+        where = f" of the sheet {quote(grid.sheet)}" if grid.sheet else ""
+        if layout.titles:
+            source.note(f"what stands above row {layout.number}{where} was left out")
+        header = read_header(layout.headings, named) or read_join_header(layout.headings, named, grid.name)
+        is_usual = settings.read_as == "graph" or source.suffix in (".tsv", ".txt")
+        if header and grid.kind != "text":
+            yield from rows.records(source, header, partial(rows_below, grid, layout))
+        elif grid.kind != "parquet" and not named.model_fields_set and lists_triples(layout, is_usual):
+            source.note(f"row {layout.number}{where} looks like the rest, and was read as a triple, not as a header")
+            yield from _triples(grid, layout)
+        elif grid.sheet and len(layout.headings) == 1:
+            source.left_out("as it lists no nodes and no edges, the sheet", grid.sheet)
         else:
             grid.point_at(0)
             raise BadRecordError(NO_HEADER)
 
 
-def _triples(grid: Grid) -> Iterator[Record]:
-    with closing(grid.read()) as rows:
-        for number, row in rows:
+def rows_below(grid: Grid, layout: Layout) -> Generator[list[Value], None, None]:
+    with closing(grid.read()) as numbered:
+        for number, row in numbered:
+            if number > layout.number and any(cell != "" for cell in row) and row != layout.headings:
+                grid.point_at(number)
+                yield [*map(as_value, row)]
+
+
+def _triples(grid: Grid, layout: Layout) -> Iterator[Record]:
+    with closing(grid.read()) as numbered:
+        for number, row in numbered:
+            if number < layout.number:
+                continue
             grid.point_at(number)
             fields = [*map(cell_text, row)]
             while fields and not fields[-1]:

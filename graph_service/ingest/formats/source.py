@@ -1,26 +1,32 @@
-"""A graph file being read, and the place in it that an error should name."""
+"""A graph file being read: the place in it that an error should name, and what a person should be told of it."""
 
 import gzip
 import io
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, cast
 
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError
 from jev_graph import InvalidArgumentError
+from service_runtime.spelling import quote
 
 
 def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def file_stem(path: Path) -> str:
+    return Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem
+
+
 @dataclass
 class Source:
-    """A reader keeps `line` or `place` up to date, and raises BadRecordError."""
+    """A reader names the `format`, keeps `line` or `place` up to date, and raises BadRecordError."""
 
     path: Path
     settings: StoreSettings
@@ -28,6 +34,23 @@ class Source:
     place: str = ""
     # For a line that is only worth finding once there is an error.
     find_line: Callable[[], int] | None = None
+    format: str = ""
+    # The sheet being read, and the headings of its edges' ends.
+    sheet: str = ""
+    end_headings: tuple[str, str] = ("", "")
+    # For neo4j-admin: the file that holds this one's header, and what joins the parts of a composite id.
+    header_file: Path | None = None
+    id_joiner: str = ""
+    notes: Counter[str] = field(default_factory=Counter)
+    # The keys that were left out as a tool's own.
+    bookkeeping: set[str] = field(default_factory=set)
+
+    def note(self, text: str, count: int = 0) -> None:
+        """Records what was left out or read in another way. The counts of one text add up."""
+        self.notes[text] += count
+
+    def left_out(self, what: str, name: str) -> None:
+        self.note(f"{what} {quote(name)} was left out")
 
     @property
     def suffix(self) -> str:
@@ -53,5 +76,7 @@ def naming_errors(source: Source) -> Iterator[None]:
         raise InvalidArgumentError("BAD_GRAPH_FILE", f"{source}: {error}") from None
     except UnicodeDecodeError:
         raise InvalidArgumentError("BAD_GRAPH_FILE", f"{source.path} is not UTF-8 text: save it as UTF-8") from None
+    except RecursionError:
+        raise InvalidArgumentError("BAD_GRAPH_FILE", f"{source}: the file is nested too deeply") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InvalidArgumentError("BAD_GRAPH_FILE", f"cannot read {source.path}: {error}") from None

@@ -1,33 +1,47 @@
-"""Triples, one a line: separated by tabs in .tsv, and by | in .txt."""
+"""Triples, one a line, whose names may hold stray quotes."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from functools import partial
 
-from graph_service.ingest.formats.columns import read_header
+from graph_service.ingest.formats import rows
+from graph_service.ingest.formats.columns import Header
 from graph_service.ingest.formats.source import Source
 from graph_service.stores.records import BadRecordError, Record
 from jev_graph import Edge
 
+_MOST_TITLES = 5
 
-def read(source: Source) -> Iterator[Record]:
-    separator, name = ("\t", "tabs") if source.suffix == ".tsv" else ("|", "|")
-    header, first = None, True
+
+def read(source: Source, separator: str, header_line: int = 0, header: Header | None = None) -> Iterator[Record]:
+    source.format = "triples"
+    if header:
+        return rows.records(source, header, partial(_triples, source, separator, header_line))
+    return (Edge("", fields[1], fields[0], fields[2]) for fields in _triples(source, separator, 0))
+
+
+def _triples(source: Source, separator: str, header_line: int) -> Generator[list[str], None, None]:
+    expected = "expected subject, relation and object separated by " + ("tabs" if separator == "\t" else separator)
+    titles: list[int] = []
+    has_begun = False
     with source.text() as file:
         for source.line, line in enumerate(file, 1):
             fields = line.rstrip("\n").split(separator)
             if len(fields) != 3 or not fields[1].isidentifier() or fields[0][:1] == '"':
                 fields = _tidied(fields, line, separator)
-            if not fields:
+            if not fields or source.line == header_line:
                 continue
-            if len(fields) != 3:
-                raise BadRecordError(
-                    f"expected subject, relation and object separated by {name}, not {len(fields)} fields"
-                )
-            if first:
-                header, first = read_header(fields, source.settings.columns), False
-                if header:
-                    continue
-            yield header.record(fields) if header else Edge("", fields[1], fields[0], fields[2])
+            if not has_begun and (source.line < header_line or (len(fields) == 1 and len(titles) < _MOST_TITLES)):
+                titles.append(source.line)
+                source.note(f"line {source.line} is a title, and was left out")
+            elif len(fields) == 3:
+                has_begun = True
+                yield fields
+            else:
+                raise BadRecordError(f"{expected}, not {len(fields)} fields")
+    if titles and not has_begun:
+        source.line = titles[0]
+        raise BadRecordError(f"{expected}, not 1 field")
 
 
 def _tidied(fields: list[str], line: str, separator: str) -> list[str]:

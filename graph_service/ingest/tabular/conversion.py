@@ -8,10 +8,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from graph_service.ingest.formats.source import Source, naming_errors
+from graph_service.ingest.formats.source import Source, file_stem, naming_errors
 from graph_service.ingest.notices import tell
 from graph_service.ingest.tabular.column_types import ColumnType
-from graph_service.ingest.tabular.grids import Grid, Row, file_stem, grids
+from graph_service.ingest.tabular.grids import Grid, Row, grids
 from graph_service.ingest.tabular.layout import Layout, body, cell_text, check_headings, find_layout
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError

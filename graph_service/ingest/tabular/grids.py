@@ -8,10 +8,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import dropwhile, islice
-from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from graph_service.ingest.formats.source import Source
+from graph_service.ingest.formats.source import Source, file_stem
 from graph_service.stores.records import MOST_VALUE_BYTES, BadRecordError
 from service_runtime.plugins import needs_extra
 from service_runtime.spelling import quote
@@ -47,12 +46,9 @@ class Grid:
         if self.kind == "text":
             self.source.line = number
         else:
+            self.source.sheet = self.sheet
             parts = f"sheet {quote(self.sheet)}" if self.sheet else "", f"row {number}" if number else ""
             self.source.place = ", ".join(filter(None, parts))
-
-
-def file_stem(path: Path) -> str:
-    return Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem
 
 
 def grids(source: Source) -> Iterator[Grid]:

@@ -11,6 +11,7 @@ _HEADING_WORDS = frozenset(
     city country address email phone age department product customer""".split()
 )
 _JOINED_WORDS = re.compile(r"[a-z]+([_A-Z][a-z]+)+")
+_CAPITALS = re.compile(r"[A-Z]{2,}(_[A-Z]+)*")
 
 
 def _is_value(text: str) -> bool:
@@ -42,6 +43,6 @@ def lists_triples(layout: Layout, is_usual: bool) -> bool:
     if relations and all(map(_is_value, relations)) and not _is_value(first[1]):
         return False
     is_between_names = first[0][0].isupper() and first[1][0].islower() and all(cell[0].islower() for cell in relations)
-    return (
-        is_usual or is_between_names or (bool(relations) and all(map(_JOINED_WORDS.fullmatch, [first[1], *relations])))
-    )
+    spelt_as_types = (_JOINED_WORDS,) if first[0].isupper() else (_JOINED_WORDS, _CAPITALS)
+    has_types = any(all(map(spelling.fullmatch, [first[1], *relations])) for spelling in spelt_as_types)
+    return is_usual or is_between_names or (bool(relations) and has_types)

@@ -6,7 +6,8 @@ from contextlib import aclosing
 import pytest
 
 from graph_service import EdgeRead, NodeFilter, StoreSettings
-from graph_service.ingest.formats import graph_files, read_records
+from graph_service.ingest.formats import graph_files
+from graph_service.ingest.records import read_records
 from graph_service.stores.registry import open_store
 from jev_graph import Edge, JevGraphError, Node, Step
 from tests.support.graphs import edges, store

@@ -7,7 +7,7 @@ import pyoxigraph as ox
 import pytest
 
 from graph_service import StoreSettings
-from graph_service.ingest.formats import read_records
+from graph_service.ingest.records import read_records
 from jev_graph import Edge, JevGraphError, Node
 
 EDGES = [Edge("", "paid", "007", "a, b", {"note": "1.50"}), Edge("", "owes", "NULL", "Nan")]

@@ -10,10 +10,10 @@ import openpyxl
 import pytest
 
 from graph_service import StoreSettings
-from graph_service.ingest.formats import read_records
 from graph_service.ingest.loading import load
 from graph_service.ingest.notices import listening
 from graph_service.ingest.reading import choose_reading, table_files
+from graph_service.ingest.records import read_records
 from graph_service.ingest.tabular.conversion import convert
 from graph_service.stores import all_nodes
 from graph_service.stores.registry import open_store
