@@ -155,7 +155,8 @@ class IdSpaces:
         )
         if not self._sampled:
             raise InvalidArgumentError("BAD_GRAPH_FILE", f"{self._clash}, and no edge tells them apart. {_WAYS_OUT}")
-        clashing = sorted({number for pair in clashes for number in pair})
+        # A space is named after its first part, so boats goes before boat_sizes.
+        clashing = sorted({number for pair in clashes for number in pair}, key=lambda n: (len(parts[n].name), n))
         touching = {number for pair in overlaps if not set(pair).isdisjoint(clashing) for number in pair}
         for number in (*clashing, *sorted(touching - set(clashing))):
             parts[number].space = self._space_for(parts[number], overlaps, set(clashes))

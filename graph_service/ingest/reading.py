@@ -53,7 +53,10 @@ class Reading:
 
     def passed_over(self, sources: Sequence[Path]) -> list[Path]:
         read = {*self.files, *(folder for file in self.files for folder in file.parents)}
-        found = (file for folder in filter(Path.is_dir, sources) for file in sorted(folder.iterdir()))
+        # A project's graph may be in a subfolder.
+        below = [file.parent for file in self.files if file not in sources]
+        folders = dict.fromkeys([*filter(Path.is_dir, sources), *below])
+        found = (file for folder in folders for file in sorted(folder.iterdir()))
         return [file for file in found if file not in read and not file.name.startswith(".")]
 
 

@@ -6,7 +6,19 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("peers", "model", "growth", "startup", "hubs", "memories", "scale", "queries", "databases", "reading")
+NAMES = (
+    "peers",
+    "model",
+    "growth",
+    "startup",
+    "hubs",
+    "memories",
+    "scale",
+    "formats",
+    "queries",
+    "databases",
+    "reading",
+)
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
 parser.add_argument("data", type=Path, help="a folder with metaqa/kb.txt and metaqa/dev-1hop.jsonl to dev-3hop.jsonl")

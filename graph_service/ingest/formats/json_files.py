@@ -70,8 +70,13 @@ def _read_object(whole: Part) -> Iterator[Record]:
     if {"id", "children"} <= members.keys():
         source.format = "NetworkX tree JSON"
         return node_link.read_tree(whole.value())
-    if "type" in members and (apoc.is_entity(record := whole.value()) or mcp_memory.is_record(record)):
-        return _each(source, whole.sequence())
+    if source.path.stat().st_size <= MOST_RECORD_BYTES:
+        # JSON Lines of one line.
+        record = whole.value()
+        if mcp_memory.is_record(record) or next(apoc.entities_in(record), None):
+            return _each(source, [record])
+    if _edge_lists(members, None):
+        return _read_document(source, members)
     source.line = 0
     raise BadRecordError(_EXPECTED)
 

@@ -4,11 +4,12 @@ import gzip
 import io
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, cast
+from weakref import WeakSet
 
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError
@@ -32,8 +33,6 @@ class Source:
     settings: StoreSettings
     line: int = 0
     place: str = ""
-    # For a line that is only worth finding once there is an error.
-    find_line: Callable[[], int] | None = None
     format: str = ""
     # The sheet being read, and the headings of its edges' ends.
     sheet: str = ""
@@ -44,6 +43,7 @@ class Source:
     notes: Counter[str] = field(default_factory=Counter)
     # The keys that were left out as a tool's own.
     bookkeeping: set[str] = field(default_factory=set)
+    opened: WeakSet[IO[bytes]] = field(default_factory=WeakSet)
 
     def note(self, text: str, count: int = 0) -> None:
         """Records what was left out or read in another way. The counts of one text add up."""
@@ -57,14 +57,15 @@ class Source:
         return suffix_of(self.path)
 
     def binary(self) -> IO[bytes]:
-        return cast(IO[bytes], gzip.open(self.path)) if self.path.suffix.lower() == ".gz" else self.path.open("rb")
+        file = cast(IO[bytes], gzip.open(self.path)) if self.path.suffix.lower() == ".gz" else self.path.open("rb")
+        self.opened.add(file)
+        return file
 
     def text(self, newline: str | None = None) -> IO[str]:
         return io.TextIOWrapper(self.binary(), encoding="utf-8-sig", newline=newline)
 
     def __str__(self) -> str:
-        line = self.find_line() if self.find_line else self.line
-        return ", ".join(filter(None, (str(self.path), f"line {line}" if line else "", self.place)))
+        return ", ".join(filter(None, (str(self.path), f"line {self.line}" if self.line else "", self.place)))
 
 
 @contextmanager
@@ -80,3 +81,7 @@ def naming_errors(source: Source) -> Iterator[None]:
         raise InvalidArgumentError("BAD_GRAPH_FILE", f"{source}: the file is nested too deeply") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InvalidArgumentError("BAD_GRAPH_FILE", f"cannot read {source.path}: {error}") from None
+    finally:
+        # After an error, readers that were stopped halfway still hold theirs.
+        for file in source.opened:
+            file.close()

@@ -42,16 +42,27 @@ def _filled(row: Row) -> int:
     return len(row) - row.count("")
 
 
+def _starts_with_long_title(numbered: Sequence[tuple[int, Row]]) -> bool:
+    """Whether the first line has more commas than the table has, and only it stands apart."""
+    if len(numbered) < 3:
+        return False
+    (first, title), (second, _), (third, _) = numbered[:3]
+    return second > first + 1 and third == second + 1 and all(len(row) < _filled(title) for _, row in numbered[1:])
+
+
 def find_layout(grid: Grid) -> Layout | None:
     """None if the grid is empty."""
     with closing(grid.read()) as rows:
         numbered = [(number, row) for number, row in islice((pair for pair in rows if _filled(pair[1])), FIRST_ROWS)]
     if not numbered:
         return None
-    widest = max(_filled(row) for _, row in numbered)
+    has_long_title = grid.kind == "text" and _starts_with_long_title(numbered)
+    widest = max(_filled(row) for _, row in numbered[has_long_title:])
 
     def is_title(place: int) -> bool:
         number, row = numbered[place]
+        if has_long_title and not place:
+            return True
         if grid.kind == "parquet" or _filled(row) == widest:
             return False
         if _filled(row) == 1:
