@@ -57,7 +57,8 @@ class Source:
         return suffix_of(self.path)
 
     def binary(self) -> IO[bytes]:
-        file = cast(IO[bytes], gzip.open(self.path)) if self.path.suffix.lower() == ".gz" else self.path.open("rb")
+        opener = gzip.open if self.path.suffix.lower() == ".gz" else open
+        file = cast(IO[bytes], opener(self.path, "rb"))
         self.opened.add(file)
         return file
 
