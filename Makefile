@@ -32,7 +32,7 @@ reader: .venv/ready
 	@test -n "$(DATA)" || { echo "Give DATA=FOLDER, which holds spider/ and metaqa/: see training/README.md" >&2; exit 2; }
 	$(INSTALL) --group train
 	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
-		ONEDNN_PRIMITIVE_CACHE_CAPACITY=40000 LRU_CACHE_CAPACITY=40000 $(BIN)/python -m training.reader "$(DATA)"
+		ONEDNN_PRIMITIVE_CACHE_CAPACITY=15000 LRU_CACHE_CAPACITY=15000 $(BIN)/python -m training.reader "$(DATA)"
 
 stubs: .venv/ready
 	scripts/stubs

@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -26,6 +27,7 @@ _WARMING, _COOLING = 0.03, 0.7
 _LACK_WEIGHT, _SMOOTHING = 1.0, 0.01
 # A word has a vector of its own if it is used about this many graphs, so that it is no one domain's.
 _COMMON = 30
+_GRAIN, _GROWING = 8, {"pairs": (1, 2), "pools": (1, 2)}
 
 
 class Batch(NamedTuple):
@@ -40,6 +42,15 @@ def common_words(lessons: Sequence[Lesson]) -> list[str]:
     return sorted(word for word, graphs in used.items() if graphs >= _COMMON)
 
 
+def _rounded(length: int) -> int:
+    return length + -length % _GRAIN
+
+
+def _filled_out(array: npt.NDArray[Any], axes: Sequence[int]) -> npt.NDArray[Any]:
+    """Torch compiles and keeps a kernel for each shape that it meets, so there should be few."""
+    return np.pad(array, [(0, _rounded(size) - size if axis in axes else 0) for axis, size in enumerate(array.shape)])
+
+
 class Pupil(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, vocabulary: Sequence[str]) -> None:
         super().__init__()
@@ -49,8 +60,9 @@ class Pupil(nn.Module):  # type: ignore[misc, unused-ignore]
 
     def batch(self, lessons: Sequence[Lesson]) -> Batch:
         inputs = inputs_of([each.features for each in lessons], self.vocabulary, self._embed, self._embed)
+        inputs = {name: _filled_out(array, _GROWING.get(name, (1,))) for name, array in inputs.items()}
         literals_from = len(KEYWORDS) + inputs["traits"].shape[1]
-        steps = np.zeros((len(lessons), max(1, *(len(each.steps) for each in lessons)), 5), np.int64)
+        steps = np.zeros((len(lessons), _rounded(max(1, *(len(each.steps) for each in lessons))), 5), np.int64)
         steps[..., 4] = -1
         hints = np.zeros((*steps.shape[:2], literals_from + inputs["pools"].shape[1]), np.int64)
         for row, each in enumerate(lessons):
