@@ -18,6 +18,8 @@ store:
   database: null             # Neo4j's (or NEO4J_DATABASE); null for its default
   languages: [en]            # which RDF literals give a node's name, in order of preference
   scan_text: true            # SPARQL: scan literals for partial names; turn off for a large store
+  contact: ""                # SPARQL: an address or URL for the User-Agent, which public endpoints ask for
+  watch_seconds: 2           # how often files are looked at for changes; 0 for never
   date_order: null           # day_first or month_first, for dates such as 6/08/2017 where the data does not tell
   columns: {src: null, dst: null, type: null, id: null, labels: null}   # for tables with unusual headers
   # In files, the properties whose text gives a type to an edge that has none. [] leaves such edges related_to.

@@ -2,12 +2,8 @@
 
 import asyncio
 import json
-import math
-import re
 import time
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 import httpx
@@ -15,12 +11,12 @@ import tenacity
 
 from explorer_service.settings import EndpointSettings
 from jev_graph import UnavailableError
+from service_runtime.replies import retry_after
 from service_runtime.tracing import exported_headers, span
 
 T = TypeVar("T")
 
 MASK = "***"
-MOST_DETAIL = 300
 
 
 class PassingError(Exception):
@@ -119,30 +115,4 @@ class Endpoint:
 def raise_if_passing(response: httpx.Response, message: str) -> None:
     status = response.status_code
     if status in (408, 429) or (status >= 500 and status != 501):
-        raise PassingError(message, _retry_after(response.headers))
-
-
-def error_detail(body: str) -> str:
-    try:
-        value = httpx.Response(200, text=body).json()
-    except (ValueError, RecursionError):
-        value = re.sub(r"<[^<>]*>", " ", body[:4_096])
-    for key in ("detail", "error", "message"):
-        if isinstance(value, dict):
-            value = value.get(key, value)
-    return " ".join(str(value).encode(errors="replace").decode().split())
-
-
-def _retry_after(headers: httpx.Headers) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        try:
-            seconds = float(headers.get(name, "")) * unit
-        except ValueError:
-            continue
-        if math.isfinite(seconds) and seconds >= 0:
-            return seconds
-    try:
-        date = parsedate_to_datetime(headers.get("retry-after", ""))
-    except ValueError:
-        return None
-    return max((date.replace(tzinfo=date.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0)
+        raise PassingError(message, retry_after(response.headers))

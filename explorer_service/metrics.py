@@ -16,7 +16,7 @@ def _histogram(name: str, meaning: str, buckets: tuple[float, ...], *labels: str
     return Histogram(f"jev_graph_{name}", meaning, ["decider", *labels], buckets=buckets, registry=REGISTRY)
 
 
-RUNS_IN_FLIGHT = Gauge("jev_graph_runs_in_flight", "Explorations under way.", registry=REGISTRY)
+RUNS_IN_FLIGHT = Gauge("jev_graph_runs_in_flight", "Explorations under way, or waiting to start.", registry=REGISTRY)
 _RUNS = _counter("runs", "Finished runs.", "stop_reason")
 _OUTCOMES = _counter("outcomes", "Finished runs by what came of the question.", "outcome")
 _ROUNDS = _histogram("rounds", "Rounds in a run.", (1, 2, 3, 4, 5, 6, 8, 16, 32))

@@ -3,9 +3,11 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
+from dataclasses import replace
 from typing import cast
 
+from graph_service.ingest.watching import changes, is_watched, state_of
 from graph_service.query.profile.cache import Profiles
 from graph_service.seeds import SeedResolver
 from graph_service.seeds.lexical import LexicalResolver
@@ -16,12 +18,16 @@ from graph_service.stores.measured import MeasuredStore
 from graph_service.stores.registry import open_store
 from jev_graph import InvalidArgumentError, JevGraphError, NotFoundError, PermissionDeniedError
 from service_runtime.auth import current_caller
+from service_runtime.logs import log
 from service_runtime.plugins import load_plugin
 from service_runtime.settings import Access
 from service_runtime.spelling import unknown
 
 # How long an outline is trusted when its store has no revision.
 _OUTLINE_SECONDS = 60
+# A store that was replaced stays open this long, for the calls that still use it.
+_LINGER_SECONDS = 60
+_STALE = "the graph's files have changed and cannot be read, so their earlier version is served: see the server's log"
 
 
 class Graph:
@@ -37,9 +43,15 @@ class Graph:
         self.profiles = Profiles(self.store, self.outline)
         self.values = ValueFinder()
         self.date_order = settings.date_order
+        # A warning for every reply that has warnings.
+        self.notice = ""
         self._glosses = settings.glosses
         self._outline: tuple[str, float, Outline] | None = None
         self._reading = asyncio.Lock()
+
+    async def close(self) -> None:
+        await self.profiles.close()
+        await self._unmeasured.close()
 
     async def ping(self) -> None:
         await self._unmeasured.count_relations(["urn:jev-graph:ping"])
@@ -52,7 +64,7 @@ class Graph:
                 if seen == revision and (revision or time.monotonic() < expiry):
                     return outline
             stored = await self.store.outline()
-            outline = Outline(stored.labels, stored.relations, {**stored.glosses, **self._glosses})
+            outline = replace(stored, glosses={**stored.glosses, **self._glosses})
             self._outline = revision, time.monotonic() + _OUTLINE_SECONDS, outline
             return outline
 
@@ -107,18 +119,57 @@ async def open_catalog(
     stores: Mapping[str, GraphStore], settings: Mapping[str, StoreSettings], resolver: SeedResolver | None = None
 ) -> AsyncIterator[Catalog]:
     """Serves each graph in `settings`. Those in `stores` stay open afterwards, since their owner closes them."""
-    async with AsyncExitStack() as stack:
-        graphs = {}
-        for name, graph_settings in settings.items():
-            store = stores.get(name)
-            if store is None:
-                store = open_store(graph_settings)
-                stack.push_async_callback(store.close)
-            graphs[name] = graph = Graph(name, store, graph_settings, resolver)
-            stack.push_async_callback(graph.profiles.close)
-            if graph_settings.seeds.embedding:
-                from graph_service.seeds.embedding import EmbeddingResolver
+    catalog, retiring = Catalog({}), set[asyncio.Task[None]]()
 
-                graph.resolver = by_meaning = EmbeddingResolver(graph.resolver, graph.store, graph_settings.seeds)
-                await by_meaning.refresh()
-        yield Catalog(graphs)
+    async def owned(name: str, store: GraphStore) -> Graph:
+        try:
+            return await _prepared(name, store, settings[name], resolver)
+        except BaseException:
+            await store.close()
+            raise
+
+    async def retire(graph: Graph) -> None:
+        try:
+            await asyncio.sleep(_LINGER_SECONDS)
+        finally:
+            await graph.close()
+
+    async def follow(name: str, served: object) -> None:
+        async for _ in changes(settings[name], served):
+            try:
+                graph = await owned(name, await asyncio.to_thread(open_store, settings[name]))
+            except JevGraphError as error:
+                log.warning("the graph's files changed, and cannot be read", graph=name, detail=error.message)
+                catalog.graphs[name].notice = _STALE
+                continue
+            retiring.add(task := asyncio.create_task(retire(catalog.graphs[name])))
+            task.add_done_callback(retiring.discard)
+            catalog.graphs[name] = graph
+            log.info("the graph's files changed, and were read again", graph=name)
+
+    following = []
+    try:
+        for name, own in sorted(settings.items()):
+            if name in stores:
+                catalog.graphs[name] = await _prepared(name, stores[name], own, resolver)
+                continue
+            state = state_of(own) if is_watched(own) else None
+            catalog.graphs[name] = await owned(name, open_store(own))
+            following += [asyncio.create_task(follow(name, state))] if state else []
+        yield catalog
+    finally:
+        for task in (tasks := [*following, *retiring]):
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for name, graph in catalog.graphs.items():
+            await (graph.profiles.close() if name in stores else graph.close())
+
+
+async def _prepared(name: str, store: GraphStore, settings: StoreSettings, resolver: SeedResolver | None) -> Graph:
+    graph = Graph(name, store, settings, resolver)
+    if settings.seeds.embedding:
+        from graph_service.seeds.embedding import EmbeddingResolver
+
+        graph.resolver = by_meaning = EmbeddingResolver(graph.resolver, graph.store, settings.seeds)
+        await by_meaning.refresh()
+    return graph

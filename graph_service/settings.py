@@ -86,6 +86,8 @@ class StoreSettings(Settings):
     database: str | None = None
     languages: tuple[Annotated[str, Field(pattern=r"^[A-Za-z]+(-[A-Za-z0-9]+)*$")], ...] = ("en",)
     scan_text: bool = True
+    contact: Annotated[str, Field(pattern=r"^[ -~]*$", max_length=200)] = ""
+    watch_seconds: Annotated[float, Field(ge=0, le=86_400)] = 2
     date_order: Literal["day_first", "month_first"] | None = None
     read_as: Literal["auto", "graph", "tables"] = "auto"
     columns: ColumnSettings = ColumnSettings()

@@ -11,6 +11,7 @@ import numpy as np
 import numpy.typing as npt
 
 from jev_graph import FailedPreconditionError, UnavailableError
+from service_runtime.pacing import checkpoint
 from service_runtime.settings import EncoderSettings
 
 Vector: TypeAlias = npt.NDArray[np.float32]
@@ -111,6 +112,7 @@ class Encoder:
         return np.stack([unit(states[start:end].sum(axis=0)) for start, end in bounds])
 
     def _states(self, ids: list[int]) -> Vector:
+        checkpoint()
         row = np.array([ids], np.int64)
         given = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
         states: Vector = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]

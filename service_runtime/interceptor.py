@@ -9,8 +9,9 @@ from typing import Any
 import grpc
 from google.protobuf.message import DecodeError
 
-from jev_graph import InvalidArgumentError, JevGraphError, ResourceExhaustedError, UnauthenticatedError
+from jev_graph import InvalidArgumentError, JevGraphError, UnauthenticatedError
 from service_runtime.auth import Authenticator, current_caller
+from service_runtime.limits import overloaded
 from service_runtime.metrics import RPC_SECONDS, RPCS
 from service_runtime.status import RpcContext, abort, as_failure
 from service_runtime.tracing import serving_span
@@ -77,7 +78,7 @@ class Interceptor(grpc.aio.ServerInterceptor):
                 try:
                     if self._open > self._most:
                         message = f"this replica is serving its limit of {self._most} requests (max_requests)"
-                        raise ResourceExhaustedError("OVERLOADED", message, limit="max_requests", value=str(self._most))
+                        raise overloaded(message, "max_requests", self._most)
                     current_caller.set(self._authenticator.caller(_header(metadata, "authorization")))
                     yield
                     outcome = "OK"

@@ -5,18 +5,24 @@ from typing import TypeVar
 
 from google.protobuf.message import Message
 
-from jev_graph import InvalidArgumentError
+from jev_graph import InvalidArgumentError, ResourceExhaustedError
 
 M = TypeVar("M", bound=Message)
 
 # A message is filled to this size. One record more (see graph_service.stores.records) still fits a client's 4 MiB.
 PART_BYTES = 1 << 20
+RETRY_AFTER = "retry_after_seconds"
 
 
 def check_limit(name: str, value: float, limit: float) -> None:
     if value > limit:
         message = f"{name} is {value:,.10g}, over the limit of {limit:,.10g}"
         raise InvalidArgumentError("LIMIT_EXCEEDED", message, limit=name, value=f"{limit:.10g}")
+
+
+def overloaded(message: str, limit: str, value: float, retry_seconds: float = 1) -> ResourceExhaustedError:
+    hint = f"{max(retry_seconds, 0.1):.1f}"
+    return ResourceExhaustedError("OVERLOADED", message, limit=limit, value=f"{value:.10g}", **{RETRY_AFTER: hint})
 
 
 def in_parts(messages: Iterable[M]) -> Iterator[list[M]]:

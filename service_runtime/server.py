@@ -32,9 +32,13 @@ else:
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
+_SWITCH_SECONDS = 0.0002
 _OPTIONS = (
     # Otherwise a second server shares the port silently.
     ("grpc.so_reuseport", 0),
+    # Past these, gRPC cancels calls that wait to be accepted. They should be refused with a reason instead.
+    ("grpc.server.max_pending_requests", 20_000),
+    ("grpc.server.max_pending_requests_hard_limit", 30_000),
     # Otherwise a client that pings to notice a frozen replica is dropped for it.
     ("grpc.http2.min_ping_interval_without_data_ms", 1_000),
     ("grpc.keepalive_permit_without_calls", 1),
@@ -166,6 +170,8 @@ async def _serve_until_signal(server: AbstractAsyncContextManager[object]) -> No
             # A round makes thousands of short-lived objects, and each collection would go through all of start-up's.
             gc.freeze()
             gc.set_threshold(20_000)
+            # The loop waits this long for a busy thread, several times in each call.
+            sys.setswitchinterval(_SWITCH_SECONDS)
             # Windows has no `loop.add_signal_handler`.
             for number in (signal.SIGINT, signal.SIGTERM):
                 previous = signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))

@@ -7,6 +7,7 @@ from google.rpc import error_details_pb2, status_pb2
 
 from jev_graph import JevGraphError
 from jev_graph._shared.client import DOMAIN
+from service_runtime.limits import RETRY_AFTER
 from service_runtime.logs import log
 
 RpcContext: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
@@ -32,4 +33,11 @@ async def abort(context: RpcContext, failure: JevGraphError) -> None:
     metadata = {key: _clip(value) for key, value in failure.metadata.items()}
     status = status_pb2.Status(code=failure.code.value[0], message=_clip(failure.message))
     status.details.add().Pack(error_details_pb2.ErrorInfo(reason=failure.reason, domain=DOMAIN, metadata=metadata))
-    await context.abort(failure.code, status.message, (("grpc-status-details-bin", status.SerializeToString()),))
+    trailers: list[tuple[str, str | bytes]] = []
+    if RETRY_AFTER in metadata:
+        milliseconds, hint = round(float(metadata[RETRY_AFTER]) * 1_000), error_details_pb2.RetryInfo()
+        hint.retry_delay.FromMilliseconds(milliseconds)
+        status.details.add().Pack(hint)
+        trailers.append(("grpc-retry-pushback-ms", str(milliseconds)))
+    trailers.append(("grpc-status-details-bin", status.SerializeToString()))
+    await context.abort(failure.code, status.message, tuple(trailers))

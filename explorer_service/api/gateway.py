@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import grpc
 from cachetools import LRUCache
@@ -23,6 +23,7 @@ from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import graph_pb2_grpc, model_pb2
 from jev_graph.v1.query_pb2 import Query
 from service_runtime.auth import ANY_GRAPH, Caller, current_caller
+from service_runtime.pacing import in_thread, paced
 from service_runtime.tracing import trace_metadata
 
 # How long a schema is trusted when its graph has no revision.
@@ -51,13 +52,15 @@ CHANNEL_OPTIONS = (
     ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
     ("grpc.max_reconnect_backoff_ms", 2_000),
     ("grpc.dns_min_time_between_resolutions_ms", 2_000),
-    # A replica that answers no ping is dropped, and its calls go to another.
-    ("grpc.keepalive_time_ms", 3_000),
+    # A replica that answers no ping is dropped, and its calls go to another within a run's default 30 seconds.
+    # Pings go out only during a call, and 10 seconds is the least interval that gRPC's specification allows.
+    ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 4_000),
     ("grpc.http2.ping_timeout_ms", 4_000),
-    ("grpc.keepalive_permit_without_calls", 1),
-    ("grpc.http2.max_pings_without_data", 0),
 )
+
+
+_Key: TypeAlias = tuple[str, str, bytes]
 
 
 class _Known(NamedTuple):
@@ -73,8 +76,8 @@ class Gateway:
     def __init__(self, channel: grpc.aio.Channel, settings: ExplorerServerSettings) -> None:
         self.stub = graph_pb2_grpc.GraphServiceStub(channel)
         self.peer = f"the graph service at {settings.graph_service}"
-        self.schemas: LRUCache[tuple[str, str], tuple[str, float, Schema]] = LRUCache(_CACHED_SCHEMAS)
-        self.catalogs: LRUCache[tuple[str, str, bytes], _Known] = LRUCache(_CACHED_SCHEMAS)
+        self.schemas: LRUCache[_Key, tuple[str, float, Schema]] = LRUCache(_CACHED_SCHEMAS)
+        self.catalogs: LRUCache[_Key, _Known] = LRUCache(_CACHED_SCHEMAS)
         self._health: Any = health_pb2_grpc.HealthStub(channel)
         self._token = settings.graph_token.get_secret_value() if settings.graph_token else ""
 
@@ -153,7 +156,7 @@ class RemoteGraph:
             revision = (await self._call(stub.GetNodes, pb.GetNodesRequest())).revision
             return Start((), await self._schema(revision), revision)
         request = pb.LookupSeedsRequest(text=question, limit=min(limit, 100), filter=self._filter, survey_seeds=ahead)
-        request.values = reading
+        request.values = reading = reading and not await self._wants_passages()
         found = await self._call(stub.LookupSeeds, request)
         seeds = [wire.read_seed(seed) for seed in found.seeds]
         self._nodes = {node.id: wire.read_node(node) for node in found.nodes}
@@ -175,13 +178,12 @@ class RemoteGraph:
         wanted = model_pb2.Filter()
         wanted.CopyFrom(self._filter)
         wanted.ClearField("answer_labels")
-        key = self._name, "" if self._name else self._token, wanted.SerializeToString(deterministic=True)
-        if known := self._gateway.catalogs.get(key):
+        if known := self._gateway.catalogs.get(key := self._key(wanted)):
             unchanged = start.revision and known.revision == start.revision
             if unchanged or (known.schema is start.schema and time.monotonic() < known.expiry):
                 return known.catalog
         request = pb.GetSchemaRequest(filter=wanted if wanted.ByteSize() else None)
-        catalog = Catalog([page async for page in self._pages(self._gateway.stub.GetSchema, request)])
+        catalog = await in_thread(Catalog, [page async for page in self._pages(self._gateway.stub.GetSchema, request)])
         self._gateway.catalogs[key] = _Known(catalog, start.revision, start.schema, time.monotonic() + _SCHEMA_SECONDS)
         return catalog
 
@@ -200,20 +202,33 @@ class RemoteGraph:
         self._surveys = dict(zip(map(frozenset, sets), groups, strict=True))
 
     async def _schema(self, revision: str) -> Schema:
-        schema = await self._whole_schema(revision)
-        return schema.without_examples if self._filter.scopes else schema
+        if not self._filter.scopes:
+            return await self._schema_under(None, revision)
+        # A store of memories has one schema for all its owners, and too many writes to profile each owner's anew.
+        if await self._wants_passages():
+            return (await self._schema_under(None, revision)).without_examples
+        return await self._schema_under(model_pb2.Filter(scopes=self._filter.scopes), revision)
 
-    async def _whole_schema(self, revision: str) -> Schema:
+    async def _wants_passages(self) -> bool:
+        if not self._filter.answer_labels:
+            return False
+        _, _, schema = self._gateway.schemas.get(self._key(None)) or (None, 0, None)
+        return (schema or await self._schema_under(None, "")).are_passages(self._filter.answer_labels)
+
+    def _key(self, wanted: model_pb2.Filter | None) -> _Key:
         # Which graph an empty name means depends on the token.
-        key = self._name, "" if self._name else self._token
-        seen, expiry, schema = self._gateway.schemas.get(key) or (None, 0, Schema())
+        filtering = wanted.SerializeToString(deterministic=True) if wanted else b""
+        return self._name, "" if self._name else self._token, filtering
+
+    async def _schema_under(self, wanted: model_pb2.Filter | None, revision: str) -> Schema:
+        seen, expiry, schema = self._gateway.schemas.get(key := self._key(wanted)) or (None, 0, Schema())
         if seen == revision and (revision or time.monotonic() < expiry):
             return schema
         labels: set[str] = set()
         relations = {}
-        async for page in self._pages(self._gateway.stub.GetSchema, pb.GetSchemaRequest(brief=True)):
+        async for page in self._pages(self._gateway.stub.GetSchema, pb.GetSchemaRequest(brief=True, filter=wanted)):
             labels.update(label.label for label in page.labels)
-            for r in page.relations:
+            async for r in paced(page.relations):
                 relations[r.type] = Relation(r.edge_count, r.gloss, _end(r.src), _end(r.dst), tuple(r.property_keys))
         # Deciders cache much by schema, so one that differs only in its counts stays in use.
         if labels != schema.labels or _uncounted(relations) != _uncounted(schema.relations):
@@ -229,7 +244,7 @@ class RemoteGraph:
 
     async def _fetch_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
         pages = self._pages(self._gateway.stub.GetNodes, pb.GetNodesRequest(ids=ids, filter=self._filter))
-        return {node.id: wire.read_node(node) async for page in pages for node in page.nodes}
+        return {node.id: wire.read_node(node) async for page in pages async for node in paced(page.nodes)}
 
     async def survey(self, sets: Sequence[Sequence[str]], samples: int) -> list[list[Group]]:
         known, self._surveys = self._surveys, {}
@@ -240,7 +255,7 @@ class RemoteGraph:
             asked = [pb.NodeSet(ids=sets[number]) for number in batch]
             request = pb.SummarizeRelationsRequest(sets=asked, samples=samples, filter=self._filter)
             async for page in self._pages(self._gateway.stub.SummarizeRelations, request):
-                for message in page.groups:
+                async for message in paced(page.groups):
                     groups[batch[message.set_index]].append(_group(message))
         return groups
 
@@ -253,10 +268,10 @@ class RemoteGraph:
                 step = wire.step_message(fetch.step)
                 request.queries.add(node_ids=fetch.node_ids, step=step, limit=fetch.limit, among_ids=fetch.among)
             async for page in self._pages(self._gateway.stub.GetNeighbors, request):
-                nodes.update({node.id: wire.read_node(node) for node in page.nodes})
+                nodes.update({node.id: wire.read_node(node) async for node in paced(page.nodes)})
                 for result in page.results:
                     fetched = found[batch[result.query_index]]
-                    fetched.edges += map(wire.read_edge, result.edges)
+                    fetched.edges += [wire.read_edge(edge) async for edge in paced(result.edges)]
                     fetched.truncated |= result.truncated
                 if page.HasField("survey"):
                     reached = [[e.ends(fetches[n].step.direction)[1] for e in found[n].edges] for n in batch]

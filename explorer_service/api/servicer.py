@@ -9,6 +9,7 @@ from functools import partial
 from structlog.contextvars import bound_contextvars
 
 from explorer_service import metrics
+from explorer_service.api.admission import Admission, Ticket
 from explorer_service.api.gateway import Gateway, RemoteGraph
 from explorer_service.api.planning import make_plan, usable_seconds
 from explorer_service.api.steer_call import read_start
@@ -17,17 +18,20 @@ from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.loop import Run
 from explorer_service.exploration.steering import Helm
 from explorer_service.settings import ExplorerConfig
-from jev_graph import DeadlineExceededError, Event, ResourceExhaustedError, UnavailableError
+from jev_graph import DeadlineExceededError, Event, UnavailableError
 from jev_graph._shared.wire import enum_word
 from jev_graph.v1 import event_pb2, explorer_pb2_grpc
 from jev_graph.v1.explorer_pb2 import ExploreRequest, ExploreResponse, SteerRequest, SteerResponse
 from jev_graph.v1.graph_pb2 import EvaluateRequest, EvaluateResponse, GetSchemaRequest, GetSchemaResponse
 from service_runtime.auth import current_caller
+from service_runtime.limits import overloaded
 from service_runtime.logs import log
 from service_runtime.server import Service
 from service_runtime.status import RpcContext
 
 Send = Callable[[Event], Awaitable[object]]
+
+_LOCAL_DECIDERS = ("local", "rules", "probe")
 
 
 class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
@@ -36,6 +40,7 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
         self.gateway = gateway
         self.deciders = deciders
         self._runs: set[Run] = set()
+        self._admission = Admission()
         # Those of the calls that are not runs, which a drain ends too.
         self.clocks: set[Clock] = set()
 
@@ -103,12 +108,13 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
         # Counted here, since gRPC's own limit would refuse health checks too.
         if len(self._runs) >= (most := self.config.limits.max_explorations):
             message = f"this replica is running its limit of {most} explorations (max_explorations)"
-            raise ResourceExhaustedError("OVERLOADED", message, limit="max_explorations", value=str(most))
+            raise overloaded(message, "max_explorations", most, self._admission.backlog_seconds)
         run = self.start(request, seconds_left, helm)
         self._runs.add(run)
         try:
             with bound_contextvars(run_id=run.plan.run_id), metrics.RUNS_IN_FLIGHT.track_inprogress():
-                await self._stream(run, send)
+                async with self._admission.admitted(run.clock) as ticket:
+                    await self._stream(run, send, ticket)
         finally:
             self._runs.discard(run)
             metrics.count_spending(run.plan.decider_name, run.meter.requests, run.meter.tokens)
@@ -122,10 +128,14 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
             # A status would wait behind the unread events for ever. This drops the call instead.
             raise asyncio.CancelledError from None
 
-    async def _stream(self, run: Run, send: Send) -> None:
+    async def _stream(self, run: Run, send: Send, ticket: Ticket) -> None:
         async with aclosing(run.events()) as events:
             async for event in events:
                 metrics.observe(run.plan.decider_name, event)
+                if event.HasField("run_paused"):
+                    self._admission.release(ticket)
+                if run.plan.decider_name not in _LOCAL_DECIDERS and not event.decision_received.more:
+                    ticket.elsewhere += event.decision_received.latency_ms / 1000
                 await self.deliver(send(event), run.clock)
         finished = event.run_finished
         log.info(

@@ -48,6 +48,7 @@ class Branch:
     parent: "Branch | None" = None
     groups: Sequence[Group] = ()
     truncated: bool = False
+    _indexed: tuple[Sequence[Group], dict[Step, Group]] = field(default=((), {}), init=False, repr=False)
 
     @classmethod
     def root(cls, number: int, seed: Seed) -> "Branch":
@@ -60,8 +61,14 @@ class Branch:
     @property
     def last_group(self) -> Group:
         """The parent's group that led here. A root has none."""
-        assert self.parent
-        return next(group for group in self.parent.groups if group.step == self.steps[-1])
+        group = self.parent and self.parent.offered(self.steps[-1])
+        assert group
+        return group
+
+    def offered(self, step: Step) -> Group | None:
+        if self._indexed[0] is not self.groups:
+            self._indexed = self.groups, {group.step: group for group in self.groups}
+        return self._indexed[1].get(step)
 
     def lineage(self) -> Iterator["Branch"]:
         """The root, and each branch from there to this one."""

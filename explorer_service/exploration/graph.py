@@ -47,6 +47,10 @@ class Schema:
         relation = self.relation(step.type)
         return relation.dst if step.direction == "out" else relation.src
 
+    def are_passages(self, labels: Sequence[str]) -> bool:
+        ends = (end for relation in self.relations.values() for end in (relation.src, relation.dst))
+        return bool(labels) and any(end.passages and not {*labels}.isdisjoint(end.labels[:1]) for end in ends)
+
     @cached_property
     def without_examples(self) -> "Schema":
         """For a run that may not see every node."""

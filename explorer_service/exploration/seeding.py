@@ -7,8 +7,9 @@ from explorer_service.exploration.graph import Graph, Schema, Start
 from explorer_service.exploration.plan import Plan
 from explorer_service.exploration.walk import Walk
 from jev_graph import Cut, InvalidArgumentError, Node, NotFoundError, Seed
+from service_runtime.pacing import paced
 from service_runtime.spelling import quote, unknown
-from service_runtime.text import name_key, tokenize
+from service_runtime.text import Token, name_key, tokenize
 
 # Nodes that match the question but are no seed still come first in a group over its cap.
 MATCHES = 48
@@ -23,7 +24,8 @@ async def begin(plan: Plan, graph: Graph) -> tuple[Walk, Start]:
     _check_filter(plan, start.schema)
     if plan.seed_ids:
         nodes = await graph.nodes(plan.seed_ids)
-        matches = [_given(plan, node_id, nodes) for node_id in plan.seed_ids]
+        tokens = tokenize(plan.question)
+        matches = [_given(plan, tokens, node_id, nodes) async for node_id in paced(plan.seed_ids)]
         most, start = plan.settings.max_visited, _with_given(start, matches, nodes)
     else:
         matches = list(start.seeds)
@@ -51,12 +53,11 @@ def _with_given(start: Start, given: Sequence[Seed], nodes: Mapping[str, Node]) 
     return replace(start, seeds=seeds, mentions=mentions, warnings=())
 
 
-def _given(plan: Plan, node_id: str, nodes: Mapping[str, Node]) -> Seed:
+def _given(plan: Plan, tokens: Sequence[Token], node_id: str, nodes: Mapping[str, Node]) -> Seed:
     node = nodes.get(node_id)
     if node is None:
         raise NotFoundError("UNKNOWN_SEED", f"the graph has no node with the id {quote(node_id)}")
     # A decider reads the question outward from the seed's name, if the name is there.
-    tokens = tokenize(plan.question)
     words = [token.word for token in tokens]
     for name in (name_key(name).split() for name in (node.name, *node.aliases)):
         for first in range(len(words) if name else 0):
@@ -67,6 +68,9 @@ def _given(plan: Plan, node_id: str, nodes: Mapping[str, Node]) -> Seed:
 
 
 def _check_filter(plan: Plan, schema: Schema) -> None:
+    # Whether a name is used outside the scopes is not for their caller to know.
+    if plan.filter.scopes:
+        return
     for relation in (*plan.filter.relations, *plan.filter.exclude_relations):
         if relation not in schema.relations:
             raise InvalidArgumentError("UNKNOWN_RELATION", unknown("relation type", relation, schema.relations))

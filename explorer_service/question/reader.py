@@ -23,6 +23,7 @@ from explorer_service.question.trials import Trials
 from explorer_service.question.weights import SHIPPED, Weights
 from jev_graph import UnavailableError
 from service_runtime.encoder import Encoder
+from service_runtime.pacing import in_thread
 from service_runtime.text import tokenize
 
 BEAM = Beam(width=6, reach=5.0)
@@ -60,7 +61,9 @@ class LearnedReader:
     async def read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
         question, seeds = plan.question, start.seeds
         described = any(seed.match in ("passage", "embedding") for seed in seeds[:1])
-        if described or any(not seed.mention for seed in seeds[: len(plan.seed_ids)]):
+        if described or start.schema.are_passages(plan.filter.answer_labels):
+            return Unread()
+        if any(not seed.mention for seed in seeds[: len(plan.seed_ids)]):
             return Unread()
         if len(tokenize(question)) > MOST_WORDS:
             return Unread(f"the question has over {MOST_WORDS} words, so it was walked and not read", doubted=True)
@@ -82,7 +85,7 @@ class LearnedReader:
         if not catalog.kinds or any(kind.passages for kind in catalog.kinds.values() if kind.name in labels):
             return Unread()
         adapter = self.adapter if self.adapter and self.adapter.network == weights.checksum else None
-        found = await asyncio.to_thread(_propose, question, start, catalog, encoder, weights, adapter)
+        found = await in_thread(_propose, question, start, catalog, encoder, weights, adapter)
         if found is None:
             return Unread()
         search, proposals, timing = found

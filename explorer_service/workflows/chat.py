@@ -9,13 +9,14 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from explorer_service.endpoint import MOST_DETAIL, Endpoint, PassingError, encode, error_detail, raise_if_passing
+from explorer_service.endpoint import Endpoint, PassingError, encode, raise_if_passing
 from explorer_service.settings import ChatSettings, WorkflowSettings
 from explorer_service.workflows import metrics
 from explorer_service.workflows.call import Call
 from jev_graph import FailedPreconditionError, UnavailableError
 from jev_graph._shared.workflow import MESSAGE_BYTES, described, quoted
 from jev_graph.workflow.v1.service_pb2 import ReplyRefused, Usage
+from service_runtime.replies import MOST_DETAIL, error_detail
 
 T = TypeVar("T")
 Use = Literal["generate", "complete", "run"]

@@ -1,5 +1,6 @@
 """The two routers, which choose among a node's routes once it has spoken."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ from jev_graph.workflow.v1 import transcript_pb2 as pb
 _SELF_LOOP = "This step has more to do, and needs nothing from the user for it."
 # What is shown to Jev is halved each time that it is refused for its size.
 _SHOWN_CHARACTERS = (6_000, 3_000, 1_500, 750)
+# Ollama takes no more in one choice.
+_MOST_OPTIONS = 26
 
 
 def routes_of(workflow: Workflow, node: Node) -> dict[str, str]:
@@ -47,17 +50,9 @@ class JevRouter:
     async def choose(self, workflow: Workflow, node: Node, transcript: Transcript, reply: str) -> pb.Step:
         if not (routes := routes_of(workflow, node)):
             return _fallback(workflow, "the node has no routes")
-        conditions = "\n".join(f"- {condition}" for condition in routes.values())
-        asked: dict[str, dict[str, Any]] = {
-            "holds": {
-                "type": "noul",
-                "instructions": f"At the end of `conversation`, one of these holds:\n{conditions}",
-            }
-        }
-        # Some servers refuse a choice of one.
-        if len(routes) > 1:
-            instructions = "Which of these holds at the end of `conversation`?"
-            asked["route"] = {"type": "choice", "instructions": instructions, "criteria": routes}
+        names, count = list(routes), -(-len(routes) // _MOST_OPTIONS)
+        parts = [{name: routes[name] for name in names[number::count]} for number in range(count)]
+        asked = {f"{name}{number or ''}": q for number, part in enumerate(parts) for name, q in _questions(part)}
         for room in _SHOWN_CHARACTERS:
             state, cut = _state(node, transcript, reply, room)
             try:
@@ -68,7 +63,9 @@ class JevRouter:
                 continue
         else:
             raise FailedPreconditionError("JEV_REJECTED", f"the routes of {quoted(node.name)} are too long for Jev")
-        holds, choice = answered.answers["holds"]["noul"], answered.answers["route"] if len(routes) > 1 else {}
+        nouls = [answered.answers[f"holds{number or ''}"]["noul"] for number in range(count)]
+        holds = max(nouls)
+        choice = answered.answers[f"route{nouls.index(holds) or ''}"] if len(routes) > 1 else {}
         if holds < self.threshold:
             step = _fallback(workflow, f"Jev found that no condition holds ({holds:.2f})")
         else:
@@ -78,6 +75,15 @@ class JevRouter:
             pb.Verdict(model=answered.model, any_holds=holds, probabilities=choice.get("probabilities"))
         )
         return step
+
+
+def _questions(routes: dict[str, str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    conditions = "\n".join(f"- {condition}" for condition in routes.values())
+    yield "holds", {"type": "noul", "instructions": f"At the end of `conversation`, one of these holds:\n{conditions}"}
+    # Some servers refuse a choice of one.
+    if len(routes) > 1:
+        instructions = "Which of these holds at the end of `conversation`?"
+        yield "route", {"type": "choice", "instructions": instructions, "criteria": routes}
 
 
 def _state(node: Node, transcript: Transcript, reply: str, room: int) -> tuple[dict[str, Any], bool]:

@@ -22,12 +22,13 @@ from explorer_service.workflows.generation import Generation
 from explorer_service.workflows.routing import JevRouter
 from explorer_service.workflows.speaking import Speaker
 from explorer_service.workflows.walk import Walk
-from jev_graph import DeadlineExceededError, ResourceExhaustedError, UnavailableError
+from jev_graph import DeadlineExceededError, UnavailableError
 from jev_graph._shared.wire import enum_word
 from jev_graph._shared.workflow import WORKFLOW_BYTES, check_size, read_workflow, require_valid
 from jev_graph.workflow.v1 import service_pb2 as pb
 from jev_graph.workflow.v1 import service_pb2_grpc, workflow_pb2
 from service_runtime.auth import current_caller
+from service_runtime.limits import overloaded
 from service_runtime.logs import log
 from service_runtime.server import Service
 from service_runtime.status import RpcContext
@@ -58,7 +59,7 @@ class WorkflowServicer(service_pb2_grpc.WorkflowServiceServicer):
         settings, clocks = self._config.workflows, self._explorer.clocks
         if len(clocks) >= (most := settings.max_calls):
             message = f"this replica is serving its limit of {most} workflow calls (max_calls)"
-            raise ResourceExhaustedError("OVERLOADED", message, limit="max_calls", value=str(most))
+            raise overloaded(message, "max_calls", most)
         call = Call(Clock(settings.timeout_seconds, usable_seconds(context.time_remaining())))
         clocks.add(call.clock)
         try:

@@ -71,7 +71,7 @@ class Evaluator:
             if not limit.expired():
                 raise
             raise too_much("takes too long", "max_query_seconds", settings.max_query_seconds) from None
-        response = pb.EvaluateResponse(warnings=table.warnings, revision=revision)
+        response = pb.EvaluateResponse(warnings=filter(None, (*table.warnings, graph.notice)), revision=revision)
         if len(table.rows) <= QUICK_ROWS:
             _write_table(table, response.table)
         else:

@@ -1,5 +1,6 @@
 """GraphService: checks a request, calls the logic and converts back."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from graph_service.api.evaluating import Evaluator
@@ -9,21 +10,23 @@ from graph_service.catalog import Catalog
 from graph_service.query.neighbors import START, NeighborPage
 from graph_service.query.profile import UNLABELLED
 from graph_service.query.schema import describe, describe_label
-from graph_service.query.survey import summarize
+from graph_service.query.survey import Survey
 from graph_service.seeds.values import Mention
 from graph_service.settings import GraphServerSettings
-from graph_service.stores.filtered import filtered
+from graph_service.stores.filtered import filtered, named_by, scoped
 from jev_graph import InvalidArgumentError
 from jev_graph._shared.wire import is_step, node_message, seed_message
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import graph_pb2_grpc
-from service_runtime.limits import PART_BYTES, M, check_limit, in_parts
+from service_runtime.limits import PART_BYTES, M, check_limit
+from service_runtime.pacing import paced
 from service_runtime.server import Service
 from service_runtime.status import RpcContext
 
 _DEFAULT_SEEDS, _MOST_SEEDS = 8, 100
 _DEFAULT_SAMPLES, _MOST_SAMPLES = 3, 20
-_MOST_PAGE_SIZE = 10_000
+_MOST_PAGE_SIZE, _AT_ONCE = 10_000, 500
+_SAMPLED_SCHEMA = "the store could not count its labels and relation types, so they are known only from a sample"
 
 
 def _add_if_small(response: M, more: M) -> None:
@@ -45,6 +48,14 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
     def service(self) -> Service:
         return Service("jev_graph.v1.GraphService", partial(graph_pb2_grpc.add_GraphServiceServicer_to_server, self))
 
+    async def _check_ids(self, parts: Sequence[M], ids_in: Callable[[M], int]) -> None:
+        count = len(parts)
+        check_limit("max_ids", count, self._settings.max_ids)
+        async for start in paced(range(0, len(parts), _AT_ONCE)):
+            some = parts[start : start + _AT_ONCE]
+            count += sum(map(ids_in, some)) - len(some)
+        check_limit("max_ids", count, self._settings.max_ids)
+
     async def LookupSeeds(self, request: pb.LookupSeedsRequest, context: RpcContext) -> pb.LookupSeedsResponse:
         check_limit("max_text_bytes", len(request.text.encode()), self._settings.max_text_bytes)
         check_limit("limit", request.limit, _MOST_SEEDS)
@@ -54,20 +65,23 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         revision = await graph.store.revision()
         wanted = read_filter(request.filter, graph.store)
         store = filtered(graph.store, wanted.starts)
-        found = await graph.resolver.resolve(request.text, store, await graph.outline(revision), wanted.starts)
+        outline = await graph.outline(revision)
+        named = named_by(wanted.nodes.scopes, outline) if wanted.nodes.scopes else outline
+        found = await graph.resolver.resolve(request.text, store, named, wanted.starts)
         response = pb.LookupSeedsResponse(
             seeds=map(seed_message, found.seeds[: request.limit or _DEFAULT_SEEDS]),
             suggestions=found.suggestions,
-            warnings=found.warnings,
+            warnings=[*found.warnings, *filter(None, (graph.notice, _SAMPLED_SCHEMA * outline.sampled))],
             revision=revision,
         )
         if request.values:
-            mentions = await graph.values.find(request.text, store, await graph.profiles.get(revision, wanted))
+            mentions = await graph.values.find(request.text, store, await graph.profiles.recent(revision, wanted))
             response.values.extend(_mention_message(mention, request.text) for mention in mentions)
         if ids := [seed.node_id for seed in response.seeds[: request.survey_seeds]]:
             nodes = map(node_message, (await store.get_nodes(ids)).values())
-            groups = await summarize(graph.store, [[node_id] for node_id in ids], 0, wanted)
-            _add_if_small(response, pb.LookupSeedsResponse(nodes=nodes, survey=pb.Survey(groups=groups)))
+            groups = await Survey(graph.store, [pb.NodeSet(ids=[node_id]) for node_id in ids], 0, wanted).whole()
+            if groups is not None:
+                _add_if_small(response, pb.LookupSeedsResponse(nodes=nodes, survey=pb.Survey(groups=groups)))
         return response
 
     async def GetNodes(self, request: pb.GetNodesRequest, context: RpcContext) -> pb.GetNodesResponse:
@@ -76,43 +90,52 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         store = filtered(whole, read_filter(request.filter, whole).starts)
         pager = Pager(request, (0,))
         (offset,) = pager.position
-        ids = list(dict.fromkeys(request.ids))
-        asked = ids[offset : offset + _MOST_PAGE_SIZE]
-        nodes = await store.get_nodes(asked)
-        present = [node_id for node_id in asked if node_id in nodes]
-        page = next(in_parts(node_message(nodes[node_id]) for node_id in present))
-        offset += asked.index(present[len(page)]) if len(page) < len(present) else len(asked)
-        token = pager.token([offset]) if offset < len(ids) else ""
-        return pb.GetNodesResponse(nodes=page, next_page_token=token, revision=await store.revision())
+        seen: dict[str, None] = {}
+        async for start in paced(range(0, len(request.ids), _AT_ONCE)):
+            seen |= dict.fromkeys(request.ids[start : start + _AT_ONCE])
+        ids, response, size = list(seen), pb.GetNodesResponse(revision=await store.revision()), 0
+        end = min(offset + _MOST_PAGE_SIZE, len(ids))
+        for start in range(offset, end, _AT_ONCE):
+            nodes = await store.get_nodes(asked := ids[start : min(start + _AT_ONCE, end)])
+            async for place, node_id in paced(enumerate(asked, start)):
+                if node_id in nodes:
+                    message = node_message(nodes[node_id])
+                    if (size := size + message.ByteSize() + 8) > PART_BYTES and response.nodes:
+                        response.next_page_token = pager.token([place])
+                        return response
+                    response.nodes.append(message)
+        response.next_page_token = pager.token([end]) if end < len(ids) else ""
+        return response
 
     async def SummarizeRelations(
         self, request: pb.SummarizeRelationsRequest, context: RpcContext
     ) -> pb.SummarizeRelationsResponse:
-        check_limit("max_ids", sum(len(nodes.ids) or 1 for nodes in request.sets), self._settings.max_ids)
+        await self._check_ids(request.sets, lambda nodes: len(nodes.ids) or 1)
         check_limit("samples", request.samples, _MOST_SAMPLES)
         store = self._catalog.find(request.graph).store
         samples = request.samples if request.HasField("samples") else _DEFAULT_SAMPLES
-        pager = Pager(request, (0,))
-        wanted = read_filter(request.filter, store)
-        groups = await summarize(store, [list(nodes.ids) for nodes in request.sets], samples, wanted)
-        page, token = page_of(pager, groups)
+        pager = Pager(request, (0, 0))
+        page, rest = await Survey(store, request.sets, samples, read_filter(request.filter, store)).page(pager.position)
+        token = pager.token(rest) if rest else ""
         return pb.SummarizeRelationsResponse(groups=page, next_page_token=token, revision=await store.revision())
 
     async def GetNeighbors(self, request: pb.GetNeighborsRequest, context: RpcContext) -> pb.GetNeighborsResponse:
-        ids = sum((len(query.node_ids) or 1) + len(query.among_ids) for query in request.queries)
-        check_limit("max_ids", ids, self._settings.max_ids)
+        await self._check_ids(request.queries, lambda query: (len(query.node_ids) or 1) + len(query.among_ids))
         check_limit("page_size", request.page_size, _MOST_PAGE_SIZE)
-        if not all(is_step(query.step) for query in request.queries):
+        if not all([is_step(query.step) async for query in paced(request.queries)]):
             raise InvalidArgumentError("INVALID_REQUEST", "each query's step needs a type and a direction")
         store = self._catalog.find(request.graph).store
         wanted, pager = read_filter(request.filter, store), Pager(request, START)
-        page = NeighborPage(store, request, wanted, pager.position, request.page_size or _MOST_PAGE_SIZE)
+        page = NeighborPage(
+            scoped(store, wanted), request, wanted, pager.position, request.page_size or _MOST_PAGE_SIZE
+        )
         response = await page.fetch()
         if page.next_position:
             response.next_page_token = pager.token(page.next_position)
         if request.survey and not (request.page_token or response.next_page_token):
-            groups = await summarize(store, page.reached, 0, wanted)
-            _add_if_small(response, pb.GetNeighborsResponse(survey=pb.Survey(groups=groups)))
+            sets = [pb.NodeSet(ids=page.reached.get(index)) async for index in paced(range(len(request.queries)))]
+            if (groups := await Survey(store, sets, 0, wanted).whole()) is not None:
+                _add_if_small(response, pb.GetNeighborsResponse(survey=pb.Survey(groups=groups)))
         response.revision = await store.revision()
         return response
 
@@ -125,6 +148,8 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         revision = await graph.store.revision()
         profile = None if request.brief and not wanted else await graph.profiles.get(revision, wanted)
         store, outline = filtered(graph.store, wanted.starts), await graph.outline(revision)
+        if profile and wanted.nodes.scopes:
+            outline = profile.outline(outline.glosses)
         page, token = page_of(pager, await describe(store, outline, profile, graph.date_order))
         response = pb.GetSchemaResponse(
             labels=[item for item in page if isinstance(item, pb.LabelSchema)],

@@ -12,6 +12,7 @@ from jev_graph._shared.wire import read_edge, read_node
 from jev_graph.v1 import write_pb2_grpc
 from jev_graph.v1.write_pb2 import WriteRequest, WriteResponse
 from service_runtime.limits import check_limit
+from service_runtime.pacing import paced
 from service_runtime.server import Service
 from service_runtime.status import RpcContext
 
@@ -34,8 +35,8 @@ class WriteServicer(write_pb2_grpc.GraphWriteServiceServicer):
         check_limit("max_write_items", items, self._settings.max_write_items)
         check_limit("max_write_bytes", request.ByteSize(), self._settings.max_write_bytes)
         batch = Batch(
-            [*map(read_node, request.upsert_nodes)],
-            [*map(read_edge, request.upsert_edges)],
+            [read_node(node) async for node in paced(request.upsert_nodes)],
+            [read_edge(edge) async for edge in paced(request.upsert_edges)],
             list(request.delete_node_ids),
             list(request.delete_edge_ids),
             frozenset(request.keep_properties),
@@ -43,7 +44,7 @@ class WriteServicer(write_pb2_grpc.GraphWriteServiceServicer):
         place = ""
         try:
             for name, records in (("upsert_nodes", batch.nodes), ("upsert_edges", batch.edges)):
-                for number, record in enumerate(records):
+                async for number, record in paced(enumerate(records)):
                     place = f"{name}[{number}]: "
                     check(record)  # type: ignore[arg-type]
             place = ""

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
@@ -13,6 +12,7 @@ from typing import Literal
 from platformdirs import user_cache_path
 
 from graph_service.settings import StoreSettings
+from graph_service.stores.sqlite.drafts import draft_in
 from graph_service.stores.sqlite.layout import FORMAT_VERSION
 from jev_graph import FailedPreconditionError
 from service_runtime.logs import log
@@ -46,9 +46,7 @@ def write_index(path: Path, settings: StoreSettings, build: Callable[[Path], obj
     log.info("indexing", source=settings.source)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Each process builds its own copy, so two at once both succeed and a killed one leaves no half index.
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            draft = Path(scratch, "draft.sqlite")
+        with draft_in(folder) as draft:
             build(draft)
             draft.replace(path)
     except (OSError, sqlite3.DatabaseError) as error:

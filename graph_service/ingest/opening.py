@@ -16,6 +16,7 @@ from graph_service.ingest.records import read_records
 from graph_service.settings import StoreSettings
 from graph_service.stores import GraphStore
 from graph_service.stores.records import BadRecordError
+from graph_service.stores.sqlite.drafts import is_whole
 from graph_service.stores.sqlite.layout import check_library, is_database
 from graph_service.stores.sqlite.loading import build, load_sqlite
 from graph_service.stores.sqlite.store import SqliteStore
@@ -55,7 +56,7 @@ def _open_cached(path: Path, settings: StoreSettings) -> GraphStore:
     converted = None
     if tables := table_files([path]):
         converted = index_path([file for file in present if file in tables or is_graph_file(file)], settings, "tables")
-        if converted.exists():
+        if is_whole(converted):
             return open_database(converted, settings)
     reading = choose_reading([path], settings)
     if converted and reading.as_tables:
@@ -63,7 +64,7 @@ def _open_cached(path: Path, settings: StoreSettings) -> GraphStore:
         write_index(converted, settings, lambda draft: convert_tables(reading.files, settings, draft))
         return open_database(converted, settings)
     index = index_path(reading.files, settings, "graph")
-    if not index.exists():
+    if not is_whole(index):
         reading.announce([path])
         write_index(index, settings, lambda draft: _index(draft, reading.files, settings))
     return SqliteStore.open(index)

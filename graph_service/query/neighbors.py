@@ -1,8 +1,10 @@
 """Fills one page of a batch of neighbour queries."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby, islice
 from typing import TypeAlias
 
 from graph_service.stores import EdgeRead, GraphStore
@@ -12,8 +14,10 @@ from jev_graph._shared.wire import edge_message, node_message, read_step
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import model_pb2
 from service_runtime.limits import PART_BYTES
+from service_runtime.pacing import paced
 
 _UNLIMITED = 2**52
+_IDS_AT_ONCE = 2_000
 
 # Query, node, edges that the query and the node have given, and the last (neighbour id, edge id).
 Position: TypeAlias = tuple[int, int, int, int, str, str]
@@ -58,28 +62,29 @@ class NeighborPage:
         self._request = request
         self._size = page_size
         self._filter, self._follows = wanted.nodes, wanted.follows
-        self._steps = [read_step(query.step) for query in request.queries]
-        self._limits = [query.limit if query.HasField("limit") else _UNLIMITED for query in request.queries]
+        self._steps: dict[int, Step] = {}
+        self._limits: dict[int, int] = {}
+        self._counts: dict[str, Mapping[Step, int]] = {}
         self._position = position
         self.next_position: Position | None = None
-        self._given = [0] * len(self._steps)
+        self._given: Counter[int] = Counter()
         self._truncated: set[int] = set()
         # For each query, the far ends of the edges in this page.
-        self.reached: list[list[str]] = [[] for _ in self._steps]
+        self.reached: defaultdict[int, list[str]] = defaultdict(list)
 
     async def fetch(self) -> pb.GetNeighborsResponse:
         store = self._store
-        ids = {node_id: None for query in self._request.queries[self._position[0] :] for node_id in query.node_ids}
-        visits = self._visits(await store.count_relations(list(ids)))
-        planned, room = [], self._size
-        for visit in visits:
-            planned.append(visit)
-            room -= visit.expected
-            if room <= 0:
-                break
+        planned, room, following = [], self._size, None
+        async with aclosing(self._visits()) as visits:
+            async for visit in visits:
+                if room <= 0:
+                    following = visit
+                    break
+                planned.append(visit)
+                room -= visit.expected
         runs = [list(run) for _, run in groupby(planned, lambda v: (v.query, v.share - v.given, v.after))]
-        found = await store.read_edges([self._read(run) for run in runs], self._filter)
-        rows = [row for run, edges in zip(runs, found, strict=True) for row in self._rows(run, edges)]
+        found = await store.read_edges([self._read(run) async for run in paced(runs)], self._filter)
+        rows = [row async for run, edges in paced(zip(runs, found, strict=True)) for row in self._rows(run, edges)]
         nodes = await store.get_nodes(list({far: None for _, _, far in rows[: self._size]}))
 
         response = pb.GetNeighborsResponse()
@@ -87,7 +92,7 @@ class NeighborPage:
         sent: set[str] = set()
         size = edge_count = 0
         resume = None
-        for visit, edge, far in rows:
+        async for visit, edge, far in paced(rows):
             if visit.given >= visit.share or self._given[visit.query] >= self._limits[visit.query]:
                 self._truncated.add(visit.query)
                 continue
@@ -111,26 +116,39 @@ class NeighborPage:
             self.reached[visit.query].append(far)
             visit.given, visit.after = visit.given + 1, (far, edge.id)
             self._given[visit.query] += 1
-        if resume := resume or next(visits, None):
+        if resume := resume or following:
             position = resume.query, resume.position, self._given[resume.query], resume.given
             self.next_position = (*position, *(resume.after or ("", "")))
-        for query in sorted({*results, *self._truncated}):
+        async for query in paced(sorted({*results, *self._truncated})):
             response.results.add(query_index=query, edges=results.get(query), truncated=query in self._truncated)
         return response
 
-    def _visits(self, counts: Mapping[str, Mapping[Step, int]]) -> Iterator[_Visit]:
+    async def _degrees(self, ids: Sequence[str], step: Step, index: int) -> list[int]:
+        """The next queries' nodes are counted along, so that small queries share a call."""
+        queries, degrees = self._request.queries, []
+        async for place, node_id in paced(enumerate(ids)):
+            if node_id not in self._counts:
+                later = (i for n in range(index + 1, len(queries)) for i in islice(queries[n].node_ids, _IDS_AT_ONCE))
+                asked = list(dict.fromkeys(islice(chain(ids[place : place + _IDS_AT_ONCE], later), _IDS_AT_ONCE)))
+                self._counts = {each: {} for each in asked} | dict(await self._store.count_relations(asked))
+            degrees.append(self._counts[node_id].get(step, 0))
+        return degrees
+
+    async def _visits(self) -> AsyncGenerator[_Visit, None]:
         first_query, first_node, query_given, node_given, after_node, after_edge = self._position
-        for index in range(first_query, len(self._steps)):
-            query, step, limit = self._request.queries[index], self._steps[index], self._limits[index]
+        async for index in paced(range(first_query, len(self._request.queries))):
+            query = self._request.queries[index]
+            step = self._steps[index] = read_step(query.step)
+            limit = self._limits[index] = query.limit if query.HasField("limit") else _UNLIMITED
             if not self._follows(step.type):
                 continue
             ids = list(dict.fromkeys(query.node_ids))
-            degrees = [counts.get(node_id, {}).get(step, 0) for node_id in ids]
+            degrees = await self._degrees(ids, step, index)
             # The counts know nothing of filters, so they cannot say what a fair share of filtered edges is.
             shares = [limit] * len(ids) if self._filter or query.among_ids else fair_shares(degrees, limit)
             if index == first_query:
                 self._given[index] = query_given
-            for position in range(first_node if index == first_query else 0, len(ids)):
+            async for position in paced(range(first_node if index == first_query else 0, len(ids))):
                 visit = _Visit(index, position, ids[position], shares[position])
                 if (index, position) == (first_query, first_node) and after_edge:
                     visit.given, visit.after = min(node_given, visit.share), (after_node, after_edge)

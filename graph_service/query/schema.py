@@ -12,6 +12,7 @@ from graph_service.stores.naming import Naming
 from jev_graph import Node
 from jev_graph._shared.wire import write_value
 from jev_graph.v1 import graph_pb2 as pb
+from service_runtime.pacing import paced
 
 # Shared among the types, so that a graph with thousands of them still has a small schema.
 _EXAMPLE_EDGES = 4_096
@@ -89,7 +90,7 @@ async def describe(
     examples = {name: outline.relations[name].examples[:share] for name in names}
     nodes = await store.get_nodes(sorted({end for edges in examples.values() for e in edges for end in (e.src, e.dst)}))
     relations = []
-    for name in names:
+    async for name in paced(names):
         edges = [edge for edge in examples[name] if edge.src in nodes and edge.dst in nodes]
         relations.append(
             pb.RelationSchema(

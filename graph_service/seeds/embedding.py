@@ -12,7 +12,7 @@ from graph_service.seeds import SeedLookup, SeedResolver
 from graph_service.settings import SeedSettings
 from graph_service.stores import GraphStore, Outline, all_nodes
 from graph_service.stores.filtering import NodeFilter
-from jev_graph import FailedPreconditionError, Seed
+from jev_graph import FailedPreconditionError, Node, Seed
 from jev_graph._shared.files import write_atomically
 from service_runtime.encoder import Encoder, Vector
 from service_runtime.logs import log
@@ -78,15 +78,18 @@ class EmbeddingResolver:
         await self.refresh()
         ids, vectors = self._ids, self._vectors
         similarities = vectors @ await asyncio.to_thread(self._encoder.embed_once, text)
-        order = np.argsort(-similarities, kind="stable")[:_CANDIDATES]
-        close = {ids[row]: float(similarities[row]) for row in order if similarities[row] >= _LEAST_SIMILARITY}
-        nodes = await store.get_nodes(list(close))
-        kept = [nodes[node_id] for node_id in close if node_id in nodes and allowed.passes(nodes[node_id])][
-            :_MOST_SEEDS
-        ]
+        order = np.argsort(-similarities, kind="stable")[: int((similarities >= _LEAST_SIMILARITY).sum())]
+        kept: list[Node] = []
+        close: dict[str, float] = {}
+        for start in range(0, len(order), _CANDIDATES):
+            close |= (some := {ids[row]: float(similarities[row]) for row in order[start : start + _CANDIDATES]})
+            nodes = await store.get_nodes(list(some))
+            kept += (nodes[node_id] for node_id in some if node_id in nodes and allowed.passes(nodes[node_id]))
+            if len(kept) >= _MOST_SEEDS:
+                break
         meant = [
             Seed(node.id, round(min(close[node.id], 1), 4), match="embedding", name=node.name)
-            for node in kept
+            for node in kept[:_MOST_SEEDS]
             if close[node.id] >= _NEAR_BEST * close[kept[0].id]
         ]
         best: dict[str, Seed] = {}

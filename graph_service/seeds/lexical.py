@@ -1,8 +1,9 @@
 """Finds seeds by their words: whole names first, then full-text search."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import TypeVar
 
 from rapidfuzz import fuzz
 
@@ -15,8 +16,12 @@ from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import IRI_STARTS, Naming
 from graph_service.stores.rdf_terms import local_name
 from jev_graph import Node, Seed
+from service_runtime.pacing import checkpoint, in_thread, paced
 from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, search_terms, signs_after, stem
 
+T = TypeVar("T")
+
+_SHORT_TEXT = 400
 _LEAST_SCORE = 0.12
 _LEAST_SHARE_OF_BEST = 0.3
 _BACKING, _UNBACKED = 0.3, 0.8
@@ -37,10 +42,16 @@ class LexicalResolver:
         self._passages: tuple[Outline | None, bool] = None, False
 
     async def resolve(self, text: str, store: GraphStore, outline: Outline, allowed: NodeFilter) -> SeedLookup:
-        question = Question(text, self._schema_terms(outline))
-        matcher = Matcher(question)
-        nodes = filter(allowed.passes, await store.find_named(matcher.names()))
-        candidates = [candidate for node in nodes for candidate in matcher.whole_names(node)]
+        async def done(work: Callable[[], T]) -> T:
+            return work() if len(text) <= _SHORT_TEXT else await in_thread(work)
+
+        async def matches(nodes: Iterable[Node]) -> list[Candidate]:
+            return await done(lambda: [*_matches(question, matcher, [*filter(allowed.passes, nodes)], store.naming)])
+
+        question = await done(lambda: Question(text, self._schema_terms(outline)))
+        matcher = await done(lambda: Matcher(question))
+        nodes = filter(allowed.passes, await store.find_named(await done(matcher.names)))
+        candidates = [candidate async for node in paced(nodes) for candidate in matcher.whole_names(node)]
         if (namespaces := _namespaces(outline)) and _search_for(question, candidates, passages=False):
             nodes = filter(allowed.passes, (await store.get_nodes(matcher.iris(namespaces))).values())
             candidates += (candidate for node in nodes for candidate in matcher.whole_names(node))
@@ -49,15 +60,12 @@ class LexicalResolver:
             found = await store.search(search)
             if found is None:
                 warnings.append(_NO_INDEX)
-            candidates += _matches(question, matcher, [*filter(allowed.passes, found or ())], store.naming)
+            candidates += await matches(found or ())
         if (search := _search_for_stems(question, candidates)) and not warnings:
-            found = await store.search(search)
-            candidates += _matches(question, matcher, [*filter(allowed.passes, found or ())], store.naming)
+            candidates += await matches(await store.search(search) or ())
         if (search := _search_for_characters(question, candidates)) and not warnings:
-            found = await store.search(search)
-            passages = [node for node in found or () if allowed.passes(node) and store.naming.passage(node)]
-            candidates += _matches(question, matcher, passages, store.naming)
-        seeds = _rank(question, candidates)
+            candidates += await matches(filter(store.naming.passage, await store.search(search) or ()))
+        seeds = await done(lambda: _rank(question, candidates))
         if not seeds:
             with_id = filter(allowed.passes, (await store.get_nodes([text.strip()])).values())
             seeds = [Seed(node.id, 1.0, text, 0, len(text), "name", node.name) for node in with_id]
@@ -89,6 +97,7 @@ def _namespaces(outline: Outline) -> list[str]:
 def _matches(question: Question, matcher: Matcher, nodes: Sequence[Node], naming: Naming) -> Iterator[Candidate]:
     passages = []
     for node in nodes:
+        checkpoint()
         yield from matcher.whole_names(node)
         if text := naming.passage(node):
             passages.append((node, text))

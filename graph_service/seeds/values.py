@@ -11,6 +11,7 @@ from graph_service.query.profile import UNLABELLED, Profile
 from graph_service.query.profile.properties import LONGEST_VALUE
 from graph_service.stores import GraphStore, Search
 from jev_graph import Node
+from service_runtime.pacing import paced
 from service_runtime.text import FUNCTION_WORDS, search_terms, signs_after, stem, tokenize, words
 
 _MOST_MENTIONS = 100
@@ -60,7 +61,7 @@ class ValueFinder:
             terms = [term for term in dict.fromkeys(search_terms(words(text))) if term not in FUNCTION_WORDS]
             nodes = await store.search(Search(terms[:_MOST_TERMS], _SEARCH_RESULTS)) if terms else ()
             indexes.append(await asyncio.to_thread(_Index, _in_nodes(nodes or ())))
-        found = set(_mentions(text, indexes))
+        found = {mention async for mention in paced(_mentions(text, indexes))}
         return sorted(found, key=lambda each: (each.start - each.end, -each.score, each.start, each.held))[
             :_MOST_MENTIONS
         ]

@@ -50,11 +50,12 @@ class RelationOutline:
 
 @dataclass(frozen=True)
 class Outline:
-    """A graph's labels with their node counts, its relation types and their glosses."""
+    """A graph's labels with their node counts, its relation types and their glosses. `sampled` if from a part of it."""
 
     labels: Mapping[str, int]
     relations: Mapping[str, RelationOutline]
     glosses: Mapping[str, str] = field(default_factory=dict)
+    sampled: bool = False
 
 
 class GraphStore(Protocol):
@@ -106,6 +107,15 @@ class ScopedStore(Protocol):
 
     async def passing(self, ids: Sequence[str], allowed: NodeFilter) -> Collection[str]:
         """The ids of the nodes that pass the filter, scopes and all."""
+
+
+class SievingStore(Protocol):
+    """What a built-in store may add, to apply a filter before its own limits and without reading out what it drops."""
+
+    async def find_passing(self, names: Sequence[str], allowed: NodeFilter) -> Sequence[Node]: ...
+
+    async def count_passing(self, ids: Sequence[str], allowed: NodeFilter) -> Mapping[str, Mapping[Step, int]]:
+        """Only the edges whose ends both pass."""
 
 
 class QueryStore(Protocol):

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from graph_service.stores.records import BadRecordError, check, derived_id, id_clash, merge_nodes, suffixed_id
+from graph_service.stores.records import BadRecordError, check, derived_id, merge_nodes, suffixed_id
 from jev_graph import Edge, Node, Value
+from service_runtime.spelling import quote
 
 
 @dataclass
@@ -59,7 +60,8 @@ class Batch:
             same = (i for i in ids if i in edges and (edges[i].type, edges[i].src, edges[i].dst) == ends)
             edge_id = next(same, None) or next((i for i in ids if i not in edges), None)
             if edge_id is None:
-                raise BadRecordError(id_clash(ids[0], edges[ids[0]], edge))
+                # The writer may have no right to read the other edge.
+                raise BadRecordError(f"the id {quote(ids[0])} belongs to an edge of another type or with other ends")
             old = edges[edge_id].properties if edge_id in edges else {}
             edges[edge_id] = Edge(edge_id, *ends, self._properties(old, edge.properties))
             check(edges[edge_id])

@@ -4,13 +4,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
-from graph_service.stores import EdgeRead, GraphStore, Outline, RelationOutline, ScopedStore, Search
-from graph_service.stores.filtering import NodeFilter
+from graph_service.stores import EdgeRead, GraphStore, Outline, RelationOutline, ScopedStore, Search, SievingStore
+from graph_service.stores.filtering import Filter, NodeFilter, Scope
 from jev_graph import Edge, Node, Step
 
 
 def filtered(store: GraphStore, allowed: NodeFilter) -> GraphStore:
     return _Filtered(store, allowed) if allowed else store
+
+
+def scoped(store: GraphStore, wanted: Filter) -> GraphStore:
+    """For counts and the nodes to start from, which scopes bind and labels alone do not."""
+    return filtered(store, wanted.starts) if wanted.nodes.scopes else store
+
+
+def named_by(scopes: Sequence[Scope], whole: Outline) -> Outline:
+    """An outline of only what the scopes themselves name."""
+    labels = dict.fromkeys((label for scope in scopes for label in scope.labels), 0)
+    relations = {step.type: RelationOutline(0, ()) for scope in scopes for step in scope.steps}
+    return Outline(labels, relations, {name: text for name, text in whole.glosses.items() if name in relations})
 
 
 class _Filtered:
@@ -64,6 +76,8 @@ class _Filtered:
         return found[:limit]
 
     async def count_relations(self, ids: Sequence[str]) -> Mapping[str, Mapping[Step, int]]:
+        if hasattr(self._store, "count_passing"):
+            return await cast(SievingStore, self._store).count_passing(ids, self._allowed)
         whole = await self._store.count_relations(list(await self.get_nodes(ids)))
         reads = [EdgeRead([node_id], step, count) for node_id, steps in whole.items() for step, count in steps.items()]
         counts: dict[str, dict[Step, int]] = {}
@@ -78,6 +92,8 @@ class _Filtered:
         return await self._store.read_edges(kept, self._with(neighbors))
 
     async def find_named(self, names: Sequence[str]) -> Sequence[Node]:
+        if hasattr(self._store, "find_passing"):
+            return await cast(SievingStore, self._store).find_passing(names, self._allowed)
         return await self._kept(await self._store.find_named(names))
 
     async def search(self, search: Search) -> Sequence[Node] | None:

@@ -18,6 +18,7 @@ NAMES = (
     "queries",
     "databases",
     "reading",
+    "load",
 )
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)

@@ -99,7 +99,8 @@ class SystemOne:
             return
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         handler.send_response(status)
-        headers = {"content-type": "application/json", "content-length": len(data), "x-typesafe-request-id": "req_1"}
+        headers = {"content-type": "application/json", "content-length": len(data)}
+        headers |= {"x-typesafe-request-id": "req_1"} if self.flavour == "typesafe" else {}
         for name, value in {**headers, **(fault.headers if fault else {})}.items():
             handler.send_header(name, value)
         handler.end_headers()
@@ -133,7 +134,8 @@ class SystemOne:
         if not typesafe and tokens > (most := OLLAMA_TOKENS[request["model"]]):
             return self._error(400, f"prompt 0 has {tokens} tokens; expected 1–{most} (input is never truncated)")
         answers = {name: self._judged(state, question) for name, question in questions.items()}
-        usage = {"input_tokens": tokens, "output_tokens": len(answers)}
+        billed = tokens if typesafe else tokens + (len(questions) - 1) * count_tokens(state)
+        usage = {"input_tokens": billed, "output_tokens": len(answers)}
         return 200, {"model": MODELS[request["model"]], "answers": answers, "usage": usage}
 
     def _is_valid(self, question):

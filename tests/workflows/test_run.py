@@ -220,3 +220,18 @@ async def test_the_async_client_awaits_tools(client, chat):
         outcome = await other.run(lone(uses=["wait"]), tools=[wait])
     wrong, right = (entry.tool_result for entry in outcome.transcript.entries[2:4])
     assert (wrong.failed, wrong.content.startswith("Wrong arguments: seconds"), right.content) == (True, True, "waited")
+
+
+def test_more_routes_than_one_choice_takes_are_asked_in_parts(client, chat, system_one):
+    def judge(_, question):
+        if question["type"] == "choice":
+            return {"desk29": 1}
+        return 0.9 if "case 29" in question["instructions"] else 0.1
+
+    desks = [Node(f"desk{number}", "Help.", routes={"end": "Done."}) for number in range(30)]
+    first = replace(lone().nodes[0], routes={desk.name: f"It is case {desk.name[4:]}." for desk in desks})
+    system_one.judge = judge
+    chat.replies += ["Hm.", "Bye."]
+    outcome = client.run(replace(lone(router="jev"), nodes=[first, *desks]))
+    assert outcome.transcript.steps[1].target == "desk29"
+    assert all(len(asked.get("criteria", ())) <= 26 for asked in system_one.requests[0]["questions"].values())

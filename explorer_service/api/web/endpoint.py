@@ -10,8 +10,9 @@ from starlette.types import Receive, Scope, Send
 from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.api.web.body import read_request
 from explorer_service.api.web.replies import EventStream, refusal
-from jev_graph import JevGraphError, ResourceExhaustedError
+from jev_graph import JevGraphError
 from service_runtime.auth import Authenticator, current_caller
+from service_runtime.limits import overloaded
 from service_runtime.metrics import RPC_SECONDS, RPCS
 from service_runtime.status import as_failure
 from service_runtime.tracing import serving_span
@@ -65,7 +66,7 @@ class ExploreEndpoint:
         current_caller.set(self._authenticator.caller(request.headers.get("authorization", "")))
         if self._open > self._most:
             message = f"this replica is serving its limit of {self._most} requests (max_requests)"
-            raise ResourceExhaustedError("OVERLOADED", message, limit="max_requests", value=str(self._most))
+            raise overloaded(message, "max_requests", self._most)
         asked = await read_request(request, self._patience)
         running = asyncio.create_task(self._servicer.explore(asked, stream.write))
         # A write to a closed connection raises nothing, and a round may be long, so the end is watched for.

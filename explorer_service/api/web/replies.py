@@ -1,6 +1,7 @@
 """Events and errors as HTTP."""
 
 import json
+import math
 
 from grpc import StatusCode
 from starlette.responses import Response
@@ -8,6 +9,7 @@ from starlette.types import Send
 
 from jev_graph import Event, JevGraphError
 from jev_graph._shared.client import event_json
+from service_runtime.limits import RETRY_AFTER
 
 HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"}
 
@@ -33,7 +35,8 @@ def _error_json(error: JevGraphError) -> str:
 def refusal(error: JevGraphError) -> Response:
     status = _STATUS_OF_REASON.get(error.reason) or _STATUS_OF_CODE.get(error.code, 500)
     challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
-    return Response(_error_json(error), status, HEADERS | challenge, "application/json")
+    wait = {"Retry-After": str(math.ceil(float(error.metadata[RETRY_AFTER])))} if RETRY_AFTER in error.metadata else {}
+    return Response(_error_json(error), status, HEADERS | challenge | wait, "application/json")
 
 
 class EventStream:

@@ -17,6 +17,12 @@ _DEFAULT_BASE_URL = "https://api.typesafe.ai"
 _BYTES_PER_TOKEN = 3
 
 
+def _counts_state_again(reported: int, estimate: int, payload: Mapping[str, Any]) -> bool:
+    """Whether the count is nearer to Ollama's, which has the state once for each question, than to TypeSafe's."""
+    repeated = estimate + (len(payload["questions"]) - 1) * len(encode(payload["state"])) // _BYTES_PER_TOKEN
+    return repeated > estimate and reported**2 > estimate * repeated
+
+
 class JevClient:
     def __init__(self, settings: JevSettings) -> None:
         self.settings = settings
@@ -45,6 +51,8 @@ class JevClient:
             outcome["response"] = {"status": response.status_code, "request_id": request_id, "body": body}
             reply = read_reply(response, body, payload["questions"])
             billed = estimate if reply.input_tokens is None else reply.input_tokens
+            if not request_id and _counts_state_again(billed, estimate, payload):
+                billed = estimate
             return reply
         except BaseException as error:
             outcome["error"] = str(error) or type(error).__name__

@@ -7,11 +7,13 @@ from typing import Any
 
 import httpx
 
-from explorer_service.endpoint import MOST_DETAIL, PassingError, error_detail, raise_if_passing
+from explorer_service.endpoint import PassingError, raise_if_passing
 from jev_graph import FailedPreconditionError
+from service_runtime.replies import MOST_DETAIL, error_detail
 
 _TOO_MANY_QUESTIONS = re.compile(r"questions must contain \d+\D+(\d+)")
 _TOO_MANY_TOKENS = re.compile(r"has (\d+) tokens; expected \d+\D+(\d+)")
+_OVER_THE_CONTEXT = re.compile(r"exceeds the model context|requires \d+ context tokens")
 _REASONS = {401: "JEV_UNAUTHENTICATED", 403: "JEV_UNAUTHENTICATED", 402: "JEV_NO_CREDIT"}
 
 
@@ -45,6 +47,8 @@ def read_reply(response: httpx.Response, body: str, questions: Mapping[str, Mapp
             raise TooLargeError(share=min(0.9 * int(match[2]) / max(int(match[1]), 1), 0.9))
         if status == 413 or "max_tokens_exceeded" in body:
             raise TooLargeError
+    if _OVER_THE_CONTEXT.search(detail):
+        raise TooLargeError
     message = f"Jev answered {status}: {detail[:MOST_DETAIL]}"
     raise_if_passing(response, message)
     raise FailedPreconditionError(_REASONS.get(status, "JEV_REJECTED"), message)

@@ -12,6 +12,7 @@ from explorer_service.exploration.decision import Context, Target
 from explorer_service.exploration.graph import Group
 from jev_graph import Seed, Step
 from jev_graph._shared.client import value_text
+from service_runtime.pacing import checkpoint
 from service_runtime.text import tokenize
 
 # Another mention this sure is a name, and its words are no cues.
@@ -84,11 +85,12 @@ class UntrainedPaths:
     def of_step(self, branch: Branch, group: Group) -> PathScore:
         step = group.step
         if (branch.id, step) not in self._scores:
+            checkpoint()
             weights, reading, before = self._weights, self.reading(branch.seed), self.of_branch(branch)
             cost = weights.step + weights.incoming * (step.direction == "in")
             cost += weights.fan_out * math.log(max(group.edge_count / group.node_count / _HANDFUL, 1))
             cost += weights.turning_back * branch.only_turns_back(group)
-            fit = reading.step_fit(step, any(other.step == step.reverse() for other in branch.groups))
+            fit = reading.step_fit(step, branch.offered(step.reverse()) is not None)
             alignments = reading.extend(before.alignments, fit, cost)
             fits = (*before.fits, fit)
             answer, prefix = reading.as_answer(alignments, fits), reading.as_prefix(alignments)

@@ -19,6 +19,7 @@ from explorer_service.settings import LocalSettings, RulesSettings
 from jev_graph import Step, UnavailableError
 from service_runtime.encoder import Encoder
 from service_runtime.logs import log
+from service_runtime.pacing import in_thread
 
 _CACHED_GRAPHS = 8
 _RETRY_SECONDS = 300
@@ -26,7 +27,7 @@ _RETRY_SECONDS = 300
 _FITTED_MARGIN = 0.2
 _KEPT_OPEN = 0.1
 # Within these, and with nothing new to the lexicon, a trip to a thread would add much to the scoring's time.
-_FEW_NAMES, _SHORT_QUESTION, _MOST_MET = 100, 200, 10_000
+_FEW_NAMES, _FEW_NODES, _SHORT_QUESTION, _MOST_MET = 100, 2_000, 200, 10_000
 _SEMANTIC, _NOISY = 0.35, -1.0
 
 _lexicon = lru_cache(_CACHED_GRAPHS)(Lexicon)
@@ -37,6 +38,11 @@ def _paths(context: Context, encoder: Encoder | None, weights: Weights) -> Untra
         context.memo[UntrainedPaths, encoder] = UntrainedPaths(context, _lexicon(context.schema, encoder, weights))
     paths: UntrainedPaths = context.memo[UntrainedPaths, encoder]
     return paths
+
+
+def _is_light(context: Context) -> bool:
+    steps = sum(len(branch.groups) for branch in context.frontier)
+    return steps <= _FEW_NAMES and len(context.nodes) <= _FEW_NODES and len(context.question) <= _SHORT_QUESTION
 
 
 class RulesScorer:
@@ -53,6 +59,9 @@ class RulesScorer:
     async def score(self, context: Context) -> Scores:
         if not context.frontier:
             return Scores(0, model="rules")
+        return self._score(context) if _is_light(context) else await in_thread(self._score, context)
+
+    def _score(self, context: Context) -> Scores:
         scores = judge(context, _paths(context, None, self._weights), self._weights, "rules", self._step_bias)
         # As a fallback, leave what a better decider said of earlier rounds.
         judged: set[int] = context.memo.setdefault(self, set())
@@ -107,10 +116,10 @@ class LocalScorer:
         met = self._model.lexicon(context.schema, encoder).met
         names: list[object] = [group.step for branch in frontier for group in branch.groups]
         names += (target.property for branch in frontier for target in context.properties(branch))
-        if met and met.issuperset(names) and len(names) <= _FEW_NAMES and len(context.question) <= _SHORT_QUESTION:
+        if met and met.issuperset(names) and len(names) <= _FEW_NAMES and _is_light(context):
             return self._score(context, encoder)
         # A new word takes the encoder a millisecond or two, and a new graph has hundreds.
-        scores = await asyncio.to_thread(self._score, context, encoder)
+        scores = await in_thread(self._score, context, encoder)
         met.update(names if len(met) < _MOST_MET else ())
         return scores
 

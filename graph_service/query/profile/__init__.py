@@ -1,9 +1,12 @@
 """What a graph's properties hold, and what its relations join: judged on all of a small graph, or on a sample."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graph_service.query.profile.properties import PropertyProfile
+from graph_service.stores import Outline, RelationOutline
+from jev_graph import Edge
 
 UNLABELLED = ""
 
@@ -23,6 +26,7 @@ class RelationProfile(Holders):
     joins: Counter[tuple[str, str]] = field(default_factory=Counter)
     many_out: bool = False
     many_in: bool = False
+    examples: Sequence[Edge] = ()
 
 
 @dataclass(eq=False)
@@ -35,3 +39,8 @@ class Profile:
     @property
     def nodes(self) -> int:
         return sum(holders.count for holders in self.labels.values())
+
+    def outline(self, glosses: Mapping[str, str]) -> Outline:
+        labels = {label: holders.count for label, holders in self.labels.items() if label != UNLABELLED}
+        relations = {name: RelationOutline(each.count, each.examples) for name, each in self.relations.items()}
+        return Outline(labels, relations, glosses)

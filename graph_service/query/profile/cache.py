@@ -47,6 +47,15 @@ class Profiles:
             return entry.taking.result()
         return entry.older or await asyncio.shield(entry.taking)
 
+    async def recent(self, revision: str, wanted: Filter) -> Profile:
+        """A sample of a large graph is slow to take and tells little of one write, so it serves a while after one."""
+        entry = self._entries.get(Filter(wanted.starts, wanted.relations, wanted.exclude_relations))
+        if entry and entry.taking.done() and not entry.taking.exception():
+            profile, fresh = entry.taking.result(), time.monotonic() < entry.began + _FRESH_SECONDS
+            if fresh and any(holders.sampled for holders in profile.labels.values()):
+                return profile
+        return await self.get(revision, wanted)
+
     def _start(self, revision: str, wanted: Filter, older: Profile | None = None) -> _Entry:
         async def take() -> Profile:
             return await take_profile(self._store, await self._outline(revision), wanted)

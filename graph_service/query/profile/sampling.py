@@ -13,9 +13,10 @@ from graph_service.query.reference import reference_rows
 from graph_service.query.reference.source import batches
 from graph_service.query.restricting import restricted
 from graph_service.stores import EdgeRead, GraphStore, Outline, SampledStore, push_down, runs_queries
-from graph_service.stores.filtered import filtered
+from graph_service.stores.filtered import filtered, named_by, scoped
 from graph_service.stores.filtering import Filter
 from jev_graph import Edge, Node, Step, Value
+from service_runtime.pacing import paced
 
 # Shared among the labels and the types, each of which gets between the two bounds.
 _NODES, _EDGES = 24_000, 30_000
@@ -23,7 +24,7 @@ _LEAST_SHARE, _MOST_SHARE = 50, 5_000
 _PAGE = 2_000
 # In a sample, the edges of a type come from many nodes.
 _EDGES_PER_NODE = 10
-_SURVEYED_PER_LABEL = 500
+_SURVEYED_PER_LABEL, _EXAMPLES = 500, 32
 
 
 def _share(budget: int, among: Collection[object]) -> int:
@@ -66,12 +67,19 @@ class _Sampler:
         self._outline = outline
         self._wanted = wanted
         self._sample = _Sample()
-        self._labels = [label for label in outline.labels if label not in wanted.nodes.exclude_labels]
-        self._types = [name for name in outline.relations if wanted.follows(name)]
+        # Under scopes, a name is known only if the scopes use it, or the caller's nodes do.
+        known = named_by(wanted.nodes.scopes, outline) if wanted.nodes.scopes else outline
+        self._labels = [label for label in known.labels if label not in wanted.nodes.exclude_labels]
+        self._types = [name for name in known.relations if wanted.follows(name)]
 
     async def read_nodes(self) -> None:
-        sample, scoped = self._sample, bool(self._wanted.nodes.scopes)
-        if not runs_queries(self._store) or (not scoped and sum(self._outline.labels.values()) <= _NODES):
+        sample, has_scopes = self._sample, bool(self._wanted.nodes.scopes)
+        if self._outline.sampled:
+            edges = (edge for relation in self._outline.relations.values() for edge in relation.examples)
+            sample.nodes |= await self._view.get_nodes(list({end: None for e in edges for end in (e.src, e.dst)}))
+            sample.counts = {label: self._outline.labels.get(label, 0) for label in self._labels}
+            return
+        if not runs_queries(self._store) or (not has_scopes and sum(self._outline.labels.values()) <= _NODES):
             after = ""
             while len(sample.nodes) <= _NODES and (page := await self._view.list_nodes(after, _PAGE)):
                 sample.nodes |= {node.id: node for node in page}
@@ -79,10 +87,10 @@ class _Sampler:
             sample.whole = len(sample.nodes) <= _NODES
         if sample.whole:
             return
-        for label in self._labels:
+        for label in filter(self._outline.labels.__contains__, self._labels):
             await self._read_label(label)
         # No scope covers a node with no label.
-        sample.whole = scoped and not sample.counts
+        sample.whole = has_scopes and not sample.counts
 
     async def _read_label(self, label: str) -> None:
         sample, share, count = self._sample, _share(_NODES, self._labels), self._outline.labels[label]
@@ -109,12 +117,13 @@ class _Sampler:
             spread = (nodes[:: len(nodes) // _SURVEYED_PER_LABEL + 1] for nodes in self._by_label().values())
             surveyed = list({node.id: None for nodes in spread for node in nodes})
         for ids in batches(surveyed, _PAGE):
-            sample.degrees |= await self._store.count_relations(ids)
+            sample.degrees |= await scoped(self._store, self._wanted).count_relations(ids)
         leaving: defaultdict[str, dict[str, int]] = defaultdict(dict)
-        for node_id, steps in sample.degrees.items():
+        async for node_id, steps in paced(sample.degrees.items()):
             for step, degree in steps.items():
                 if step.direction == "out" and self._wanted.follows(step.type):
                     leaving[step.type][node_id] = degree
+        self._types = sorted({*self._types, *leaving}) if self._wanted.nodes.scopes else self._types
         reads = [self._read_of(name, degrees) for name, degrees in leaving.items()]
         edges = [edge for found in await self._store.read_edges(reads, self._wanted.nodes) for edge in found]
         if not sample.whole and not self._wanted.nodes.scopes:
@@ -122,7 +131,7 @@ class _Sampler:
         for ids in batches({end for edge in edges for end in (edge.src, edge.dst)} - sample.nodes.keys(), _PAGE):
             sample.ends |= await self._view.get_nodes(ids)
         sample.ends |= sample.nodes
-        for edge in edges:
+        async for edge in paced(edges):
             if edge.src in sample.ends and edge.dst in sample.ends:
                 sample.edges[edge.type][edge.id] = edge
 
@@ -143,21 +152,17 @@ class _Sampler:
         return nodes
 
     def profile(self) -> Profile:
-        sample, scopes, nodes = self._sample, self._wanted.nodes.scopes, self._by_label()
-        # Under scopes, a name is shown only if the caller's nodes use it, or the scopes do.
-        named = {label for scope in scopes for label in scope.labels}
+        sample, nodes = self._sample, self._by_label()
         labels = {}
-        for label in sorted({UNLABELLED, *nodes, *(self._labels if not scopes else named & {*self._labels})}):
+        for label in sorted({UNLABELLED, *nodes, *self._labels}):
             seen = len(nodes[label])
             count = max(sample.counts.get(label, 0), seen)
             sampled = label in sample.counts or (label == UNLABELLED and not sample.whole)
             labels[label] = Holders(count, seen, sampled, profile_properties(node.properties for node in nodes[label]))
-        followed = {step.type for scope in scopes for step in scope.steps}
         many = {step for steps in sample.degrees.values() for step, degree in steps.items() if degree > 1}
         relations = {
             name: self._relation(name, list(sample.edges[name].values()), set() if self._wanted.nodes else many)
             for name in sorted(self._types)
-            if sample.edges[name] or name in followed or not (scopes and sample.whole)
         }
         return Profile(labels, relations)
 
@@ -177,4 +182,5 @@ class _Sampler:
             joins,
             many_out=Step(name, "out") in many or len({edge.src for edge in edges}) < len(edges),
             many_in=Step(name, "in") in many or len({edge.dst for edge in edges}) < len(edges),
+            examples=edges[:: len(edges) // _EXAMPLES + 1] if self._wanted.nodes.scopes else (),
         )

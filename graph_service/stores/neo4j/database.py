@@ -3,9 +3,11 @@
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import neo4j
+import tenacity
 from neo4j import exceptions
 
 from graph_service.settings import StoreSettings
@@ -13,8 +15,9 @@ from jev_graph import FailedPreconditionError, InvalidArgumentError, Unavailable
 
 T = TypeVar("T")
 
-# Long enough for a cluster to elect a leader or a deadlock to clear, and short enough to report an outage promptly.
-_RETRY_SECONDS = 2
+# The driver retries every fault this long. A cluster that answers but has no leader gets longer, to elect one.
+_RETRY_SECONDS, _ELECTION_SECONDS = 2, 30
+_NO_LEADER = (exceptions.TransientError, exceptions.SessionExpired, exceptions.WriteServiceUnavailable)
 _CONNECT_SECONDS = 3
 
 
@@ -57,14 +60,41 @@ class Database:
 
     async def read(self, query: str, **parameters: Any) -> list[list[Any]]:
         async with self.session() as session:
-            return await session.execute_read(rows, query, **parameters)
+            return await _through_elections(partial(session.execute_read, rows, query, **parameters))
+
+    async def plan(self, query: str) -> str:
+        async def explain(transaction: neo4j.AsyncManagedTransaction) -> str:
+            return str((await (await transaction.run(f"EXPLAIN {query}")).consume()).plan)
+
+        async with self.session() as session:
+            return await _through_elections(partial(session.execute_read, explain))
+
+    async def bookmarks(self) -> list[str]:
+        async with self.session() as session:
+            await _through_elections(partial(session.execute_read, rows, "RETURN 1"))
+            return sorted((await session.last_bookmarks()).raw_values)
 
     async def write(self, work: Callable[[neo4j.AsyncManagedTransaction], Awaitable[T]]) -> T:
         async with self.session(neo4j.WRITE_ACCESS) as session:
-            return await session.execute_write(work)
+            return await _through_elections(partial(session.execute_write, work))
 
     async def close(self) -> None:
         await self._driver.close()
+
+
+def _lacks_leader(error: BaseException) -> bool:
+    # Running out of memory is "transient" too, and would only run out again.
+    return isinstance(error, _NO_LEADER) and "Memory" not in (getattr(error, "code", None) or "")
+
+
+async def _through_elections(attempt: Callable[[], Awaitable[T]]) -> T:
+    retrying = tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_exception(_lacks_leader),
+        stop=tenacity.stop_after_delay(_ELECTION_SECONDS),
+        wait=tenacity.wait_random(0, 0.5),
+        reraise=True,
+    )
+    return await retrying(attempt)
 
 
 async def rows(transaction: neo4j.AsyncManagedTransaction, /, query: str, **parameters: Any) -> list[list[Any]]:

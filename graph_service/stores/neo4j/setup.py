@@ -1,4 +1,4 @@
-"""The constraint and the full-text index that jev-graph uses, and how they are made."""
+"""The constraint and the full-text indexes that jev-graph uses, and how they are made."""
 
 from functools import partial
 
@@ -9,7 +9,8 @@ from graph_service.stores.neo4j.encoding import EXTRA, KEY_LABEL, identifier
 from jev_graph import FailedPreconditionError
 from jev_graph._shared.neo4j import KEY_CONSTRAINT
 
-INDEX = "jev_graph_seeds"
+# The analyzer that folds accents also drops words such as "it" and "will", so names have a second index.
+INDEX, NAME_INDEX = "jev_graph_seeds", "jev_graph_names"
 # Indexed even before any node has them, so that what is written later is found.
 _USUAL_TEXT = ("id", "name", "aliases", "data", "text", "description", "summary", "content")
 _WAIT_SECONDS = 3_600
@@ -17,12 +18,9 @@ _WAIT_SECONDS = 3_600
 
 async def is_keyed(database: Database) -> bool:
     """Whether nodes labelled Node are unique on `id`, which is then their id."""
-    found = await database.read(
-        """SHOW INDEXES YIELD labelsOrTypes, properties, owningConstraint
-           WHERE labelsOrTypes = [$label] AND properties = ['id'] AND owningConstraint IS NOT NULL""",
-        label=KEY_LABEL,
-    )
-    return bool(found)
+    # A plan says so too, and needs no right to SHOW INDEXES.
+    plan = await database.plan(f"MATCH (n:{KEY_LABEL}) USING INDEX n:{KEY_LABEL}(id) WHERE n.id = '' RETURN n")
+    return "NodeUniqueIndexSeek" in plan
 
 
 async def make_keyed(database: Database) -> None:
@@ -57,18 +55,24 @@ async def make_index(database: Database, naming: Naming) -> tuple[list[str], lis
             "MATCH (n) UNWIND keys(n) AS key WITH n, key WHERE n[key] IS :: STRING | LIST<STRING> RETURN DISTINCT key"
         )
         texts = (*_USUAL_TEXT, *(key for (key,) in await database.read(query)))
-    keys = {"id", "name", "aliases", *naming.name_properties, *naming.alias_properties, *texts} - {EXTRA}
-    shown = "SHOW INDEXES YIELD name, labelsOrTypes, properties WHERE name = $name RETURN labelsOrTypes, properties"
-    existing = [[set(part) for part in row] for row in await database.read(shown, name=INDEX)]
-    if existing != [[labels, keys]]:
-        create = f"""CREATE FULLTEXT INDEX {INDEX} IF NOT EXISTS FOR (n:{"|".join(map(identifier, sorted(labels)))})
-                     ON EACH [{", ".join(f"n.{identifier(key)}" for key in sorted(keys))}]
-                     OPTIONS {{indexConfig: {{`fulltext.analyzer`: 'standard-folding'}}}}"""
-        if existing:
-            await database.write(partial(rows, query=f"DROP INDEX {INDEX} IF EXISTS"))
-        await _create(database, create)
-    await database.write(partial(rows, query="CALL db.awaitIndex($name, $seconds)", name=INDEX, seconds=_WAIT_SECONDS))
+    names = {"id", "name", "aliases", *naming.name_properties, *naming.alias_properties}
+    keys = {*names, *texts} - {EXTRA}
+    await _cover(database, INDEX, labels, keys, "standard-folding")
+    await _cover(database, NAME_INDEX, labels, names, "standard-no-stop-words")
     return sorted(labels), sorted(keys)
+
+
+async def _cover(database: Database, index: str, labels: set[str], keys: set[str], analyzer: str) -> None:
+    shown = "SHOW INDEXES YIELD name, labelsOrTypes, properties WHERE name = $name RETURN labelsOrTypes, properties"
+    existing = [[set(part) for part in row] for row in await database.read(shown, name=index)]
+    if existing != [[labels, keys]]:
+        create = f"""CREATE FULLTEXT INDEX {index} IF NOT EXISTS FOR (n:{"|".join(map(identifier, sorted(labels)))})
+                     ON EACH [{", ".join(f"n.{identifier(key)}" for key in sorted(keys))}]
+                     OPTIONS {{indexConfig: {{`fulltext.analyzer`: '{analyzer}'}}}}"""
+        if existing:
+            await database.write(partial(rows, query=f"DROP INDEX {index} IF EXISTS"))
+        await _create(database, create)
+    await database.write(partial(rows, query="CALL db.awaitIndex($name, $seconds)", name=index, seconds=_WAIT_SECONDS))
 
 
 async def renew_index(settings: StoreSettings) -> str:

@@ -1,7 +1,6 @@
 """Reads a Neo4j database as it is, in read transactions. Users' text only ever travels as parameters."""
 
 import asyncio
-import re
 import time
 from collections.abc import Sequence
 from hashlib import sha256
@@ -14,25 +13,24 @@ from graph_service.stores.batch import Batch, Changes
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import name_keys
 from graph_service.stores.neo4j import setup
-from graph_service.stores.neo4j.database import Database, rows
+from graph_service.stores.neo4j.database import Database
 from graph_service.stores.neo4j.encoding import ELEMENT_ID, KEY_LABEL, decode_edge, decode_node, id_of, identifier
 from graph_service.stores.neo4j.filtering import condition
+from graph_service.stores.neo4j.full_text import NODE, FullText
 from graph_service.stores.neo4j.pushdown import run_query
 from graph_service.stores.neo4j.writer import apply_batch
-from jev_graph import Edge, FailedPreconditionError, Node, Step, Value
-from service_runtime.text import is_unspaced, name_key, stem
+from jev_graph import Edge, Node, Step, Value
+from service_runtime.text import name_key
 
 _EXAMPLES = 32
 _SAMPLED = 2_000
 _TYPES_PER_QUERY = 50
-_MOST_PHRASES = 400
 _MOST_NAMED = 500
 _RECHECK_SECONDS = 10
 
 
 _EDGE_ID = id_of("r", "startNode(r)")
 _EDGE = f"[{_EDGE_ID}, type(r), {id_of('startNode(r)')}, {id_of('endNode(r)')}, properties(r)]"
-_NODE = f"{id_of('n')}, labels(n), properties(n)"
 # Binds n to the node `wanted`: a pair of its `id` property and its element id, one of them null.
 _FIND = f"""CALL (wanted) {{
     MATCH (n:{KEY_LABEL} {{id: wanted[0]}}) RETURN n UNION MATCH (n) WHERE elementId(n) = wanted[1] RETURN n
@@ -51,16 +49,13 @@ _NEIGHBORS = f"""
     RETURN read.number, position, [r IN found[..read.limit] | {_EDGE}]"""
 
 
-def _phrase(text: str) -> str:
-    return '"' + re.sub(r'["\\]', " ", text) + '"'
-
-
 class Neo4jStore:
     """A node's id is its `id` property if it is labelled Node and that is unique, and else its element id."""
 
     def __init__(self, settings: StoreSettings) -> None:
         self.naming = settings.naming
         self.database = Database(settings)
+        self._text = FullText(self._read)
         self._keyed = False
         self._recheck_at = 0.0
         self._prepared, self._preparing = False, asyncio.Lock()
@@ -83,9 +78,7 @@ class Neo4jStore:
 
     async def revision(self) -> str:
         """A bookmark names the last transaction that the database committed."""
-        async with self.database.session() as session:
-            await session.execute_read(rows, "RETURN 1")
-            return sha256(repr(sorted((await session.last_bookmarks()).raw_values)).encode()).hexdigest()[:32]
+        return sha256(repr(await self.database.bookmarks()).encode()).hexdigest()[:32]
 
     async def outline(self) -> Outline:
         hidden = KEY_LABEL if await self._is_keyed() else None
@@ -115,11 +108,11 @@ class Neo4jStore:
         return found
 
     async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
-        found = await self._read(f"UNWIND $ids AS wanted {_FIND} RETURN {_NODE}", ids=await self._wanted(ids))
+        found = await self._read(f"UNWIND $ids AS wanted {_FIND} RETURN {NODE}", ids=await self._wanted(ids))
         return {node.id: node for node in self._nodes(found)}
 
     async def list_nodes(self, after: str, limit: int) -> list[Node]:
-        query = f"MATCH (n) WITH n, {id_of('n')} AS id WHERE id > $after WITH n ORDER BY id LIMIT $limit RETURN {_NODE}"
+        query = f"MATCH (n) WITH n, {id_of('n')} AS id WHERE id > $after WITH n ORDER BY id LIMIT $limit RETURN {NODE}"
         return self._nodes(await self._read(query, after=after, limit=limit))
 
     async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
@@ -163,53 +156,28 @@ class Neo4jStore:
     async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
         return await run_query(self.database, query, most, await self._is_keyed())
 
-    async def _full_text(self, queries: Sequence[tuple[str, int]], allowed: NodeFilter) -> list[Node] | None:
-        passes, parameters = condition(allowed, "node")
-        # LIMIT takes no variable, and the index's own limit would come before the filter.
-        options = "{}" if allowed else "{limit: query[1]}"
-        query = f"""UNWIND $queries AS query CALL (query) {{
-                        CALL db.index.fulltext.queryNodes('{setup.INDEX}', query[0], {options}) YIELD node
-                        WITH node WHERE {passes} WITH node LIMIT $most RETURN collect(node) AS found
-                    }} UNWIND found[..query[1]] AS n WITH DISTINCT n RETURN {_NODE}"""
-        try:
-            most = max((limit for _, limit in queries), default=0)
-            return self._nodes(await self._read(query, queries=queries, most=most, **parameters))
-        except FailedPreconditionError as error:
-            if "no such fulltext" not in error.message:
-                raise
-            return None
-
     async def find_named(self, names: Sequence[str]) -> list[Node]:
+        return await self.find_passing(names, NodeFilter())
+
+    async def find_passing(self, names: Sequence[str], allowed: NodeFilter) -> list[Node]:
         keys = {name_key(name) for name in names}
-        # The index keeps words joined by underscores as one word.
-        phrases = sorted(names, key=len)[:_MOST_PHRASES]
-        found = await self._full_text(
-            [(f"{_phrase(name)} {_phrase('_'.join(name.split()))}", 6) for name in phrases if name.strip()],
-            NodeFilter(),
-        )
+        found = await self._text.named(names, allowed)
         if found is None:
+            passes, parameters = condition(allowed, "n")
             query = f"""MATCH (n) WHERE any(key IN $keys WHERE any(name IN [] + n[key]
-                            WHERE replace(toLower(toStringOrNull(name)), '_', ' ') IN $names))
-                        RETURN {_NODE} LIMIT {_MOST_NAMED}"""
+                            WHERE replace(toLower(toStringOrNull(name)), '_', ' ') IN $names)) AND {passes}
+                        RETURN {NODE} LIMIT {_MOST_NAMED}"""
             properties = ["id", "name", "aliases", *self.naming.name_properties, *self.naming.alias_properties]
             lowered = list({name.lower().replace("_", " ") for name in names})
-            found = self._nodes(await self._read(query, keys=list(dict.fromkeys(properties)), names=lowered))
-        nodes = {node.id: node for node in found} | await self.get_nodes(names)
+            found = await self._read(query, keys=list(dict.fromkeys(properties)), names=lowered, **parameters)
+        by_id = await self.get_nodes(names)
+        kept = await self.passing(list(by_id), allowed) if allowed and by_id else by_id
+        nodes = {node.id: node for node in self._nodes(found)} | {node_id: by_id[node_id] for node_id in kept}
         return [node for node in nodes.values() if not keys.isdisjoint(name_keys(node))]
 
     async def search(self, search: Search) -> list[Node] | None:
-        clauses = []
-        for term in search.terms:
-            if not term.isalnum() or is_unspaced(term):
-                clauses.append(_phrase(term))
-            elif search.prefix:
-                clauses.append(f"{term}*")
-            else:
-                root = stem(term) if len(stem(term)) > 3 and term.startswith(stem(term)) else term
-                clauses.append(f"({term} {root} {root}s^0.8 {f'{term}~1^0.3' * (term in search.fuzzy)})")
-        return await self._full_text(
-            [(" ".join(clauses), search.limit), *((clause, 4) for clause in clauses)] if clauses else [], search.allowed
-        )
+        found = await self._text.search(search)
+        return None if found is None else self._nodes(found)
 
     async def write(self, batch: Batch) -> Changes:
         async with self._preparing:

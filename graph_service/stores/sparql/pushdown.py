@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from graph_service.query import tree
 from graph_service.stores.sparql.compiler import compile_query, order_by, statement
-from graph_service.stores.sparql.endpoint import CAPPED_ROWS, Endpoint, Row, literal
+from graph_service.stores.sparql.endpoint import CAPPED_ROWS, CappedError, Endpoint, Row, literal
 from graph_service.stores.sparql.vocabulary import XSD, DeclinedError, Surveyor
 from jev_graph import FailedPreconditionError, Value
 
@@ -13,12 +13,14 @@ async def run_query(endpoint: Endpoint, surveyor: Surveyor, query: tree.Query, m
     try:
         pattern, columns = compile_query(query, await surveyor.vocabulary(query))
         order = order_by(query.order, columns) if isinstance(query, tree.Select) else ""
-        rows = await endpoint.select(statement(pattern, columns, f"{order} LIMIT {min(most, CAPPED_ROWS)}"))
+        rows = await endpoint.select(
+            statement(pattern, columns, f"{order} LIMIT {min(most, CAPPED_ROWS)}"), bool(order)
+        )
         if CAPPED_ROWS <= len(rows) < most:
             if not _lists_nodes(query):
                 return None
             rows = await _in_pages(endpoint, pattern, columns, most)
-    except DeclinedError:
+    except (DeclinedError, CappedError):
         return None
     except FailedPreconditionError as error:
         # A server may lack a part of SPARQL 1.1 that the reference evaluator's reads do not need.
@@ -44,7 +46,7 @@ async def _in_pages(endpoint: Endpoint, pattern: str, columns: Sequence[str], mo
         rows += page
         if len(page) < CAPPED_ROWS:
             break
-        after = page[-1][node[1:]]["value"]
+        after = max(row[node[1:]]["value"] for row in page)
     return rows[:most]
 
 

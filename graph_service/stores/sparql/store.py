@@ -1,5 +1,7 @@
 """Reads an endpoint's default graph. Blank nodes are left out, since a later query could not name them."""
 
+import asyncio
+import time
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -15,7 +17,8 @@ from graph_service.stores.sparql.filtering import Tests
 from graph_service.stores.sparql.pushdown import run_query
 from graph_service.stores.sparql.text_scan import scan
 from graph_service.stores.sparql.vocabulary import Surveyor
-from jev_graph import Edge, Node, Step, Value
+from jev_graph import Edge, JevGraphError, Node, Step, Value
+from service_runtime.logs import log
 from service_runtime.text import name_key
 
 T = TypeVar("T")
@@ -25,6 +28,7 @@ _IDS_PER_QUERY = 100
 _MOST_ROWS = 5_000
 _EXAMPLES = 32
 _MOST_NAMES = 600
+_COUNTING_SECONDS, _SAMPLED_SECONDS, _SAMPLED_TRIPLES = 20, 600, 50_000
 _IS_EDGE = f"isIRI(?s) && isIRI(?o) && ?p != <{RDF_TYPE}>"
 
 
@@ -63,6 +67,7 @@ class SparqlStore:
         self._settings = settings
         self._endpoint = Endpoint(settings)
         self._surveyor = Surveyor(self._endpoint)
+        self._sampled_until = 0.0
         # The IRIs seen so far for each relation type.
         self._predicates: dict[str, set[str]] = {}
 
@@ -76,15 +81,31 @@ class SparqlStore:
     async def revision(self) -> str:
         return ""
 
+    async def _counts(self) -> list[list[Row]]:
+        """Of classes and of predicates. A large store gives up on counting them all, and is then sampled."""
+        queries = (
+            "SELECT ?c (COUNT(*) AS ?n) {{ {} FILTER(isIRI(?s) && isIRI(?c)) }} GROUP BY ?c",
+            f"SELECT ?p (COUNT(*) AS ?n) {{{{ {{}} FILTER({_IS_EDGE}) }}}} GROUP BY ?p",
+        )
+        patterns = "?s a ?c", "?s ?p ?o"
+        if time.monotonic() >= self._sampled_until:
+            try:
+                async with asyncio.timeout(_COUNTING_SECONDS):
+                    counts = await self._endpoint.select_all(map(str.format, queries, patterns))
+                self._sampled_until = 0
+                return counts
+            except (JevGraphError, TimeoutError) as error:
+                log.warning("the whole graph cannot be counted", detail=str(error) or "it takes too long")
+        samples = (f"{{ SELECT * {{ {pattern} }} LIMIT {_SAMPLED_TRIPLES} }}" for pattern in patterns)
+        counts = await self._endpoint.select_all(map(str.format, queries, samples))
+        if time.monotonic() >= self._sampled_until:
+            self._sampled_until = time.monotonic() + _SAMPLED_SECONDS
+        return counts
+
     async def outline(self) -> Outline:
         # Queries are checked against this outline, so what they are compiled with must be no older.
         self._surveyor.forget()
-        classes, predicates = await self._endpoint.select_all(
-            (
-                "SELECT ?c (COUNT(*) AS ?n) { ?s a ?c FILTER(isIRI(?s) && isIRI(?c)) } GROUP BY ?c",
-                f"SELECT ?p (COUNT(*) AS ?n) {{ ?s ?p ?o FILTER({_IS_EDGE}) }} GROUP BY ?p",
-            )
-        )
+        classes, predicates = await self._counts()
         labels: dict[str, int] = {}
         for row in filter(lambda row: "c" in row, classes):
             label = local_name(row["c"]["value"])
@@ -97,7 +118,8 @@ class SparqlStore:
             name = self._type_of(row["p"]["value"])
             examples[name].append(_edge(Step(name, "out"), row["s"]["value"], row["o"]["value"]))
         totals = {name: sum(counts.get(predicate, 0) for predicate in self._predicates[name]) for name in examples}
-        return Outline(labels, {name: RelationOutline(totals[name], edges) for name, edges in examples.items()})
+        relations = {name: RelationOutline(totals[name], edges) for name, edges in examples.items()}
+        return Outline(labels, relations, sampled=bool(self._sampled_until))
 
     async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
         query = """SELECT ?s ?p ?o {{ VALUES ?s {{ {} }} ?s ?p ?o
@@ -115,7 +137,7 @@ class SparqlStore:
     async def list_nodes(self, after: str, limit: int) -> list[Node]:
         query = f"""SELECT DISTINCT ?n {{ {{ ?n ?p ?o }} UNION {{ ?s ?p ?n FILTER(?p != <{RDF_TYPE}>) }}
                     FILTER(isIRI(?n) && STR(?n) > {literal(after)}) }} ORDER BY STR(?n) LIMIT {limit}"""
-        ids = [row["n"]["value"] for row in await self._endpoint.select(query)]
+        ids = sorted(row["n"]["value"] for row in await self._endpoint.select(query))
         nodes = await self.get_nodes(ids)
         return [nodes[node_id] for node_id in ids if node_id in nodes]
 
@@ -181,7 +203,8 @@ class SparqlStore:
         return [expressed(neighbors, Tests(classes))]
 
     async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
-        return await run_query(self._endpoint, self._surveyor, query, most)
+        # A query is compiled with all the store's names, and finding those is as slow as counting.
+        return None if self._sampled_until else await run_query(self._endpoint, self._surveyor, query, most)
 
     async def find_named(self, names: Sequence[str]) -> list[Node]:
         # Whole literals are the one kind of text that every store can look up without a scan.

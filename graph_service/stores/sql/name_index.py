@@ -1,9 +1,7 @@
 """An index of a database's names and short texts, in our cache. It only ever says which rows to read."""
 
 import asyncio
-import os
 import sqlite3
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -20,6 +18,7 @@ from graph_service.stores.naming import Naming
 from graph_service.stores.sql.database import Database
 from graph_service.stores.sql.mapping import Entity, GraphMapping
 from graph_service.stores.sql.reads import Reads
+from graph_service.stores.sqlite.drafts import draft_in, is_whole
 from graph_service.stores.sqlite.layout import FORMAT_VERSION
 from graph_service.stores.sqlite.loading import build
 from graph_service.stores.sqlite.store import SqliteStore
@@ -95,7 +94,7 @@ class NameIndex:
             nodes = await self._database.run(lambda connection: [*self._nodes(connection)])
             store = await asyncio.to_thread(SqliteStore.in_memory, nodes, _NAMING)
         else:
-            if not (path.exists() and (state or began < path.stat().st_mtime + self._refresh_seconds)):
+            if not (is_whole(path) and (state or began < path.stat().st_mtime + self._refresh_seconds)):
                 log.info("indexing names", database=self._database.name)
                 await self._database.run(lambda connection: self._write(path, lambda: self._nodes(connection)))
             store, began = SqliteStore.open(path), path.stat().st_mtime
@@ -112,9 +111,9 @@ class NameIndex:
     def _write(self, path: Path, read: Callable[[], Iterator[Node]]) -> None:
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-                build(Path(scratch, "draft"), read(), _NAMING)
-                os.replace(Path(scratch, "draft"), path)
+            with draft_in(path.parent) as draft:
+                build(draft, read(), _NAMING)
+                draft.replace(path)
         except (OSError, sqlite3.DatabaseError) as error:
             message = f"cannot index names into {path.parent}: {error}. Set JEV_GRAPH_CACHE"
             raise FailedPreconditionError("CACHE_UNWRITABLE", message) from None

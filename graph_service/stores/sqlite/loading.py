@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from graph_service.stores.naming import Naming
 from graph_service.stores.records import Record, Tally
 from graph_service.stores.sqlite import layout
+from graph_service.stores.sqlite.drafts import draft_in
 from graph_service.stores.sqlite.store import connect, leave_wal
 from graph_service.stores.sqlite.writer import writing
 from jev_graph import FailedPreconditionError
@@ -36,11 +36,10 @@ def load_sqlite(path: Path, read: Callable[[], Iterable[Record]], naming: Naming
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            # Built aside, so that a failed or killed first load leaves no half store.
-            with tempfile.TemporaryDirectory(prefix=".loading-", dir=path.parent) as scratch:
-                tally = build(Path(scratch, "draft"), read(), naming)
+            with draft_in(path.parent) as draft:
+                tally = build(draft, read(), naming)
                 with suppress(FileExistsError):
-                    _publish(Path(scratch, "draft"), path)
+                    _publish(draft, path)
                     return tally
         if not layout.is_database(path) and (path.is_dir() or path.stat().st_size):
             raise FailedPreconditionError("NOT_A_STORE", f"{path} exists and is not a store, so it was left alone")

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 BUSY_SECONDS = 30
 _INSTRUCTIONS_BETWEEN_CHECKS = 50_000
-_QUICK_SECONDS, _QUICK_INSTRUCTIONS = 0.015, 2_000
+_QUICK_SECONDS, _QUICK_INSTRUCTIONS, _QUICK_SIZE = 0.004, 2_000, 400
 
 
 class ConnectionPool:
@@ -29,8 +29,13 @@ class ConnectionPool:
             connection.execute("PRAGMA busy_timeout = 0")
             self._idle.put(connection)
 
-    async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Most reads take less than handing them to a thread does. One that is slow, or meets a lock, starts again."""
+    async def read(self, work: Callable[[sqlite3.Connection], T], size: int = 0) -> T:
+        """Most reads take less than handing them to a thread does. One that is slow, or meets a lock, starts again.
+
+        `size` is about how many records it looks up.
+        """
+        if size > _QUICK_SIZE:
+            return await self.run(work)
         with suppress(Empty, sqlite3.DatabaseError):
             connection, give_up = self._idle.get_nowait(), time.monotonic() + _QUICK_SECONDS
             try:

@@ -1,7 +1,10 @@
 """Full-text search whose cost does not grow with the graph."""
 
+import json
+import math
 import sqlite3
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import combinations, pairwise
 from string import ascii_lowercase
 
@@ -33,6 +36,14 @@ def _one_edit_from(word: str) -> list[str]:
     return sorted(edits)
 
 
+def _by_rarity(matches: Iterable[Sequence[int]]) -> list[int]:
+    scores: defaultdict[int, float] = defaultdict(float)
+    for keys in matches:
+        for key in keys:
+            scores[key] += math.log(1 + _COMMON / len(keys))
+    return sorted(scores, key=lambda key: (-scores[key], -key))
+
+
 def matching_keys(connection: sqlite3.Connection, search: Search) -> list[int]:
     passes = Condition(search.allowed)
     allowed = (
@@ -41,12 +52,20 @@ def matching_keys(connection: sqlite3.Connection, search: Search) -> list[int]:
 
     def first(query: str, limit: int = _PER_COMMON_QUERY, order: str = "rowid DESC") -> list[int]:
         """Unless ranked, the nodes added last come first."""
-        sql = f"SELECT rowid FROM search WHERE search MATCH :query AND {allowed} ORDER BY {order} LIMIT :limit"
-        return [key for (key,) in connection.execute(sql, {"query": query, "limit": limit, **passes.parameters})]
+        sql = f"""SELECT json_group_array(rowid) FROM (
+                      SELECT rowid FROM search WHERE search MATCH :query AND {allowed} ORDER BY {order} LIMIT :limit)"""
+        (keys,) = connection.execute(sql, {"query": query, "limit": limit, **passes.parameters}).fetchone()
+        return list(json.loads(keys))
 
     def count(query: str) -> int:
+        if search.allowed.scopes:
+            in_scope[query] = first(query, _COMMON)
+            return len(in_scope[query])
         sql = f"SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT {_COMMON})"
         return int(connection.execute(sql, [query]).fetchone()[0])
+
+    # Under scopes, what the rest of the graph holds must sway nothing, so its counts and its bm25 are not used.
+    in_scope: dict[str, list[int]] = {}
 
     if search.prefix:
         return [key for term in search.terms for key in first(f"names : {_quoted(term)} *", search.limit)]
@@ -61,7 +80,10 @@ def matching_keys(connection: sqlite3.Connection, search: Search) -> list[int]:
             counts[query] = matches
     keys = []
     if rare := [query for query, matches in counts.items() if matches < _COMMON]:
-        keys += first(" OR ".join(rare), search.limit, "bm25(search, 3.0, 1.0), rowid")
+        if in_scope:
+            keys += _by_rarity([in_scope[query] for query in rare])[: search.limit]
+        else:
+            keys += first(" OR ".join(rare), search.limit, "bm25(search, 3.0, 1.0), rowid")
     # Words together pick a node out even where none of them would rank it high enough.
     common = [query for query in counts if query not in rare][:_MOST_JOINED]
     if len(common) > 2:

@@ -31,6 +31,8 @@ from service_runtime.text import name_key
 
 _THREADS = 4
 _MOST_NAMESAKES = 50
+# A statement costs about as much as looking up this many ids.
+_IDS_A_STATEMENT = 5
 _NODES = "SELECT json_group_array(json_array(id, json(body))) FROM "
 
 
@@ -41,6 +43,17 @@ def connect(path: Path, mode: str) -> sqlite3.Connection:
 
 def _query(connection: sqlite3.Connection, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> Any:
     return json.loads(connection.execute(sql, parameters).fetchone()[0])
+
+
+def _counts(rows: list[Any]) -> dict[str, dict[Step, int]]:
+    counts: dict[str, dict[Step, int]] = {}
+    steps: dict[tuple[str, int], Step] = {}
+    for node, relation, incoming, count in rows:
+        step = steps.get((relation, incoming))
+        if step is None:
+            step = steps[relation, incoming] = Step(relation, "in" if incoming else "out")
+        counts.setdefault(node, {})[step] = count
+    return counts
 
 
 def leave_wal(connection: sqlite3.Connection) -> None:
@@ -121,25 +134,33 @@ class SqliteStore:
 
     async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
         sql = _NODES + "nodes WHERE id IN (SELECT value FROM json_each(?))"
-        rows = await self._pool.read(lambda db: _query(db, sql, [id_list(ids)]))
-        return {node.id: node for node in self._named(rows)}
+        nodes = await self._pool.read(lambda db: self._named(_query(db, sql, [id_list(ids)])), len(ids))
+        return {node.id: node for node in nodes}
 
     async def list_nodes(self, after: str, limit: int) -> list[Node]:
         sql = _NODES + "(SELECT id, body FROM nodes WHERE id > ? ORDER BY id LIMIT ?)"
-        return self._named(await self._pool.read(lambda db: _query(db, sql, [after, limit])))
+        return await self._pool.read(lambda db: self._named(_query(db, sql, [after, limit])), limit)
 
     async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
-        counts: dict[str, dict[Step, int]] = {}
-        steps: dict[tuple[str, int], Step] = {}
-        for node, relation, incoming, count in await self._pool.read(lambda db: _query(db, AT_NODES, [id_list(ids)])):
-            step = steps.get((relation, incoming))
-            if step is None:
-                step = steps[relation, incoming] = Step(relation, "in" if incoming else "out")
-            counts.setdefault(node, {})[step] = count
-        return counts
+        return await self._pool.read(lambda db: _counts(_query(db, AT_NODES, [id_list(ids)])), len(ids))
+
+    async def count_passing(self, ids: Sequence[str], allowed: NodeFilter) -> dict[str, dict[Step, int]]:
+        passes = Condition(allowed)
+        ways = (
+            f"""SELECT e.{near} AS node, e.type, {incoming} AS incoming, count(*) AS count
+                FROM edges e {layout.BY_DIRECTION["in" if incoming else "out"]} WHERE e.{near} IN starts
+                AND EXISTS (SELECT 1 FROM nodes n WHERE n.id = e.{far} AND {passes.sql}) GROUP BY 1, 2"""
+            for incoming, (near, far) in enumerate((("src", "dst"), ("dst", "src")))
+        )
+        sql = f"""WITH starts AS MATERIALIZED (
+                      SELECT id FROM nodes n WHERE id IN (SELECT value FROM json_each(:ids)) AND {passes.sql})
+                  SELECT json_group_array(json_array(node, type, incoming, count)) FROM ({" UNION ALL ".join(ways)})"""
+        parameters = {"ids": id_list(ids), **passes.parameters}
+        return await self._pool.read(lambda db: _counts(_query(db, sql, parameters)), len(ids))
 
     async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> list[list[Edge]]:
-        return await self._pool.read(lambda db: [_read_edges(db, read, neighbors) for read in reads])
+        size = sum(len(read.node_ids) + _IDS_A_STATEMENT for read in reads)
+        return await self._pool.read(lambda db: [_read_edges(db, read, neighbors) for read in reads], size)
 
     async def passing(self, ids: Sequence[str], allowed: NodeFilter) -> list[str]:
         passes = Condition(allowed)
@@ -149,10 +170,19 @@ class SqliteStore:
         return list(await self._pool.read(lambda db: _query(db, sql, {"ids": id_list(ids), **passes.parameters})))
 
     async def find_named(self, names: Sequence[str]) -> list[Node]:
+        return await self.find_passing(names, NodeFilter())
+
+    async def find_passing(self, names: Sequence[str], allowed: NodeFilter) -> list[Node]:
+        passes = Condition(allowed)
+        kept = f"AND EXISTS (SELECT 1 FROM nodes n WHERE n.key = node AND {passes.sql})" if allowed else ""
         sql = f"""{_NODES} nodes WHERE key IN (
-                      SELECT found.value FROM json_each(?) wanted, json_each((SELECT json_group_array(node) FROM (
-                          SELECT node FROM names WHERE name = wanted.value LIMIT {_MOST_NAMESAKES}))) found)"""
-        return self._named(await self._pool.read(lambda db: _query(db, sql, [to_json([*map(name_key, names)])])))
+                      SELECT found.value FROM json_each(:names) wanted, json_each((SELECT json_group_array(node) FROM (
+                          SELECT node FROM names WHERE name = wanted.value {kept} LIMIT {_MOST_NAMESAKES}))) found)"""
+
+        def read(db: sqlite3.Connection) -> list[Node]:
+            return self._named(_query(db, sql, {"names": to_json([*map(name_key, names)]), **passes.parameters}))
+
+        return await self._pool.read(read, len(names))
 
     async def search(self, search: Search) -> list[Node]:
         sql = _NODES + "(SELECT nodes.id, body FROM json_each(?) j CROSS JOIN nodes ON nodes.key = j.value)"
@@ -169,7 +199,7 @@ class SqliteStore:
             chosen = """key IN (SELECT n.key FROM nodes n, json_each(n.body, '$[0]') label
                                 WHERE label.value = :label LIMIT :limit)"""
         sql = f"{_NODES} nodes WHERE {chosen}"
-        return self._named(await self._pool.run(lambda db: _query(db, sql, {"label": label, "limit": limit})))
+        return await self._pool.run(lambda db: self._named(_query(db, sql, {"label": label, "limit": limit})))
 
     async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
         # SQLAlchemy takes a while to import, and walking a graph needs none of it.

@@ -223,3 +223,20 @@ def test_the_three_state_modes(system_one):
     assert len(json.dumps(states["byte_budget"]["facts"], separators=(",", ":"))) <= 502
     assert len(states["byte_budget"]["facts"]) + states["byte_budget"]["facts_left_out"] == 200
     assert states["summary"]["facts"] == ['"Atlas" -holds-> "leaf 000", "leaf 001", "leaf 002" and 197 more']
+
+
+def test_ollamas_count_of_the_state_for_each_question_does_not_spend_the_budget():
+    tokens = {}
+    for flavour in ("typesafe", "ollama"):
+        with SystemOne(flavour=flavour) as server:
+            tokens[flavour] = ask(server, PATH, DEMO_QUESTION).stats.input_tokens
+    assert tokens["ollama"] == pytest.approx(tokens["typesafe"], rel=0.3)
+
+
+@pytest.mark.parametrize("status", [400, 500])
+@pytest.mark.parametrize("said", ["decision prompt exceeds the model context", "prompt requires 9000 context tokens"])
+def test_ollamas_other_refusals_of_size_split_the_request(system_one, status, said):
+    system_one.faults.append(Fault(status, {"error": said}))
+    result = ask(system_one)
+    assert (texts(result), result.stats.degraded_decisions) == (["Boreal Instruments"], 0)
+    assert len(json.dumps(system_one.requests[1])) < len(json.dumps(system_one.requests[0]))

@@ -2,13 +2,19 @@ import asyncio
 import gc
 import json
 import subprocess
+import time
+from functools import partial
 
 import pytest
+from neo4j import AsyncManagedTransaction
+from neo4j.exceptions import SessionExpired
 
 from graph_service import StoreSettings
 from graph_service.conformance import ScopeConformance, StoreConformance, WriteConformance, records
+from graph_service.stores.neo4j.database import Database, rows
 from graph_service.stores.neo4j.loading import load_neo4j
 from graph_service.stores.registry import open_store
+from jev_graph import Node
 from jev_graph_app import explore
 from tests.support.graphs import DEMO_QUESTION, texts
 from tests.support.processes import COMMAND, ROOT, eventually, invoke, run
@@ -94,3 +100,40 @@ async def test_cancelling_a_read_ends_its_transaction(neo4j):
 def test_a_wrong_password_is_a_clear_error(neo4j):
     done = run("schema", "--graph", neo4j.url, env={"NEO4J_PASSWORD": "hunter2"})
     assert (done.returncode, "NEO4J_PASSWORD" in done.stderr, "hunter2" in done.stderr) == (1, True, False)
+
+
+def test_a_long_question_and_names_that_are_stop_words_are_searched(neo4j):
+    notes = {f"note{number}": "nothing" for number in range(40)}
+    neo4j.run("CREATE (:Book {name: 'It'})<-[:WROTE]-(a:Author {name: 'Will'}) SET a += $notes", notes=notes)
+    invoke("index", "--graph", neo4j.url, env=neo4j.env)
+    ask = partial(explore, config={"store": neo4j.settings}, decider="rules")
+    assert (texts(ask("Who wrote It?")), texts(ask("What did Will write?"))) == (["Will"], ["It"])
+    padding = "amber badger cellar dagger ember fennel garnet hammer indigo jasper kettle lantern marble nettle"
+    assert ask(f"Who wrote It with {padding.title()}?").seeds[0].name == "It"
+
+
+async def test_a_cluster_with_no_leader_is_waited_for(neo4j):
+    database, elected = Database(StoreSettings(**neo4j.settings)), time.monotonic() + 5
+
+    async def work(transaction):
+        if time.monotonic() < elected:
+            raise SessionExpired("no longer the leader")
+        return await rows(transaction, "RETURN 1")
+
+    assert await database.write(work) == [[1]]
+    await database.close()
+
+
+async def test_reading_needs_no_right_to_show_indexes(neo4j, monkeypatch):
+    """Community Edition has no roles, so the statements themselves are looked at."""
+    settings, statements, run_statement = StoreSettings(**neo4j.settings), [], AsyncManagedTransaction.run
+    await load_neo4j(settings, [Node("own-id", name="Auk")], lambda *_: None)
+    monkeypatch.setattr(
+        AsyncManagedTransaction, "run", lambda t, q, *a: statements.append(q) or run_statement(t, q, *a)
+    )
+    opened = open_store(settings)
+    assert [node.id for node in await opened.find_named(["Auk"])] == ["own-id"]
+    await opened.outline()
+    await opened.close()
+    assert statements
+    assert not any("SHOW" in statement for statement in statements)

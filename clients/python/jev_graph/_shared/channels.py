@@ -8,6 +8,14 @@ import grpc
 
 from jev_graph._errors import InvalidArgumentError
 
+# Pings go out only during a call that has been silent this long. gRPC's guidance is not much under a minute.
+_KEEPALIVE: dict[str, str | int] = {
+    "grpc.keepalive_time_ms": 60_000,
+    "grpc.keepalive_timeout_ms": 20_000,
+    "grpc.http2.ping_timeout_ms": 20_000,
+    "grpc.http2.max_pings_without_data": 0,
+}
+
 
 def read_pem(file: str | None) -> bytes | None:
     try:
@@ -49,10 +57,14 @@ class Tls:
 
 
 def open_channel(target: str, tls: Tls | None) -> grpc.Channel:
-    return grpc.secure_channel(target, *tls._arguments()) if tls else grpc.insecure_channel(target)
+    if tls is None:
+        return grpc.insecure_channel(target, [*_KEEPALIVE.items()])
+    credentials, more = tls._arguments()
+    return grpc.secure_channel(target, credentials, [*_KEEPALIVE.items(), *more])
 
 
 def open_async_channel(target: str, tls: Tls | None, *options: tuple[str, str | int]) -> grpc.aio.Channel:
+    options = tuple({**_KEEPALIVE, **dict(options)}.items())
     if tls is None:
         return grpc.aio.insecure_channel(target, options)
     credentials, more = tls._arguments()

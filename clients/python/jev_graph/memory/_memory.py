@@ -115,7 +115,7 @@ class Memory:
         try:
             result = self._explorer.explore(question, graph=self._graph, decider=decider, **options)
         except JevGraphError as error:
-            # A graph with no memory yet lacks their label.
+            # An earlier server refuses the label of memories on a graph that has none yet.
             empty = error.reason == "UNKNOWN_LABEL" and not {"labels", "exclude_labels"} & options.keys()
             if error.reason != "NO_SEED" and not empty:
                 raise
