@@ -185,7 +185,9 @@ class IdSpaces:
         if isinstance(record, Node):
             if not (own and own.space):
                 return record
-            is_named = record.name or not record.properties.keys().isdisjoint(source.settings.naming.name_properties)
+            naming = self._db.execute("SELECT part FROM seen WHERE id = ? AND name != ''", [record.id])
+            is_named = any(self._spaced[number].space == own.space for (number,) in naming if number in self._spaced)
+            is_named |= not record.properties.keys().isdisjoint(source.settings.naming.name_properties)
             return replace(record, id=f"{own.space}:{record.id}", name=record.name if is_named else record.id)
         if isinstance(record, Edge):
             edge_id = f"{own.space}:{record.id}" if own and own.space and record.id else record.id

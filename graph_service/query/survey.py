@@ -25,7 +25,7 @@ _IDS_AT_ONCE, _READS_AT_ONCE = 500, 250
 
 @dataclass(slots=True)
 class _Group:
-    """`node_ids` are the first of its nodes, or under a filter all, since any may have the one neighbour that passes."""
+    """`node_ids` are its first nodes, or under a filter all, since any may have the one neighbour that passes."""
 
     set_index: int
     step: Step

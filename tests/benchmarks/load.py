@@ -49,8 +49,8 @@ async def _burst(address, asked):
             for question in islice(waiting, count):
                 await _outcome(stub, question)
 
-        async def rate(callers, count=len(asked)):
-            began = time.perf_counter()
+        async def rate(callers):
+            began, count = time.perf_counter(), len(asked)
             await asyncio.gather(*(caller(count // callers) for _ in range(callers)))
             return count / (time.perf_counter() - began)
 

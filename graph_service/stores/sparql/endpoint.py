@@ -137,8 +137,9 @@ class Endpoint:
         if ordered:
             raise CappedError
         size, order, rows = len(rows), " ".join(f"?{name}" for name in variables), []
+        prefixes, _, rest = query.partition("SELECT")
         while True:
-            paged = f"SELECT * {{ {{ {query} }} }} ORDER BY {order} LIMIT {size} OFFSET {len(rows)}"
+            paged = f"{prefixes}SELECT * {{ {{ SELECT{rest} }} }} ORDER BY {order} LIMIT {size} OFFSET {len(rows)}"
             _, page = await self._reply(paged)
             rows += page
             if len(page) < size:

@@ -68,6 +68,7 @@ class SparqlStore:
         self._endpoint = Endpoint(settings)
         self._surveyor = Surveyor(self._endpoint)
         self._sampled_until = 0.0
+        self._classes: list[Row] = []
         # The IRIs seen so far for each relation type.
         self._predicates: dict[str, set[str]] = {}
 
@@ -105,9 +106,9 @@ class SparqlStore:
     async def outline(self) -> Outline:
         # Queries are checked against this outline, so what they are compiled with must be no older.
         self._surveyor.forget()
-        classes, predicates = await self._counts()
+        self._classes, predicates = await self._counts()
         labels: dict[str, int] = {}
-        for row in filter(lambda row: "c" in row, classes):
+        for row in filter(lambda row: "c" in row, self._classes):
             label = local_name(row["c"]["value"])
             labels[label] = labels.get(label, 0) + int(row["n"]["value"])
         counts = {row["p"]["value"]: int(row["n"]["value"]) for row in predicates if "p" in row}
@@ -197,10 +198,9 @@ class SparqlStore:
     async def _conditions(self, neighbors: NodeFilter) -> list[str]:
         if not neighbors:
             return []
-        classes = [
-            row["c"]["value"] for row in await self._endpoint.select("SELECT DISTINCT ?c { ?s a ?c FILTER(isIRI(?c)) }")
-        ]
-        return [expressed(neighbors, Tests(classes))]
+        query = "SELECT DISTINCT ?c { ?s a ?c FILTER(isIRI(?c)) }"
+        classes = self._classes if self._sampled_until else await self._endpoint.select(query)
+        return [expressed(neighbors, Tests([row["c"]["value"] for row in classes if "c" in row]))]
 
     async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
         # A query is compiled with all the store's names, and finding those is as slow as counting.

@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from itertools import product
 
 import grpc
 import pytest
@@ -66,13 +67,13 @@ def requests():
         yield "GetNeighbors", {"queries": [{"node_ids": IDS, "step": step, "limit": 2} for step in steps], **more}
     yield from (("GetSchema", {"brief": brief}) for brief in (False, True))
     for label in ("Note", "Boat", "Zebra", "Zebr"):
-        for value in ({"variable": "a"}, {"property": {"variable": "a", "key": "pin"}}):
+        for value in ({"variable": "a"}, {"property": {"of": "a", "key": "pin"}}):
             query = {"match": {"nodes": [{"name": "a", "labels": [label]}]}, "columns": [{"value": value}]}
             yield "Evaluate", {"query": query, "proofs": 2}
-    for step in steps:
+    for kind, backward in product(TYPES, (False, True)):
         match = {
             "nodes": [{"name": "a", "ids": IDS}, {"name": "b"}],
-            "links": [{"start": "a", "end": "b", "steps": [step]}],
+            "steps": [{"start": "a", "end": "b", "types": [kind], "backward": backward}],
         }
         yield "Evaluate", {"query": {"match": match, "columns": [{"value": {"variable": "b"}}]}, "proofs": 2}
 
@@ -108,9 +109,9 @@ def explorations(records):
     with Session(store(*records)) as session:
         ask = partial(session.explore, scopes=[ParseDict(scope, Scope()) for scope in SCOPES])
         for question, options in (
-            ("What is the Harbour Plan about?", {}),
+            ("What does the Harbour Plan cite?", {}),
             ("How many notes are there?", {}),
-            ("What is the Harbour Plan about?", {"decider": "rules", "exclude_relations": ["SECRET"]}),
+            ("What does the Harbour Plan cite?", {"decider": "rules", "exclude_relations": ["SECRET"]}),
             ("Zebra", {}),
         ):
             try:
@@ -130,4 +131,4 @@ def explored_alone():
 @example(CROWD)
 def test_no_exploration_changes(explored_alone, others):
     assert [*explorations([*others, *OURS])] == explored_alone
-    assert explored_alone[0]["answers"][0]["text"] == "Westhaven"
+    assert explored_alone[0]["answers"][0]["text"] == "Lantern List"

@@ -11,7 +11,7 @@ from jev_graph_app import Session, explore
 from tests.support.graphs import texts
 from tests.support.processes import eventually
 
-QUESTION = "What does Orla own?"
+QUESTION = "What does Orla wear?"
 
 
 @pytest.fixture
@@ -21,7 +21,9 @@ def cache(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("kept", [0, 50, 4_096, -1, -4_096])
-@pytest.mark.parametrize(("name", "text"), [("g.tsv", "Orla\towns\tHat\n"), ("t.csv", "name,owns\nOrla,Hat\nBo,Cap\n")])
+@pytest.mark.parametrize(
+    ("name", "text"), [("g.tsv", "Orla\twears\tHat\n"), ("t.csv", "name,wears\nOrla,Hat\nBo,Cap\n")]
+)
 def test_a_truncated_index_is_made_again(tmp_path, cache, name, text, kept):
     (graph := tmp_path / name).write_text(text)
     explore(QUESTION, graph=graph, decider="rules")
@@ -46,14 +48,14 @@ with draft_in(pathlib.Path(sys.argv[1])) as draft:
 
 
 def test_a_running_service_follows_its_file_and_keeps_the_last_good_version(tmp_path, cache):
-    (graph := tmp_path / "g.tsv").write_text("Orla\towns\tHat\n")
+    (graph := tmp_path / "g.tsv").write_text("Orla\twears\tHat\n")
     with Session(graph, decider="rules", config={"store": {"watch_seconds": 0.02}}) as session:
         assert texts(session.explore(QUESTION)) == ["Hat"]
-        graph.write_text("Orla\towns\tBoat\n")
+        graph.write_text("Orla\twears\tBoat\n")
         eventually(lambda: texts(session.explore(QUESTION)) == ["Boat"])
-        graph.write_text("Orla\towns\tCar\nbroken\tline\n")
+        graph.write_text("Orla\twears\tCar\nbroken\tline\n")
         (warning,) = eventually(lambda: session.explore(QUESTION).warnings)
         assert ("earlier version" in warning, texts(session.explore(QUESTION))) == (True, ["Boat"])
-        graph.write_text("Orla\towns\tCar\n")
+        graph.write_text("Orla\twears\tCar\n")
         eventually(lambda: texts(session.explore(QUESTION)) == ["Car"])
         assert not session.explore(QUESTION).warnings

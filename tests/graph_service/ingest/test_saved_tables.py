@@ -1,5 +1,7 @@
 """Every tabular format reads the same however it was saved."""
 
+import json
+
 import pytest
 
 from tests.support.graph_files import loaded
@@ -39,6 +41,8 @@ def saved(table, suffix="csv", separator=",", newline="\n", start="", above=(), 
     for row in body:
         rows += [row.split(), *([[], [""] * len(row.split())] if gaps else [])]
     text = start + "".join(separator.join(row) + newline for row in rows)
+    if table == "plain table":
+        rows = [[json.loads(cell) if cell[:1].isdigit() else cell for cell in row] for row in rows]
     return {f"fleet.{suffix}": {"fleet": rows} if suffix == "xlsx" else text}
 
 

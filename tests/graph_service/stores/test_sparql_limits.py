@@ -71,7 +71,7 @@ async def test_a_silent_cap_loses_no_row(public, endpoint, cap):
 
 
 def test_a_query_is_whole_and_in_order_under_a_cap(public):
-    public.cap, length = 40, {"property": {"variable": "b", "key": "length"}}
+    public.cap, length = 40, {"property": {"of": "b", "key": "length"}}
     query = {"match": {"nodes": [{"name": "b", "labels": ["Boat"]}]}, "columns": [{"value": length}]}
     with Session(public.url, decider="rules") as session:
         table = session.query({**query, "order_by": [{"value": length, "descending": True}]})
