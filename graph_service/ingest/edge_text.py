@@ -32,7 +32,7 @@ def _is_vague(edge: Edge) -> bool:
 def _texts(edge: Edge, keys: tuple[str, ...]) -> tuple[str, list[str]]:
     """Its prose, and its keywords."""
     spelled = {key.lower(): value for key, value in edge.properties.items()}
-    prose, keywords = [], []
+    prose, keywords = list[str](), list[str]()
     for key in keys:
         value = spelled.get(key)
         for text in value if isinstance(value, list) else [value]:

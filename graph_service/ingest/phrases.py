@@ -38,7 +38,7 @@ class _Word(NamedTuple):
 
 
 def _words(sentence: str) -> list[_Word]:
-    found, end = [], 0
+    found, end = list[_Word](), 0
     for token in tokenize(sentence):
         is_break = token.start > end + (sentence[end] == " ") and bool(_CLAUSE_END.search(sentence, end, token.start))
         written, end = sentence[token.start : token.end], token.end

@@ -1078,11 +1078,11 @@ class ResultPart(_message.Message):
 
     @_builtins.property
     def reading(self) -> Global___Reading:
-        """How the question was read. Unset if it was not. Every part repeats it."""
+        """How the question was read. Unset if it was not. It comes with each part of the table."""
 
     @_builtins.property
     def table(self) -> _query_pb2.Table:
-        """The reading's table, with no proofs. Every part repeats its columns, and holds some of its rows."""
+        """The reading's table, with no proofs. The first parts each hold its columns and some of its rows."""
 
     def __init__(
         self,

@@ -284,7 +284,7 @@ Global___GetNodesResponse: _TypeAlias = GetNodesResponse  # noqa: Y015
 
 @_typing.final
 class NodeSet(_message.Message):
-    """Nodes that are summarised together."""
+    """Nodes that are summarised together. One outside the filter's scopes is treated as absent."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -387,7 +387,7 @@ class RelationGroup(_message.Message):
     set_index: _builtins.int
     """The position of the set in the request."""
     edge_count: _builtins.int
-    """How many edges there are, before any filter on nodes."""
+    """How many edges there are within the scopes, before any filter on labels."""
     node_count: _builtins.int
     """How many of the set's nodes have such an edge."""
     @_builtins.property
@@ -443,7 +443,7 @@ Global___SummarizeRelationsResponse: _TypeAlias = SummarizeRelationsResponse  # 
 
 @_typing.final
 class NeighborQuery(_message.Message):
-    """One step from a set of nodes."""
+    """One step from a set of nodes. One outside the filter's scopes is treated as absent."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
