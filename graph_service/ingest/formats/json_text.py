@@ -124,7 +124,7 @@ class _Cursor:
     def children(self) -> Iterator[str]:
         """Stops before each value of a list or an object, with its key, for the caller to read or skip."""
         closer = "]" if self._take("[", "{") == "[" else "}"
-        ended = self.peek() == closer and self._take(closer)
+        ended = self.peek() == closer and self._take(closer) == closer
         while not ended:
             key = ""
             if closer == "}":
