@@ -149,6 +149,7 @@ class Contest:
             candidate.facts = (
                 evidence.of_network(candidate.proposal, self._best, float(np.logaddexp.reduce(self._lack)))
                 | evidence.of_words(coverage)
+                | evidence.of_pairing(coverage)
                 | evidence.of_constants(coverage)
                 | evidence.of_shape(coverage)
                 | evidence.of_table(response and response.table, coverage)

@@ -29,5 +29,6 @@ def source_acts(word: str, noun: bool, name: str, gloss: str) -> float:
         return 1
     verb = first.endswith(("s", "ed")) and not first.endswith("ss")
     if noun:
-        return 1 if verb and word.endswith(_AGENTS) else -1
+        # "Owner" is made from "owns", but "mother" only looks as if it were made from a verb.
+        return (1 if word[:3] == first[:3] else 0) if verb and word.endswith(_AGENTS) else -1
     return 1 if verb else -0.5

@@ -10,6 +10,8 @@ from explorer_service.question.catalog import Field, Kind
 from explorer_service.question.coverage import NEGATIONS, Coverage
 from explorer_service.question.forms import ORDERINGS, Term
 from explorer_service.question.linking import NAMES
+from explorer_service.question.literals import Literal
+from explorer_service.question.pairing import Pairing
 from explorer_service.question.paths import is_plain
 from explorer_service.question.search import Proposal
 from jev_graph._shared.wire import read_value
@@ -80,23 +82,41 @@ def of_words(coverage: Coverage) -> dict[str, float]:
     }
 
 
+def of_pairing(coverage: Coverage) -> dict[str, float]:
+    pairing = Pairing(coverage)
+    shared = [coverage.explained[word] - pairing.words.get(word, 0) for word in coverage.content]
+    return {
+        "most shared": _most(shared),
+        "shared": _few(sum(shared)),
+        "words left over": _few(sum(word not in pairing.words for word in coverage.rare)),
+        "hop with no word": _most(1 - strength for strength in pairing.hops),
+        "hops with no word": _few(sum(max(1 - strength / _FAINT, 0) for strength in pairing.hops)),
+    }
+
+
+def _best_match(literal: Literal) -> float:
+    return _most(score for score, _ in (*literal.nodes.values(), *literal.values.values()))
+
+
 def of_constants(coverage: Coverage) -> dict[str, float]:
     unused, used = coverage.unused, list(coverage.form.literals())
     whole = [each for each in unused if coverage.taken.isdisjoint(each.words)]
-    scores = {each: [score for score, _ in (*each.nodes.values(), *each.values.values())] for each in unused}
     matches = [
-        (literal.nodes[term.item] if isinstance(term.item, Kind) else literal.values[term.item])[0]  # type: ignore[index]
+        (literal, (literal.nodes[term.item] if isinstance(term.item, Kind) else literal.values[term.item])[0])  # type: ignore[index]
         for term, literal in coverage.equated
         if term.item in (*literal.nodes, *literal.values)
     ]
     return {
-        "unused name": _most(score for each in whole if each.marked for score in scores[each]),
-        "unused value": _most(score for each in whole for score in scores[each]),
+        "unused name": _most(_best_match(each) for each in whole if each.marked),
+        "unused value": _most(map(_best_match, whole)),
         "unused number": any(each.number is not None or each.date for each in whole),
         "unused stranger": any((each.proper or each.quoted) and not each.linked for each in whole),
+        "unused quotation": any(each.quoted for each in whole),
+        "part of a name": any(each.proper or each.quoted for each in unused if each not in whole),
+        "better match": _most(_best_match(literal) - score for literal, score in matches),
         "part of a constant": len(whole) < len(unused),
         "used twice": len(coverage.taken) < sum(len(each.words) for each in used),
-        "weakest match": _most(1 - score for score in matches),
+        "weakest match": _most(1 - score for _, score in matches),
         "partial name": any(seeds[0].match != "name" for _, seeds in coverage.named()),
         "name in text": any(seeds[0].match == "text" for _, seeds in coverage.named()),
         "unknown": bool(coverage.unknown()),

@@ -16,6 +16,8 @@ _QUOTED = re.compile(r"""["“]([^"“”]+)["”]|(?<!\w)['‘]((?:[^'‘’]|(
 _JOINED = re.compile(r"[\w+(]*\w(?:[^\w\s,;'’\"]+\w+)+")
 # Of the nodes that one span may name, those this close to the best are all meant.
 _AS_GOOD = 0.97
+_IN_A_NAME = (" ", ". ", "-", " of ")
+_ABBREVIATED = re.compile(r"\b(?:[A-Z]|Mrs?|Ms|Dr|Prof|St)\.$")
 # These stand before a surname without being part of the name.
 _TITLES = frozenset("professor prof doctor sir dame lady lord miss captain president senator judge saint st".split())
 
@@ -131,12 +133,13 @@ def _other_name(question: str, seed: Seed, strangers: Iterable[Token]) -> tuple[
     if seed.match != "partial":
         return None
     named = name_key(seed.name).split()
-    if len(words(seed.mention)) >= len(named):
+    # A whole name that is misspelt is still that name, unless it is a single word of a longer one.
+    if len(words(seed.mention)) >= len(named) and (len(named) > 1 or seed.mention.islower()):
         return None
     for token in (token for token in strangers if token.word not in named):
         if token.word.isdigit() and not any(word.isdigit() for word in named):
             continue
-        if question[token.end : seed.start] == " " or question[seed.end : token.start] in (" ", "-", " of "):
+        if question[token.end : seed.start] in (" ", ". ") or question[seed.end : token.start] in _IN_A_NAME:
             return min(token.start, seed.start), max(token.end, seed.end)
     return None
 
@@ -146,6 +149,8 @@ def _name(literal: Literal, seed: Seed, node: Node, mentions: Mentions, catalog:
         # A lookup gives only some of the nodes that hold a value, and a test of the value gives them all.
         if seed.match != "name" and any(held.holder is kind and not held.unique for held in literal.values):
             continue
+        if seed.match != "name" and literal.values and 2 * len(literal.words) < len(words(seed.name)):
+            continue
         best, seeds = literal.nodes.setdefault(kind, (seed.score, []))
         if seed.score >= _AS_GOOD * best or seed.name.casefold() == seeds[0].name.casefold():
             seeds.append(seed)
@@ -153,8 +158,9 @@ def _name(literal: Literal, seed: Seed, node: Node, mentions: Mentions, catalog:
 
 
 def _capitalised(question: str, token: Token) -> bool:
-    opens_sentence = question[: token.start].rstrip()[-1:] in ".?!"
-    return question[token.start].isupper() and not opens_sentence and token.word != "i"
+    before = question[: token.start].rstrip()
+    opens_sentence = before[-1:] in ".?!" and (token.word in FUNCTION_WORDS or not _ABBREVIATED.search(before))
+    return question[token.start].isupper() and not opens_sentence and token.word not in ("i", "mr", "mrs", "ms", "dr")
 
 
 def _capitalised_runs(question: str, tokens: Sequence[Token]) -> Iterable[tuple[int, int]]:

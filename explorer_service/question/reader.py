@@ -60,8 +60,7 @@ class LearnedReader:
 
     async def read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
         question, seeds = plan.question, start.seeds
-        described = any(seed.match in ("passage", "embedding") for seed in seeds[:1])
-        if described or start.schema.are_passages(plan.filter.answer_labels):
+        if _is_described(start) or start.schema.are_passages(plan.filter.answer_labels):
             return Unread()
         if any(not seed.mention for seed in seeds[: len(plan.seed_ids)]):
             return Unread()
@@ -105,6 +104,16 @@ class LearnedReader:
             contest.warnings.append("the profile was fitted with other weights of the reader: fit it again")
         await contest.open(proposals)
         return contest
+
+
+def _is_described(start: Start) -> bool:
+    """Whether the question tells of a passage. A long name that only shares a value's word is not that."""
+    for seed in start.seeds[:1]:
+        node = start.mentions.nodes.get(seed.node_id)
+        valued = any(each.start <= seed.start and seed.end <= each.end for each in start.mentions.values)
+        named = node and node.labels and valued and not start.schema.are_passages(node.labels)
+        return seed.match == "embedding" or (seed.match == "passage" and not named)
+    return False
 
 
 def _in_other_language(question: str, start: Start) -> Unread:

@@ -1,6 +1,6 @@
 """Puts a reading into words, with what it assumes and what it leaves out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from google.protobuf.message import Message
@@ -32,12 +32,20 @@ def _rename(message: Any, names: Mapping[str, str]) -> None:
         # It goes without saying.
         message.distinct = False
     elif isinstance(message, Variable):
-        message.ids[:] = list(dict.fromkeys(names.get(node_id) or node_id for node_id in message.ids))
+        message.ids[:] = _once(names.get(node_id) or node_id for node_id in message.ids)
     elif isinstance(message, Comparison) and message.left.variable and message.right.text in names:
         message.right.text = names[message.right.text] or message.right.text
     for field, value in message.ListFields():
         for part in () if field.message_type is None else [value] if isinstance(value, Message) else value:
             _rename(part, names)
+
+
+def _once(names: Iterable[str]) -> list[str]:
+    """Names that differ only in case are the same, and the first spelling stands for them."""
+    first: dict[str, str] = {}
+    for name in names:
+        first.setdefault(name.casefold(), name)
+    return list(first.values())
 
 
 def _some(texts: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """Finds the property values that a question mentions."""
 
 import asyncio
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from service_runtime.text import FUNCTION_WORDS, search_terms, signs_after, stem
 
 _MOST_MENTIONS = 100
 _MOST_WORDS = 24
+_HOUR = re.compile(r"(?<!:)0\d:\d\d")
 _MOST_TERMS, _SEARCH_RESULTS = 48, 60
 # For the same spelling, the same but for case, the same words, and the same stems.
 _EXACT, _RECASED, _SAME_WORDS, _SAME_STEMS = 1.0, 0.95, 0.9, 0.8
@@ -38,12 +40,19 @@ class Mention:
     score: float
 
 
+def _stems(text: str) -> list[str]:
+    """An hour is the same with or without its leading zero."""
+    return [
+        token.word.removeprefix("0") if _HOUR.match(text, token.start) else stem(token.word) for token in tokenize(text)
+    ]
+
+
 class _Index:
     def __init__(self, values: Iterable[Held]) -> None:
         self.by_stems: defaultdict[tuple[str, ...], set[Held]] = defaultdict(set)
         for held in values:
-            if len(held.value) <= LONGEST_VALUE and (folded := words(held.value)):
-                self.by_stems[tuple(map(stem, folded))].add(held)
+            if len(held.value) <= LONGEST_VALUE and (stems := _stems(held.value)):
+                self.by_stems[tuple(stems)].add(held)
 
 
 class ValueFinder:
@@ -84,7 +93,7 @@ def _in_nodes(nodes: Iterable[Node]) -> Iterator[Held]:
 
 def _mentions(text: str, indexes: Iterable[_Index]) -> Iterator[Mention]:
     tokens = tokenize(text)
-    stems = [stem(token.word) for token in tokens]
+    stems = _stems(text)
     for first in range(len(tokens)):
         for last in range(first, min(first + _MOST_WORDS, len(tokens))):
             key = tuple(stems[first : last + 1])

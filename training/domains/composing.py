@@ -1,6 +1,8 @@
 """Nests a domain's phrases into questions, with their meanings."""
 
 import random
+import re
+from itertools import count
 
 from training.domains.files import Domain
 from training.domains.phrases import Phrases
@@ -23,6 +25,7 @@ _ALL = (
 )
 _COUNT_ALL = ("How many {} are there?", "Count the {}", "number of {}", "How many {} do we have?")
 _NAMED = ("the {} {}", "the {} called {}", "a {} named {}", "{} {}")
+_TERSE, _ATTEMPTS = 0.15, 6
 _TOTALS = {
     "mean": ("average", "mean"),
     "sum": ("total", "combined"),
@@ -37,17 +40,23 @@ class _UnsaidError(Exception):
 
 def compose(domain: Domain, phrases: Phrases, chance: random.Random, plain: bool, chained: bool) -> tuple[str, str]:
     """With `plain`, only what bare triples can answer. With `chained`, mostly nouns nested in nouns."""
-    while True:
-        composer = _Composer(domain, phrases, chance, plain, chained)
+    for attempt in count():
+        # A deep question fails more often, so a depth is kept for some attempts.
+        if attempt % _ATTEMPTS == 0:
+            depth = chance.choice((0, 1, 1, 1, 2, 2, 2) if chained else (0, 0, 0, 1, 1, 1, 2))
+        composer = _Composer(domain, phrases, chance, plain, chained, depth)
         try:
             question, head = composer.question()
         except _UnsaidError:
             continue
+        question = re.sub(r"(?<=of )the ", "", question) if chance.random() < _TERSE else question
         return question[0].upper() + question[1:], " ; ".join([head, *composer.clauses])
+    raise AssertionError
 
 
 def _nested(way: str, phrase: str) -> str:
-    if "{}'s" in way and not phrase.startswith("{") and (" that " in phrase or len(phrase.split()) > 4):
+    # In "the owner of X's car", the car is X's and not the owner's.
+    if "{}'s" in way and not re.fullmatch(r"(the \w+ )?\{\d+\}('s.*)?", phrase):
         raise _UnsaidError
     return way.replace("{}", phrase)
 
@@ -57,8 +66,10 @@ def _reversed(arrow: str) -> str:
 
 
 class _Composer:
-    def __init__(self, domain: Domain, phrases: Phrases, chance: random.Random, plain: bool, chained: bool) -> None:
-        self._chained = chained
+    def __init__(
+        self, domain: Domain, phrases: Phrases, chance: random.Random, plain: bool, chained: bool, depth: int
+    ) -> None:
+        self._chained, self._depth = chained, depth
         self._domain, self._phrases, self._chance, self._plain = domain, phrases, chance, plain
         self.clauses: list[str] = []
         self._slots = 0
@@ -139,9 +150,6 @@ class _Composer:
             makers |= {self._reached: 20, self._extreme: 10, self._total: 3, self._listing: 4}
         return self._chance.choices(list(makers), list(makers.values()))[0]()
 
-    def _depth(self) -> int:
-        return self._chance.choice((0, 0, 0, 1, 1, 1, 2))
-
     def _wanting(self, start: str = "", arrows: bool = True) -> tuple[str, str]:
         sort = self._chance.choice(("ask", "of"))
         part, (way,) = self._pick(sort, start, arrows=arrows)
@@ -150,12 +158,12 @@ class _Composer:
     def _reached(self) -> tuple[str, str]:
         arrow, way = self._wanting()
         start, end = self._ends(arrow)
-        return _nested(way, self._thing(start, _reversed(arrow), self._depth())), f"{end}: ."
+        return _nested(way, self._thing(start, _reversed(arrow), self._depth)), f"{end}: ."
 
     def _property(self) -> tuple[str, str]:
         part, way = self._wanting(arrows=False)
         label, _, key = part.partition(".")
-        question = _nested(way, self._thing(label, "", self._depth()))
+        question = _nested(way, self._thing(label, "", self._depth))
         if any(clause.startswith(f".{key} ") for clause in self.clauses):
             raise _UnsaidError
         return question, f"{label}: .{key}"
@@ -173,7 +181,7 @@ class _Composer:
         if sort == "not":
             said = self._in_block("without", label, _NEGATED)
         else:
-            arrow, said = self._does(label, "", number, self._depth() // (2 if sort else 1))
+            arrow, said = self._does(label, "", number, self._depth // (2 if sort else 1))
         if sort == "and":
             before = len(self.clauses)
             other, more = self._does(label, "", number, chance.choice((0, 0, 1)))
@@ -195,7 +203,7 @@ class _Composer:
     def _yes_no(self) -> tuple[str, str]:
         label = self._label()
         subject = self._thing(label, "", 0)
-        return self._does(label, "", _ASKED, self._depth() // 2)[1].replace("[]", subject) + "?", f"{label}: ?"
+        return self._does(label, "", _ASKED, self._depth // 2)[1].replace("[]", subject) + "?", f"{label}: ?"
 
     def _extreme(self) -> tuple[str, str]:
         chance, sort = self._chance, self._chance.choice(("most", "least"))
@@ -204,7 +212,7 @@ class _Composer:
         asked, frame = self._wanting(label, arrows=False) if chance.random() < 0.3 else (".", chance.choice(_WANTING))
         said = way.replace("{}", self._noun(label, _SINGULAR))
         if chance.random() < 0.7:
-            said += f" that {self._does(label, '', _SINGULAR, self._depth() // 2)[1]}"
+            said += f" that {self._does(label, '', _SINGULAR, self._depth // 2)[1]}"
         self.clauses += [f"{'desc' if sort == 'most' else 'asc'} .{key}", "top 1"]
         return frame.replace("{}", said), f"{label}: .{asked.partition('.')[2]}"
 

@@ -19,7 +19,7 @@ T = TypeVar("T")
 _CORES, _JOBS_A_PROCESS = 2, 40
 _EPOCHS = 4
 # Most invented questions are met in several worlds, so the others are repeated to match.
-_REPEATS = {"spider": 3, "metaqa": 2, "chained": 2}
+_REPEATS = {"spider": 3, "metaqa": 2}
 
 
 def _each(work: Callable[[Job], list[T]], chosen: Sequence[Job]) -> list[list[T]]:

@@ -24,9 +24,9 @@ from training.reader.spider import spider_quizzes
 
 T = TypeVar("T")
 
-_WORLDS = ("labelled",) * 4 + ("bare",) * 2 + ("chained",)
+_WORLDS = ("labelled",) * 4 + ("bare",) * 2 + ("chained",) * 2
 _ONE_HELD_IN = 10
-_LACKING, _FORGOTTEN = 0.14, 0.2
+_LACKING, _FORGOTTEN = 0.14, 0.25
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Job:
             if self.source == "spider":
                 quizzes = partial(spider_quizzes, mapping=mapping_of(self.path), cases=self.cases)
             elif self.source == "metaqa":
-                examples = read_examples(self.path.with_name("train.jsonl"))[self.seed :: _ONE_HELD_IN]
+                examples = read_examples(self.path.with_name("train.jsonl"))[self.seed % _ONE_HELD_IN :: _ONE_HELD_IN]
                 quizzes = partial(path_quizzes, examples=examples)
             else:
                 chance, graph = self.chance("world"), Path(folder, "graph.json")
@@ -70,8 +70,9 @@ def jobs(data: Path) -> Iterator[Job]:
         by_database[data / "spider" / case["graph"]].append(case)
     for database, cases in sorted(by_database.items()):
         yield Job("spider", database, zlib.crc32(database.stem.encode()) % _ONE_HELD_IN == 0, cases=tuple(cases))
-    for part in range(_ONE_HELD_IN):
-        yield Job("metaqa", data / "metaqa" / "kb.txt", part == 0, part)
+    # Each part is met twice, with other facts forgotten.
+    for part in range(2 * _ONE_HELD_IN):
+        yield Job("metaqa", data / "metaqa" / "kb.txt", part % _ONE_HELD_IN == 0, part)
     for number, path in enumerate(DOMAINS):
         for seed, source in enumerate(_WORLDS):
             yield Job(source, path, number % _ONE_HELD_IN == 5, seed)

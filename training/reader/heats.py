@@ -11,7 +11,7 @@ from explorer_service.exploration.ending import is_empty
 from explorer_service.exploration.loop import Run
 from explorer_service.question.compiling import compile_form
 from explorer_service.question.contest import Candidate, Contest, result_of
-from explorer_service.question.evidence import is_nothing
+from explorer_service.question.evidence import is_nothing, of_walk
 from explorer_service.question.forms import Form
 from jev_graph import JevGraphError
 from jev_graph.v1.query_pb2 import Table
@@ -24,11 +24,11 @@ from training.reader.quizzes import Quiz
 
 # By source, the shares of questions that are asked, asked again without a part of the schema, and without their fact.
 _SHARES = {
-    "spider": (1, 0.25, 0),
-    "metaqa": (1, 0.3, 0.6),
-    "labelled": (0.55, 0.15, 0.15),
-    "bare": (0.5, 0.15, 0.25),
-    "chained": (0.6, 0.15, 0.2),
+    "spider": (1, 0.35, 0),
+    "metaqa": (1, 0.2, 0.6),
+    "labelled": (0.4, 0.15, 0.15),
+    "bare": (0.4, 0.15, 0.25),
+    "chained": (0.5, 0.1, 0.2),
 }
 _MOST_ROWS = 1_000
 
@@ -44,6 +44,7 @@ class Heat:
     right: list[bool]
     tables: list[int]
     last: bool
+    names: list[str]
 
 
 def _gist(form: Form) -> Hashable:
@@ -90,6 +91,7 @@ async def _heats(job: Job, desk: Desk, quiz: Quiz, graph: Poorer) -> list[Heat]:
                     right[: len(each)],
                     tables[: len(each)],
                     each is contest.rounds[-1],
+                    [*contest.tried[0].facts, *of_walk(None, False)],
                 )
                 for each in contest.rounds
             ]

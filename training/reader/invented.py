@@ -1,6 +1,7 @@
 """Questions about the worlds of invented domains."""
 
 import random
+import re
 from collections.abc import AsyncIterator
 from pathlib import Path
 
@@ -8,10 +9,10 @@ from explorer_service.question.forms import ORDERINGS, Form
 from explorer_service.question.linking import Linked
 from training.domains.asides import aside
 from training.domains.composing import compose
-from training.domains.files import read_domain
+from training.domains.files import Domain, read_domain
 from training.domains.filling import Spans, fill
 from training.domains.meanings import Meaning, parse_meaning
-from training.domains.phrases import read_phrases
+from training.domains.phrases import Phrases, read_phrases
 from training.domains.values import invented_word
 from training.domains.worlds import World
 from training.reader.desk import Desk
@@ -25,10 +26,22 @@ DOMAINS = sorted((Path(__file__).parents[1] / "domains" / "written").glob("*.txt
 _COMPOSED, _CHAINED = 70, 200
 _LOWER_CASE, _UNRELATED_VALUES, _STRANGERS, _MISSPELT = 0.2, 0.12, 0.1, 0.05
 _NARROWED, _ASIDES, _UNORDERED = 0.15, 0.04, 0.3
+_NOUN = re.compile(r"the (\w+(?: \w+)?) of \{\}|\{\}'s (\w+(?: \w+)?)")
 
 
 def world_of(path: Path, bare: bool, chance: random.Random) -> World:
-    return World(read_domain(path), bare, chance)
+    """Bare triples often call a relation by a noun for its end, such as "children", so the phrases lend some."""
+    domain = read_domain(path)
+    phrases = _phrases(path, domain)
+    for name, relation in domain.relations.items() if bare else ():
+        for arrow, turned in ((">", ""), ("<", "~")):
+            nouns = [found for (way,) in phrases.get(("of", arrow + name), ()) if (found := _NOUN.fullmatch(way))]
+            relation.names += [turned + (found[1] or found[2]) for found in chance.sample(nouns, min(len(nouns), 1))]
+    return World(domain, bare, chance)
+
+
+def _phrases(path: Path, domain: Domain) -> Phrases:
+    return read_phrases(path.parent.with_name("phrases") / path.name, domain)
 
 
 async def invented_quizzes(
@@ -36,7 +49,7 @@ async def invented_quizzes(
 ) -> AsyncIterator[Quiz]:
     """With `chained`, only composed questions, each on a few of the relation types."""
     domain = world.domain
-    phrases = read_phrases(path.parent.with_name("phrases") / path.name, domain)
+    phrases = _phrases(path, domain)
     written = chance.sample(domain.questions, 0 if chained else len(domain.questions) * 3 // 4)
     composed = (
         compose(domain, phrases, chance, world.bare, chained) for _ in range(_CHAINED if chained else _COMPOSED)

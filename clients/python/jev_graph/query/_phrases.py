@@ -86,7 +86,11 @@ class Phrases:
         return with_article(noun) if determiner == "a" else f"{determiner} {noun}"
 
     def _clauses(self, thing: Thing, many: bool) -> list[str]:
-        clauses = [f"whose id is {listed([*map(quoted, thing.ids)], 'or')}"] if len(thing.ids) > 1 else []
+        clauses = (
+            [f"{thing.who} {'are' if many else 'is'} {listed([*map(quoted, thing.ids)], 'or')}"]
+            if len(thing.ids) > 1
+            else []
+        )
         # A choice is bracketed, which reads badly straight after the noun.
         thing.conditions.sort(key=lambda condition: condition.HasField("any_of"))
         while thing.conditions:
