@@ -15,6 +15,14 @@ _LINEAR_DECAY, _HIDDEN_DECAY = 2e-4, 1.5e-3
 # People wrote these questions, so each counts for more than an invented one.
 _WEIGHTS = {"spider": 2.0, "metaqa": 2.0}
 _NEVER = -1e4
+# More of any of these can only lower a reading's score, however the examples happen to fall.
+_FAULTS = {
+    *("lack", "surely lacks", "least explained", "unexplained", "most passed over", "passed over", "named and unused"),
+    *("unnamed column", "unnamed test", "unnamed hop", "unnamed hops", "most shared", "shared", "words left over"),
+    *("hop with no word", "hops with no word", "unused name", "unused value", "unused number", "unused stranger"),
+    *("unused quotation", "part of a name", "better match", "used twice", "weakest match", "walk's rival"),
+    *("negation lost", "negation added", "comparison lost", "number asked"),
+}
 
 
 def learn_ranking(heats: Sequence[Heat]) -> Ranking:
@@ -26,8 +34,9 @@ def learn_ranking(heats: Sequence[Heat]) -> Ranking:
     weights = torch.tensor([_WEIGHTS.get(each.source, 1.0) for each in heats])
     size = evidence.shape[-1]
     linear, hidden, output = (
-        nn.Parameter(each) for each in (torch.zeros(size), 0.1 * torch.randn(_UNITS, size), 0.1 * torch.randn(_UNITS))
+        nn.Parameter(each) for each in (torch.zeros(size), 0.1 * torch.randn(_UNITS, size), 0.1 * torch.rand(_UNITS))
     )
+    faults = torch.tensor([name in _FAULTS for name in heats[0].names])
     optimiser = torch.optim.Adam([linear, hidden, output], _RATE)
     for step in range(_STEPS):
         optimiser.param_groups[0]["lr"] = _RATE * min(2 * (1 - step / _STEPS), 1)
@@ -37,6 +46,10 @@ def learn_ranking(heats: Sequence[Heat]) -> Ranking:
         optimiser.zero_grad()
         (losses @ weights / weights.sum() + decay).backward()
         optimiser.step()
+        with torch.no_grad():
+            output.clamp_(min=0)
+            for each in (linear, hidden):
+                each[..., faults] = each[..., faults].clamp(max=0)
     rounded = [each.detach().double().round(decimals=4).tolist() for each in (linear, hidden, output)]
     return Ranking(linear=rounded[0], hidden=rounded[1], output=rounded[2])
 
