@@ -17,10 +17,11 @@ from explorer_service.exploration.trails import Trail, trail_of
 from explorer_service.exploration.walk import Walk
 from explorer_service.question import evidence
 from explorer_service.question.catalog import Kind
+from explorer_service.question.chains import is_chain
 from explorer_service.question.compiling import compile_form
 from explorer_service.question.coverage import Coverage
 from explorer_service.question.forms import Form
-from explorer_service.question.paths import form_of_path
+from explorer_service.question.paths import form_of_path, is_impossible, is_plain
 from explorer_service.question.remarks import assumptions, omissions, wording
 from explorer_service.question.search import Proposal, Search
 from explorer_service.question.timing import Timing
@@ -109,7 +110,7 @@ class Contest:
         labels, first = self._plan.filter.answer_labels, form.columns[0]
         if labels and not (isinstance(first.item, Kind) and first.item.name in labels):
             return False
-        if self._timing and not self._timing.binds(form):
+        if is_impossible(form) or (self._timing and not self._timing.binds(form)):
             return False
         return all(len(term.route) <= self._plan.settings.max_depth for term in form.terms())
 
@@ -236,7 +237,24 @@ class Contest:
         overruled = first.confidence >= (_SURE if first.trail else _LIKELY) and not (first.trail and first.result)
         if familiar and not overruled:
             return await self.walked(walk, targets[0], best)
+        spelt = await self._of_target(walk, targets[0]) if self._linked.glossary.catalog.bare else None
+        if spelt in ranked and spelt and is_chain(spelt.coverage) and _yields(first, spelt):
+            alike = (each for each in ranked if each.result == spelt.result or _yields(each, spelt))
+            return await self._patiently(spelt, min(sum(each.score for each in alike), 1))
         return await self._patiently(first, first.confidence)
+
+
+def _yields(candidate: Candidate, spelt: Candidate) -> bool:
+    """Whether a path gives way to the walk's, for a chain of nouns on bare triples.
+
+    With no labels to go by, the network drops steps of such a chain, while the walk lines each noun up with one.
+    """
+    own, other = ({*each.proposal.form.terms()} for each in (candidate, spelt))
+    steps, needed = (sum(len(term.route) for term in terms) for terms in (own, other))
+    better_named = candidate.facts["shared"] + candidate.facts["passed over"] < (
+        spelt.facts["shared"] + spelt.facts["passed over"]
+    )
+    return is_plain(candidate.proposal.form) and not (better_named and steps >= needed)
 
 
 def _walks_score(candidate: Candidate, walk: Walk, verdicts: Mapping[Target, Verdict]) -> float | None:

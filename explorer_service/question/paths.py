@@ -45,6 +45,17 @@ def form_of_path(
     return None
 
 
+def is_impossible(form: Form) -> bool:
+    """Whether it wants one node to be two that the question names."""
+    named: dict[Term, set[str]] = {}
+    for term, operator, operands, _ in () if any(test.otherwise for test in form.tests) else form.tests:
+        if isinstance(term.item, Kind) and operator == "=" and isinstance(name := operands[0], Literal):
+            ids = {seed.node_id for seed in name.nodes.get(term.item, (0, []))[1]}
+            if ids and not term.function and named.setdefault(term, ids).isdisjoint(ids):
+                return True
+    return False
+
+
 def is_plain(form: Form) -> bool:
     """Whether a walk from one name could give its answers."""
     if len(form.columns) != 1 or len(form.tests) != 1 or form.blocks or form.order or form.yes_no:

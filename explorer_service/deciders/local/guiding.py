@@ -13,7 +13,7 @@ _SETTLED = 0.6
 
 
 def is_settled(context: Context) -> bool:
-    paths = [reading.score for reading in context.readings if trail_of(reading.query)]
+    paths = [reading.score for reading in context.readings if trail_of(reading.query, roughly=True)]
     others = sum(reading.score for reading in context.readings) - sum(paths)
     return not context.frontier or (others >= _SETTLED and max(paths, default=0) < _WORTH_WALKING)
 
