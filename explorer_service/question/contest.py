@@ -17,7 +17,7 @@ from explorer_service.exploration.trails import Trail, trail_of
 from explorer_service.exploration.walk import Walk
 from explorer_service.question import evidence
 from explorer_service.question.catalog import Kind
-from explorer_service.question.chains import is_chain
+from explorer_service.question.chains import chain_length
 from explorer_service.question.compiling import compile_form
 from explorer_service.question.coverage import Coverage
 from explorer_service.question.forms import Form
@@ -40,6 +40,7 @@ _FROM_WALK, _LEAST_FROM_WALK = 2, 0.1
 _UNCHOSEN = -12.0
 _SURE, _LIKELY = 0.85, 0.4
 _MOST_PROOFS = 100
+_SHORTEST_CHAIN = 2
 
 
 def result_of(table: Table) -> Hashable:
@@ -221,6 +222,16 @@ class Contest:
         followed = await asyncio.to_thread(self._search.follow, form)
         return self._enter(followed[0] if followed else Proposal(form, _UNCHOSEN, _UNCHOSEN))
 
+    async def _spelt(self, walk: Walk, verdicts: Mapping[Target, Verdict]) -> Candidate | None:
+        """On bare triples, the walk's best path that has a step for each noun of the question's chain."""
+        nouns = max((chain_length(each.coverage) for each in self.tried), default=0)
+        long_enough = [each for each in verdicts if len(walk.branches[each.branch].steps) >= nouns]
+        if not (self._linked.glossary.catalog.bare and nouns >= _SHORTEST_CHAIN and long_enough):
+            return None
+        if candidate := await self._of_target(walk, max(long_enough, key=lambda each: verdicts[each].score)):
+            await self._try(candidate)
+        return candidate
+
     async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], familiar: bool) -> Conclusion:
         targets = sorted(verdicts, key=lambda target: -verdicts[target].score)[:_FROM_WALK]
         if not targets:
@@ -229,6 +240,7 @@ class Contest:
         for target in (target for target in targets if verdicts[target].score >= _LEAST_FROM_WALK):
             if candidate := await self._of_target(walk, target):
                 await self._try(candidate)
+        spelt = await self._spelt(walk, verdicts)
         ranked = self._rank({each: evidence.Walked(_walks_score(each, walk, verdicts), best) for each in self.tried})
         if not ranked:
             return self.so_far()
@@ -237,8 +249,7 @@ class Contest:
         overruled = first.confidence >= (_SURE if first.trail else _LIKELY) and not (first.trail and first.result)
         if familiar and not overruled:
             return await self.walked(walk, targets[0], best)
-        spelt = await self._of_target(walk, targets[0]) if self._linked.glossary.catalog.bare else None
-        if spelt in ranked and spelt and is_chain(spelt.coverage) and _yields(first, spelt):
+        if spelt and _yields(first, spelt):
             alike = (each for each in ranked if each.result == spelt.result or _yields(each, spelt))
             return await self._patiently(spelt, min(sum(each.score for each in alike), 1))
         return await self._patiently(first, first.confidence)

@@ -10,7 +10,7 @@ from explorer_service.question.coverage import Coverage
 from explorer_service.question.linking import NAMES
 from jev_graph import Seed
 from jev_graph.query import describe
-from jev_graph.v1.query_pb2 import Comparison, Query, Variable
+from jev_graph.v1.query_pb2 import Aggregate, Comparison, Query, Variable
 from service_runtime.encoder import Vector
 from service_runtime.spelling import quote
 
@@ -30,6 +30,8 @@ def wording(query: Query, seeds: Sequence[Seed]) -> str:
 def _rename(message: Any, names: Mapping[str, str]) -> None:
     if isinstance(message, Query):
         # It goes without saying.
+        message.distinct = False
+    elif isinstance(message, Aggregate) and message.of.HasField("variable"):
         message.distinct = False
     elif isinstance(message, Variable):
         message.ids[:] = _once(names.get(node_id) or node_id for node_id in message.ids)

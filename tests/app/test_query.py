@@ -37,7 +37,7 @@ def ask_odd(ask, tmp_path):
 
 
 def test_it_prints_the_wording_and_a_table_with_no_model(ask, monkeypatch):
-    monkeypatch.delattr(LocalModel, "encoder")
+    monkeypatch.setattr(LocalModel, "encoder", None)
     assert ask(STAFF.order_by(company).limit(2), "--proofs", 1).stdout.splitlines() == [
         "Each company, with the number of people who were born after 1985 and who work at it, "
         "ordered by the company, from A to Z, keeping the first 2 and any ties",

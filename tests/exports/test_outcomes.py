@@ -41,4 +41,5 @@ def test_graphml_holds_the_table(makers):
 def test_the_terminal_aligns_several_columns(makers):
     lines = [*result_lines(makers.explore("What are the name and price of each product?"))]
     assert lines[1].startswith("Answer, 5 rows")
-    assert "  Gull Cargo Bike      3400" in lines
+    assert ["Gull", "Cargo", "Bike", "3400"] in map(str.split, lines)
+    assert len({len(line) for line in lines[2:9]}) == 1

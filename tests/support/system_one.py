@@ -168,6 +168,8 @@ def knows_path(seed, *steps, answer_property=""):
         text = question["instructions"]
         if "still missing" in text:
             return 0.04 if _facts_hold_path(state["facts"], seed, steps) else 0.96
+        if "Query: " in text:
+            return 0.02
         path = text.split("Path: ", 1)[1]
         asked = tuple(re.findall(r"<-\S+-|-\S+->", re.sub(_TEXT, "", path).split(";")[0].split(" [")[0]))
         if json.loads(re.match(_TEXT, path)[0]) != seed:

@@ -3,7 +3,7 @@ import pytest
 from explorer_service.deciders.local.lexicon import Lexicon
 from explorer_service.deciders.local.weights import Weights
 from explorer_service.exploration.graph import Schema
-from jev_graph import FailedPreconditionError, NotFoundError, UnavailableError
+from jev_graph import FailedPreconditionError, UnavailableError
 from jev_graph_app import Session, explore
 from service_runtime import encoder
 from service_runtime.encoder import Encoder
@@ -67,7 +67,10 @@ def test_with_no_model_to_be_had_rules_decides_and_says_so(monkeypatch):
     result = explore("who founded Quillon Audio?", graph="sample:makers")
     assert texts(result) == ["Chiara Voss"]
     assert result.stats.degraded_decisions > 0
-    assert result.warnings == ["degraded: cannot download the encoder"]
+    assert result.warnings == [
+        "the question was walked and not read: cannot download the encoder",
+        "degraded: cannot download the encoder",
+    ]
     with pytest.raises(UnavailableError):
         explore("who founded Quillon Audio?", graph="sample:makers", config={"local": {"fallback": "none"}})
 
@@ -105,8 +108,7 @@ def test_long_camel_case_relations_and_inferred_kinds():
 
 def test_search_by_meaning_finds_a_node_that_the_question_does_not_name():
     question, config = "who manufactures earphones?", {"store": {"seeds": {"embedding": True}}}
-    with pytest.raises(NotFoundError):
-        explore(question, graph="sample:makers")
+    assert texts(explore(question, graph="sample:makers")) == []
     for _ in ("embedding", "from the cache"):
         result = explore(question, graph="sample:makers", config=config)
         assert (result.seeds[0].node_id, result.seeds[0].match, texts(result)) == (

@@ -124,7 +124,7 @@ def test_the_command_reports_matches_cuts_and_differences(tmp_path):
         (lambda lines: lines[:2] + lines[3:], InvalidArgumentError, "line 3 should be event 3"),
         (lambda lines: [lines[0], lines[1][:30], *lines[2:]], InvalidArgumentError, "line 3 should be event 2"),
         (lambda lines: [json.dumps({"version": 1, "sequence": "x"})], InvalidArgumentError, "line 1: .*sequence"),
-        (lambda lines: [json.dumps({"version": 2})], FailedPreconditionError, "format 2"),
+        (lambda lines: [json.dumps({"version": 3})], FailedPreconditionError, "format 3"),
     ],
 )
 def test_a_spoilt_recording_is_refused_with_its_line(makers, tmp_path, spoil, error, problem):
