@@ -20,7 +20,8 @@ async def read_start(requests: AsyncIterator[SteerRequest], config: ExplorerConf
             if not request.HasField("steering") or request.steering.round > number:
                 raise InvalidArgumentError("BAD_STEERING", f"expected a steering for round {number}")
             if request.steering.round in (0, number):
-                return Steering(round=number, verb=request.steering.verb, expansions=request.steering.expansions)
+                request.steering.round = number
+                return request.steering
         return Steering(round=number, verb=VERB_CONTINUE)
 
     return start.request, Helm(lambda _, doubt: bool(doubt) or start.pause_on != PAUSE_ON_DOUBT, reply, seconds)
