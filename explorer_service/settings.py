@@ -136,7 +136,7 @@ class LocalSettings(RelativeThresholds):
 
 class ReaderSettings(Settings):
     weights: str | None = None
-    min_confidence: Score = 0.5
+    min_confidence: Score = 0.6
 
 
 class RulesSettings(RelativeThresholds):

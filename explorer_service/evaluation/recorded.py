@@ -11,7 +11,7 @@ from explorer_service.exploration.ranking import Verdict
 from explorer_service.exploration.relay import Relay
 from explorer_service.exploration.walk import Walk
 from explorer_service.question.evidence import is_nothing
-from explorer_service.question.trials import Trials
+from explorer_service.question.trials import Trials, first_proofs
 from jev_graph import Event, Reading, Result, Seed
 
 
@@ -63,7 +63,8 @@ class RecordedReader:
             if result.seeds and not readings:
                 return Unread(doubted=bool(result.outcome) and not result.confidence)
             return _Settled(readings, Conclusion(confidence=result.confidence))
-        trial = await Trials(graph, plan.settings.max_rows).run(result.reading.query)
+        query = result.reading.query
+        trial = await Trials(graph, plan.settings.max_rows).run(query, first_proofs(query, plan.settings.max_nodes))
         response = trial.response if result.confidence else None
         # Only a name that the graph lacked turns a count or a "no" into none.
         void = result.outcome == "none" and response is not None and is_nothing(response.table)

@@ -60,7 +60,8 @@ class _Joiner:
 class _Script:
     """The decider and the person of a replay, who both read what comes next in the recording."""
 
-    def __init__(self, events: Sequence[Event]) -> None:
+    def __init__(self, events: Sequence[Event], clock: Clock) -> None:
+        self._clock = clock
         self.events = deque(filter(None, map(_Joiner().add, filter(_kind, events))))
         self.finished = events[-1].run_finished
 
@@ -72,8 +73,10 @@ class _Script:
         if not self.next_is("decision_received") or recorded.answer_only != context.answer_only:
             if context.answer_only:
                 return Decision("stop")
-            spent = self.finished.stop_reason == pb.STOP_REASON_BUDGET_EXHAUSTED
-            raise BudgetExhaustedError("max_model_requests") if spent else TimeoutError()
+            if self.finished.stop_reason == pb.STOP_REASON_BUDGET_EXHAUSTED:
+                raise BudgetExhaustedError("max_model_requests")
+            self._clock.deadline = 0
+            raise TimeoutError
         if recorded.round == self.finished.stats.rounds:
             context.meter.requests = self.finished.stats.model_requests
             context.meter.tokens = self.finished.stats.input_tokens
@@ -121,9 +124,10 @@ async def _joined(run: Run) -> AsyncGenerator[Event, None]:
 
 
 async def replay(gateway: Gateway, events: Sequence[Event]) -> Replayed:
-    script, whole, rounds, place = _Script(events), events[-1].HasField("run_finished"), 0, "the seeds"
+    clock = Clock(_SECONDS)
+    script, whole, rounds, place = _Script(events, clock), events[-1].HasField("run_finished"), 0, "the seeds"
     try:
-        plan, clock = _plan(events[0].run_started, script), Clock(_SECONDS)
+        plan = _plan(events[0].run_started, script)
         graph: Graph = gateway.graph("", plan.filter, clock)
         # Names are matched otherwise than when version 1, which has no `max_rows`, was written.
         if not (events[0].run_started.budget.HasField("max_rows") or plan.seed_ids) and len(events) > 1:

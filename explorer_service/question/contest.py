@@ -19,13 +19,14 @@ from explorer_service.question import evidence
 from explorer_service.question.catalog import Kind
 from explorer_service.question.chains import chain_length
 from explorer_service.question.compiling import compile_form
+from explorer_service.question.corrections import correction
 from explorer_service.question.coverage import Coverage
 from explorer_service.question.forms import Form
 from explorer_service.question.paths import form_of_path, is_impossible, is_plain
 from explorer_service.question.remarks import assumptions, omissions, wording
 from explorer_service.question.search import Proposal, Search
 from explorer_service.question.timing import Timing
-from explorer_service.question.trials import Trial, Trials
+from explorer_service.question.trials import Trial, Trials, first_proofs
 from explorer_service.question.weights import Ranking
 from jev_graph import Reading
 from jev_graph._shared.wire import read_value
@@ -39,7 +40,6 @@ _FROM_WALK, _LEAST_FROM_WALK = 2, 0.1
 # The log-probability of a form that the network could not have chosen.
 _UNCHOSEN = -12.0
 _SURE, _LIKELY = 0.85, 0.4
-_MOST_PROOFS = 100
 _SHORTEST_CHAIN = 2
 
 
@@ -144,8 +144,7 @@ class Contest:
 
     async def _try(self, candidate: Candidate) -> Trial:
         if candidate.trial is None:
-            # The first is the likeliest to win, and then needs its proofs unless the walk has them.
-            proofs = 0 if self.tried or candidate.trail else min(self._plan.settings.max_nodes, _MOST_PROOFS)
+            proofs = 0 if self.tried else first_proofs(candidate.query, self._plan.settings.max_nodes)
             candidate.trial = await self._trials.run(candidate.query, proofs)
             coverage, response = candidate.coverage, candidate.trial.response
             candidate.facts = (
@@ -165,7 +164,7 @@ class Contest:
             return []
         facts = [each.facts | evidence.of_walk(walked.get(each), each.trail is not None) for each in self.tried]
         self.rounds.append(np.array([list(each.values()) for each in facts], np.float32))
-        logits = self._ranking.logits(self.rounds[-1])
+        logits = self._ranking.logits(self.rounds[-1]) + [correction(each.coverage, each.facts) for each in self.tried]
         together: defaultdict[Hashable, list[Candidate]] = defaultdict(list)
         for candidate, score in zip(self.tried, np.exp(logits - np.logaddexp.reduce([0, *logits])), strict=True):
             candidate.score = float(score)

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 from explorer_service.exploration.graph import Graph
+from explorer_service.exploration.trails import trail_of
 from jev_graph import FailedPreconditionError, InvalidArgumentError, ResourceExhaustedError
 from jev_graph.v1.graph_pb2 import EvaluateResponse
 from jev_graph.v1.query_pb2 import Query
@@ -13,6 +14,7 @@ from jev_graph.v1.query_pb2 import Query
 _SLOWER, _SECONDS = 3, 0.5
 # Sorting all of a hub's neighbours takes long, so a list stops at this many times the rows that it may return.
 _LISTED = 5
+_MOST_PROOFS = 100
 _AGGREGATES = ("count", "sum", "mean", "least", "greatest")
 
 
@@ -28,6 +30,11 @@ class Trial:
 def _is_list(query: Query) -> bool:
     shaped = query.order_by or query.yes_no or query.HasField("having") or query.HasField("limit") or query.group_by
     return bool(query.columns) and not (shaped or any(c.value.WhichOneof("kind") in _AGGREGATES for c in query.columns))
+
+
+def first_proofs(query: Query, max_nodes: int) -> int:
+    """The first reading is the likeliest to win, and then needs its proofs unless the walk has them."""
+    return 0 if trail_of(query) else min(max_nodes, _MOST_PROOFS)
 
 
 class Trials:

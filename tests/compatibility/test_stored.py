@@ -71,8 +71,9 @@ async def test_a_store_keeps_its_glosses_and_index_and_takes_writes(stored):
     assert texts(result) == ["Gannet Point"]
 
 
-def test_a_profile_decides(stored):
-    config = {"profiles": {"old": str(stored / "profile-1.json")}}
+@pytest.mark.parametrize("name", ["profile-1.json", "profile-2.json"])
+def test_a_profile_decides(stored, name):
+    config = {"profiles": {"old": str(stored / name)}}
     result = explore(QUESTION, graph=stored / "store-1.db", config=config, profile="old")
     assert (texts(result), list(result.warnings), result.stats.rounds) == (["Odile Marsh"], [], 1)
 
@@ -81,6 +82,7 @@ def test_a_profile_decides(stored):
 def test_the_commands_read_a_recording_questions_and_decisions(stored):
     graph = ("--graph", stored / "store-1.db")
     assert "matches in 2 rounds" in run("replay", stored / "recording-1.jsonl", *graph).stdout
+    assert "matches in" in run("replay", stored / "recording-2.jsonl", *graph).stdout
     assert "over 4 questions" in run("eval", stored / "questions-1.jsonl", *graph).stdout
     current = json.loads(run("calibrate", stored / "decisions-1.jsonl", "--json").stdout)["kinds"]["continue"][
         "current"

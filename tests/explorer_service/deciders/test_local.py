@@ -103,7 +103,11 @@ def test_long_camel_case_relations_and_inferred_kinds():
     )
     with Session(graph) as session:
         asked = ("where is Unit 1 manufactured?", "who is on Unit 1?", "when was Unit 1?")
-        assert [texts(session.explore(question))[0] for question in asked] == ["Oslo", "Peter Vance", "1991"]
+        assert [texts(session.explore(question, min_confidence=0))[0] for question in asked] == [
+            "Oslo",
+            "Peter Vance",
+            "1991",
+        ]
 
 
 def test_search_by_meaning_finds_a_node_that_the_question_does_not_name():

@@ -64,6 +64,33 @@ def test_another_number_is_another_name():
         assert_no_answer(session, "Who guards Dock 42?")
 
 
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Who trains Tova?", ["Ulf"]),
+        ("Who does Tova train?", ["Wim"]),
+        ("Who is Tova trained by?", ["Ulf"]),
+        ("Who trains Ulf?", []),
+        ("Who is Ulf trained by?", []),
+    ],
+)
+def test_a_verbs_voice_gives_the_direction(question, expected):
+    assert texts(explore(question, graph=store(*edges("Ulf|trains|Tova", "Tova|trains|Wim")))) == expected
+
+
+def test_each_noun_of_a_chain_is_a_step_on_bare_triples():
+    facts = ["Ulf|mentor|Tova", "Tova|mentor|Wim", "Wim|mentor|Xenia"]
+    facts += [
+        "Ulf|place_of_work|Oslo",
+        "Tova|place_of_work|Lima",
+        "Wim|place_of_work|Turin",
+        "Xenia|place_of_work|Cork",
+    ]
+    with Session(store(*edges(*facts))) as session:
+        asked = ("What is the place of work of Ulf's mentor?", "What is the place of work of Ulf's tutor's mentor?")
+        assert [texts(session.explore(each, min_confidence=0)) for each in asked] == [["Lima"], ["Turin"]]
+
+
 def test_a_label_picks_between_namesakes_and_without_one_the_result_says_so():
     records = [
         Node("r", ("River",), "Jordan", properties={"length": 251}),
