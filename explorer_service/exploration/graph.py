@@ -47,6 +47,9 @@ class Schema:
         relation = self.relation(step.type)
         return relation.dst if step.direction == "out" else relation.src
 
+    def has_passages(self) -> bool:
+        return any(relation.src.passages or relation.dst.passages for relation in self.relations.values())
+
     def are_passages(self, labels: Sequence[str]) -> bool:
         ends = (end for relation in self.relations.values() for end in (relation.src, relation.dst))
         return bool(labels) and any(end.passages and not {*labels}.isdisjoint(end.labels[:1]) for end in ends)

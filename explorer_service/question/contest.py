@@ -20,7 +20,7 @@ from explorer_service.question.catalog import Kind
 from explorer_service.question.chains import chain_length
 from explorer_service.question.compiling import compile_form
 from explorer_service.question.corrections import correction
-from explorer_service.question.coverage import Coverage
+from explorer_service.question.coverage import NEGATIONS, Coverage
 from explorer_service.question.forms import Form
 from explorer_service.question.paths import form_of_path, is_impossible, is_plain
 from explorer_service.question.remarks import assumptions, omissions, wording
@@ -231,6 +231,15 @@ class Contest:
             await self._try(candidate)
         return candidate
 
+    def _is_recalled(self, first: Candidate, walk: Walk, target: Target) -> bool:
+        """Whether the question only lists, and the walk ends at passages, which hold what no schema tells of."""
+        kinds, form = self._linked.glossary.catalog.kinds, first.proposal.form
+        ends = (walk.nodes[node_id] for node_id in walk.branches[target.branch].reached)
+        computes = form.yes_no or form.order or len(form.columns) > 1 or first.facts["aggregated"]
+        negates = not NEGATIONS.isdisjoint(token.word for token in self._linked.tokens)
+        passages = {name for name, kind in kinds.items() if kind.passages}
+        return not (computes or negates or target.property or any(passages.isdisjoint(end.labels) for end in ends))
+
     async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], familiar: bool) -> Conclusion:
         targets = sorted(verdicts, key=lambda target: -verdicts[target].score)[:_FROM_WALK]
         if not targets:
@@ -248,6 +257,8 @@ class Contest:
         overruled = first.confidence >= (_SURE if first.trail else _LIKELY) and not (first.trail and first.result)
         if familiar and not overruled:
             return await self.walked(walk, targets[0], best)
+        if first.confidence < _SURE and self._is_recalled(first, walk, targets[0]):
+            return Conclusion(confidence=best)
         if spelt and _yields(first, spelt):
             alike = (each for each in ranked if each.result == spelt.result or _yields(each, spelt))
             return await self._patiently(spelt, min(sum(each.score for each in alike), 1))

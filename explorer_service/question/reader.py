@@ -64,6 +64,8 @@ class LearnedReader:
             return Unread()
         if any(not seed.mention for seed in seeds[: len(plan.seed_ids)]):
             return Unread()
+        if _is_only_a_name(question, start):
+            return Unread()
         if len(tokenize(question)) > MOST_WORDS:
             return Unread(f"the question has over {MOST_WORDS} words, so it was walked and not read", doubted=True)
         if not may_be_english(question):
@@ -116,8 +118,16 @@ def _is_described(start: Start) -> bool:
     return False
 
 
+def _is_only_a_name(question: str, start: Start) -> bool:
+    return any(
+        seed.match == "name" and not tokenize(question[: seed.start] + question[seed.end :]) for seed in start.seeds[:1]
+    )
+
+
 def _in_other_language(question: str, start: Start) -> Unread:
-    keys = (key for node in start.mentions.nodes.values() for key in node.properties)
+    keys = [key for node in start.mentions.nodes.values() for key in node.properties]
+    # Passages are in the language of the names around them, whatever that of the schema.
+    keys += [seed.name for seed in start.seeds[:1] if start.schema.has_passages() and not seed.name.isascii()]
     return (
         Unread() if is_graphs_own(question, start.seeds, start.schema, keys) else Unread(_OTHER_LANGUAGE, doubted=True)
     )

@@ -228,7 +228,7 @@ def test_more_routes_than_one_choice_takes_are_asked_in_parts(client, chat, syst
             return {"desk29": 1}
         return 0.9 if "case 29" in question["instructions"] else 0.1
 
-    desks = [Node(f"desk{number}", "Help.", routes={"end": "Done."}) for number in range(30)]
+    desks = [Node(f"desk{number}", instruction="Help.", routes={"end": "Done."}) for number in range(30)]
     first = replace(lone().nodes[0], routes={desk.name: f"It is case {desk.name[4:]}." for desk in desks})
     system_one.judge = judge
     chat.replies += ["Hm.", "Bye."]
