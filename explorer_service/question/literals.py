@@ -19,7 +19,7 @@ _AS_GOOD = 0.97
 _IN_A_NAME = (" ", ". ", "-", " of ")
 _ABBREVIATED = re.compile(r"\b(?:[A-Z]|Mrs?|Ms|Dr|Prof|St)\.$")
 # These stand before a surname without being part of the name.
-_TITLES = frozenset("professor prof doctor sir dame lady lord miss captain president senator judge saint st".split())
+TITLES = frozenset("professor prof doctor sir dame lady lord miss captain president senator judge saint st".split())
 
 
 @dataclass(eq=False)
@@ -107,7 +107,7 @@ def find_literals(
         token
         for token in tokens
         if (_capitalised(question, token) or token.word.isdigit())
-        and not (token.word in FUNCTION_WORDS or token.word in _TITLES or stem(token.word) in terms)
+        and not (token.word in FUNCTION_WORDS or token.word in TITLES or stem(token.word) in terms)
         and not any(each.start <= token.start < each.end for each in whole)
     ]
     for seed in mentions.seeds:

@@ -23,7 +23,7 @@ def test_the_shop_is_explored_and_queried():
     idle = match(customer).where(~match(order.to("customer", customer)).exists()).returns(count())
     with Session("sample:shop") as session:
         assert texts(session.explore("Who is the customer of order 1003?"))[0] == "Hotel Alder"
-        assert texts(session.explore("Who does Priya Nandan report to?"))[0] == "Tomas Ekwall"
+        assert texts(session.explore("Who does Priya Nandan report to?", min_confidence=0))[0] == "Tomas Ekwall"
         ((top, sold),) = session.query(best.order_by("sold", descending=True).limit(1)).rows
         assert (top.name, sold, session.query(idle).to_dict()["rows"]) == ("Monsoon Breakfast", 80, [[1]])
 

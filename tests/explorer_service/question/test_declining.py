@@ -91,6 +91,14 @@ def test_each_noun_of_a_chain_is_a_step_on_bare_triples():
         assert [texts(session.explore(each, min_confidence=0)) for each in asked] == [["Lima"], ["Turin"]]
 
 
+@pytest.mark.parametrize("name", ["Harbour Lights", "Night Ferry", "Glaze"])
+def test_a_name_that_is_only_near_a_nodes_is_not_answered(name):
+    facts = ["Harbour|painted_by|Ines Calloway", "Night Ferry 2|painted_by|Boris Tamm", "Glazing Bars|painted_by|Ulf"]
+    with Session(store(*edges(*facts))) as session:
+        assert texts(session.explore("Who painted Harbour?")) == ["Ines Calloway"]
+        assert_no_answer(session, f"Who painted {name}?")
+
+
 def test_a_label_picks_between_namesakes_and_without_one_the_result_says_so():
     records = [
         Node("r", ("River",), "Jordan", properties={"length": 251}),
