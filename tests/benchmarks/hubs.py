@@ -15,7 +15,7 @@ def _compare(store, graph):
 
         def asking(question, went_through):
             def ask(hub, number):
-                assert went_through(client.explore(question.format(f"{hub}er{number}")), hub)
+                assert went_through(client.explore(question.format(f"{hub}er{number}"), min_confidence=0), hub)
 
             return [lambda number, hub=hub: ask(hub, number) for hub in _SIZES]
 

@@ -34,6 +34,8 @@ class _Oracle:
 
     def __call__(self, state, question):
         (topic, right), text = self._paths[state["goal"]], question["instructions"]
+        if "Query: " in text:
+            return 0.0
         if not (asked := _PATH.search(text)):
             with self._lock:
                 number = self._rounds[state["goal"]] = (self._rounds[state["goal"]] + 1) % (len(right) + 1)
@@ -62,7 +64,9 @@ def measure(metaqa, scratch):
                 1,
             )
             tokens = mean(result.stats.input_tokens for result in results)
-            hits = mean(r.answers[0].text in e["answers"] for r, e in zip(results, examples, strict=True))
+            hits = mean(
+                any(a.text in e["answers"] for a in r.answers[:1]) for r, e in zip(results, examples, strict=True)
+            )
             say(f"  {tokens:,.0f} tokens, ${tokens * _DOLLARS_PER_TOKEN:.6f} a question; hits1 {hits:.3f}")
 
         model.latency = 0.3

@@ -75,7 +75,7 @@ def test_a_profile_answers_new_examples_and_steps_aside_for_unlike_questions(fit
             assert (texts(result), result.warnings) == (case["answers"], [])
             assert result.stats.rounds <= len(path) + 1
         for question in ("what is the tonnage of Vessel 139", "the salary of the commander of Vessel 139"):
-            assert session.explore(question, profile="fleet").answers == session.explore(question).answers
+            assert texts(session.explore(question, profile="fleet")) == texts(session.explore(question)) != []
         with pytest.raises(NotFoundError, match="unknown profile"):
             session.explore("who commands Vessel 139", profile=str(fitted[1]))
 
@@ -119,7 +119,7 @@ def test_eval_names_causes_and_its_decisions_calibrate_jev(fitted, system_one, t
     assert (report["figures"]["jev"]["hits1"], report["figures"]["jev"]["model_requests"]) == (0.2, 1.6)
     assert report["figures"]["breadth-first"]["recall"] == report["figures"]["pagerank"]["recall"] == 0.8
     kinds = json.loads(invoke("calibrate", tmp_path / "d.jsonl", "--json").stdout)["kinds"]
-    assert list(kinds) == ["continue", "expand", "allow", "answer"]
+    assert list(kinds) == ["continue", "expand", "allow", "answer", "confidence"]
     assert [kinds["continue"]["current"][cell] for cell in ("true_yes", "false_yes", "false_no", "true_no")] == [
         3,
         1,

@@ -47,7 +47,9 @@ def test_eval_scores_tables_and_missing_answers_and_calibrate_finds_a_threshold(
     ]
     flags = ("--graph", "sample:makers", "--json", "--decisions", tmp_path / "d.jsonl", "--plot", tmp_path / "p.png")
     report = json.loads(invoke("eval", write_lines(tmp_path / "q.jsonl", cases), *flags).stdout)
-    assert [report["whole"][name] for name in ("right", "declined", "wrong", "precision")] == [0.6, 0.2, 0.2, 0.75]
+    assert [report["whole"][name] for name in ("right", "declined", "wrong", "precision")] == pytest.approx(
+        [0.6, 0.2, 0.2, 0.75]
+    )
     assert [failure["cause"] for failure in report["failures"]] == ["misread", "not linked"]
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
     suggested = json.loads(invoke("calibrate", tmp_path / "d.jsonl", "--precision", 0.6, "--json").stdout)

@@ -165,12 +165,13 @@ async def test_arithmetic_passes_64_bits_and_is_missing_after_division_by_zero(o
 
 @pytest.mark.slow
 async def test_a_reply_that_may_have_been_cut_is_paged_or_declined(tmp_path, monkeypatch):
-    select = Endpoint.select
+    reply = Endpoint._reply
 
     async def capped(self, query):
-        return (await select(self, query))[:10_000]
+        variables, rows = await reply(self, query)
+        return variables, rows[:10_000]
 
-    monkeypatch.setattr(Endpoint, "select", capped)
+    monkeypatch.setattr(Endpoint, "_reply", capped)
     ids = [f"{BASE}n{number}" for number in range(10_050)]
     async with served(tmp_path, "".join(f"<{i}> a <{BASE}Many> .\n" for i in ids)) as store:
         assert sorted(await store.push_down(of("Many", Element("v")), 20_000)) == [[i] for i in sorted(ids)]
