@@ -551,7 +551,7 @@ func (x *GetNodesResponse) GetRevision() string {
 	return ""
 }
 
-// Nodes that are summarised together.
+// Nodes that are summarised together. One outside the filter's scopes is treated as absent.
 type NodeSet struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Ids           []string               `protobuf:"bytes,1,rep,name=ids,proto3" json:"ids,omitempty"`
@@ -743,7 +743,7 @@ type RelationGroup struct {
 	// The position of the set in the request.
 	SetIndex uint32 `protobuf:"varint,1,opt,name=set_index,json=setIndex,proto3" json:"set_index,omitempty"`
 	Step     *Step  `protobuf:"bytes,2,opt,name=step,proto3" json:"step,omitempty"`
-	// How many edges there are, before any filter on nodes.
+	// How many edges there are within the scopes, before any filter on labels.
 	EdgeCount uint64 `protobuf:"varint,3,opt,name=edge_count,json=edgeCount,proto3" json:"edge_count,omitempty"`
 	// How many of the set's nodes have such an edge.
 	NodeCount uint32 `protobuf:"varint,4,opt,name=node_count,json=nodeCount,proto3" json:"node_count,omitempty"`
@@ -879,7 +879,7 @@ func (x *SummarizeRelationsResponse) GetRevision() string {
 	return ""
 }
 
-// One step from a set of nodes.
+// One step from a set of nodes. One outside the filter's scopes is treated as absent.
 type NeighborQuery struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	NodeIds []string               `protobuf:"bytes,1,rep,name=node_ids,json=nodeIds,proto3" json:"node_ids,omitempty"`

@@ -281,7 +281,7 @@ export const GetNodesResponseSchema: GenMessage<GetNodesResponse> = /*@__PURE__*
   messageDesc(file_jev_graph_v1_graph, 5);
 
 /**
- * Nodes that are summarised together.
+ * Nodes that are summarised together. One outside the filter's scopes is treated as absent.
  *
  * @generated from message jev_graph.v1.NodeSet
  */
@@ -392,7 +392,7 @@ export type RelationGroup = Message<"jev_graph.v1.RelationGroup"> & {
   step?: Step | undefined;
 
   /**
-   * How many edges there are, before any filter on nodes.
+   * How many edges there are within the scopes, before any filter on labels.
    *
    * @generated from field: uint64 edge_count = 3;
    */
@@ -450,7 +450,7 @@ export const SummarizeRelationsResponseSchema: GenMessage<SummarizeRelationsResp
   messageDesc(file_jev_graph_v1_graph, 10);
 
 /**
- * One step from a set of nodes.
+ * One step from a set of nodes. One outside the filter's scopes is treated as absent.
  *
  * @generated from message jev_graph.v1.NeighborQuery
  */
