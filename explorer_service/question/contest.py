@@ -22,7 +22,7 @@ from explorer_service.question.compiling import compile_form
 from explorer_service.question.corrections import correction
 from explorer_service.question.coverage import NEGATIONS, Coverage
 from explorer_service.question.forms import Form
-from explorer_service.question.paths import form_of_path, is_impossible, is_plain
+from explorer_service.question.paths import form_of_path, is_impossible, is_plain, untangled
 from explorer_service.question.remarks import assumptions, omissions, wording
 from explorer_service.question.search import Proposal, Search
 from explorer_service.question.timing import Timing
@@ -129,6 +129,7 @@ class Contest:
         return self._by_query[key]
 
     async def open(self, proposals: Sequence[Proposal]) -> None:
+        proposals = [each._replace(form=form) for each in proposals for form in untangled(each.form)]
         entered = dict.fromkeys(self._enter(each) for each in proposals if self._allows(each.form))
         waiting = sorted(entered, key=lambda each: -each.proposal.likelihood)
         self._best = max((each.likelihood for each in (*proposals, *(c.proposal for c in waiting))), default=0)

@@ -1,5 +1,6 @@
 """Measures how each word of a question bears on each item of a catalog."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -18,7 +19,7 @@ MOST_WORDS = 64
 # A word with a link this strong names its item.
 NAMES = 0.55
 # A word guesses a field's value if it is this like it, and nearer to it than to the others.
-_LIKE_A_VALUE = 0.6
+_LIKE_A_VALUE, _SYNONYM, _SAME_START = 0.6, 0.8, 2
 _SHORTEST_PART = 4
 _RIVALRY = 0.07
 
@@ -129,6 +130,12 @@ def _spelt_inside(word: str, other: str) -> bool:
     return other[0] == word[0] and 2 < len(other) < len(word) and all(letter in letters for letter in other)
 
 
+def _meant(word: Literal, value: str, likeness: float) -> str | None:
+    """Two countries or two colours are alike too, so the value must also begin as the word does, or be its synonym."""
+    akin = word.text[:_SAME_START].casefold() == value[:_SAME_START].casefold()
+    return value if likeness >= (_LIKE_A_VALUE if akin else math.inf if word.proper else _SYNONYM) else None
+
+
 def guess_values(linked: Linked, fields: Sequence[Field]) -> None:
     """Takes "female" for F and "Canadian" for Canada, among a field's commonest values."""
     encoder = linked.glossary.encoder
@@ -140,7 +147,7 @@ def guess_values(linked: Linked, fields: Sequence[Field]) -> None:
         likeness = linked.alone[[word.first for word in words]] @ np.stack([encoder.embed(v) for v in values]).T
         for word, row in zip(words, likeness, strict=True):
             initials = [value for value in values if held.enumerated and value.lower() == word.text[0].lower()]
-            guess = initials[0] if initials else values[row.argmax()] if row.max() >= _LIKE_A_VALUE else None
+            guess = initials[0] if initials else _meant(word, values[row.argmax()], row.max())
             if guess and held not in word.values:
                 word.guesses[held] = guess
                 _raise(linked, word, linked.glossary.numbers[held], Link.GUESSED_VALUE, max(row.max(), 0.3))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from explorer_service.question.catalog import Catalog, Field, Kind
@@ -151,6 +151,10 @@ def _name(literal: Literal, seed: Seed, node: Node, mentions: Mentions, catalog:
             continue
         if seed.match != "name" and literal.values and 2 * len(literal.words) < len(words(seed.name)):
             continue
+        # The whole value of a key that tells nodes apart, such as a code, is as good as a name.
+        for held, (score, spellings) in literal.values.items() if seed.match == "text" else ():
+            if held.holder is kind and held.unique and score >= 1 and node.properties.get(held.name) in spellings:
+                seed = replace(seed, match="name", score=score)
         best, seeds = literal.nodes.setdefault(kind, (seed.score, []))
         if seed.score >= _AS_GOOD * best or seed.name.casefold() == seeds[0].name.casefold():
             seeds.append(seed)

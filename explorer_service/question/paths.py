@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from explorer_service.question.catalog import Holder, Kind
+from explorer_service.question.catalog import Edges, Field, Holder, Kind, holder_of
 from explorer_service.question.forms import Form, Route, Term, Test
 from explorer_service.question.linking import Linked
 from explorer_service.question.literals import Literal
@@ -47,13 +47,28 @@ def form_of_path(
 
 def is_impossible(form: Form) -> bool:
     """Whether it wants one node to be two that the question names."""
-    named: dict[Term, set[str]] = {}
+    named: dict[Route, set[str]] = {}
     for term, operator, operands, _ in () if any(test.otherwise for test in form.tests) else form.tests:
-        if isinstance(term.item, Kind) and operator == "=" and isinstance(name := operands[0], Literal):
-            ids = {seed.node_id for seed in name.nodes.get(term.item, (0, []))[1]}
-            if ids and not term.function and named.setdefault(term, ids).isdisjoint(ids):
+        kind = term.item.holder if isinstance(term.item, Field) and term.item.unique else term.item
+        if isinstance(kind, Kind) and operator == "=" and isinstance(name := operands[0], Literal):
+            ids = {seed.node_id for seed in name.nodes.get(kind, (0, []))[1]}
+            if ids and not term.function and named.setdefault(term.route, ids).isdisjoint(ids):
                 return True
     return False
+
+
+def untangled(form: Form) -> list[Form]:
+    """Where it asks of an edge and wants one end to be two nodes, the forms that give each end one of them."""
+    route = form.columns[0].route
+    on_edge = len(route) == 1 and isinstance(holder_of(form.columns[0].item), Edges) and route[0].start is route[0].end
+    if not (on_edge and len(form.tests) == 2 and form.tests[0].term.route in ((), route) and is_impossible(form)):
+        return [form]
+    return [
+        form._replace(
+            tests=tuple(t._replace(term=t.term._replace(route=end)) for t, end in zip(form.tests, ends, strict=True))
+        )
+        for ends in (((), route), (route, ()))
+    ]
 
 
 def is_plain(form: Form) -> bool:

@@ -99,6 +99,15 @@ def test_a_name_that_is_only_near_a_nodes_is_not_answered(name):
         assert_no_answer(session, f"Who painted {name}?")
 
 
+@pytest.mark.parametrize("question", ["How many boats are from Sweden?", "How many boats are red?"])
+def test_a_value_is_not_taken_for_another_of_its_kind(question):
+    boats = [{"country": ("Norway", "Denmark")[n % 2], "colour": ("blue", "green")[n % 2]} for n in range(8)]
+    records = [Node(f"b{n}", ("Boat",), f"Auk {n}", properties=boat) for n, boat in enumerate(boats)]
+    result = explore(question, graph=store(*records))
+    assert rows(result) <= {0}
+    assert not any("to mean" in warning for warning in result.warnings)
+
+
 def test_a_label_picks_between_namesakes_and_without_one_the_result_says_so():
     records = [
         Node("r", ("River",), "Jordan", properties={"length": 251}),

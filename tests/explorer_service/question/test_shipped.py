@@ -3,7 +3,7 @@
 import pytest
 
 from explorer_service.question.weights import SHIPPED
-from jev_graph import FailedPreconditionError
+from jev_graph import Edge, FailedPreconditionError, Node
 from jev_graph_app import Session, explore
 from tests.support.graphs import edges, rows, store
 
@@ -90,6 +90,13 @@ def test_a_question_gives_its_table_and_a_query_that_gives_it_again(request, gra
 
 def test_a_superlative_over_a_relation_within_one_label(makers):
     assert rows(makers.explore("Which company supplies the most companies?", min_confidence=0)) == {"Lumenary Cells"}
+
+
+def test_an_edge_between_two_named_nodes_of_one_label_gives_its_property():
+    ports = [Node(name, ("Port",), name) for name in ("Bergen", "Galway", "Tromso", "Oban")]
+    legs = [("Bergen", "Galway", 790), ("Bergen", "Tromso", 650), ("Oban", "Galway", 260), ("Oban", "Bergen", 420)]
+    ferries = [Edge("", "ferry", *ends, {"distance": far}) for *pair, far in legs for ends in (pair, pair[::-1])]
+    assert rows(explore("How far is Galway from Bergen?", graph=store(*ports, *ferries), min_confidence=0)) == {790}
 
 
 def test_negation_keeps_what_lacks_the_edge(makers):
