@@ -14,7 +14,7 @@ def measure(metaqa, scratch):
     with services(metaqa / "kb.txt") as (graph, explorer, client), ThreadPoolExecutor(4) as pool:
         sizes = []
         for part in (asked[:2_000], asked[2_000:]):
-            assert all(pool.map(lambda question: bool(client.explore(question).answers), part))
+            assert all(pool.map(lambda question: bool(client.explore(question).nodes), part))
             sizes.append([resident(graph), resident(explorer)])
     for name, early, late in zip(("graph service", "explorer"), *sizes, strict=True):
         ratio(f"the {name}, later / earlier", late, early, "MiB", 1.1)
