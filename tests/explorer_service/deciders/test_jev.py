@@ -45,6 +45,7 @@ def test_a_model_that_knows_the_path_needs_one_request_a_round(flavour):
 
 
 @pytest.mark.parametrize(("flavour", "model"), [("typesafe", "jev-latest"), ("ollama", "nimble"), ("ollama", "tev1")])
+@pytest.mark.slow
 def test_a_node_with_500_relation_types_is_explored_whole(flavour, model):
     graph = store(*edges(*(f"Atlas|relation_{n:03}|leaf {n}" for n in range(500))))
     with SystemOne(knows_path("Atlas", "-relation_499->"), flavour) as server:
@@ -59,6 +60,7 @@ def test_a_node_with_500_relation_types_is_explored_whole(flavour, model):
         assert all(len(json.dumps(r, separators=(",", ":"))) <= 65_536 for r in server.requests)
 
 
+@pytest.mark.slow
 def test_typesafes_token_limit_splits_a_request(system_one):
     system_one.judge = knows_path("Atlas", "-relation_7->")
     graph = store(*edges(*(f"Atlas|relation_{n}|leaf {n}" for n in range(1_150))))
