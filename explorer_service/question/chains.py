@@ -28,7 +28,7 @@ def _nouns(linked: Linked, outward: Iterable[int], joint: str) -> Iterator[int]:
 def _is_step(linked: Linked, noun: int) -> bool:
     """A node is its own name, and "place of birth" is one noun if a relation is called so."""
     spelt = linked.links[noun : noun + 3 : 2, :, Link.WHOLE_NAME] > 0
-    joined = len(spelt) > 1 and any(len(name) > 1 for name in compress(linked.glossary.stems, spelt.all(axis=0)))
+    joined = len(spelt) > 1 and any(len(name) > 1 for name in compress(linked.glossary.stems, spelt[0] & spelt[1]))
     return not (joined or linked.tokens[noun].word in ("name", "names"))
 
 
