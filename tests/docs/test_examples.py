@@ -45,15 +45,11 @@ def chat_model(request):
 def furnish(folder):
     shutil.copytree(ROOT / "examples", folder / "examples")
     shutil.copy(ROOT / "config.example.yaml", folder)
-    questions = (ROOT / "examples/questions.jsonl").read_text()
     files = {
         "nodes.csv": "id,name\na,Ann\n",
         "edges.csv": "source,type,target\na,knows,b\n",
         "more/other.tsv": "b\tknows\tc\n",
         "graph.ttl": "<urn:x:a> <urn:x:knows> <urn:x:b> .\n",
-        "metaqa/train.jsonl": questions,
-        "metaqa/dev-3hop.jsonl": questions,
-        "metaqa/kb.txt": "chiara|founded|Quillon Audio\n",
     }
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
