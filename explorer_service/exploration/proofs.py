@@ -9,6 +9,8 @@ from jev_graph._shared import wire
 from jev_graph._shared.client import value_text
 from jev_graph.v1.query_pb2 import Cell, Query, Table
 
+MOST_PROOFS = 100
+
 
 def answer_column(query: Query) -> tuple[int, str] | None:
     """The first column that is a node or a property, with its key."""

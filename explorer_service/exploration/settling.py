@@ -9,10 +9,9 @@ from explorer_service.exploration.ending import Ending, Verdicts, has_answer, of
 from explorer_service.exploration.graph import Graph
 from explorer_service.exploration.inquiry import Conclusion, Inquiry, Unread
 from explorer_service.exploration.plan import Plan
+from explorer_service.exploration.proofs import MOST_PROOFS
 from explorer_service.exploration.walk import Walk
 from jev_graph import Reading, ResourceExhaustedError
-
-_MOST_PROOFS = 100
 
 
 @dataclass
@@ -53,7 +52,7 @@ class Settlement:
             if not (walked or conclusion.response.table.rows[0].HasField("proof")):
                 with suppress(TimeoutError, ResourceExhaustedError):
                     async with clock.running():
-                        query, proofs = conclusion.reading.query, min(max_nodes, _MOST_PROOFS)
+                        query, proofs = conclusion.reading.query, min(max_nodes, MOST_PROOFS)
                         conclusion = replace(
                             conclusion, response=await graph.table(query, plan.settings.max_rows, proofs)
                         )

@@ -59,6 +59,7 @@ class Candidate:
     trail: Trail | None
     trial: Trial | None = None
     facts: dict[str, float] = field(default_factory=dict)
+    correction: float = 0.0
     score: float = 0.0
     confidence: float = 0.0
 
@@ -156,6 +157,7 @@ class Contest:
                 | evidence.of_shape(coverage)
                 | evidence.of_table(response and response.table, coverage)
             )
+            candidate.correction = correction(coverage, candidate.facts)
             self.tried.append(candidate)
         return candidate.trial
 
@@ -165,7 +167,7 @@ class Contest:
             return []
         facts = [each.facts | evidence.of_walk(walked.get(each), each.trail is not None) for each in self.tried]
         self.rounds.append(np.array([list(each.values()) for each in facts], np.float32))
-        logits = self._ranking.logits(self.rounds[-1]) + [correction(each.coverage, each.facts) for each in self.tried]
+        logits = self._ranking.logits(self.rounds[-1]) + [each.correction for each in self.tried]
         together: defaultdict[Hashable, list[Candidate]] = defaultdict(list)
         for candidate, score in zip(self.tried, np.exp(logits - np.logaddexp.reduce([0, *logits])), strict=True):
             candidate.score = float(score)
@@ -224,9 +226,11 @@ class Contest:
 
     async def _spelt(self, walk: Walk, verdicts: Mapping[Target, Verdict]) -> Candidate | None:
         """On bare triples, the walk's best path that has a step for each noun of the question's chain."""
+        if not self._linked.glossary.catalog.bare:
+            return None
         nouns = max((chain_length(each.coverage) for each in self.tried), default=0)
         long_enough = [each for each in verdicts if len(walk.branches[each.branch].steps) >= nouns]
-        if not (self._linked.glossary.catalog.bare and nouns >= _SHORTEST_CHAIN and long_enough):
+        if nouns < _SHORTEST_CHAIN or not long_enough:
             return None
         if candidate := await self._of_target(walk, max(long_enough, key=lambda each: verdicts[each].score)):
             await self._try(candidate)

@@ -6,7 +6,7 @@ from rapidfuzz import fuzz
 
 from explorer_service.question.coverage import Coverage
 from explorer_service.question.direction import source_acts, usage
-from explorer_service.question.linking import NAMES
+from explorer_service.question.linking import FAINT, NAMES
 from explorer_service.question.literals import TITLES, Literal
 from jev_graph import Seed
 from service_runtime.text import identifier_words, stem, words
@@ -17,7 +17,6 @@ _BACKWARD = 2.5
 _GUESSED = 1.0
 # An answer about another node is the worst kind, and the held-back graphs have few such near names.
 _OTHER_NAME = 3.0
-_FAINT = 0.35
 # A word this like another, out of 100, is a slip of the hand even in part of a name.
 _SLIP = 85
 # With one of these elsewhere in the question, word order no longer tells who acts.
@@ -43,7 +42,7 @@ def _is_backward(coverage: Coverage) -> bool:
 
 def _is_guessed(facts: Mapping[str, float]) -> bool:
     """Whether it takes a step that no word names, beside a word that names nothing. Bare triples often need to."""
-    return not facts["bare"] and facts["least explained"] > 1 - NAMES and facts["hop with no word"] > 1 - _FAINT
+    return not facts["bare"] and facts["least explained"] > 1 - NAMES and facts["hop with no word"] > 1 - FAINT
 
 
 def _is_cut(coverage: Coverage, name: Literal) -> bool:

@@ -9,7 +9,7 @@ from explorer_service.exploration.ending import is_blank, is_empty
 from explorer_service.question.catalog import Field, Kind
 from explorer_service.question.coverage import NEGATIONS, Coverage
 from explorer_service.question.forms import ORDERINGS, Term
-from explorer_service.question.linking import NAMES
+from explorer_service.question.linking import FAINT, NAMES
 from explorer_service.question.literals import Literal
 from explorer_service.question.pairing import Pairing
 from explorer_service.question.paths import is_plain
@@ -19,7 +19,6 @@ from jev_graph.v1.query_pb2 import Table
 
 # Logits and log-probabilities are cut to this size, and counts to a few, so that no one outlier decides.
 _LARGEST, _FEW = 12.0, 3
-_FAINT = 0.35
 
 
 class Walked(NamedTuple):
@@ -70,7 +69,7 @@ def of_words(coverage: Coverage) -> dict[str, float]:
     hops = [coverage.grounds(hop) for hop in dict.fromkeys(form.hops())]
     return {
         "least explained": _most(1 - explained[word] for word in coverage.rare),
-        "unexplained": _few(sum(explained[word] < _FAINT for word in coverage.rare)),
+        "unexplained": _few(sum(explained[word] < FAINT for word in coverage.rare)),
         "unexplained in all": _few(sum(1 - explained[word] for word in coverage.content) / 2),
         "most passed over": _most(passed_over),
         "passed over": _few(sum(passed_over)),
@@ -78,7 +77,7 @@ def of_words(coverage: Coverage) -> dict[str, float]:
         "unnamed column": _most(1 - coverage.grounds(item) for item in asked),
         "unnamed test": _most(1 - coverage.grounds(item) for item in tested),
         "unnamed hop": _most(1 - grounds for grounds in hops),
-        "unnamed hops": _few(sum(grounds < _FAINT for grounds in hops)),
+        "unnamed hops": _few(sum(grounds < FAINT for grounds in hops)),
     }
 
 
@@ -90,7 +89,7 @@ def of_pairing(coverage: Coverage) -> dict[str, float]:
         "shared": _few(sum(shared)),
         "words left over": _few(sum(word not in pairing.words for word in coverage.rare)),
         "hop with no word": _most(1 - strength for strength in pairing.hops),
-        "hops with no word": _few(sum(max(1 - strength / _FAINT, 0) for strength in pairing.hops)),
+        "hops with no word": _few(sum(max(1 - strength / FAINT, 0) for strength in pairing.hops)),
     }
 
 

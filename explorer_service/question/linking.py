@@ -18,6 +18,8 @@ from service_runtime.text import FUNCTION_WORDS, Token, stem, tokenize
 MOST_WORDS = 64
 # A word with a link this strong names its item.
 NAMES = 0.55
+# A word with no link this strong to a reading is not in it.
+FAINT = 0.35
 # A word guesses a field's value if it is this like it, and nearer to it than to the others.
 _LIKE_A_VALUE, _SYNONYM, _SAME_START = 0.6, 0.8, 2
 _SHORTEST_PART = 4

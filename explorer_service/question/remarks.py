@@ -7,7 +7,7 @@ from google.protobuf.message import Message
 
 from explorer_service.question.catalog import Kind
 from explorer_service.question.coverage import Coverage
-from explorer_service.question.linking import NAMES
+from explorer_service.question.linking import FAINT, NAMES
 from jev_graph import Seed
 from jev_graph.query import describe
 from jev_graph.v1.query_pb2 import Aggregate, Comparison, Query, Variable
@@ -15,8 +15,6 @@ from service_runtime.encoder import Vector
 from service_runtime.spelling import quote
 
 _SHOWN = 3
-# A word with no link this strong to the reading is not in it.
-_FAINT = 0.35
 
 
 def wording(query: Query, seeds: Sequence[Seed]) -> str:
@@ -88,7 +86,7 @@ def omissions(coverage: Coverage, lack: Vector, doubtful: bool) -> Iterator[str]
     linked = coverage.linked
     words = {word for each in coverage.unused if each.marked for word in each.words} - coverage.taken
     if doubtful:
-        words |= {word for word in coverage.rare if coverage.explained[word] < _FAINT}
+        words |= {word for word in coverage.rare if coverage.explained[word] < FAINT}
         words |= {int(lack.argmax())} - coverage.taken if lack.max() > 0 else set()
     runs = [(first, next(last for last in range(first, len(lack)) if last + 1 not in words)) for first in sorted(words)]
     texts = [linked.question[linked.tokens[a].start : linked.tokens[b].end] for a, b in runs if a - 1 not in words]

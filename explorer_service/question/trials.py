@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 from explorer_service.exploration.graph import Graph
+from explorer_service.exploration.proofs import MOST_PROOFS
 from explorer_service.exploration.trails import trail_of
 from jev_graph import FailedPreconditionError, InvalidArgumentError, ResourceExhaustedError
 from jev_graph.v1.graph_pb2 import EvaluateResponse
@@ -14,7 +15,6 @@ from jev_graph.v1.query_pb2 import Query
 _SLOWER, _SECONDS = 3, 0.5
 # Sorting all of a hub's neighbours takes long, so a list stops at this many times the rows that it may return.
 _LISTED = 5
-_MOST_PROOFS = 100
 _AGGREGATES = ("count", "sum", "mean", "least", "greatest")
 
 
@@ -34,7 +34,7 @@ def _is_list(query: Query) -> bool:
 
 def first_proofs(query: Query, max_nodes: int) -> int:
     """The first reading is the likeliest to win, and then needs its proofs unless the walk has them."""
-    return 0 if trail_of(query) else min(max_nodes, _MOST_PROOFS)
+    return 0 if trail_of(query) else min(max_nodes, MOST_PROOFS)
 
 
 class Trials:
