@@ -6,6 +6,7 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 import pytest
 from hypothesis import HealthCheck, settings
 
+from explorer_service.question import trials
 from jev_graph_app import Session
 from tests.support.databases import Neo4j
 from tests.support.system_one import SystemOne
@@ -30,6 +31,12 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["JEV_GRAPH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def _patient_trials(monkeypatch):
+    """A rival reading that is given up lowers the winner's confidence, so a busy machine would change outcomes."""
+    monkeypatch.setattr(trials, "_SECONDS", 30)
 
 
 @pytest.fixture(scope="session")

@@ -56,7 +56,7 @@ def test_an_existing_database_is_explored_as_it_is_and_left_unchanged(neo4j):
 
     assert invoke("index", "--graph", neo4j.url, env=neo4j.env).returncode == 0
     result = explore('when was Ms. Marsh born? AND (x" ~', config=config, min_confidence=0)
-    assert (texts(result), result.warnings[0]) == (["1901-02-03"], "took 'Marsh' to mean 'Ottilie Marsh'")
+    assert (texts(result), result.warnings) == (["1901-02-03"], ["took 'Marsh' to mean 'Ottilie Marsh'"])
 
 
 def test_load_twice_changes_nothing_and_a_bad_file_writes_nothing(neo4j, tmp_path):
