@@ -1,0 +1,36 @@
+# Model-labelled, and written before any follow-up could be read. Each is its questions, then the last one's rows.
+makers:
+  - ["Who founded Boreal Instruments?", "Where did she study?", [Aldmoor Polytechnic]]
+  - ["Which companies does Lumenary Cells supply?", "How many of them are in Sweden?", [1]]
+  - ["Who works at Boreal Instruments?", "And Quillon Audio?", [Chiara Voss, Greta Brandvold]]
+  - ["Where does Dev Raman work?", "When was it founded?", [2009]]
+  - ["Where does Hugo Tessier work?", "What is his phone number?", ["+351 21 555 0108"]]
+  - ["Which products are made by Marlinspike Cycles?", "Which one is the cheapest?", [Swift Folding Bike]]
+  - ["Who studied at Aldmoor Polytechnic?", "Where do they live?", [Stockholm, London, Lisbon]]
+  - ["How many people live in Berlin?", "Who are they?", [Chiara Voss, Greta Brandvold]]
+  - ["Who makes the Kestrel Drone?", "Who founded that company?", "Who reports to her?", [Elin Marsh]]
+  - ["Which companies were founded after 2010?", "What about after 2000?",
+     [Marlinspike Cycles, Quillon Audio, Lumenary Cells]]
+shop:
+  - ["Which products does Kiln and Cinder supply?", "What is their average price?", [69.25]]
+  - ["How many customers are in Norway?", "And in France?", [1]]
+  - ["Which product is the most expensive?", "Who supplies it?", [Kiln and Cinder]]
+  - ["Which products cost more than 20?", "Which of those have a stock below 10?", [Iron Teapot, Copper Kettle]]
+  - ["What is the salary of Priya Nandan?", "When was she hired?", ["2021-05-10"]]
+  - ["How many orders did Hotel Alder place?", "How about Harbour Light Cafe?", [4]]
+  - ["Which customers are in England?", "What are their emails?", [tea@readingroom.example, stock@northgate.example]]
+  - ["How many orders did Harbour Light Cafe place?", "How many of them are open?", [1]]
+  - ["What is the price of the Iron Teapot?", "And the stock?", [7]]
+  - ["Which product in the Pots category is the most expensive?", "And the cheapest?", [Glazed Dripper]]
+library:
+  - ["Who is the author of Winter Ferry?", "What is her nationality?", [Irish]]
+  - ["Which books did Omar Thistle write?", "Which of them has the most pages?", [Tin Lanterns]]
+  - ["How many books are in the mystery genre?", "And poetry?", [1]]
+  - ["Which publisher published Slow Water?", "Which city is it in?", [Dublin]]
+  - ["Which authors are Canadian?", "How many books did they write?", [4]]
+  - ["Which books were published in 2011?", "And in 2004?", [Winter Ferry, Northern Ledger]]
+  - ["Which books did Heron Press publish?", "Which of these are mystery books?", "How many pages do they have in total?", [592]]
+  - ["How many pages does Copper Hours have?", "Who wrote it?", [Pavel Oduya]]
+  - ["Which publishers are in Dublin?", "How many books have they published?", [5]]
+  - ["Which books did Yara Lindgren write?", "What about Pavel Oduya?", "Which of them has fewer than 500 pages?",
+     [Northern Ledger]]
