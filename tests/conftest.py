@@ -1,4 +1,5 @@
 import os
+import signal
 
 # Tests fork only to start a program. gRPC would restart its threads in between, which can crash the child.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
@@ -19,6 +20,8 @@ settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith(("TYPESAFE_", "JEV_GRAPH_", "NEO4J_", "OTEL_"))]:
     del os.environ[name]
+# A shell's background job ignores Ctrl-C, and so would every program that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
