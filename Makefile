@@ -39,11 +39,11 @@ stubs: .venv/ready
 
 # Renews constraints.txt, keeping the pins that still fit. UPGRADE=--upgrade takes the newest.
 pins: .venv/ready
-	$(BIN)/uv pip compile -q pyproject.toml --all-extras --universal --python-version 3.11 \
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group agents --universal --python-version 3.11 \
 		--no-header --no-annotate $(UPGRADE) -o constraints.txt
 
 .venv/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "jev-graph needs Python 3.11 or later: set PYTHON")'
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install -q -c constraints.txt uv; }
-	$(INSTALL) -e '.[dev]'
+	$(INSTALL) -e '.[dev]' --group agents
 	touch $@

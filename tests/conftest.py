@@ -24,6 +24,11 @@ for name in [name for name in os.environ if name.startswith(("TYPESAFE_", "JEV_G
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_ignore_collect(collection_path, config):
+    """Merely importing the agent frameworks takes seconds, and all their tests are slow."""
+    return True if collection_path.name == "agents" and "not slow" in config.option.markexpr else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Under --dist loadgroup, a file's tests share one worker, and so do all that need Neo4j."""

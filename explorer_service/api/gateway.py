@@ -147,6 +147,9 @@ class RemoteGraph:
         """One page, for a request that carries its own filter."""
         return cast(pb.EvaluateResponse, await self._call(self._gateway.stub.Evaluate, request))
 
+    async def lookup(self, request: pb.LookupSeedsRequest) -> pb.LookupSeedsResponse:
+        return cast(pb.LookupSeedsResponse, await self._call(self._gateway.stub.LookupSeeds, request))
+
     async def schema_page(self, request: pb.GetSchemaRequest) -> pb.GetSchemaResponse:
         return cast(pb.GetSchemaResponse, await self._call(self._gateway.stub.GetSchema, request))
 

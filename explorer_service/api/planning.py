@@ -6,7 +6,7 @@ from explorer_service.deciders.registry import Deciders
 from explorer_service.exploration.budget import Budget
 from explorer_service.exploration.plan import Plan
 from explorer_service.settings import ExplorerConfig
-from jev_graph import InvalidArgumentError
+from jev_graph import InvalidArgumentError, Reading
 from jev_graph.v1.explorer_pb2 import ExploreRequest
 from service_runtime.limits import PART_BYTES, check_limit
 
@@ -42,6 +42,9 @@ def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Decider
     asked = request.HasField("min_confidence")
     if not 0 <= request.min_confidence <= 1:
         raise InvalidArgumentError("INVALID_REQUEST", "min_confidence is from 0 to 1")
+    last = request.previous
+    if not 0 <= last.score <= 1:
+        raise InvalidArgumentError("INVALID_REQUEST", "the score of the previous reading is from 0 to 1")
     least = request.min_confidence if asked else config.reader.min_confidence if choice.reads else 0.0
     return Plan(
         question=request.question,
@@ -58,4 +61,5 @@ def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Decider
         # The local walk's scores compare its answers with each other, so no default threshold suits them.
         least_unread=least if asked or choice.name == "jev" else 0.0,
         needs_seeds=choice.own,
+        previous=Reading(last.text, last.query, last.score or 1.0) if last.HasField("query") else None,
     )

@@ -13,6 +13,7 @@ from explorer_service.api.admission import Admission, Ticket
 from explorer_service.api.gateway import Gateway, RemoteGraph
 from explorer_service.api.planning import make_plan, usable_seconds
 from explorer_service.api.steer_call import read_start
+from explorer_service.api.suggesting import Suggestions
 from explorer_service.deciders.registry import Deciders
 from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.loop import Run
@@ -21,8 +22,22 @@ from explorer_service.settings import ExplorerConfig
 from jev_graph import DeadlineExceededError, Event, UnavailableError
 from jev_graph._shared.wire import enum_word
 from jev_graph.v1 import event_pb2, explorer_pb2_grpc
-from jev_graph.v1.explorer_pb2 import ExploreRequest, ExploreResponse, SteerRequest, SteerResponse
-from jev_graph.v1.graph_pb2 import EvaluateRequest, EvaluateResponse, GetSchemaRequest, GetSchemaResponse
+from jev_graph.v1.explorer_pb2 import (
+    ExploreRequest,
+    ExploreResponse,
+    SteerRequest,
+    SteerResponse,
+    SuggestQuestionsRequest,
+    SuggestQuestionsResponse,
+)
+from jev_graph.v1.graph_pb2 import (
+    EvaluateRequest,
+    EvaluateResponse,
+    GetSchemaRequest,
+    GetSchemaResponse,
+    LookupSeedsRequest,
+    LookupSeedsResponse,
+)
 from service_runtime.auth import current_caller
 from service_runtime.limits import overloaded
 from service_runtime.logs import log
@@ -30,6 +45,8 @@ from service_runtime.server import Service
 from service_runtime.status import RpcContext
 
 Send = Callable[[Event], Awaitable[object]]
+
+OfGraph = EvaluateRequest | GetSchemaRequest | LookupSeedsRequest | SuggestQuestionsRequest
 
 _LOCAL_DECIDERS = ("local", "rules", "probe")
 
@@ -41,6 +58,7 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
         self.deciders = deciders
         self._runs: set[Run] = set()
         self._admission = Admission()
+        self.suggestions = Suggestions(self.explore)
         # Those of the calls that are not runs, which a drain ends too.
         self.clocks: set[Clock] = set()
 
@@ -75,19 +93,25 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
         await self.explore(request, lambda event: context.write(SteerResponse(event=event)), left, helm)
 
     async def Evaluate(self, request: EvaluateRequest, context: RpcContext) -> EvaluateResponse:
-        async with self._forwarding(request, context) as graph:
+        async with self.forwarding(request, context.time_remaining()) as graph:
             return await graph.evaluate(request)
 
     async def GetSchema(self, request: GetSchemaRequest, context: RpcContext) -> GetSchemaResponse:
-        async with self._forwarding(request, context) as graph:
+        async with self.forwarding(request, context.time_remaining()) as graph:
             return await graph.schema_page(request)
 
+    async def LookupSeeds(self, request: LookupSeedsRequest, context: RpcContext) -> LookupSeedsResponse:
+        async with self.forwarding(request, context.time_remaining()) as graph:
+            return await graph.lookup(request)
+
+    async def SuggestQuestions(self, request: SuggestQuestionsRequest, context: RpcContext) -> SuggestQuestionsResponse:
+        async with self.forwarding(request, context.time_remaining()) as graph:
+            return SuggestQuestionsResponse(questions=await self.suggestions.questions(request, graph))
+
     @asynccontextmanager
-    async def _forwarding(
-        self, request: EvaluateRequest | GetSchemaRequest, context: RpcContext
-    ) -> AsyncIterator[RemoteGraph]:
+    async def forwarding(self, request: OfGraph, seconds_left: float | None = None) -> AsyncIterator[RemoteGraph]:
         """The request's graph, until the caller's deadline, this replica's limit of time or a drain."""
-        seconds = min(self.config.limits.timeout_seconds, usable_seconds(context.time_remaining()))
+        seconds = min(self.config.limits.timeout_seconds, usable_seconds(seconds_left))
         clock = Clock(seconds)
         self.clocks.add(clock)
         try:

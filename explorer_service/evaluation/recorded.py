@@ -1,15 +1,12 @@
 """Stands in for the reader and for the lookup of seeds in a replay, with what the recording says."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from explorer_service.exploration.decision import Target
 from explorer_service.exploration.graph import Graph, Start
-from explorer_service.exploration.inquiry import Conclusion, Inquiry, Unread
+from explorer_service.exploration.inquiry import Conclusion, Inquiry, Settled, Turn, Unread
 from explorer_service.exploration.plan import Plan
-from explorer_service.exploration.ranking import Verdict
 from explorer_service.exploration.relay import Relay
-from explorer_service.exploration.walk import Walk
 from explorer_service.question.evidence import is_nothing
 from explorer_service.question.trials import Trials, first_proofs
 from jev_graph import Event, Reading, Result, Seed
@@ -29,24 +26,6 @@ class RecordedSeeds(Relay):
 
 
 @dataclass
-class _Settled:
-    readings: Sequence[Reading]
-    conclusion: Conclusion
-
-    def so_far(self) -> Conclusion:
-        return self.conclusion
-
-    async def chosen(self, number: int, confidence: float) -> Conclusion:
-        return self.conclusion
-
-    async def walked(self, walk: Walk, target: Target, confidence: float) -> Conclusion:
-        return self.conclusion
-
-    async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], familiar: bool) -> Conclusion:
-        return self.conclusion
-
-
-@dataclass
 class RecordedReader:
     """The reading that won is run again, on the graph as it is now."""
 
@@ -55,6 +34,9 @@ class RecordedReader:
     def may_read(self, question: str) -> bool:
         return False
 
+    async def follow(self, asked: Turn, graph: Graph) -> None:
+        """A replay asks the question as it was completed."""
+
     async def read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
         result = Result.from_events(self.events)
         offered = next((e.decision_received.readings for e in self.events if e.HasField("decision_received")), ())
@@ -62,10 +44,10 @@ class RecordedReader:
         if result.reading is None:
             if result.seeds and not readings:
                 return Unread(doubted=bool(result.outcome) and not result.confidence)
-            return _Settled(readings, Conclusion(confidence=result.confidence))
+            return Settled(readings, Conclusion(confidence=result.confidence))
         query = result.reading.query
         trial = await Trials(graph, plan.settings.max_rows).run(query, first_proofs(query, plan.settings.max_nodes))
         response = trial.response if result.confidence else None
         # Only a name that the graph lacked turns a count or a "no" into none.
         void = result.outcome == "none" and response is not None and is_nothing(response.table)
-        return _Settled(readings, Conclusion(result.reading, response, result.confidence, void=void))
+        return Settled(readings, Conclusion(result.reading, response, result.confidence, void=void))

@@ -101,12 +101,14 @@ def _plan(started: pb.RunStarted, script: _Script) -> Plan:
     read = started.HasField("min_confidence")
     shape = {name: getattr(started, name) for name in ("group_cap", "stall_rounds", "max_seeds")}
     budget = {field.name: value for field, value in started.budget.ListFields()}
+    seeded = script.events[1].seeds_resolved if len(script.events) > 1 else pb.SeedsResolved()
+    referred = [seed.node_id for seed in seeded.seeds if seeded.question and read_seed(seed).match == "given"]
     return Plan(
-        question=started.question,
+        question=seeded.question or started.question,
         decider=script,
         last_resort=script,
         settings=ExplorationSettings(**shape, **budget, samples=0),
-        seed_ids=tuple(started.seed_ids),
+        seed_ids=tuple(referred or started.seed_ids),
         filter=started.filter,
         helm=Helm(lambda *_: script.next_is("run_paused"), script.reply, _SECONDS),
         reader=RecordedReader(list(script.events)) if read else None,

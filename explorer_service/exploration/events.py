@@ -67,9 +67,9 @@ class Events:
         )
         return self._event(run_started=started)
 
-    def seeded(self, walk: Walk, revision: str) -> Iterator[pb.Event]:
+    def seeded(self, walk: Walk, revision: str, completed: str) -> Iterator[pb.Event]:
         seeds = [wire.seed_message(branch.seed) for branch in walk.branches]
-        yield self._event(seeds_resolved=pb.SeedsResolved(seeds=seeds, revision=revision))
+        yield self._event(seeds_resolved=pb.SeedsResolved(seeds=seeds, revision=revision, question=completed))
         yield from self.grown(0, Growth(walk.branches, list(walk.nodes.values())))
 
     def decided(

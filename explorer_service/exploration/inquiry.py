@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from explorer_service.exploration.decision import Target
 from explorer_service.exploration.graph import Graph, Start
@@ -59,8 +59,40 @@ class Inquiry(Protocol):
         """The reader's own choice, among its readings and the walk's answers."""
 
 
+@dataclass(frozen=True)
+class Settled:
+    """An inquiry whose end no walk changes."""
+
+    readings: Sequence[Reading]
+    conclusion: Conclusion
+
+    def so_far(self) -> Conclusion:
+        return self.conclusion
+
+    async def chosen(self, number: int, confidence: float) -> Conclusion:
+        return self.conclusion
+
+    async def walked(self, walk: Walk, target: Target, confidence: float) -> Conclusion:
+        return self.conclusion
+
+    async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], familiar: bool) -> Conclusion:
+        return self.conclusion
+
+
+class Turn(NamedTuple):
+    """How a run begins."""
+
+    plan: "Plan"
+    walk: Walk
+    start: Start
+    inquiry: Inquiry | Unread
+
+
 class Reader(Protocol):
     def may_read(self, question: str) -> bool:
         """If not, `read` needs no mentions."""
 
     async def read(self, plan: "Plan", start: Start, graph: Graph) -> Inquiry | Unread: ...
+
+    async def follow(self, asked: Turn, graph: Graph) -> Turn | None:
+        """The question, completed from the plan's previous reading. None if it is complete by itself."""

@@ -12,7 +12,7 @@ from explorer_service.exploration.decision import Context, Decider, Decision, Ta
 from explorer_service.exploration.ending import Ending
 from explorer_service.exploration.events import Events
 from explorer_service.exploration.graph import Graph, Start
-from explorer_service.exploration.inquiry import FAMILIAR, Unread
+from explorer_service.exploration.inquiry import FAMILIAR, Turn, Unread
 from explorer_service.exploration.plan import Plan
 from explorer_service.exploration.ranking import Verdict
 from explorer_service.exploration.seeding import begin, no_seed
@@ -49,6 +49,7 @@ class Run:
 
     async def events(self) -> AsyncGenerator[Event, None]:
         yield self._events.started(self.plan)
+        asked = self.plan.question
         try:
             async with self.clock.running():
                 self.walk, self._start = await begin(self.plan, self._graph)
@@ -57,7 +58,8 @@ class Run:
             if self.clock.interrupted:
                 raise UnavailableError("SHUTTING_DOWN", "the explorer is shutting down") from None
             raise DeadlineExceededError("DEADLINE_EXCEEDED", "time ran out before any seed was found") from None
-        for event in self._events.seeded(self.walk, self._start.revision):
+        completed = "" if self.plan.question == asked else self.plan.question
+        for event in self._events.seeded(self.walk, self._start.revision, completed):
             yield event
         try:
             async for event in self._walk():
@@ -79,6 +81,10 @@ class Run:
         try:
             if self.plan.reader:
                 async with self.clock.running():
+                    asked = Turn(self.plan, self.walk, self._start, Unread())
+                    if self.plan.previous and (turn := await self.plan.reader.follow(asked, self._graph)):
+                        self.plan, self.walk, self._start, self.settlement.inquiry = turn
+                        return
                     self.settlement.inquiry = await self.plan.reader.read(self.plan, self._start, self._graph)
         except TimeoutError:
             if not self.walk.frontier:

@@ -10,6 +10,7 @@ from explorer_service.exploration.budget import Budget
 from explorer_service.exploration.decision import Decider, Thresholds
 from explorer_service.exploration.inquiry import Reader
 from explorer_service.exploration.steering import Helm
+from jev_graph import Reading
 from jev_graph.v1 import model_pb2
 from service_runtime.settings import Positive, Seconds
 
@@ -30,7 +31,7 @@ class Plan:
 
     With a `helm`, the run pauses for a person. With a `reader`, the question is read, and declined below
     `min_confidence`. One that is left to the walk is declined only below `least_unread`. A decider that
-    `needs_seeds` is not asked about a question that names no node.
+    `needs_seeds` is not asked about a question that names no node. The question may follow on from `previous`.
     """
 
     question: str
@@ -47,4 +48,5 @@ class Plan:
     min_confidence: float = 0.0
     least_unread: float = 0.0
     needs_seeds: bool = False
+    previous: Reading | None = None
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)

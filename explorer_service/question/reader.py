@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from explorer_service.dialogue.following import follow
 from explorer_service.exploration.graph import Graph, Start
-from explorer_service.exploration.inquiry import Inquiry, Unread
+from explorer_service.exploration.inquiry import Inquiry, Turn, Unread
 from explorer_service.exploration.plan import Plan
 from explorer_service.question.adapter import Adapter
 from explorer_service.question.catalog import Catalog
@@ -57,6 +58,19 @@ class LearnedReader:
 
     def may_read(self, question: str) -> bool:
         return may_be_english(question) and len(tokenize(question)) <= MOST_WORDS
+
+    async def follow(self, asked: Turn, graph: Graph) -> Turn | None:
+        if not self.may_read(asked.plan.question):
+            return None
+        try:
+            encoder = await self.model.encoder()
+        except UnavailableError:
+            return None
+        catalog = await graph.catalog(asked.start)
+        if not catalog.kinds:
+            return None
+        linked = await in_thread(lambda: link(asked.plan.question, asked.start.mentions, glossary_of(catalog, encoder)))
+        return await follow(asked, linked, graph, self)
 
     async def read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
         question, seeds = plan.question, start.seeds

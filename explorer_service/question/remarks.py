@@ -58,7 +58,7 @@ def assumptions(coverage: Coverage, suggestions: Sequence[str]) -> Iterator[str]
             yield f"took {quote(literal.text)} to mean {quote(str(literal.guesses[term.item]))}"
     for literal, seeds in coverage.named():
         names = list(dict.fromkeys(quote(seed.name) for seed in seeds))
-        if seeds[0].match != "name":
+        if seeds[0].match not in ("name", "given"):
             yield f"took {quote(literal.text)} to mean {_some(names)}"
         if len(seeds) > 1:
             yield f"{quote(literal.text)} names {len(seeds)} nodes, and the answer is for all of them"

@@ -9,7 +9,8 @@ from typing import Any, Self, Unpack, cast
 import grpc
 
 from jev_graph._errors import from_rpc_error
-from jev_graph._paging import Pages, merged_schema, schema_pages, table_pages
+from jev_graph._model import Node
+from jev_graph._paging import Pages, example_pages, found_nodes, lookup_pages, merged_schema, schema_pages, table_pages
 from jev_graph._request import ExploreOptions, FilterOptions, build_request, rpc_timeout, steer_start
 from jev_graph._result import Result
 from jev_graph._shared.channels import Tls, bearer, open_async_channel, open_channel
@@ -117,6 +118,26 @@ class Client(_Explorer):
         """The graph's labels and relation types, with their properties."""
         return merged_schema(self._read(self._stub.GetSchema, schema_pages(graph, timeout_seconds, options)))
 
+    def find(
+        self,
+        name: str,
+        *,
+        graph: str = "",
+        limit: int = 8,
+        timeout_seconds: float | None = None,
+        **options: Unpack[FilterOptions],
+    ) -> list[Node]:
+        """The nodes that a name may mean, best first. It may be partial or misspelt."""
+        pages = lookup_pages(name, graph, limit, timeout_seconds, options)
+        return found_nodes((self._read(self._stub.LookupSeeds, pages))[0])
+
+    def examples(
+        self, *, graph: str = "", timeout_seconds: float | None = None, **options: Unpack[FilterOptions]
+    ) -> list[str]:
+        """Some questions that work on the graph."""
+        pages = example_pages(graph, timeout_seconds, options)
+        return list((self._read(self._stub.SuggestQuestions, pages))[0].questions)
+
     def _read(self, method: Any, pages: Pages) -> list[Any]:
         try:
             for request, seconds in pages.requests():
@@ -206,6 +227,26 @@ class AsyncClient(_Explorer):
     ) -> GetSchemaResponse:
         """The graph's labels and relation types, with their properties."""
         return merged_schema(await self._read(self._stub.GetSchema, schema_pages(graph, timeout_seconds, options)))
+
+    async def find(
+        self,
+        name: str,
+        *,
+        graph: str = "",
+        limit: int = 8,
+        timeout_seconds: float | None = None,
+        **options: Unpack[FilterOptions],
+    ) -> list[Node]:
+        """The nodes that a name may mean, best first. It may be partial or misspelt."""
+        pages = lookup_pages(name, graph, limit, timeout_seconds, options)
+        return found_nodes((await self._read(self._stub.LookupSeeds, pages))[0])
+
+    async def examples(
+        self, *, graph: str = "", timeout_seconds: float | None = None, **options: Unpack[FilterOptions]
+    ) -> list[str]:
+        """Some questions that work on the graph."""
+        pages = example_pages(graph, timeout_seconds, options)
+        return list((await self._read(self._stub.SuggestQuestions, pages))[0].questions)
 
     async def _read(self, method: Any, pages: Pages) -> list[Any]:
         try:

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from jev_graph._errors import InvalidArgumentError
+from jev_graph._model import Node
 from jev_graph._request import FilterOptions, build_filter, set_field
+from jev_graph._shared.wire import read_node
 from jev_graph.query._reading import AnyQuery, query_message
-from jev_graph.v1 import graph_pb2
+from jev_graph.v1 import explorer_pb2, graph_pb2
 
 # Longer than a server allows by default, so that the server's own error arrives.
 _DEFAULT_SECONDS = 310.0
@@ -30,9 +32,9 @@ class Pages:
         """Each request, with the seconds left. Add its reply to `received` before taking the next."""
         while True:
             yield self._request, self._deadline - time.monotonic()
-            self._request.page_token = self.received[-1].next_page_token
-            if not self._request.page_token:
+            if not (token := getattr(self.received[-1], "next_page_token", "")):
                 return
+            self._request.page_token = token
 
 
 def table_pages(
@@ -46,6 +48,26 @@ def table_pages(
 
 def schema_pages(graph: str, seconds: float | None, options: FilterOptions) -> Pages:
     request = graph_pb2.GetSchemaRequest(filter=build_filter(options))
+    set_field(request, "graph", graph)
+    return Pages(request, seconds)
+
+
+def lookup_pages(name: str, graph: str, limit: int, seconds: float | None, options: FilterOptions) -> Pages:
+    request = graph_pb2.LookupSeedsRequest(filter=build_filter(options))
+    for field, value in {"text": name, "graph": graph, "limit": limit, "survey_seeds": limit}.items():
+        set_field(request, field, value)
+    return Pages(request, seconds)
+
+
+def found_nodes(found: graph_pb2.LookupSeedsResponse) -> list[Node]:
+    """A reply that would be large has only the nodes' names."""
+    nodes = {node.id: read_node(node) for node in found.nodes}
+    named = {seed.node_id: seed.name for seed in found.seeds}
+    return [nodes.get(node_id) or Node(node_id, (), name) for node_id, name in named.items()]
+
+
+def example_pages(graph: str, seconds: float | None, options: FilterOptions) -> Pages:
+    request = explorer_pb2.SuggestQuestionsRequest(filter=build_filter(options))
     set_field(request, "graph", graph)
     return Pages(request, seconds)
 

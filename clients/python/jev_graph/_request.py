@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict
 from google.protobuf.message import DecodeError, EncodeError
 
 from jev_graph._errors import InvalidArgumentError
+from jev_graph._findings import Reading
 from jev_graph._steering import Pause, Reply
 from jev_graph.v1 import event_pb2, explorer_pb2, model_pb2
 
@@ -21,10 +22,12 @@ _FILTER = frozenset(model_pb2.Filter.DESCRIPTOR.fields_by_name)
 class ExploreOptions(TypedDict, total=False):
     """The fields of ExploreRequest, flattened. What is left out takes the server's default.
 
-    `steer` is called at each pause, and may be a coroutine function for an AsyncClient.
+    `steer` is called at each pause, and may be a coroutine function for an AsyncClient. `previous` is the last
+    result's `reading`, from which the question may follow on.
     """
 
     seed_ids: Sequence[str]
+    previous: Reading | None
     profile: str
     probe_score: float
     min_confidence: float
@@ -88,6 +91,8 @@ def build_request(question: str, graph: str, decider: str, options: ExploreOptio
     for name, value in fields.items():
         if name in _STEERING:
             continue
+        if isinstance(value, Reading):
+            value = event_pb2.Reading(text=value.text, query=value.query, score=value.score)
         message = request.budget if name in _BUDGET else request.filter if name in _FILTER else request
         set_field(message, name, value)
     return request

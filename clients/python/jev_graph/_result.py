@@ -67,6 +67,11 @@ class Result(Findings):
         self.warnings = list(event.warnings)
         self.stats = Stats(**{name: getattr(event.stats, name) for name in Stats.__dataclass_fields__})
 
+    @property
+    def context(self) -> Reading | None:
+        """What to pass as `previous` with the next question: the reading, unless it was too unsure to answer."""
+        return None if self.outcome == "unsure" else self.reading
+
     def export(self, format: str, *, max_bytes: int | None = None) -> str:
         """The result as json, graphml, mermaid, cypher, text or html.
 

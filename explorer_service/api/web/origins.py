@@ -8,10 +8,18 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from explorer_service.api.web.replies import refusal
 from jev_graph import PermissionDeniedError
+from service_runtime.addresses import is_loopback, split_address
+from service_runtime.settings import ServerTls
 from service_runtime.spelling import quote
 
 # A browser never looks these up, so no site can point one somewhere else.
 _IP_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+|\[[0-9a-f:.]+\]")
+
+
+def host_names(listen: str, tls: ServerTls, has_tokens: bool) -> set[str] | None:
+    """None for any: a site that points its own name at this address has neither a token nor the certificate."""
+    host = split_address(listen)[0]
+    return None if tls.cert_file or (has_tokens and not is_loopback(host)) else {"localhost", host.lower()}
 
 
 class SameOrigin:

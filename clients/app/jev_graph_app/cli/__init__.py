@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jev_graph_app.cli import config, explore, memory, quality, query, repl, replay, serve, stores, ui, workflow
+from jev_graph_app.cli import config, explore, mcp, memory, quality, query, repl, replay, serve, stores, ui, workflow
 
 app = typer.Typer(
     help="Answers questions by walking a knowledge graph.",
@@ -21,6 +21,7 @@ app.command()(query.query)
 app.command()(repl.repl)
 app.command()(replay.replay)
 app.command()(ui.ui)
+app.command()(mcp.mcp)
 app.add_typer(serve.app, name="serve")
 app.command()(stores.load)
 app.command()(stores.index)

@@ -47,8 +47,9 @@ class Asker:
 
     def ask(self, question: str, as_json: bool = False) -> int:
         events, status = [], 0
+        previous = self.last.context if self.last else None
         try:
-            with closing(self.client.stream(question, **self.request)) as stream:
+            with closing(self.client.stream(question, previous=previous, **self.request)) as stream:
                 for event in stream:
                     events.append(event)
         except KeyboardInterrupt:

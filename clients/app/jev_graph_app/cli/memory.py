@@ -22,7 +22,7 @@ _GraphService = Annotated[
 _Owner = Annotated[str | None, Option(metavar="ID", help="Only for this user or agent.")]
 
 
-def _opened(target: "Target", graph_service: str, writable: bool) -> "AbstractContextManager[Memory]":
+def opened(target: "Target", graph_service: str, writable: bool) -> "AbstractContextManager[Memory]":
     from jev_graph.memory import Memory
 
     config = target.config()
@@ -41,7 +41,7 @@ def _for_writing(context: typer.Context, graph: str, graph_service: str) -> "Abs
     if not (graph or graph_service or context.obj):
         raise typer.BadParameter("give --graph or --graph-service")
     # A write needs no model, so none is loaded.
-    return _opened(Target(context.obj, graph, graph_service, "rules"), graph_service, True)
+    return opened(Target(context.obj, graph, graph_service, "rules"), graph_service, True)
 
 
 @app.command()
@@ -137,7 +137,7 @@ def recall(
     from jev_graph_app.cli.output import note, print_json
 
     target = Target(context.obj, graph, explorer, decider, jev_log=jev_log, no_jev_log=no_jev_log)
-    with _opened(target, "", False) as memory:
+    with opened(target, "", False) as memory:
         request = given(owner=owner, scene=scene, decider=decider, max_nodes=max_nodes)
         result = memory.recall(" ".join(question), **request)
     if json:

@@ -3,15 +3,19 @@
 from jev_graph._console import path_text
 from jev_graph._errors import DOMAIN, from_rpc_error
 from jev_graph._exports import SUFFIXES
+from jev_graph._exports.brief import brief, compact, fitted, short, table_brief
 from jev_graph._exports.page import event_json, live_page
 from jev_graph._findings import answers_say_all
 from jev_graph._model import Match, value_text
 from jev_graph._recording import read_recording
 from jev_graph._request import build_request
+from jev_graph._retrieval import ask
 from jev_graph._steering import Reply
 from jev_graph._subscription import QUEUE_SIZE
-from jev_graph._table import Cell, cell_text
+from jev_graph._table import Cell, Table, cell_text
+from jev_graph.query._nouns import plural, singular
 from jev_graph.query._reading import query_message
+from jev_graph.query._verbs import is_past
 
 __all__ = [
     "DOMAIN",
@@ -21,13 +25,25 @@ __all__ = [
     "Match",
     "Reply",
     "answers_say_all",
+    "ask",
+    "brief",
     "build_request",
     "cell_text",
+    "compact",
     "event_json",
+    "fitted",
     "from_rpc_error",
+    "is_past",
     "live_page",
     "path_text",
+    "plural",
     "query_message",
     "read_recording",
+    "short",
+    "singular",
+    "table_brief",
+    "table_of",
     "value_text",
 ]
+
+table_of = Table._from_pages

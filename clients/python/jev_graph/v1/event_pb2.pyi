@@ -429,7 +429,12 @@ class SeedsResolved(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SEEDS_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    question: _builtins.str
+    """Set if a follow-up was completed into this text, in which the seeds' mentions then stand. Where
+    it speaks of several nodes, the text and the walk have one of them, and the reading has all.
+    """
     revision: _builtins.str
     """The graph's revision at this time."""
     @_builtins.property
@@ -438,11 +443,12 @@ class SeedsResolved(_message.Message):
         self,
         *,
         seeds: _abc.Iterable[_model_pb2.Seed] | None = ...,
+        question: _builtins.str = ...,
         revision: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision", "seeds", b"seeds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["question", b"question", "revision", b"revision", "seeds", b"seeds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -62,6 +62,7 @@ class ExploreRequest(_message.Message):
     FILTER_FIELD_NUMBER: _builtins.int
     PROFILE_FIELD_NUMBER: _builtins.int
     MIN_CONFIDENCE_FIELD_NUMBER: _builtins.int
+    PREVIOUS_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     """In plain language, at most 8 KiB."""
     graph: _builtins.str
@@ -92,6 +93,12 @@ class ExploreRequest(_message.Message):
     def filter(self) -> _model_pb2.Filter:
         """Always wins over the decider. A relation type or label that the graph lacks is INVALID_ARGUMENT."""
 
+    @_builtins.property
+    def previous(self) -> _event_pb2.Reading:
+        """The reading of the last result, so that the question may follow on from it: "Where did she
+        study?". A question that is complete by itself ignores it, and so does one that is not read.
+        """
+
     def __init__(
         self,
         *,
@@ -104,10 +111,11 @@ class ExploreRequest(_message.Message):
         filter: _model_pb2.Filter | None = ...,
         profile: _builtins.str = ...,
         min_confidence: _builtins.float | None = ...,
+        previous: _event_pb2.Reading | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "_probe_score", b"_probe_score", "budget", b"budget", "filter", b"filter", "min_confidence", b"min_confidence", "probe_score", b"probe_score"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "_probe_score", b"_probe_score", "budget", b"budget", "filter", b"filter", "min_confidence", b"min_confidence", "previous", b"previous", "probe_score", b"probe_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "_probe_score", b"_probe_score", "budget", b"budget", "decider", b"decider", "filter", b"filter", "graph", b"graph", "min_confidence", b"min_confidence", "probe_score", b"probe_score", "profile", b"profile", "question", b"question", "seed_ids", b"seed_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "_probe_score", b"_probe_score", "budget", b"budget", "decider", b"decider", "filter", b"filter", "graph", b"graph", "min_confidence", b"min_confidence", "previous", b"previous", "probe_score", b"probe_score", "profile", b"profile", "question", b"question", "seed_ids", b"seed_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__min_confidence: _TypeAlias = _typing.Literal["min_confidence"]  # noqa: Y015
     _WhichOneofArgType__min_confidence: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence"]  # noqa: Y015
@@ -119,6 +127,54 @@ class ExploreRequest(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__probe_score) -> _WhichOneofReturnType__probe_score | None: ...
 
 Global___ExploreRequest: _TypeAlias = ExploreRequest  # noqa: Y015
+
+@_typing.final
+class SuggestQuestionsRequest(_message.Message):
+    """Asks for questions that work on a graph."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GRAPH_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    graph: _builtins.str
+    """May be empty if the graph service has only one graph."""
+    @_builtins.property
+    def filter(self) -> _model_pb2.Filter: ...
+    def __init__(
+        self,
+        *,
+        graph: _builtins.str = ...,
+        filter: _model_pb2.Filter | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "graph", b"graph"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SuggestQuestionsRequest: _TypeAlias = SuggestQuestionsRequest  # noqa: Y015
+
+@_typing.final
+class SuggestQuestionsResponse(_message.Message):
+    """Up to six questions made from the schema. The "local" decider gave each its intended answer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUESTIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def questions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        questions: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["questions", b"questions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SuggestQuestionsResponse: _TypeAlias = SuggestQuestionsResponse  # noqa: Y015
 
 @_typing.final
 class ExploreResponse(_message.Message):

@@ -58,6 +58,16 @@ class ExplorerServiceStub(object):
                 request_serializer=jev__graph_dot_v1_dot_graph__pb2.GetSchemaRequest.SerializeToString,
                 response_deserializer=jev__graph_dot_v1_dot_graph__pb2.GetSchemaResponse.FromString,
                 _registered_method=True)
+        self.LookupSeeds = channel.unary_unary(
+                '/jev_graph.v1.ExplorerService/LookupSeeds',
+                request_serializer=jev__graph_dot_v1_dot_graph__pb2.LookupSeedsRequest.SerializeToString,
+                response_deserializer=jev__graph_dot_v1_dot_graph__pb2.LookupSeedsResponse.FromString,
+                _registered_method=True)
+        self.SuggestQuestions = channel.unary_unary(
+                '/jev_graph.v1.ExplorerService/SuggestQuestions',
+                request_serializer=jev__graph_dot_v1_dot_explorer__pb2.SuggestQuestionsRequest.SerializeToString,
+                response_deserializer=jev__graph_dot_v1_dot_explorer__pb2.SuggestQuestionsResponse.FromString,
+                _registered_method=True)
 
 
 class ExplorerServiceServicer(object):
@@ -100,6 +110,21 @@ class ExplorerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def LookupSeeds(self, request, context):
+        """GraphService.LookupSeeds, for callers that reach only the explorer.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SuggestQuestions(self, request, context):
+        """Example questions, for someone who has not seen the graph.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExplorerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -122,6 +147,16 @@ def add_ExplorerServiceServicer_to_server(servicer, server):
                     servicer.GetSchema,
                     request_deserializer=jev__graph_dot_v1_dot_graph__pb2.GetSchemaRequest.FromString,
                     response_serializer=jev__graph_dot_v1_dot_graph__pb2.GetSchemaResponse.SerializeToString,
+            ),
+            'LookupSeeds': grpc.unary_unary_rpc_method_handler(
+                    servicer.LookupSeeds,
+                    request_deserializer=jev__graph_dot_v1_dot_graph__pb2.LookupSeedsRequest.FromString,
+                    response_serializer=jev__graph_dot_v1_dot_graph__pb2.LookupSeedsResponse.SerializeToString,
+            ),
+            'SuggestQuestions': grpc.unary_unary_rpc_method_handler(
+                    servicer.SuggestQuestions,
+                    request_deserializer=jev__graph_dot_v1_dot_explorer__pb2.SuggestQuestionsRequest.FromString,
+                    response_serializer=jev__graph_dot_v1_dot_explorer__pb2.SuggestQuestionsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -235,6 +270,60 @@ class ExplorerService(object):
             '/jev_graph.v1.ExplorerService/GetSchema',
             jev__graph_dot_v1_dot_graph__pb2.GetSchemaRequest.SerializeToString,
             jev__graph_dot_v1_dot_graph__pb2.GetSchemaResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def LookupSeeds(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/jev_graph.v1.ExplorerService/LookupSeeds',
+            jev__graph_dot_v1_dot_graph__pb2.LookupSeedsRequest.SerializeToString,
+            jev__graph_dot_v1_dot_graph__pb2.LookupSeedsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SuggestQuestions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/jev_graph.v1.ExplorerService/SuggestQuestions',
+            jev__graph_dot_v1_dot_explorer__pb2.SuggestQuestionsRequest.SerializeToString,
+            jev__graph_dot_v1_dot_explorer__pb2.SuggestQuestionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -55,6 +55,12 @@ class ExplorerServiceStub:
     """GraphService.GetSchema, for callers that reach only the explorer.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
+    LookupSeeds: _grpc.UnaryUnaryMultiCallable[_graph_pb2.LookupSeedsRequest, _graph_pb2.LookupSeedsResponse]
+    """GraphService.LookupSeeds, for callers that reach only the explorer.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
+    SuggestQuestions: _grpc.UnaryUnaryMultiCallable[_explorer_pb2.SuggestQuestionsRequest, _explorer_pb2.SuggestQuestionsResponse]
+    """Example questions, for someone who has not seen the graph."""
 
 @_typing.type_check_only
 class ExplorerServiceAsyncStub(ExplorerServiceStub):
@@ -82,6 +88,12 @@ class ExplorerServiceAsyncStub(ExplorerServiceStub):
     """GraphService.GetSchema, for callers that reach only the explorer.
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
+    LookupSeeds: _aio.UnaryUnaryMultiCallable[_graph_pb2.LookupSeedsRequest, _graph_pb2.LookupSeedsResponse]  # type: ignore[assignment]
+    """GraphService.LookupSeeds, for callers that reach only the explorer.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
+    SuggestQuestions: _aio.UnaryUnaryMultiCallable[_explorer_pb2.SuggestQuestionsRequest, _explorer_pb2.SuggestQuestionsResponse]  # type: ignore[assignment]
+    """Example questions, for someone who has not seen the graph."""
 
 class ExplorerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Answers questions by walking a graph. It keeps nothing between calls, so any replica can serve
@@ -130,5 +142,23 @@ class ExplorerServiceServicer(metaclass=_abc_1.ABCMeta):
         """GraphService.GetSchema, for callers that reach only the explorer.
         buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
         """
+
+    @_abc_1.abstractmethod
+    def LookupSeeds(
+        self,
+        request: _graph_pb2.LookupSeedsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_graph_pb2.LookupSeedsResponse, _abc.Awaitable[_graph_pb2.LookupSeedsResponse]]:
+        """GraphService.LookupSeeds, for callers that reach only the explorer.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+
+    @_abc_1.abstractmethod
+    def SuggestQuestions(
+        self,
+        request: _explorer_pb2.SuggestQuestionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_explorer_pb2.SuggestQuestionsResponse, _abc.Awaitable[_explorer_pb2.SuggestQuestionsResponse]]:
+        """Example questions, for someone who has not seen the graph."""
 
 def add_ExplorerServiceServicer_to_server(servicer: ExplorerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -92,6 +92,7 @@ class GraphServiceServicer(object):
 
     def LookupSeeds(self, request, context):
         """Finds the nodes that a text names, best first. Finding none is not an error.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -42,7 +42,9 @@ class GraphServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> GraphServiceAsyncStub: ...
     LookupSeeds: _grpc.UnaryUnaryMultiCallable[_graph_pb2.LookupSeedsRequest, _graph_pb2.LookupSeedsResponse]
-    """Finds the nodes that a text names, best first. Finding none is not an error."""
+    """Finds the nodes that a text names, best first. Finding none is not an error.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
     GetNodes: _grpc.UnaryUnaryMultiCallable[_graph_pb2.GetNodesRequest, _graph_pb2.GetNodesResponse]
     """Fetches nodes by id."""
     SummarizeRelations: _grpc.UnaryUnaryMultiCallable[_graph_pb2.SummarizeRelationsRequest, _graph_pb2.SummarizeRelationsResponse]
@@ -76,7 +78,9 @@ class GraphServiceAsyncStub(GraphServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     LookupSeeds: _aio.UnaryUnaryMultiCallable[_graph_pb2.LookupSeedsRequest, _graph_pb2.LookupSeedsResponse]  # type: ignore[assignment]
-    """Finds the nodes that a text names, best first. Finding none is not an error."""
+    """Finds the nodes that a text names, best first. Finding none is not an error.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
     GetNodes: _aio.UnaryUnaryMultiCallable[_graph_pb2.GetNodesRequest, _graph_pb2.GetNodesResponse]  # type: ignore[assignment]
     """Fetches nodes by id."""
     SummarizeRelations: _aio.UnaryUnaryMultiCallable[_graph_pb2.SummarizeRelationsRequest, _graph_pb2.SummarizeRelationsResponse]  # type: ignore[assignment]
@@ -113,7 +117,9 @@ class GraphServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _graph_pb2.LookupSeedsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_graph_pb2.LookupSeedsResponse, _abc.Awaitable[_graph_pb2.LookupSeedsResponse]]:
-        """Finds the nodes that a text names, best first. Finding none is not an error."""
+        """Finds the nodes that a text names, best first. Finding none is not an error.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
 
     @_abc_1.abstractmethod
     def GetNodes(

@@ -1,0 +1,44 @@
+"""The tools for one owner's memories. An agent reads their docstrings."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from jev_graph._shared.client import fitted
+from jev_graph.memory import Memory
+from service_runtime.auth import current_caller
+
+_SCENE = "mcp"
+_REPLY_BYTES, _TEXT_CHARACTERS = 8_000, 2_000
+
+
+class MemoryTools:
+    """No tool takes an owner, so an agent cannot reach another's memories."""
+
+    def __init__(self, memory: Memory, owner: str) -> None:
+        self._memory, self._owner = memory, owner
+
+    def remember(self, text: Annotated[str, Field(description="One fact, complete by itself.")]) -> dict[str, Any]:
+        """Stores a memory for later conversations."""
+        current_caller.get().require("write")
+        return {"outcome": "stored", "id": self._memory.add(text, user=self._owner, agent=self._owner, scene=_SCENE)}
+
+    def recall(self, question: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> dict[str, Any]:
+        """The stored memories that bear on a question, best first."""
+        answers = self._memory.recall(question, owner=self._owner).answers
+        found = [
+            {"id": each.node_id, "text": each.text[:_TEXT_CHARACTERS]}
+            | ({"cut": True} if each.text[_TEXT_CHARACTERS:] else {})
+            for each in answers[:limit]
+        ]
+        reply: dict[str, Any] = {"outcome": "answered" if found else "none", "memories": fitted(found, _REPLY_BYTES)}
+        if len(reply["memories"]) < len(answers):
+            reply["cut"] = f"These are the best {len(reply['memories'])} of {len(answers)} memories."
+        return reply
+
+    def forget(
+        self, memory: Annotated[str, Field(description="Its `id` from `recall`, or its exact text.")]
+    ) -> dict[str, Any]:
+        """Removes a memory for good."""
+        current_caller.get().require("write")
+        return {"outcome": "forgotten" if self._memory.forget(memory, owner=self._owner) else "none"}

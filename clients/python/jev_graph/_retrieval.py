@@ -1,0 +1,52 @@
+"""What the retrievers and tools of agent frameworks share."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from jev_graph._client import Client
+from jev_graph._errors import NotFoundError
+from jev_graph._exports.brief import paths
+from jev_graph._exports.wording import caveats
+from jev_graph._result import Result
+from jev_graph._table import NodeCell, cell_text
+
+
+class Passage(NamedTuple):
+    text: str
+    score: float
+    metadata: dict[str, Any]
+
+
+def ask(client: Client, question: str, options: Mapping[str, Any]) -> Result:
+    """To an agent, a question about nothing in the graph is one more that was declined."""
+    try:
+        return client.explore(question, **options)
+    except NotFoundError as error:
+        if error.reason != "NO_SEED":
+            raise
+        return Result(question, stop_reason="sufficient", outcome="unsure", warnings=[error.message])
+
+
+def passages(result: Result, most: int) -> list[Passage]:
+    """One for each row or answer. Each says what it answers, and if the list is not whole."""
+    if result.outcome != "answered":
+        return []
+    proofs, found = dict(reversed(list(paths(result)))), []
+    if result.table and result.reading:
+        for row in result.table.rows:
+            said = "; ".join(f"{name}: {cell_text(cell)}" for name, cell in zip(result.table.columns, row, strict=True))
+            node_id = next((cell.node_id for cell in row if isinstance(cell, NodeCell)), "")
+            found.append((f"Asked for {result.reading.text}.\n{said}", result.confidence, node_id))
+    else:
+        found = [(answer.text, answer.score, answer.node_id) for answer in result.answers]
+    whole = len(found) <= most and not result.truncated
+    notes = [*caveats(result), *([f"Only {most} of {len(found)} results are given."] if len(found) > most else [])]
+    shared = {"reading": result.reading.text if result.reading else "", "complete": whole}
+    return [
+        Passage(
+            "\n".join(filter(None, (text, proofs.get(node_id), *notes))),
+            score,
+            {**shared, "score": score, "node_id": node_id},
+        )
+        for text, score, node_id in found[:most]
+    ]

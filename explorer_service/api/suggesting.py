@@ -1,0 +1,40 @@
+"""Example questions for a graph, checked once for each version of its schema."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from weakref import WeakKeyDictionary
+
+from explorer_service.exploration.graph import Graph
+from explorer_service.question.catalog import Catalog
+from explorer_service.question.examples import working_examples
+from jev_graph import Event, Result
+from jev_graph.v1.explorer_pb2 import ExploreRequest, SuggestQuestionsRequest
+
+Explore = Callable[[ExploreRequest, Callable[[Event], Awaitable[object]]], Awaitable[None]]
+
+# Someone waits for these, so a large graph gets those that were checked by then.
+_SECONDS = 10
+
+
+class Suggestions:
+    def __init__(self, explore: Explore) -> None:
+        self._explore = explore
+        self._known: WeakKeyDictionary[Catalog, list[str]] = WeakKeyDictionary()
+
+    async def questions(self, request: SuggestQuestionsRequest, graph: Graph) -> list[str]:
+        async def ask(question: str) -> Result:
+            events: asyncio.Queue[Event] = asyncio.Queue()
+            asked = ExploreRequest(question=question, graph=request.graph, filter=request.filter, decider="local")
+            await self._explore(asked, events.put)
+            return Result.from_events(events.get_nowait() for _ in range(events.qsize()))
+
+        catalog = await graph.catalog(await graph.start(None, 0))
+        if not self._known.get(catalog):
+            found: list[str] = []
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_SECONDS):
+                    async for question in working_examples(catalog, graph, ask):
+                        found.append(question)
+            self._known[catalog] = found
+        return self._known[catalog]

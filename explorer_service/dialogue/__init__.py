@@ -1,0 +1,1 @@
+"""Follow-up questions: what they refer to in the last reading, and what they then ask."""
