@@ -33,6 +33,7 @@ from jev_graph.v1.explorer_pb2 import (
 from jev_graph.v1.graph_pb2 import (
     EvaluateRequest,
     EvaluateResponse,
+    GetNodesRequest,
     GetSchemaRequest,
     GetSchemaResponse,
     LookupSeedsRequest,
@@ -46,7 +47,7 @@ from service_runtime.status import RpcContext
 
 Send = Callable[[Event], Awaitable[object]]
 
-OfGraph = EvaluateRequest | GetSchemaRequest | LookupSeedsRequest | SuggestQuestionsRequest
+OfGraph = EvaluateRequest | GetNodesRequest | GetSchemaRequest | LookupSeedsRequest | SuggestQuestionsRequest
 
 _LOCAL_DECIDERS = ("local", "rules", "probe")
 

@@ -141,19 +141,23 @@ def _is_bound(linked: Linked, first: int, number: int) -> bool:
 
     In one clause, "which companies supply it" cannot mean themselves, while "which companies ship their goods" can.
     """
-    tokens, word = linked.tokens, linked.tokens[number].word
-    content = [n for n in range(first, number) if tokens[n].word not in FUNCTION_WORDS | _COMMANDS]
-    nouns = [n for n in content if kind_named(linked, n) or linked.names_node(n)]
+    tokens = linked.tokens
+    words, word = [token.word for token in tokens], tokens[number].word
+    content = [n for n in range(first, number) if words[n] not in FUNCTION_WORDS | _COMMANDS]
     if not content:
         return False
-    between = linked.question[tokens[content[0]].end : tokens[number].start]
-    joined = not _JOINING.isdisjoint(token.word for token in tokens[content[0] : number])
-    if any(mark in between for mark in ",;.?") or (joined and (nouns or tokens[number - 1].word not in _PARTITIVES)):
+    nouns = [n for n in content if kind_named(linked, n) or linked.names_node(n)]
+    joints = _JOINING.intersection(words[content[0] : number])
+    # "The name and price of them" is one clause.
+    if joints == {"and"} and not nouns and words[number - 1] in _PARTITIVES:
+        joints = frozenset()
+    if joints or any(mark in linked.question[tokens[content[0]].end : tokens[number].start] for mark in ",;.?"):
         return True
-    if word in _POSSESSIVES - {"her"} or (word == "her" and number + 1 < len(tokens)):
-        return bool(nouns) or (
-            any(token.word in ("who", "each") for token in tokens[first:number]) and tokens[first + 1].word not in _BE
-        )
+    if word in _POSSESSIVES and (word != "her" or number + 1 < len(tokens)):
+        has_subject = not {"who", "each"}.isdisjoint(words[first:number]) and words[first + 1] not in _BE
+        # A noun that the graph does not know may be the owner, unless it is what is owned: "the prices of their goods".
+        owners = [n for n in content if words[n].endswith("s") and words[n + 1] not in _PARTITIVES]
+        return bool(nouns or has_subject or (word == "their" and owners))
     if word in _SUBJECTS - {"it"}:
-        return bool(nouns) and tokens[number - 1].word not in _AUXILIARIES
-    return len({kind_named(linked, n) for n in nouns}) > 1 or any(token.word == "each" for token in tokens[:number])
+        return bool(nouns) and words[number - 1] not in _AUXILIARIES
+    return len({kind_named(linked, n) for n in nouns}) > 1 or "each" in words[:number]

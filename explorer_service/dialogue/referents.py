@@ -10,7 +10,18 @@ from google.protobuf.message import Message
 from explorer_service.exploration.graph import Graph
 from explorer_service.question.catalog import Catalog, Kind
 from jev_graph import NodeCell
-from jev_graph.v1.query_pb2 import Aggregate, Among, Condition, Expression, Query, SubMatch, Variable
+from jev_graph.v1.query_pb2 import (
+    Aggregate,
+    Among,
+    Column,
+    Condition,
+    Conditions,
+    Expression,
+    Match,
+    Query,
+    SubMatch,
+    Variable,
+)
 
 # The fields that hold the name of a variable.
 _NAMING = {
@@ -105,7 +116,7 @@ async def referents(last: Query, catalog: Catalog, graph: Graph, ranked: bool = 
 
 
 def _named(node: Variable) -> Query:
-    return Query(match={"nodes": [node]}, columns=[{"value": {"variable": node.name}}])
+    return Query(match=Match(nodes=[node]), columns=[Column(value=Expression(variable=node.name))])
 
 
 def _names(query: Query) -> set[str]:
@@ -130,7 +141,7 @@ def _require(holder: Query | SubMatch, condition: Condition) -> None:
     ]
     if both:
         holder.where.CopyFrom(
-            Condition(all_of={"conditions": both}) if len(both) > 1 else copy(Query(where=both[0])).where
+            Condition(all_of=Conditions(conditions=both)) if len(both) > 1 else copy(Query(where=both[0])).where
         )
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from explorer_service.dialogue.cues import kind_named
 from explorer_service.dialogue.referents import copy, parts
-from explorer_service.question.catalog import Catalog, Field, Kind
+from explorer_service.question.catalog import Catalog, Field, Item, Kind
 from explorer_service.question.linking import NAMES, Linked
 from explorer_service.question.literals import Literal
 from jev_graph.v1.query_pb2 import Comparison, Condition, Expression, MatchStep, Query, Variable
@@ -28,7 +28,8 @@ def constant_of(linked: Linked, first: int) -> Literal | None:
     """The name, value, number or date that the words from `first` on give, if they say nothing else."""
     known = [each for each in linked.literals if each.linked or each.date or each.number is not None]
     for literal in sorted((each for each in known if each.first >= first), key=lambda each: -len(each.words)):
-        meant = [linked.glossary.numbers[item] for item in (*literal.nodes, *literal.values)]
+        items: list[Item] = [*literal.nodes, *literal.values]
+        meant = [linked.glossary.numbers[item] for item in items]
         others = (number for number in range(first, len(linked.tokens)) if number not in literal.words)
         if all(_is_idle(linked, number, meant) for number in others):
             return literal

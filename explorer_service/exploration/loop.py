@@ -79,13 +79,13 @@ class Run:
 
     async def _read(self) -> None:
         try:
-            if self.plan.reader:
+            if reader := self.plan.reader:
                 async with self.clock.running():
                     asked = Turn(self.plan, self.walk, self._start, Unread())
-                    if self.plan.previous and (turn := await self.plan.reader.follow(asked, self._graph)):
+                    if self.plan.previous and (turn := await reader.follow(asked, self._graph)):
                         self.plan, self.walk, self._start, self.settlement.inquiry = turn
                         return
-                    self.settlement.inquiry = await self.plan.reader.read(self.plan, self._start, self._graph)
+                    self.settlement.inquiry = await reader.read(self.plan, self._start, self._graph)
         except TimeoutError:
             if not self.walk.frontier:
                 raise

@@ -9,7 +9,7 @@ from explorer_service.question.catalog import Catalog, Field, Hop, Item, Kind
 from explorer_service.question.glossary import name_words
 from explorer_service.question.remarks import wording
 from jev_graph import InvalidArgumentError, NotFoundError, ResourceExhaustedError, Result, Seed, Table
-from jev_graph._shared.client import cell_text, is_past, plural, singular, table_of
+from jev_graph._shared.client import cell_text, is_past, plural, query_message, singular, table_of
 from jev_graph.v1.query_pb2 import NodeCell, Query
 
 # For each shape of question, this many are tried before it is given up.
@@ -36,7 +36,7 @@ def _is_a_noun(field: Field) -> bool:
 
 
 def _node(name: str, kind: Kind, *ids: str) -> dict[str, Any]:
-    return {"name": name, "labels": [kind.name] if kind.name else [], "ids": ids}
+    return {"name": name, "labels": [kind.name] if kind.name else [], "ids": [*ids]}
 
 
 def _match(hop: Hop, *end_ids: str) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def _match(hop: Hop, *end_ids: str) -> dict[str, Any]:
 
 
 def _query(match: dict[str, Any], *columns: dict[str, Any], **rest: Any) -> Query:
-    return Query(match=match, columns=[{"value": column} for column in columns], **rest)
+    return query_message({"match": match, "columns": [{"value": column} for column in columns], **rest})
 
 
 def _value(field: Field) -> dict[str, Any]:

@@ -100,9 +100,10 @@ def _keys(prefix, annotation):
 def _routes():
     with Session(None, decider="rules") as session:
         apps = {"web": web_app(session._explorer, AuthSettings(), "127.0.0.1:0"), "admin": admin_app(None)}
-    return [
-        f"route {name} {verb} {route.path}" for name, a in apps.items() for route in a.routes for verb in route.methods
+    routes = [
+        (name, route) for name, app in apps.items() for route in app.routes if not route.path.startswith("/page/")
     ]
+    return [f"route {name} {verb} {route.path}" for name, route in routes for verb in route.methods]
 
 
 def current():

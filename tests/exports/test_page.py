@@ -62,7 +62,7 @@ def test_the_result_is_drawn_by_depth_with_its_answer_and_path(page, show, demo)
     placed = boxes(page)
     for first, second in combinations(demo.nodes, 2):
         assert (first.depth < second.depth) == (placed[first.name]["right"] < placed[second.name]["left"])
-    page.get_by_role("button", name="1. Aldmoor Polytechnic").click()
+    page.get_by_role("button", name="score").click()
     assert node_names(page, ".lit") == ["Ada Lindqvist", "Aldmoor Polytechnic", "Boreal Instruments", "Kestrel Drone"]
     expect(page.locator("#notices")).to_be_empty()
 
@@ -82,7 +82,7 @@ def test_an_arrow_points_the_way_that_its_edge_is_stored(page, show):
 
 def test_a_round_shows_its_scores_and_what_was_pruned(page, show, demo):
     show(demo)
-    stage(page, "Seeds")
+    stage(page, "Start")
     assert node_names(page) == ["Kestrel Drone"]
     page.keyboard.press("ArrowRight")
     page.keyboard.press("ArrowRight")
@@ -146,7 +146,7 @@ def test_the_policy_lets_the_page_fetch_nothing(browser, demo):
 
 def test_a_truncated_or_degraded_result_says_so(page, show):
     show(whole(crowd_records(), max_depth=2, max_nodes=20))
-    expect(page.locator("#notices")).to_have_text(re.compile(r"Truncated: \d+ of 200 answers fit.*max_nodes"))
+    expect(page.locator("#notices")).to_have_text(re.compile(r"Cut short: \d+ of 200 answers fit"))
     stage(page, "Round 2")
     assert len(node_names(page, ".dropped")) == 180
 
@@ -164,7 +164,7 @@ def test_a_result_with_no_events_or_one_that_broke_off_is_drawn(page, show, demo
         partial = Result.from_events(demo.events[:count])
         show(partial)
         assert node_names(page) == sorted(node.name for node in partial.nodes)
-        expect(page.locator("#notices")).to_contain_text("Truncated: the run ended before")
+        expect(page.locator("#notices")).to_contain_text("Cut short: the run ended before")
         for button in page.locator("#stages button").all():
             button.click()
 
@@ -218,4 +218,4 @@ def test_the_reading_the_table_and_the_outcome_are_shown(page, show, makers):
     show(makers.explore("Does Ada Lindqvist work at Quillon Audio?"))
     expect(page.locator("#figure")).to_have_text("no")
     show(makers.explore("Who founded Quillon Audio?", min_confidence=1))
-    expect(page.locator("#panel h2")).to_have_text("No answer: unsure")
+    expect(page.locator("#outcome.unsure h2")).to_have_text("Not sure what you mean")

@@ -1,24 +1,30 @@
-"""Explore over HTTP, with what surrounds an RPC: its token, its trace, its count, and the status of its errors."""
+"""A call over HTTP, with what surrounds an RPC: its token, its trace, its count, and the status of its errors."""
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from explorer_service.api.servicer import ExplorerServicer
-from explorer_service.api.web.body import read_request
+from explorer_service.api.web.body import read_body
 from explorer_service.api.web.replies import EventStream, refusal
+from explorer_service.settings import ExplorerConfig
 from jev_graph import JevGraphError
 from service_runtime.auth import Authenticator, current_caller
-from service_runtime.limits import overloaded
+from service_runtime.limits import PART_BYTES, overloaded
 from service_runtime.metrics import RPC_SECONDS, RPCS
 from service_runtime.status import as_failure
 from service_runtime.tracing import serving_span
 
-PATH = "/v1/explore"
-_METHOD = f"POST {PATH}"
+# It gives a whole response, or writes to the stream.
+Handler = Callable[[Request, bytes, EventStream], Coroutine[Any, Any, Response | None]]
 
 
 async def _disconnection(receive: Receive) -> None:
@@ -26,22 +32,37 @@ async def _disconnection(receive: Receive) -> None:
         pass
 
 
-class ExploreEndpoint:
-    def __init__(self, servicer: ExplorerServicer, authenticator: Authenticator) -> None:
-        self._servicer = servicer
-        self._authenticator = authenticator
-        self._most = servicer.config.explorer_service.max_requests
-        self._patience = servicer.config.limits.reading_seconds
-        self._open = 0
+@dataclass(frozen=True)
+class _Application:
+    serve: Callable[[Scope, Receive, Send], Awaitable[None]]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, stream = Request(scope, receive), EventStream(send)
+        await self.serve(scope, receive, send)
+
+
+class Calls:
+    """All the open calls of one listener."""
+
+    def __init__(self, config: ExplorerConfig, authenticator: Authenticator) -> None:
+        self._authenticator = authenticator
+        self._most = config.explorer_service.max_requests
+        self._patience = config.limits.reading_seconds
+        self._open = 0
+
+    def route(self, path: str, handler: Handler, most_bytes: int = PART_BYTES) -> Route:
+        # Starlette takes any callable but a function for an ASGI application.
+        return Route(path, _Application(partial(self._serve, f"POST {path}", handler, most_bytes)), methods=["POST"])
+
+    async def _serve(
+        self, method: str, handler: Handler, most_bytes: int, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        request, stream, reply = Request(scope, receive), EventStream(send), None
         began, outcome, failure = time.monotonic(), "CANCELLED", None
         self._open += 1
         try:
-            with serving_span(_METHOD, request.headers.get("traceparent", "")):
+            with serving_span(method, request.headers.get("traceparent", "")):
                 try:
-                    await self._explore(request, stream)
+                    reply = await self._handle(handler, most_bytes, request, stream)
                 except ClientDisconnect:
                     raise
                 except Exception as error:
@@ -53,22 +74,22 @@ class ExploreEndpoint:
             outcome, failure = error.reason, error
         finally:
             self._open -= 1
-            RPCS.labels(_METHOD, outcome).inc()
-            RPC_SECONDS.labels(_METHOD).observe(time.monotonic() - began)
+            RPCS.labels(method, outcome).inc()
+            RPC_SECONDS.labels(method).observe(time.monotonic() - began)
         with suppress(TimeoutError):
             async with asyncio.timeout(self._patience):
-                await (
-                    refusal(failure)(scope, receive, send) if failure and not stream.started else stream.end(failure)
-                )
+                reply = refusal(failure) if failure and not stream.started else reply
+                await (reply(scope, receive, send) if reply else stream.end(failure))
 
-    async def _explore(self, request: Request, stream: EventStream) -> None:
+    async def _handle(
+        self, handler: Handler, most_bytes: int, request: Request, stream: EventStream
+    ) -> Response | None:
         # Before the body is read, so that a stranger's costs nothing.
         current_caller.set(self._authenticator.caller(request.headers.get("authorization", "")))
         if self._open > self._most:
             message = f"this replica is serving its limit of {self._most} requests (max_requests)"
             raise overloaded(message, "max_requests", self._most)
-        asked = await read_request(request, self._patience)
-        running = asyncio.create_task(self._servicer.explore(asked, stream.write))
+        running = asyncio.create_task(handler(request, await read_body(request, self._patience, most_bytes), stream))
         # A write to a closed connection raises nothing, and a round may be long, so the end is watched for.
         tasks = running, asyncio.create_task(_disconnection(request.receive))
         try:
@@ -80,4 +101,4 @@ class ExploreEndpoint:
         # The servicer also cancels a run whose caller stops reading.
         if running.cancelled():
             raise ClientDisconnect
-        running.result()
+        return running.result()

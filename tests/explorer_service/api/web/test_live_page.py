@@ -25,7 +25,7 @@ def page(browser):
 
 
 def ask(page, question):
-    page.get_by_label("Question").fill(question)
+    page.get_by_label("Question", exact=True).fill(question)
     page.keyboard.press("Enter")
 
 
@@ -39,10 +39,10 @@ def test_ui_draws_an_answer_and_keeps_its_token_out_of_sight(page):
         page.locator(".node.seed").click()
         expect(page.locator("#details")).to_contain_text("产品经理")
         ask(page, "zzzz")
-        expect(page.locator("#notices")).to_contain_text("NO_SEED")
+        expect(page.locator("#problem")).to_contain_text("Nothing in the graph matches")
         assert node_names(page) == []
     ask(page, "沈若溪")
-    expect(page.locator("#notices")).to_contain_text("The connection to the explorer failed")
+    expect(page.locator("#problem")).to_contain_text("start it again")
 
 
 def test_names_stay_text_and_a_cut_is_told(page, tmp_path):
@@ -52,25 +52,31 @@ def test_names_stay_text_and_a_cut_is_told(page, tmp_path):
         patch.setenv("JEV_GRAPH_CONFIG", str(config))
         with ui("--graph", graph, "--decider", "probe") as (_, url):
             page.goto(url)
+            expect(page.locator("#welcome")).to_contain_text(shown(HOSTILE[0]))
             ask(page, "Hub")
-            expect(page.locator("#status")).to_contain_text("Stopped")
+            expect(page.locator("#summary")).to_contain_text("Finished")
             assert node_names(page) == sorted(["Hub", "other types", *map(shown, HOSTILE)])
+            page.locator(".node.seed").dispatch_event("click")
+            expect(page.locator("#details [aria-expanded]").first).to_be_visible()
+            assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+            page.get_by_text("Options").click()
             page.get_by_label("Max nodes").fill("3")
             ask(page, "Hub")
-            expect(page.locator("#notices")).to_contain_text("Truncated")
+            expect(page.locator("#notices")).to_contain_text("Cut short")
 
 
 def test_rounds_are_drawn_while_the_run_goes_on_and_stop_ends_it(page, explorer):
     page.goto(f"http://{explorer.http}/")
+    expect(page.locator("#problem")).to_contain_text("This server needs a token")
     ask(page, "Alpha")
     page.get_by_label("Token").fill(TOKEN)
     page.keyboard.press("Enter")
     page.get_by_label("Graph", exact=True).fill("endless")
     page.keyboard.press("Enter")
-    expect(page.locator("#stages button")).to_have_text(["Seeds", "Round 1", "Round 2"])
+    expect(page.locator("#stages button")).to_have_text(["Start", "Round 1", "Round 2"])
     assert (node_names(page), in_flight(explorer)) == (["Alpha", "Beta"], 1)
     page.get_by_role("button", name="Stop").click()
-    expect(page.locator("#status")).to_contain_text("Stopped before the answers were ranked")
+    expect(page.locator("#status")).to_contain_text("Stopped before there was an answer")
     eventually(lambda: not in_flight(explorer), 20)
     assert node_names(page) == ["Alpha", "Beta"]
 

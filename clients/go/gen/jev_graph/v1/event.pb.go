@@ -853,6 +853,9 @@ func (x *RunStarted) GetMinConfidence() float64 {
 type SeedsResolved struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Seeds []*Seed                `protobuf:"bytes,1,rep,name=seeds,proto3" json:"seeds,omitempty"`
+	// Set if a follow-up was completed into this text, in which the seeds' mentions then stand. Where
+	// it speaks of several nodes, the text and the walk have one of them, and the reading has all.
+	Question string `protobuf:"bytes,3,opt,name=question,proto3" json:"question,omitempty"`
 	// The graph's revision at this time.
 	Revision      string `protobuf:"bytes,2,opt,name=revision,proto3" json:"revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -894,6 +897,13 @@ func (x *SeedsResolved) GetSeeds() []*Seed {
 		return x.Seeds
 	}
 	return nil
+}
+
+func (x *SeedsResolved) GetQuestion() string {
+	if x != nil {
+		return x.Question
+	}
+	return ""
 }
 
 func (x *SeedsResolved) GetRevision() string {
@@ -2569,9 +2579,10 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\tmax_seeds\x18\n" +
 	" \x01(\rR\bmaxSeeds\x12*\n" +
 	"\x0emin_confidence\x18\v \x01(\x01H\x00R\rminConfidence\x88\x01\x01B\x11\n" +
-	"\x0f_min_confidence\"U\n" +
+	"\x0f_min_confidence\"q\n" +
 	"\rSeedsResolved\x12(\n" +
 	"\x05seeds\x18\x01 \x03(\v2\x12.jev_graph.v1.SeedR\x05seeds\x12\x1a\n" +
+	"\bquestion\x18\x03 \x01(\tR\bquestion\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\tR\brevision\"b\n" +
 	"\n" +
 	"AllowScore\x12\x16\n" +

@@ -98,6 +98,9 @@ type ExploreRequest struct {
 	// Below this confidence the outcome is UNSURE. From 0, which always gives the best guess, to 1.
 	// With "rules", "probe" or a decider of the server's own, the question is read only if it is set.
 	MinConfidence *float64 `protobuf:"fixed64,9,opt,name=min_confidence,json=minConfidence,proto3,oneof" json:"min_confidence,omitempty"`
+	// The reading of the last result, so that the question may follow on from it: "Where did she
+	// study?". A question that is complete by itself ignores it, and so does one that is not read.
+	Previous      *Reading `protobuf:"bytes,10,opt,name=previous,proto3" json:"previous,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -195,6 +198,112 @@ func (x *ExploreRequest) GetMinConfidence() float64 {
 	return 0
 }
 
+func (x *ExploreRequest) GetPrevious() *Reading {
+	if x != nil {
+		return x.Previous
+	}
+	return nil
+}
+
+// Asks for questions that work on a graph.
+type SuggestQuestionsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be empty if the graph service has only one graph.
+	Graph         string  `protobuf:"bytes,1,opt,name=graph,proto3" json:"graph,omitempty"`
+	Filter        *Filter `protobuf:"bytes,2,opt,name=filter,proto3" json:"filter,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestQuestionsRequest) Reset() {
+	*x = SuggestQuestionsRequest{}
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestQuestionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestQuestionsRequest) ProtoMessage() {}
+
+func (x *SuggestQuestionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestQuestionsRequest.ProtoReflect.Descriptor instead.
+func (*SuggestQuestionsRequest) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SuggestQuestionsRequest) GetGraph() string {
+	if x != nil {
+		return x.Graph
+	}
+	return ""
+}
+
+func (x *SuggestQuestionsRequest) GetFilter() *Filter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+// Up to six questions made from the schema. The "local" decider gave each its intended answer.
+type SuggestQuestionsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Questions     []string               `protobuf:"bytes,1,rep,name=questions,proto3" json:"questions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestQuestionsResponse) Reset() {
+	*x = SuggestQuestionsResponse{}
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestQuestionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestQuestionsResponse) ProtoMessage() {}
+
+func (x *SuggestQuestionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestQuestionsResponse.ProtoReflect.Descriptor instead.
+func (*SuggestQuestionsResponse) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SuggestQuestionsResponse) GetQuestions() []string {
+	if x != nil {
+		return x.Questions
+	}
+	return nil
+}
+
 // One event of the run.
 type ExploreResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -205,7 +314,7 @@ type ExploreResponse struct {
 
 func (x *ExploreResponse) Reset() {
 	*x = ExploreResponse{}
-	mi := &file_jev_graph_v1_explorer_proto_msgTypes[1]
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -217,7 +326,7 @@ func (x *ExploreResponse) String() string {
 func (*ExploreResponse) ProtoMessage() {}
 
 func (x *ExploreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_explorer_proto_msgTypes[1]
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -230,7 +339,7 @@ func (x *ExploreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExploreResponse.ProtoReflect.Descriptor instead.
 func (*ExploreResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{1}
+	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ExploreResponse) GetEvent() *Event {
@@ -253,7 +362,7 @@ type SteerStart struct {
 
 func (x *SteerStart) Reset() {
 	*x = SteerStart{}
-	mi := &file_jev_graph_v1_explorer_proto_msgTypes[2]
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -265,7 +374,7 @@ func (x *SteerStart) String() string {
 func (*SteerStart) ProtoMessage() {}
 
 func (x *SteerStart) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_explorer_proto_msgTypes[2]
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -278,7 +387,7 @@ func (x *SteerStart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SteerStart.ProtoReflect.Descriptor instead.
 func (*SteerStart) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{2}
+	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *SteerStart) GetRequest() *ExploreRequest {
@@ -316,7 +425,7 @@ type SteerRequest struct {
 
 func (x *SteerRequest) Reset() {
 	*x = SteerRequest{}
-	mi := &file_jev_graph_v1_explorer_proto_msgTypes[3]
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -328,7 +437,7 @@ func (x *SteerRequest) String() string {
 func (*SteerRequest) ProtoMessage() {}
 
 func (x *SteerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_explorer_proto_msgTypes[3]
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -341,7 +450,7 @@ func (x *SteerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SteerRequest.ProtoReflect.Descriptor instead.
 func (*SteerRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{3}
+	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SteerRequest) GetKind() isSteerRequest_Kind {
@@ -395,7 +504,7 @@ type SteerResponse struct {
 
 func (x *SteerResponse) Reset() {
 	*x = SteerResponse{}
-	mi := &file_jev_graph_v1_explorer_proto_msgTypes[4]
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -407,7 +516,7 @@ func (x *SteerResponse) String() string {
 func (*SteerResponse) ProtoMessage() {}
 
 func (x *SteerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_explorer_proto_msgTypes[4]
+	mi := &file_jev_graph_v1_explorer_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -420,7 +529,7 @@ func (x *SteerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SteerResponse.ProtoReflect.Descriptor instead.
 func (*SteerResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{4}
+	return file_jev_graph_v1_explorer_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SteerResponse) GetEvent() *Event {
@@ -434,7 +543,7 @@ var File_jev_graph_v1_explorer_proto protoreflect.FileDescriptor
 
 const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\n" +
-	"\x1bjev_graph/v1/explorer.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/event.proto\x1a\x18jev_graph/v1/graph.proto\x1a\x18jev_graph/v1/model.proto\"\xe2\x02\n" +
+	"\x1bjev_graph/v1/explorer.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/event.proto\x1a\x18jev_graph/v1/graph.proto\x1a\x18jev_graph/v1/model.proto\"\x95\x03\n" +
 	"\x0eExploreRequest\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12\x14\n" +
 	"\x05graph\x18\x02 \x01(\tR\x05graph\x12\x19\n" +
@@ -445,9 +554,16 @@ const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\x06budget\x18\x06 \x01(\v2\x14.jev_graph.v1.BudgetR\x06budget\x12,\n" +
 	"\x06filter\x18\a \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\x12\x18\n" +
 	"\aprofile\x18\b \x01(\tR\aprofile\x12*\n" +
-	"\x0emin_confidence\x18\t \x01(\x01H\x01R\rminConfidence\x88\x01\x01B\x0e\n" +
+	"\x0emin_confidence\x18\t \x01(\x01H\x01R\rminConfidence\x88\x01\x01\x121\n" +
+	"\bprevious\x18\n" +
+	" \x01(\v2\x15.jev_graph.v1.ReadingR\bpreviousB\x0e\n" +
 	"\f_probe_scoreB\x11\n" +
-	"\x0f_min_confidence\"<\n" +
+	"\x0f_min_confidence\"]\n" +
+	"\x17SuggestQuestionsRequest\x12\x14\n" +
+	"\x05graph\x18\x01 \x01(\tR\x05graph\x12,\n" +
+	"\x06filter\x18\x02 \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\"8\n" +
+	"\x18SuggestQuestionsResponse\x12\x1c\n" +
+	"\tquestions\x18\x01 \x03(\tR\tquestions\"<\n" +
 	"\x0fExploreResponse\x12)\n" +
 	"\x05event\x18\x01 \x01(\v2\x13.jev_graph.v1.EventR\x05event\"\xb2\x01\n" +
 	"\n" +
@@ -465,12 +581,14 @@ const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\aPauseOn\x12\x18\n" +
 	"\x14PAUSE_ON_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14PAUSE_ON_EVERY_ROUND\x10\x01\x12\x12\n" +
-	"\x0ePAUSE_ON_DOUBT\x10\x022\xc4\x02\n" +
+	"\x0ePAUSE_ON_DOUBT\x10\x022\x85\x04\n" +
 	"\x0fExplorerService\x12H\n" +
 	"\aExplore\x12\x1c.jev_graph.v1.ExploreRequest\x1a\x1d.jev_graph.v1.ExploreResponse0\x01\x12D\n" +
 	"\x05Steer\x12\x1a.jev_graph.v1.SteerRequest\x1a\x1b.jev_graph.v1.SteerResponse(\x010\x01\x12N\n" +
 	"\bEvaluate\x12\x1d.jev_graph.v1.EvaluateRequest\x1a\x1e.jev_graph.v1.EvaluateResponse\"\x03\x90\x02\x01\x12Q\n" +
-	"\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01B\x9c\x01\n" +
+	"\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12W\n" +
+	"\vLookupSeeds\x12 .jev_graph.v1.LookupSeedsRequest\x1a!.jev_graph.v1.LookupSeedsResponse\"\x03\x90\x02\x01\x12f\n" +
+	"\x10SuggestQuestions\x12%.jev_graph.v1.SuggestQuestionsRequest\x1a&.jev_graph.v1.SuggestQuestionsResponse\"\x03\x90\x02\x01B\x9c\x01\n" +
 	"\x10com.jev_graph.v1B\rExplorerProtoP\x01Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
 
 var (
@@ -486,45 +604,56 @@ func file_jev_graph_v1_explorer_proto_rawDescGZIP() []byte {
 }
 
 var file_jev_graph_v1_explorer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_jev_graph_v1_explorer_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_jev_graph_v1_explorer_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_jev_graph_v1_explorer_proto_goTypes = []any{
-	(PauseOn)(0),              // 0: jev_graph.v1.PauseOn
-	(*ExploreRequest)(nil),    // 1: jev_graph.v1.ExploreRequest
-	(*ExploreResponse)(nil),   // 2: jev_graph.v1.ExploreResponse
-	(*SteerStart)(nil),        // 3: jev_graph.v1.SteerStart
-	(*SteerRequest)(nil),      // 4: jev_graph.v1.SteerRequest
-	(*SteerResponse)(nil),     // 5: jev_graph.v1.SteerResponse
-	(*Budget)(nil),            // 6: jev_graph.v1.Budget
-	(*Filter)(nil),            // 7: jev_graph.v1.Filter
-	(*Event)(nil),             // 8: jev_graph.v1.Event
-	(*Steering)(nil),          // 9: jev_graph.v1.Steering
-	(*EvaluateRequest)(nil),   // 10: jev_graph.v1.EvaluateRequest
-	(*GetSchemaRequest)(nil),  // 11: jev_graph.v1.GetSchemaRequest
-	(*EvaluateResponse)(nil),  // 12: jev_graph.v1.EvaluateResponse
-	(*GetSchemaResponse)(nil), // 13: jev_graph.v1.GetSchemaResponse
+	(PauseOn)(0),                     // 0: jev_graph.v1.PauseOn
+	(*ExploreRequest)(nil),           // 1: jev_graph.v1.ExploreRequest
+	(*SuggestQuestionsRequest)(nil),  // 2: jev_graph.v1.SuggestQuestionsRequest
+	(*SuggestQuestionsResponse)(nil), // 3: jev_graph.v1.SuggestQuestionsResponse
+	(*ExploreResponse)(nil),          // 4: jev_graph.v1.ExploreResponse
+	(*SteerStart)(nil),               // 5: jev_graph.v1.SteerStart
+	(*SteerRequest)(nil),             // 6: jev_graph.v1.SteerRequest
+	(*SteerResponse)(nil),            // 7: jev_graph.v1.SteerResponse
+	(*Budget)(nil),                   // 8: jev_graph.v1.Budget
+	(*Filter)(nil),                   // 9: jev_graph.v1.Filter
+	(*Reading)(nil),                  // 10: jev_graph.v1.Reading
+	(*Event)(nil),                    // 11: jev_graph.v1.Event
+	(*Steering)(nil),                 // 12: jev_graph.v1.Steering
+	(*EvaluateRequest)(nil),          // 13: jev_graph.v1.EvaluateRequest
+	(*GetSchemaRequest)(nil),         // 14: jev_graph.v1.GetSchemaRequest
+	(*LookupSeedsRequest)(nil),       // 15: jev_graph.v1.LookupSeedsRequest
+	(*EvaluateResponse)(nil),         // 16: jev_graph.v1.EvaluateResponse
+	(*GetSchemaResponse)(nil),        // 17: jev_graph.v1.GetSchemaResponse
+	(*LookupSeedsResponse)(nil),      // 18: jev_graph.v1.LookupSeedsResponse
 }
 var file_jev_graph_v1_explorer_proto_depIdxs = []int32{
-	6,  // 0: jev_graph.v1.ExploreRequest.budget:type_name -> jev_graph.v1.Budget
-	7,  // 1: jev_graph.v1.ExploreRequest.filter:type_name -> jev_graph.v1.Filter
-	8,  // 2: jev_graph.v1.ExploreResponse.event:type_name -> jev_graph.v1.Event
-	1,  // 3: jev_graph.v1.SteerStart.request:type_name -> jev_graph.v1.ExploreRequest
-	0,  // 4: jev_graph.v1.SteerStart.pause_on:type_name -> jev_graph.v1.PauseOn
-	3,  // 5: jev_graph.v1.SteerRequest.start:type_name -> jev_graph.v1.SteerStart
-	9,  // 6: jev_graph.v1.SteerRequest.steering:type_name -> jev_graph.v1.Steering
-	8,  // 7: jev_graph.v1.SteerResponse.event:type_name -> jev_graph.v1.Event
-	1,  // 8: jev_graph.v1.ExplorerService.Explore:input_type -> jev_graph.v1.ExploreRequest
-	4,  // 9: jev_graph.v1.ExplorerService.Steer:input_type -> jev_graph.v1.SteerRequest
-	10, // 10: jev_graph.v1.ExplorerService.Evaluate:input_type -> jev_graph.v1.EvaluateRequest
-	11, // 11: jev_graph.v1.ExplorerService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
-	2,  // 12: jev_graph.v1.ExplorerService.Explore:output_type -> jev_graph.v1.ExploreResponse
-	5,  // 13: jev_graph.v1.ExplorerService.Steer:output_type -> jev_graph.v1.SteerResponse
-	12, // 14: jev_graph.v1.ExplorerService.Evaluate:output_type -> jev_graph.v1.EvaluateResponse
-	13, // 15: jev_graph.v1.ExplorerService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
-	12, // [12:16] is the sub-list for method output_type
-	8,  // [8:12] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	8,  // 0: jev_graph.v1.ExploreRequest.budget:type_name -> jev_graph.v1.Budget
+	9,  // 1: jev_graph.v1.ExploreRequest.filter:type_name -> jev_graph.v1.Filter
+	10, // 2: jev_graph.v1.ExploreRequest.previous:type_name -> jev_graph.v1.Reading
+	9,  // 3: jev_graph.v1.SuggestQuestionsRequest.filter:type_name -> jev_graph.v1.Filter
+	11, // 4: jev_graph.v1.ExploreResponse.event:type_name -> jev_graph.v1.Event
+	1,  // 5: jev_graph.v1.SteerStart.request:type_name -> jev_graph.v1.ExploreRequest
+	0,  // 6: jev_graph.v1.SteerStart.pause_on:type_name -> jev_graph.v1.PauseOn
+	5,  // 7: jev_graph.v1.SteerRequest.start:type_name -> jev_graph.v1.SteerStart
+	12, // 8: jev_graph.v1.SteerRequest.steering:type_name -> jev_graph.v1.Steering
+	11, // 9: jev_graph.v1.SteerResponse.event:type_name -> jev_graph.v1.Event
+	1,  // 10: jev_graph.v1.ExplorerService.Explore:input_type -> jev_graph.v1.ExploreRequest
+	6,  // 11: jev_graph.v1.ExplorerService.Steer:input_type -> jev_graph.v1.SteerRequest
+	13, // 12: jev_graph.v1.ExplorerService.Evaluate:input_type -> jev_graph.v1.EvaluateRequest
+	14, // 13: jev_graph.v1.ExplorerService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
+	15, // 14: jev_graph.v1.ExplorerService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
+	2,  // 15: jev_graph.v1.ExplorerService.SuggestQuestions:input_type -> jev_graph.v1.SuggestQuestionsRequest
+	4,  // 16: jev_graph.v1.ExplorerService.Explore:output_type -> jev_graph.v1.ExploreResponse
+	7,  // 17: jev_graph.v1.ExplorerService.Steer:output_type -> jev_graph.v1.SteerResponse
+	16, // 18: jev_graph.v1.ExplorerService.Evaluate:output_type -> jev_graph.v1.EvaluateResponse
+	17, // 19: jev_graph.v1.ExplorerService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
+	18, // 20: jev_graph.v1.ExplorerService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
+	3,  // 21: jev_graph.v1.ExplorerService.SuggestQuestions:output_type -> jev_graph.v1.SuggestQuestionsResponse
+	16, // [16:22] is the sub-list for method output_type
+	10, // [10:16] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_explorer_proto_init() }
@@ -536,8 +665,8 @@ func file_jev_graph_v1_explorer_proto_init() {
 	file_jev_graph_v1_graph_proto_init()
 	file_jev_graph_v1_model_proto_init()
 	file_jev_graph_v1_explorer_proto_msgTypes[0].OneofWrappers = []any{}
-	file_jev_graph_v1_explorer_proto_msgTypes[2].OneofWrappers = []any{}
-	file_jev_graph_v1_explorer_proto_msgTypes[3].OneofWrappers = []any{
+	file_jev_graph_v1_explorer_proto_msgTypes[4].OneofWrappers = []any{}
+	file_jev_graph_v1_explorer_proto_msgTypes[5].OneofWrappers = []any{
 		(*SteerRequest_Start)(nil),
 		(*SteerRequest_Steering)(nil),
 	}
@@ -547,7 +676,7 @@ func file_jev_graph_v1_explorer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_explorer_proto_rawDesc), len(file_jev_graph_v1_explorer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   5,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,10 +19,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ExplorerService_Explore_FullMethodName   = "/jev_graph.v1.ExplorerService/Explore"
-	ExplorerService_Steer_FullMethodName     = "/jev_graph.v1.ExplorerService/Steer"
-	ExplorerService_Evaluate_FullMethodName  = "/jev_graph.v1.ExplorerService/Evaluate"
-	ExplorerService_GetSchema_FullMethodName = "/jev_graph.v1.ExplorerService/GetSchema"
+	ExplorerService_Explore_FullMethodName          = "/jev_graph.v1.ExplorerService/Explore"
+	ExplorerService_Steer_FullMethodName            = "/jev_graph.v1.ExplorerService/Steer"
+	ExplorerService_Evaluate_FullMethodName         = "/jev_graph.v1.ExplorerService/Evaluate"
+	ExplorerService_GetSchema_FullMethodName        = "/jev_graph.v1.ExplorerService/GetSchema"
+	ExplorerService_LookupSeeds_FullMethodName      = "/jev_graph.v1.ExplorerService/LookupSeeds"
+	ExplorerService_SuggestQuestions_FullMethodName = "/jev_graph.v1.ExplorerService/SuggestQuestions"
 )
 
 // ExplorerServiceClient is the client API for ExplorerService service.
@@ -47,6 +49,11 @@ type ExplorerServiceClient interface {
 	// GraphService.GetSchema, for callers that reach only the explorer.
 	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
 	GetSchema(ctx context.Context, in *GetSchemaRequest, opts ...grpc.CallOption) (*GetSchemaResponse, error)
+	// GraphService.LookupSeeds, for callers that reach only the explorer.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+	LookupSeeds(ctx context.Context, in *LookupSeedsRequest, opts ...grpc.CallOption) (*LookupSeedsResponse, error)
+	// Example questions, for someone who has not seen the graph.
+	SuggestQuestions(ctx context.Context, in *SuggestQuestionsRequest, opts ...grpc.CallOption) (*SuggestQuestionsResponse, error)
 }
 
 type explorerServiceClient struct {
@@ -109,6 +116,26 @@ func (c *explorerServiceClient) GetSchema(ctx context.Context, in *GetSchemaRequ
 	return out, nil
 }
 
+func (c *explorerServiceClient) LookupSeeds(ctx context.Context, in *LookupSeedsRequest, opts ...grpc.CallOption) (*LookupSeedsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LookupSeedsResponse)
+	err := c.cc.Invoke(ctx, ExplorerService_LookupSeeds_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *explorerServiceClient) SuggestQuestions(ctx context.Context, in *SuggestQuestionsRequest, opts ...grpc.CallOption) (*SuggestQuestionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SuggestQuestionsResponse)
+	err := c.cc.Invoke(ctx, ExplorerService_SuggestQuestions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ExplorerServiceServer is the server API for ExplorerService service.
 // All implementations must embed UnimplementedExplorerServiceServer
 // for forward compatibility.
@@ -131,6 +158,11 @@ type ExplorerServiceServer interface {
 	// GraphService.GetSchema, for callers that reach only the explorer.
 	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
 	GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error)
+	// GraphService.LookupSeeds, for callers that reach only the explorer.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+	LookupSeeds(context.Context, *LookupSeedsRequest) (*LookupSeedsResponse, error)
+	// Example questions, for someone who has not seen the graph.
+	SuggestQuestions(context.Context, *SuggestQuestionsRequest) (*SuggestQuestionsResponse, error)
 	mustEmbedUnimplementedExplorerServiceServer()
 }
 
@@ -152,6 +184,12 @@ func (UnimplementedExplorerServiceServer) Evaluate(context.Context, *EvaluateReq
 }
 func (UnimplementedExplorerServiceServer) GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetSchema not implemented")
+}
+func (UnimplementedExplorerServiceServer) LookupSeeds(context.Context, *LookupSeedsRequest) (*LookupSeedsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method LookupSeeds not implemented")
+}
+func (UnimplementedExplorerServiceServer) SuggestQuestions(context.Context, *SuggestQuestionsRequest) (*SuggestQuestionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SuggestQuestions not implemented")
 }
 func (UnimplementedExplorerServiceServer) mustEmbedUnimplementedExplorerServiceServer() {}
 func (UnimplementedExplorerServiceServer) testEmbeddedByValue()                         {}
@@ -228,6 +266,42 @@ func _ExplorerService_GetSchema_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ExplorerService_LookupSeeds_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LookupSeedsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExplorerServiceServer).LookupSeeds(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExplorerService_LookupSeeds_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExplorerServiceServer).LookupSeeds(ctx, req.(*LookupSeedsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ExplorerService_SuggestQuestions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SuggestQuestionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExplorerServiceServer).SuggestQuestions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExplorerService_SuggestQuestions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExplorerServiceServer).SuggestQuestions(ctx, req.(*SuggestQuestionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ExplorerService_ServiceDesc is the grpc.ServiceDesc for ExplorerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -242,6 +316,14 @@ var ExplorerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetSchema",
 			Handler:    _ExplorerService_GetSchema_Handler,
+		},
+		{
+			MethodName: "LookupSeeds",
+			Handler:    _ExplorerService_LookupSeeds_Handler,
+		},
+		{
+			MethodName: "SuggestQuestions",
+			Handler:    _ExplorerService_SuggestQuestions_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

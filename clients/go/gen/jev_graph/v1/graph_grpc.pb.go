@@ -42,6 +42,7 @@ const (
 // that token for the rest. A token from any other request is INVALID_ARGUMENT.
 type GraphServiceClient interface {
 	// Finds the nodes that a text names, best first. Finding none is not an error.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
 	LookupSeeds(ctx context.Context, in *LookupSeedsRequest, opts ...grpc.CallOption) (*LookupSeedsResponse, error)
 	// Fetches nodes by id.
 	GetNodes(ctx context.Context, in *GetNodesRequest, opts ...grpc.CallOption) (*GetNodesResponse, error)
@@ -153,6 +154,7 @@ func (c *graphServiceClient) ListGraphs(ctx context.Context, in *ListGraphsReque
 // that token for the rest. A token from any other request is INVALID_ARGUMENT.
 type GraphServiceServer interface {
 	// Finds the nodes that a text names, best first. Finding none is not an error.
+	// buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
 	LookupSeeds(context.Context, *LookupSeedsRequest) (*LookupSeedsResponse, error)
 	// Fetches nodes by id.
 	GetNodes(context.Context, *GetNodesRequest) (*GetNodesResponse, error)

@@ -13,7 +13,7 @@ from jev_graph._shared.terminal import escaped
 from jev_graph.v1.event_pb2 import Event
 
 _FORMAT_VERSION = 1
-_STYLES = ("page.css", "drawing.css")
+_STYLES = ("page.css", "answer.css", "drawing.css")
 _SCRIPTS = (
     "dom.js",
     "run.js",
@@ -21,6 +21,7 @@ _SCRIPTS = (
     "wires.js",
     "viewport.js",
     "drawing.js",
+    "table.js",
     "answers.js",
     "rounds.js",
     "details.js",
@@ -59,4 +60,8 @@ def saved_page(events: Iterable[Event]) -> str:
 
 
 def live_page() -> str:
-    return _page(["stream.js", "live.js"], "'self'", form=_read("form.html"))
+    return _page(
+        ["stream.js", "problems.js", "welcome.js", "relations.js", "steering.js", "saving.js", "live.js"],
+        "'self'",
+        form=_read("form.html"),
+    )

@@ -1,4 +1,6 @@
-// The panel of the result: how the question was read, its table, and the answers with their paths.
+// The answer: its outcome, how the question was read, its table, and the paths that prove it.
+
+const MOST_CUTS_SHOWN = 3;
 
 function pathElement(run, { node_ids, steps }) {
   const name = (number) => html("span", { class: "name" }, run.name(node_ids[number]));
@@ -6,52 +8,72 @@ function pathElement(run, { node_ids, steps }) {
   return html("span", { class: "faint path" }, name(0), hops);
 }
 
-function cellText({ node, value }) {
-  if (node) return node.name || node.node_id;
-  if (!value) return "";
-  if ("bool_value" in value) return value.bool_value ? "yes" : "no";
-  if (typeof value.double_value === "number") return String(Number(value.double_value.toPrecision(15)));
-  return value.string_value ?? valueText(value).replace(/^null$/, "");
+function notices({ finished: { truncated, cuts, stats, warnings } }) {
+  const listed = cuts.slice(0, MOST_CUTS_SHOWN).map((cut) => cut.detail + (cut.limit === "max_nodes" ? " (see Max nodes)" : ""));
+  if (cuts.length > listed.length) listed.push(`and ${counted(cuts.length - listed.length, "more cut")}`);
+  return [
+    truncated && ["Cut short", `${listed.join("; ") || "a limit left something out"}.`],
+    stats.degraded_decisions && ["Degraded", `a fallback made ${counted(stats.degraded_decisions, "decision")}.`],
+    ...warnings.map((warning) => ["Note", warning]),
+  ].filter(Boolean).map(([kind, text]) => html("p", {}, html("b", {}, `${kind}: `), text));
 }
 
-function tableElement({ columns, rows }) {
-  if (columns.length === 1 && rows.length === 1) return html("p", { id: "figure" }, clipped(cellText(rows[0].cells[0])));
-  const heading = html("thead", {}, html("tr", {}, columns.map((column) => html("th", {}, column))));
-  const row = ({ cells }) => html("tr", {}, cells.map((cell) => html("td", {}, clipped(cellText(cell)))));
-  const body = html("tbody");
-  return html("div", { id: "table" }, html("table", {}, heading, body), moreButton(body, rows, row));
+// The table of the result, or its answers as one.
+function tableOf({ result: { table, answers } }) {
+  const rows = answers.map(({ text }) => ({ cells: [{ value: { string_value: text } }] }));
+  return table ?? { columns: ["answer"], rows, complete: true };
 }
 
-function title({ finished: { outcome }, result: { answers, table } }, tabled) {
-  if (outcome === "OUTCOME_UNSURE") return "No answer: unsure";
-  if (tabled) return table.rows.length === 1 ? "Answer" : counted(table.rows.length, "row");
-  if (answers.length) return counted(answers.length, "answer");
-  return table ? "No answer: the graph holds none" : "No answer";
-}
-
-function answersPanel(run, onChoose) {
-  const { answers, reading, table } = run.result;
+function outcomeElement(run, table, single) {
   const { outcome, confidence } = run.finished;
-  const tabled = table?.rows.length > 0 && (table.columns.length > 1 || answers.length < table.rows.length);
-  const row = (answer, number) => {
+  const { reading } = run.result;
+  const kind = outcome === "OUTCOME_UNSURE" ? "unsure" : table.rows.length ? "answered" : "none";
+  const titles = {
+    unsure: "Not sure what you mean",
+    none: reading ? "The graph holds none" : "Nothing was found",
+    answered: single ? "Answer" : counted(table.rows.length, run.result.table ? "row" : "answer"),
+  };
+  const picked = run.stages.some(({ steering }) => steering?.verb === "VERB_READ");
+  return html(
+    "div",
+    { id: "outcome", class: kind },
+    html("h2", {}, titles[kind]),
+    single && html("p", { id: "figure" }, clipped(cellText(table.rows[0].cells[0]))),
+    reading && html("p", { id: "reading" }, `${kind === "unsure" ? "Best guess" : "Read as"}: ${reading.text}`),
+    kind === "unsure" && html("p", {}, "There is no answer. Try the graph's own words, or a simpler question."),
+    reading && faint(picked ? "You chose this reading." : `Confidence ${Math.round(100 * confidence)}%`),
+  );
+}
+
+// `extras` are the live page's own parts: `readings` and `saving`.
+function answerPanel(run, onChoose, extras) {
+  const { answers } = run.result;
+  const table = tableOf(run);
+  const single = table.rows.length === 1 && table.columns.length === 1;
+  const tabled = run.result.table && table.rows.length > 0 && !single;
+  const row = (answer) => {
     const holder = answer.edge_id ? "the last edge" : run.name(answer.node_id);
     const button = html(
       "button",
       { "aria-pressed": false, click: () => onChoose(answer, button) },
-      html("span", { class: "score" }, answer.score.toFixed(2)),
-      html("b", {}, `${number + 1}. ${clipped(answer.text)}`),
+      !run.result.reading && html("span", { class: "score" }, `score ${answer.score.toFixed(2)}`),
+      html("b", {}, clipped(answer.text)),
       answer.property && html("span", { class: "faint" }, `${clipped(answer.property)} of ${holder}`),
       answer.paths.filter((path) => path.steps.length).map((path) => pathElement(run, path)),
     );
     return html("li", {}, button);
   };
-  const lead = outcome === "OUTCOME_UNSURE" ? "Nearest reading" : "Read as";
+  const proved = tabled ? answers.filter(({ paths }) => paths.some((path) => path.steps.length)) : answers;
+  const saveTable = () => download(table.complete ? "answer.csv" : "answer-first-rows.csv", csvText(table));
+  const saving = [table.rows.length > 0 && html("button", { click: saveTable }, "Table as CSV"), ...(extras.saving?.(run) ?? [])];
   return [
-    html("h2", {}, title(run, tabled)),
-    reading && html("p", { id: "reading" }, `${lead}: ${reading.text}`),
-    (reading || outcome === "OUTCOME_UNSURE") && faint(`Confidence ${confidence.toFixed(2)}`),
-    tabled && tableElement(table),
-    tabled && answers.length > 0 && html("h3", {}, "Paths"),
-    pagedList("answers", answers, row),
+    outcomeElement(run, table, single),
+    html("div", { id: "notices" }, notices(run)),
+    ...(tabled ? tableParts(table) : []),
+    proved.length > 0 && (tabled || single) && html("h3", {}, "Proof"),
+    pagedList("answers", proved, row),
+    ...(extras.readings?.(run) ?? []),
+    saving.some(Boolean) && html("h3", {}, "Save"),
+    html("div", { class: "row" }, saving),
   ];
 }

@@ -1,4 +1,4 @@
-// The panel of one node: its properties and its edges.
+// The panel of one node: its properties and its relations.
 
 // A Value as JSON would write it. Integers arrive as text, and stay exact that way.
 function valueText(value) {
@@ -22,7 +22,8 @@ function propertyList(properties) {
   return pagedList("pairs", Object.entries(properties), row);
 }
 
-function detailsPanel(run, id, edges, onClose) {
+// Only the live page has `relations`, which asks the graph for all of them.
+function detailsPanel(run, id, edges, onClose, relations) {
   const node = run.node(id);
   const link = (edge) => {
     const { properties } = run.result.edges.get(edge.id) ?? edge;
@@ -33,12 +34,15 @@ function detailsPanel(run, id, edges, onClose) {
   return [
     html("button", { "aria-label": "Close", click: onClose }, "×"),
     html("h2", {}, node.name || id),
-    faint([...node.labels, `depth ${node.depth}`, `score ${node.score.toFixed(2)}`].join(" · ")),
+    faint([...node.labels, node.depth > 0 && `${counted(node.depth, "step")} from the start`].filter(Boolean).join(" · ")),
     faint(`Id: ${id}`),
     node.aliases.length > 0 && faint(`Also called: ${node.aliases.join(", ")}`),
     html("h3", {}, "Properties"),
     Object.keys(node.properties).length ? propertyList(node.properties) : faint(absent),
-    html("h3", {}, counted(edges.length, "edge")),
+    relations && html("h3", {}, "Relations"),
+    relations?.(id),
+    (edges.length > 0 || !relations) && html("h3", {}, "In this drawing"),
+    !relations && faint(edges.length ? "The graph may hold more." : "None of its relations is drawn. The graph may hold some."),
     pagedList("links", edges, link),
   ];
 }

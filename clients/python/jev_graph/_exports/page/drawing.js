@@ -5,7 +5,7 @@ const MOST_VISITED_DRAWN = 300;
 const MOST_EDGES_DRAWN = 6000;
 const CROWD = 60;
 const LEGEND = {
-  seed: "seed",
+  seed: "start",
   answer: "answer",
   "on-path": "on a path to an answer",
   new: "reached in this round",
@@ -65,6 +65,7 @@ class Drawing {
   show(run, stage) {
     const all = run.graphAt(stage);
     const nodes = drawnNodes(run, all.nodes);
+    const focused = this.#parts.find(({ element }) => element === document.activeElement)?.node.id;
     this.clear();
     if (!nodes.length) return;
     const paths = stage.kind === "result" ? run.result.answers.flatMap((answer) => answer.paths) : [];
@@ -81,7 +82,7 @@ class Drawing {
       marks.filter(([, marked]) => marked.size).map(([mark]) => html("span", { class: `key ${mark}` }, LEGEND[mark])),
       left.some(Boolean) && html("b", {}, `Not drawn: ${counted(left[0], "node")} and ${counted(left[1], "edge")}.`),
     );
-    const layout = layOut(nodes, edges, this.#viewport.room);
+    const layout = layOut(nodes, edges, this.#viewport.canvas);
     const wires = wireAll(edges, layout);
     const names = placeNames(wires, layout);
     byId("scene").setAttribute("class", edges.length > CROWD ? "crowded" : "");
@@ -93,6 +94,29 @@ class Drawing {
       [...layout.boxes.values()].map((box) => this.#node(box, marks)),
     );
     this.#viewport.fit();
+    this.#nodes[0].element.setAttribute("tabindex", 0);
+    this.focus(focused);
+  }
+
+  get #nodes() {
+    return this.#parts.filter(({ node }) => node);
+  }
+
+  // The drawing is one stop for the Tab key.
+  focus(id) {
+    const wanted = this.#nodes.find(({ node }) => node.id === id);
+    if (!wanted) return;
+    for (const part of this.#nodes) part.element.setAttribute("tabindex", part === wanted ? 0 : -1);
+    wanted.element.focus({ preventScroll: true });
+  }
+
+  #press(event, id) {
+    const nodes = this.#nodes;
+    const next = nodes[nodes.findIndex(({ node }) => node.id === id) + { ArrowUp: -1, ArrowDown: 1 }[event.key]];
+    if (next) this.focus(next.node.id);
+    else if (["Enter", " "].includes(event.key)) this.#onSelect(id);
+    else return;
+    event.preventDefault();
   }
 
   // Dims all but these nodes and edges. With no nodes, dims nothing.
@@ -137,9 +161,9 @@ class Drawing {
         class: ["node", ...kinds].join(" "),
         transform: `translate(${x} ${y})`,
         role: "button",
-        tabindex: 0,
+        tabindex: -1,
         click: () => this.#onSelect(node.id),
-        keydown: (event) => ["Enter", " "].includes(event.key) && this.#onSelect(node.id),
+        keydown: (event) => this.#press(event, node.id),
       },
       svg("title", {}, node.name || node.id),
       svg("rect", { y: -NODE_HEIGHT / 2, width: band.nodeWidth, height: NODE_HEIGHT, rx: 7 }),

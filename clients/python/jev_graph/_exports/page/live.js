@@ -1,55 +1,104 @@
 // Starts the live page, which draws each question's run as its events arrive.
 
-// The field that mends a refusal. It stays hidden until then.
-const NEEDED = { UNAUTHENTICATED: "token", GRAPH_REQUIRED: "graph" };
-const page = new Page();
+const page = new Page({
+  readings: (run) => otherReadings(run, (number) => ask(run.request, number)),
+  saving: savingParts,
+  relations: relationsOf,
+});
+const clearNames = offerNames();
 let asking = null;
+// What the next question may follow on from.
+let previous;
 
-// A fragment reaches no server. The token moves from there to this tab's storage, which outlasts a reload.
-function takeToken() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token) {
-    sessionStorage.setItem("token", token);
-    history.replaceState(null, "", location.pathname);
-  }
-  byId("token").value = sessionStorage.getItem("token") ?? "";
+function typed() {
+  const mostNodes = byId("max-nodes").value;
+  return { question: byId("asked").value, graph: byId("graph").value.trim(), budget: mostNodes ? { max_nodes: Number(mostNodes) } : {}, previous };
 }
 
-async function ask() {
+function opened(request, picked, signal) {
+  if (picked === undefined && !byId("steered").checked) return events("v1/explore", [request], signal);
+  const replies = picked === undefined ? [] : [{ steering: { verb: "VERB_READ", reading: picked } }];
+  return events("page/steer", [{ start: { request } }, ...replies], signal);
+}
+
+async function ask(request, picked) {
   asking?.abort();
+  clearNames();
   const mine = (asking = new AbortController());
-  const run = new Run();
-  const mostNodes = byId("max-nodes").value;
-  const request = { question: byId("asked").value, graph: byId("graph").value, budget: mostNodes ? { max_nodes: Number(mostNodes) } : {} };
+  const run = Object.assign(new Run(), { request, question: request.question });
   let frame = 0;
-  let problem = "The stream ended before the run did.";
-  byId("stop").disabled = false;
-  page.show(run, "Exploring…");
+  let problem = GONE;
+  function draw() {
+    page.show(run, run.pause && picked === undefined ? "Waiting for you." : "Looking…");
+    showPause(picked === undefined ? run : null);
+  }
+  byId("stop").hidden = false;
+  draw();
+  byId("welcome").hidden = true;
   try {
-    for await (const event of explore(request, byId("token").value.trim(), mine.signal)) {
+    for await (const event of opened(request, picked, mine.signal)) {
       run.add(event);
       cancelAnimationFrame(frame);
-      frame = requestAnimationFrame(() => page.show(run, "Exploring…"));
+      frame = requestAnimationFrame(() => asking === mine && draw());
     }
   } catch (error) {
-    problem = error instanceof Refusal ? error.message : `The connection to the explorer failed: ${error.message}`;
-    const field = byId(NEEDED[error.reason]);
-    if (field) {
-      field.parentElement.hidden = false;
-      field.focus();
-    }
+    problem = explained(error);
   }
   cancelAnimationFrame(frame);
   if (asking !== mine) return;
-  byId("stop").disabled = true;
-  if (mine.signal.aborted) page.show(run, "Stopped before the answers were ranked. This is what was visited.");
+  if (document.activeElement === byId("stop")) byId("asked").focus();
+  byId("stop").hidden = true;
+  showPause(null);
+  previous = run.finished && run.finished.outcome !== "OUTCOME_UNSURE" ? run.result.reading : undefined;
+  if (mine.signal.aborted) page.show(run, "Stopped before there was an answer. This is what was visited.");
   else page.show(run, "", run.finished ? "" : problem);
+  if (document.activeElement === byId("asked") && byId("asked").value === request.question) byId("asked").select();
+  if (run.finished ? run.finished.outcome === "OUTCOME_UNSURE" : !run.stages.length) greet().catch(() => {});
 }
 
-takeToken();
-window.addEventListener("hashchange", takeToken);
+function greet() {
+  byId("welcome").hidden = false;
+  return welcome((question) => {
+    byId("asked").value = question;
+    ask(typed());
+  });
+}
+
+// A fragment reaches no server. The token moves from there to this tab's storage, which outlasts a reload.
+function followAddress() {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  if (fields.get("token")) {
+    sessionStorage.setItem("token", fields.get("token"));
+    history.replaceState(null, "", location.pathname);
+  }
+  byId("token").value = sessionStorage.getItem("token") ?? byId("token").value;
+  if (fields.has("graph")) Object.assign(byId("graph"), { value: fields.get("graph") }).parentElement.hidden = false;
+  if (!fields.get("q")) {
+    page.show(Object.assign(new Run(), { question: "Ask your graph" }));
+    return greet().catch(complain);
+  }
+  byId("asked").value = fields.get("q");
+  try {
+    previous = JSON.parse(fields.get("previous")) ?? undefined;
+  } catch {
+    return complain(new Refusal({ message: "this link is damaged: ask the question again" }));
+  }
+  return ask(typed(), fields.has("reading") ? Number(fields.get("reading")) : undefined);
+}
+
+followAddress();
+window.addEventListener("hashchange", followAddress);
 byId("stop").addEventListener("click", () => asking.abort());
+for (const id of ["token", "graph"]) {
+  // With no question yet, Enter here opens the graph.
+  byId(id).addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || byId("asked").value) return;
+    event.preventDefault();
+    refill(byId("problem"));
+    greet().then(() => byId("asked").focus(), complain);
+  });
+}
 byId("ask").addEventListener("submit", (event) => {
   event.preventDefault();
-  ask();
+  ask(typed());
 });

@@ -1,39 +1,29 @@
-// Shows a run at the stage that the reader chose, or else at its latest.
+// Shows a run's answer, and beside it the stage that the reader chose, or else the latest.
 
-const MOST_CUTS_SHOWN = 3;
+const ENDINGS = {
+  STOP_REASON_INTERRUPTED: "It was stopped early",
+  STOP_REASON_DEADLINE: "Time ran out",
+  STOP_REASON_BUDGET_EXHAUSTED: "It reached its limit",
+};
 
-function notices(run) {
-  if (!run.finished) return [];
-  const { truncated, cuts, stats, warnings } = run.finished;
-  const listed = cuts.slice(0, MOST_CUTS_SHOWN).map((cut) => `${cut.detail} (${cut.limit})`);
-  if (cuts.length > listed.length) listed.push(`and ${counted(cuts.length - listed.length, "more cut")}`);
-  return [
-    truncated && ["Truncated", `${listed.join("; ") || "a limit left something out"}.`],
-    stats.degraded_decisions && ["Degraded", `a fallback made ${counted(stats.degraded_decisions, "decision")}.`],
-    ...warnings.map((warning) => ["Warning", warning]),
-  ].filter(Boolean);
-}
-
-function summary({ finished: { stop_reason, stats }, result }) {
-  return [
-    `Stopped: ${enumWords(stop_reason, "STOP_REASON_")}`,
-    counted(stats.rounds, "round"),
-    `${counted(result.nodes.size, "node")} and ${counted(result.edges.size, "edge")}`,
-    stats.visited_nodes > result.nodes.size && `${counted(stats.visited_nodes, "node")} visited`,
-    `${stats.elapsed_ms.toFixed(0)} ms`,
-    stats.decider && `decider ${stats.decider}`,
-  ].filter(Boolean).join(" · ");
+function summary({ finished: { stop_reason, stats } }) {
+  const effort = `${counted(stats.rounds, "round")} and ${stats.elapsed_ms.toFixed(0)} ms`;
+  return `${ENDINGS[stop_reason] ?? "Finished"} after ${effort}.`;
 }
 
 class Page {
   #drawing = new Drawing((id) => this.#select(id));
   #run = new Run();
   #chosen = null;
+  #selected = null;
+  #extras;
 
-  constructor() {
+  // `extras` are what only the live page can offer: `readings`, `saving` and `relations`.
+  constructor(extras = {}) {
+    this.#extras = extras;
     document.addEventListener("keydown", (event) => {
       if (event.target.matches("input") || event.altKey || event.ctrlKey || event.metaKey) return;
-      if (event.key === "Escape") this.#select(null);
+      if (event.key === "Escape") this.#close();
       const next = this.#run.stages[this.#run.stages.indexOf(this.#stage) + { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
       if (next) this.#choose(next);
     });
@@ -43,49 +33,64 @@ class Page {
     return this.#chosen ?? this.#run.stages.at(-1);
   }
 
-  // `status` stands in for the summary of a run that has not finished. `error` is why it never will.
-  show(run, status = "", error = "") {
-    if (run !== this.#run) [this.#run, this.#chosen] = [run, null];
+  // `status` tells of a run that has not finished. `problem` is why it never will. Only what is new is built, which
+  // keeps the focus where it is.
+  show(run, status = "", problem = "") {
+    const fresh = run !== this.#run;
+    if (fresh) {
+      if (byId("lead").parentElement.contains(document.activeElement)) byId("lead").focus();
+      [this.#run, this.#chosen] = [run, null];
+      for (const id of ["stages", "answer"]) refill(byId(id));
+    }
     document.title = run.question ? `${visible(clipped(run.question))} · jev-graph` : "jev-graph";
     refill(byId("question"), run.question);
-    refill(byId("status"), run.finished ? summary(run) : status);
-    refill(
-      byId("notices"),
-      error && html("p", { class: "error" }, error),
-      notices(run).map(([kind, text]) => html("p", {}, html("b", {}, `${kind}: `), text)),
-    );
-    refill(byId("stages"), run.stages.map((stage) => html("button", { click: () => this.#choose(stage) }, stage.title)));
-    this.#choose(this.#chosen);
+    refill(byId("problem"), problem && html("p", {}, problem));
+    refill(byId("summary"), run.finished && summary(run));
+    if (run.finished && !byId("answer").firstChild) {
+      refill(byId("answer"), answerPanel(run, (answer, button) => this.#trace(answer, button), this.#extras));
+    }
+    byId("answer").hidden = !run.finished;
+    byId("status").className = run.finished ? "spoken" : "";
+    refill(byId("status"), run.finished ? byId("outcome").innerText.replace(/\s+/g, " ") : status);
+    const added = run.stages.slice(byId("stages").children.length);
+    byId("stages").append(...added.map((stage) => html("button", { click: () => this.#choose(stage) }, stage.title)));
+    byId("canvas").hidden = !run.stages.length;
+    if (fresh || !this.#chosen || run.finished) this.#choose(this.#chosen);
   }
 
   #choose(chosen) {
     this.#chosen = chosen;
     const [run, stage] = [this.#run, this.#stage];
     run.stages.forEach((each, number) => byId("stages").children[number].setAttribute("aria-current", each === stage));
-    const panels = {
-      seeds: () => seedsPanel(run),
-      decision: () => decisionPanel(run, stage),
-      result: () => answersPanel(run, (answer, button) => this.#trace(answer, button)),
-    };
+    const panels = { seeds: () => seedsPanel(run), decision: () => decisionPanel(run, stage), result: () => [] };
     refill(byId("panel"), stage && panels[stage.kind]());
+    this.#select(null);
     if (stage) this.#drawing.show(run, stage);
     else this.#drawing.clear();
+  }
+
+  #close() {
+    const id = this.#selected;
     this.#select(null);
+    this.#drawing.focus(id);
   }
 
   #select(id) {
+    this.#selected = id;
     const edges = id === null ? [] : this.#run.graphAt(this.#stage).edges.filter((edge) => edge.src === id || edge.dst === id);
     const near = id === null ? [] : [id, ...edges.flatMap((edge) => [edge.src, edge.dst])];
     this.#drawing.light(new Set(near), new Set(edges.map((edge) => edge.id)), id);
     document.querySelector('[aria-pressed="true"]')?.setAttribute("aria-pressed", false);
-    refill(byId("details"), id !== null && detailsPanel(this.#run, id, edges, () => this.#select(null)));
+    refill(byId("details"), id !== null && detailsPanel(this.#run, id, edges, () => this.#close(), this.#extras.relations));
     byId("details").hidden = id === null;
-    if (id !== null) byId("details").parentElement.scrollTop = 0;
+    byId("aside").hidden = id === null && !byId("panel").firstChild;
+    if (id !== null) byId("details").focus();
   }
 
   #trace({ node_id, paths }, button) {
     const again = button.getAttribute("aria-pressed") === "true";
-    this.#select(null);
+    if (this.#stage.kind === "result") this.#select(null);
+    else this.#choose(null);
     if (again) return;
     button.setAttribute("aria-pressed", true);
     const all = (list) => new Set(paths.flatMap((path) => path[list]));

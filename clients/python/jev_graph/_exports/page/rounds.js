@@ -30,7 +30,7 @@ function seedsPanel(run) {
     words: () => run.name(node_id),
     note: mention ? `${enumWords(match, "MATCH_KIND_")} match for “${clipped(mention)}”` : enumWords(match, "MATCH_KIND_"),
   }));
-  return [html("h2", {}, counted(rows.length, "seed")), ...scoreList("", "", rows)];
+  return [html("h2", {}, `Started from ${counted(rows.length, "node")}`), ...scoreList("", "", rows)];
 }
 
 function stepRows(run, { decision, opened }) {

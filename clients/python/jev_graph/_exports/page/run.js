@@ -10,13 +10,18 @@ class Run {
   result = { nodes: new Map(), edges: new Map(), answers: [], reading: null, table: null };
   stages = [];
   finished = null;
+  pause = null;
+  events = [];
 
   add(event) {
     const last = this.stages.at(-1);
+    this.events.push(event);
+    if (event.run_paused) this.pause = { ...event.run_paused, steps: (this.pause?.steps ?? []).concat(event.run_paused.steps) };
+    if (event.run_resumed || event.run_finished) this.pause = null;
     if (event.run_started) this.question = event.run_started.question;
     if (event.seeds_resolved) {
       this.seeds = event.seeds_resolved.seeds;
-      this.stages.push({ kind: "seeds", title: "Seeds", round: 0 });
+      this.stages.push({ kind: "seeds", title: "Start", round: 0 });
     }
     if (event.decision_received) this.#decide(event.decision_received, last);
     if (event.run_resumed) last.steering = event.run_resumed.steering;
@@ -51,6 +56,11 @@ class Run {
   #grow(graph, { round, nodes, edges }) {
     for (const { node, depth, score } of nodes) graph.nodes.set(node.id, { ...node, depth, score, round });
     for (const edge of edges) graph.edges.set(edge.id, { ...edge, round });
+  }
+
+  // As they were offered, which gives each its number.
+  get readings() {
+    return this.stages.find((stage) => stage.decision)?.decision.readings ?? [];
   }
 
   node(id) {

@@ -1,24 +1,33 @@
 // Calls the explorer. EventSource can send neither a body nor a token, so this reads the stream itself.
 
 class Refusal extends Error {
-  constructor({ reason, message }) {
-    super(`${message} (${reason})`);
-    this.reason = reason;
+  constructor({ reason, message, metadata }) {
+    super(message);
+    Object.assign(this, { reason, metadata });
   }
 }
 
-async function* explore(request, token, signal) {
-  if (/[^!-~]/.test(token)) throw new Refusal({ reason: "UNAUTHENTICATED", message: "a token is printable ASCII with no space" });
-  const response = await fetch("v1/explore", {
+// The body has one line for each of `messages`.
+async function post(path, messages, signal) {
+  const token = byId("token").value.trim();
+  if (/[^!-~]/.test(token)) throw new Refusal({ reason: "UNAUTHENTICATED" });
+  const response = await fetch(path, {
     method: "POST",
     headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
-    body: JSON.stringify(request),
+    body: messages.map((message) => JSON.stringify(message)).join("\n").toWellFormed(),
     signal,
   });
-  if (!response.ok) {
-    const isOurs = response.headers.get("Content-Type") === "application/json";
-    throw new Refusal(isOurs ? (await response.json()).error : { reason: response.status, message: "the request failed" });
-  }
+  if (response.ok) return response;
+  const isOurs = response.headers.get("Content-Type") === "application/json";
+  throw isOurs ? new Refusal((await response.json()).error) : new Error(`status ${response.status}`);
+}
+
+async function read(what, request, signal) {
+  return (await post(`page/${what}`, [{ graph: byId("graph").value.trim(), ...request }], signal)).json();
+}
+
+async function* events(path, messages, signal) {
+  const response = await post(path, messages, signal);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {

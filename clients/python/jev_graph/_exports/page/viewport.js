@@ -4,6 +4,10 @@ const ZOOM_STEP = 1.4;
 const FIT_MARGIN = 14;
 // In pixels. A pointer that moves less is clicking.
 const DRAG_START = 4;
+// Here the page scrolls, and the drawing is as tall as it needs to be at a scale that can be read. It pans sideways.
+const NARROW = matchMedia("(max-width: 1000px)");
+const READABLE = 0.9;
+const NARROW_CANVAS = { width: 900, height: 600 };
 
 class Viewport {
   dragged = false;
@@ -27,6 +31,7 @@ class Viewport {
       },
       pointerup: () => (held = null),
       wheel: (event) => {
+        if (NARROW.matches && !event.ctrlKey) return;
         event.preventDefault();
         const { left, top } = this.room;
         const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
@@ -36,15 +41,26 @@ class Viewport {
     byId("zoom-in").addEventListener("click", () => this.#zoom(ZOOM_STEP));
     byId("zoom-out").addEventListener("click", () => this.#zoom(1 / ZOOM_STEP));
     byId("fit").addEventListener("click", () => this.fit());
-    new ResizeObserver(() => this.fit()).observe(this.#surface);
+    new ResizeObserver(() => requestAnimationFrame(() => this.fit())).observe(this.#surface);
   }
 
   get room() {
     return this.#surface.getBoundingClientRect();
   }
 
+  // The room to lay nodes out in.
+  get canvas() {
+    return NARROW.matches ? NARROW_CANVAS : this.room;
+  }
+
   fit() {
-    const [box, { width, height }] = [byId("scene").getBBox(), this.room];
+    const box = byId("scene").getBBox();
+    this.#surface.style.height = NARROW.matches ? `${Math.ceil(READABLE * box.height) + 2 * FIT_MARGIN}px` : "";
+    const { width, height } = this.room;
+    if (NARROW.matches) {
+      const x = Math.max((width - READABLE * box.width) / 2, FIT_MARGIN) - READABLE * box.x;
+      return this.#show({ x, y: FIT_MARGIN - READABLE * box.y, scale: READABLE });
+    }
     const largest = Math.min((width - 2 * FIT_MARGIN) / box.width, (height - 2 * FIT_MARGIN) / box.height, 1.3);
     const scale = largest > 0 ? largest : 1;
     this.#show({ x: width / 2 - scale * (box.x + box.width / 2), y: height / 2 - scale * (box.y + box.height / 2), scale });

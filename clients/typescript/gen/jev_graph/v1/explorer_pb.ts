@@ -4,9 +4,9 @@
 
 import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Budget, Event, Steering } from "./event_pb.js";
+import type { Budget, Event, Reading, Steering } from "./event_pb.js";
 import { file_jev_graph_v1_event } from "./event_pb.js";
-import type { EvaluateRequestSchema, EvaluateResponseSchema, GetSchemaRequestSchema, GetSchemaResponseSchema } from "./graph_pb.js";
+import type { EvaluateRequestSchema, EvaluateResponseSchema, GetSchemaRequestSchema, GetSchemaResponseSchema, LookupSeedsRequestSchema, LookupSeedsResponseSchema } from "./graph_pb.js";
 import { file_jev_graph_v1_graph } from "./graph_pb.js";
 import type { Filter } from "./model_pb.js";
 import { file_jev_graph_v1_model } from "./model_pb.js";
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/v1/explorer.proto.
  */
 export const file_jev_graph_v1_explorer: GenFile = /*@__PURE__*/
-  fileDesc("ChtqZXZfZ3JhcGgvdjEvZXhwbG9yZXIucHJvdG8SDGpldl9ncmFwaC52MSKLAgoORXhwbG9yZVJlcXVlc3QSEAoIcXVlc3Rpb24YASABKAkSDQoFZ3JhcGgYAiABKAkSEAoIc2VlZF9pZHMYAyADKAkSDwoHZGVjaWRlchgEIAEoCRIYCgtwcm9iZV9zY29yZRgFIAEoAUgAiAEBEiQKBmJ1ZGdldBgGIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAcgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIPCgdwcm9maWxlGAggASgJEhsKDm1pbl9jb25maWRlbmNlGAkgASgBSAGIAQFCDgoMX3Byb2JlX3Njb3JlQhEKD19taW5fY29uZmlkZW5jZSI1Cg9FeHBsb3JlUmVzcG9uc2USIgoFZXZlbnQYASABKAsyEy5qZXZfZ3JhcGgudjEuRXZlbnQikgEKClN0ZWVyU3RhcnQSLQoHcmVxdWVzdBgBIAEoCzIcLmpldl9ncmFwaC52MS5FeHBsb3JlUmVxdWVzdBInCghwYXVzZV9vbhgCIAEoDjIVLmpldl9ncmFwaC52MS5QYXVzZU9uEhoKDXBhdXNlX3NlY29uZHMYAyABKAFIAIgBAUIQCg5fcGF1c2Vfc2Vjb25kcyJtCgxTdGVlclJlcXVlc3QSKQoFc3RhcnQYASABKAsyGC5qZXZfZ3JhcGgudjEuU3RlZXJTdGFydEgAEioKCHN0ZWVyaW5nGAIgASgLMhYuamV2X2dyYXBoLnYxLlN0ZWVyaW5nSABCBgoEa2luZCIzCg1TdGVlclJlc3BvbnNlEiIKBWV2ZW50GAEgASgLMhMuamV2X2dyYXBoLnYxLkV2ZW50KlEKB1BhdXNlT24SGAoUUEFVU0VfT05fVU5TUEVDSUZJRUQQABIYChRQQVVTRV9PTl9FVkVSWV9ST1VORBABEhIKDlBBVVNFX09OX0RPVUJUEAIyxAIKD0V4cGxvcmVyU2VydmljZRJICgdFeHBsb3JlEhwuamV2X2dyYXBoLnYxLkV4cGxvcmVSZXF1ZXN0Gh0uamV2X2dyYXBoLnYxLkV4cGxvcmVSZXNwb25zZTABEkQKBVN0ZWVyEhouamV2X2dyYXBoLnYxLlN0ZWVyUmVxdWVzdBobLmpldl9ncmFwaC52MS5TdGVlclJlc3BvbnNlKAEwARJOCghFdmFsdWF0ZRIdLmpldl9ncmFwaC52MS5FdmFsdWF0ZVJlcXVlc3QaHi5qZXZfZ3JhcGgudjEuRXZhbHVhdGVSZXNwb25zZSIDkAIBElEKCUdldFNjaGVtYRIeLmpldl9ncmFwaC52MS5HZXRTY2hlbWFSZXF1ZXN0Gh8uamV2X2dyYXBoLnYxLkdldFNjaGVtYVJlc3BvbnNlIgOQAgFCnAEKEGNvbS5qZXZfZ3JhcGgudjFCDUV4cGxvcmVyUHJvdG9QAVosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw", [file_jev_graph_v1_event, file_jev_graph_v1_graph, file_jev_graph_v1_model]);
+  fileDesc("ChtqZXZfZ3JhcGgvdjEvZXhwbG9yZXIucHJvdG8SDGpldl9ncmFwaC52MSK0AgoORXhwbG9yZVJlcXVlc3QSEAoIcXVlc3Rpb24YASABKAkSDQoFZ3JhcGgYAiABKAkSEAoIc2VlZF9pZHMYAyADKAkSDwoHZGVjaWRlchgEIAEoCRIYCgtwcm9iZV9zY29yZRgFIAEoAUgAiAEBEiQKBmJ1ZGdldBgGIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAcgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIPCgdwcm9maWxlGAggASgJEhsKDm1pbl9jb25maWRlbmNlGAkgASgBSAGIAQESJwoIcHJldmlvdXMYCiABKAsyFS5qZXZfZ3JhcGgudjEuUmVhZGluZ0IOCgxfcHJvYmVfc2NvcmVCEQoPX21pbl9jb25maWRlbmNlIk4KF1N1Z2dlc3RRdWVzdGlvbnNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEiQKBmZpbHRlchgCIAEoCzIULmpldl9ncmFwaC52MS5GaWx0ZXIiLQoYU3VnZ2VzdFF1ZXN0aW9uc1Jlc3BvbnNlEhEKCXF1ZXN0aW9ucxgBIAMoCSI1Cg9FeHBsb3JlUmVzcG9uc2USIgoFZXZlbnQYASABKAsyEy5qZXZfZ3JhcGgudjEuRXZlbnQikgEKClN0ZWVyU3RhcnQSLQoHcmVxdWVzdBgBIAEoCzIcLmpldl9ncmFwaC52MS5FeHBsb3JlUmVxdWVzdBInCghwYXVzZV9vbhgCIAEoDjIVLmpldl9ncmFwaC52MS5QYXVzZU9uEhoKDXBhdXNlX3NlY29uZHMYAyABKAFIAIgBAUIQCg5fcGF1c2Vfc2Vjb25kcyJtCgxTdGVlclJlcXVlc3QSKQoFc3RhcnQYASABKAsyGC5qZXZfZ3JhcGgudjEuU3RlZXJTdGFydEgAEioKCHN0ZWVyaW5nGAIgASgLMhYuamV2X2dyYXBoLnYxLlN0ZWVyaW5nSABCBgoEa2luZCIzCg1TdGVlclJlc3BvbnNlEiIKBWV2ZW50GAEgASgLMhMuamV2X2dyYXBoLnYxLkV2ZW50KlEKB1BhdXNlT24SGAoUUEFVU0VfT05fVU5TUEVDSUZJRUQQABIYChRQQVVTRV9PTl9FVkVSWV9ST1VORBABEhIKDlBBVVNFX09OX0RPVUJUEAIyhQQKD0V4cGxvcmVyU2VydmljZRJICgdFeHBsb3JlEhwuamV2X2dyYXBoLnYxLkV4cGxvcmVSZXF1ZXN0Gh0uamV2X2dyYXBoLnYxLkV4cGxvcmVSZXNwb25zZTABEkQKBVN0ZWVyEhouamV2X2dyYXBoLnYxLlN0ZWVyUmVxdWVzdBobLmpldl9ncmFwaC52MS5TdGVlclJlc3BvbnNlKAEwARJOCghFdmFsdWF0ZRIdLmpldl9ncmFwaC52MS5FdmFsdWF0ZVJlcXVlc3QaHi5qZXZfZ3JhcGgudjEuRXZhbHVhdGVSZXNwb25zZSIDkAIBElEKCUdldFNjaGVtYRIeLmpldl9ncmFwaC52MS5HZXRTY2hlbWFSZXF1ZXN0Gh8uamV2X2dyYXBoLnYxLkdldFNjaGVtYVJlc3BvbnNlIgOQAgESVwoLTG9va3VwU2VlZHMSIC5qZXZfZ3JhcGgudjEuTG9va3VwU2VlZHNSZXF1ZXN0GiEuamV2X2dyYXBoLnYxLkxvb2t1cFNlZWRzUmVzcG9uc2UiA5ACARJmChBTdWdnZXN0UXVlc3Rpb25zEiUuamV2X2dyYXBoLnYxLlN1Z2dlc3RRdWVzdGlvbnNSZXF1ZXN0GiYuamV2X2dyYXBoLnYxLlN1Z2dlc3RRdWVzdGlvbnNSZXNwb25zZSIDkAIBQpwBChBjb20uamV2X2dyYXBoLnYxQg1FeHBsb3JlclByb3RvUAFaLGpldmdyYXBoL2NsaWVudC9nZW4vamV2X2dyYXBoL3YxO2pldl9ncmFwaHYxogIDSlhYqgILSmV2R3JhcGguVjHKAgtKZXZHcmFwaFxWMeICF0pldkdyYXBoXFYxXEdQQk1ldGFkYXRh6gIMSmV2R3JhcGg6OlYxYgZwcm90bzM", [file_jev_graph_v1_event, file_jev_graph_v1_graph, file_jev_graph_v1_model]);
 
 /**
  * A question. Only `question` is required.
@@ -89,6 +89,14 @@ export type ExploreRequest = Message<"jev_graph.v1.ExploreRequest"> & {
    * @generated from field: optional double min_confidence = 9;
    */
   minConfidence?: number | undefined;
+
+  /**
+   * The reading of the last result, so that the question may follow on from it: "Where did she
+   * study?". A question that is complete by itself ignores it, and so does one that is not read.
+   *
+   * @generated from field: jev_graph.v1.Reading previous = 10;
+   */
+  previous?: Reading | undefined;
 };
 
 /**
@@ -97,6 +105,51 @@ export type ExploreRequest = Message<"jev_graph.v1.ExploreRequest"> & {
  */
 export const ExploreRequestSchema: GenMessage<ExploreRequest> = /*@__PURE__*/
   messageDesc(file_jev_graph_v1_explorer, 0);
+
+/**
+ * Asks for questions that work on a graph.
+ *
+ * @generated from message jev_graph.v1.SuggestQuestionsRequest
+ */
+export type SuggestQuestionsRequest = Message<"jev_graph.v1.SuggestQuestionsRequest"> & {
+  /**
+   * May be empty if the graph service has only one graph.
+   *
+   * @generated from field: string graph = 1;
+   */
+  graph: string;
+
+  /**
+   * @generated from field: jev_graph.v1.Filter filter = 2;
+   */
+  filter?: Filter | undefined;
+};
+
+/**
+ * Describes the message jev_graph.v1.SuggestQuestionsRequest.
+ * Use `create(SuggestQuestionsRequestSchema)` to create a new message.
+ */
+export const SuggestQuestionsRequestSchema: GenMessage<SuggestQuestionsRequest> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_explorer, 1);
+
+/**
+ * Up to six questions made from the schema. The "local" decider gave each its intended answer.
+ *
+ * @generated from message jev_graph.v1.SuggestQuestionsResponse
+ */
+export type SuggestQuestionsResponse = Message<"jev_graph.v1.SuggestQuestionsResponse"> & {
+  /**
+   * @generated from field: repeated string questions = 1;
+   */
+  questions: string[];
+};
+
+/**
+ * Describes the message jev_graph.v1.SuggestQuestionsResponse.
+ * Use `create(SuggestQuestionsResponseSchema)` to create a new message.
+ */
+export const SuggestQuestionsResponseSchema: GenMessage<SuggestQuestionsResponse> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_explorer, 2);
 
 /**
  * One event of the run.
@@ -115,7 +168,7 @@ export type ExploreResponse = Message<"jev_graph.v1.ExploreResponse"> & {
  * Use `create(ExploreResponseSchema)` to create a new message.
  */
 export const ExploreResponseSchema: GenMessage<ExploreResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_explorer, 1);
+  messageDesc(file_jev_graph_v1_explorer, 3);
 
 /**
  * The first message of Steer.
@@ -146,7 +199,7 @@ export type SteerStart = Message<"jev_graph.v1.SteerStart"> & {
  * Use `create(SteerStartSchema)` to create a new message.
  */
 export const SteerStartSchema: GenMessage<SteerStart> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_explorer, 2);
+  messageDesc(file_jev_graph_v1_explorer, 4);
 
 /**
  * What the caller of Steer sends.
@@ -177,7 +230,7 @@ export type SteerRequest = Message<"jev_graph.v1.SteerRequest"> & {
  * Use `create(SteerRequestSchema)` to create a new message.
  */
 export const SteerRequestSchema: GenMessage<SteerRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_explorer, 3);
+  messageDesc(file_jev_graph_v1_explorer, 5);
 
 /**
  * One event of the steered run.
@@ -196,7 +249,7 @@ export type SteerResponse = Message<"jev_graph.v1.SteerResponse"> & {
  * Use `create(SteerResponseSchema)` to create a new message.
  */
 export const SteerResponseSchema: GenMessage<SteerResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_explorer, 4);
+  messageDesc(file_jev_graph_v1_explorer, 6);
 
 /**
  * Which decisions a steered run pauses after.
@@ -284,6 +337,27 @@ export const ExplorerService: GenService<{
     methodKind: "unary";
     input: typeof GetSchemaRequestSchema;
     output: typeof GetSchemaResponseSchema;
+  },
+  /**
+   * GraphService.LookupSeeds, for callers that reach only the explorer.
+   * buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+   *
+   * @generated from rpc jev_graph.v1.ExplorerService.LookupSeeds
+   */
+  lookupSeeds: {
+    methodKind: "unary";
+    input: typeof LookupSeedsRequestSchema;
+    output: typeof LookupSeedsResponseSchema;
+  },
+  /**
+   * Example questions, for someone who has not seen the graph.
+   *
+   * @generated from rpc jev_graph.v1.ExplorerService.SuggestQuestions
+   */
+  suggestQuestions: {
+    methodKind: "unary";
+    input: typeof SuggestQuestionsRequestSchema;
+    output: typeof SuggestQuestionsResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_jev_graph_v1_explorer, 0);

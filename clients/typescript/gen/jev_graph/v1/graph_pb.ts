@@ -1201,6 +1201,7 @@ export const PropertyTypeSchema: GenEnum<PropertyType> = /*@__PURE__*/
 export const GraphService: GenService<{
   /**
    * Finds the nodes that a text names, best first. Finding none is not an error.
+   * buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
    *
    * @generated from rpc jev_graph.v1.GraphService.LookupSeeds
    */
