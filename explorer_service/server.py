@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
 from explorer_service.api.gateway import CHANNEL_OPTIONS, Gateway
+from explorer_service.api.memory_servicer import MemoryReads
 from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.deciders.registry import Deciders
 from explorer_service.exploration.decision import Decider
@@ -37,7 +38,7 @@ async def explorer_server(
         gateway = Gateway(channel, settings)
         servicer = ExplorerServicer(config, gateway, deciders)
         workflows = WorkflowServicer(servicer, chats)
-        services = [servicer.service(), workflows.service()]
+        services = [servicer.service(), workflows.service(), MemoryReads(servicer).service()]
         http = _http_listener(servicer, config)
         async with serving(
             settings, config.auth, services, gateway.probe, on_stop=servicer.drain, http=http

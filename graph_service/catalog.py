@@ -42,6 +42,7 @@ class Graph:
         self.resolver = resolver or _resolver(settings)
         self.profiles = Profiles(self.store, self.outline)
         self.values = ValueFinder()
+        self.encoder = settings.seeds.encoder
         self.date_order = settings.date_order
         # A warning for every reply that has warnings.
         self.notice = ""

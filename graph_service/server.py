@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
+from graph_service.api.memory_servicer import MemoryServicer
 from graph_service.api.servicer import GraphServicer
 from graph_service.api.write_servicer import WriteServicer
 from graph_service.catalog import open_catalog
@@ -29,6 +30,6 @@ async def graph_server(
         ("grpc.max_connection_age_ms", min(settings.max_connection_age_seconds * 1_000, 2**31 - 1)),
     )
     async with open_catalog(stores or {}, graphs, resolver) as catalog:
-        services = [GraphServicer(catalog, settings).service(), WriteServicer(catalog, settings).service()]
+        services = [each(catalog, settings).service() for each in (GraphServicer, WriteServicer, MemoryServicer)]
         async with serving(settings, auth, services, catalog.probe, options) as address:
             yield address

@@ -20,6 +20,7 @@ class Caller:
     graphs: frozenset[str] = frozenset({ANY_GRAPH})
     access: frozenset[Access] = frozenset({"read", "write"})
     token: str = field(default="", repr=False)
+    owner: str | None = None
 
     def sees(self, graph: str) -> bool:
         return ANY_GRAPH in self.graphs or graph in self.graphs
@@ -42,7 +43,7 @@ class Authenticator:
     def __bool__(self) -> bool:
         return bool(self._known)
 
-    def caller(self, authorization: str) -> Caller:
+    def caller(self, authorization: str, for_memory: bool = False) -> Caller:
         scheme, _, token = authorization.partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
         if not self._known:
@@ -53,4 +54,7 @@ class Authenticator:
         if not matches:
             problem = "the token is not valid" if token else "send a token, as the metadata authorization: Bearer TOKEN"
             raise UnauthenticatedError("UNAUTHENTICATED", problem)
-        return Caller(matches[0].name, frozenset(matches[0].graphs), frozenset(matches[0].access), token)
+        known = matches[0]
+        if known.owner and not for_memory:
+            raise PermissionDeniedError("PERMISSION_DENIED", "the token is only for one user's memories")
+        return Caller(known.name, frozenset(known.graphs), frozenset(known.access), token, known.owner)

@@ -17,6 +17,8 @@ from service_runtime.status import RpcContext, abort, as_failure
 from service_runtime.tracing import serving_span
 
 _OURS, _HEALTH = "/jev_graph.", "/grpc.health."
+# An explorer lists the graphs to find the one that a caller means.
+_FOR_MEMORY = ("jev_graph.v1.MemoryService/", "jev_graph.v1.GraphService/ListGraphs")
 
 
 def _header(metadata: Any, name: str) -> str:
@@ -38,7 +40,9 @@ class Interceptor(grpc.aio.ServerInterceptor):
             return await continuation(handler_call_details)
         try:
             # Before the request is read, so that a stranger's costs nothing.
-            self._authenticator.caller(_header(handler_call_details.invocation_metadata, "authorization"))
+            self._authenticator.caller(
+                _header(handler_call_details.invocation_metadata, "authorization"), for_memory=True
+            )
         except UnauthenticatedError as error:
             RPCS.labels("", error.reason).inc()
             return grpc.stream_stream_rpc_method_handler(partial(_refuse, error))
@@ -79,7 +83,8 @@ class Interceptor(grpc.aio.ServerInterceptor):
                     if self._open > self._most:
                         message = f"this replica is serving its limit of {self._most} requests (max_requests)"
                         raise overloaded(message, "max_requests", self._most)
-                    current_caller.set(self._authenticator.caller(_header(metadata, "authorization")))
+                    authorization = _header(metadata, "authorization")
+                    current_caller.set(self._authenticator.caller(authorization, method.startswith(_FOR_MEMORY)))
                     yield
                     outcome = "OK"
                 except grpc.aio.InternalError:

@@ -52,12 +52,16 @@ class LogSettings(Settings):
 
 
 class TokenSettings(Settings):
-    """An entry whose `token` is not set is passed over, which leaves room for the next one in a rotation."""
+    """An entry whose `token` is not set is passed over, which leaves room for the next one in a rotation.
+
+    A token with an `owner` reaches nothing but that user's memories.
+    """
 
     name: str = ""
     token: Credential = None
     graphs: tuple[str, ...]
     access: tuple[Access, ...] = ("read",)
+    owner: Annotated[str, Field(min_length=1)] | None = None
 
     @model_validator(mode="after")
     def _check_length(self) -> Self:

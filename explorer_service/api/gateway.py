@@ -20,7 +20,7 @@ from jev_graph._shared import wire
 from jev_graph._shared.channels import bearer
 from jev_graph._shared.client import from_rpc_error
 from jev_graph.v1 import graph_pb2 as pb
-from jev_graph.v1 import graph_pb2_grpc, model_pb2
+from jev_graph.v1 import graph_pb2_grpc, memory_pb2, memory_pb2_grpc, model_pb2
 from jev_graph.v1.query_pb2 import Query
 from service_runtime.auth import ANY_GRAPH, Caller, current_caller
 from service_runtime.pacing import in_thread, paced
@@ -75,6 +75,7 @@ class Gateway:
 
     def __init__(self, channel: grpc.aio.Channel, settings: ExplorerServerSettings) -> None:
         self.stub = graph_pb2_grpc.GraphServiceStub(channel)
+        self.memory = memory_pb2_grpc.MemoryServiceStub(channel)
         self.peer = f"the graph service at {settings.graph_service}"
         self.schemas: LRUCache[_Key, tuple[str, float, Schema]] = LRUCache(_CACHED_SCHEMAS)
         self.catalogs: LRUCache[_Key, _Known] = LRUCache(_CACHED_SCHEMAS)
@@ -149,6 +150,12 @@ class RemoteGraph:
 
     async def lookup(self, request: pb.LookupSeedsRequest) -> pb.LookupSeedsResponse:
         return cast(pb.LookupSeedsResponse, await self._call(self._gateway.stub.LookupSeeds, request))
+
+    async def recall(self, request: memory_pb2.RecallRequest) -> memory_pb2.RecallResponse:
+        return cast(memory_pb2.RecallResponse, await self._call(self._gateway.memory.Recall, request))
+
+    async def memories(self, request: memory_pb2.ListMemoriesRequest) -> memory_pb2.ListMemoriesResponse:
+        return cast(memory_pb2.ListMemoriesResponse, await self._call(self._gateway.memory.ListMemories, request))
 
     async def schema_page(self, request: pb.GetSchemaRequest) -> pb.GetSchemaResponse:
         return cast(pb.GetSchemaResponse, await self._call(self._gateway.stub.GetSchema, request))

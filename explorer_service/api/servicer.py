@@ -39,6 +39,7 @@ from jev_graph.v1.graph_pb2 import (
     LookupSeedsRequest,
     LookupSeedsResponse,
 )
+from jev_graph.v1.memory_pb2 import RecallRequest
 from service_runtime.auth import current_caller
 from service_runtime.limits import overloaded
 from service_runtime.logs import log
@@ -47,7 +48,9 @@ from service_runtime.status import RpcContext
 
 Send = Callable[[Event], Awaitable[object]]
 
-OfGraph = EvaluateRequest | GetNodesRequest | GetSchemaRequest | LookupSeedsRequest | SuggestQuestionsRequest
+OfGraph = (
+    RecallRequest | EvaluateRequest | GetNodesRequest | GetSchemaRequest | LookupSeedsRequest | SuggestQuestionsRequest
+)
 
 _LOCAL_DECIDERS = ("local", "rules", "probe")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, cast, runtime_checkable
 
 from graph_service.query.tree import Query
-from graph_service.stores.batch import Batch, Changes
+from graph_service.stores.batch import Batch, Changes, Revision
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import Naming
 from jev_graph import Edge, Node, Step, Value
@@ -99,6 +99,13 @@ class WritableStore(Protocol):
 
     async def write(self, batch: Batch) -> Changes:
         """Applies all of the batch or none, and returns once that is durable and visible to every read."""
+
+
+class RevisingStore(Protocol):
+    """What a built-in store adds, so that no other write comes between a read and the write that depends on it."""
+
+    async def revise(self, ids: Sequence[str], hubs: Sequence[str], revision: Revision) -> Changes:
+        """Writes the batch made of the nodes `ids` with all their edges, and of the nodes `hubs` without theirs."""
 
 
 @runtime_checkable

@@ -1,6 +1,6 @@
 """A batch of changes, and what it makes of the records that it touches. The same for every store."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from graph_service.stores.records import BadRecordError, check, derived_id, merge_nodes, suffixed_id
@@ -66,6 +66,10 @@ class Batch:
             edges[edge_id] = Edge(edge_id, *ends, self._properties(old, edge.properties))
             check(edges[edge_id])
         return [edge for edge in edges.values() if _differs(edge, stored.get(edge.id))]
+
+
+# Makes a batch of some nodes and edges as they are stored. It may be called again if the transaction is retried.
+Revision = Callable[[Mapping[str, Node], Sequence[Edge]], Batch]
 
 
 def _possible_ids(edge: Edge) -> list[str]:

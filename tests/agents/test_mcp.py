@@ -92,7 +92,9 @@ async def use_every_tool(client):
     assert (await call(client, "query", query=PEOPLE))["rows"] == [[8]]
     stored = await call(client, "remember", text="Ines is allergic to walnuts.")
     recalled = await call(client, "recall", question="What is Ines allergic to?")
-    assert recalled["memories"] == [{"id": stored["id"], "text": "Ines is allergic to walnuts."}]
+    assert [(each["id"], each["text"]) for each in recalled["memories"]] == [
+        (stored["id"], "Ines is allergic to walnuts.")
+    ]
     assert await call(client, "forget", memory=stored["id"]) == {"outcome": "forgotten"}
     assert (await call(client, "recall", question="What is Ines allergic to?"))["memories"] == []
 

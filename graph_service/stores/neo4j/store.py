@@ -9,7 +9,7 @@ from typing import Any
 from graph_service.query.tree import Query
 from graph_service.settings import StoreSettings
 from graph_service.stores import EdgeRead, Outline, RelationOutline, Search
-from graph_service.stores.batch import Batch, Changes
+from graph_service.stores.batch import Batch, Changes, Revision
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import name_keys
 from graph_service.stores.neo4j import setup
@@ -18,7 +18,7 @@ from graph_service.stores.neo4j.encoding import ELEMENT_ID, KEY_LABEL, decode_ed
 from graph_service.stores.neo4j.filtering import condition
 from graph_service.stores.neo4j.full_text import NODE, FullText
 from graph_service.stores.neo4j.pushdown import run_query
-from graph_service.stores.neo4j.writer import apply_batch
+from graph_service.stores.neo4j.writer import apply_batch, apply_revision
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.text import name_key
 
@@ -179,12 +179,19 @@ class Neo4jStore:
         found = await self._text.search(search)
         return None if found is None else self._nodes(found)
 
-    async def write(self, batch: Batch) -> Changes:
+    async def _prepare(self) -> None:
         async with self._preparing:
             if not self._prepared:
                 await setup.prepare_for_writes(self.database, self.naming)
                 self._keyed = self._prepared = True
+
+    async def write(self, batch: Batch) -> Changes:
+        await self._prepare()
         return await self.database.write(lambda transaction: apply_batch(transaction, batch))
+
+    async def revise(self, ids: Sequence[str], hubs: Sequence[str], revision: Revision) -> Changes:
+        await self._prepare()
+        return await self.database.write(lambda transaction: apply_revision(transaction, ids, hubs, revision))
 
     async def close(self) -> None:
         await self.database.close()

@@ -1,11 +1,12 @@
 """Applies a batch in one Neo4j transaction."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from neo4j import AsyncManagedTransaction
 
-from graph_service.stores.batch import Batch, Changes
+from graph_service.stores.batch import Batch, Changes, Revision
 from graph_service.stores.neo4j.database import rows
 from graph_service.stores.neo4j.encoding import KEY_LABEL, decode_edge, decode_node, encode
 from graph_service.stores.records import derived_id
@@ -77,3 +78,19 @@ async def apply_batch(transaction: AsyncManagedTransaction, batch: Batch, checke
         await rows(transaction, query, edges=new)
     changes.edges_added = len(new)
     return changes
+
+
+async def apply_revision(
+    transaction: AsyncManagedTransaction, ids: Sequence[str], hubs: Sequence[str], revision: Revision
+) -> Changes:
+    # A node that does not exist cannot be locked, so it is made, and removed again unless the batch wants it.
+    query = f"""UNWIND $ids AS id MERGE (n:{KEY_LABEL} {{id: id}}) SET n.id = id
+                RETURN id, labels(n), properties(n), EXISTS {{ (n)--() }}"""
+    locked = await rows(transaction, query, ids=sorted({*ids, *hubs}))
+    absent = {node_id for node_id, labels, stored, linked in locked if not linked and len(labels) == len(stored) == 1}
+    query = f"""MATCH (n:{KEY_LABEL})-[r]-() WHERE n.id IN $ids WITH DISTINCT r
+                WITH r, startNode(r) AS a, endNode(r) AS b WHERE r.id IS NOT NULL RETURN {_EDGE}"""
+    edges = [decode_edge(*row[1:]) for row in await rows(transaction, query, ids=list(ids))]
+    batch = revision({row[0]: decode_node(*row[:3]) for row in locked if row[0] not in absent}, edges)
+    unwanted = sorted(absent - {*batch.node_ids()})
+    return await apply_batch(transaction, replace(batch, delete_nodes=[*batch.delete_nodes, *unwanted]))

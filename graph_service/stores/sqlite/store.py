@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from graph_service.query.tree import Query
 from graph_service.stores import EdgeRead, Outline, RelationOutline, Search
-from graph_service.stores.batch import Batch, Changes
+from graph_service.stores.batch import Batch, Changes, Revision
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import Naming
 from graph_service.stores.records import Record
@@ -113,6 +113,24 @@ class SqliteStore:
                 return writer.write(batch)
 
         return await (self._writer or self._pool).run(apply)
+
+    async def revise(self, ids: Sequence[str], hubs: Sequence[str], revision: Revision) -> Changes:
+        def apply(db: sqlite3.Connection) -> Changes:
+            with writing(db, "the store", self.naming) as writer:
+                return writer.revise(ids, hubs, revision)
+
+        return await (self._writer or self._pool).run(apply)
+
+    async def scrub(self) -> None:
+        """What was deleted lingers in the text index, in free pages and in the log."""
+
+        def rewrite(db: sqlite3.Connection) -> None:
+            db.execute("INSERT INTO search (search) VALUES ('rebuild')")
+            db.execute("VACUUM")
+            if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise sqlite3.OperationalError("another process is reading it, so its log could not be emptied")
+
+        await (self._writer or self._pool).run(rewrite)
 
     async def revision(self) -> str:
         return str(await self._pool.read(lambda db: layout.read_meta(db, "revision")))

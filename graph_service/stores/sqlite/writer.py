@@ -2,13 +2,13 @@
 
 import sqlite3
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from itertools import groupby
 from typing import Any
 
-from graph_service.stores.batch import Batch, Changes
+from graph_service.stores.batch import Batch, Changes, Revision
 from graph_service.stores.naming import Naming
 from graph_service.stores.records import LISTED_BARE_NODES, Record, Tally, check, merge_nodes
 from graph_service.stores.sqlite import layout
@@ -108,6 +108,12 @@ class Writer:
             self._db.execute(f"DROP TABLE temp.{table}")
         self._changed |= bool(nodes or edges or changes.nodes_deleted or changes.edges_deleted)
         return changes
+
+    def revise(self, ids: Sequence[str], hubs: Sequence[str], revision: Revision) -> Changes:
+        rows = self._where("SELECT id, body FROM nodes WHERE id IN LIST", [*ids, *hubs])
+        edges = f"SELECT {ID}, type, src, dst, properties FROM edges WHERE"
+        around = self._where(f"{edges} src IN LIST UNION {edges} dst IN LIST", ids, ids)
+        return self.write(revision({row[0]: parse_node(*row) for row in rows}, [*map(read_edge, around)]))
 
     def _where(self, sql: str, *lists: Iterable[str]) -> list[Any]:
         """Each LIST in `sql` is one of the lists."""

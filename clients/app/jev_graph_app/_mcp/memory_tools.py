@@ -25,15 +25,17 @@ class MemoryTools:
 
     def recall(self, question: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> dict[str, Any]:
         """The stored memories that bear on a question, best first."""
-        answers = self._memory.recall(question, owner=self._owner).answers
-        found = [
-            {"id": each.node_id, "text": each.text[:_TEXT_CHARACTERS]}
-            | ({"cut": True} if each.text[_TEXT_CHARACTERS:] else {})
-            for each in answers[:limit]
-        ]
+        result = self._memory.recall(question, owner=self._owner, limit=limit)
+        found = []
+        for answer, node in zip(result.answers, result.nodes, strict=True):
+            marks = {"at": node.properties.get("at"), "replaced": "replaced_by" in node.properties}
+            marks["cut"] = len(answer.text) > _TEXT_CHARACTERS
+            found.append(
+                {"id": node.id, "text": answer.text[:_TEXT_CHARACTERS]} | {k: v for k, v in marks.items() if v}
+            )
         reply: dict[str, Any] = {"outcome": "answered" if found else "none", "memories": fitted(found, _REPLY_BYTES)}
-        if len(reply["memories"]) < len(answers):
-            reply["cut"] = f"These are the best {len(reply['memories'])} of {len(answers)} memories."
+        if result.truncated or len(reply["memories"]) < len(found):
+            reply["cut"] = f"These are the best {len(reply['memories'])}, and more memories match."
         return reply
 
     def forget(

@@ -16,10 +16,13 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Keep an agent's memories in a graph, and recall them.", no_args_is_help=True)
 
+_EXPORT_VERSION = 1
 _GraphService = Annotated[
     str, Option(metavar="HOST:PORT", show_default=False, help="Use a running graph service, whose graph --graph names.")
 ]
 _Owner = Annotated[str | None, Option(metavar="ID", help="Only for this user or agent.")]
+_User = Annotated[str | None, Option(metavar="ID", help="Only what was said with this user.")]
+_Scene = Annotated[str | None, Option(metavar="ID", help="Only from this scene.")]
 
 
 def opened(target: "Target", graph_service: str, writable: bool) -> "AbstractContextManager[Memory]":
@@ -40,8 +43,20 @@ def _for_writing(context: typer.Context, graph: str, graph_service: str) -> "Abs
 
     if not (graph or graph_service or context.obj):
         raise typer.BadParameter("give --graph or --graph-service")
-    # A write needs no model, so none is loaded.
+    # A write needs no decider, so none is loaded.
     return opened(Target(context.obj, graph, graph_service, "rules"), graph_service, True)
+
+
+def _for_changing(context: typer.Context, graph: str, graph_service: str) -> "AbstractContextManager[Memory]":
+    """A store that is absent is not created."""
+    from jev_graph import NotFoundError
+    from jev_graph_app._config import load_config, store_settings
+
+    if graph and not graph_service:
+        source = store_settings(load_config(context.obj), graph).source
+        if source and "://" not in source and not Path(source).expanduser().exists():
+            raise NotFoundError("NO_SUCH_FILE", f"there is no store {source}")
+    return _for_writing(context, graph, graph_service)
 
 
 @app.command()
@@ -57,13 +72,18 @@ def add(
     at: Annotated[
         str | None, Option(metavar="TIME", help="ISO 8601, and UTC if it has no offset. By default now.")
     ] = None,
+    replaces: Annotated[
+        str | None, Option(metavar="MEMORY", help="The id or text of an older memory, which is kept and marked.")
+    ] = None,
 ) -> None:
     """Store one memory and print its id. A SQLite store that is absent is created."""
     from jev_graph._shared.memory import Entry
 
     Entry(text, user, agent, scene, conversation, at)  # refused before any store is created
     with _for_writing(context, graph, graph_service) as memory:
-        print(memory.add(text, user=user, agent=agent, scene=scene, conversation=conversation, at=at))
+        print(
+            memory.add(text, user=user, agent=agent, scene=scene, conversation=conversation, at=at, replaces=replaces)
+        )
 
 
 @app.command("import")
@@ -102,19 +122,79 @@ def forget(
     graph: options.Graph = "",
     graph_service: _GraphService = "",
     owner: _Owner = None,
+    user: _User = None,
 ) -> None:
     """Remove a memory from the graph and from search. Exits 1 if there is none."""
     from jev_graph import NotFoundError
-    from jev_graph_app._config import load_config, store_settings
 
-    if graph and not graph_service:
-        source = store_settings(load_config(context.obj), graph).source
-        if source and "://" not in source and not Path(source).expanduser().exists():
-            raise NotFoundError("NO_SUCH_FILE", f"there is no store {source}")
-    with _for_writing(context, graph, graph_service) as memories:
-        if not memories.forget(memory, owner=owner):
+    with _for_changing(context, graph, graph_service) as memories:
+        if not memories.forget(memory, owner=owner, user=user):
             raise NotFoundError("UNKNOWN_MEMORY", f"{'the graph' if owner is None else owner} has no such memory")
     print("Forgotten.")
+
+
+@app.command()
+def erase(
+    context: typer.Context,
+    user: Annotated[str, Option(metavar="ID")],
+    graph: options.Graph = "",
+    graph_service: _GraphService = "",
+    scrub: Annotated[
+        bool, Option("--scrub", help="Also rewrite a SQLite store, so that its file keeps no trace.")
+    ] = False,
+) -> None:
+    """Remove a user, what was said with them, and what was drawn only from that."""
+    with _for_changing(context, graph, graph_service) as memories:
+        count = memories.erase(user, scrub=scrub)
+    print(
+        f"Memories erased: {count:,}.", "The file was scrubbed." if scrub else "The disk may keep traces: see --scrub."
+    )
+
+
+@app.command()
+def index(context: typer.Context, graph: options.Graph = "", graph_service: _GraphService = "") -> None:
+    """Store a vector for each memory that has none, such as those from an earlier release or another encoder."""
+    from jev_graph import UnavailableError
+    from jev_graph.v1.memory_pb2 import RecallRequest
+    from jev_graph_app.cli.output import note
+
+    with _for_changing(context, graph, graph_service) as memories:
+        before = None
+        while left := memories._call("Recall", RecallRequest(question="anything")).unembedded:
+            if left == before:
+                raise UnavailableError("ENCODER_UNAVAILABLE", "the encoder cannot be downloaded")
+            note(f"{(before := left):,} to go.")
+    print("Every memory has its vector.")
+
+
+def _line(text: str, at: object, replaced: object) -> str:
+    return f"{text} ({', '.join(filter(None, [str(at or '')[:10] or 'no date', 'replaced' if replaced else '']))})"
+
+
+@app.command("list")
+def list_memories(
+    context: typer.Context,
+    graph: options.Graph = "",
+    explorer: options.Explorer = "",
+    owner: _Owner = None,
+    user: _User = None,
+    scene: _Scene = None,
+    json: Annotated[bool, Option("--json", help="Export them whole, as one JSON object a line.")] = False,
+) -> None:
+    """Print memories, oldest first. With --user alone, everything said with that user."""
+    from dataclasses import asdict
+
+    from jev_graph._shared.terminal import escaped
+    from jev_graph_app.cli.connecting import Target
+    from jev_graph_app.cli.output import print_json
+
+    with opened(Target(context.obj, graph, explorer, "rules"), "", False) as memory:
+        found = sorted(memory.memories(owner=owner, user=user, scene=scene), key=lambda each: each.at)
+    for each in found:
+        if json:
+            print_json({"version": _EXPORT_VERSION, **asdict(each)})
+        else:
+            print(escaped(f"{_line(each.text, each.at, each.replaced_by)}  {each.id}"))
 
 
 @app.command()
@@ -124,7 +204,9 @@ def recall(
     graph: options.Graph = "",
     explorer: options.Explorer = "",
     owner: _Owner = None,
-    scene: Annotated[str | None, Option(metavar="ID", help="Only from this scene.")] = None,
+    user: _User = None,
+    scene: _Scene = None,
+    limit: Annotated[int | None, Option(metavar="N", help="The most memories to give. By default 10.")] = None,
     json: options.Json = False,
     decider: options.Decider = None,
     max_nodes: options.MaxNodes = None,
@@ -138,13 +220,15 @@ def recall(
 
     target = Target(context.obj, graph, explorer, decider, jev_log=jev_log, no_jev_log=no_jev_log)
     with opened(target, "", False) as memory:
-        request = given(owner=owner, scene=scene, decider=decider, max_nodes=max_nodes)
+        request = given(owner=owner, user=user, scene=scene, limit=limit, decider=decider, max_nodes=max_nodes)
         result = memory.recall(" ".join(question), **request)
     if json:
         print_json(result.to_dict())
         return
+    facts = {node.id: node.properties for node in result.nodes}
     for number, answer in enumerate(result.answers, 1):
-        print(escaped(f"{number:3}. {answer.text} ({answer.score:.2f})  {answer.node_id}"))
+        line = _line(answer.text, *map(facts[answer.node_id].get, ("at", "replaced_by")))
+        print(escaped(f"{number:3}. {line} ({answer.score:.2f})  {answer.node_id}"))
     if not result.answers:
         print("No memory fits.")
     for line in (

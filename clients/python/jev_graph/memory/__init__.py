@@ -1,5 +1,6 @@
-"""An agent's memory, kept in a graph: a small layer over GraphWriteService and Explore."""
+"""An agent's memory, kept in a graph: a client of MemoryService."""
 
 from jev_graph.memory._memory import Memory
+from jev_graph.memory._recollection import Recollection
 
-__all__ = ["Memory"]
+__all__ = ["Memory", "Recollection"]

@@ -1,5 +1,6 @@
 """One memory, and the nodes and edges that store it."""
 
+import re
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,10 +10,13 @@ from typing import Any, Self
 from jev_graph._errors import InvalidArgumentError
 from jev_graph._model import Edge, Node, Value
 from jev_graph.memory import _schema as schema
+from jev_graph.v1.memory_pb2 import NewMemory
 
 _MOST_TEXT_BYTES = 256 << 10
 _MOST_KEY_BYTES = 1_024
 _CAPTION_CHARACTERS = 120
+_MEMORY_ID = re.compile(schema.node_id(schema.MEMORY, "[0-9a-f]{32}"))
+_MORE = ("collection", "isolation")
 
 
 def _bad(message: str) -> InvalidArgumentError:
@@ -33,7 +37,16 @@ def memory_id(text: str) -> str:
     return schema.node_id(schema.MEMORY, schema.text_hash(checked("the memory", text, _MOST_TEXT_BYTES)))
 
 
-def _time(what: str, given: object) -> datetime:
+def caption(text: str) -> str:
+    return f"{text[:_CAPTION_CHARACTERS]}{'…' * (len(text) > _CAPTION_CHARACTERS)} #{schema.text_hash(text)[:8]}"
+
+
+def id_of(memory: str) -> str:
+    """The id of a memory that is given by its id or by its text."""
+    return memory if isinstance(memory, str) and _MEMORY_ID.fullmatch(memory) else memory_id(memory)
+
+
+def moment_of(what: str, given: object) -> datetime:
     try:
         moment = given if isinstance(given, datetime) else datetime.fromisoformat(given)  # type: ignore[arg-type]
         moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -43,7 +56,7 @@ def _time(what: str, given: object) -> datetime:
     return moment
 
 
-def _stamp(moment: datetime) -> str:
+def stamp(moment: datetime) -> str:
     return moment.isoformat().replace("+00:00", "Z")
 
 
@@ -64,15 +77,48 @@ class Entry:
     character: str | None = None
     point_id: str | None = None
     exported_at: datetime | str = field(default_factory=_now)
-    more: Mapping[str, Value] = field(default_factory=dict)
+    more: Mapping[str, str] = field(default_factory=dict)
+    replaces: str | None = None
 
     def __post_init__(self) -> None:
         self.id = memory_id(self.text)
         for what in ("user", "agent", "scene", "conversation", "character", "point_id"):
             if what in ("user", "agent", "scene") or getattr(self, what) is not None:
                 checked(f"the {what}", getattr(self, what))
-        self._exported = _time("exported_at", self.exported_at)
-        self._created = self._exported if self.at is None else _time("the memory's time", self.at)
+        self._exported = moment_of("exported_at", self.exported_at)
+        self.created = self._exported if self.at is None else moment_of("the memory's time", self.at)
+        self.day = self.conversation or self.created.astimezone(UTC).date().isoformat()
+        self.owner = self.user if self.text.startswith(schema.USER_MARK) else self.character or self.agent
+        self.replaces = None if self.replaces is None else id_of(self.replaces)
+        if self.replaces == self.id:
+            raise _bad("a memory cannot replace itself")
+
+    @classmethod
+    def from_message(cls, new: NewMemory) -> Self:
+        if strange := sorted(set(new.details) - {"point_id", "exported_at", *_MORE}):
+            raise _bad(f"details has no key {strange[0][:80]!r}")
+        given = {field.name: value for field, value in new.ListFields() if field.has_presence}
+        more = {key: checked(key, new.details[key]) for key in _MORE if key in new.details}
+        given |= {key: new.details[key] for key in ("point_id", "exported_at") if key in new.details}
+        return cls(new.text, new.user, new.agent, new.scene, more=more, **given)
+
+    def message(self) -> NewMemory:
+        details = {
+            **self.more,
+            "exported_at": stamp(self._exported),
+            **({"point_id": self.point_id} if self.point_id else {}),
+        }
+        return NewMemory(
+            text=self.text,
+            user=self.user,
+            agent=self.agent,
+            scene=self.scene,
+            conversation=self.conversation,
+            at=stamp(self.created),
+            replaces=self.replaces,
+            character=self.character,
+            details=details,
+        )
 
     @classmethod
     def from_mem0(cls, record: Any) -> Self:
@@ -85,26 +131,22 @@ class Entry:
         text, user, agent, scene = (payload[key] for key in required)
         conversation, at, character = (payload.get(key) or None for key in ("conv_id", "created_at", "character_id"))
         point_id = None if record.get("id") is None else str(record["id"])
-        more: dict[str, Value] = {
-            key: checked(key, record[key]) for key in ("collection", "isolation") if record.get(key)
-        }
+        more = {key: checked(key, record[key]) for key in _MORE if record.get(key)}
         exported_at = record.get("exported_at") or _now()
         return cls(text, user, agent, scene, conversation, at, character, point_id, exported_at, more)
 
     def records(self) -> Iterator[Node | Edge]:
-        digest, exported = schema.text_hash(self.text), _stamp(self._exported)
-        point_id, created = self.point_id or str(uuid.UUID(digest)), _stamp(self._created)
-        cut = self.text[:_CAPTION_CHARACTERS] + "…" * (len(self.text) > _CAPTION_CHARACTERS)
+        digest, exported = schema.text_hash(self.text), stamp(self._exported)
+        point_id, created = self.point_id or str(uuid.UUID(digest)), stamp(self.created)
         facts = {"payload_hash": digest, "point_id": point_id, "created_at": created, "exported_at": exported}
-        memory = _node(schema.MEMORY, digest, {schema.TEXT: self.text, **facts, **self.more}, f"{cut} #{digest[:8]}")
+        memory = _node(schema.MEMORY, digest, {schema.TEXT: self.text, **facts, **self.more}, caption(self.text))
         user = _node(schema.USER, self.user, {"user_id": self.user, "entity_type": schema.USER})
         agent = _node(schema.AGENT, self.agent, {"agent_id": self.agent, "entity_type": schema.AGENT})
         users, agents = (
             _node(schema.CHARACTER, k, {"character_id": k}) for k in (self.user, self.character or self.agent)
         )
         scene = _node(schema.SCENE, self.scene, {"scene_id": self.scene})
-        day = self.conversation or self._created.astimezone(UTC).date().isoformat()
-        conversation = _node(schema.CONVERSATION, day, {"conv_id": day})
+        conversation = _node(schema.CONVERSATION, self.day, {"conv_id": self.day})
         owner = users if self.text.startswith(schema.USER_MARK) else agents
         yield from (memory, user, agent, users, agents, scene, conversation)
 

@@ -1,36 +1,37 @@
-"""Adds, forgets and recalls memories."""
+"""Adds, recalls, lists and removes memories."""
 
-import re
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime
 from typing import Any, Self, Unpack
 
 import grpc
 
 from jev_graph._client import Client
-from jev_graph._errors import FailedPreconditionError, InvalidArgumentError, JevGraphError, from_rpc_error
-from jev_graph._findings import Answer, Path
-from jev_graph._model import Edge, Node
-from jev_graph._request import ExploreOptions
+from jev_graph._errors import FailedPreconditionError, InvalidArgumentError, from_rpc_error
+from jev_graph._request import ExploreOptions, build_request, set_field
 from jev_graph._result import Result
-from jev_graph._shared import wire
 from jev_graph._shared.channels import Tls, bearer, open_channel
-from jev_graph.memory import _schema as schema
-from jev_graph.memory._entry import Entry, checked, memory_id
-from jev_graph.memory._scopes import recall_scopes
-from jev_graph.v1 import graph_pb2, graph_pb2_grpc, write_pb2_grpc
-from jev_graph.v1.write_pb2 import WriteRequest
+from jev_graph.memory._deciding import reordered, walked
+from jev_graph.memory._entry import Entry, checked, id_of, moment_of, stamp
+from jev_graph.memory._recollection import Recollection, result_of
+from jev_graph.v1 import memory_pb2 as pb
+from jev_graph.v1.memory_pb2_grpc import MemoryServiceStub
 
-_CALL_SECONDS = 60
-# Well within one write's default limits, even with one more memory of the largest size.
-_BATCH_ITEMS, _BATCH_BYTES = 5_000, 2 << 20
-_NEAR_BEST = 0.7
-_MEMORY_ID = re.compile(schema.node_id(schema.MEMORY, "[0-9a-f]{32}"))
+_CALL_SECONDS, _ERASE_SECONDS = 120, 3_600
+# Well within one call's limits, even with one more memory of the largest size.
+_BATCH_MEMORIES, _BATCH_BYTES = 400, 2 << 20
+_DEFAULT_LIMIT = 10
+# Any other option is for a decider.
+_PLAIN_OPTIONS = frozenset({"max_nodes", "timeout_seconds", "scopes", "exclude_labels"})
+
+
+def _whose(**given: str | None) -> pb.Whose:
+    return pb.Whose(**{name: checked(f"the {name}", value) for name, value in given.items() if value is not None})
 
 
 class Memory:
-    """The memories in one graph. Writing takes a `graph_service` at HOST:PORT, and recalling takes an `explorer`.
+    """The memories in one graph. Writing takes a `graph_service` at HOST:PORT. Reading takes that or an `explorer`.
 
     An explorer given as a `Client` stays open after `close`. One Memory serves any number of threads.
     """
@@ -58,13 +59,15 @@ class Memory:
         scene: str,
         conversation: str | None = None,
         at: datetime | str | None = None,
+        replaces: str | None = None,
     ) -> str:
         """Stores a memory in one atomic write, and gives its node's id. What is already stored stays as it is.
 
         A text that starts with "[User]" is the user's, and any other the agent's. `at` is now by default, and
-        UTC unless it has an offset. `conversation` is its UTC day by default.
+        UTC unless it has an offset. `conversation` is its UTC day by default. `replaces` is the id or the
+        text of an older memory, which is kept and marked.
         """
-        entry = Entry(text, user, agent, scene, conversation, at)
+        entry = Entry(text, user, agent, scene, conversation, at, replaces=replaces)
         self._store([entry])
         return entry.id
 
@@ -79,21 +82,21 @@ class Memory:
         self._store(entries)
         return [entry.id for entry in entries]
 
-    def forget(self, memory: str, *, owner: str | None = None) -> bool:
+    def forget(self, memory: str, *, owner: str | None = None, user: str | None = None) -> bool:
         """Removes the memory with this id or exact text, and says whether there was one.
 
-        With `owner`, it is removed only from that owner, and stays for any other who has the same text.
+        With `owner` or `user` it is removed only for them, and stays for any other who has the same text.
         """
-        node_id = memory if _MEMORY_ID.fullmatch(memory) else memory_id(memory)
-        if owner is not None:
-            character = schema.node_id(schema.CHARACTER, checked("the owner", owner))
-            owning, naming = self._owner_edges(node_id)
-            if not any(edge.src == character for edge in owning):
-                return False
-            if any(edge.src != character for edge in owning):
-                theirs = [edge.id for edge in (*owning, *naming) if character in (edge.src, edge.dst)]
-                return bool(self._write(WriteRequest(delete_edge_ids=theirs)).edges_deleted)
-        return bool(self._write(WriteRequest(delete_node_ids=[node_id])).nodes_deleted)
+        request = pb.ForgetRequest(memory=id_of(memory), whose=_whose(owner=owner, user=user))
+        return bool(self._call("Forget", request).forgotten)
+
+    def erase(self, user: str, *, scrub: bool = False) -> int:
+        """Removes the user, what was said with them and what was drawn only from that. Gives the number of memories.
+
+        `scrub` also rewrites a SQLite store's file, so that nothing deleted stays in it.
+        """
+        request = pb.EraseRequest(user=checked("the user", user), scrub=scrub)
+        return int(self._call("Erase", request, _ERASE_SECONDS).memories)
 
     def recall(
         self,
@@ -101,57 +104,78 @@ class Memory:
         *,
         owner: str | None = None,
         scene: str | None = None,
+        user: str | None = None,
+        limit: int | None = None,
+        now: datetime | str | None = None,
         decider: str = "",
         **options: Unpack[ExploreOptions],
     ) -> Result:
-        """A result whose answers are memories with their whole texts, best first. It has none if nothing fits.
+        """A result whose answers are at most `limit` memories, 10 by default, best first. It has none if nothing fits.
 
-        `owner` is a user's or an agent's character's id. No memory of another owner or scene is read by any model.
+        `owner` is a user's or an agent's character's id, and `user` keeps to what was said with that user. `now` is
+        what "last week" counts from. A `decider` orders what was recalled, and sees nothing else.
         """
-        if self._explorer is None:
-            raise FailedPreconditionError("INVALID_CONFIG", "recalling takes an explorer, and none was given")
-        options["scopes"] = [*recall_scopes(owner, scene), *options.get("scopes", ())]
-        options["answer_labels"] = [schema.MEMORY]
-        try:
-            result = self._explorer.explore(question, graph=self._graph, decider=decider, **options)
-        except JevGraphError as error:
-            # An earlier server refuses the label of memories on a graph that has none yet.
-            empty = error.reason == "UNKNOWN_LABEL" and not {"labels", "exclude_labels"} & options.keys()
-            if error.reason != "NO_SEED" and not empty:
-                raise
-            return Result(
-                question, stop_reason="frontier_empty", warnings=error.metadata.get("warnings", "").splitlines()
-            )
-        return replace(result, answers=list(_recollections(result)))
+        began, asked = time.monotonic(), build_request(question, self._graph, decider, options)
+        if asked.seed_ids:
+            if user is not None:
+                raise InvalidArgumentError("INVALID_REQUEST", "a walk from seed_ids cannot keep to one user")
+            return walked(self._walker(), question, self._graph, decider, owner, scene, options)
+        request = pb.RecallRequest(
+            question=question, whose=_whose(owner=owner, user=user, scene=scene), filter=asked.filter
+        )
+        set_field(
+            request, "limit", min(options.get("max_nodes", _DEFAULT_LIMIT), _DEFAULT_LIMIT) if limit is None else limit
+        )
+        set_field(request, "now", None if now is None else stamp(moment_of("now", now)))
+        reply = self._call("Recall", request, options.get("timeout_seconds", _CALL_SECONDS))
+        result = result_of(question, reply.memories, reply, (time.monotonic() - began) * 1000)
+        if result.answers and (decider or options.keys() - _PLAIN_OPTIONS):
+            return reordered(result, self._walker(), self._graph, decider, options)
+        return result
 
-    def _store(self, entries: Sequence[Entry]) -> None:
-        for request in _batches(entries):
-            self._write(request)
-
-    def _write(self, request: WriteRequest) -> Any:
-        return self._call(write_pb2_grpc.GraphWriteServiceStub, "Write", request)
-
-    def _owner_edges(self, node_id: str) -> tuple[list[Edge], list[Edge]]:
-        request = graph_pb2.GetNeighborsRequest()
-        for step in (schema.OWNS_MEMORY.backward, schema.HAS_CHARACTER.forward):
-            request.queries.add(node_ids=[node_id], step=wire.step_message(step))
-        edges: tuple[list[Edge], list[Edge]] = [], []
+    def memories(
+        self, *, owner: str | None = None, user: str | None = None, scene: str | None = None
+    ) -> Iterator[Recollection]:
+        """All of them, in the order of their ids. With `user` alone, that is everything said with that user."""
+        request = pb.ListMemoriesRequest(whose=_whose(owner=owner, user=user, scene=scene))
         while True:
-            page = self._call(graph_pb2_grpc.GraphServiceStub, "GetNeighbors", request)
-            for result in page.results:
-                edges[result.query_index].extend(map(wire.read_edge, result.edges))
+            page = self._call("ListMemories", request)
+            yield from map(Recollection._read, page.memories)
             if not page.next_page_token:
-                return edges
+                return
             request.page_token = page.next_page_token
 
-    def _call(self, service: Any, method: str, request: Any) -> Any:
-        if self._channel is None:
-            raise FailedPreconditionError("INVALID_CONFIG", "writing takes a graph service, and none was given")
+    def _walker(self) -> Client:
+        if self._explorer is None:
+            raise FailedPreconditionError("INVALID_CONFIG", "a decider takes an explorer, and none was given")
+        return self._explorer
+
+    def _store(self, entries: Sequence[Entry]) -> None:
+        request, size = pb.AddRequest(), 0
+        for number, entry in enumerate(entries, 1):
+            request.memories.append(entry.message())
+            size += request.memories[-1].ByteSize()
+            if len(request.memories) >= _BATCH_MEMORIES or size >= _BATCH_BYTES or number == len(entries):
+                self._call("Add", request)
+                request, size = pb.AddRequest(), 0
+
+    def _call(self, method: str, request: Any, seconds: float = _CALL_SECONDS) -> Any:
+        # A program that gave a Client for recalling may have given its token to that alone.
+        reads, explorer = method in ("Recall", "ListMemories"), self._explorer
+        if reads and explorer:
+            channel, metadata, peer = explorer._channel, explorer._metadata, explorer._peer
+        elif self._channel:
+            channel, metadata, peer = self._channel, self._metadata, self._peer
+        else:
+            needed = "reading takes a graph service or an explorer" if reads else "writing takes a graph service"
+            raise FailedPreconditionError("INVALID_CONFIG", f"{needed}, and none was given")
         request.graph = self._graph
         try:
-            return getattr(service(self._channel), method)(request, timeout=_CALL_SECONDS, metadata=self._metadata)
+            return getattr(MemoryServiceStub(channel), method)(
+                request, timeout=min(seconds, _ERASE_SECONDS), metadata=metadata
+            )
         except grpc.RpcError as error:
-            raise from_rpc_error(error, self._peer) from None
+            raise from_rpc_error(error, peer) from None
 
     def close(self) -> None:
         if self._channel:
@@ -164,39 +188,3 @@ class Memory:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _batches(entries: Sequence[Entry]) -> Iterator[WriteRequest]:
-    """Each holds whole memories."""
-    request, size = WriteRequest(), 0
-    seen: set[tuple[type, str]] = set()
-    keys: set[str] = set()
-    for number, entry in enumerate(entries, 1):
-        for record in entry.records():
-            if (type(record), record.id) not in seen:
-                seen.add((type(record), record.id))
-                keys.update(record.properties)
-                if isinstance(record, Node):
-                    request.upsert_nodes.append(wire.node_message(record))
-                    size += request.upsert_nodes[-1].ByteSize()
-                else:
-                    request.upsert_edges.append(wire.edge_message(record))
-                    size += request.upsert_edges[-1].ByteSize()
-        if len(seen) >= _BATCH_ITEMS or size >= _BATCH_BYTES or number == len(entries):
-            request.keep_properties.extend(sorted(keys))
-            yield request
-            request, size, seen = WriteRequest(), 0, set()
-
-
-def _recollections(result: Result) -> Iterator[Answer]:
-    """What the decider believes, and then the other memories that share words with the question."""
-    memories = {node.id: node for node in result.nodes if schema.MEMORY in node.labels}
-    answers = {answer.node_id: answer for answer in result.answers}
-    least = min((answer.score for answer in result.answers), default=1.0)
-    seeds = [seed for seed in result.seeds if seed.node_id in memories]
-    for seed in seeds:
-        if seed.node_id not in answers and seed.score >= _NEAR_BEST * seeds[0].score:
-            score = round(least * seed.score, 6)
-            answers[seed.node_id] = Answer(seed.node_id, "", score, (Path((seed.node_id,), (), ()),))
-    for node_id, answer in answers.items():
-        yield replace(answer, text=str(memories[node_id].properties.get(schema.TEXT) or memories[node_id].name))

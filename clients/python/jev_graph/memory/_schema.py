@@ -21,6 +21,10 @@ LABELS = (MEMORY, CONVERSATION, SCENE, CHARACTER, USER, AGENT, DOMAIN, PREDICATE
 
 # The property that holds a memory's whole text, and how that text starts if the user owns it.
 TEXT, USER_MARK = "data", "[User]"
+# On HAS_CHARACTER, what one owner holds of a memory that others may share: the talks it came from, and its vector.
+TALKS, VECTOR = "talks", "vector"
+# On a Character, a number that changes whenever its memories do.
+REVISED = "revised"
 PROVENANCE = ("created_at", "exported_at", "processed_key", "source_point_id")
 
 
@@ -61,6 +65,10 @@ EDGE_TYPES = {value.name: value for value in list(vars().values()) if isinstance
 
 def node_id(label: str, key: str) -> str:
     return f"{_PREFIXES.get(label, label.lower())}:{key}"
+
+
+def key_of(node_id: str) -> str:
+    return node_id.partition(":")[2]
 
 
 def text_hash(text: str) -> str:
