@@ -175,7 +175,7 @@ workflows:
 
 # Both services check these. With none, anyone who can connect may do anything.
 auth:
-  tokens: []                 # such as {name: app, token: "env:APP_TOKEN", graphs: ["*"], access: [read, write]}
+  tokens: []                 # such as {name: app, token: "env:APP_TOKEN", graphs: ["*"], access: [read, write]}; with `owner`, only that user's memories
 
 graph_service:
   listen: 127.0.0.1:50051

@@ -152,6 +152,7 @@ class MemoryServicer(memory_pb2_grpc.MemoryServiceServicer):
             unembedded = int((seen & ~shelf.facts["embedded"]).sum())
         why = "each recall embeds some more" if embedder else "the encoder cannot be downloaded"
         warnings = [f"{unembedded:,} memories were matched by their words alone: {why}"] if unembedded else []
+        warnings += ranking.warnings
         return pb.RecallResponse(memories=found, more=len(found) < len(rows), warnings=warnings, unembedded=unembedded)
 
     async def ListMemories(self, request: pb.ListMemoriesRequest, context: RpcContext) -> pb.ListMemoriesResponse:

@@ -20,11 +20,10 @@ _RELATED, _ABOUT, _SPOKEN_OF = 0.2, 0.3, 0.15
 
 
 class Matches(NamedTuple):
-    """By row. `related` marks those worth giving at all, and `worded` is their share of the question's words."""
+    """By row. `related` marks those worth giving at all."""
 
     scores: Vector
     related: Mask
-    worded: Vector
 
 
 def _by_words(shelf: Shelf, seen: Mask, terms: Collection[str]) -> Vector:
@@ -51,15 +50,15 @@ def _by_meaning(shelf: Shelf, seen: Mask, question: Vector | None) -> tuple[Vect
     return plain, np.where(plain != 0, (plain - common - mean @ question + mean @ mean) / lengths, 0)
 
 
-def match(shelf: Shelf, seen: Mask, wanted: Mask, terms: Collection[str], question: Vector | None) -> Matches:
-    """Only the rows that are `seen` sway any score. Only those `wanted`, which are among them, are related."""
+def match(shelf: Shelf, seen: Mask, terms: Collection[str], question: Vector | None) -> Matches:
+    """Only the rows that are `seen` sway any score."""
     worded, (plain, centred) = _by_words(shelf, seen, terms), _by_meaning(shelf, seen, question)
     own, conversations = centred + _WORDS * worded, shelf.facts["conversation"]
     best = np.zeros(int(conversations.max()) + 1, np.float32)
     np.maximum.at(best, conversations[seen], own[seen].astype(np.float32))
-    related = wanted & ((plain >= _RELATED) | (worded > 0))
-    if not (wanted & ((plain >= _ABOUT) | (worded >= _SPOKEN_OF))).any():
+    related = seen & ((plain >= _RELATED) | (worded > 0))
+    if not (seen & ((plain >= _ABOUT) | (worded >= _SPOKEN_OF))).any():
         related[:] = False
     # With no meaning to go by, the words alone fill the scale.
     most = (1 + _CONVERSATION) * (_WORDS + bool(plain.any()))
-    return Matches((own + _CONVERSATION * best[conversations]) / most, related, worded)
+    return Matches((own + _CONVERSATION * best[conversations]) / most, related)

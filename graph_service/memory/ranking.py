@@ -29,6 +29,8 @@ _VAGUE = frozenset(
 _VAGUE |= frozenset("发 生 发生 说 聊 记 得 记得 事".split())
 # Time orders those with this share of the best score. Two memories with this cosine are about one matter.
 _AS_GOOD, _SAME_MATTER = 0.7, 0.4
+# Shares of the best score, and of the best inside a period.
+_WORTH_PREFERRING, _CLEARLY_BETTER = 0.6, 1.1
 _MOST_ORDERED = 300
 
 
@@ -37,6 +39,8 @@ class Ranking:
 
     def __init__(self, shelf: Shelf, seen: Mask, question: str, now: datetime, embedder: Embedder | None) -> None:
         self._shelf, self._seen, self._times = shelf, seen, np.nan_to_num(shelf.facts["time"], nan=-np.inf)
+        self._inside = np.zeros(len(seen), bool)
+        self.warnings: list[str] = []
         wanted, self._period = seen, find_period(question, now)
         if period := self._period:
             question, wanted = (
@@ -49,7 +53,19 @@ class Ranking:
             self._scores, self._related, self._direction = wanted.astype(np.float32), wanted, self._direction or 1
         else:
             vector = embedder.embed(question) if embedder else None
-            self._scores, self._related, _ = match(shelf, seen, wanted, self._terms, vector)
+            self._scores, self._related = match(shelf, seen, self._terms, vector)
+            if period and self._related.any():
+                self._prefer(wanted)
+
+    def _prefer(self, inside: Mask) -> None:
+        """A thing is often told after its time. So a memory from outside the period stays, if it matches better."""
+        scores, inside = self._scores, inside & self._related
+        best, best_inside = scores[self._related].max(), scores[inside].max(initial=0)
+        self._inside = inside & (scores >= _WORTH_PREFERRING * best)
+        if self._inside.any():
+            self._related = inside | (self._related & (scores > _CLEARLY_BETTER * best_inside))
+        else:
+            self.warnings.append("no memory from that time matches well, so these are from any time")
 
     def _naming(self) -> Mask:
         """A memory may tell of another time than its own: "flies to Rome in May"."""
@@ -62,7 +78,7 @@ class Ranking:
     def _best_first(self) -> Iterator[int]:
         """One row for each memory: its best, or else its latest."""
         rows, known = np.flatnonzero(self._related), set[str]()
-        scores = np.round(self._scores[rows], 5)
+        scores = np.round(self._scores[rows], 5) + self._inside[rows]
         if len(rows) > _MOST_ORDERED:
             good = scores >= np.partition(scores, -_MOST_ORDERED)[-_MOST_ORDERED]
             yield from self._distinct(rows[good], scores[good], known)

@@ -31,7 +31,7 @@ def _ask(client, question, **options):
         client.explore(question, **options)
 
 
-def _release(stack, scratch, metaqa):
+def release(stack, scratch, *graph):
     """Both services of the release, from its own source, on today's libraries."""
     source = scratch / "release"
     source.mkdir()
@@ -40,10 +40,10 @@ def _release(stack, scratch, metaqa):
     paths = [str(source / folder) for folder in (".", "clients/python", "clients/app")]
     start = f"import sys; sys.path[:0] = {paths}; from jev_graph_app.cli import main; main()"
     old = {"command": (sys.executable, "-c", start), "env": {"JEV_GRAPH_CACHE": str(source / "cache")}}
-    graph = stack.enter_context(serve("graph", "--graph", metaqa / "kb.txt", **old))
+    graph = stack.enter_context(serve("graph", "--graph", *graph, **old))
     explorer = stack.enter_context(serve("explorer", "--graph-service", graph.address, **old))
     explorer.wait_ready()
-    return stack.enter_context(Client(explorer.address))
+    return graph, stack.enter_context(Client(explorer.address))
 
 
 def _tables(database):
@@ -83,7 +83,7 @@ def measure(metaqa, scratch):
     graphs = {f"narrow{number}": graph for number, graph in enumerate(cases)} | wide
     config = {"graphs": {name: {"source": str(path)} for name, path in graphs.items()}}
     with ExitStack() as stack:
-        released = _release(stack, scratch, metaqa)
+        _, released = release(stack, scratch, metaqa / "kb.txt")
         graph_service = stack.enter_context(serve("graph", config=config))
         explorer = stack.enter_context(serve("explorer", "--graph-service", graph_service.address))
         explorer.wait_ready()

@@ -123,3 +123,11 @@ def test_a_wrong_token_is_refused(example, secured, certificates):
 def test_a_server_from_another_authority_is_not_trusted(example, secured, tmp_path):
     done = example(secured, QUESTION, token=TOKEN, ca=Authority(tmp_path).ca_file)
     assert_failed(done, f".* from {secured}: .*(certificat|trust)")
+
+
+@pytest.mark.parametrize("example", ["typescript"], indirect=True)
+def test_typescript_adds_and_recalls_a_memory(example, tmp_path):
+    with serve("graph", "--graph", tmp_path / "memory.db", "--writable") as server:
+        script = ROOT / "clients/typescript/dist/remember.js"
+        line = [program("node"), script, server.address, "ana", "Works as a dentist.", "What is her job?"]
+        assert subprocess.check_output(line, text=True, timeout=90).endswith(" [User] Works as a dentist.\n")

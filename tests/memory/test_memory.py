@@ -128,7 +128,7 @@ def keeps_owners_apart(graph, config, system_one, deciders):
         assert system_one.requests
         assert not [word for word in secrets if word in json.dumps(system_one.requests, ensure_ascii=False)]
         assert texts(memory.recall("tea", owner="ben", decider="local")) == ["[User] Keeps loose tea in the kitchen."]
-        assert len(memory.recall("tea", decider="local").answers) == 2
+        assert sum("tea" in text for text in texts(memory.recall("tea", decider="local"))) == 2
         assert "peanuts" in texts(memory.recall("food safety", owner="mira", scene="kitchen", decider="local"))[0]
         assert memory.recall("food safety peanuts", scene="study", decider="local").answers == []
         theirs = memory.recall("peanuts", decider="local").answers[0].node_id
@@ -288,10 +288,10 @@ def test_the_commands_work_on_running_services(tmp_path):
         remote = ["--graph-service", graph.address]
         assert invoke("memory", "import", export, *remote).returncode == 0
         recalled = invoke("memory", "recall", "old maps", "--owner", "sage", "--explorer", explorer.address).stdout
-        assert "1. Likes \\u001b[2J old maps." in recalled
+        assert "1. Likes \\u001b[2J old maps. (20" in recalled
         assert [invoke("memory", "forget", recalled.split()[-1], *remote).returncode for _ in range(2)] == [0, 1]
-        with Memory(graph.address) as writer, pytest.raises(FailedPreconditionError, match="explorer"):
-            writer.recall("maps")
+        with Memory(explorer=explorer.address) as reader, pytest.raises(FailedPreconditionError, match="graph service"):
+            reader.forget("maps")
     export.write_text(json.dumps(record) + "\n{")
     assert "export.jsonl, line 2" in invoke("memory", "import", export, "--graph", tmp_path / "other.db").stderr
     assert "no store" in invoke("memory", "forget", "x", "--graph", tmp_path / "other.db").stderr

@@ -28,7 +28,7 @@ class MemoryTools:
         result = self._memory.recall(question, owner=self._owner, limit=limit)
         found = []
         for answer, node in zip(result.answers, result.nodes, strict=True):
-            marks = {"at": node.properties.get("at"), "replaced": "replaced_by" in node.properties}
+            marks: dict[str, Any] = {"at": node.properties.get("at"), "replaced": "replaced_by" in node.properties}
             marks["cut"] = len(answer.text) > _TEXT_CHARACTERS
             found.append(
                 {"id": node.id, "text": answer.text[:_TEXT_CHARACTERS]} | {k: v for k, v in marks.items() if v}
