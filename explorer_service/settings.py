@@ -109,6 +109,9 @@ class WorkflowSettings(Settings):
     timeout_seconds: Seconds = 1_800
     reply_retries: Annotated[int, Field(ge=0, le=20)] = 2
     holds_threshold: Score = 0.5
+    router_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
+    repeats: Annotated[int, Field(ge=0, le=20)] = 2
+    repeat_text: str = "Sorry, I did not follow that."
     memory_bytes: Annotated[int, Field(ge=256, le=65_536)] = 4_096
 
     def chat_for(self, use: Literal["generate", "complete", "run"]) -> ChatSettings:

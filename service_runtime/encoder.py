@@ -21,7 +21,7 @@ _CACHED_TEXTS, _CACHED_WORDS = 20_000, 2_000
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>")
 
 
-def _fetch(settings: EncoderSettings, name: str) -> str:
+def fetch(settings: EncoderSettings, name: str) -> str:
     folder = Path(settings.model).expanduser()
     if folder.is_dir() or settings.model.startswith((".", "/", "~")):
         if not (folder / name).is_file():
@@ -39,7 +39,7 @@ def _fetch(settings: EncoderSettings, name: str) -> str:
         raise UnavailableError("ENCODER_UNAVAILABLE", message) from None
 
 
-def _read_tokenizer(path: str) -> Any:
+def read_tokenizer(path: str) -> Any:
     """Truncates and never pads, whatever the file says. Versions 0 and 1 of the library are set up differently."""
     import tokenizers
 
@@ -71,9 +71,9 @@ class Encoder:
     def __init__(self, settings: EncoderSettings) -> None:
         self.name = settings.model
         self._settings = settings
-        vocabulary, weights = _fetch(settings, "tokenizer.json"), _fetch(settings, settings.file)
+        vocabulary, weights = fetch(settings, "tokenizer.json"), fetch(settings, settings.file)
         try:
-            self._tokenizer = _read_tokenizer(vocabulary)
+            self._tokenizer = read_tokenizer(vocabulary)
             self._session = open_model(weights)
             self._inputs = [given.name for given in self._session.get_inputs()]
             self._unknown = {self._tokenizer.token_to_id(token) for token in _UNKNOWN_TOKENS}

@@ -16,14 +16,20 @@ from explorer_service.workflows.call import Call
 from jev_graph import FailedPreconditionError, UnavailableError
 from jev_graph._shared.workflow import MESSAGE_BYTES, described, quoted
 from jev_graph.workflow.v1.service_pb2 import ReplyRefused, Usage
+from service_runtime.logs import log
 from service_runtime.replies import MOST_DETAIL, error_detail
 
 T = TypeVar("T")
 Use = Literal["generate", "complete", "run"]
 Message = Mapping[str, Any]
 
-# Some local servers leave a reasoning model's thoughts in the text.
-_THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+# Some local servers leave a reasoning model's thoughts in the text, and some templates write the opening tag.
+_THOUGHTS = re.compile(r"\A.*?</think>|\A\s*<think>.*", re.DOTALL)
+_NO_SCHEMA = re.compile(r"response.format|json.schema|grammar|structured output", re.IGNORECASE)
+# Ollama cuts a prompt to fit a context of 2,048 tokens or more, or to half of that, and tells only by its count.
+_SHORTEST_CUT = 1_000
+# Each of these takes at least one token.
+_WORD = re.compile(r"[A-Za-z0-9]+|[\u3400-\u9fff]{2}")
 _REASONS = {401: "CHAT_UNAUTHENTICATED", 403: "CHAT_UNAUTHENTICATED"}
 _MOST_PROBLEM = 1_000
 _Tokens = Annotated[int | None, Field(ge=0, le=2**32)]
@@ -45,11 +51,13 @@ class _Function(_Part):
 class FunctionCall(_Part):
     id: str | None = None
     function: _Function
+    extra_content: dict[str, Any] | None = None
 
 
 class _Message(_Part):
     content: str | None = None
     refusal: str | None = None
+    reasoning_content: str | None = None
     tool_calls: list[FunctionCall] | None = None
 
 
@@ -74,12 +82,16 @@ class Said:
     text: str
     calls: Sequence[FunctionCall]
     model: str
+    reasoning: str | None = None
 
 
 class Chat:
     def __init__(self, use: Use, settings: ChatSettings) -> None:
         self._use = use
         self._fields = {**settings.parameters, "model": settings.model, "stream": False}
+        # What the server's refusals have shown.
+        self._takes_schema = True
+        self._efforts_with_tools: list[Message] = [{}, {"reasoning_effort": "none"}, {"reasoning_effort": None}]
         url = f"{settings.base_url}".removesuffix("/chat/completions") + "/chat/completions"
         self.endpoint = Endpoint("the chat model", "CHAT_UNAVAILABLE", url, settings)
 
@@ -95,12 +107,12 @@ class Chat:
         read: Callable[[Said], T],
         retries: int,
         tools: Sequence[Message] = (),
+        schema: Message | None = None,
     ) -> T:
         """What `read` makes of the first reply that it does not refuse with BadReplyError."""
         correction: list[Message] = []
         for attempt in range(1, retries + 2):
-            body = {**self._fields, "messages": [*messages, *correction], **({"tools": tools} if tools else {})}
-            completion = await self.endpoint.call(partial(self._attempt, encode(body), call.usage))
+            completion = await self._complete([*messages, *correction], tools, schema, call.usage)
             shown = ""
             try:
                 said = _whole(completion)
@@ -118,7 +130,36 @@ class Chat:
             ]
         subject = f"for the node {quoted(node)}" if node else "that splits the SOP"
         message = f"the chat model gave no valid reply {subject} (attempts: {retries + 1}); the last: {problem}"
-        raise UnavailableError("CHAT_BAD_REPLY", message)
+        advice = "" if node else ". A small model does better with the method stepwise (--stepwise)"
+        raise UnavailableError("CHAT_BAD_REPLY", message + advice)
+
+    async def _complete(
+        self, messages: Sequence[Message], tools: Sequence[Message], schema: Message | None, usage: Usage
+    ) -> _Completion:
+        """A server that refuses a schema, or reasoning beside tools, is asked without, from then on."""
+        while True:
+            body: dict[str, Any] = {**self._fields, "messages": messages}
+            efforts = self._efforts_with_tools
+            if tools:
+                body = {key: value for key, value in {**body, **efforts[0]}.items() if key not in efforts[0] or value}
+                body["tools"] = tools
+            if shaped := schema and self._takes_schema and "response_format" not in body:
+                body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
+            try:
+                completion = await self.endpoint.call(partial(self._attempt, encode(body), usage))
+            except FailedPreconditionError as error:
+                if shaped and _NO_SCHEMA.search(error.message):
+                    self._takes_schema = False
+                elif tools and "reasoning_effort" in error.message and len(efforts) > 1:
+                    log.warning(
+                        "the chat model refused its reasoning_effort beside tools, so it reasons less or not at all"
+                    )
+                    self._efforts_with_tools = efforts[1:]
+                else:
+                    raise
+            else:
+                _check_context(messages, completion)
+                return completion
 
     async def _attempt(self, content: bytes, usage: Usage, seconds: float) -> _Completion:
         usage.chat_requests += 1
@@ -141,6 +182,17 @@ class Chat:
         return completion
 
 
+def _check_context(messages: Sequence[Message], completion: _Completion) -> None:
+    counted = (completion.usage and completion.usage.prompt_tokens) or 0
+    sent = sum(len(_WORD.findall(message["content"])) for message in messages)
+    if _SHORTEST_CUT <= counted < sent:
+        message = (
+            f"the chat server read only {counted:,} tokens of a prompt with {sent:,} words, so it cut the rest: "
+            "raise its context length, which for Ollama is OLLAMA_CONTEXT_LENGTH"
+        )
+        raise FailedPreconditionError("CHAT_CONTEXT_CUT", message)
+
+
 def _whole(completion: _Completion) -> Said:
     choice = completion.choices[0]
     message = choice.message
@@ -153,7 +205,7 @@ def _whole(completion: _Completion) -> Said:
     text = _THOUGHTS.sub("", message.content or "").strip()
     if not (text or message.tool_calls):
         raise BadReplyError("it was empty")
-    return Said(text, message.tool_calls or (), (completion.model or "")[:200])
+    return Said(text, message.tool_calls or (), (completion.model or "")[:200], message.reasoning_content)
 
 
 class Chats:
@@ -163,16 +215,20 @@ class Chats:
         self._settings = settings
         self._open: dict[Use, Chat] = {}
 
+    def has(self, use: Use) -> bool:
+        settings = self._settings.chat_for(use)
+        return bool(settings.base_url and settings.model)
+
     def get(self, use: Use) -> Chat:
         if use not in self._open:
-            settings = self._settings.chat_for(use)
-            if not (settings.base_url and settings.model):
+            if not self.has(use):
                 message = (
                     f"no chat model is configured to {use} with: set workflows.chat.base_url and workflows.chat.model, "
                     "or JEV_GRAPH_CHAT_URL and JEV_GRAPH_CHAT_MODEL, where the explorer runs"
+                    + (". Without one, --outline makes a draft" if use == "generate" else "")
                 )
                 raise FailedPreconditionError("CHAT_NOT_CONFIGURED", message)
-            self._open[use] = Chat(use, settings)
+            self._open[use] = Chat(use, self._settings.chat_for(use))
         return self._open[use]
 
     async def aclose(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from explorer_service.workflows.chat import Message
 from explorer_service.workflows.markers import defused, marker
 from explorer_service.workflows.routing import routes_of
-from jev_graph._shared.workflow import BUILT_IN_NODES, USER
+from jev_graph._shared.workflow import BUILT_IN_NODES, USER, json_object
 from jev_graph.workflow import Node, Transcript, Workflow
 from jev_graph.workflow.v1 import transcript_pb2 as pb
 
@@ -41,8 +41,11 @@ def _spoken(step: pb.Step) -> Message:
     if step.tool_calls:
         message["tool_calls"] = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments_json}}
+            | ({"extra_content": extra} if (extra := json_object(call.extra_content_json)) else {})
             for call in step.tool_calls
         ]
+    if step.HasField("reasoning_content"):
+        message["reasoning_content"] = step.reasoning_content
     return message
 
 

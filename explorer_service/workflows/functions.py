@@ -6,14 +6,22 @@ from typing import Any
 
 from explorer_service.workflows.chat import BadReplyError, FunctionCall
 from jev_graph import InvalidArgumentError
-from jev_graph._shared.workflow import STATE_FUNCTION, check_state, json_object, quoted, state_messages, unknown
+from jev_graph._shared.workflow import (
+    STATE_FUNCTION,
+    check_state,
+    json_object,
+    quoted,
+    state_messages,
+    tools_of,
+    unknown,
+)
 from jev_graph.workflow import Node, Tool, Workflow
 from jev_graph.workflow.v1.service_pb2 import Reply
 from jev_graph.workflow.v1.transcript_pb2 import ToolCall
 
 
 def _callers(workflow: Workflow, node: Node) -> dict[str, Tool]:
-    return {tool.name: tool for tool in workflow.tools if tool.name in (*node.tools, workflow.exit_function)}
+    return {tool.name: tool for tool in workflow.tools if tool.name in (*tools_of(node), workflow.exit_function)}
 
 
 def offered(workflow: Workflow, node: Node) -> dict[str, Tool]:
@@ -56,6 +64,7 @@ def read_calls(calls: Sequence[FunctionCall], tools: dict[str, Tool], entry_numb
         # Some local servers give every call the same id, or none.
         own_id = call.id if all(call.id != other.id for other in read) else None
         read.append(ToolCall(id=own_id or f"call_{entry_number}_{len(read)}", name=name, arguments_json=text))
+        read[-1].extra_content_json = "" if call.extra_content is None else json.dumps(call.extra_content)
     return read
 
 

@@ -10,8 +10,18 @@ from typing import TypeVar
 from explorer_service.workflows import prompts
 from explorer_service.workflows.call import Call
 from explorer_service.workflows.chat import BadReplyError, Chat, Chats
+from explorer_service.workflows.outline import outline
 from explorer_service.workflows.passages import passages, uncovered
-from explorer_service.workflows.stage_replies import Completion, R, Split, completed_node, parsed, split_workflow
+from explorer_service.workflows.stage_replies import (
+    Completion,
+    Description,
+    R,
+    Split,
+    completed_node,
+    parsed,
+    reply_schema,
+    split_workflow,
+)
 from jev_graph import InvalidArgumentError
 from jev_graph._shared.workflow import (
     BUILT_IN_NODES,
@@ -33,6 +43,8 @@ from service_runtime.limits import check_limit
 T = TypeVar("T")
 
 _DEFAULT_RETRIES, _MOST_RETRIES = 5, 20
+# A small model has a small context.
+_SHOWN_CHARACTERS = 3_000
 
 
 def _check(request: pb.GenerateRequest) -> None:
@@ -46,6 +58,11 @@ def _check(request: pb.GenerateRequest) -> None:
         ("{sop}" not in split and "{passages}" not in split, "the split prompt must hold {sop} or {passages}"),
         ("{node}" not in complete, "the completion prompt must hold {node}"),
         (not {request.tool_mode, request.memory_mode} <= {*pb.Mode.values()}, "a mode is not known"),
+        (request.method not in pb.Method.values(), "the method is not known"),
+        (
+            request.method > pb.METHOD_WHOLE and bool(request.split_prompt or request.complete_prompt),
+            "prompts of your own go only with the method whole",
+        ),
     ):
         if wrong:
             raise InvalidArgumentError("INVALID_REQUEST", problem)
@@ -61,9 +78,11 @@ class Generation:
         self._cached = {stage.key: stage.reply for stage in request.cached}
         self._retries = request.retries if request.HasField("retries") else _DEFAULT_RETRIES
         self._all_tools, self._all_memories = request.tool_mode == pb.MODE_ALL, request.memory_mode == pb.MODE_ALL
-        self._splitter = chats.get("generate")
+        self._drafting = request.method == pb.METHOD_OUTLINE
+        self._splitter = chats.get("generate") if request.method <= pb.METHOD_WHOLE else None
         selects = (base.tools and not self._all_tools) or (base.memories and not self._all_memories)
-        self._completer = chats.get("complete") if selects or request.complete_prompt else None
+        asks = request.method == pb.METHOD_STEPWISE or (not self._drafting and (selects or request.complete_prompt))
+        self._completer = chats.get("complete") if asks else None
         self._offered = {
             "tools": prompts.listed({tool.name: tool.description for tool in base.tools}),
             "memories": prompts.listed({memory.name: memory.description for memory in base.memories}),
@@ -80,10 +99,14 @@ class Generation:
         require_valid(workflow)
         left = await asyncio.to_thread(uncovered, self._passages, workflow)
         self._call.emit(
-            generated=pb.Generated(workflow=workflow_message(workflow), uncovered=left, usage=self._call.usage)
+            generated=pb.Generated(
+                workflow=workflow_message(workflow), uncovered=left, usage=self._call.usage, draft=self._drafting
+            )
         )
 
     async def _split(self) -> Workflow:
+        if self._splitter is None:
+            return await asyncio.to_thread(outline, self._request.sop, self._base)
         values = {
             "sop": self._request.sop,
             "passages": "\n".join(f"[{number}] {each.text}" for number, each in enumerate(self._passages, 1)),
@@ -100,8 +123,21 @@ class Generation:
             everything |= {"memories": [memory.name for memory in workflow.memories]} if self._all_memories else {}
             return completed_node(workflow, node, completion.model_copy(update=everything))
 
+        def describe(said: Description) -> Node:
+            return replace(equip(Completion(tools=said.tools, memories=said.memories)), duty=said.duty)
+
+        if self._splitter is None and node.type == "connect":
+            return equip(Completion())
+        if self._drafting:
+            # Nothing tells which a node needs.
+            return equip(
+                Completion(tools=[t.name for t in workflow.tools], memories=[m.name for m in workflow.memories])
+            )
         if self._completer is None:
             return equip(Completion())
+        if self._splitter is None:
+            prompt = prompts.filled(prompts.DESCRIBE, self._offered | {"text": node.instruction[:_SHOWN_CHARACTERS]})
+            return await self._stage(self._completer, node.name, prompt, Description, describe)
         values = {
             "node": render_yaml({key: value for key, value in asdict(node).items() if value}).strip(),
             "nodes": prompts.listed({each.name: each.duty for each in workflow.nodes}),
@@ -124,4 +160,9 @@ class Generation:
             with suppress(BadReplyError):
                 return accept(self._cached[key], cached=True)
         messages = [{"role": "user", "content": prompt}]
-        return await chat.ask(self._call, node, messages, lambda said: accept(said.text, cached=False), self._retries)
+        # A prompt of the caller's may ask for another form.
+        own = self._request.split_prompt if kind is Split else self._request.complete_prompt
+        schema = None if own else reply_schema(kind, self._base)
+        return await chat.ask(
+            self._call, node, messages, lambda said: accept(said.text, False), self._retries, (), schema
+        )

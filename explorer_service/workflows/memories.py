@@ -18,13 +18,13 @@ async def recall(explorer: ExplorerServicer, memory: str, node: Node, transcript
     most = explorer.config.limits.max_question_bytes
     questions = [question.strip().encode()[:most].decode(errors="ignore") for question in questions]
     for question in questions:
-        if result := await _explored(explorer, ExploreRequest(question=question, graph=memory)):
+        if result := await explored(explorer, ExploreRequest(question=question, graph=memory)):
             facts = result.export("text", max_bytes=explorer.config.workflows.memory_bytes)
             return MemoryRecalled(node=node.name, memory=memory, question=question, facts=facts)
     return MemoryRecalled(node=node.name, memory=memory, question=questions[0])
 
 
-async def _explored(explorer: ExplorerServicer, request: ExploreRequest) -> Result | None:
+async def explored(explorer: ExplorerServicer, request: ExploreRequest) -> Result | None:
     events: list[Event] = []
 
     async def keep(event: Event) -> None:

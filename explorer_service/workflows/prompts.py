@@ -72,6 +72,21 @@ Either list may be empty.
 - "routes" holds only routes that the node lacks, as target: condition. A target is a node, "user" or "end".
 """
 
+DESCRIBE = """\
+This is one part of a procedure for an assistant:
+
+{text}
+
+Functions:
+{tools}
+
+Knowledge:
+{memories}
+
+Reply with one JSON object. "duty" says what the assistant does in this part, in one short sentence. "tools" lists the \
+functions that this part needs, and "memories" the knowledge. Leave a list empty if the part needs none of them.
+"""
+
 
 def filled(template: str, values: Mapping[str, str]) -> str:
     """In one pass, so that other braces, and a placeholder inside a value, stay as they are."""

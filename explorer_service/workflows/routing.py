@@ -1,4 +1,4 @@
-"""The two routers, which choose among a node's routes once it has spoken."""
+"""The marker and Jev routers, which choose among a node's routes once it has spoken."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ def routes_of(workflow: Workflow, node: Node) -> dict[str, str]:
     return node.routes | loop
 
 
-def _fallback(workflow: Workflow, why: str) -> pb.Step:
+def fallback_step(workflow: Workflow, why: str) -> pb.Step:
     return pb.Step(target=workflow.fallback, rule=pb.RULE_FALLBACK, detail=why)
 
 
@@ -34,9 +34,9 @@ def by_marker(workflow: Workflow, node: Node, reply: str) -> pb.Step:
     """Like `JevRouter.choose`, gives only the fields of the step that say where it goes, and why."""
     _, targets = take_markers(reply)
     if not targets:
-        return _fallback(workflow, "the reply has no marker")
+        return fallback_step(workflow, "the reply has no marker")
     if targets[-1] not in routes_of(workflow, node):
-        return _fallback(workflow, f"the marker names {quoted(targets[-1])}, which is not one of the node's routes")
+        return fallback_step(workflow, f"the marker names {quoted(targets[-1])}, which is not one of the node's routes")
     detail = f"the last of {len(targets)} markers" if len(set(targets)) > 1 else ""
     return pb.Step(target=targets[-1], rule=pb.RULE_MARKER, detail=detail)
 
@@ -49,7 +49,7 @@ class JevRouter:
 
     async def choose(self, workflow: Workflow, node: Node, transcript: Transcript, reply: str) -> pb.Step:
         if not (routes := routes_of(workflow, node)):
-            return _fallback(workflow, "the node has no routes")
+            return fallback_step(workflow, "the node has no routes")
         names, count = list(routes), -(-len(routes) // _MOST_OPTIONS)
         parts = [{name: routes[name] for name in names[number::count]} for number in range(count)]
         asked = {f"{name}{number or ''}": q for number, part in enumerate(parts) for name, q in _questions(part)}
@@ -67,7 +67,7 @@ class JevRouter:
         holds = max(nouls)
         choice = answered.answers[f"route{nouls.index(holds) or ''}"] if len(routes) > 1 else {}
         if holds < self.threshold:
-            step = _fallback(workflow, f"Jev found that no condition holds ({holds:.2f})")
+            step = fallback_step(workflow, f"Jev found that no condition holds ({holds:.2f})")
         else:
             detail = "Jev was shown a part of the conversation or of the state" if cut else ""
             step = pb.Step(target=choice.get("choice", next(iter(routes))), rule=pb.RULE_JEV, detail=detail)

@@ -19,12 +19,14 @@ from explorer_service.workflows import metrics
 from explorer_service.workflows.call import Call
 from explorer_service.workflows.chat import Chats
 from explorer_service.workflows.generation import Generation
+from explorer_service.workflows.listening import Listener
+from explorer_service.workflows.local_router import LocalRouter
 from explorer_service.workflows.routing import JevRouter
 from explorer_service.workflows.speaking import Speaker
 from explorer_service.workflows.walk import Walk
 from jev_graph import DeadlineExceededError, UnavailableError
 from jev_graph._shared.wire import enum_word
-from jev_graph._shared.workflow import WORKFLOW_BYTES, check_size, read_workflow, require_valid
+from jev_graph._shared.workflow import WORKFLOW_BYTES, check_size, is_scripted, read_workflow, require_valid
 from jev_graph.workflow.v1 import service_pb2 as pb
 from jev_graph.workflow.v1 import service_pb2_grpc, workflow_pb2
 from service_runtime.auth import current_caller
@@ -37,6 +39,7 @@ from service_runtime.status import RpcContext
 class WorkflowServicer(service_pb2_grpc.WorkflowServiceServicer):
     def __init__(self, explorer: ExplorerServicer, chats: Chats) -> None:
         self._explorer, self._chats, self._config = explorer, chats, explorer.config
+        self._local = LocalRouter(self._config.workflows.router_model, explorer.deciders.reader.encoder)
 
     def service(self) -> Service:
         register = partial(service_pb2_grpc.add_WorkflowServiceServicer_to_server, self)
@@ -95,12 +98,16 @@ class WorkflowServicer(service_pb2_grpc.WorkflowServiceServicer):
     async def _run(self, start: pb.RunStart, requests: AsyncIterator[pb.RunRequest], pause: float, call: Call) -> None:
         workflow, meter = read_workflow(start.workflow), Meter(self._config.limits)
         require_valid(workflow)
-        chat, jev = self._chats.get("run"), None
+        jev, unaided = None, "connect" if workflow.router == "local" else ""
+        if not all(is_scripted(node) or node.type == unaided for node in workflow.nodes):
+            self._chats.get("run")
         if workflow.router == "jev":
             client = self._explorer.deciders.require_jev("router").client
             jev = JevRouter(client, meter, self._config.workflows.holds_threshold)
+        listener = Listener(workflow, self._local, jev, self._config.workflows)
+        speaker = Speaker(workflow, self._explorer, self._chats, listener, jev, call)
         try:
-            finished = await Walk(Speaker(workflow, self._explorer, chat, jev, call), requests, pause).run(start)
+            finished = await Walk(speaker, requests, pause).run(start)
         finally:
             count_spending("jev", meter.requests, meter.tokens)
         call.usage.jev_requests, call.usage.jev_input_tokens = meter.requests, meter.tokens

@@ -13,6 +13,7 @@ from jev_graph.workflow import Node, Workflow, check
 from jev_graph.workflow.v1.service_pb2 import Passage
 
 _FENCED = re.compile(r"^```[^\n`]*\n(.*)\n\s*```", re.DOTALL | re.MULTILINE)
+_DUTY_CHARACTERS = 200
 _RANGE = re.compile(r"\s*([0-9]{1,9})(?:\s*[-–]\s*([0-9]{1,9}))?\s*")
 # The second is EvoFabric's, so that a prompt written for it works here.
 _ROUTES = AliasChoices("routes", "next_node_routing_rule")
@@ -47,6 +48,48 @@ class Completion(StageReply):
     tools: list[str] = []
     memories: list[str] = []
     routes: dict[str, str] = Field({}, validation_alias=_ROUTES)
+
+
+class Description(StageReply):
+    duty: str = Field(min_length=1)
+    tools: list[str] = []
+    memories: list[str] = []
+
+
+def reply_schema(kind: type[StageReply], workflow: Workflow) -> dict[str, Any]:
+    """Names are listed, so that a server that follows the schema can give no others."""
+    text, citations = {"type": "string"}, {"type": "array", "items": {"type": ["integer", "string"]}}
+
+    def whole(**fields: Any) -> dict[str, Any]:
+        return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+    def among(names: list[str]) -> dict[str, Any]:
+        return {
+            "type": "array",
+            "items": {"type": "string", **({"enum": names} if names else {})},
+            "maxItems": len(names),
+        }
+
+    routes = {"type": "object", "additionalProperties": text}
+    equipment = {
+        "tools": among([t.name for t in workflow.tools]),
+        "memories": among([m.name for m in workflow.memories]),
+    }
+    if kind is Split:
+        node = whole(
+            name=text,
+            type={**text, "enum": ["sop", "connect"]},
+            duty=text,
+            passages=citations,
+            instruction=text,
+            routes=routes,
+        )
+        return whole(
+            global_passages=citations, global_instruction=text, entry_point=text, nodes={"type": "array", "items": node}
+        )
+    if kind is Description:
+        return whole(duty={**text, "minLength": 1, "maxLength": _DUTY_CHARACTERS}, **equipment)
+    return whole(**equipment, routes=routes)
 
 
 R = TypeVar("R", bound=StageReply)

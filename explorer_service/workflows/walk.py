@@ -97,8 +97,9 @@ class Walk:
                 self._record(reply_entry(transcript, await self._ask(None)))
             else:
                 async with self._call.clock.running():
-                    step = await self._speaker.step(self._nodes[progress.at], transcript)
-                self._record(transcript_pb2.Entry(number=len(transcript.entries) + 1, step=step))
+                    entry = await self._speaker.entry(self._nodes[progress.at], transcript)
+                entry.number = len(transcript.entries) + 1
+                self._record(entry)
         for step in transcript.steps:
             if step.rule == transcript_pb2.RULE_FALLBACK:
                 return pb.STOP_REASON_FALLBACK, f"{quoted(step.node)} took the fallback: {step.detail}"

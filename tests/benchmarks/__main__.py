@@ -19,6 +19,8 @@ NAMES = (
     "databases",
     "reading",
     "load",
+    "routing",
+    "small_model",
 )
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)

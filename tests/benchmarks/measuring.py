@@ -74,3 +74,11 @@ def say(text):
 def ratio(what, value, base, unit, most=None):
     verdict = "" if most is None else f", {'within' if value <= most * base else 'OVER'} the target of {most}"
     say(f"{what}: {value:,.1f} / {base:,.1f} {unit} = {value / base:.2f}{verdict}")
+
+
+def local_chat():
+    """The address of an OpenAI-compatible server on this machine, if one is named."""
+    if port := os.environ.get("BENCH_CHAT_PORT"):
+        return f"http://127.0.0.1:{int(port)}/v1"
+    say("  not run: set BENCH_CHAT_PORT")
+    return None

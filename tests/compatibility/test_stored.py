@@ -101,6 +101,13 @@ def test_a_workflow_resumes_from_its_transcript(stored):
     assert "It broke." in json.dumps(chat.requests[0])
 
 
+def test_a_scripted_workflow_resumes_from_its_transcript(stored):
+    workflow, transcript = load(stored / "workflow-2.yaml"), Transcript.load(stored / "transcript-2.json")
+    with Session(None, decider="rules") as session:
+        outcome = WorkflowClient(session).run(workflow, "Yes", tools=TOOLS, transcript=transcript)
+    assert (outcome.stop_reason, outcome.state["ticket"]) == ("completed", "R-KD-1002")
+
+
 def test_cached_stages_are_kept(stored):
     shutil.copy(stored / "stages-1.json", stored / _stages.FILE_NAME)
     assert len(_stages.StageCache(stored).stages) == 4

@@ -63,6 +63,8 @@ class ChatServer(SystemOne):
     def __init__(self, judge=None, latency=0):
         super().__init__(judge, latency=latency)
         self.replies = deque()
+        self.refusal = lambda request: None
+        self.prompt_tokens = 10
 
     def settings(self, **more):
         return {"base_url": f"{self.url}/v1", "model": "scripted", "api_key": KEY, "backoff_seconds": 0.001, **more}
@@ -73,7 +75,7 @@ class ChatServer(SystemOne):
         if handler.headers.get("authorization") != f"Bearer {KEY}":
             return 401, {"error": {"message": f"Incorrect API key: {handler.headers.get('authorization')}"}}
         request = json.loads(content)
-        if problem := _misorder(request["messages"]):
+        if problem := _misorder(request["messages"]) or self.refusal(request):
             return 400, {"error": {"message": problem}}
         if replaced:
             return 200, {}
@@ -81,6 +83,6 @@ class ChatServer(SystemOne):
             return 400, {"error": {"message": "the script has no reply left"}}
         reply = self.replies.popleft() if self.replies else self.judge(request)
         choice = {"index": 0, **(says(reply) if isinstance(reply, str) else reply)}
-        usage = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
+        usage = {"prompt_tokens": self.prompt_tokens, "completion_tokens": 3, "total_tokens": 13}
         head = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": request["model"]}
         return 200, {**head, "choices": [choice], "usage": usage}

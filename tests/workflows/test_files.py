@@ -64,7 +64,7 @@ def test_any_text_survives_the_file(tmp_path, desk, text):
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
-        ("version: 2\nentry_point: a\nnodes: []", "upgrade"),
+        ("version: 3\nentry_point: a\nnodes: []", "upgrade"),
         ("entry_point: a\nnodes: []", "needs the key version"),
         ("version: 1\nentry_point: a\nnodes: [{name: a, rutes: {}}]", "nodes.0.rutes: unknown key"),
         (

@@ -20,6 +20,7 @@ class _Mode(StrEnum):
 class _Router(StrEnum):
     marker = "marker"
     jev = "jev"
+    local = "local"
 
 
 _File = Annotated[Path, Argument(help="A workflow, or EvoFabric's breakdown or description.")]
@@ -37,6 +38,10 @@ def generate(
     context: typer.Context,
     sop: Annotated[Path, Argument(help="The procedure, as text or Markdown in UTF-8.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for workflow.yaml, uncovered.txt and the cache.")],
+    outline: Annotated[bool, Option("--outline", help="Draft it from headings and steps, with no chat model.")] = False,
+    stepwise: Annotated[
+        bool, Option("--stepwise", help="Start from the outline, and ask a small model about each node.")
+    ] = False,
     tools: _Tools = None,
     memory: _Memories = None,
     state: Annotated[
@@ -56,15 +61,18 @@ def generate(
     explorer: options.Explorer = "",
     quiet: options.Quiet = False,
 ) -> None:
-    """Split a procedure into nodes with a chat model, and report the passages that no node carries."""
+    """Split a procedure into nodes, and report the passages that no node carries."""
     from jev_graph._shared.workflow import PROMPT_BYTES, SOP_BYTES
     from jev_graph.workflow import WorkflowClient
     from jev_graph_app.cli import workflow_inputs as inputs
     from jev_graph_app.cli.connecting import given
     from jev_graph_app.cli.workflow_output import narrate, write_generated
 
+    if outline and stepwise:
+        raise typer.BadParameter("give --outline or --stepwise, not both")
     text = inputs.read_text(sop, SOP_BYTES)
     chosen = given(
+        method="outline" if outline else "stepwise" if stepwise else None,
         tools=inputs.functions(tools),
         memories=inputs.pairs(memory, "--memory"),
         state=inputs.state_fields(state),

@@ -13,6 +13,8 @@ from jev_graph.workflow.v1.service_pb2 import Event
 from jev_graph.workflow.v1.transcript_pb2 import Rule
 from jev_graph_app.cli.output import note
 
+_DRAFT = "This is a draft, made from the procedure's layout alone: check each node's routes and tools."
+
 
 def narrate(event: Event) -> None:
     match event.WhichOneof("kind"):
@@ -46,11 +48,13 @@ def write_generated(generated: Generated, out: Path, force: bool) -> None:
     if file.is_file() and not force and (old := file.read_bytes()) != _sealed(old.partition(b"\n")[2]):
         message = f"{file} was edited, and is kept: move it or pass --force, which will use the cached stages"
         raise FailedPreconditionError("WOULD_OVERWRITE", message)
-    write_atomically(file, _sealed(render(workflow).encode()))
+    write_atomically(file, _sealed((f"# {_DRAFT}\n" * generated.draft + render(workflow)).encode()))
     lines = [f"line {each.line}: {escaped(' '.join(each.text.split()))}\n" for each in generated.uncovered]
     write_atomically(report, "".join(lines))
     requests = counted(generated.usage.chat_requests, "chat request")
     print(escaped(f"Wrote {file}: {counted(len(workflow.nodes), 'node')}, from {requests}."))
+    if generated.draft:
+        print(_DRAFT)
     if lines:
         print(escaped(f"No node carries {counted(len(lines), 'passage')} of the SOP, listed in {report}."))
     else:

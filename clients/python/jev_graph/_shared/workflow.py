@@ -1,5 +1,6 @@
 """The parts of `jev_graph.workflow` that the services and the app build on."""
 
+from jev_graph.workflow import _script as script
 from jev_graph.workflow._check import require_valid, require_valid_base
 from jev_graph.workflow._file import load_with_notes, render
 from jev_graph.workflow._generating import check_sizes
@@ -13,7 +14,7 @@ from jev_graph.workflow._limits import (
     WORKFLOW_BYTES,
     check_size,
 )
-from jev_graph.workflow._model import BUILT_IN_NODES, END, START, STATE_FUNCTION, USER
+from jev_graph.workflow._model import BUILT_IN_NODES, END, START, STATE_FUNCTION, USER, is_scripted, tools_of
 from jev_graph.workflow._reading import read_bytes
 from jev_graph.workflow._state import check_state, read_state, state_messages
 from jev_graph.workflow._transcript import opening_entry, reply_entry
@@ -39,6 +40,7 @@ __all__ = [
     "check_sizes",
     "check_state",
     "described",
+    "is_scripted",
     "json_object",
     "load_with_notes",
     "opening_entry",
@@ -52,7 +54,9 @@ __all__ = [
     "reply_entry",
     "require_valid",
     "require_valid_base",
+    "script",
     "state_messages",
+    "tools_of",
     "unknown",
     "workflow_message",
 ]

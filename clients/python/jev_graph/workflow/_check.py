@@ -7,7 +7,18 @@ from dataclasses import dataclass
 from itertools import islice
 
 from jev_graph.workflow._limits import MOST_STEPS, WORKFLOW_BYTES
-from jev_graph.workflow._model import BUILT_IN_NODES, END, STATE_FUNCTION, USER, Node, Workflow, used_tools
+from jev_graph.workflow._model import (
+    BUILT_IN_NODES,
+    END,
+    STATE_FUNCTION,
+    USER,
+    Node,
+    Workflow,
+    is_scripted,
+    tools_of,
+    used_tools,
+)
+from jev_graph.workflow._script import script_problems
 from jev_graph.workflow._wire import bad_workflow, workflow_message
 from jev_graph.workflow._wording import quoted, unknown
 
@@ -110,12 +121,15 @@ def _of_node(workflow: Workflow, node: Node, targets: Collection[str]) -> Iterat
     for target, condition in node.routes.items():
         if target not in targets:
             yield Problem("unknown_target", unknown("target", target, targets))
-        elif workflow.router == "jev" and not condition.strip():
-            yield Problem("no_condition", f"the jev router needs a condition for the route to {quoted(target)}")
+        elif workflow.router != "marker" and not (condition.strip() or is_scripted(node)):
+            yield Problem(
+                "no_condition", f"the {workflow.router} router needs a condition for the route to {quoted(target)}"
+            )
+    yield from (Problem(*problem) for problem in script_problems(workflow, node))
     yield from _repeats("tools", node.tools)
     yield from _repeats("memories", node.memories)
     tools, memories = [tool.name for tool in workflow.tools], [memory.name for memory in workflow.memories]
-    for tool in node.tools:
+    for tool in tools_of(node):
         if tool not in tools and not (tool and tool == workflow.exit_function):
             yield Problem("unknown_tool", unknown("tool", tool, tools))
     for memory in node.memories:

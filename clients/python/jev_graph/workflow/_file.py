@@ -15,8 +15,9 @@ from jev_graph.workflow._reading import check_version, read_bytes
 from jev_graph.workflow._wire import bad_workflow
 from jev_graph.workflow._wording import described
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_BYTES = 2 << 20
+_PROSE = (".md", ".markdown", ".txt", ".rst")
 _LISTS = ("state", "memories", "tools", "nodes")
 
 
@@ -46,8 +47,15 @@ def load_with_notes(path: Path) -> tuple[Workflow, list[str]]:
         if _evofabric.is_evofabric(values):
             values, notes = _evofabric.restated(values)
         else:
+            if path.suffix.lower() in _PROSE and "nodes" not in values:
+                raise ValueError
             check_version(values.pop("version", None), FORMAT_VERSION, path, "BAD_WORKFLOW")
     except ValueError as error:
+        if path.suffix.lower() in _PROSE:
+            advice = (
+                "make one of it with `jev-graph workflow generate`, which takes --outline if there is no chat model"
+            )
+            raise bad_workflow(f"{path} is a written procedure, not a workflow: {advice}") from None
         raise bad_workflow(f"{path}: {described(error) if isinstance(error, ValidationError) else error}") from None
     values = _without(values, [None])
     try:

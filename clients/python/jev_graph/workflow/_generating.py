@@ -32,7 +32,8 @@ class GenerateOptions(TypedDict, total=False):
     tool_mode: Literal["select", "all"]
     memory_mode: Literal["select", "all"]
     global_instruction: str
-    router: Literal["marker", "jev"]
+    router: Literal["marker", "jev", "local"]
+    method: Literal["whole", "outline", "stepwise"]
     fallback: str
     self_loops: bool
     exit_function: str
@@ -52,6 +53,7 @@ class Generated:
     workflow: Workflow
     uncovered: list[pb.Passage]
     usage: pb.Usage
+    draft: bool = False
 
 
 class Generation:
@@ -75,7 +77,8 @@ class Generation:
     def result(self) -> Generated:
         if self._generated is None:
             raise JevGraphError("INTERNAL", "the stream ended with no workflow")
-        return Generated(read_workflow(self._generated.workflow), [*self._generated.uncovered], self._generated.usage)
+        made = self._generated
+        return Generated(read_workflow(made.workflow), [*made.uncovered], made.usage, made.draft)
 
 
 def _request(sop: str, options: GenerateOptions) -> pb.GenerateRequest:
@@ -100,6 +103,9 @@ def _request(sop: str, options: GenerateOptions) -> pb.GenerateRequest:
         if given.get(name, "select") not in ("select", "all"):
             raise InvalidArgumentError("INVALID_REQUEST", f'{name} is "select" or "all"')
         fields[name] = pb.MODE_ALL if given.get(name) == "all" else pb.MODE_SELECT
+    if (method := given.get("method", "whole")) not in ("whole", "outline", "stepwise"):
+        raise InvalidArgumentError("INVALID_REQUEST", 'method is "whole", "outline" or "stepwise"')
+    fields["method"] = pb.Method.Value(f"METHOD_{method.upper()}")
     try:
         request = pb.GenerateRequest(sop=sop, base=workflow_message(base), **fields)
     except (TypeError, ValueError) as error:

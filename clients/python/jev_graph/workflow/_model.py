@@ -39,7 +39,10 @@ class StateField:
 
 @dataclass
 class Node:
-    """A `sop` node carries out a part of the procedure; a `connect` node only routes. `routes` are by target."""
+    """A `sop` node carries out a part of the procedure; a `connect` node only routes. `routes` are by target.
+
+    With `say`, `call` or `ask` it is scripted, and needs no chat model. `save` names a state field for what it learns.
+    """
 
     name: str
     type: Literal["sop", "connect"] = "sop"
@@ -48,6 +51,19 @@ class Node:
     tools: list[str] = field(default_factory=list)
     memories: list[str] = field(default_factory=list)
     routes: dict[str, str] = field(default_factory=dict)
+    say: str = ""
+    call: str = ""
+    arguments: dict[str, str] | None = None
+    ask: str = ""
+    save: str = ""
+
+
+def is_scripted(node: Node) -> bool:
+    return bool(node.say or node.call or node.ask)
+
+
+def tools_of(node: Node) -> list[str]:
+    return list(dict.fromkeys([*node.tools, *filter(None, [node.call])]))
 
 
 @dataclass(kw_only=True)
@@ -55,7 +71,7 @@ class Workflow:
     """A procedure as a graph. Besides `nodes`, routes may lead to "user" and "end"."""
 
     entry_point: str
-    router: Literal["marker", "jev"] = "marker"
+    router: Literal["marker", "jev", "local"] = "marker"
     fallback: str = END
     self_loops: bool = False
     exit_function: str = ""
@@ -71,5 +87,5 @@ class Workflow:
 def used_tools(workflow: Workflow) -> list[str]:
     """The tools whose results a run may ask its caller for."""
     exits = [tool.name for tool in workflow.tools if tool.name == workflow.exit_function]
-    named = [name for node in workflow.nodes for name in node.tools if name != workflow.exit_function]
+    named = [name for node in workflow.nodes for name in tools_of(node) if name != workflow.exit_function]
     return list(dict.fromkeys(named + exits))

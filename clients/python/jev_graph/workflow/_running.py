@@ -12,10 +12,10 @@ from jev_graph._model import Value
 from jev_graph._shared.wire import enum_word
 from jev_graph.workflow._check import require_valid
 from jev_graph.workflow._limits import MESSAGE_BYTES, RESUMED_BYTES, check_size
-from jev_graph.workflow._model import Tool, Workflow
+from jev_graph.workflow._model import Tool, Workflow, tools_of
 from jev_graph.workflow._state import State, check_state, read_state, state_messages
 from jev_graph.workflow._tools import Function, Functions, by_name
-from jev_graph.workflow._transcript import Transcript, last_spoken, reply_entry
+from jev_graph.workflow._transcript import Transcript, last_said, reply_entry
 from jev_graph.workflow._wire import workflow_message
 from jev_graph.workflow._wording import described
 from jev_graph.workflow.v1 import service_pb2 as pb
@@ -42,7 +42,7 @@ class RunOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a run stopped. `text` is what the last node said, and `detail` why it was no success."""
+    """How a run stopped. `text` is the last thing that a node said, and `detail` why it was no success."""
 
     stop_reason: str
     detail: str
@@ -149,7 +149,7 @@ class Conversation:
         return Outcome(
             enum_word(pb.StopReason, finished.stop_reason),
             finished.detail,
-            last_spoken(self._transcript).text,
+            last_said(self._transcript),
             self._transcript.state,
             finished.steps,
             finished.fallbacks,
@@ -173,6 +173,6 @@ def with_declarations(workflow: Workflow, functions: Mapping[str, Function]) -> 
         own = functions[tool.name].tool if tool.name in functions else tool
         parameters = own.parameters if tool.parameters is None else tool.parameters
         tools.append(Tool(tool.name, tool.description or own.description, parameters))
-    wanted = {workflow.exit_function, *(name for node in workflow.nodes for name in node.tools)}
+    wanted = {workflow.exit_function, *(name for node in workflow.nodes for name in tools_of(node))}
     wanted -= {tool.name for tool in tools}
     return replace(workflow, tools=[*tools, *(each.tool for name, each in functions.items() if name in wanted)])

@@ -16,7 +16,7 @@ from jev_graph.workflow._state import State, read_state
 from jev_graph.workflow.v1 import transcript_pb2 as pb
 from jev_graph.workflow.v1.service_pb2 import Reply
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FILE_BYTES = 64 << 20
 
 
@@ -60,6 +60,11 @@ class Transcript:
 def last_spoken(transcript: Transcript) -> pb.Step:
     """The last step of a node of the workflow, or an empty one."""
     return next((step for step in reversed(transcript.steps) if step.node not in BUILT_IN_NODES), pb.Step())
+
+
+def last_said(transcript: Transcript) -> str:
+    said = (step.text for step in reversed(transcript.steps) if step.node not in BUILT_IN_NODES)
+    return next(filter(None, said), "")
 
 
 def opening_entry(entry_point: str, reply: Reply) -> pb.Entry:

@@ -46,6 +46,11 @@ def _node_message(node: Node) -> pb.Node:
         tools=node.tools,
         memories=node.memories,
         routes=(pb.Route(target=target, condition=condition) for target, condition in node.routes.items()),
+        say=node.say,
+        call=node.call,
+        arguments=node.arguments,
+        ask=node.ask,
+        save=node.save,
     )
 
 
@@ -91,7 +96,9 @@ def _read_node(message: pb.Node) -> Node:
     if len(routes) < len(message.routes):
         raise bad_workflow(f"node {quoted(message.name)} has two routes to one target")
     kind = _word(pb.NodeType, message.type)
-    return Node(message.name, kind, message.duty, message.instruction, [*message.tools], [*message.memories], routes)
+    work = message.duty, message.instruction, [*message.tools], [*message.memories]
+    arguments = dict(sorted(message.arguments.items())) or None
+    return Node(message.name, kind, *work, routes, message.say, message.call, arguments, message.ask, message.save)
 
 
 def _read_tool(message: pb.Tool) -> Tool:

@@ -44,6 +44,34 @@ MODE_SELECT: Mode.ValueType  # 1
 MODE_ALL: Mode.ValueType  # 2
 Global___Mode: _TypeAlias = Mode  # noqa: Y015
 
+class _Method:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _MethodEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Method.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    METHOD_UNSPECIFIED: _Method.ValueType  # 0
+    """The same as METHOD_WHOLE."""
+    METHOD_WHOLE: _Method.ValueType  # 1
+    """The chat model splits it, in one reply."""
+    METHOD_OUTLINE: _Method.ValueType  # 2
+    """Its headings, numbered steps and conditions give a draft, with no chat model."""
+    METHOD_STEPWISE: _Method.ValueType  # 3
+    """That draft, and then one short request for each node, which a small model can answer."""
+
+class Method(_Method, metaclass=_MethodEnumTypeWrapper):
+    """How a procedure is split into nodes."""
+
+METHOD_UNSPECIFIED: Method.ValueType  # 0
+"""The same as METHOD_WHOLE."""
+METHOD_WHOLE: Method.ValueType  # 1
+"""The chat model splits it, in one reply."""
+METHOD_OUTLINE: Method.ValueType  # 2
+"""Its headings, numbered steps and conditions give a draft, with no chat model."""
+METHOD_STEPWISE: Method.ValueType  # 3
+"""That draft, and then one short request for each node, which a small model can answer."""
+Global___Method: _TypeAlias = Method  # noqa: Y015
+
 class _StopReason:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -104,6 +132,7 @@ class GenerateRequest(_message.Message):
     SPLIT_PROMPT_FIELD_NUMBER: _builtins.int
     COMPLETE_PROMPT_FIELD_NUMBER: _builtins.int
     CACHED_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
     sop: _builtins.str
     """Plain text or Markdown, at most 128 KiB."""
     tool_mode: Global___Mode.ValueType
@@ -118,6 +147,7 @@ class GenerateRequest(_message.Message):
     """Replaces the prompt of stage two. It must hold {node}, and may hold {nodes},
     {global_instruction}, {tools} and {memories}. At most 64 KiB.
     """
+    method: Global___Method.ValueType
     @_builtins.property
     def base(self) -> _workflow_pb2.Workflow:
         """What the workflow starts from: its tools, memories, state and routing settings, with no nodes
@@ -141,10 +171,11 @@ class GenerateRequest(_message.Message):
         split_prompt: _builtins.str = ...,
         complete_prompt: _builtins.str = ...,
         cached: _abc.Iterable[Global___Stage] | None = ...,
+        method: Global___Method.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_retries", b"_retries", "base", b"base", "retries", b"retries"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_retries", b"_retries", "base", b"base", "cached", b"cached", "complete_prompt", b"complete_prompt", "memory_mode", b"memory_mode", "retries", b"retries", "sop", b"sop", "split_prompt", b"split_prompt", "tool_mode", b"tool_mode"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_retries", b"_retries", "base", b"base", "cached", b"cached", "complete_prompt", b"complete_prompt", "memory_mode", b"memory_mode", "method", b"method", "retries", b"retries", "sop", b"sop", "split_prompt", b"split_prompt", "tool_mode", b"tool_mode"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__retries: _TypeAlias = _typing.Literal["retries"]  # noqa: Y015
     _WhichOneofArgType__retries: _TypeAlias = _typing.Literal["_retries", b"_retries"]  # noqa: Y015
@@ -541,6 +572,9 @@ class Generated(_message.Message):
     WORKFLOW_FIELD_NUMBER: _builtins.int
     UNCOVERED_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
+    DRAFT_FIELD_NUMBER: _builtins.int
+    draft: _builtins.bool
+    """No model has read the procedure, so a person should."""
     @_builtins.property
     def workflow(self) -> _workflow_pb2.Workflow:
         """It passes every check."""
@@ -557,10 +591,11 @@ class Generated(_message.Message):
         workflow: _workflow_pb2.Workflow | None = ...,
         uncovered: _abc.Iterable[Global___Passage] | None = ...,
         usage: Global___Usage | None = ...,
+        draft: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["usage", b"usage", "workflow", b"workflow"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["uncovered", b"uncovered", "usage", b"usage", "workflow", b"workflow"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["draft", b"draft", "uncovered", b"uncovered", "usage", b"usage", "workflow", b"workflow"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

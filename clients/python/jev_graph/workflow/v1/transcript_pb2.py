@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from jev_graph.v1 import model_pb2 as jev__graph_dot_v1_dot_model__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&jev_graph/workflow/v1/transcript.proto\x12\x15jev_graph.workflow.v1\x1a\x18jev_graph/v1/model.proto\"\x81\x02\n\x05\x45ntry\x12\x0e\n\x06number\x18\x01 \x01(\r\x12+\n\x04step\x18\x02 \x01(\x0b\x32\x1b.jev_graph.workflow.v1.StepH\x00\x12\x38\n\x0btool_result\x18\x03 \x01(\x0b\x32!.jev_graph.workflow.v1.ToolResultH\x00\x12\x36\n\x05state\x18\x04 \x03(\x0b\x32\'.jev_graph.workflow.v1.Entry.StateEntry\x1a\x41\n\nStateEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.jev_graph.v1.Value:\x02\x38\x01\x42\x06\n\x04kind\"\xe2\x01\n\x04Step\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x33\n\ntool_calls\x18\x03 \x03(\x0b\x32\x1f.jev_graph.workflow.v1.ToolCall\x12\x0e\n\x06target\x18\x04 \x01(\t\x12)\n\x04rule\x18\x05 \x01(\x0e\x32\x1b.jev_graph.workflow.v1.Rule\x12\x0e\n\x06\x64\x65tail\x18\x06 \x01(\t\x12\r\n\x05model\x18\x07 \x01(\t\x12/\n\x07verdict\x18\x08 \x01(\x0b\x32\x1e.jev_graph.workflow.v1.Verdict\"\xab\x01\n\x07Verdict\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tany_holds\x18\x02 \x01(\x01\x12H\n\rprobabilities\x18\x03 \x03(\x0b\x32\x31.jev_graph.workflow.v1.Verdict.ProbabilitiesEntry\x1a\x34\n\x12ProbabilitiesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"<\n\x08ToolCall\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\">\n\nToolResult\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x08*\xa2\x01\n\x04Rule\x12\x14\n\x10RULE_UNSPECIFIED\x10\x00\x12\x0e\n\nRULE_ENTRY\x10\x01\x12\x16\n\x12RULE_EXIT_FUNCTION\x10\x02\x12\x14\n\x10RULE_TOOL_RETURN\x10\x03\x12\x14\n\x10RULE_USER_RETURN\x10\x04\x12\x0f\n\x0bRULE_MARKER\x10\x05\x12\x0c\n\x08RULE_JEV\x10\x06\x12\x11\n\rRULE_FALLBACK\x10\x07\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&jev_graph/workflow/v1/transcript.proto\x12\x15jev_graph.workflow.v1\x1a\x18jev_graph/v1/model.proto\"\x81\x02\n\x05\x45ntry\x12\x0e\n\x06number\x18\x01 \x01(\r\x12+\n\x04step\x18\x02 \x01(\x0b\x32\x1b.jev_graph.workflow.v1.StepH\x00\x12\x38\n\x0btool_result\x18\x03 \x01(\x0b\x32!.jev_graph.workflow.v1.ToolResultH\x00\x12\x36\n\x05state\x18\x04 \x03(\x0b\x32\'.jev_graph.workflow.v1.Entry.StateEntry\x1a\x41\n\nStateEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.jev_graph.v1.Value:\x02\x38\x01\x42\x06\n\x04kind\"\x98\x02\n\x04Step\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x33\n\ntool_calls\x18\x03 \x03(\x0b\x32\x1f.jev_graph.workflow.v1.ToolCall\x12\x0e\n\x06target\x18\x04 \x01(\t\x12)\n\x04rule\x18\x05 \x01(\x0e\x32\x1b.jev_graph.workflow.v1.Rule\x12\x0e\n\x06\x64\x65tail\x18\x06 \x01(\t\x12\r\n\x05model\x18\x07 \x01(\t\x12/\n\x07verdict\x18\x08 \x01(\x0b\x32\x1e.jev_graph.workflow.v1.Verdict\x12\x1e\n\x11reasoning_content\x18\t \x01(\tH\x00\x88\x01\x01\x42\x14\n\x12_reasoning_content\"\xab\x01\n\x07Verdict\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tany_holds\x18\x02 \x01(\x01\x12H\n\rprobabilities\x18\x03 \x03(\x0b\x32\x31.jev_graph.workflow.v1.Verdict.ProbabilitiesEntry\x1a\x34\n\x12ProbabilitiesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"X\n\x08ToolCall\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\x12\x1a\n\x12\x65xtra_content_json\x18\x04 \x01(\t\">\n\nToolResult\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x08*\xe3\x01\n\x04Rule\x12\x14\n\x10RULE_UNSPECIFIED\x10\x00\x12\x0e\n\nRULE_ENTRY\x10\x01\x12\x16\n\x12RULE_EXIT_FUNCTION\x10\x02\x12\x14\n\x10RULE_TOOL_RETURN\x10\x03\x12\x14\n\x10RULE_USER_RETURN\x10\x04\x12\x0f\n\x0bRULE_MARKER\x10\x05\x12\x0c\n\x08RULE_JEV\x10\x06\x12\x11\n\rRULE_FALLBACK\x10\x07\x12\x0e\n\nRULE_LOCAL\x10\x08\x12\x0f\n\x0bRULE_SCRIPT\x10\t\x12\r\n\tRULE_WAIT\x10\n\x12\x0f\n\x0bRULE_REPEAT\x10\x0b\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,20 +36,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ENTRY_STATEENTRY']._serialized_options = b'8\001'
   _globals['_VERDICT_PROBABILITIESENTRY']._loaded_options = None
   _globals['_VERDICT_PROBABILITIESENTRY']._serialized_options = b'8\001'
-  _globals['_RULE']._serialized_start=881
-  _globals['_RULE']._serialized_end=1043
+  _globals['_RULE']._serialized_start=963
+  _globals['_RULE']._serialized_end=1190
   _globals['_ENTRY']._serialized_start=92
   _globals['_ENTRY']._serialized_end=349
   _globals['_ENTRY_STATEENTRY']._serialized_start=276
   _globals['_ENTRY_STATEENTRY']._serialized_end=341
   _globals['_STEP']._serialized_start=352
-  _globals['_STEP']._serialized_end=578
-  _globals['_VERDICT']._serialized_start=581
-  _globals['_VERDICT']._serialized_end=752
-  _globals['_VERDICT_PROBABILITIESENTRY']._serialized_start=700
-  _globals['_VERDICT_PROBABILITIESENTRY']._serialized_end=752
-  _globals['_TOOLCALL']._serialized_start=754
-  _globals['_TOOLCALL']._serialized_end=814
-  _globals['_TOOLRESULT']._serialized_start=816
-  _globals['_TOOLRESULT']._serialized_end=878
+  _globals['_STEP']._serialized_end=632
+  _globals['_VERDICT']._serialized_start=635
+  _globals['_VERDICT']._serialized_end=806
+  _globals['_VERDICT_PROBABILITIESENTRY']._serialized_start=754
+  _globals['_VERDICT_PROBABILITIESENTRY']._serialized_end=806
+  _globals['_TOOLCALL']._serialized_start=808
+  _globals['_TOOLCALL']._serialized_end=896
+  _globals['_TOOLRESULT']._serialized_start=898
+  _globals['_TOOLRESULT']._serialized_end=960
 # @@protoc_insertion_point(module_scope)

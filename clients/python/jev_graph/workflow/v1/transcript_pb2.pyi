@@ -43,6 +43,14 @@ class _RuleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Rule.ValueType],
     """Jev's choice."""
     RULE_FALLBACK: _Rule.ValueType  # 7
     """The router found no route. The run can no longer end as a success."""
+    RULE_LOCAL: _Rule.ValueType  # 8
+    """The local router's choice."""
+    RULE_SCRIPT: _Rule.ValueType  # 9
+    """A scripted node's only route, or the one whose test or outcome holds, or "otherwise"."""
+    RULE_WAIT: _Rule.ValueType  # 10
+    """A scripted node waits for the user's reply."""
+    RULE_REPEAT: _Rule.ValueType  # 11
+    """The reply fitted no route, so the node asks again."""
 
 class Rule(_Rule, metaclass=_RuleEnumTypeWrapper):
     """What chose a step's target."""
@@ -64,6 +72,14 @@ RULE_JEV: Rule.ValueType  # 6
 """Jev's choice."""
 RULE_FALLBACK: Rule.ValueType  # 7
 """The router found no route. The run can no longer end as a success."""
+RULE_LOCAL: Rule.ValueType  # 8
+"""The local router's choice."""
+RULE_SCRIPT: Rule.ValueType  # 9
+"""A scripted node's only route, or the one whose test or outcome holds, or "otherwise"."""
+RULE_WAIT: Rule.ValueType  # 10
+"""A scripted node waits for the user's reply."""
+RULE_REPEAT: Rule.ValueType  # 11
+"""The reply fitted no route, so the node asks again."""
 Global___Rule: _TypeAlias = Rule  # noqa: Y015
 
 @_typing.final
@@ -139,6 +155,7 @@ class Step(_message.Message):
     DETAIL_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     VERDICT_FIELD_NUMBER: _builtins.int
+    REASONING_CONTENT_FIELD_NUMBER: _builtins.int
     node: _builtins.str
     """A node of the workflow; or "start" or "user", whose text is the user's."""
     text: _builtins.str
@@ -149,13 +166,15 @@ class Step(_message.Message):
     """For people: why no route was found, or what else is worth knowing about the choice."""
     model: _builtins.str
     """The chat model that answered, if one was asked."""
+    reasoning_content: _builtins.str
+    """The chat model's thoughts before its tool calls, which some servers need sent back."""
     @_builtins.property
     def tool_calls(self) -> _containers.RepeatedCompositeFieldContainer[Global___ToolCall]:
         """The next entries hold their results, in this order."""
 
     @_builtins.property
     def verdict(self) -> Global___Verdict:
-        """Set if Jev was asked."""
+        """Set if Jev or the local router was asked."""
 
     def __init__(
         self,
@@ -168,18 +187,21 @@ class Step(_message.Message):
         detail: _builtins.str = ...,
         model: _builtins.str = ...,
         verdict: Global___Verdict | None = ...,
+        reasoning_content: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["verdict", b"verdict"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_reasoning_content", b"_reasoning_content", "reasoning_content", b"reasoning_content", "verdict", b"verdict"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "model", b"model", "node", b"node", "rule", b"rule", "target", b"target", "text", b"text", "tool_calls", b"tool_calls", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reasoning_content", b"_reasoning_content", "detail", b"detail", "model", b"model", "node", b"node", "reasoning_content", b"reasoning_content", "rule", b"rule", "target", b"target", "text", b"text", "tool_calls", b"tool_calls", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__reasoning_content: _TypeAlias = _typing.Literal["reasoning_content"]  # noqa: Y015
+    _WhichOneofArgType__reasoning_content: _TypeAlias = _typing.Literal["_reasoning_content", b"_reasoning_content"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reasoning_content) -> _WhichOneofReturnType__reasoning_content | None: ...
 
 Global___Step: _TypeAlias = Step  # noqa: Y015
 
 @_typing.final
 class Verdict(_message.Message):
-    """What Jev made of a node's routes."""
+    """What a router made of a node's routes."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -238,21 +260,25 @@ class ToolCall(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     ARGUMENTS_JSON_FIELD_NUMBER: _builtins.int
+    EXTRA_CONTENT_JSON_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique in its step."""
     name: _builtins.str
     arguments_json: _builtins.str
     """A JSON object. It has not been checked against the tool's schema."""
+    extra_content_json: _builtins.str
+    """JSON that the chat server sent with the call, and needs sent back."""
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         name: _builtins.str = ...,
         arguments_json: _builtins.str = ...,
+        extra_content_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments_json", b"arguments_json", "id", b"id", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments_json", b"arguments_json", "extra_content_json", b"extra_content_json", "id", b"id", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

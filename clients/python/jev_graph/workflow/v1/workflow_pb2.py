@@ -24,29 +24,33 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$jev_graph/workflow/v1/workflow.proto\x12\x15jev_graph.workflow.v1\"\xa0\x03\n\x08Workflow\x12\x13\n\x0b\x65ntry_point\x18\x01 \x01(\t\x12\x1a\n\x12global_instruction\x18\x02 \x01(\t\x12*\n\x05nodes\x18\x03 \x03(\x0b\x32\x1b.jev_graph.workflow.v1.Node\x12*\n\x05tools\x18\x04 \x03(\x0b\x32\x1b.jev_graph.workflow.v1.Tool\x12/\n\x08memories\x18\x05 \x03(\x0b\x32\x1d.jev_graph.workflow.v1.Memory\x12\x30\n\x05state\x18\x06 \x03(\x0b\x32!.jev_graph.workflow.v1.StateField\x12-\n\x06router\x18\x07 \x01(\x0e\x32\x1d.jev_graph.workflow.v1.Router\x12\x10\n\x08\x66\x61llback\x18\x08 \x01(\t\x12\x12\n\nself_loops\x18\t \x01(\x08\x12\x15\n\rexit_function\x18\n \x01(\t\x12\x16\n\tmax_steps\x18\x0b \x01(\rH\x00\x88\x01\x01\x12\x16\n\x0ereserved_names\x18\x0c \x03(\tB\x0c\n\n_max_steps\"\xb5\x01\n\x04Node\x12\x0c\n\x04name\x18\x01 \x01(\t\x12-\n\x04type\x18\x02 \x01(\x0e\x32\x1f.jev_graph.workflow.v1.NodeType\x12\x0c\n\x04\x64uty\x18\x03 \x01(\t\x12\x13\n\x0binstruction\x18\x04 \x01(\t\x12\r\n\x05tools\x18\x05 \x03(\t\x12\x10\n\x08memories\x18\x06 \x03(\t\x12,\n\x06routes\x18\x07 \x03(\x0b\x32\x1c.jev_graph.workflow.v1.Route\"*\n\x05Route\x12\x0e\n\x06target\x18\x01 \x01(\t\x12\x11\n\tcondition\x18\x02 \x01(\t\"B\n\x04Tool\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x17\n\x0fparameters_json\x18\x03 \x01(\t\"+\n\x06Memory\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\"u\n\nStateField\x12\x0c\n\x04name\x18\x01 \x01(\t\x12.\n\x04type\x18\x02 \x01(\x0e\x32 .jev_graph.workflow.v1.FieldType\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x14\n\x0cset_by_model\x18\x04 \x01(\x08*C\n\x06Router\x12\x16\n\x12ROUTER_UNSPECIFIED\x10\x00\x12\x11\n\rROUTER_MARKER\x10\x01\x12\x0e\n\nROUTER_JEV\x10\x02*O\n\x08NodeType\x12\x19\n\x15NODE_TYPE_UNSPECIFIED\x10\x00\x12\x11\n\rNODE_TYPE_SOP\x10\x01\x12\x15\n\x11NODE_TYPE_CONNECT\x10\x02*\xb2\x01\n\tFieldType\x12\x1a\n\x16\x46IELD_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x46IELD_TYPE_STRING\x10\x01\x12\x16\n\x12\x46IELD_TYPE_INTEGER\x10\x02\x12\x15\n\x11\x46IELD_TYPE_NUMBER\x10\x03\x12\x16\n\x12\x46IELD_TYPE_BOOLEAN\x10\x04\x12\x14\n\x10\x46IELD_TYPE_ARRAY\x10\x05\x12\x15\n\x11\x46IELD_TYPE_OBJECT\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$jev_graph/workflow/v1/workflow.proto\x12\x15jev_graph.workflow.v1\"\xa0\x03\n\x08Workflow\x12\x13\n\x0b\x65ntry_point\x18\x01 \x01(\t\x12\x1a\n\x12global_instruction\x18\x02 \x01(\t\x12*\n\x05nodes\x18\x03 \x03(\x0b\x32\x1b.jev_graph.workflow.v1.Node\x12*\n\x05tools\x18\x04 \x03(\x0b\x32\x1b.jev_graph.workflow.v1.Tool\x12/\n\x08memories\x18\x05 \x03(\x0b\x32\x1d.jev_graph.workflow.v1.Memory\x12\x30\n\x05state\x18\x06 \x03(\x0b\x32!.jev_graph.workflow.v1.StateField\x12-\n\x06router\x18\x07 \x01(\x0e\x32\x1d.jev_graph.workflow.v1.Router\x12\x10\n\x08\x66\x61llback\x18\x08 \x01(\t\x12\x12\n\nself_loops\x18\t \x01(\x08\x12\x15\n\rexit_function\x18\n \x01(\t\x12\x16\n\tmax_steps\x18\x0b \x01(\rH\x00\x88\x01\x01\x12\x16\n\x0ereserved_names\x18\x0c \x03(\tB\x0c\n\n_max_steps\"\xdc\x02\n\x04Node\x12\x0c\n\x04name\x18\x01 \x01(\t\x12-\n\x04type\x18\x02 \x01(\x0e\x32\x1f.jev_graph.workflow.v1.NodeType\x12\x0c\n\x04\x64uty\x18\x03 \x01(\t\x12\x13\n\x0binstruction\x18\x04 \x01(\t\x12\r\n\x05tools\x18\x05 \x03(\t\x12\x10\n\x08memories\x18\x06 \x03(\t\x12,\n\x06routes\x18\x07 \x03(\x0b\x32\x1c.jev_graph.workflow.v1.Route\x12\x0b\n\x03say\x18\x08 \x01(\t\x12\x0c\n\x04\x63\x61ll\x18\t \x01(\t\x12=\n\targuments\x18\n \x03(\x0b\x32*.jev_graph.workflow.v1.Node.ArgumentsEntry\x12\x0b\n\x03\x61sk\x18\x0b \x01(\t\x12\x0c\n\x04save\x18\x0c \x01(\t\x1a\x30\n\x0e\x41rgumentsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"*\n\x05Route\x12\x0e\n\x06target\x18\x01 \x01(\t\x12\x11\n\tcondition\x18\x02 \x01(\t\"B\n\x04Tool\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x17\n\x0fparameters_json\x18\x03 \x01(\t\"+\n\x06Memory\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\"u\n\nStateField\x12\x0c\n\x04name\x18\x01 \x01(\t\x12.\n\x04type\x18\x02 \x01(\x0e\x32 .jev_graph.workflow.v1.FieldType\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x14\n\x0cset_by_model\x18\x04 \x01(\x08*U\n\x06Router\x12\x16\n\x12ROUTER_UNSPECIFIED\x10\x00\x12\x11\n\rROUTER_MARKER\x10\x01\x12\x0e\n\nROUTER_JEV\x10\x02\x12\x10\n\x0cROUTER_LOCAL\x10\x03*O\n\x08NodeType\x12\x19\n\x15NODE_TYPE_UNSPECIFIED\x10\x00\x12\x11\n\rNODE_TYPE_SOP\x10\x01\x12\x15\n\x11NODE_TYPE_CONNECT\x10\x02*\xb2\x01\n\tFieldType\x12\x1a\n\x16\x46IELD_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x46IELD_TYPE_STRING\x10\x01\x12\x16\n\x12\x46IELD_TYPE_INTEGER\x10\x02\x12\x15\n\x11\x46IELD_TYPE_NUMBER\x10\x03\x12\x16\n\x12\x46IELD_TYPE_BOOLEAN\x10\x04\x12\x14\n\x10\x46IELD_TYPE_ARRAY\x10\x05\x12\x15\n\x11\x46IELD_TYPE_OBJECT\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'jev_graph.workflow.v1.workflow_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ROUTER']._serialized_start=942
-  _globals['_ROUTER']._serialized_end=1009
-  _globals['_NODETYPE']._serialized_start=1011
-  _globals['_NODETYPE']._serialized_end=1090
-  _globals['_FIELDTYPE']._serialized_start=1093
-  _globals['_FIELDTYPE']._serialized_end=1271
+  _globals['_NODE_ARGUMENTSENTRY']._loaded_options = None
+  _globals['_NODE_ARGUMENTSENTRY']._serialized_options = b'8\001'
+  _globals['_ROUTER']._serialized_start=1109
+  _globals['_ROUTER']._serialized_end=1194
+  _globals['_NODETYPE']._serialized_start=1196
+  _globals['_NODETYPE']._serialized_end=1275
+  _globals['_FIELDTYPE']._serialized_start=1278
+  _globals['_FIELDTYPE']._serialized_end=1456
   _globals['_WORKFLOW']._serialized_start=64
   _globals['_WORKFLOW']._serialized_end=480
   _globals['_NODE']._serialized_start=483
-  _globals['_NODE']._serialized_end=664
-  _globals['_ROUTE']._serialized_start=666
-  _globals['_ROUTE']._serialized_end=708
-  _globals['_TOOL']._serialized_start=710
-  _globals['_TOOL']._serialized_end=776
-  _globals['_MEMORY']._serialized_start=778
-  _globals['_MEMORY']._serialized_end=821
-  _globals['_STATEFIELD']._serialized_start=823
-  _globals['_STATEFIELD']._serialized_end=940
+  _globals['_NODE']._serialized_end=831
+  _globals['_NODE_ARGUMENTSENTRY']._serialized_start=783
+  _globals['_NODE_ARGUMENTSENTRY']._serialized_end=831
+  _globals['_ROUTE']._serialized_start=833
+  _globals['_ROUTE']._serialized_end=875
+  _globals['_TOOL']._serialized_start=877
+  _globals['_TOOL']._serialized_end=943
+  _globals['_MEMORY']._serialized_start=945
+  _globals['_MEMORY']._serialized_end=988
+  _globals['_STATEFIELD']._serialized_start=990
+  _globals['_STATEFIELD']._serialized_end=1107
 # @@protoc_insertion_point(module_scope)

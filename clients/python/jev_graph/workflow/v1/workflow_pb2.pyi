@@ -31,6 +31,8 @@ class _RouterEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Router.ValueTy
     """The chat model, by writing ::TO::target:: in its reply."""
     ROUTER_JEV: _Router.ValueType  # 2
     """Jev, by one choice over the conditions and one noul on whether any holds."""
+    ROUTER_LOCAL: _Router.ValueType  # 3
+    """A small entailment model on the server's CPU. It reads English."""
 
 class Router(_Router, metaclass=_RouterEnumTypeWrapper):
     """What chooses among a node's routes."""
@@ -41,6 +43,8 @@ ROUTER_MARKER: Router.ValueType  # 1
 """The chat model, by writing ::TO::target:: in its reply."""
 ROUTER_JEV: Router.ValueType  # 2
 """Jev, by one choice over the conditions and one noul on whether any holds."""
+ROUTER_LOCAL: Router.ValueType  # 3
+"""A small entailment model on the server's CPU. It reads English."""
 Global___Router: _TypeAlias = Router  # noqa: Y015
 
 class _NodeType:
@@ -191,6 +195,26 @@ class Node(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ArgumentsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAME_FIELD_NUMBER: _builtins.int
     TYPE_FIELD_NUMBER: _builtins.int
     DUTY_FIELD_NUMBER: _builtins.int
@@ -198,12 +222,30 @@ class Node(_message.Message):
     TOOLS_FIELD_NUMBER: _builtins.int
     MEMORIES_FIELD_NUMBER: _builtins.int
     ROUTES_FIELD_NUMBER: _builtins.int
+    SAY_FIELD_NUMBER: _builtins.int
+    CALL_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_FIELD_NUMBER: _builtins.int
+    ASK_FIELD_NUMBER: _builtins.int
+    SAVE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """From 1 to 64 printable characters, with no colon and no space at either end."""
     type: Global___NodeType.ValueType
     duty: _builtins.str
     """What the node is for, in a sentence."""
     instruction: _builtins.str
+    say: _builtins.str
+    """With any of `say`, `call` and `ask`, the node is scripted: it uses no chat model, and no
+    `instruction`. In these and in `arguments`, {field} stands for a state field's value.
+
+    What it says, after any call or question. Without one of those, it then waits for the user if
+    it has `save` or a choice of routes in plain language.
+    """
+    call: _builtins.str
+    """One of the workflow's `tools` to call. Its routes may be "succeeded" and "failed"."""
+    ask: _builtins.str
+    """A question for its one memory. Its routes may be "answered", "none" and "unsure"."""
+    save: _builtins.str
+    """The state field that takes the user's reply, the tool's result or the graph's answer."""
     @_builtins.property
     def tools(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names from the workflow's `tools`."""
@@ -216,6 +258,8 @@ class Node(_message.Message):
     def routes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Route]:
         """At most one for each target."""
 
+    @_builtins.property
+    def arguments(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
     def __init__(
         self,
         *,
@@ -226,10 +270,15 @@ class Node(_message.Message):
         tools: _abc.Iterable[_builtins.str] | None = ...,
         memories: _abc.Iterable[_builtins.str] | None = ...,
         routes: _abc.Iterable[Global___Route] | None = ...,
+        say: _builtins.str = ...,
+        call: _builtins.str = ...,
+        arguments: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        ask: _builtins.str = ...,
+        save: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["duty", b"duty", "instruction", b"instruction", "memories", b"memories", "name", b"name", "routes", b"routes", "tools", b"tools", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "ask", b"ask", "call", b"call", "duty", b"duty", "instruction", b"instruction", "memories", b"memories", "name", b"name", "routes", b"routes", "save", b"save", "say", b"say", "tools", b"tools", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -246,7 +295,9 @@ class Route(_message.Message):
     target: _builtins.str
     """A node, "user" or "end"."""
     condition: _builtins.str
-    """When to take it, in plain language. Only ROUTER_MARKER can do without."""
+    """When to take it, in plain language. Only ROUTER_MARKER can do without. For a scripted node,
+    also a test of the state, such as {age} >= 18, or "otherwise".
+    """
     def __init__(
         self,
         *,
