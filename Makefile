@@ -8,8 +8,12 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench reader stubs pins
 
-demo: .venv/ready
-	$(BIN)/jev-graph explore "Where did the founder of the company that makes the Kestrel Drone study?" --graph sample:makers
+ASK = @printf '\n> %s\n' "$(2)"; $(BIN)/jev-graph explore "$(2)" --graph sample:$(1) --quiet
+
+demo: .venv/installed
+	$(call ASK,makers,Where did the founder of the company that makes the Kestrel Drone study?)
+	$(call ASK,shop,Which supplier has the most products?)
+	$(call ASK,shop,What is the phone number of Hotel Alder?)
 
 test: .venv/ready
 	$(BIN)/pytest -q -n 2
@@ -42,8 +46,12 @@ pins: .venv/ready
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group agents --universal --python-version 3.11 \
 		--no-header --no-annotate $(UPGRADE) -o constraints.txt
 
-.venv/ready: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "jev-graph needs Python 3.11 or later: set PYTHON")'
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install -q -c constraints.txt uv; }
+	$(INSTALL) -e .
+	touch $@
+
+.venv/ready: .venv/installed
 	$(INSTALL) -e '.[dev]' --group agents
 	touch $@

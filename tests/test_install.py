@@ -60,6 +60,8 @@ def test_a_plain_install_outside_the_checkout_answers_the_demo_question(tmp_path
     output = subprocess.check_output(command, text=True, cwd=tmp_path)
     assert "1. Aldmoor Polytechnic" in output
     assert "degraded" not in output
+    command = [scripts / "jev-graph", "explore", "How many suppliers are there?", "--graph", "sample:shop", "--json"]
+    assert json.loads(subprocess.check_output(command, cwd=tmp_path))["table"]["rows"] == [[4]]
 
 
 def test_an_install_from_git_gets_the_same_files(tmp_path, wheel):

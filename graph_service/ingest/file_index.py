@@ -11,6 +11,7 @@ from typing import Literal
 
 from platformdirs import user_cache_path
 
+from graph_service.ingest.notices import showing_progress
 from graph_service.settings import StoreSettings
 from graph_service.stores.sqlite.drafts import draft_in
 from graph_service.stores.sqlite.layout import FORMAT_VERSION
@@ -46,7 +47,7 @@ def write_index(path: Path, settings: StoreSettings, build: Callable[[Path], obj
     log.info("indexing", source=settings.source)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with draft_in(folder) as draft:
+        with draft_in(folder) as draft, showing_progress("Indexing, which is needed only once"):
             build(draft)
             draft.replace(path)
     except (OSError, sqlite3.DatabaseError) as error:

@@ -23,7 +23,7 @@ from jev_graph import Edge, Node, UnavailableError
 from jev_graph._shared.memory import schema
 from service_runtime.pacing import in_thread, paced
 
-# A row takes about 3 KB. The shelves that were used last are kept up to this many, and the very last whatever its size.
+# A row takes about 3 KB. Owners' shelves are kept up to this many, and the last that was used whatever its size.
 _KEPT_ROWS = 200_000
 _JOURNALLED = 10_000
 # One call embeds at most this many memories that have no vector, which takes some seconds.
@@ -107,8 +107,9 @@ class Library:
             yield loaded.shelf
 
     def _evict(self) -> None:
-        rows = sum(len(each.shelf.held) + 1 for each in self._loaded.values())
-        for owner in list(self._loaded)[:-1] if rows > _KEPT_ROWS else ():
+        owners = [owner for owner in self._loaded if owner is not None]
+        rows = sum(len(self._loaded[owner].shelf.held) + 1 for owner in owners)
+        for owner in owners[:-1]:
             if rows > _KEPT_ROWS:
                 rows -= len(self._loaded.pop(owner).shelf.held) + 1
 

@@ -19,6 +19,8 @@ NAMES = (
     "databases",
     "reading",
     "load",
+    "richer",
+    "text_to_sql",
     "routing",
     "small_model",
 )

@@ -14,6 +14,10 @@ def _running(*arguments):
 def measure(metaqa, scratch):
     helping = _running(Path(sys.executable).with_name("jev-graph"), "--help")
     ratio("--help / importing typer", *medians(21, helping, _running(sys.executable, "-c", "import typer")), "ms", 3)
+    sample = ("explore", "Who founded Quillon Audio?", "--graph", "sample:makers", "--quiet")
+    asking = _running(Path(sys.executable).with_name("jev-graph"), *sample)
+    importing = _running(sys.executable, "-c", "import onnxruntime, grpc")
+    ratio("explore on a sample / importing onnxruntime and grpc", *medians(9, asking, importing), "ms", 5)
     explore = ("explore", questions(metaqa, 1)[0]["question"], "--graph", metaqa / "kb.txt", "--quiet")
     first, _ = command(*explore)
     indexes = {path: path.stat().st_mtime_ns for path in scratch.rglob("*.sqlite")}

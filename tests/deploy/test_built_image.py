@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 
 from tests.deploy.tooling import ANSWER, QUESTION, call, output
 from tests.support.processes import ROOT, missing
+from tests.support.sql_servers import PASSWORD, Postgres, running
 
 pytestmark = pytest.mark.tools
 
@@ -89,7 +90,17 @@ def test_it_has_the_extras_and_every_package_at_its_pinned_version(image):
     }
     assert unpinned <= {"jev-graph", "pip", "setuptools"}
     assert "pytest" not in installed
-    image.run("python", "-c", "import neo4j, pyoxigraph, duckdb, opentelemetry.exporter.otlp.proto.grpc.trace_exporter")
+    drivers = "neo4j, pyoxigraph, duckdb, psycopg, pymysql, python_calamine"
+    image.run("python", "-c", f"import {drivers}, opentelemetry.exporter.otlp.proto.grpc.trace_exporter")
+
+
+def test_it_counts_in_postgresql_with_a_password_from_its_environment(image):
+    with running(Postgres) as server:
+        source = server.sample().fill({"boats": ("name text PRIMARY KEY", [("Gull",), ("Tern",)])}).source
+        config = json.dumps({"store": {"source": source.replace(f":{PASSWORD}", ""), "password": "env:DB_PASSWORD"}})
+        script = 'echo "$0" >/tmp/c.yaml; jev-graph --config /tmp/c.yaml explore "How many boats are there?" --json'
+        printed = image.run("env", f"DB_PASSWORD={PASSWORD}", "sh", "-c", script, config)
+    assert json.loads(printed)["table"]["rows"] == [[2]]
 
 
 def test_it_holds_nothing_of_the_machine_that_built_it(image):

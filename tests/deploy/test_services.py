@@ -24,6 +24,7 @@ from tests.deploy.tooling import (
     tls,
 )
 from tests.support.processes import eventually, run, serve
+from tests.support.sql_servers import PASSWORD, Postgres, running
 
 pytestmark = pytest.mark.tools
 
@@ -106,6 +107,16 @@ def test_the_services_answer_a_caller_with_a_certificate(tmp_path):
         assert ask(address, tls=client_tls(tmp_path, with_certificate=True)) == ANSWER
         with pytest.raises(UnavailableError):
             ask(address, tls=client_tls(tmp_path, with_certificate=False))
+
+
+def test_the_services_answer_from_postgresql_with_its_password_in_a_secret(tmp_path):
+    with running(Postgres) as server:
+        source = server.sample().fill({"boats": ("name text PRIMARY KEY", [("Gull",), ("Tern",)])}).source
+        store = {"source": source.replace(f":{PASSWORD}", ""), "password": "env:DB_PASSWORD"}
+        objects = render({"graph": {"config": {"store": store}, "secrets": {"DB_PASSWORD": PASSWORD}}})
+        assert PASSWORD not in str(config(objects, "graph"))
+        with explorer_of(objects, tmp_path) as address, Client(address, token=TOKEN) as client:
+            assert client.explore("How many boats are there?").table.rows == [[2]]
 
 
 def test_a_writable_store_is_created_on_its_volume(tmp_path):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -35,6 +34,8 @@ async def my_store_holding(found):
 
 def chat_model(request):
     prompt = request["messages"][0]["content"]
+    if "This is one part of a procedure" in prompt:
+        return '{"duty": "Helps."}'
     if "::TO::" not in prompt or "Equip this node" in prompt:
         return generator(request)
     if "opening hours" in prompt:
@@ -106,14 +107,14 @@ def test_the_examples_run(page, tmp_path, request):
 
 
 def test_the_demo_prints_what_the_readme_shows():
-    command = re.search(r"\$\(BIN\)/jev-graph (.*)", (ROOT / "Makefile").read_text())[1]
-    assert DEMO_QUESTION in command
+    asked = re.findall(r"\$\(call ASK,(\w+),(.*)\)", (ROOT / "Makefile").read_text())
+    runs = (f"> {text}\n{run('explore', text, '--graph', f'sample:{name}', '--quiet').stdout}" for name, text in asked)
     # The encoder's last digits differ between processors.
     shown, printed = (
-        re.sub(r"\(\d\.\d\d\)", "", text)
-        for text in (blocks(PAGES[0], "text")[0][1], run(*shlex.split(command)).stdout)
+        re.sub(r"\(\d\.\d\d\)|Stopped: .*", "", text).split()
+        for text in (blocks(PAGES[0], "text")[0][1], "".join(runs))
     )
-    assert shown in printed
+    assert (shown, asked[0][1]) == (printed, DEMO_QUESTION)
 
 
 @pytest.mark.parametrize("name", ["operations.md", "exploration.md"])

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from explorer_service.exploration.decision import Context, Scores
+from explorer_service.exploration.inquiry import FAMILIAR
 from explorer_service.exploration.trails import trail_of
 from jev_graph import Step
 
@@ -10,12 +11,25 @@ from jev_graph import Step
 _WORTH_WALKING = 0.1
 # With this much on readings that are no paths, and under `_WORTH_WALKING` on any that is, the walk has nothing to add.
 _SETTLED = 0.6
+# The walk ends where a reading with this score does, unless another that is worth walking goes on.
+_SURE = 0.8
 
 
 def is_settled(context: Context) -> bool:
     paths = [reading.score for reading in context.readings if trail_of(reading.query, roughly=True)]
     others = sum(reading.score for reading in context.readings) - sum(paths)
     return not context.frontier or (others >= _SETTLED and max(paths, default=0) < _WORTH_WALKING)
+
+
+def _is_led(context: Context) -> bool:
+    """Whether a sure reading is a path that the walk has followed to its end, or can follow on."""
+    trails = (trail_of(reading.query) for reading in context.readings if reading.score >= _SURE)
+    if FAMILIAR in context.memo or not (trail := next(trails, None)):
+        return False
+    on_it = [branch for branch in context.branches if trail.passes(branch)]
+    last = [branch for branch in on_it if len(branch.steps) == len(trail.steps) - 1 and branch in context.frontier]
+    ended = any(len(branch.steps) == len(trail.steps) for branch in on_it)
+    return ended or any(group.step == trail.steps[-1] for branch in last for group in branch.groups)
 
 
 def guided(context: Context, scores: Scores) -> Scores:
@@ -29,7 +43,10 @@ def guided(context: Context, scores: Scores) -> Scores:
                 key = branch.id, ahead[0]
                 allow[key] = max(reading.score, allow.get(key, 0), scores.allow.get(key, 0))
                 further |= len(ahead) > 1
+    sure = _is_led(context)
     if not allow:
-        return scores
+        return replace(scores, proceed=0) if sure else scores
     proceed = max(scores.proceed, 0.5 + max(allow.values()) / 2)
-    return replace(scores, proceed=proceed, allow={**scores.allow, **allow}, last_hop=scores.last_hop and not further)
+    return replace(
+        scores, proceed=proceed, allow={**scores.allow, **allow}, last_hop=(scores.last_hop or sure) and not further
+    )
