@@ -171,6 +171,7 @@ workflows:
   timeout_seconds: 1800      # one call, its pauses aside
   reply_retries: 2           # in a run, after an empty, cut-off or malformed reply
   holds_threshold: 0.5       # below this noul, the jev router finds no route
+  guided: false              # in a run, ask for each turn as JSON under a schema: for a small model
   router_model: cross-encoder/nli-MiniLM2-L6-H768   # for the local router: a RoBERTa entailment model's Hugging Face name, or its folder
   repeats: 2                 # how often a node asks again when a reply fits no route
   repeat_text: Sorry, I did not follow that.

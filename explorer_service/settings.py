@@ -109,6 +109,7 @@ class WorkflowSettings(Settings):
     timeout_seconds: Seconds = 1_800
     reply_retries: Annotated[int, Field(ge=0, le=20)] = 2
     holds_threshold: Score = 0.5
+    guided: bool = False
     router_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
     repeats: Annotated[int, Field(ge=0, le=20)] = 2
     repeat_text: str = "Sorry, I did not follow that."

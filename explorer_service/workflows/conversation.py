@@ -12,8 +12,11 @@ from jev_graph.workflow import Node, Transcript, Workflow
 from jev_graph.workflow.v1 import transcript_pb2 as pb
 
 
-def messages(workflow: Workflow, node: Node, transcript: Transcript, facts: Mapping[str, str]) -> list[Message]:
-    system = "\n\n".join(filter(None, _briefing(workflow, node, transcript, facts)))
+def messages(
+    workflow: Workflow, node: Node, transcript: Transcript, facts: Mapping[str, str], markers: bool
+) -> list[Message]:
+    parts = [*_briefing(workflow, node, transcript, facts), *(_markers(workflow, node) if markers else ())]
+    system = "\n\n".join(filter(None, parts))
     said: list[Message] = [{"role": "system", "content": system}]
     for entry in transcript.entries:
         step = entry.step
@@ -64,6 +67,9 @@ def _briefing(workflow: Workflow, node: Node, transcript: Transcript, facts: Map
         yield "# State\n" + defused("\n".join(lines))
     for name, text in facts.items():
         yield f"# Facts from the memory {name}\n{defused(text) or 'It holds nothing on this.'}".strip()
+
+
+def _markers(workflow: Workflow, node: Node) -> Iterator[str]:
     routes = routes_of(workflow, node)
     if workflow.router == "marker" and routes:
         lines = (f"- {marker(target)} {condition}".rstrip() for target, condition in routes.items())

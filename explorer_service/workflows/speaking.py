@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from explorer_service.api.servicer import ExplorerServicer
-from explorer_service.workflows import functions
+from explorer_service.workflows import functions, guided
 from explorer_service.workflows.call import Call
 from explorer_service.workflows.chat import Chats, Said
 from explorer_service.workflows.conversation import messages
@@ -103,11 +103,16 @@ class Speaker:
             self.call.emit(memory_recalled=recalled)
             facts[memory] = recalled.facts
         tools = functions.offered(self.workflow, node)
-        return await self.chats.get("run").ask(
-            self.call,
-            node.name,
-            messages(self.workflow, node, transcript, facts),
-            lambda said: (said, functions.read_calls(said.calls, tools, len(transcript.entries) + 1)),
-            self.explorer.config.workflows.reply_retries,
-            [functions.declaration(tool) for tool in tools.values()],
-        )
+        settings, chat = self.explorer.config.workflows, self.chats.get("run")
+
+        def read(said: Said) -> tuple[Said, list[pb.ToolCall]]:
+            said = guided.read_turn(said) if settings.guided else said
+            return said, functions.read_calls(said.calls, tools, len(transcript.entries) + 1)
+
+        shown = messages(self.workflow, node, transcript, facts, markers=not settings.guided)
+        if not settings.guided:
+            declared = [functions.declaration(tool) for tool in tools.values()]
+            return await chat.ask(self.call, node.name, shown, read, settings.reply_retries, declared)
+        routes = routes_of(self.workflow, node) if self.workflow.router == "marker" else {}
+        turns, schema = guided.as_turns(shown, tools, routes), guided.turn_schema(tools, list(routes))
+        return await chat.ask(self.call, node.name, turns, read, settings.reply_retries, schema=schema)

@@ -75,7 +75,8 @@ def measure(metaqa, scratch):
             say(f"  and one owner's first: {medians(100, lambda turn, m=memory: recall_own(m, turn))[0]:.0f} ms")
         for name, work in (("add", add), ("recall", recall), ("recall for one owner", recall_own)):
             found.clear()
-            ratio(name, *medians(_TURNS, *(lambda turn, m=m, work=work: work(m, turn) for m in memories)), "ms", 2)
+            times = medians(_TURNS, *(lambda turn, m=m, work=work: work(m, turn) for m in memories))
+            ratio(name, *times, "ms", *(() if work is recall else (2,)))
             if found:
                 shares = [sum(hit for m, hit in found if m is memory) / _TURNS for memory in memories]
                 say(f"  the memory is among the first three for {shares[0]:.2f} and {shares[1]:.2f} of the questions")

@@ -38,7 +38,9 @@ def measure(metaqa, scratch, parts=("run", "generate")):
         return
     chat = {"base_url": url, "model": "local", "max_concurrency": 1, "total_timeout_seconds": 1_800}
     chat["parameters"] = {"temperature": 0, "max_tokens": 300}
-    with Session(config={"graphs": {"catalogue": {"source": "sample:makers"}}, "workflows": {"chat": chat}}) as session:
+    with Session(
+        config={"graphs": {"catalogue": {"source": "sample:makers"}}, "workflows": {"chat": chat, "guided": True}}
+    ) as session:
         client = WorkflowClient(session)
         works = [(_converse, router) for router in ("marker", "local") if "run" in parts]
         works += [(_generate, file) for file in sorted((metaqa.parent / "sop").glob("*.md")) if "generate" in parts]

@@ -1,5 +1,7 @@
 """What particular chat servers need."""
 
+import json
+
 import pytest
 
 from jev_graph import FailedPreconditionError
@@ -49,3 +51,16 @@ def test_a_prompt_that_was_silently_cut_is_an_error(client, chat):
     assert client.run(ONE, "word " * 1_500, tools=TOOLS).succeeded
     with pytest.raises(FailedPreconditionError, match="OLLAMA_CONTEXT_LENGTH"):
         client.run(ONE, "word " * 5_000, tools=TOOLS)
+
+
+def test_a_guided_run_calls_and_routes_by_json_under_a_schema(connect, chat):
+    turns = [{"name": "look_up_warranty", "arguments": {"serial": "KD-1001"}}, "Hm", {"say": "Covered.", "next": "end"}]
+    chat.replies += map(json.dumps, turns)
+    outcome = connect(guided=True).run(ONE, "Hello", tools=TOOLS)
+    assert (outcome.stop_reason, outcome.text) == ("completed", "Covered.")
+    request = chat.requests[1]
+    assert (json.loads(request["messages"][2]["content"]), "tools" in request) == (turns[0], False)
+    assert '"months_left":14' in request["messages"][3]["content"]
+    assert request["response_format"]["json_schema"]["schema"]["anyOf"][1]["properties"]["next"] == {
+        "enum": ["user", "end"]
+    }

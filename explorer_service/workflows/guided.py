@@ -1,0 +1,69 @@
+"""A node's turn as one JSON object under a schema, for a model too small to keep to markers and tool calls."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from explorer_service.workflows.chat import BadReplyError, FunctionCall, Message, Said
+from explorer_service.workflows.markers import marker, take_markers
+from jev_graph._shared.workflow import json_object
+from jev_graph.workflow import Tool
+
+_MOST_SAID = 600
+
+
+def _object(**fields: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+def turn_schema(tools: Mapping[str, Tool], targets: Sequence[str]) -> dict[str, Any]:
+    calls = [_object(name={"const": name}, arguments=tool.parameters or _object()) for name, tool in tools.items()]
+    speech = {
+        "say": {"type": "string", "maxLength": _MOST_SAID},
+        **({"next": {"enum": list(targets)}} if targets else {}),
+    }
+    return {"anyOf": [*calls, _object(**speech)]}
+
+
+def _briefing(tools: Mapping[str, Tool], routes: Mapping[str, str]) -> Iterator[str]:
+    if tools:
+        yield "# Functions"
+        for tool in tools.values():
+            yield f"- {tool.name}({', '.join((tool.parameters or {}).get('properties', ()))}): {tool.description}"
+        yield 'To call one, reply with {"name": "FUNCTION", "arguments": {...}}. Use only values that you were given.'
+    if routes:
+        yield 'To speak to the user, reply with {"say": "TEXT", "next": "NEXT"}, where NEXT is:'
+        yield from (f"- {target}: {condition}" for target, condition in routes.items())
+    else:
+        yield 'To speak to the user, reply with {"say": "TEXT"}.'
+
+
+def as_turns(messages: Sequence[Message], tools: Mapping[str, Tool], routes: Mapping[str, str]) -> list[Message]:
+    """The conversation as the model should have written it, with no role that needs a template for tools."""
+    system, *rest = messages
+    turns = [{"role": "system", "content": "\n".join([system["content"], "", *_briefing(tools, routes)])}]
+    for message in rest:
+        role, content = message["role"], message["content"]
+        if calls := [call["function"] for call in message.get("tool_calls", ())]:
+            written = ({"name": call["name"], "arguments": json_object(call["arguments"])} for call in calls)
+            content = "\n".join(json.dumps(call, ensure_ascii=False) for call in written)
+        elif role == "assistant":
+            text, targets = take_markers(content)
+            content = json.dumps({"say": text, **({"next": targets[-1]} if targets else {})}, ensure_ascii=False)
+        elif role == "tool":
+            role, content = "user", f"(The function returned: {content})"
+        if role == turns[-1]["role"]:
+            content = f"{turns.pop()['content']}\n{content}"
+        turns.append({"role": role, "content": content})
+    return list(turns)
+
+
+def read_turn(said: Said) -> Said:
+    turn = json_object(said.text) or {}
+    if isinstance(turn.get("name"), str) and isinstance(turn.get("arguments"), dict):
+        call = FunctionCall.model_validate({"function": {"name": turn["name"], "arguments": turn["arguments"]}})
+        return replace(said, text="", calls=[call])
+    if not isinstance(turn.get("say"), str):
+        raise BadReplyError('it is not a JSON object with "say", or with "name" and "arguments"')
+    return replace(said, text=take_markers(turn["say"])[0] + (marker(str(turn["next"])) if "next" in turn else ""))
