@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
-from explorer_service.workflows.chat import BadReplyError, FunctionCall, Message, Said
+from explorer_service.workflows.call import Call
+from explorer_service.workflows.chat import BadReplyError, Chat, FunctionCall, Message, Said
 from explorer_service.workflows.markers import marker, take_markers
-from jev_graph._shared.workflow import json_object
-from jev_graph.workflow import Tool
+from jev_graph._shared.workflow import BUILT_IN_NODES, USER, json_object, unknown
+from jev_graph.workflow import Tool, Transcript
+from service_runtime.text import identifier_words
 
 _MOST_SAID = 600
 
@@ -17,7 +20,7 @@ def _object(**fields: Any) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
-def turn_schema(tools: Mapping[str, Tool], targets: Sequence[str]) -> dict[str, Any]:
+def _turn_schema(tools: Mapping[str, Tool], targets: Sequence[str]) -> dict[str, Any]:
     calls = [_object(name={"const": name}, arguments=tool.parameters or _object()) for name, tool in tools.items()]
     speech = {
         "say": {"type": "string", "maxLength": _MOST_SAID},
@@ -39,7 +42,7 @@ def _briefing(tools: Mapping[str, Tool], routes: Mapping[str, str]) -> Iterator[
         yield 'To speak to the user, reply with {"say": "TEXT"}.'
 
 
-def as_turns(messages: Sequence[Message], tools: Mapping[str, Tool], routes: Mapping[str, str]) -> list[Message]:
+def _as_turns(messages: Sequence[Message], tools: Mapping[str, Tool], routes: Mapping[str, str]) -> list[Message]:
     """The conversation as the model should have written it, with no role that needs a template for tools."""
     system, *rest = messages
     turns = [{"role": "system", "content": "\n".join([system["content"], "", *_briefing(tools, routes)])}]
@@ -59,7 +62,7 @@ def as_turns(messages: Sequence[Message], tools: Mapping[str, Tool], routes: Map
     return list(turns)
 
 
-def read_turn(said: Said) -> Said:
+def _read_turn(said: Said) -> Said:
     turn = json_object(said.text) or {}
     if isinstance(turn.get("name"), str) and isinstance(turn.get("arguments"), dict):
         call = FunctionCall.model_validate({"function": {"name": turn["name"], "arguments": turn["arguments"]}})
@@ -67,3 +70,45 @@ def read_turn(said: Said) -> Said:
     if not isinstance(turn.get("say"), str):
         raise BadReplyError('it is not a JSON object with "say", or with "name" and "arguments"')
     return replace(said, text=take_markers(turn["say"])[0] + (marker(str(turn["next"])) if "next" in turn else ""))
+
+
+def _invented(said: Said, messages: Sequence[Message]) -> list[str]:
+    """The arguments that are one word, as a code is, which the model was never given."""
+    given = " ".join(message["content"] for message in messages if message["role"] != "assistant").casefold()
+    arguments = said.calls[0].function.arguments if said.calls else None
+    words = {name: v for name, v in arguments.items() if isinstance(v, str)} if isinstance(arguments, dict) else {}
+    return [name for name, value in words.items() if " " not in value and not (value and value.casefold() in given)]
+
+
+@dataclass(frozen=True)
+class Guide:
+    chat: Chat
+    call: Call
+    node: str
+    retries: int
+
+    async def turn(
+        self, messages: Sequence[Message], tools: Mapping[str, Tool], routes: Mapping[str, str], transcript: Transcript
+    ) -> Said:
+        """A small model repeats its calls and makes up their values, so it is left no way to do either."""
+        since = takewhile(lambda step: step.node not in BUILT_IN_NODES, reversed(transcript.steps))
+        used = {call.name for step in since for call in step.tool_calls}
+        fresh = {name: tool for name, tool in tools.items() if name not in used}
+        said = await self._ask(messages, fresh, routes)
+        listed = json.dumps([tool.parameters for tool in fresh.values()])
+        if missing := _invented(said, [*messages, {"role": "system", "content": listed}]):
+            question = f"What is the {' '.join(identifier_words(missing[0]))}?"
+            if USER in routes or not routes:
+                return replace(said, text=question + marker(USER) * bool(routes), calls=())
+            return await self._ask(messages, {}, routes)
+        return said
+
+    async def _ask(self, messages: Sequence[Message], tools: Mapping[str, Tool], routes: Mapping[str, str]) -> Said:
+        def read(reply: Said) -> Said:
+            said = _read_turn(reply)
+            if said.calls and (name := said.calls[0].function.name) not in tools:
+                raise BadReplyError(unknown("function", name, tools))
+            return said
+
+        turns, schema = _as_turns(messages, tools, routes), _turn_schema(tools, list(routes))
+        return await self.chat.ask(self.call, self.node, turns, read, self.retries, schema=schema)

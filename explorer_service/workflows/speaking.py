@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from explorer_service.api.servicer import ExplorerServicer
-from explorer_service.workflows import functions, guided
+from explorer_service.workflows import functions
 from explorer_service.workflows.call import Call
 from explorer_service.workflows.chat import Chats, Said
 from explorer_service.workflows.conversation import messages
+from explorer_service.workflows.guided import Guide
 from explorer_service.workflows.listening import Listener, last_message
 from explorer_service.workflows.markers import take_markers
 from explorer_service.workflows.memories import recall
@@ -91,6 +92,9 @@ class Speaker:
             step = await self._by_local(node, transcript, text)
         else:
             step = by_marker(self.workflow, node, said.text)
+        # A guided model must say something even to route, and the next node would copy it.
+        if connects and self.explorer.config.workflows.guided and step.target not in (USER, END):
+            text = ""
         step.MergeFrom(pb.Step(node=node.name, text=text, tool_calls=calls, model=said.model))
         if calls and said.reasoning is not None:
             step.reasoning_content = said.reasoning
@@ -106,7 +110,6 @@ class Speaker:
         settings, chat = self.explorer.config.workflows, self.chats.get("run")
 
         def read(said: Said) -> tuple[Said, list[pb.ToolCall]]:
-            said = guided.read_turn(said) if settings.guided else said
             return said, functions.read_calls(said.calls, tools, len(transcript.entries) + 1)
 
         shown = messages(self.workflow, node, transcript, facts, markers=not settings.guided)
@@ -114,5 +117,6 @@ class Speaker:
             declared = [functions.declaration(tool) for tool in tools.values()]
             return await chat.ask(self.call, node.name, shown, read, settings.reply_retries, declared)
         routes = routes_of(self.workflow, node) if self.workflow.router == "marker" else {}
-        turns, schema = guided.as_turns(shown, tools, routes), guided.turn_schema(tools, list(routes))
-        return await chat.ask(self.call, node.name, turns, read, settings.reply_retries, schema=schema)
+        return read(
+            await Guide(chat, self.call, node.name, settings.reply_retries).turn(shown, tools, routes, transcript)
+        )
