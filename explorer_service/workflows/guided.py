@@ -14,6 +14,8 @@ from jev_graph.workflow import Tool, Transcript
 from service_runtime.text import identifier_words
 
 _MOST_SAID = 600
+# Speaking is offered as one more function, or the model would always prefer it. No tool can have this name.
+_SPEAK = "user.tell"
 
 
 def _object(**fields: Any) -> dict[str, Any]:
@@ -26,20 +28,16 @@ def _turn_schema(tools: Mapping[str, Tool], targets: Sequence[str]) -> dict[str,
         "say": {"type": "string", "maxLength": _MOST_SAID},
         **({"next": {"enum": list(targets)}} if targets else {}),
     }
-    return {"anyOf": [*calls, _object(**speech)]}
+    return {"anyOf": [*calls, _object(name={"const": _SPEAK}, arguments=_object(**speech))]}
 
 
 def _briefing(tools: Mapping[str, Tool], routes: Mapping[str, str]) -> Iterator[str]:
-    if tools:
-        yield "# Functions"
-        for tool in tools.values():
-            yield f"- {tool.name}({', '.join((tool.parameters or {}).get('properties', ()))}): {tool.description}"
-        yield 'To call one, reply with {"name": "FUNCTION", "arguments": {...}}. Use only values that you were given.'
-    if routes:
-        yield 'To speak to the user, reply with {"say": "TEXT", "next": "NEXT"}, where NEXT is:'
-        yield from (f"- {target}: {condition}" for target, condition in routes.items())
-    else:
-        yield 'To speak to the user, reply with {"say": "TEXT"}.'
+    yield "# Functions"
+    yield 'Reply with one call: {"name": "FUNCTION", "arguments": {...}}. Use only values that you were given.'
+    for tool in tools.values():
+        yield f"- {tool.name}({', '.join((tool.parameters or {}).get('properties', ()))}): {tool.description}"
+    yield f"- {_SPEAK}(say{', next' * bool(routes)}): Says something to the user.{' `next` is:' * bool(routes)}"
+    yield from (f"  - {target}: {condition}" for target, condition in routes.items())
 
 
 def _as_turns(messages: Sequence[Message], tools: Mapping[str, Tool], routes: Mapping[str, str]) -> list[Message]:
@@ -53,7 +51,8 @@ def _as_turns(messages: Sequence[Message], tools: Mapping[str, Tool], routes: Ma
             content = "\n".join(json.dumps(call, ensure_ascii=False) for call in written)
         elif role == "assistant":
             text, targets = take_markers(content)
-            content = json.dumps({"say": text, **({"next": targets[-1]} if targets else {})}, ensure_ascii=False)
+            speech = {"say": text, **({"next": targets[-1]} if targets else {})}
+            content = json.dumps({"name": _SPEAK, "arguments": speech}, ensure_ascii=False)
         elif role == "tool":
             role, content = "user", f"(The function returned: {content})"
         if role == turns[-1]["role"]:
@@ -64,12 +63,13 @@ def _as_turns(messages: Sequence[Message], tools: Mapping[str, Tool], routes: Ma
 
 def _read_turn(said: Said) -> Said:
     turn = json_object(said.text) or {}
-    if isinstance(turn.get("name"), str) and isinstance(turn.get("arguments"), dict):
-        call = FunctionCall.model_validate({"function": {"name": turn["name"], "arguments": turn["arguments"]}})
-        return replace(said, text="", calls=[call])
-    if not isinstance(turn.get("say"), str):
-        raise BadReplyError('it is not a JSON object with "say", or with "name" and "arguments"')
-    return replace(said, text=take_markers(turn["say"])[0] + (marker(str(turn["next"])) if "next" in turn else ""))
+    name, arguments = turn.get("name"), turn.get("arguments")
+    if not (isinstance(name, str) and isinstance(arguments, dict)):
+        raise BadReplyError('it is not a JSON object with "name" and "arguments"')
+    if name != _SPEAK:
+        return replace(said, text="", calls=[FunctionCall.model_validate({"function": turn})])
+    routed = marker(str(arguments["next"])) if "next" in arguments else ""
+    return replace(said, text=take_markers(str(arguments.get("say", "")))[0] + routed)
 
 
 def _invented(said: Said, messages: Sequence[Message]) -> list[str]:

@@ -45,6 +45,12 @@ def is_question(reply: str) -> bool:
     return bool(re.fullmatch(r"\W*(?:what|how|why|when|where|which|who)\b[^.!]*\?\s*", reply, re.IGNORECASE))
 
 
+def is_farewell(reply: str) -> bool:
+    return bool(
+        re.search(r"\b(?:(?:good)?bye|nothing else|that(?:['’]s| is| will be) (?:all|it))\b", reply, re.IGNORECASE)
+    )
+
+
 def is_negated(reply: str) -> bool:
     return bool(_NEGATION.search(reply))
 

@@ -12,6 +12,7 @@ from explorer_service.workflows.guided import Guide
 from explorer_service.workflows.listening import Listener, last_message
 from explorer_service.workflows.markers import take_markers
 from explorer_service.workflows.memories import recall
+from explorer_service.workflows.phrasing import is_farewell
 from explorer_service.workflows.routing import JevRouter, by_marker, fallback_step, routes_of
 from explorer_service.workflows.scripted import Script
 from jev_graph._shared.workflow import BUILT_IN_NODES, END, USER, is_scripted
@@ -62,6 +63,8 @@ class Speaker:
         step = await self.listener.local.choose(
             routes, "", f"{last_message(transcript)} The assistant has answered: {text}"
         )
+        if not step.target and END in routes and is_farewell(last_message(transcript)):
+            step.MergeFrom(pb.Step(target=END, detail="the user took leave"))
         if not step.target:
             unsure = "the local router found no route"
             step.MergeFrom(

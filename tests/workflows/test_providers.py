@@ -54,16 +54,20 @@ def test_a_prompt_that_was_silently_cut_is_an_error(client, chat):
 
 
 def test_a_guided_run_calls_and_routes_by_json_under_a_schema(connect, chat):
-    turns = [{"name": "look_up_warranty", "arguments": {"serial": "KD-1001"}}, "Hm", {"say": "Covered.", "next": "end"}]
+    turns = [
+        {"name": "look_up_warranty", "arguments": {"serial": "KD-1001"}},
+        "Hm",
+        {"name": "user.tell", "arguments": {"say": "Covered.", "next": "end"}},
+    ]
     chat.replies += map(json.dumps, turns)
     outcome = connect(guided=True).run(ONE, "It is KD-1001.", tools=TOOLS)
     assert (outcome.stop_reason, outcome.text) == ("completed", "Covered.")
     request = chat.requests[1]
     assert (json.loads(request["messages"][2]["content"]), "tools" in request) == (turns[0], False)
     assert '"months_left":14' in request["messages"][3]["content"]
-    assert request["response_format"]["json_schema"]["schema"]["anyOf"][0]["properties"]["next"] == {
-        "enum": ["user", "end"]
-    }
+    assert request["response_format"]["json_schema"]["schema"]["anyOf"][0]["properties"]["arguments"]["properties"][
+        "next"
+    ] == {"enum": ["user", "end"]}
 
 
 def test_a_guided_model_that_makes_a_value_up_asks_for_it_instead(connect, chat):
@@ -72,3 +76,12 @@ def test_a_guided_model_that_makes_a_value_up_asks_for_it_instead(connect, chat)
     outcome = connect(guided=True).run(ONE, "It broke.", tools=TOOLS)
     assert (outcome.stop_reason, [step.tool_calls for step in outcome.transcript.steps]) == ("waiting", [[], []])
     assert outcome.text == "What is the serial?"
+
+
+@pytest.mark.slow
+def test_the_local_router_waits_after_a_question_and_ends_after_a_goodbye(client, chat):
+    chat.replies += ["Which product is it?", "You are welcome."]
+    routes = {"user": "The assistant needs the serial number.", "end": "The repair has been booked."}
+    workflow = Workflow(entry_point="desk", router="local", nodes=[Node("desk", routes=routes)])
+    outcome = client.run(workflow, "Hello", user=lambda _: "Never mind, that's all.")
+    assert [step.target for step in outcome.transcript.steps] == ["desk", "user", "desk", "end"]
