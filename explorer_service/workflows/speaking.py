@@ -63,7 +63,7 @@ class Speaker:
         step = await self.listener.local.choose(
             routes, "", f"{last_message(transcript)} The assistant has answered: {text}"
         )
-        if not step.target and END in routes and is_farewell(last_message(transcript)):
+        if step.target in ("", USER) and END in routes and is_farewell(last_message(transcript)):
             step.MergeFrom(pb.Step(target=END, detail="the user took leave"))
         if not step.target:
             unsure = "the local router found no route"

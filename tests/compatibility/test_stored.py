@@ -15,7 +15,7 @@ from graph_service.stores.sqlite.layout import FORMAT_VERSION as STORE
 from jev_graph import Edge, Node
 from jev_graph._recording import FORMAT_VERSION as RECORDING
 from jev_graph.workflow import Transcript, WorkflowClient, _file, _stages, _transcript, check, load
-from jev_graph_app import Session, explore
+from jev_graph_app import Session, explore, open_memory
 from tests.support.chat import ChatServer
 from tests.support.graphs import texts
 from tests.support.processes import run
@@ -106,6 +106,15 @@ def test_a_scripted_workflow_resumes_from_its_transcript(stored):
     with Session(None, decider="rules") as session:
         outcome = WorkflowClient(session).run(workflow, "Yes", tools=TOOLS, transcript=transcript)
     assert (outcome.stop_reason, outcome.state["ticket"]) == ("completed", "R-KD-1002")
+
+
+def test_memories_keep_their_talks_and_vectors(stored):
+    with open_memory(stored / "memory-2.db", writable=False) as memory:
+        assert texts(memory.recall("What is her job?", owner="ana"))[:2] == [
+            "[User] Has retired.",
+            "[User] Works as a dentist.",
+        ]
+        assert [each.at for each in memory.memories(owner="bot", user="ana")] == ["2026-01-06T00:00:00Z"]
 
 
 def test_cached_stages_are_kept(stored):
