@@ -74,6 +74,63 @@ func (Mode) EnumDescriptor() ([]byte, []int) {
 	return file_jev_graph_workflow_v1_service_proto_rawDescGZIP(), []int{0}
 }
 
+// How a procedure is split into nodes.
+type Method int32
+
+const (
+	// The same as METHOD_WHOLE.
+	Method_METHOD_UNSPECIFIED Method = 0
+	// The chat model splits it, in one reply.
+	Method_METHOD_WHOLE Method = 1
+	// Its headings, numbered steps and conditions give a draft, with no chat model.
+	Method_METHOD_OUTLINE Method = 2
+	// That draft, and then one short request for each node, which a small model can answer.
+	Method_METHOD_STEPWISE Method = 3
+)
+
+// Enum value maps for Method.
+var (
+	Method_name = map[int32]string{
+		0: "METHOD_UNSPECIFIED",
+		1: "METHOD_WHOLE",
+		2: "METHOD_OUTLINE",
+		3: "METHOD_STEPWISE",
+	}
+	Method_value = map[string]int32{
+		"METHOD_UNSPECIFIED": 0,
+		"METHOD_WHOLE":       1,
+		"METHOD_OUTLINE":     2,
+		"METHOD_STEPWISE":    3,
+	}
+)
+
+func (x Method) Enum() *Method {
+	p := new(Method)
+	*p = x
+	return p
+}
+
+func (x Method) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Method) Descriptor() protoreflect.EnumDescriptor {
+	return file_jev_graph_workflow_v1_service_proto_enumTypes[1].Descriptor()
+}
+
+func (Method) Type() protoreflect.EnumType {
+	return &file_jev_graph_workflow_v1_service_proto_enumTypes[1]
+}
+
+func (x Method) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Method.Descriptor instead.
+func (Method) EnumDescriptor() ([]byte, []int) {
+	return file_jev_graph_workflow_v1_service_proto_rawDescGZIP(), []int{1}
+}
+
 // Why a call of Run ended. Only the first two are successes.
 type StopReason int32
 
@@ -134,11 +191,11 @@ func (x StopReason) String() string {
 }
 
 func (StopReason) Descriptor() protoreflect.EnumDescriptor {
-	return file_jev_graph_workflow_v1_service_proto_enumTypes[1].Descriptor()
+	return file_jev_graph_workflow_v1_service_proto_enumTypes[2].Descriptor()
 }
 
 func (StopReason) Type() protoreflect.EnumType {
-	return &file_jev_graph_workflow_v1_service_proto_enumTypes[1]
+	return &file_jev_graph_workflow_v1_service_proto_enumTypes[2]
 }
 
 func (x StopReason) Number() protoreflect.EnumNumber {
@@ -147,7 +204,7 @@ func (x StopReason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use StopReason.Descriptor instead.
 func (StopReason) EnumDescriptor() ([]byte, []int) {
-	return file_jev_graph_workflow_v1_service_proto_rawDescGZIP(), []int{1}
+	return file_jev_graph_workflow_v1_service_proto_rawDescGZIP(), []int{2}
 }
 
 // A procedure. Only `sop` is required.
@@ -171,6 +228,7 @@ type GenerateRequest struct {
 	// Stages from earlier calls, at most 2 MiB in all. One whose inputs are unchanged is checked
 	// again and used in place of a call to the chat model.
 	Cached        []*Stage `protobuf:"bytes,8,rep,name=cached,proto3" json:"cached,omitempty"`
+	Method        Method   `protobuf:"varint,9,opt,name=method,proto3,enum=jev_graph.workflow.v1.Method" json:"method,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -259,6 +317,13 @@ func (x *GenerateRequest) GetCached() []*Stage {
 		return x.Cached
 	}
 	return nil
+}
+
+func (x *GenerateRequest) GetMethod() Method {
+	if x != nil {
+		return x.Method
+	}
+	return Method_METHOD_UNSPECIFIED
 }
 
 // A valid reply of the chat model, for the caller to keep.
@@ -1041,8 +1106,10 @@ type Generated struct {
 	// It passes every check.
 	Workflow *Workflow `protobuf:"bytes,1,opt,name=workflow,proto3" json:"workflow,omitempty"`
 	// What neither a node nor the global instruction carries word for word, headings aside.
-	Uncovered     []*Passage `protobuf:"bytes,2,rep,name=uncovered,proto3" json:"uncovered,omitempty"`
-	Usage         *Usage     `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
+	Uncovered []*Passage `protobuf:"bytes,2,rep,name=uncovered,proto3" json:"uncovered,omitempty"`
+	Usage     *Usage     `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
+	// No model has read the procedure, so a person should.
+	Draft         bool `protobuf:"varint,4,opt,name=draft,proto3" json:"draft,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1096,6 +1163,13 @@ func (x *Generated) GetUsage() *Usage {
 		return x.Usage
 	}
 	return nil
+}
+
+func (x *Generated) GetDraft() bool {
+	if x != nil {
+		return x.Draft
+	}
+	return false
 }
 
 // A memory was explored for a node.
@@ -1484,7 +1558,7 @@ var File_jev_graph_workflow_v1_service_proto protoreflect.FileDescriptor
 
 const file_jev_graph_workflow_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"#jev_graph/workflow/v1/service.proto\x12\x15jev_graph.workflow.v1\x1a\x18jev_graph/v1/model.proto\x1a&jev_graph/workflow/v1/transcript.proto\x1a$jev_graph/workflow/v1/workflow.proto\"\xfd\x02\n" +
+	"#jev_graph/workflow/v1/service.proto\x12\x15jev_graph.workflow.v1\x1a\x18jev_graph/v1/model.proto\x1a&jev_graph/workflow/v1/transcript.proto\x1a$jev_graph/workflow/v1/workflow.proto\"\xb4\x03\n" +
 	"\x0fGenerateRequest\x12\x10\n" +
 	"\x03sop\x18\x01 \x01(\tR\x03sop\x123\n" +
 	"\x04base\x18\x02 \x01(\v2\x1f.jev_graph.workflow.v1.WorkflowR\x04base\x128\n" +
@@ -1494,7 +1568,8 @@ const file_jev_graph_workflow_v1_service_proto_rawDesc = "" +
 	"\aretries\x18\x05 \x01(\rH\x00R\aretries\x88\x01\x01\x12!\n" +
 	"\fsplit_prompt\x18\x06 \x01(\tR\vsplitPrompt\x12'\n" +
 	"\x0fcomplete_prompt\x18\a \x01(\tR\x0ecompletePrompt\x124\n" +
-	"\x06cached\x18\b \x03(\v2\x1c.jev_graph.workflow.v1.StageR\x06cachedB\n" +
+	"\x06cached\x18\b \x03(\v2\x1c.jev_graph.workflow.v1.StageR\x06cached\x125\n" +
+	"\x06method\x18\t \x01(\x0e2\x1d.jev_graph.workflow.v1.MethodR\x06methodB\n" +
 	"\n" +
 	"\b_retries\"/\n" +
 	"\x05Stage\x12\x10\n" +
@@ -1556,11 +1631,12 @@ const file_jev_graph_workflow_v1_service_proto_rawDesc = "" +
 	"\x06cached\x18\x03 \x01(\bR\x06cached\"1\n" +
 	"\aPassage\x12\x12\n" +
 	"\x04line\x18\x01 \x01(\rR\x04line\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\xba\x01\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xd0\x01\n" +
 	"\tGenerated\x12;\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x1f.jev_graph.workflow.v1.WorkflowR\bworkflow\x12<\n" +
 	"\tuncovered\x18\x02 \x03(\v2\x1e.jev_graph.workflow.v1.PassageR\tuncovered\x122\n" +
-	"\x05usage\x18\x03 \x01(\v2\x1c.jev_graph.workflow.v1.UsageR\x05usage\"n\n" +
+	"\x05usage\x18\x03 \x01(\v2\x1c.jev_graph.workflow.v1.UsageR\x05usage\x12\x14\n" +
+	"\x05draft\x18\x04 \x01(\bR\x05draft\"n\n" +
 	"\x0eMemoryRecalled\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x16\n" +
 	"\x06memory\x18\x02 \x01(\tR\x06memory\x12\x1a\n" +
@@ -1605,7 +1681,12 @@ const file_jev_graph_workflow_v1_service_proto_rawDesc = "" +
 	"\x04Mode\x12\x14\n" +
 	"\x10MODE_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vMODE_SELECT\x10\x01\x12\f\n" +
-	"\bMODE_ALL\x10\x02*\x84\x02\n" +
+	"\bMODE_ALL\x10\x02*[\n" +
+	"\x06Method\x12\x16\n" +
+	"\x12METHOD_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fMETHOD_WHOLE\x10\x01\x12\x12\n" +
+	"\x0eMETHOD_OUTLINE\x10\x02\x12\x13\n" +
+	"\x0fMETHOD_STEPWISE\x10\x03*\x84\x02\n" +
 	"\n" +
 	"StopReason\x12\x1b\n" +
 	"\x17STOP_REASON_UNSPECIFIED\x10\x00\x12\x19\n" +
@@ -1634,83 +1715,85 @@ func file_jev_graph_workflow_v1_service_proto_rawDescGZIP() []byte {
 	return file_jev_graph_workflow_v1_service_proto_rawDescData
 }
 
-var file_jev_graph_workflow_v1_service_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_jev_graph_workflow_v1_service_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
 var file_jev_graph_workflow_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_jev_graph_workflow_v1_service_proto_goTypes = []any{
 	(Mode)(0),                // 0: jev_graph.workflow.v1.Mode
-	(StopReason)(0),          // 1: jev_graph.workflow.v1.StopReason
-	(*GenerateRequest)(nil),  // 2: jev_graph.workflow.v1.GenerateRequest
-	(*Stage)(nil),            // 3: jev_graph.workflow.v1.Stage
-	(*GenerateResponse)(nil), // 4: jev_graph.workflow.v1.GenerateResponse
-	(*RunRequest)(nil),       // 5: jev_graph.workflow.v1.RunRequest
-	(*RunStart)(nil),         // 6: jev_graph.workflow.v1.RunStart
-	(*Reply)(nil),            // 7: jev_graph.workflow.v1.Reply
-	(*RunResponse)(nil),      // 8: jev_graph.workflow.v1.RunResponse
-	(*Event)(nil),            // 9: jev_graph.workflow.v1.Event
-	(*ReplyRefused)(nil),     // 10: jev_graph.workflow.v1.ReplyRefused
-	(*StageFinished)(nil),    // 11: jev_graph.workflow.v1.StageFinished
-	(*Passage)(nil),          // 12: jev_graph.workflow.v1.Passage
-	(*Generated)(nil),        // 13: jev_graph.workflow.v1.Generated
-	(*MemoryRecalled)(nil),   // 14: jev_graph.workflow.v1.MemoryRecalled
-	(*ToolRequested)(nil),    // 15: jev_graph.workflow.v1.ToolRequested
-	(*InputRequested)(nil),   // 16: jev_graph.workflow.v1.InputRequested
-	(*RunFinished)(nil),      // 17: jev_graph.workflow.v1.RunFinished
-	(*Usage)(nil),            // 18: jev_graph.workflow.v1.Usage
-	nil,                      // 19: jev_graph.workflow.v1.RunStart.StateEntry
-	nil,                      // 20: jev_graph.workflow.v1.Reply.StateEntry
-	nil,                      // 21: jev_graph.workflow.v1.ToolRequested.StateEntry
-	nil,                      // 22: jev_graph.workflow.v1.InputRequested.StateEntry
-	nil,                      // 23: jev_graph.workflow.v1.RunFinished.StateEntry
-	(*Workflow)(nil),         // 24: jev_graph.workflow.v1.Workflow
-	(*Entry)(nil),            // 25: jev_graph.workflow.v1.Entry
-	(*ToolCall)(nil),         // 26: jev_graph.workflow.v1.ToolCall
-	(*v1.Value)(nil),         // 27: jev_graph.v1.Value
+	(Method)(0),              // 1: jev_graph.workflow.v1.Method
+	(StopReason)(0),          // 2: jev_graph.workflow.v1.StopReason
+	(*GenerateRequest)(nil),  // 3: jev_graph.workflow.v1.GenerateRequest
+	(*Stage)(nil),            // 4: jev_graph.workflow.v1.Stage
+	(*GenerateResponse)(nil), // 5: jev_graph.workflow.v1.GenerateResponse
+	(*RunRequest)(nil),       // 6: jev_graph.workflow.v1.RunRequest
+	(*RunStart)(nil),         // 7: jev_graph.workflow.v1.RunStart
+	(*Reply)(nil),            // 8: jev_graph.workflow.v1.Reply
+	(*RunResponse)(nil),      // 9: jev_graph.workflow.v1.RunResponse
+	(*Event)(nil),            // 10: jev_graph.workflow.v1.Event
+	(*ReplyRefused)(nil),     // 11: jev_graph.workflow.v1.ReplyRefused
+	(*StageFinished)(nil),    // 12: jev_graph.workflow.v1.StageFinished
+	(*Passage)(nil),          // 13: jev_graph.workflow.v1.Passage
+	(*Generated)(nil),        // 14: jev_graph.workflow.v1.Generated
+	(*MemoryRecalled)(nil),   // 15: jev_graph.workflow.v1.MemoryRecalled
+	(*ToolRequested)(nil),    // 16: jev_graph.workflow.v1.ToolRequested
+	(*InputRequested)(nil),   // 17: jev_graph.workflow.v1.InputRequested
+	(*RunFinished)(nil),      // 18: jev_graph.workflow.v1.RunFinished
+	(*Usage)(nil),            // 19: jev_graph.workflow.v1.Usage
+	nil,                      // 20: jev_graph.workflow.v1.RunStart.StateEntry
+	nil,                      // 21: jev_graph.workflow.v1.Reply.StateEntry
+	nil,                      // 22: jev_graph.workflow.v1.ToolRequested.StateEntry
+	nil,                      // 23: jev_graph.workflow.v1.InputRequested.StateEntry
+	nil,                      // 24: jev_graph.workflow.v1.RunFinished.StateEntry
+	(*Workflow)(nil),         // 25: jev_graph.workflow.v1.Workflow
+	(*Entry)(nil),            // 26: jev_graph.workflow.v1.Entry
+	(*ToolCall)(nil),         // 27: jev_graph.workflow.v1.ToolCall
+	(*v1.Value)(nil),         // 28: jev_graph.v1.Value
 }
 var file_jev_graph_workflow_v1_service_proto_depIdxs = []int32{
-	24, // 0: jev_graph.workflow.v1.GenerateRequest.base:type_name -> jev_graph.workflow.v1.Workflow
+	25, // 0: jev_graph.workflow.v1.GenerateRequest.base:type_name -> jev_graph.workflow.v1.Workflow
 	0,  // 1: jev_graph.workflow.v1.GenerateRequest.tool_mode:type_name -> jev_graph.workflow.v1.Mode
 	0,  // 2: jev_graph.workflow.v1.GenerateRequest.memory_mode:type_name -> jev_graph.workflow.v1.Mode
-	3,  // 3: jev_graph.workflow.v1.GenerateRequest.cached:type_name -> jev_graph.workflow.v1.Stage
-	9,  // 4: jev_graph.workflow.v1.GenerateResponse.event:type_name -> jev_graph.workflow.v1.Event
-	6,  // 5: jev_graph.workflow.v1.RunRequest.start:type_name -> jev_graph.workflow.v1.RunStart
-	7,  // 6: jev_graph.workflow.v1.RunRequest.reply:type_name -> jev_graph.workflow.v1.Reply
-	24, // 7: jev_graph.workflow.v1.RunStart.workflow:type_name -> jev_graph.workflow.v1.Workflow
-	19, // 8: jev_graph.workflow.v1.RunStart.state:type_name -> jev_graph.workflow.v1.RunStart.StateEntry
-	25, // 9: jev_graph.workflow.v1.RunStart.transcript:type_name -> jev_graph.workflow.v1.Entry
-	20, // 10: jev_graph.workflow.v1.Reply.state:type_name -> jev_graph.workflow.v1.Reply.StateEntry
-	9,  // 11: jev_graph.workflow.v1.RunResponse.event:type_name -> jev_graph.workflow.v1.Event
-	10, // 12: jev_graph.workflow.v1.Event.reply_refused:type_name -> jev_graph.workflow.v1.ReplyRefused
-	11, // 13: jev_graph.workflow.v1.Event.stage_finished:type_name -> jev_graph.workflow.v1.StageFinished
-	13, // 14: jev_graph.workflow.v1.Event.generated:type_name -> jev_graph.workflow.v1.Generated
-	25, // 15: jev_graph.workflow.v1.Event.entry:type_name -> jev_graph.workflow.v1.Entry
-	14, // 16: jev_graph.workflow.v1.Event.memory_recalled:type_name -> jev_graph.workflow.v1.MemoryRecalled
-	15, // 17: jev_graph.workflow.v1.Event.tool_requested:type_name -> jev_graph.workflow.v1.ToolRequested
-	16, // 18: jev_graph.workflow.v1.Event.input_requested:type_name -> jev_graph.workflow.v1.InputRequested
-	17, // 19: jev_graph.workflow.v1.Event.run_finished:type_name -> jev_graph.workflow.v1.RunFinished
-	3,  // 20: jev_graph.workflow.v1.StageFinished.stage:type_name -> jev_graph.workflow.v1.Stage
-	24, // 21: jev_graph.workflow.v1.Generated.workflow:type_name -> jev_graph.workflow.v1.Workflow
-	12, // 22: jev_graph.workflow.v1.Generated.uncovered:type_name -> jev_graph.workflow.v1.Passage
-	18, // 23: jev_graph.workflow.v1.Generated.usage:type_name -> jev_graph.workflow.v1.Usage
-	26, // 24: jev_graph.workflow.v1.ToolRequested.call:type_name -> jev_graph.workflow.v1.ToolCall
-	21, // 25: jev_graph.workflow.v1.ToolRequested.state:type_name -> jev_graph.workflow.v1.ToolRequested.StateEntry
-	22, // 26: jev_graph.workflow.v1.InputRequested.state:type_name -> jev_graph.workflow.v1.InputRequested.StateEntry
-	1,  // 27: jev_graph.workflow.v1.RunFinished.stop_reason:type_name -> jev_graph.workflow.v1.StopReason
-	23, // 28: jev_graph.workflow.v1.RunFinished.state:type_name -> jev_graph.workflow.v1.RunFinished.StateEntry
-	18, // 29: jev_graph.workflow.v1.RunFinished.usage:type_name -> jev_graph.workflow.v1.Usage
-	27, // 30: jev_graph.workflow.v1.RunStart.StateEntry.value:type_name -> jev_graph.v1.Value
-	27, // 31: jev_graph.workflow.v1.Reply.StateEntry.value:type_name -> jev_graph.v1.Value
-	27, // 32: jev_graph.workflow.v1.ToolRequested.StateEntry.value:type_name -> jev_graph.v1.Value
-	27, // 33: jev_graph.workflow.v1.InputRequested.StateEntry.value:type_name -> jev_graph.v1.Value
-	27, // 34: jev_graph.workflow.v1.RunFinished.StateEntry.value:type_name -> jev_graph.v1.Value
-	2,  // 35: jev_graph.workflow.v1.WorkflowService.Generate:input_type -> jev_graph.workflow.v1.GenerateRequest
-	5,  // 36: jev_graph.workflow.v1.WorkflowService.Run:input_type -> jev_graph.workflow.v1.RunRequest
-	4,  // 37: jev_graph.workflow.v1.WorkflowService.Generate:output_type -> jev_graph.workflow.v1.GenerateResponse
-	8,  // 38: jev_graph.workflow.v1.WorkflowService.Run:output_type -> jev_graph.workflow.v1.RunResponse
-	37, // [37:39] is the sub-list for method output_type
-	35, // [35:37] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	4,  // 3: jev_graph.workflow.v1.GenerateRequest.cached:type_name -> jev_graph.workflow.v1.Stage
+	1,  // 4: jev_graph.workflow.v1.GenerateRequest.method:type_name -> jev_graph.workflow.v1.Method
+	10, // 5: jev_graph.workflow.v1.GenerateResponse.event:type_name -> jev_graph.workflow.v1.Event
+	7,  // 6: jev_graph.workflow.v1.RunRequest.start:type_name -> jev_graph.workflow.v1.RunStart
+	8,  // 7: jev_graph.workflow.v1.RunRequest.reply:type_name -> jev_graph.workflow.v1.Reply
+	25, // 8: jev_graph.workflow.v1.RunStart.workflow:type_name -> jev_graph.workflow.v1.Workflow
+	20, // 9: jev_graph.workflow.v1.RunStart.state:type_name -> jev_graph.workflow.v1.RunStart.StateEntry
+	26, // 10: jev_graph.workflow.v1.RunStart.transcript:type_name -> jev_graph.workflow.v1.Entry
+	21, // 11: jev_graph.workflow.v1.Reply.state:type_name -> jev_graph.workflow.v1.Reply.StateEntry
+	10, // 12: jev_graph.workflow.v1.RunResponse.event:type_name -> jev_graph.workflow.v1.Event
+	11, // 13: jev_graph.workflow.v1.Event.reply_refused:type_name -> jev_graph.workflow.v1.ReplyRefused
+	12, // 14: jev_graph.workflow.v1.Event.stage_finished:type_name -> jev_graph.workflow.v1.StageFinished
+	14, // 15: jev_graph.workflow.v1.Event.generated:type_name -> jev_graph.workflow.v1.Generated
+	26, // 16: jev_graph.workflow.v1.Event.entry:type_name -> jev_graph.workflow.v1.Entry
+	15, // 17: jev_graph.workflow.v1.Event.memory_recalled:type_name -> jev_graph.workflow.v1.MemoryRecalled
+	16, // 18: jev_graph.workflow.v1.Event.tool_requested:type_name -> jev_graph.workflow.v1.ToolRequested
+	17, // 19: jev_graph.workflow.v1.Event.input_requested:type_name -> jev_graph.workflow.v1.InputRequested
+	18, // 20: jev_graph.workflow.v1.Event.run_finished:type_name -> jev_graph.workflow.v1.RunFinished
+	4,  // 21: jev_graph.workflow.v1.StageFinished.stage:type_name -> jev_graph.workflow.v1.Stage
+	25, // 22: jev_graph.workflow.v1.Generated.workflow:type_name -> jev_graph.workflow.v1.Workflow
+	13, // 23: jev_graph.workflow.v1.Generated.uncovered:type_name -> jev_graph.workflow.v1.Passage
+	19, // 24: jev_graph.workflow.v1.Generated.usage:type_name -> jev_graph.workflow.v1.Usage
+	27, // 25: jev_graph.workflow.v1.ToolRequested.call:type_name -> jev_graph.workflow.v1.ToolCall
+	22, // 26: jev_graph.workflow.v1.ToolRequested.state:type_name -> jev_graph.workflow.v1.ToolRequested.StateEntry
+	23, // 27: jev_graph.workflow.v1.InputRequested.state:type_name -> jev_graph.workflow.v1.InputRequested.StateEntry
+	2,  // 28: jev_graph.workflow.v1.RunFinished.stop_reason:type_name -> jev_graph.workflow.v1.StopReason
+	24, // 29: jev_graph.workflow.v1.RunFinished.state:type_name -> jev_graph.workflow.v1.RunFinished.StateEntry
+	19, // 30: jev_graph.workflow.v1.RunFinished.usage:type_name -> jev_graph.workflow.v1.Usage
+	28, // 31: jev_graph.workflow.v1.RunStart.StateEntry.value:type_name -> jev_graph.v1.Value
+	28, // 32: jev_graph.workflow.v1.Reply.StateEntry.value:type_name -> jev_graph.v1.Value
+	28, // 33: jev_graph.workflow.v1.ToolRequested.StateEntry.value:type_name -> jev_graph.v1.Value
+	28, // 34: jev_graph.workflow.v1.InputRequested.StateEntry.value:type_name -> jev_graph.v1.Value
+	28, // 35: jev_graph.workflow.v1.RunFinished.StateEntry.value:type_name -> jev_graph.v1.Value
+	3,  // 36: jev_graph.workflow.v1.WorkflowService.Generate:input_type -> jev_graph.workflow.v1.GenerateRequest
+	6,  // 37: jev_graph.workflow.v1.WorkflowService.Run:input_type -> jev_graph.workflow.v1.RunRequest
+	5,  // 38: jev_graph.workflow.v1.WorkflowService.Generate:output_type -> jev_graph.workflow.v1.GenerateResponse
+	9,  // 39: jev_graph.workflow.v1.WorkflowService.Run:output_type -> jev_graph.workflow.v1.RunResponse
+	38, // [38:40] is the sub-list for method output_type
+	36, // [36:38] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_workflow_v1_service_proto_init() }
@@ -1741,7 +1824,7 @@ func file_jev_graph_workflow_v1_service_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_workflow_v1_service_proto_rawDesc), len(file_jev_graph_workflow_v1_service_proto_rawDesc)),
-			NumEnums:      2,
+			NumEnums:      3,
 			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,

@@ -30,8 +30,8 @@ const (
 // Turns written procedures (SOPs) into workflows, and runs them. The explorer process serves it.
 //
 // It keeps nothing between calls: the caller holds the cached stages and the transcript. Chat models
-// come from the server's configuration; without one, a call is FAILED_PRECONDITION with the reason
-// CHAT_NOT_CONFIGURED. A token needs read access, and every graph that is used as a memory. Failures
+// come from the server's configuration; without one, a call that needs one is FAILED_PRECONDITION with the
+// reason CHAT_NOT_CONFIGURED. A token needs read access, and every graph that is used as a memory. Failures
 // use the standard status codes with a google.rpc.ErrorInfo in the domain "jev-graph".
 type WorkflowServiceClient interface {
 	// Splits an SOP into nodes, then completes the nodes concurrently. Streams each valid stage and
@@ -91,8 +91,8 @@ type WorkflowService_RunClient = grpc.BidiStreamingClient[RunRequest, RunRespons
 // Turns written procedures (SOPs) into workflows, and runs them. The explorer process serves it.
 //
 // It keeps nothing between calls: the caller holds the cached stages and the transcript. Chat models
-// come from the server's configuration; without one, a call is FAILED_PRECONDITION with the reason
-// CHAT_NOT_CONFIGURED. A token needs read access, and every graph that is used as a memory. Failures
+// come from the server's configuration; without one, a call that needs one is FAILED_PRECONDITION with the
+// reason CHAT_NOT_CONFIGURED. A token needs read access, and every graph that is used as a memory. Failures
 // use the standard status codes with a google.rpc.ErrorInfo in the domain "jev-graph".
 type WorkflowServiceServer interface {
 	// Splits an SOP into nodes, then completes the nodes concurrently. Streams each valid stage and

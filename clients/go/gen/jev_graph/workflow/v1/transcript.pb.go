@@ -42,19 +42,31 @@ const (
 	Rule_RULE_JEV Rule = 6
 	// The router found no route. The run can no longer end as a success.
 	Rule_RULE_FALLBACK Rule = 7
+	// The local router's choice.
+	Rule_RULE_LOCAL Rule = 8
+	// A scripted node's only route, or the one whose test or outcome holds, or "otherwise".
+	Rule_RULE_SCRIPT Rule = 9
+	// A scripted node waits for the user's reply.
+	Rule_RULE_WAIT Rule = 10
+	// The reply fitted no route, so the node asks again.
+	Rule_RULE_REPEAT Rule = 11
 )
 
 // Enum value maps for Rule.
 var (
 	Rule_name = map[int32]string{
-		0: "RULE_UNSPECIFIED",
-		1: "RULE_ENTRY",
-		2: "RULE_EXIT_FUNCTION",
-		3: "RULE_TOOL_RETURN",
-		4: "RULE_USER_RETURN",
-		5: "RULE_MARKER",
-		6: "RULE_JEV",
-		7: "RULE_FALLBACK",
+		0:  "RULE_UNSPECIFIED",
+		1:  "RULE_ENTRY",
+		2:  "RULE_EXIT_FUNCTION",
+		3:  "RULE_TOOL_RETURN",
+		4:  "RULE_USER_RETURN",
+		5:  "RULE_MARKER",
+		6:  "RULE_JEV",
+		7:  "RULE_FALLBACK",
+		8:  "RULE_LOCAL",
+		9:  "RULE_SCRIPT",
+		10: "RULE_WAIT",
+		11: "RULE_REPEAT",
 	}
 	Rule_value = map[string]int32{
 		"RULE_UNSPECIFIED":   0,
@@ -65,6 +77,10 @@ var (
 		"RULE_MARKER":        5,
 		"RULE_JEV":           6,
 		"RULE_FALLBACK":      7,
+		"RULE_LOCAL":         8,
+		"RULE_SCRIPT":        9,
+		"RULE_WAIT":          10,
+		"RULE_REPEAT":        11,
 	}
 )
 
@@ -211,10 +227,12 @@ type Step struct {
 	Detail string `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
 	// The chat model that answered, if one was asked.
 	Model string `protobuf:"bytes,7,opt,name=model,proto3" json:"model,omitempty"`
-	// Set if Jev was asked.
-	Verdict       *Verdict `protobuf:"bytes,8,opt,name=verdict,proto3" json:"verdict,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Set if Jev or the local router was asked.
+	Verdict *Verdict `protobuf:"bytes,8,opt,name=verdict,proto3" json:"verdict,omitempty"`
+	// The chat model's thoughts before its tool calls, which some servers need sent back.
+	ReasoningContent *string `protobuf:"bytes,9,opt,name=reasoning_content,json=reasoningContent,proto3,oneof" json:"reasoning_content,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Step) Reset() {
@@ -303,7 +321,14 @@ func (x *Step) GetVerdict() *Verdict {
 	return nil
 }
 
-// What Jev made of a node's routes.
+func (x *Step) GetReasoningContent() string {
+	if x != nil && x.ReasoningContent != nil {
+		return *x.ReasoningContent
+	}
+	return ""
+}
+
+// What a router made of a node's routes.
 type Verdict struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The version that answered.
@@ -375,8 +400,10 @@ type ToolCall struct {
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// A JSON object. It has not been checked against the tool's schema.
 	ArgumentsJson string `protobuf:"bytes,3,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// JSON that the chat server sent with the call, and needs sent back.
+	ExtraContentJson string `protobuf:"bytes,4,opt,name=extra_content_json,json=extraContentJson,proto3" json:"extra_content_json,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ToolCall) Reset() {
@@ -426,6 +453,13 @@ func (x *ToolCall) GetName() string {
 func (x *ToolCall) GetArgumentsJson() string {
 	if x != nil {
 		return x.ArgumentsJson
+	}
+	return ""
+}
+
+func (x *ToolCall) GetExtraContentJson() string {
+	if x != nil {
+		return x.ExtraContentJson
 	}
 	return ""
 }
@@ -508,7 +542,7 @@ const file_jev_graph_workflow_v1_transcript_proto_rawDesc = "" +
 	"StateEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12)\n" +
 	"\x05value\x18\x02 \x01(\v2\x13.jev_graph.v1.ValueR\x05value:\x028\x01B\x06\n" +
-	"\x04kind\"\x9f\x02\n" +
+	"\x04kind\"\xe7\x02\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12>\n" +
@@ -518,23 +552,26 @@ const file_jev_graph_workflow_v1_transcript_proto_rawDesc = "" +
 	"\x04rule\x18\x05 \x01(\x0e2\x1b.jev_graph.workflow.v1.RuleR\x04rule\x12\x16\n" +
 	"\x06detail\x18\x06 \x01(\tR\x06detail\x12\x14\n" +
 	"\x05model\x18\a \x01(\tR\x05model\x128\n" +
-	"\averdict\x18\b \x01(\v2\x1e.jev_graph.workflow.v1.VerdictR\averdict\"\xd7\x01\n" +
+	"\averdict\x18\b \x01(\v2\x1e.jev_graph.workflow.v1.VerdictR\averdict\x120\n" +
+	"\x11reasoning_content\x18\t \x01(\tH\x00R\x10reasoningContent\x88\x01\x01B\x14\n" +
+	"\x12_reasoning_content\"\xd7\x01\n" +
 	"\aVerdict\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x1b\n" +
 	"\tany_holds\x18\x02 \x01(\x01R\banyHolds\x12W\n" +
 	"\rprobabilities\x18\x03 \x03(\v21.jev_graph.workflow.v1.Verdict.ProbabilitiesEntryR\rprobabilities\x1a@\n" +
 	"\x12ProbabilitiesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"U\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"\x83\x01\n" +
 	"\bToolCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12%\n" +
-	"\x0earguments_json\x18\x03 \x01(\tR\rargumentsJson\"W\n" +
+	"\x0earguments_json\x18\x03 \x01(\tR\rargumentsJson\x12,\n" +
+	"\x12extra_content_json\x18\x04 \x01(\tR\x10extraContentJson\"W\n" +
 	"\n" +
 	"ToolResult\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12\x16\n" +
-	"\x06failed\x18\x03 \x01(\bR\x06failed*\xa2\x01\n" +
+	"\x06failed\x18\x03 \x01(\bR\x06failed*\xe3\x01\n" +
 	"\x04Rule\x12\x14\n" +
 	"\x10RULE_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -544,7 +581,13 @@ const file_jev_graph_workflow_v1_transcript_proto_rawDesc = "" +
 	"\x10RULE_USER_RETURN\x10\x04\x12\x0f\n" +
 	"\vRULE_MARKER\x10\x05\x12\f\n" +
 	"\bRULE_JEV\x10\x06\x12\x11\n" +
-	"\rRULE_FALLBACK\x10\aB\xd4\x01\n" +
+	"\rRULE_FALLBACK\x10\a\x12\x0e\n" +
+	"\n" +
+	"RULE_LOCAL\x10\b\x12\x0f\n" +
+	"\vRULE_SCRIPT\x10\t\x12\r\n" +
+	"\tRULE_WAIT\x10\n" +
+	"\x12\x0f\n" +
+	"\vRULE_REPEAT\x10\vB\xd4\x01\n" +
 	"\x19com.jev_graph.workflow.v1B\x0fTranscriptProtoP\x01Z4jevgraph/client/gen/jev_graph/workflow/v1;workflowv1\xa2\x02\x03JWX\xaa\x02\x14JevGraph.Workflow.V1\xca\x02\x14JevGraph\\Workflow\\V1\xe2\x02 JevGraph\\Workflow\\V1\\GPBMetadata\xea\x02\x16JevGraph::Workflow::V1b\x06proto3"
 
 var (
@@ -597,6 +640,7 @@ func file_jev_graph_workflow_v1_transcript_proto_init() {
 		(*Entry_Step)(nil),
 		(*Entry_ToolResult)(nil),
 	}
+	file_jev_graph_workflow_v1_transcript_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -31,6 +31,8 @@ const (
 	Router_ROUTER_MARKER Router = 1
 	// Jev, by one choice over the conditions and one noul on whether any holds.
 	Router_ROUTER_JEV Router = 2
+	// A small entailment model on the server's CPU. It reads English.
+	Router_ROUTER_LOCAL Router = 3
 )
 
 // Enum value maps for Router.
@@ -39,11 +41,13 @@ var (
 		0: "ROUTER_UNSPECIFIED",
 		1: "ROUTER_MARKER",
 		2: "ROUTER_JEV",
+		3: "ROUTER_LOCAL",
 	}
 	Router_value = map[string]int32{
 		"ROUTER_UNSPECIFIED": 0,
 		"ROUTER_MARKER":      1,
 		"ROUTER_JEV":         2,
+		"ROUTER_LOCAL":       3,
 	}
 )
 
@@ -356,7 +360,20 @@ type Node struct {
 	// Names from the workflow's `memories`.
 	Memories []string `protobuf:"bytes,6,rep,name=memories,proto3" json:"memories,omitempty"`
 	// At most one for each target.
-	Routes        []*Route `protobuf:"bytes,7,rep,name=routes,proto3" json:"routes,omitempty"`
+	Routes []*Route `protobuf:"bytes,7,rep,name=routes,proto3" json:"routes,omitempty"`
+	// With any of `say`, `call` and `ask`, the node is scripted: it uses no chat model, and no
+	// `instruction`. In these and in `arguments`, {field} stands for a state field's value.
+	//
+	// What it says, after any call or question. Without one of those, it then waits for the user if
+	// it has `save` or a choice of routes in plain language.
+	Say string `protobuf:"bytes,8,opt,name=say,proto3" json:"say,omitempty"`
+	// One of the workflow's `tools` to call. Its routes may be "succeeded" and "failed".
+	Call      string            `protobuf:"bytes,9,opt,name=call,proto3" json:"call,omitempty"`
+	Arguments map[string]string `protobuf:"bytes,10,rep,name=arguments,proto3" json:"arguments,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// A question for its one memory. Its routes may be "answered", "none" and "unsure".
+	Ask string `protobuf:"bytes,11,opt,name=ask,proto3" json:"ask,omitempty"`
+	// The state field that takes the user's reply, the tool's result or the graph's answer.
+	Save          string `protobuf:"bytes,12,opt,name=save,proto3" json:"save,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -440,12 +457,48 @@ func (x *Node) GetRoutes() []*Route {
 	return nil
 }
 
+func (x *Node) GetSay() string {
+	if x != nil {
+		return x.Say
+	}
+	return ""
+}
+
+func (x *Node) GetCall() string {
+	if x != nil {
+		return x.Call
+	}
+	return ""
+}
+
+func (x *Node) GetArguments() map[string]string {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+func (x *Node) GetAsk() string {
+	if x != nil {
+		return x.Ask
+	}
+	return ""
+}
+
+func (x *Node) GetSave() string {
+	if x != nil {
+		return x.Save
+	}
+	return ""
+}
+
 // A way on from a node.
 type Route struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A node, "user" or "end".
 	Target string `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
-	// When to take it, in plain language. Only ROUTER_MARKER can do without.
+	// When to take it, in plain language. Only ROUTER_MARKER can do without. For a scripted node,
+	// also a test of the state, such as {age} >= 18, or "otherwise".
 	Condition     string `protobuf:"bytes,2,opt,name=condition,proto3" json:"condition,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -706,7 +759,7 @@ const file_jev_graph_workflow_v1_workflow_proto_rawDesc = "" +
 	"\tmax_steps\x18\v \x01(\rH\x00R\bmaxSteps\x88\x01\x01\x12%\n" +
 	"\x0ereserved_names\x18\f \x03(\tR\rreservedNamesB\f\n" +
 	"\n" +
-	"_max_steps\"\xed\x01\n" +
+	"_max_steps\"\xc1\x03\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x123\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1f.jev_graph.workflow.v1.NodeTypeR\x04type\x12\x12\n" +
@@ -714,7 +767,16 @@ const file_jev_graph_workflow_v1_workflow_proto_rawDesc = "" +
 	"\vinstruction\x18\x04 \x01(\tR\vinstruction\x12\x14\n" +
 	"\x05tools\x18\x05 \x03(\tR\x05tools\x12\x1a\n" +
 	"\bmemories\x18\x06 \x03(\tR\bmemories\x124\n" +
-	"\x06routes\x18\a \x03(\v2\x1c.jev_graph.workflow.v1.RouteR\x06routes\"=\n" +
+	"\x06routes\x18\a \x03(\v2\x1c.jev_graph.workflow.v1.RouteR\x06routes\x12\x10\n" +
+	"\x03say\x18\b \x01(\tR\x03say\x12\x12\n" +
+	"\x04call\x18\t \x01(\tR\x04call\x12H\n" +
+	"\targuments\x18\n" +
+	" \x03(\v2*.jev_graph.workflow.v1.Node.ArgumentsEntryR\targuments\x12\x10\n" +
+	"\x03ask\x18\v \x01(\tR\x03ask\x12\x12\n" +
+	"\x04save\x18\f \x01(\tR\x04save\x1a<\n" +
+	"\x0eArgumentsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"=\n" +
 	"\x05Route\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x1c\n" +
 	"\tcondition\x18\x02 \x01(\tR\tcondition\"e\n" +
@@ -731,12 +793,13 @@ const file_jev_graph_workflow_v1_workflow_proto_rawDesc = "" +
 	"\x04type\x18\x02 \x01(\x0e2 .jev_graph.workflow.v1.FieldTypeR\x04type\x12 \n" +
 	"\vdescription\x18\x03 \x01(\tR\vdescription\x12 \n" +
 	"\fset_by_model\x18\x04 \x01(\bR\n" +
-	"setByModel*C\n" +
+	"setByModel*U\n" +
 	"\x06Router\x12\x16\n" +
 	"\x12ROUTER_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rROUTER_MARKER\x10\x01\x12\x0e\n" +
 	"\n" +
-	"ROUTER_JEV\x10\x02*O\n" +
+	"ROUTER_JEV\x10\x02\x12\x10\n" +
+	"\fROUTER_LOCAL\x10\x03*O\n" +
 	"\bNodeType\x12\x19\n" +
 	"\x15NODE_TYPE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rNODE_TYPE_SOP\x10\x01\x12\x15\n" +
@@ -764,7 +827,7 @@ func file_jev_graph_workflow_v1_workflow_proto_rawDescGZIP() []byte {
 }
 
 var file_jev_graph_workflow_v1_workflow_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_jev_graph_workflow_v1_workflow_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_jev_graph_workflow_v1_workflow_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_jev_graph_workflow_v1_workflow_proto_goTypes = []any{
 	(Router)(0),        // 0: jev_graph.workflow.v1.Router
 	(NodeType)(0),      // 1: jev_graph.workflow.v1.NodeType
@@ -775,6 +838,7 @@ var file_jev_graph_workflow_v1_workflow_proto_goTypes = []any{
 	(*Tool)(nil),       // 6: jev_graph.workflow.v1.Tool
 	(*Memory)(nil),     // 7: jev_graph.workflow.v1.Memory
 	(*StateField)(nil), // 8: jev_graph.workflow.v1.StateField
+	nil,                // 9: jev_graph.workflow.v1.Node.ArgumentsEntry
 }
 var file_jev_graph_workflow_v1_workflow_proto_depIdxs = []int32{
 	4, // 0: jev_graph.workflow.v1.Workflow.nodes:type_name -> jev_graph.workflow.v1.Node
@@ -784,12 +848,13 @@ var file_jev_graph_workflow_v1_workflow_proto_depIdxs = []int32{
 	0, // 4: jev_graph.workflow.v1.Workflow.router:type_name -> jev_graph.workflow.v1.Router
 	1, // 5: jev_graph.workflow.v1.Node.type:type_name -> jev_graph.workflow.v1.NodeType
 	5, // 6: jev_graph.workflow.v1.Node.routes:type_name -> jev_graph.workflow.v1.Route
-	2, // 7: jev_graph.workflow.v1.StateField.type:type_name -> jev_graph.workflow.v1.FieldType
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	9, // 7: jev_graph.workflow.v1.Node.arguments:type_name -> jev_graph.workflow.v1.Node.ArgumentsEntry
+	2, // 8: jev_graph.workflow.v1.StateField.type:type_name -> jev_graph.workflow.v1.FieldType
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_workflow_v1_workflow_proto_init() }
@@ -804,7 +869,7 @@ func file_jev_graph_workflow_v1_workflow_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_workflow_v1_workflow_proto_rawDesc), len(file_jev_graph_workflow_v1_workflow_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

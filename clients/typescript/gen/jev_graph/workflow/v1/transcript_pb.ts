@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/workflow/v1/transcript.proto.
  */
 export const file_jev_graph_workflow_v1_transcript: GenFile = /*@__PURE__*/
-  fileDesc("CiZqZXZfZ3JhcGgvd29ya2Zsb3cvdjEvdHJhbnNjcmlwdC5wcm90bxIVamV2X2dyYXBoLndvcmtmbG93LnYxIoECCgVFbnRyeRIOCgZudW1iZXIYASABKA0SKwoEc3RlcBgCIAEoCzIbLmpldl9ncmFwaC53b3JrZmxvdy52MS5TdGVwSAASOAoLdG9vbF9yZXN1bHQYAyABKAsyIS5qZXZfZ3JhcGgud29ya2Zsb3cudjEuVG9vbFJlc3VsdEgAEjYKBXN0YXRlGAQgAygLMicuamV2X2dyYXBoLndvcmtmbG93LnYxLkVudHJ5LlN0YXRlRW50cnkaQQoKU3RhdGVFbnRyeRILCgNrZXkYASABKAkSIgoFdmFsdWUYAiABKAsyEy5qZXZfZ3JhcGgudjEuVmFsdWU6AjgBQgYKBGtpbmQi4gEKBFN0ZXASDAoEbm9kZRgBIAEoCRIMCgR0ZXh0GAIgASgJEjMKCnRvb2xfY2FsbHMYAyADKAsyHy5qZXZfZ3JhcGgud29ya2Zsb3cudjEuVG9vbENhbGwSDgoGdGFyZ2V0GAQgASgJEikKBHJ1bGUYBSABKA4yGy5qZXZfZ3JhcGgud29ya2Zsb3cudjEuUnVsZRIOCgZkZXRhaWwYBiABKAkSDQoFbW9kZWwYByABKAkSLwoHdmVyZGljdBgIIAEoCzIeLmpldl9ncmFwaC53b3JrZmxvdy52MS5WZXJkaWN0IqsBCgdWZXJkaWN0Eg0KBW1vZGVsGAEgASgJEhEKCWFueV9ob2xkcxgCIAEoARJICg1wcm9iYWJpbGl0aWVzGAMgAygLMjEuamV2X2dyYXBoLndvcmtmbG93LnYxLlZlcmRpY3QuUHJvYmFiaWxpdGllc0VudHJ5GjQKElByb2JhYmlsaXRpZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAE6AjgBIjwKCFRvb2xDYWxsEgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSFgoOYXJndW1lbnRzX2pzb24YAyABKAkiPgoKVG9vbFJlc3VsdBIPCgdjYWxsX2lkGAEgASgJEg8KB2NvbnRlbnQYAiABKAkSDgoGZmFpbGVkGAMgASgIKqIBCgRSdWxlEhQKEFJVTEVfVU5TUEVDSUZJRUQQABIOCgpSVUxFX0VOVFJZEAESFgoSUlVMRV9FWElUX0ZVTkNUSU9OEAISFAoQUlVMRV9UT09MX1JFVFVSThADEhQKEFJVTEVfVVNFUl9SRVRVUk4QBBIPCgtSVUxFX01BUktFUhAFEgwKCFJVTEVfSkVWEAYSEQoNUlVMRV9GQUxMQkFDSxAHQtQBChljb20uamV2X2dyYXBoLndvcmtmbG93LnYxQg9UcmFuc2NyaXB0UHJvdG9QAVo0amV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvd29ya2Zsb3cvdjE7d29ya2Zsb3d2MaICA0pXWKoCFEpldkdyYXBoLldvcmtmbG93LlYxygIUSmV2R3JhcGhcV29ya2Zsb3dcVjHiAiBKZXZHcmFwaFxXb3JrZmxvd1xWMVxHUEJNZXRhZGF0YeoCFkpldkdyYXBoOjpXb3JrZmxvdzo6VjFiBnByb3RvMw", [file_jev_graph_v1_model]);
+  fileDesc("CiZqZXZfZ3JhcGgvd29ya2Zsb3cvdjEvdHJhbnNjcmlwdC5wcm90bxIVamV2X2dyYXBoLndvcmtmbG93LnYxIoECCgVFbnRyeRIOCgZudW1iZXIYASABKA0SKwoEc3RlcBgCIAEoCzIbLmpldl9ncmFwaC53b3JrZmxvdy52MS5TdGVwSAASOAoLdG9vbF9yZXN1bHQYAyABKAsyIS5qZXZfZ3JhcGgud29ya2Zsb3cudjEuVG9vbFJlc3VsdEgAEjYKBXN0YXRlGAQgAygLMicuamV2X2dyYXBoLndvcmtmbG93LnYxLkVudHJ5LlN0YXRlRW50cnkaQQoKU3RhdGVFbnRyeRILCgNrZXkYASABKAkSIgoFdmFsdWUYAiABKAsyEy5qZXZfZ3JhcGgudjEuVmFsdWU6AjgBQgYKBGtpbmQimAIKBFN0ZXASDAoEbm9kZRgBIAEoCRIMCgR0ZXh0GAIgASgJEjMKCnRvb2xfY2FsbHMYAyADKAsyHy5qZXZfZ3JhcGgud29ya2Zsb3cudjEuVG9vbENhbGwSDgoGdGFyZ2V0GAQgASgJEikKBHJ1bGUYBSABKA4yGy5qZXZfZ3JhcGgud29ya2Zsb3cudjEuUnVsZRIOCgZkZXRhaWwYBiABKAkSDQoFbW9kZWwYByABKAkSLwoHdmVyZGljdBgIIAEoCzIeLmpldl9ncmFwaC53b3JrZmxvdy52MS5WZXJkaWN0Eh4KEXJlYXNvbmluZ19jb250ZW50GAkgASgJSACIAQFCFAoSX3JlYXNvbmluZ19jb250ZW50IqsBCgdWZXJkaWN0Eg0KBW1vZGVsGAEgASgJEhEKCWFueV9ob2xkcxgCIAEoARJICg1wcm9iYWJpbGl0aWVzGAMgAygLMjEuamV2X2dyYXBoLndvcmtmbG93LnYxLlZlcmRpY3QuUHJvYmFiaWxpdGllc0VudHJ5GjQKElByb2JhYmlsaXRpZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAE6AjgBIlgKCFRvb2xDYWxsEgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSFgoOYXJndW1lbnRzX2pzb24YAyABKAkSGgoSZXh0cmFfY29udGVudF9qc29uGAQgASgJIj4KClRvb2xSZXN1bHQSDwoHY2FsbF9pZBgBIAEoCRIPCgdjb250ZW50GAIgASgJEg4KBmZhaWxlZBgDIAEoCCrjAQoEUnVsZRIUChBSVUxFX1VOU1BFQ0lGSUVEEAASDgoKUlVMRV9FTlRSWRABEhYKElJVTEVfRVhJVF9GVU5DVElPThACEhQKEFJVTEVfVE9PTF9SRVRVUk4QAxIUChBSVUxFX1VTRVJfUkVUVVJOEAQSDwoLUlVMRV9NQVJLRVIQBRIMCghSVUxFX0pFVhAGEhEKDVJVTEVfRkFMTEJBQ0sQBxIOCgpSVUxFX0xPQ0FMEAgSDwoLUlVMRV9TQ1JJUFQQCRINCglSVUxFX1dBSVQQChIPCgtSVUxFX1JFUEVBVBALQtQBChljb20uamV2X2dyYXBoLndvcmtmbG93LnYxQg9UcmFuc2NyaXB0UHJvdG9QAVo0amV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvd29ya2Zsb3cvdjE7d29ya2Zsb3d2MaICA0pXWKoCFEpldkdyYXBoLldvcmtmbG93LlYxygIUSmV2R3JhcGhcV29ya2Zsb3dcVjHiAiBKZXZHcmFwaFxXb3JrZmxvd1xWMVxHUEJNZXRhZGF0YeoCFkpldkdyYXBoOjpXb3JrZmxvdzo6VjFiBnByb3RvMw", [file_jev_graph_v1_model]);
 
 /**
  * One line of a run's transcript. The entries so far are all that any replica needs to go on.
@@ -111,11 +111,18 @@ export type Step = Message<"jev_graph.workflow.v1.Step"> & {
   model: string;
 
   /**
-   * Set if Jev was asked.
+   * Set if Jev or the local router was asked.
    *
    * @generated from field: jev_graph.workflow.v1.Verdict verdict = 8;
    */
   verdict?: Verdict | undefined;
+
+  /**
+   * The chat model's thoughts before its tool calls, which some servers need sent back.
+   *
+   * @generated from field: optional string reasoning_content = 9;
+   */
+  reasoningContent?: string | undefined;
 };
 
 /**
@@ -126,7 +133,7 @@ export const StepSchema: GenMessage<Step> = /*@__PURE__*/
   messageDesc(file_jev_graph_workflow_v1_transcript, 1);
 
 /**
- * What Jev made of a node's routes.
+ * What a router made of a node's routes.
  *
  * @generated from message jev_graph.workflow.v1.Verdict
  */
@@ -184,6 +191,13 @@ export type ToolCall = Message<"jev_graph.workflow.v1.ToolCall"> & {
    * @generated from field: string arguments_json = 3;
    */
   argumentsJson: string;
+
+  /**
+   * JSON that the chat server sent with the call, and needs sent back.
+   *
+   * @generated from field: string extra_content_json = 4;
+   */
+  extraContentJson: string;
 };
 
 /**
@@ -286,6 +300,34 @@ export enum Rule {
    * @generated from enum value: RULE_FALLBACK = 7;
    */
   FALLBACK = 7,
+
+  /**
+   * The local router's choice.
+   *
+   * @generated from enum value: RULE_LOCAL = 8;
+   */
+  LOCAL = 8,
+
+  /**
+   * A scripted node's only route, or the one whose test or outcome holds, or "otherwise".
+   *
+   * @generated from enum value: RULE_SCRIPT = 9;
+   */
+  SCRIPT = 9,
+
+  /**
+   * A scripted node waits for the user's reply.
+   *
+   * @generated from enum value: RULE_WAIT = 10;
+   */
+  WAIT = 10,
+
+  /**
+   * The reply fitted no route, so the node asks again.
+   *
+   * @generated from enum value: RULE_REPEAT = 11;
+   */
+  REPEAT = 11,
 }
 
 /**

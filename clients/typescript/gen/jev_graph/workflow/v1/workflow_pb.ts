@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/workflow/v1/workflow.proto.
  */
 export const file_jev_graph_workflow_v1_workflow: GenFile = /*@__PURE__*/
-  fileDesc("CiRqZXZfZ3JhcGgvd29ya2Zsb3cvdjEvd29ya2Zsb3cucHJvdG8SFWpldl9ncmFwaC53b3JrZmxvdy52MSKgAwoIV29ya2Zsb3cSEwoLZW50cnlfcG9pbnQYASABKAkSGgoSZ2xvYmFsX2luc3RydWN0aW9uGAIgASgJEioKBW5vZGVzGAMgAygLMhsuamV2X2dyYXBoLndvcmtmbG93LnYxLk5vZGUSKgoFdG9vbHMYBCADKAsyGy5qZXZfZ3JhcGgud29ya2Zsb3cudjEuVG9vbBIvCghtZW1vcmllcxgFIAMoCzIdLmpldl9ncmFwaC53b3JrZmxvdy52MS5NZW1vcnkSMAoFc3RhdGUYBiADKAsyIS5qZXZfZ3JhcGgud29ya2Zsb3cudjEuU3RhdGVGaWVsZBItCgZyb3V0ZXIYByABKA4yHS5qZXZfZ3JhcGgud29ya2Zsb3cudjEuUm91dGVyEhAKCGZhbGxiYWNrGAggASgJEhIKCnNlbGZfbG9vcHMYCSABKAgSFQoNZXhpdF9mdW5jdGlvbhgKIAEoCRIWCgltYXhfc3RlcHMYCyABKA1IAIgBARIWCg5yZXNlcnZlZF9uYW1lcxgMIAMoCUIMCgpfbWF4X3N0ZXBzIrUBCgROb2RlEgwKBG5hbWUYASABKAkSLQoEdHlwZRgCIAEoDjIfLmpldl9ncmFwaC53b3JrZmxvdy52MS5Ob2RlVHlwZRIMCgRkdXR5GAMgASgJEhMKC2luc3RydWN0aW9uGAQgASgJEg0KBXRvb2xzGAUgAygJEhAKCG1lbW9yaWVzGAYgAygJEiwKBnJvdXRlcxgHIAMoCzIcLmpldl9ncmFwaC53b3JrZmxvdy52MS5Sb3V0ZSIqCgVSb3V0ZRIOCgZ0YXJnZXQYASABKAkSEQoJY29uZGl0aW9uGAIgASgJIkIKBFRvb2wSDAoEbmFtZRgBIAEoCRITCgtkZXNjcmlwdGlvbhgCIAEoCRIXCg9wYXJhbWV0ZXJzX2pzb24YAyABKAkiKwoGTWVtb3J5EgwKBG5hbWUYASABKAkSEwoLZGVzY3JpcHRpb24YAiABKAkidQoKU3RhdGVGaWVsZBIMCgRuYW1lGAEgASgJEi4KBHR5cGUYAiABKA4yIC5qZXZfZ3JhcGgud29ya2Zsb3cudjEuRmllbGRUeXBlEhMKC2Rlc2NyaXB0aW9uGAMgASgJEhQKDHNldF9ieV9tb2RlbBgEIAEoCCpDCgZSb3V0ZXISFgoSUk9VVEVSX1VOU1BFQ0lGSUVEEAASEQoNUk9VVEVSX01BUktFUhABEg4KClJPVVRFUl9KRVYQAipPCghOb2RlVHlwZRIZChVOT0RFX1RZUEVfVU5TUEVDSUZJRUQQABIRCg1OT0RFX1RZUEVfU09QEAESFQoRTk9ERV9UWVBFX0NPTk5FQ1QQAiqyAQoJRmllbGRUeXBlEhoKFkZJRUxEX1RZUEVfVU5TUEVDSUZJRUQQABIVChFGSUVMRF9UWVBFX1NUUklORxABEhYKEkZJRUxEX1RZUEVfSU5URUdFUhACEhUKEUZJRUxEX1RZUEVfTlVNQkVSEAMSFgoSRklFTERfVFlQRV9CT09MRUFOEAQSFAoQRklFTERfVFlQRV9BUlJBWRAFEhUKEUZJRUxEX1RZUEVfT0JKRUNUEAZC0gEKGWNvbS5qZXZfZ3JhcGgud29ya2Zsb3cudjFCDVdvcmtmbG93UHJvdG9QAVo0amV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvd29ya2Zsb3cvdjE7d29ya2Zsb3d2MaICA0pXWKoCFEpldkdyYXBoLldvcmtmbG93LlYxygIUSmV2R3JhcGhcV29ya2Zsb3dcVjHiAiBKZXZHcmFwaFxXb3JrZmxvd1xWMVxHUEJNZXRhZGF0YeoCFkpldkdyYXBoOjpXb3JrZmxvdzo6VjFiBnByb3RvMw");
+  fileDesc("CiRqZXZfZ3JhcGgvd29ya2Zsb3cvdjEvd29ya2Zsb3cucHJvdG8SFWpldl9ncmFwaC53b3JrZmxvdy52MSKgAwoIV29ya2Zsb3cSEwoLZW50cnlfcG9pbnQYASABKAkSGgoSZ2xvYmFsX2luc3RydWN0aW9uGAIgASgJEioKBW5vZGVzGAMgAygLMhsuamV2X2dyYXBoLndvcmtmbG93LnYxLk5vZGUSKgoFdG9vbHMYBCADKAsyGy5qZXZfZ3JhcGgud29ya2Zsb3cudjEuVG9vbBIvCghtZW1vcmllcxgFIAMoCzIdLmpldl9ncmFwaC53b3JrZmxvdy52MS5NZW1vcnkSMAoFc3RhdGUYBiADKAsyIS5qZXZfZ3JhcGgud29ya2Zsb3cudjEuU3RhdGVGaWVsZBItCgZyb3V0ZXIYByABKA4yHS5qZXZfZ3JhcGgud29ya2Zsb3cudjEuUm91dGVyEhAKCGZhbGxiYWNrGAggASgJEhIKCnNlbGZfbG9vcHMYCSABKAgSFQoNZXhpdF9mdW5jdGlvbhgKIAEoCRIWCgltYXhfc3RlcHMYCyABKA1IAIgBARIWCg5yZXNlcnZlZF9uYW1lcxgMIAMoCUIMCgpfbWF4X3N0ZXBzItwCCgROb2RlEgwKBG5hbWUYASABKAkSLQoEdHlwZRgCIAEoDjIfLmpldl9ncmFwaC53b3JrZmxvdy52MS5Ob2RlVHlwZRIMCgRkdXR5GAMgASgJEhMKC2luc3RydWN0aW9uGAQgASgJEg0KBXRvb2xzGAUgAygJEhAKCG1lbW9yaWVzGAYgAygJEiwKBnJvdXRlcxgHIAMoCzIcLmpldl9ncmFwaC53b3JrZmxvdy52MS5Sb3V0ZRILCgNzYXkYCCABKAkSDAoEY2FsbBgJIAEoCRI9Cglhcmd1bWVudHMYCiADKAsyKi5qZXZfZ3JhcGgud29ya2Zsb3cudjEuTm9kZS5Bcmd1bWVudHNFbnRyeRILCgNhc2sYCyABKAkSDAoEc2F2ZRgMIAEoCRowCg5Bcmd1bWVudHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIioKBVJvdXRlEg4KBnRhcmdldBgBIAEoCRIRCgljb25kaXRpb24YAiABKAkiQgoEVG9vbBIMCgRuYW1lGAEgASgJEhMKC2Rlc2NyaXB0aW9uGAIgASgJEhcKD3BhcmFtZXRlcnNfanNvbhgDIAEoCSIrCgZNZW1vcnkSDAoEbmFtZRgBIAEoCRITCgtkZXNjcmlwdGlvbhgCIAEoCSJ1CgpTdGF0ZUZpZWxkEgwKBG5hbWUYASABKAkSLgoEdHlwZRgCIAEoDjIgLmpldl9ncmFwaC53b3JrZmxvdy52MS5GaWVsZFR5cGUSEwoLZGVzY3JpcHRpb24YAyABKAkSFAoMc2V0X2J5X21vZGVsGAQgASgIKlUKBlJvdXRlchIWChJST1VURVJfVU5TUEVDSUZJRUQQABIRCg1ST1VURVJfTUFSS0VSEAESDgoKUk9VVEVSX0pFVhACEhAKDFJPVVRFUl9MT0NBTBADKk8KCE5vZGVUeXBlEhkKFU5PREVfVFlQRV9VTlNQRUNJRklFRBAAEhEKDU5PREVfVFlQRV9TT1AQARIVChFOT0RFX1RZUEVfQ09OTkVDVBACKrIBCglGaWVsZFR5cGUSGgoWRklFTERfVFlQRV9VTlNQRUNJRklFRBAAEhUKEUZJRUxEX1RZUEVfU1RSSU5HEAESFgoSRklFTERfVFlQRV9JTlRFR0VSEAISFQoRRklFTERfVFlQRV9OVU1CRVIQAxIWChJGSUVMRF9UWVBFX0JPT0xFQU4QBBIUChBGSUVMRF9UWVBFX0FSUkFZEAUSFQoRRklFTERfVFlQRV9PQkpFQ1QQBkLSAQoZY29tLmpldl9ncmFwaC53b3JrZmxvdy52MUINV29ya2Zsb3dQcm90b1ABWjRqZXZncmFwaC9jbGllbnQvZ2VuL2pldl9ncmFwaC93b3JrZmxvdy92MTt3b3JrZmxvd3YxogIDSldYqgIUSmV2R3JhcGguV29ya2Zsb3cuVjHKAhRKZXZHcmFwaFxXb3JrZmxvd1xWMeICIEpldkdyYXBoXFdvcmtmbG93XFYxXEdQQk1ldGFkYXRh6gIWSmV2R3JhcGg6OldvcmtmbG93OjpWMWIGcHJvdG8z");
 
 /**
  * A procedure as a graph. At most 512 KiB.
@@ -163,6 +163,43 @@ export type Node = Message<"jev_graph.workflow.v1.Node"> & {
    * @generated from field: repeated jev_graph.workflow.v1.Route routes = 7;
    */
   routes: Route[];
+
+  /**
+   * With any of `say`, `call` and `ask`, the node is scripted: it uses no chat model, and no
+   * `instruction`. In these and in `arguments`, {field} stands for a state field's value.
+   *
+   * What it says, after any call or question. Without one of those, it then waits for the user if
+   * it has `save` or a choice of routes in plain language.
+   *
+   * @generated from field: string say = 8;
+   */
+  say: string;
+
+  /**
+   * One of the workflow's `tools` to call. Its routes may be "succeeded" and "failed".
+   *
+   * @generated from field: string call = 9;
+   */
+  call: string;
+
+  /**
+   * @generated from field: map<string, string> arguments = 10;
+   */
+  arguments: { [key: string]: string };
+
+  /**
+   * A question for its one memory. Its routes may be "answered", "none" and "unsure".
+   *
+   * @generated from field: string ask = 11;
+   */
+  ask: string;
+
+  /**
+   * The state field that takes the user's reply, the tool's result or the graph's answer.
+   *
+   * @generated from field: string save = 12;
+   */
+  save: string;
 };
 
 /**
@@ -186,7 +223,8 @@ export type Route = Message<"jev_graph.workflow.v1.Route"> & {
   target: string;
 
   /**
-   * When to take it, in plain language. Only ROUTER_MARKER can do without.
+   * When to take it, in plain language. Only ROUTER_MARKER can do without. For a scripted node,
+   * also a test of the state, such as {age} >= 18, or "otherwise".
    *
    * @generated from field: string condition = 2;
    */
@@ -325,6 +363,13 @@ export enum Router {
    * @generated from enum value: ROUTER_JEV = 2;
    */
   JEV = 2,
+
+  /**
+   * A small entailment model on the server's CPU. It reads English.
+   *
+   * @generated from enum value: ROUTER_LOCAL = 3;
+   */
+  LOCAL = 3,
 }
 
 /**
