@@ -8,6 +8,7 @@ from jev_graph import FailedPreconditionError
 from jev_graph.v1 import memory_pb2 as pb
 from jev_graph.v1 import memory_pb2_grpc
 from jev_graph.v1.graph_pb2 import GetSchemaRequest
+from service_runtime.auth import current_caller
 from service_runtime.owners import confine
 from service_runtime.server import Service
 from service_runtime.status import RpcContext
@@ -32,7 +33,10 @@ class MemoryReads(memory_pb2_grpc.MemoryServiceServicer):
         async with self._explorer.forwarding(GetSchemaRequest(graph=request.graph), context.time_remaining()) as graph:
             return await graph.memories(request)
 
-    async def _refuse(self, request: object, context: RpcContext) -> NoReturn:
+    async def _refuse(
+        self, request: pb.AddRequest | pb.ForgetRequest | pb.EraseRequest, context: RpcContext
+    ) -> NoReturn:
+        current_caller.get().require("write", request.graph)
         raise FailedPreconditionError("READ_ONLY", "an explorer only reads memories: send this to the graph service")
 
     Add = Forget = Erase = _refuse

@@ -13,7 +13,7 @@ from tests.support.processes import ROOT, program
 
 CHART = ROOT / "deploy/helm/jev-graph"
 NAMESPACE = "graphs"
-QUESTION = re.search(r'explore "(.+)" --graph sample:makers', (ROOT / "Makefile").read_text())[1]
+QUESTION = re.search(r"call ASK,makers,(.+)\)", (ROOT / "Makefile").read_text())[1]
 ANSWER = "Aldmoor Polytechnic"
 TOKEN = "token-of-the-app-0123456789"
 AUTH = {"tokens": [{"name": "app", "token": "env:APP_TOKEN", "graphs": ["*"], "access": ["read", "write"]}]}

@@ -52,7 +52,7 @@ def aimed_at(descriptor, graph):
             setattr(request, name, value)
     for name in {"start", "request", "base", "workflow"} & set(descriptor.fields_by_name):
         getattr(request, name).CopyFrom(aimed_at(descriptor.fields_by_name[name].message_type, graph))
-    if "memories" in descriptor.fields_by_name:
+    if descriptor.name == "Workflow":
         request.memories.add(name=graph)
     return request
 

@@ -63,7 +63,7 @@ def test_with_no_model_to_be_had_rules_decides_and_says_so(monkeypatch):
     def refuse(settings, name):
         raise UnavailableError("ENCODER_UNAVAILABLE", "cannot download the encoder")
 
-    monkeypatch.setattr(encoder, "_fetch", refuse)
+    monkeypatch.setattr(encoder, "fetch", refuse)
     result = explore("who founded Quillon Audio?", graph="sample:makers")
     assert texts(result) == ["Chiara Voss"]
     assert result.stats.degraded_decisions > 0
