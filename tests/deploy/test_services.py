@@ -112,8 +112,7 @@ def test_the_services_answer_a_caller_with_a_certificate(tmp_path):
 def test_the_services_answer_from_postgresql_with_its_password_in_a_secret(tmp_path):
     with running(Postgres) as server:
         source = server.sample().fill({"boats": ("name text PRIMARY KEY", [("Gull",), ("Tern",)])}).source
-        store = {"source": source.replace(f":{PASSWORD}", ""), "password": "env:DB_PASSWORD"}
-        objects = render({"graph": {"config": {"store": store}, "secrets": {"DB_PASSWORD": PASSWORD}}})
+        objects = render({"graph": {"config": {"store": {"source": "env:DB_URL"}}, "secrets": {"DB_URL": source}}})
         assert PASSWORD not in str(config(objects, "graph"))
         with explorer_of(objects, tmp_path) as address, Client(address, token=TOKEN) as client:
             assert client.explore("How many boats are there?").table.rows == [[2]]
