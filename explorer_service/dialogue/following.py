@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from explorer_service.dialogue.completing import Completion, completions, fitting
 from explorer_service.dialogue.cues import Pointer, after_opener, find_pointer, is_sentence
@@ -155,7 +156,7 @@ class _About:
         query = confined(reading.query, self.completion.referent, self.completion.by_name)
         return query and Reading(wording(query, self.seeds), query, score)
 
-    @property
+    @cached_property
     def _offered(self) -> dict[int, Reading]:
         return {number: about for number, each in enumerate(self.inner.readings) if (about := self.about(each))}
 

@@ -9,9 +9,9 @@ from google.protobuf.message import Message
 
 from explorer_service.exploration.graph import Graph
 from explorer_service.question.catalog import Catalog, Kind
+from explorer_service.question.trials import is_aggregate
 from jev_graph import NodeCell
 from jev_graph.v1.query_pb2 import (
-    Aggregate,
     Among,
     Column,
     Condition,
@@ -59,10 +59,6 @@ class Referent:
         return len(self.members) > 1
 
 
-def _is_aggregate(expression: Expression) -> bool:
-    return isinstance(getattr(expression, expression.WhichOneof("kind") or "text"), Aggregate)
-
-
 def _variables(expression: Expression) -> list[str]:
     return [name for part in parts(expression) if isinstance(part, Expression) for name in _own(part)]
 
@@ -74,7 +70,7 @@ def _own(expression: Expression) -> Iterator[str]:
 def _listing(last: Query, variable: str, ranked: bool) -> Query | None:
     """The nodes of one variable that are behind the last table. Unless `ranked`, also those that a limit left out."""
     query, own = copy(last), Expression(variable=variable)
-    keys = [*(column.value for column in last.columns if not _is_aggregate(column.value)), *last.group_by]
+    keys = [*(column.value for column in last.columns if not is_aggregate(column.value)), *last.group_by]
     for field in (
         "columns",
         "yes_no",
@@ -83,11 +79,11 @@ def _listing(last: Query, variable: str, ranked: bool) -> Query | None:
     ):
         query.ClearField(field)  # type: ignore[arg-type]
     query.columns.add(value=own)
-    if query.HasField("having") or any(_is_aggregate(order.value) for order in query.order_by):
+    if query.HasField("having") or any(is_aggregate(order.value) for order in query.order_by):
         if own not in keys:
             return None
         query.group_by.extend(key for key in keys if key != own)
-    query.distinct = not (query.group_by or any(_is_aggregate(order.value) for order in query.order_by))
+    query.distinct = not (query.group_by or any(is_aggregate(order.value) for order in query.order_by))
     return query
 
 
@@ -151,7 +147,7 @@ def _ignores_repeats(query: Query) -> bool:
         part for part in parts(query) if isinstance(part, Expression) and part.WhichOneof("kind") in ("sum", "mean")
     )
     counts = [part.count for part in parts(query) if isinstance(part, Expression) and part.HasField("count")]
-    aggregated = any(_is_aggregate(column.value) for column in query.columns)
+    aggregated = any(is_aggregate(column.value) for column in query.columns)
     return (
         not any(True for _ in sums)
         and all(each.distinct for each in counts)

@@ -9,13 +9,12 @@ from explorer_service.exploration.proofs import MOST_PROOFS
 from explorer_service.exploration.trails import trail_of
 from jev_graph import FailedPreconditionError, InvalidArgumentError, ResourceExhaustedError
 from jev_graph.v1.graph_pb2 import EvaluateResponse
-from jev_graph.v1.query_pb2 import Query
+from jev_graph.v1.query_pb2 import Expression, Query
 
 # A later reading may take this many times as long as the first, or these seconds if that is more.
 _SLOWER, _SECONDS = 3, 0.5
 # Sorting all of a hub's neighbours takes long, so a list stops at this many times the rows that it may return.
 _LISTED = 5
-_AGGREGATES = ("count", "sum", "mean", "least", "greatest")
 
 
 @dataclass
@@ -27,9 +26,13 @@ class Trial:
     refusal: str = "it took too long to run"
 
 
+def is_aggregate(expression: Expression) -> bool:
+    return expression.WhichOneof("kind") in ("count", "sum", "mean", "least", "greatest")
+
+
 def _is_list(query: Query) -> bool:
     shaped = query.order_by or query.yes_no or query.HasField("having") or query.HasField("limit") or query.group_by
-    return bool(query.columns) and not (shaped or any(c.value.WhichOneof("kind") in _AGGREGATES for c in query.columns))
+    return bool(query.columns) and not (shaped or any(is_aggregate(c.value) for c in query.columns))
 
 
 def first_proofs(query: Query, max_nodes: int) -> int:

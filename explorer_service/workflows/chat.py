@@ -85,6 +85,10 @@ class Said:
     reasoning: str | None = None
 
 
+def object_schema(**fields: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
 class Chat:
     def __init__(self, use: Use, settings: ChatSettings) -> None:
         self._use = use

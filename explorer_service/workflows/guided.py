@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from typing import Any
 
 from explorer_service.workflows.call import Call
-from explorer_service.workflows.chat import BadReplyError, Chat, FunctionCall, Message, Said
+from explorer_service.workflows.chat import BadReplyError, Chat, FunctionCall, Message, Said, object_schema
+from explorer_service.workflows.listening import since_last_message
 from explorer_service.workflows.markers import marker, take_markers
-from jev_graph._shared.workflow import BUILT_IN_NODES, USER, json_object, unknown
+from jev_graph._shared.workflow import USER, json_object, unknown
 from jev_graph.workflow import Tool, Transcript
 from service_runtime.text import identifier_words
 
@@ -18,17 +18,16 @@ _MOST_SAID = 600
 _SPEAK = "user.tell"
 
 
-def _object(**fields: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
-
 def _turn_schema(tools: Mapping[str, Tool], targets: Sequence[str]) -> dict[str, Any]:
-    calls = [_object(name={"const": name}, arguments=tool.parameters or _object()) for name, tool in tools.items()]
+    calls = [
+        object_schema(name={"const": name}, arguments=tool.parameters or object_schema())
+        for name, tool in tools.items()
+    ]
     speech = {
         "say": {"type": "string", "maxLength": _MOST_SAID},
         **({"next": {"enum": list(targets)}} if targets else {}),
     }
-    return {"anyOf": [*calls, _object(name={"const": _SPEAK}, arguments=_object(**speech))]}
+    return {"anyOf": [*calls, object_schema(name={"const": _SPEAK}, arguments=object_schema(**speech))]}
 
 
 def _briefing(tools: Mapping[str, Tool], routes: Mapping[str, str]) -> Iterator[str]:
@@ -91,8 +90,7 @@ class Guide:
         self, messages: Sequence[Message], tools: Mapping[str, Tool], routes: Mapping[str, str], transcript: Transcript
     ) -> Said:
         """A small model repeats its calls and makes up their values, so it is left no way to do either."""
-        since = takewhile(lambda step: step.node not in BUILT_IN_NODES, reversed(transcript.steps))
-        used = {call.name for step in since for call in step.tool_calls}
+        used = {call.name for step in since_last_message(transcript) for call in step.tool_calls}
         fresh = {name: tool for name, tool in tools.items() if name not in used}
         said = await self._ask(messages, fresh, routes)
         listed = json.dumps([tool.parameters for tool in fresh.values()])

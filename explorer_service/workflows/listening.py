@@ -1,7 +1,8 @@
 """Routes a node on what the user replied, and asks again if that fits no route."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from explorer_service.settings import WorkflowSettings
 from explorer_service.workflows.local_router import LocalRouter
@@ -13,6 +14,11 @@ from jev_graph.workflow.v1 import transcript_pb2 as pb
 
 def last_message(transcript: Transcript) -> str:
     return next((step.text for step in reversed(transcript.steps) if step.node in BUILT_IN_NODES), "")
+
+
+def since_last_message(transcript: Transcript) -> Iterator[pb.Step]:
+    """The nodes' steps, latest first."""
+    return takewhile(lambda step: step.node not in BUILT_IN_NODES, reversed(transcript.steps))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """One step of a node: its memories, its reply and its route."""
 
 from dataclasses import dataclass
-from itertools import takewhile
 
 from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.workflows import functions
@@ -9,13 +8,13 @@ from explorer_service.workflows.call import Call
 from explorer_service.workflows.chat import Chats, Said
 from explorer_service.workflows.conversation import messages
 from explorer_service.workflows.guided import Guide
-from explorer_service.workflows.listening import Listener, last_message
+from explorer_service.workflows.listening import Listener, last_message, since_last_message
 from explorer_service.workflows.markers import take_markers
 from explorer_service.workflows.memories import recall
 from explorer_service.workflows.phrasing import is_farewell
 from explorer_service.workflows.routing import JevRouter, by_marker, fallback_step, routes_of
 from explorer_service.workflows.scripted import Script
-from jev_graph._shared.workflow import BUILT_IN_NODES, END, USER, is_scripted
+from jev_graph._shared.workflow import END, USER, is_scripted
 from jev_graph.workflow import Node, Transcript, Workflow
 from jev_graph.workflow.v1 import transcript_pb2 as pb
 
@@ -42,8 +41,9 @@ class Speaker:
     async def _connected(self, node: Node, transcript: Transcript) -> pb.Step | None:
         """The local router's way on from the user's last message, unless this node has had its turn with that."""
         routes = {target: when for target, when in node.routes.items() if target not in (USER, node.name)}
-        since = takewhile(lambda step: step.node not in BUILT_IN_NODES, reversed(transcript.steps))
-        fresh = last_message(transcript).strip() and all(step.node != node.name for step in since)
+        fresh = last_message(transcript).strip() and all(
+            step.node != node.name for step in since_last_message(transcript)
+        )
         step = await self.listener.route(node, routes, "", transcript) if fresh else pb.Step()
         if step.target or self.chats.has("run"):
             return step if step.target else None

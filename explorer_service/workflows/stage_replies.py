@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from explorer_service.workflows.chat import BadReplyError
+from explorer_service.workflows.chat import BadReplyError, object_schema
 from jev_graph._shared.workflow import WORKFLOW_BYTES, described, json_object, parse_yaml, quoted
 from jev_graph.workflow import Node, Workflow, check
 from jev_graph.workflow.v1.service_pb2 import Passage
@@ -60,9 +60,6 @@ def reply_schema(kind: type[StageReply], workflow: Workflow) -> dict[str, Any]:
     """Names are listed, so that a server that follows the schema can give no others."""
     text, citations = {"type": "string"}, {"type": "array", "items": {"type": ["integer", "string"]}}
 
-    def whole(**fields: Any) -> dict[str, Any]:
-        return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
     def among(names: list[str]) -> dict[str, Any]:
         return {
             "type": "array",
@@ -76,7 +73,7 @@ def reply_schema(kind: type[StageReply], workflow: Workflow) -> dict[str, Any]:
         "memories": among([m.name for m in workflow.memories]),
     }
     if kind is Split:
-        node = whole(
+        node = object_schema(
             name=text,
             type={**text, "enum": ["sop", "connect"]},
             duty=text,
@@ -84,12 +81,12 @@ def reply_schema(kind: type[StageReply], workflow: Workflow) -> dict[str, Any]:
             instruction=text,
             routes=routes,
         )
-        return whole(
+        return object_schema(
             global_passages=citations, global_instruction=text, entry_point=text, nodes={"type": "array", "items": node}
         )
     if kind is Description:
-        return whole(duty={**text, "minLength": 1, "maxLength": _DUTY_CHARACTERS}, **equipment)
-    return whole(**equipment, routes=routes)
+        return object_schema(duty={**text, "minLength": 1, "maxLength": _DUTY_CHARACTERS}, **equipment)
+    return object_schema(**equipment, routes=routes)
 
 
 R = TypeVar("R", bound=StageReply)
