@@ -2,10 +2,10 @@
 
 import csv
 import sqlite3
-import time
 from contextlib import closing
+from itertools import islice
 
-from tests.benchmarks.measuring import command, ratio
+from tests.benchmarks.measuring import command, ratio, timed
 from tests.benchmarks.scale import write_graph
 
 
@@ -14,21 +14,22 @@ def _facts(number):
 
 
 def _bare_insert(path, tables):
-    seconds = 0.0
+    milliseconds = 0.0
     with closing(sqlite3.connect(path)) as db:
         db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
         for file, key in tables:
             with file.open() as lines:
-                header, *rows = csv.reader(lines)
-            db.execute(f"CREATE TABLE {file.stem} ({', '.join(header)}, PRIMARY KEY ({key})) WITHOUT ROWID")
-            began = time.perf_counter()
-            db.executemany(f"INSERT OR IGNORE INTO {file.stem} VALUES ({', '.join('?' * len(header))})", rows)
-            db.commit()
-            seconds += time.perf_counter() - began
-    return seconds
+                rows = csv.reader(lines)
+                header = next(rows)
+                db.execute(f"CREATE TABLE {file.stem} ({', '.join(header)}, PRIMARY KEY ({key})) WITHOUT ROWID")
+                insert = f"INSERT OR IGNORE INTO {file.stem} VALUES ({', '.join('?' * len(header))})"
+                while batch := list(islice(rows, 100_000)):
+                    milliseconds += timed(db.executemany, insert, batch)[0]
+            milliseconds += timed(db.commit)[0]
+    return milliseconds / 1000
 
 
-def measure(metaqa, scratch, count=10**6):
+def measure(metaqa, scratch, count=10**7):
     def load(*files):
         return command("load", *files, "--graph", scratch / f"{files[0].stem}.db", "--quiet")
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from explorer_service.deciders.local.profile import FORMAT_VERSION as PROFILE
-from graph_service import Batch, StoreSettings
+from graph_service import Batch, EdgeRead, NodeFilter, StoreSettings
 from graph_service.stores.registry import open_store
 from graph_service.stores.sqlite.layout import FORMAT_VERSION as STORE
-from jev_graph import Edge, Node
+from jev_graph import Edge, Node, Step
 from jev_graph._recording import FORMAT_VERSION as RECORDING
 from jev_graph.workflow import Transcript, WorkflowClient, _file, _stages, _transcript, check, load
 from jev_graph_app import Session, explore, open_memory
@@ -46,7 +46,9 @@ def test_every_format_in_use_has_a_file():
     assert {f"{name}-{version}" for name, version in versions.items()} <= {path.stem for path in STORED.iterdir()}
 
 
-@pytest.mark.parametrize("name", ["store-1.db", "graph-1.json", "graph-1.jsonl", "export-1.json"])
+@pytest.mark.parametrize(
+    "name", ["store-1.db", "store-2.db", "store-3.db", "graph-1.json", "graph-1.jsonl", "export-1.json"]
+)
 def test_a_graph_opens_whole(stored, name):
     assert_whole(explore(QUESTION, graph=stored / name, decider="rules"))
 
@@ -69,6 +71,22 @@ async def test_a_store_keeps_its_glosses_and_index_and_takes_writes(stored):
     await store.close()
     result = await asyncio.to_thread(explore, "欧迪照顾什么？", graph=stored / "store-1.db", decider="rules")
     assert texts(result) == ["Gannet Point"]
+
+
+async def test_edges_between_iris_keep_their_ids_and_are_not_doubled(stored):
+    ann, bo = "http://ex.org/a#Ann", "http://ex.org/a#Bo"
+    ends = [("C#", bo), (ann, bo), (bo, "wd:Q1")]
+    edges = [Edge(f"edge:knows:{src}:{dst}", "knows", src, dst) for src, dst in ends]
+    for writable in (False, True):
+        store = open_store(StoreSettings(source=str(stored / "iris-1.db"), writable=writable))
+        if writable:
+            changes = await store.write(Batch(edges=[replace(edge, id="") for edge in edges]))
+            assert changes.edges_added == 0
+        (found,) = await store.read_edges([EdgeRead(["C#", ann, bo], Step("knows", "out"), 9)], NodeFilter())
+        assert sorted(found, key=lambda edge: edge.id) == edges
+        if writable:
+            assert (await store.write(Batch(delete_edges=[edge.id for edge in edges]))).edges_deleted == 3
+        await store.close()
 
 
 @pytest.mark.parametrize("name", ["profile-1.json", "profile-2.json"])

@@ -1,15 +1,23 @@
 """An edge's id, which is stored only if its type and ends do not spell it. That spares a large graph a third index."""
 
 import json
+import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from jev_graph import Edge
 
 # The id of a row of `edges` or of `new_edges`.
 ID = "iif(own_id = '', 'edge:' || type || ':' || src || ':' || dst, own_id)"
+# The colon of an IRI's scheme is not one of those between an id's parts.
+_BETWEEN_PARTS = re.compile(":(?!//)")
+# The end of a `suffixed_id`, both as a GLOB and as a regular expression.
+_SUFFIX = "#" + "[0-9a-f]" * 12
+_SUFFIXED = re.compile(rf"{_SUFFIX}(?:\0|\Z)")
 # A stored id that spells out another edge than its own. No unique index sees a clash with that edge.
-ODD = "own_id GLOB 'edge:*:*:*' AND own_id NOT GLOB 'edge:*:*:*:*' AND own_id NOT GLOB '*#*'"
+ODD = f"""own_id GLOB 'edge:*' AND own_id NOT GLOB '*{_SUFFIX}' AND (
+    length(own_id) - length(replace(own_id, ':', '')) = 3
+    OR length(replace(own_id, '://', '')) - length(replace(replace(own_id, '://', ''), ':', '')) = 3)"""
 
 EdgeKey = tuple[str, str, str, str]
 # An edge's id, type, src, dst, and its properties as JSON.
@@ -17,8 +25,16 @@ EdgeRow = tuple[str, str, str, str, str | None]
 
 
 def _spelt(edge_id: str) -> EdgeKey | None:
-    parts = edge_id.split(":")
-    return (parts[2], parts[1], parts[3], "") if len(parts) == 4 and parts[0] == "edge" and "#" not in edge_id else None
+    parts = edge_id.split(":") if edge_id.count(":") == 3 else _BETWEEN_PARTS.split(edge_id)
+    if len(parts) != 4 or parts[0] != "edge" or ("#" in edge_id and _SUFFIXED.search(edge_id)):
+        return None
+    return parts[2], parts[1], parts[3], ""
+
+
+def spell_their_ids(names: Sequence[str]) -> bool:
+    """Whether no edge made of these types and ends needs its derived id stored. It may say no when unsure."""
+    text = "\0".join(["", *names])
+    return text.count(":") == text.count("://") and "\0//" not in text and not _SUFFIXED.search(text)
 
 
 def edge_key(edge_id: str, relation: str, src: str, dst: str) -> EdgeKey:

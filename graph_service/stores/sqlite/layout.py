@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graph_service.stores.sqlite.edge_ids import ODD
+from graph_service.stores.sqlite.edge_ids import ODD, edge_key
 from jev_graph import FailedPreconditionError, Node
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"JEVG")
 # The first with JSON functions in every build, and with the -> operator.
 _LEAST_LIBRARY = (3, 38)
@@ -19,6 +19,7 @@ _ROWS_PER_INSERT = 200
 _MAGIC = b"SQLite format 3\0"
 
 EDGES_IN = "CREATE INDEX edges_in ON edges (dst, type, src, own_id)"
+_EDGES_ODD = f"CREATE INDEX edges_odd ON edges (own_id) WHERE {ODD}"
 BY_DIRECTION = {"out": "INDEXED BY sqlite_autoindex_edges_1", "in": "INDEXED BY edges_in"}
 # Version 1 lacks it.
 _LABELLED = "CREATE TABLE labelled (label TEXT, id TEXT, key INTEGER NOT NULL, PRIMARY KEY (label, id)) WITHOUT ROWID"
@@ -32,7 +33,7 @@ TABLES = (
     ) WITHOUT ROWID""",
     EDGES_IN,
     "CREATE UNIQUE INDEX edges_id ON edges (own_id) WHERE own_id != ''",
-    f"CREATE INDEX edges_odd ON edges (own_id) WHERE {ODD}",
+    _EDGES_ODD,
     # A hub's counts make a survey of it as cheap as any other. A node has all of a direction's rows, or none.
     """CREATE TABLE degrees (
         node TEXT, type TEXT, incoming INTEGER, count INTEGER NOT NULL, PRIMARY KEY (node, incoming, type)
@@ -117,8 +118,15 @@ def check_format(connection: sqlite3.Connection, name: str) -> int:
 
 def migrate(connection: sqlite3.Connection, name: str) -> None:
     """Brings a store up to this format, inside the transaction that first writes to it."""
-    if check_format(connection, name) < 2:
+    version = check_format(connection, name)
+    if version < 2:
         connection.execute(_LABELLED)
         connection.execute("""INSERT INTO labelled SELECT label.value, nodes.id, nodes.key
                               FROM nodes, json_each(nodes.body, '$[0]') label ORDER BY 1, 2""")
-        connection.execute("PRAGMA user_version = 2")
+    if version < 3:
+        # Those versions store the id of every edge with an IRI.
+        connection.create_function("is_spelt", 4, lambda *edge: not edge_key(*edge)[3])
+        connection.execute("DROP INDEX edges_odd")
+        connection.execute("UPDATE edges SET own_id = '' WHERE own_id != '' AND is_spelt(own_id, type, src, dst)")
+        connection.execute(_EDGES_ODD)
+        connection.execute("PRAGMA user_version = 3")

@@ -7,7 +7,7 @@ from itertools import islice
 from random import Random
 
 from graph_service.stores.records import Record, derived_id
-from graph_service.stores.sqlite.edge_ids import edge_key
+from graph_service.stores.sqlite.edge_ids import edge_key, spell_their_ids
 from graph_service.stores.sqlite.layout import insert_rows, node_body, to_json
 from jev_graph import Edge, Node
 
@@ -55,8 +55,7 @@ class Staging:
 
     def _add_edges(self, edges: list[Edge]) -> None:
         triples = [part for e in edges if not (e.id or e.properties) for part in (e.src, e.type, e.dst)]
-        text = "".join(triples)
-        if len(triples) == 3 * len(edges) and ":" not in text and "#" not in text:
+        if len(triples) == 3 * len(edges) and spell_their_ids(triples):
             insert_rows(self._db, "INSERT INTO new_edges (src, type, dst)", 3, triples)
             return
         self.plain = False

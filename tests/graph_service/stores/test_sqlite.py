@@ -80,10 +80,10 @@ def test_a_bad_row_leaves_the_target_as_it_was(tmp_path):
 
 def test_a_newer_store_and_a_foreign_database_are_refused(tmp_path):
     load_sqlite(tmp_path / "new.db", records, Naming())
-    query(tmp_path / "new.db", "PRAGMA user_version = 3")
+    query(tmp_path / "new.db", "PRAGMA user_version = 4")
     query(tmp_path / "other.db", "CREATE TABLE mine (x)")
     (tmp_path / "g.txt").write_text("a|r|b")
-    assert "store format 3" in invoke("schema", "--graph", tmp_path / "new.db").stderr
+    assert "store format 4" in invoke("schema", "--graph", tmp_path / "new.db").stderr
     assert "not a jev-graph store" in invoke("load", tmp_path / "g.txt", "--graph", tmp_path / "other.db").stderr
 
 

@@ -12,7 +12,7 @@ from graph_service.stores.sqlite.loading import load_sqlite
 from graph_service.stores.sqlite.store import SqliteStore
 from jev_graph import Edge, Step
 
-NODES = ["hub", "a:b", "c#1", *map(str, range(60))]
+NODES = ["hub", "a:b", "c#1", "http://x/a#b", "//d", *map(str, range(60))]
 STEPS = [Step(relation, direction) for relation in "rs" for direction in ("in", "out")]
 
 

@@ -40,4 +40,4 @@ async def test_a_version_1_store_is_migrated_for_writing_and_its_labels_follow_t
     assert_well_covered(await compare_with_reference(opened, 98, 60), pushed=0.8)
     await opened.close()
     with closing(sqlite3.connect(tmp_path / "g.db")) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+        assert db.execute("PRAGMA user_version").fetchone() == (3,)
