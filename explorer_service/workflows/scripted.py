@@ -113,10 +113,13 @@ class Script:
             return result.outcome if result else "unsure"
         rows = result.table.rows if result.table else [[answer.text] for answer in result.answers]
         values = [cell_text(row[0]) if isinstance(row[0], NodeCell) else row[0] for row in rows]
-        cut = " and more" * bool(result.table and not result.table.complete)
-        kind = self._type(node)
-        text = ", ".join(" ".join(map(cell_text, row)) for row in rows) + cut
-        if kind != "string":
+        is_cut, kind = result.table and not result.table.complete, self._type(node)
+        if kind == "string":
+            text = ", ".join(" ".join(map(cell_text, row)) for row in rows) + (" and more" if is_cut else "")
+        elif is_cut:
+            # Only text can say that there is more, and a route might test the list for what was left out.
+            return "unsure"
+        else:
             text = json.dumps(values if kind == "array" or len(values) > 1 else values[0])
         return "answered" if self._save(node, text, saved) else "unsure"
 

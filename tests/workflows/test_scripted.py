@@ -86,6 +86,19 @@ def test_a_route_may_test_the_state(alone, condition, wanted):
     assert alone.run(branching(condition), state={"age": 40, "plan": "Gold and silver"}).text == wanted
 
 
+@pytest.mark.parametrize(
+    ("rows", "kind", "said"), [(99, "array", "holds"), (2, "array", "fails"), (2, "string", "holds")]
+)
+def test_a_cut_answer_is_never_saved_as_a_whole_one(desk, rows, kind, said):
+    workflow = branching("answered", ask="List the companies.", save="found", memories=["catalogue"])
+    workflow.state, workflow.memories = [StateField("found", kind)], desk.memories
+    with Session(
+        config={"graphs": {"catalogue": {"source": "sample:makers"}}, "exploration": {"max_rows": rows}}
+    ) as session:
+        outcome = talk(WorkflowClient(session), workflow)
+    assert (outcome.text, str(outcome.state.get("found")).endswith("and more")) == (said, kind == "string")
+
+
 def test_a_reply_of_the_wrong_type_is_asked_for_again(alone):
     outcome = talk(alone, branching("{age} > 17", save="age"), "old enough", "18")
     assert (outcome.text, outcome.state) == ("holds", {"age": 18})
