@@ -31,11 +31,15 @@ def _right_path(neighbors, example, hops):
 class _Oracle:
     def __init__(self, paths):
         self._paths, self._rounds, self._lock = paths, defaultdict(int), threading.Lock()
+        self.believed = None
+
+    def restart(self):
+        self._rounds.clear()
 
     def __call__(self, state, question):
         (topic, right), text = self._paths[state["goal"]], question["instructions"]
         if "Query: " in text:
-            return 0.0
+            return float(bool(self.believed) and self.believed in text)
         if not (asked := _PATH.search(text)):
             with self._lock:
                 number = self._rounds[state["goal"]] = (self._rounds[state["goal"]] + 1) % (len(right) + 1)
@@ -52,7 +56,8 @@ def measure(metaqa, scratch):
         neighbors[dst][str(Step(relation, "in"))].add(src)
     sets = {hops: questions(metaqa, hops) for hops in (1, 2, 3)}
     paths = {e["question"]: _right_path(neighbors, e, hops) for hops, examples in sets.items() for e in examples}
-    with SystemOne(_Oracle(paths)) as model, services(metaqa / "kb.txt", config=model.config()) as (_, _, client):
+    oracle = _Oracle(paths)
+    with SystemOne(oracle) as model, services(metaqa / "kb.txt", config=model.config()) as (_, _, client):
         for hops, examples in sets.items():
             results = [client.explore(example["question"]) for example in examples]
             assert not any(result.stats.degraded_decisions for result in results)
@@ -69,7 +74,18 @@ def measure(metaqa, scratch):
             )
             say(f"  {tokens:,.0f} tokens, ${tokens * _DOLLARS_PER_TOKEN:.6f} a question; hits1 {hits:.3f}")
 
-        model.latency = 0.3
+        requests = []
+        for example in (example for examples in sets.values() for example in examples[::5]):
+            own = client.explore(example["question"], decider="local")
+            if own.outcome == "answered" and own.reading:
+                oracle.believed = f"Query: {json.dumps(own.reading.text, ensure_ascii=False)}"
+                oracle.restart()
+                result = client.explore(example["question"])
+                requests += [result.stats.model_requests] if result.reading.text == own.reading.text else []
+        ratio(f"{len(requests)} questions whose reading it believes, requests / 1", mean(requests), 1, "a question", 1)
+
+        oracle.believed, model.latency = None, 0.3
+        oracle.restart()
         mixed = list(dict.fromkeys(e["question"] for trio in zip(*sets.values(), strict=False) for e in trio))[:96]
         alone = [timed(client.explore, question)[0] for question in mixed]
         # Three waves of 32 that start together, which is harder than a steady flow.

@@ -11,6 +11,9 @@ from explorer_service.exploration.decision import Context, Scores, Target
 from explorer_service.exploration.trails import trail_of
 from jev_graph import Cut
 
+# Under this score a reading that is a path is still walked, so that Jev can judge it by its facts.
+_SURE_OF_PATH = 0.8
+
 
 class JevScorer:
     def __init__(self, splitter: Splitter, prior: ScoredDecider) -> None:
@@ -68,7 +71,9 @@ class JevScorer:
 
 
 def _is_settled(context: Context, scores: Scores, threshold: float) -> bool:
-    """Whether a reading that no walk could follow is believed, and more than all else."""
+    """Whether one reading is believed, and more than all else."""
     best = max((*scores.reading, *scores.answer.values()), default=0)
     leaders = [reading for reading, score in zip(context.readings, scores.reading, strict=False) if score == best]
-    return best >= threshold and len(leaders) == 1 and not trail_of(leaders[0].query)
+    if len(leaders) != 1 or best < threshold:
+        return False
+    return best >= _SURE_OF_PATH or not trail_of(leaders[0].query)

@@ -58,6 +58,20 @@ def test_jev_judges_the_readings_in_the_rounds_request_and_the_outcome_follows(s
     assert len(system_one.requests) == result.stats.rounds == 1
 
 
+@pytest.mark.parametrize(("score", "stops"), [(0.9, True), (0.7, False)])
+def test_a_path_that_jev_is_sure_of_takes_one_request_and_has_its_proof(system_one, score, stops):
+    def judge(_, asked):
+        text = asked["instructions"]
+        return score * ('Query: "each person who founded a company that made' in text) if "Query: " in text else 0.6
+
+    system_one.judge = judge
+    result = explore(
+        "Who founded the company that makes the Kestrel Drone?", graph="sample:makers", config=system_one.config()
+    )
+    assert (texts(result), result.confidence, len(system_one.requests) == 1) == (["Ada Lindqvist"], score, stops)
+    assert [len(path.node_ids) for path in result.answers[0].paths] == [3]
+
+
 @pytest.mark.parametrize("decider", ["rules", "probe"])
 def test_other_deciders_read_only_if_asked_to(makers, decider):
     walked = makers.explore(COUNT, decider=decider)
