@@ -1,5 +1,7 @@
+import gc
 import os
 import signal
+from functools import cache
 
 # Tests fork only to start a program. gRPC would restart its threads in between, which can crash the child.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
@@ -7,8 +9,9 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 import pytest
 from hypothesis import HealthCheck, settings
 
-from explorer_service.question import trials
+from explorer_service.question import trials, weights
 from jev_graph_app import Session
+from service_runtime import encoder
 from tests.support.databases import Neo4j
 from tests.support.system_one import SystemOne
 
@@ -36,9 +39,24 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("neo4j" if "neo4j_server" in item.fixturenames else item.path.name))
 
 
+def pytest_collection_finish():
+    """Each full collection of garbage would go through all that was imported."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["JEV_GRAPH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _models_opened_once():
+    """Hundreds of tests start the services, and an open model holds no state."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module, name in ((encoder, "open_model"), (encoder, "read_tokenizer"), (weights, "open_model")):
+            patch.setattr(module, name, cache(getattr(module, name)))
+        yield
 
 
 @pytest.fixture(autouse=True)

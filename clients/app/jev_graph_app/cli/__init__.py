@@ -1,5 +1,7 @@
 """The jev-graph command. Commands import what they need when they run, which keeps --help quick."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -8,6 +10,8 @@ from typing import Annotated
 import typer
 
 from jev_graph_app.cli import config, explore, mcp, memory, quality, query, repl, replay, serve, stores, ui, workflow
+
+_OBJECTS_PER_COLLECTION = 50_000
 
 app = typer.Typer(
     help="Answers questions by walking a knowledge graph.",
@@ -47,6 +51,9 @@ def _options(
 def main() -> None:
     # gRPC's own log would repeat errors that get a clear message here.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # Imports make many objects and no garbage, and at the exit none needs collecting.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
