@@ -19,7 +19,7 @@ from explorer_service.exploration.clock import Clock
 from explorer_service.exploration.loop import Run
 from explorer_service.exploration.steering import Helm
 from explorer_service.settings import ExplorerConfig
-from jev_graph import DeadlineExceededError, Event, UnavailableError
+from jev_graph import DeadlineExceededError, Event, Result, UnavailableError
 from jev_graph._shared.wire import enum_word
 from jev_graph.v1 import event_pb2, explorer_pb2_grpc
 from jev_graph.v1.explorer_pb2 import (
@@ -62,7 +62,7 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
         self.deciders = deciders
         self._runs: set[Run] = set()
         self._admission = Admission()
-        self.suggestions = Suggestions(self.explore)
+        self.suggestions = Suggestions(self.result)
         # Those of the calls that are not runs, which a drain ends too.
         self.clocks: set[Clock] = set()
 
@@ -146,6 +146,16 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
         finally:
             self._runs.discard(run)
             metrics.count_spending(run.plan.decider_name, run.meter.requests, run.meter.tokens)
+
+    async def result(self, request: ExploreRequest) -> Result:
+        """`explore` for a caller in this process."""
+        events: list[Event] = []
+
+        async def keep(event: Event) -> None:
+            events.append(event)
+
+        await self.explore(request, keep)
+        return Result.from_events(events)
 
     async def deliver(self, sending: Awaitable[object], clock: Clock) -> None:
         try:

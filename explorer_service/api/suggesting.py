@@ -8,10 +8,10 @@ from weakref import WeakKeyDictionary
 from explorer_service.exploration.graph import Graph
 from explorer_service.question.catalog import Catalog
 from explorer_service.question.examples import working_examples
-from jev_graph import Event, Result
+from jev_graph import Result
 from jev_graph.v1.explorer_pb2 import ExploreRequest, SuggestQuestionsRequest
 
-Explore = Callable[[ExploreRequest, Callable[[Event], Awaitable[object]]], Awaitable[None]]
+Explore = Callable[[ExploreRequest], Awaitable[Result]]
 
 # Someone waits for these, so a large graph gets those that were checked by then.
 _SECONDS = 10
@@ -24,10 +24,8 @@ class Suggestions:
 
     async def questions(self, request: SuggestQuestionsRequest, graph: Graph) -> list[str]:
         async def ask(question: str) -> Result:
-            events: asyncio.Queue[Event] = asyncio.Queue()
             asked = ExploreRequest(question=question, graph=request.graph, filter=request.filter, decider="local")
-            await self._explore(asked, events.put)
-            return Result.from_events(events.get_nowait() for _ in range(events.qsize()))
+            return await self._explore(asked)
 
         catalog = await graph.catalog(await graph.start(None, 0))
         if not self._known.get(catalog):

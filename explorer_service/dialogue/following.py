@@ -6,7 +6,7 @@ from functools import cached_property
 
 from explorer_service.dialogue.completing import Completion, completions, fitting
 from explorer_service.dialogue.cues import Pointer, after_opener, find_pointer, is_sentence
-from explorer_service.dialogue.referents import confined, parts, referents
+from explorer_service.dialogue.referents import confined, referents
 from explorer_service.dialogue.swapping import constant_of, names_schema, swapped
 from explorer_service.exploration.decision import Target
 from explorer_service.exploration.ending import is_empty
@@ -21,6 +21,7 @@ from explorer_service.question.literals import Literal
 from explorer_service.question.remarks import wording
 from explorer_service.question.trials import Trials, first_proofs
 from jev_graph import InvalidArgumentError, Reading, Seed
+from jev_graph._shared.wire import parts
 from jev_graph.v1.query_pb2 import Query, Variable
 from service_runtime.spelling import quote
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
-from typing import Any
-
-from google.protobuf.message import Message
+from itertools import chain, count
 
 from explorer_service.exploration.graph import Graph
 from explorer_service.question.catalog import Catalog, Kind
 from explorer_service.question.trials import is_aggregate
 from jev_graph import NodeCell
+from jev_graph._shared.wire import parts
 from jev_graph.v1.query_pb2 import (
     Among,
     Column,
@@ -32,14 +30,6 @@ _NAMING = {
     "Labelled": ("variable",),
 }
 _MOST_REFERENTS = 3
-
-
-def parts(message: Any) -> Iterator[Any]:
-    """The message and all those inside it."""
-    yield message
-    for field, value in message.ListFields():
-        for part in () if field.message_type is None else [value] if isinstance(value, Message) else value:
-            yield from parts(part)
 
 
 def copy(query: Query) -> Query:
@@ -123,7 +113,8 @@ def _names(query: Query) -> set[str]:
 def _renamed(query: Query, taken: set[str], fixed: dict[str, str]) -> Query:
     names, query = dict(fixed), copy(query)
     for name in sorted(_names(query) - fixed.keys()):
-        names[name] = next(new for n in count(1) if (new := name + str(n) * (n > 1)) not in {*taken, *names.values()})
+        spellings = chain([name], (f"{name}{number}" for number in count(2)))
+        names[name] = next(new for new in spellings if new not in taken and new not in names.values())
     for part in list(parts(query)):
         for field in _NAMING.get(part.DESCRIPTOR.name, ()):
             if name := getattr(part, field):

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from explorer_service.dialogue.cues import kind_named
-from explorer_service.dialogue.referents import copy, parts
+from explorer_service.dialogue.referents import copy
 from explorer_service.question.catalog import Catalog, Field, Item, Kind
 from explorer_service.question.linking import NAMES, Linked
 from explorer_service.question.literals import Literal
+from jev_graph._shared.wire import parts
 from jev_graph.v1.query_pb2 import Comparison, Condition, Expression, MatchStep, Query, Variable
 from service_runtime.text import FUNCTION_WORDS, stem
 

@@ -34,6 +34,9 @@ class RecordedReader:
     def may_read(self, question: str) -> bool:
         return False
 
+    async def prepare(self, question: str) -> None:
+        """Nothing is read."""
+
     async def follow(self, asked: Turn, graph: Graph) -> None:
         """A replay asks the question as it was completed."""
 

@@ -92,6 +92,9 @@ class Reader(Protocol):
     def may_read(self, question: str) -> bool:
         """If not, `read` needs no mentions."""
 
+    async def prepare(self, question: str) -> None:
+        """Does what `read` can do without the graph."""
+
     async def read(self, plan: "Plan", start: Start, graph: Graph) -> Inquiry | Unread: ...
 
     async def follow(self, asked: Turn, graph: Graph) -> Turn | None:

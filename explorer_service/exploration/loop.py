@@ -1,8 +1,9 @@
 """One run: seeds and readings, then survey, decide and expand each round, then the result."""
 
+import asyncio
 import inspect
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -49,15 +50,19 @@ class Run:
 
     async def events(self) -> AsyncGenerator[Event, None]:
         yield self._events.started(self.plan)
-        asked = self.plan.question
+        asked, reader = self.plan.question, self.plan.reader
+        # The reader starts while the graph service looks for seeds.
+        preparing = asyncio.ensure_future(reader.prepare(asked) if reader else asyncio.sleep(0))
         try:
             async with self.clock.running():
                 self.walk, self._start = await begin(self.plan, self._graph)
-            await self._read()
+            await self._read(preparing)
         except TimeoutError:
             if self.clock.interrupted:
                 raise UnavailableError("SHUTTING_DOWN", "the explorer is shutting down") from None
             raise DeadlineExceededError("DEADLINE_EXCEEDED", "time ran out before any seed was found") from None
+        finally:
+            preparing.cancel()
         completed = "" if self.plan.question == asked else self.plan.question
         for event in self._events.seeded(self.walk, self._start.revision, completed):
             yield event
@@ -77,10 +82,11 @@ class Run:
         for event in self._finish(ending):
             yield event
 
-    async def _read(self) -> None:
+    async def _read(self, preparing: Awaitable[None]) -> None:
         try:
             if reader := self.plan.reader:
                 async with self.clock.running():
+                    await preparing
                     asked = Turn(self.plan, self.walk, self._start, Unread())
                     if self.plan.previous and (turn := await reader.follow(asked, self._graph)):
                         self.plan, self.walk, self._start, self.settlement.inquiry = turn
@@ -231,7 +237,8 @@ def _check(decision: Decision, branches: int, readings: int) -> None:
     """A decider may be anyone's code."""
     if not isinstance(decision, Decision) or decision.action not in ("continue", "stop", "last_hop"):
         raise JevGraphError("BAD_DECISION", "the decider must return a Decision to continue, stop or take a last_hop")
-    if (judged := decision.scores.reading) and not (len(judged) == readings and all(0 <= s <= 1 for s in judged)):
+    judged = decision.scores.reading
+    if judged and not (len(judged) == readings and all(0 <= s <= 1 for s in judged)):
         raise JevGraphError(
             "BAD_DECISION", f"the decider must give each of the {readings} readings a score from 0 to 1"
         )

@@ -28,7 +28,9 @@ def source_acts(word: str, noun: bool, name: str, gloss: str) -> float:
     if len(relation) > 1 and last in FUNCTION_WORDS:
         return 1
     verb = first.endswith(("s", "ed")) and not first.endswith("ss")
-    if noun:
+    if noun and verb and word.endswith(_AGENTS):
         # "Owner" is made from "owns", but "mother" only looks as if it were made from a verb.
-        return (1 if word[:3] == first[:3] else 0) if verb and word.endswith(_AGENTS) else -1
+        return 1 if word[:3] == first[:3] else 0
+    if noun:
+        return -1
     return 1 if verb else -0.5

@@ -168,7 +168,8 @@ class Grammar:
     def _conditions(self, form: Form, scope: _Scope, inner: bool) -> Choosing[Form]:
         """The form's own tests, and then its blocks."""
         plain = not any(column.aggregated for column in form.columns) and not form.yes_no
-        kinds = () if inner else (*NODE_BLOCKS, *(ROW_BLOCKS if plain else ()))
+        outer = (*NODE_BLOCKS, *ROW_BLOCKS) if plain else NODE_BLOCKS
+        kinds = () if inner else outer
         slot = "inner test" if inner else "test"
         tests, ending = yield from self._tests(slot, scope, None, kinds, aggregates=not inner)
         blocks: list[Block] = []

@@ -1,10 +1,9 @@
 """Measures how each word of a question bears on each item of a catalog."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from explorer_service.question.catalog import Field, Hop
 from explorer_service.question.glossary import Glossary
 from explorer_service.question.literals import Literal, Mentions, find_literals
-from service_runtime.encoder import Vector
+from service_runtime.encoder import Encoder, Vector
 from service_runtime.text import FUNCTION_WORDS, Token, stem, tokenize
 
 MOST_WORDS = 64
@@ -24,6 +23,7 @@ FAINT = 0.35
 _LIKE_A_VALUE, _SYNONYM, _SAME_START = 0.6, 0.8, 2
 _SHORTEST_PART = 4
 _RIVALRY = 0.07
+_QUESTIONS_IN_HAND = 32
 
 
 class Link(IntEnum):
@@ -69,11 +69,18 @@ class Linked:
         return np.asarray(best * np.array(content, np.float32)[:, None], np.float32)
 
 
-def link(question: str, mentions: Mentions, glossary: Glossary) -> Linked:
-    encoder, tokens = glossary.encoder, tokenize(question)
+@lru_cache(_QUESTIONS_IN_HAND)
+def embed_words(question: str, encoder: Encoder) -> tuple[Vector, Vector]:
+    """Each word's vector in the question, and alone. They need no graph, so they can be made ahead."""
+    tokens = tokenize(question)
     bounds = [0, *(edge for token in tokens for edge in (token.start, token.end)), len(question)]
     in_context = encoder.embed_in_context([question[start:end] for start, end in pairwise(bounds)])[1::2]
     alone = np.stack([encoder.embed_word("number" if token.word.isdigit() else token.word) for token in tokens])
+    return in_context, alone
+
+
+def link(question: str, mentions: Mentions, glossary: Glossary) -> Linked:
+    tokens, (in_context, alone) = tokenize(question), embed_words(question, glossary.encoder)
     links = np.zeros((len(tokens), len(glossary.names), len(Link)), np.float32)
     links[..., Link.LIKE_NAME] = alone @ glossary.name_vectors.T
     links[..., Link.LIKE_A_WORD] = (alone @ glossary.word_vectors.T)[:, glossary.word_places].max(axis=2)
@@ -134,8 +141,9 @@ def _spelt_inside(word: str, other: str) -> bool:
 
 def _meant(word: Literal, value: str, likeness: float) -> str | None:
     """Two countries or two colours are alike too, so the value must also begin as the word does, or be its synonym."""
-    akin = word.text[:_SAME_START].casefold() == value[:_SAME_START].casefold()
-    return value if likeness >= (_LIKE_A_VALUE if akin else math.inf if word.proper else _SYNONYM) else None
+    begins_alike = word.text[:_SAME_START].casefold() == value[:_SAME_START].casefold()
+    is_synonym = not word.proper and likeness >= _SYNONYM
+    return value if is_synonym or (begins_alike and likeness >= _LIKE_A_VALUE) else None
 
 
 def guess_values(linked: Linked, fields: Sequence[Field]) -> None:

@@ -1,8 +1,8 @@
 """Reads a question against a graph, or says why it is left to the walk."""
 
-import asyncio
 from collections import ChainMap
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -16,14 +16,15 @@ from explorer_service.question.catalog import Catalog
 from explorer_service.question.contest import Contest
 from explorer_service.question.glossary import Glossary
 from explorer_service.question.language import is_english, is_graphs_own, may_be_english
-from explorer_service.question.linking import MOST_WORDS, Link, Linked, link
+from explorer_service.question.linking import MOST_WORDS, Link, Linked, embed_words, link
 from explorer_service.question.search import Beam, Proposal, Search
 from explorer_service.question.sight import Sight
 from explorer_service.question.timing import Timing, find_timing
 from explorer_service.question.trials import Trials
 from explorer_service.question.weights import SHIPPED, Weights
-from jev_graph import UnavailableError
+from jev_graph import JevGraphError, UnavailableError
 from service_runtime.encoder import Encoder
+from service_runtime.lazy import Lazy
 from service_runtime.pacing import in_thread
 from service_runtime.text import tokenize
 
@@ -40,13 +41,8 @@ class ReaderModel:
     """The weights that all of a server's runs share."""
 
     def __init__(self, folder: str | None, encoder: Callable[[], Awaitable[Encoder]]) -> None:
-        self._folder = Path(folder).expanduser() if folder else SHIPPED
-        self._loading: asyncio.Task[Weights] | None = None
+        self.weights = Lazy(lambda: Weights(Path(folder).expanduser() if folder else SHIPPED)).get
         self.encoder = encoder
-
-    async def weights(self) -> Weights:
-        self._loading = self._loading or asyncio.create_task(asyncio.to_thread(Weights, self._folder))
-        return await asyncio.shield(self._loading)
 
 
 @dataclass(frozen=True)
@@ -58,6 +54,12 @@ class LearnedReader:
 
     def may_read(self, question: str) -> bool:
         return may_be_english(question) and len(tokenize(question)) <= MOST_WORDS
+
+    async def prepare(self, question: str) -> None:
+        if self.may_read(question) and tokenize(question):
+            # `read` meets the same error, and says what it means.
+            with suppress(JevGraphError):
+                await in_thread(embed_words, question, await self.model.encoder())
 
     async def follow(self, asked: Turn, graph: Graph) -> Turn | None:
         if not self.may_read(asked.plan.question):

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from google.protobuf.message import Message
-
 from explorer_service.question.catalog import Kind
 from explorer_service.question.coverage import Coverage
 from explorer_service.question.linking import FAINT, NAMES
 from jev_graph import Seed
+from jev_graph._shared.wire import parts
 from jev_graph.query import describe
 from jev_graph.v1.query_pb2 import Aggregate, Comparison, Query, Variable
 from service_runtime.encoder import Vector
@@ -21,7 +20,9 @@ def wording(query: Query, seeds: Sequence[Seed]) -> str:
     """The query in plain English, with its nodes by name."""
     named = Query()
     named.CopyFrom(query)
-    _rename(named, {seed.node_id: seed.name for seed in seeds})
+    names = {seed.node_id: seed.name for seed in seeds}
+    for part in parts(named):
+        _rename(part, names)
     return describe(named)
 
 
@@ -35,9 +36,6 @@ def _rename(message: Any, names: Mapping[str, str]) -> None:
         message.ids[:] = _once(names.get(node_id) or node_id for node_id in message.ids)
     elif isinstance(message, Comparison) and message.left.variable and message.right.text in names:
         message.right.text = names[message.right.text] or message.right.text
-    for field, value in message.ListFields():
-        for part in () if field.message_type is None else [value] if isinstance(value, Message) else value:
-            _rename(part, names)
 
 
 def _once(names: Iterable[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """Chooses among a node's routes on the CPU, from what was asked and what the user replied."""
 
-import asyncio
 import math
 from collections.abc import Awaitable, Callable, Mapping
 
@@ -10,6 +9,7 @@ from explorer_service.workflows import phrasing
 from explorer_service.workflows.entailment import Entailment
 from jev_graph.workflow.v1 import transcript_pb2 as pb
 from service_runtime.encoder import Encoder
+from service_runtime.lazy import Lazy
 from service_runtime.pacing import in_thread
 from service_runtime.text import FUNCTION_WORDS, name_key, stem, words
 
@@ -29,17 +29,13 @@ _MOST_JUDGED, _MOST_CHARACTERS = 8, 500
 
 class LocalRouter:
     def __init__(self, model: str, encoder: Callable[[], Awaitable[Encoder]]) -> None:
-        self._name, self._encoder = model, encoder
-        self._model: Entailment | None = None
-        self._loading = asyncio.Lock()
+        self._model, self._encoder = Lazy(lambda: Entailment(model)), encoder
 
     async def choose(self, routes: Mapping[str, str], asked: str, reply: str) -> pb.Step:
         """Only the fields that say where the step goes, and why. It has no target if the router is unsure."""
         chances = _outright(routes, reply)
         if chances is None:
-            async with self._loading:
-                self._model = self._model or await asyncio.to_thread(Entailment, self._name)
-            judge = _Judge(self._model, await self._encoder(), asked, reply[-_MOST_CHARACTERS:])
+            judge = _Judge(await self._model.get(), await self._encoder(), asked, reply[-_MOST_CHARACTERS:])
             chances = await in_thread(judge.chances, routes)
         verdict = pb.Verdict(model="local", any_holds=min(sum(chances.values()), 1), probabilities=chances)
         best = max(chances, key=chances.__getitem__, default="")

@@ -1,7 +1,7 @@
 """A node's memories: graphs that are explored before it speaks."""
 
 from explorer_service.api.servicer import ExplorerServicer
-from jev_graph import Event, NotFoundError, Result
+from jev_graph import NotFoundError, Result
 from jev_graph._shared.workflow import BUILT_IN_NODES
 from jev_graph.v1.explorer_pb2 import ExploreRequest
 from jev_graph.workflow import Node, Transcript
@@ -25,15 +25,10 @@ async def recall(explorer: ExplorerServicer, memory: str, node: Node, transcript
 
 
 async def explored(explorer: ExplorerServicer, request: ExploreRequest) -> Result | None:
-    events: list[Event] = []
-
-    async def keep(event: Event) -> None:
-        events.append(event)
-
+    """None if the question names nothing."""
     try:
-        await explorer.explore(request, keep)
+        return await explorer.result(request)
     except NotFoundError as error:
         if error.reason != "NO_SEED":
             raise
         return None
-    return Result.from_events(events)

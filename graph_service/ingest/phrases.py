@@ -92,7 +92,8 @@ def _clauses(span: Sequence[_Word]) -> list[list[_Word]]:
 
 
 def _joined(span: Sequence[_Word], joiner: str) -> str:
-    return ("" if all(is_unspaced(word.folded) for word in span) else joiner).join(w.written.lower() for w in span)
+    between = "" if all(is_unspaced(word.folded) for word in span) else joiner
+    return between.join(word.written.lower() for word in span)
 
 
 def _relation(clause: Sequence[_Word]) -> list[_Word]:

@@ -2,9 +2,8 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import cast
@@ -21,6 +20,7 @@ from graph_service.stores import GraphStore, RevisingStore, WritableStore
 from graph_service.stores.batch import Batch, Revision
 from jev_graph import Edge, Node, UnavailableError
 from jev_graph._shared.memory import schema
+from service_runtime.lazy import Lazy
 from service_runtime.pacing import in_thread, paced
 
 # A row takes about 3 KB. Owners' shelves are kept up to this many, and the last that was used whatever its size.
@@ -28,7 +28,6 @@ _KEPT_ROWS = 200_000
 _JOURNALLED = 10_000
 # One call embeds at most this many memories that have no vector, which takes some seconds.
 _EMBEDDED_AT_ONCE = 2_000
-_RETRY_SECONDS = 60
 
 
 @dataclass
@@ -51,18 +50,17 @@ class Library:
         # This process's own writes: by a Character and its stamp, its next stamp and the memories that changed.
         self._journal: LRUCache[tuple[str, object], tuple[int, Sequence[str]]] = LRUCache(_JOURNALLED)
         self._embedder: Embedder | None = None
-        self._failed_at = -float("inf")
-        self._opening, self._writing = asyncio.Lock(), asyncio.Lock()
+        self._model = Lazy(lambda: Embedder(graph.encoder))
+        self._writing = asyncio.Lock()
 
     async def embedder(self) -> Embedder | None:
         """None while its model cannot be fetched."""
-        async with self._opening:
-            if not self._embedder and time.monotonic() > self._failed_at + _RETRY_SECONDS:
-                try:
-                    self._embedder = await asyncio.to_thread(Embedder, self._graph.encoder)
-                    self.clear()
-                except UnavailableError:
-                    self._failed_at = time.monotonic()
+        with suppress(UnavailableError):
+            embedder = await self._model.get()
+            if not self._embedder:
+                # What was read before has no vectors.
+                self._embedder = embedder
+                self.clear()
         return self._embedder
 
     def clear(self) -> None:

@@ -114,4 +114,6 @@ def _closeness(value: str, text: str, start: int, end: int, folded: list[str]) -
     typed = text[max(start - slack, 0) : end + slack]
     if words(value) != folded:
         return _SAME_STEMS
-    return _EXACT if value in typed else _RECASED if value.casefold() in typed.casefold() else _SAME_WORDS
+    if value in typed:
+        return _EXACT
+    return _RECASED if value.casefold() in typed.casefold() else _SAME_WORDS

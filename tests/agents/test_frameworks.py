@@ -1,3 +1,4 @@
+import inspect
 import json
 
 import pytest
@@ -77,3 +78,10 @@ async def test_a_llamaindex_query_engine_is_given_the_answer(makers):
     engine = RetrieverQueryEngine.from_args(llamaindex.JevGraphRetriever(makers), llm=MockLLM())
     assert "Ada Lindqvist" in str(engine.query(FOUNDER))
     assert "the number of people.\ncount(distinct person): 8" in str(await engine.aquery("How many people are there?"))
+
+
+def test_the_adapters_keep_their_arguments():
+    assert (langchain.__all__, llamaindex.__all__) == (["JevGraphRetriever", "JevGraphTool"], ["JevGraphRetriever"])
+    assert {"client", "k", "options"} <= langchain.JevGraphRetriever.model_fields.keys()
+    assert {"client", "name", "description", "options"} <= langchain.JevGraphTool.model_fields.keys()
+    assert [*inspect.signature(llamaindex.JevGraphRetriever).parameters] == ["client", "k", "options"]

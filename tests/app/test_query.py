@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from google.protobuf.json_format import MessageToJson
 
-from explorer_service.deciders.local.scorer import LocalModel
+from explorer_service.deciders.local import scorer
 from jev_graph import Node
 from jev_graph.query import count, match, node
 from jev_graph_app import Session
@@ -37,7 +37,7 @@ def ask_odd(ask, tmp_path):
 
 
 def test_it_prints_the_wording_and_a_table_with_no_model(ask, monkeypatch):
-    monkeypatch.setattr(LocalModel, "encoder", None)
+    monkeypatch.setattr(scorer, "Encoder", None)
     assert ask(STAFF.order_by(company).limit(2), "--proofs", 1).stdout.splitlines() == [
         "Each company, with the number of people who were born after 1985 and who work at it, "
         "ordered by the company, from A to Z, keeping the first 2 and any ties",

@@ -99,7 +99,8 @@ class Former:
         linked = [each for each in (*exact, *overlapping) if term.item in (*each.nodes, *each.values)]
         typed = isinstance(term.item, Field) and term.item.type in ("date", "number")
         quantities = [each for each in (*exact, *overlapping) if each.date or each.number is not None]
-        found = quantities if typed or term.aggregated else [*linked, *exact] if operator in ("=", "!=") else exact
+        texts = [*linked, *exact] if operator in ("=", "!=") else exact
+        found = quantities if typed or term.aggregated else texts
         if not found:
             raise UnsayableError("a constant that is not found")
         return found[0]

@@ -1,25 +1,15 @@
 """A graph that hides what a quiz says it lacks, for a whole run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
-
-from google.protobuf.message import Message
 
 from explorer_service.exploration.graph import Group, Start
 from explorer_service.exploration.relay import Relay
 from explorer_service.question.catalog import Catalog
 from jev_graph import Step
+from jev_graph._shared.wire import parts
 from jev_graph.v1.graph_pb2 import EvaluateResponse
 from jev_graph.v1.query_pb2 import Match, Query
-
-
-def _matches(message: Any) -> Iterator[Match]:
-    if isinstance(message, Match):
-        yield message
-    for field, value in message.ListFields():
-        for part in () if field.message_type is None else [value] if isinstance(value, Message) else value:
-            yield from _matches(part)
 
 
 @dataclass
@@ -43,7 +33,7 @@ class Poorer(Relay):
 
     async def table(self, query: Query, max_rows: int, proofs: int = 0) -> EvaluateResponse:
         asked = Query.FromString(query.SerializeToString())
-        for match in _matches(asked):
+        for match in (part for part in parts(asked) if isinstance(part, Match)):
             for node in (node for node in match.nodes if node.ids):
                 for way in (way for way in match.steps if node.name in (way.start, way.end)):
                     if self._hides(

@@ -35,7 +35,8 @@ class Wording:
         right: list[str] = []
         for token in tokenize(question):
             name = next((name for name in (seed, *names) if name.start <= token.start < name.end), None)
-            word = stem(token.word) if name is None else _NAME if name is seed else _NAME * 2
+            mask = _NAME if name is seed else _NAME * 2
+            word = stem(token.word) if name is None else mask
             if name is None or words[-1:] != [word]:
                 words.append(word)
             if name is None and token.word not in FUNCTION_WORDS:

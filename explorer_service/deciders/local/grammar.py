@@ -98,9 +98,9 @@ def _mark_focus(words: list[str], cues: list[Cue]) -> None:
     """Marks the words for what is asked: a question word, or the noun after "which" or "what"."""
     for number, cue in enumerate(cues):
         before = words[max(cue.position - 2, 0) : cue.position]
-        if cue.forms and (
-            _WHICH & {*before[-1:], *before[:1] * (before[-1:] == ["other"])} or {"哪", "么"} & {*before}
-        ):
+        # In "which other film", the question word is two words back.
+        asking = before if before[-1:] == ["other"] else before[-1:]
+        if cue.forms and (_WHICH.intersection(asking) or {"哪", "么"}.intersection(before)):
             cue.focus = cue.noun = True
         elif cue.asks:
             cue.focus = True

@@ -54,7 +54,9 @@ def spelled_alike(word: str, term: str) -> float:
     shared, shorter = Prefix.similarity(word, term), min(len(word), len(term))
     if shorter >= 4 and shared >= max(4, min(shorter - 2, 6)):
         # A name that is the start of the word is often its abbreviation.
-        return 0.8 if shared == len(term) else 0.7 if shared >= 5 or shared == shorter else 0.45
+        if shared == len(term):
+            return 0.8
+        return 0.7 if shared >= 5 or shared == shorter else 0.45
     return 0.6 if shorter >= 5 and (word.endswith(term) or term.endswith(word)) else 0.0
 
 
@@ -105,10 +107,9 @@ class Lexicon:
     def _rivals(self) -> list[Concept]:
         relations = self._schema.relations
         names = self._commonest
-        ends = [end for name in names for end in (relations[name].src, relations[name].dst)]
-        keys = {key for end in ends for key in end.property_keys} | {
-            k for n in names for k in relations[n].property_keys
-        }
+        keys: set[str] = set()
+        for relation in (relations[name] for name in names):
+            keys.update(relation.property_keys, relation.src.property_keys, relation.dst.property_keys)
         return [*map(self.relation, names), *map(self.key, sorted(keys)[:_RIVALS])]
 
     @cached_property

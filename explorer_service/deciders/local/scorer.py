@@ -1,7 +1,5 @@
 """The `local` scorer, which compares meanings with an encoder, and the `rules` scorer, which compares spellings."""
 
-import asyncio
-import time
 from dataclasses import replace
 from functools import lru_cache
 
@@ -16,9 +14,9 @@ from explorer_service.exploration.decision import Context, Scores
 from explorer_service.exploration.graph import Schema
 from explorer_service.exploration.inquiry import FAMILIAR
 from explorer_service.settings import LocalSettings, RulesSettings
-from jev_graph import Step, UnavailableError
+from jev_graph import Step
 from service_runtime.encoder import Encoder
-from service_runtime.logs import log
+from service_runtime.lazy import Lazy
 from service_runtime.pacing import in_thread
 
 _CACHED_GRAPHS = 8
@@ -73,28 +71,8 @@ class LocalModel:
     """The encoder that all of a server's runs share."""
 
     def __init__(self, settings: LocalSettings) -> None:
-        self._settings = settings
         self.weights = Weights()
-        self._loading: asyncio.Task[Encoder | UnavailableError] | None = None
-        self._retry_at = float("inf")
-
-    async def encoder(self) -> Encoder:
-        """Loads the model once. After a failed download, fails at once for a while."""
-        if self._loading is None or time.monotonic() >= self._retry_at:
-            self._retry_at = float("inf")
-            self._loading = asyncio.create_task(asyncio.to_thread(self._load))
-        loaded = await asyncio.shield(self._loading)
-        if isinstance(loaded, UnavailableError):
-            raise UnavailableError(loaded.reason, loaded.message)
-        return loaded
-
-    def _load(self) -> Encoder | UnavailableError:
-        try:
-            return Encoder(self._settings.encoder)
-        except UnavailableError as error:
-            log.warning("encoder unavailable", detail=error.message)
-            self._retry_at = time.monotonic() + _RETRY_SECONDS
-            return error
+        self.encoder = Lazy(lambda: Encoder(settings.encoder), _RETRY_SECONDS).get
 
     def lexicon(self, schema: Schema, encoder: Encoder | None) -> Lexicon:
         return _lexicon(schema, encoder, self.weights)

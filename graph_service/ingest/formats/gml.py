@@ -66,7 +66,14 @@ def _value(token: str, tokens: Iterator[str]) -> Value:
     found: dict[str, list[Value]] = {}
     for key, first in _pairs(tokens):
         found.setdefault(key, []).append(_value(first, tokens))
-    return {key: items[0] if len(items) == 1 else items[items[0] == _LIST_START :] for key, items in found.items()}
+    return {key: _gathered(items) for key, items in found.items()}
+
+
+def _gathered(items: list[Value]) -> Value:
+    """A key that repeats holds a list."""
+    if len(items) == 1:
+        return items[0]
+    return items[1:] if items[0] == _LIST_START else items
 
 
 def _entries(source: Source) -> Iterator[tuple[str, _Attributes]]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any, cast
+from typing import Any, Final, cast
 
 from graph_service.query import tree
 from graph_service.query.checking import grouping, names
@@ -105,9 +105,8 @@ class _Checker:
         keys = [self.reader.key(self._operand(key, _Place(sight))) for key in message.group_by]
         stated = [*(operand.expression for operand in operands), *ordering]
         aggregated = bool(keys or message.HasField("having") or tree.aggregates(stated))
-        columns = self._columns(
-            operands, use if use != "table" else "keys" if aggregated or message.distinct else "stored", sort
-        )
+        in_table: Final = "keys" if aggregated or message.distinct else "stored"
+        columns = self._columns(operands, in_table if use == "table" else use, sort)
         select = Select(match, tuple(columns) or (_ANY_ROW,))
         if aggregated:
             keys += [c for c in columns if not tree.aggregates([c]) and tree.free_variables(c) & local]
@@ -154,8 +153,10 @@ class _Checker:
             case "all_of" | "any_of" | "none_of":
                 if not (tests := tuple(self._condition(each, place) for each in part.conditions)):
                     raise invalid(f"`{kind}` needs at least one condition")
+                if kind == "all_of":
+                    return tree.all_of(tests)
                 either = tests[0] if len(tests) == 1 else tree.AnyOf(tests)
-                return tree.all_of(tests) if kind == "all_of" else either if kind == "any_of" else tree.Not(either)
+                return either if kind == "any_of" else tree.Not(either)
             case "between":
                 return self._between(*(self._operand(each, place) for each in (part.value, part.low, part.high)))
             case "among":

@@ -54,7 +54,8 @@ async def take_profile(store: GraphStore, outline: Outline, wanted: Filter) -> P
 async def find_unseen(store: GraphStore, wanted: Filter, owner: str, is_edge: bool, key: str) -> list[Value]:
     """Some values of a property that a sample lacks, if the store can look for them itself."""
     held = tree.Property("e" if is_edge else "n", key)
-    nodes = tree.Variable("n", (owner,) if owner and not is_edge else ()), *([tree.Variable("m")] if is_edge else [])
+    first = tree.Variable("n", (owner,) if owner and not is_edge else ())
+    nodes = (first, tree.Variable("m")) if is_edge else (first,)
     links = (tree.Link("n", "m", "e", (Step(owner, "out"),)),) if is_edge else ()
     query = tree.Select(tree.Match(nodes, links, tree.Not(tree.Missing(held))), (held,))
     return [row[0] for row in await push_down(store, restricted(query, wanted), _PAGE) or ()]

@@ -115,7 +115,13 @@ class Functions:
 
     def _applied_to_two(self, function: Callable[[Any, Any], Any], left: Part, right: Part) -> Function:
         one, other = self._of(left), self._of(right)
-        return lambda row: None if (a := one(row)) is None or (b := other(row)) is None else function(a, b)
+
+        def applied(row: Any) -> Any:
+            first = one(row)
+            second = None if first is None else other(row)
+            return None if second is None else function(first, second)
+
+        return applied
 
     def _within(self, part: tree.Within) -> Function:
         read = self._of(part.operand)

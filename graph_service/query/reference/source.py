@@ -94,7 +94,8 @@ class Source:
         ids = variable.ids or self._chosen_by_store(variable, tests)
         if ids is None and len(variable.labels) > 1:
             each = [self._chosen_by_store(replace(variable, labels=(label,)), tests) for label in variable.labels]
-            ids = None if None in each else list({node_id: None for some in each for node_id in some or ()})
+            if None not in each:
+                ids = list(dict.fromkeys(node_id for some in each for node_id in some or ()))
         if ids is not None:
             yield from (list(self.nodes(batch).values()) for batch in batches(ids))
             return

@@ -69,7 +69,9 @@ def _by_name(rows: Sequence[Row]) -> dict[str, list[str]]:
 
 def _form(datatype: str) -> str:
     sample = make_node("", [Statement("p", "1", datatype)], ()).properties["p"]
-    return "real" if isinstance(sample, float) else "integer" if kind_of(sample) == "number" else str(kind_of(sample))
+    if kind_of(sample) == "number":
+        return "real" if isinstance(sample, float) else "integer"
+    return str(kind_of(sample))
 
 
 def _is_true(term: dict[str, str] | None) -> bool:

@@ -82,9 +82,9 @@ def refers(
     """That a foreign key's value is a referred one. Across types they are compared as text: "7" refers to 7."""
     if dialect == "sqlite" or own_type == to_type != "other" or {own_type, to_type} <= NUMERIC:
         return own == to
-    return (own if own_type == "text" else sa.cast(own, sa.String())) == (
-        to if to_type == "text" else sa.cast(to, sa.String())
-    )
+    own_text = own if own_type == "text" else sa.cast(own, sa.String())
+    to_text = to if to_type == "text" else sa.cast(to, sa.String())
+    return own_text == to_text
 
 
 def joins(

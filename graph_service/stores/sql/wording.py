@@ -90,7 +90,8 @@ def name_columns(table: Table, shown: Sequence[str], mostly_distinct: Callable[[
             return (plain[wanted],)
     if pair := _person(plain, owners):
         return pair
-    titles = [plain[each] for each in (*(o + t for o in owners for t in _TITLES), *owners[1:]) if each in plain]
+    headings = [owner + title for owner in owners for title in _TITLES]
+    titles = [plain[heading] for heading in (*headings, *owners[1:]) if heading in plain]
     others = [name for name in texts if _may_name(name)]
     if len(shown) <= _LOOKUP_COLUMNS:
         others += [name for name in texts if identifier_words(name)[-1:] in (["description"], ["desc"])]

@@ -82,7 +82,10 @@ def mcp(
         if not listen:
             return server.run()
         # A graph that has no name here is open only to a token for every graph.
-        names = [graph if graph and (explorer or graph in config.graphs) else ANY_GRAPH] if graph_tools else []
-        names += [memory if graph_service else ANY_GRAPH] if memory else []
+        names = []
+        if graph_tools:
+            names.append(graph if graph and (explorer or graph in config.graphs) else ANY_GRAPH)
+        if memory:
+            names.append(memory if graph_service else ANY_GRAPH)
         serving = serve_http(server, listen, authenticator, settings.tls, names, lambda url: note(f"Serving {url}"))
         return asyncio.run(serving)

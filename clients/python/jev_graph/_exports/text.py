@@ -98,7 +98,10 @@ def render(result: Findings, max_bytes: int | None) -> str:
             list(_facts(result, names)),
         ),
     ]
-    entries = [("" if number else title) + entry for title, listed in sections for number, entry in enumerate(listed)]
+    entries: list[str] = []
+    for title, listed in sections:
+        if listed:
+            entries += title + listed[0], *listed[1:]
     notes = list(caveats(result))
     if sum(map(_size, entries + notes)) > most:
         entries = _fitted(entries, most - sum(map(_size, notes)))

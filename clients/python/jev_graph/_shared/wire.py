@@ -1,12 +1,26 @@
 """Converts the graph model to and from its protobuf messages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
 from jev_graph._model import Direction, Edge, Match, Node, Seed, Step, Value
 from jev_graph.v1 import model_pb2 as pb
 
 _DIRECTIONS: dict[Direction, "pb.Direction.ValueType"] = {"out": pb.DIRECTION_OUTGOING, "in": pb.DIRECTION_INCOMING}
+
+
+def inner_messages(message: Any) -> Iterator[Any]:
+    """Those in its own fields. It must have no map."""
+    for field, value in message.ListFields():
+        if field.message_type:
+            yield from [value] if hasattr(value, "ListFields") else value
+
+
+def parts(message: Any) -> Iterator[Any]:
+    """The message and all those inside it."""
+    yield message
+    for inner in inner_messages(message):
+        yield from parts(inner)
 
 
 def write_value(value: Value, message: pb.Value) -> None:

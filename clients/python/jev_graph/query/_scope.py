@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from jev_graph._shared.wire import inner_messages
 from jev_graph.query._nouns import is_person, listed, ordinal, plural, quoted, singular, words
 from jev_graph.v1 import query_pb2 as pb
 
@@ -16,22 +17,16 @@ _NAMING_FIELDS = {
 AGGREGATES = ("count", "sum", "mean", "least", "greatest")
 
 
-def _inner(message: Any) -> Iterator[Any]:
-    for descriptor, value in message.ListFields():
-        if descriptor.message_type:
-            yield from [value] if hasattr(value, "ListFields") else value
-
-
 def names_in(message: Any) -> Iterator[str]:
     """The variables that it uses, in its sub-queries too."""
     yield from filter(None, (getattr(message, name) for name in _NAMING_FIELDS.get(message.DESCRIPTOR.name, ())))
-    for inner in _inner(message):
+    for inner in inner_messages(message):
         yield from names_in(inner)
 
 
 def aggregates_in(message: Any) -> Iterator[pb.Aggregate]:
     """Those outside its sub-queries."""
-    for inner in _inner(message):
+    for inner in inner_messages(message):
         if isinstance(inner, pb.Aggregate):
             yield inner
         elif not isinstance(inner, pb.Query | pb.SubMatch):

@@ -43,7 +43,9 @@ def _value(state: Mapping[str, Value], path: str) -> Value:
 
 
 def _shown(value: Value) -> str:
-    return ", ".join(map(_shown, value)) if isinstance(value, list) else "" if value is None else value_text(value)
+    if isinstance(value, list):
+        return ", ".join(map(_shown, value))
+    return "" if value is None else value_text(value)
 
 
 def filled(template: str, state: Mapping[str, Value]) -> str:

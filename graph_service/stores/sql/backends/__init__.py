@@ -165,8 +165,9 @@ class Backend(Dialect):
             return term(sa.case((column == sa.false(), raw("0")), (column.is_not(None), raw("1"))), "boolean")
         if declared in ("date", "nested"):
             return Term((column,), f"stored {declared}", as_value)
-        text = self.shown_blob(column) if declared == "blob" else column if declared == "text" else self.as_text(column)
-        return term(self.exact(text), "text", column if declared == "text" else None)
+        if declared == "text":
+            return term(self.exact(column), "text", column)
+        return term(self.exact(self.shown_blob(column) if declared == "blob" else self.as_text(column)), "text")
 
     def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
         stored = self.stored(column, declared)
