@@ -24,10 +24,9 @@ def _compare(store, graph):
             lambda result, hub: result.answers[0].text == f"Mayor of {hub}",
         )
         into = asking("Who else lives where {} lives?", lambda result, _: result.stats.visited_nodes > 300)
-        medians(20, *past, *into)
-        most = 2 if store == "SQLite" else None
-        ratio(f"{store}, past the hub", *medians(100, *past), "ms", most)
-        ratio(f"{store}, on to its neighbours", *medians(100, *into), "ms", most)
+        medians(10, *past, *into)
+        ratio(f"{store}, past the hub", *medians(50, *past), "ms", 2)
+        ratio(f"{store}, on to its neighbours", *medians(50, *into), "ms", 2)
 
 
 def measure(metaqa, scratch):

@@ -35,15 +35,18 @@ _EDGE = f"[{_EDGE_ID}, type(r), {id_of('startNode(r)')}, {id_of('endNode(r)')}, 
 _FIND = f"""CALL (wanted) {{
     MATCH (n:{KEY_LABEL} {{id: wanted[0]}}) RETURN n UNION MATCH (n) WHERE elementId(n) = wanted[1] RETURN n
 }}"""
+_NOT_YET_READ = f"(read.after IS NULL OR far > read.after[0] OR (far = read.after[0] AND {_EDGE_ID} > read.after[1]))"
+# An edge's id is slow to read, so a hub's first neighbours are chosen before their edges are put in order.
 _NEIGHBORS = f"""
     UNWIND $reads AS read UNWIND range(0, size(read.nodes) - 1) AS position
     WITH read, position, read.nodes[position] AS wanted {_FIND}
     CALL (n, read) {{
         MATCH PATTERN WHERE type(r) = read.type AND PASSES
-        WITH r, {id_of("m")} AS far, {_EDGE_ID} AS edge
-        WHERE (size(read.among) = 0 OR far IN read.among)
-            AND (read.after IS NULL OR far > read.after[0] OR (far = read.after[0] AND edge > read.after[1]))
-        WITH r ORDER BY far, edge
+        WITH r, m, {id_of("m")} AS far WHERE (size(read.among) = 0 OR far IN read.among) AND {_NOT_YET_READ}
+        WITH m, far ORDER BY far LIMIT $most
+        WITH DISTINCT m, far
+        MATCH PATTERN WHERE type(r) = read.type AND {_NOT_YET_READ}
+        WITH r ORDER BY far, {_EDGE_ID}
         RETURN collect(r) AS found
     }}
     RETURN read.number, position, [r IN found[..read.limit] | {_EDGE}]"""
@@ -143,7 +146,7 @@ class Neo4jStore:
             if asked:
                 passes, parameters = condition(neighbors, "m")
                 query = _NEIGHBORS.replace("PATTERN", pattern).replace("PASSES", passes)
-                answered = await self._read(query, reads=asked, **parameters)
+                answered = await self._read(query, reads=asked, most=max(read.limit for read in reads), **parameters)
                 for number, _, edges in sorted(answered, key=lambda row: row[:2]):
                     found[number] += (decode_edge(*edge) for edge in edges)
         return found
