@@ -14,6 +14,10 @@ from jev_graph import Edge
 
 _MOST_PARTS = 24
 _EDGE = "elementId(r), r.id, type(r), a.id, b.id, properties(r)"
+# Without the sub-query, Neo4j may seek only one end, and read all of a hub's edges for each place.
+AT_PLACES = f"""UNWIND $places AS place
+    CALL (place) {{ MATCH (a:{KEY_LABEL} {{id: place[1]}}), (b:{KEY_LABEL} {{id: place[2]}}) RETURN a, b }}
+    MATCH (a)-[r]->(b) WHERE r.id = place[0] RETURN {_EDGE}"""
 
 
 def _possible_ends(edge_id: str) -> Iterator[tuple[str, str]]:
@@ -31,9 +35,7 @@ async def _find_edges(
     """Stored edges by id, each with its element id. If `checked`, an id can only be at its own edge's ends."""
     places = {(edge_id, edge.src, edge.dst) for edge_id, edge in wanted.items() if edge}
     places |= {(edge_id, *ends) for edge_id in wanted if not checked for ends in _possible_ends(edge_id)}
-    query = f"""UNWIND $places AS place MATCH (a:{KEY_LABEL} {{id: place[1]}}), (b:{KEY_LABEL} {{id: place[2]}})
-                WITH place, a, b MATCH (a)-[r]->(b) WHERE r.id = place[0] RETURN {_EDGE}"""
-    found = await rows(transaction, query, places=list(places)) if places else []
+    found = await rows(transaction, AT_PLACES, places=list(places)) if places else []
     # Neo4j has no index over all edges, so an id that does not tell its ends takes a scan.
     seen = {row[1] for row in found}
     unplaced = [i for i, edge in wanted.items() if i not in seen and not (edge and i.startswith(derived_id(edge)))]

@@ -13,8 +13,9 @@ from graph_service import StoreSettings
 from graph_service.conformance import ScopeConformance, StoreConformance, WriteConformance, records
 from graph_service.stores.neo4j.database import Database, rows
 from graph_service.stores.neo4j.loading import load_neo4j
+from graph_service.stores.neo4j.writer import AT_PLACES
 from graph_service.stores.registry import open_store
-from jev_graph import Node
+from jev_graph import Edge, Node
 from jev_graph_app import explore
 from tests.support.graphs import DEMO_QUESTION, texts
 from tests.support.processes import COMMAND, ROOT, eventually, invoke, run
@@ -42,6 +43,15 @@ class TestNeo4j(StoreConformance, WriteConformance, ScopeConformance):
         """The driver leaves a socket that is cancelled while it connects for the collector to close."""
         await super().test_cancelled_calls_end_and_leave_the_store_usable(store)
         gc.collect()
+
+
+async def test_an_edge_is_looked_for_between_its_ends_and_not_among_a_hubs_edges(neo4j):
+    settings = StoreSettings(**neo4j.settings)
+    await load_neo4j(settings, [Edge("", "in", f"n{number}", "hub") for number in range(50)], lambda *_: None)
+    database = Database(settings)
+    plan = await database.plan(AT_PLACES)
+    await database.close()
+    assert ("'Expand(Into)@" in plan, "Expand(All)" in plan) == (True, False)
 
 
 def test_an_existing_database_is_explored_as_it_is_and_left_unchanged(neo4j):
