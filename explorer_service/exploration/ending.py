@@ -80,7 +80,10 @@ def walked_answers(walk: Walk, verdicts: Verdicts, conclusion: Conclusion, max_n
                 candidate.believed, candidate.branches = True, own
                 found.add(text)
         candidate.score = min(candidate.score, round(confidence, 6))
-    return sorted(candidates, key=lambda each: not each.believed) if len(found) >= min(len(wanted), max_nodes) else None
+    if len(found) < min(len(wanted), max_nodes):
+        return None
+    # A path may lead back to the node that the question names, which is the least telling of its answers.
+    return sorted(candidates, key=lambda each: (not each.believed, each.believed and each.node_id in trail.node_ids))
 
 
 def of_reading(

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections import Counter
 from contextlib import closing
 
 import numpy as np
@@ -67,14 +68,18 @@ def measure(metaqa, scratch):
     say(f"the store of 10M takes {(scratch / f'{10**7}.db').stat().st_size / 2**20:,.0f} MiB")
 
     with services(scratch / f"{10**7}.db") as large, services(scratch / f"{10**6}.db") as small:
+        # Not every node has the edges that it is asked about.
+        outcomes = Counter()
 
         def asking(client, nodes):
             def ask(number):
                 first, second = _RELATIONS[number % 8], _RELATIONS[number // 8 % 8]
-                assert client.explore(f"Who is the {second} of the {first} of {_name(number * 7_919 % nodes)}?").answers
+                result = client.explore(f"Who is the {second} of the {first} of {_name(number * 7_919 % nodes)}?")
+                outcomes[result.outcome] += 1
 
             return ask
 
         times = medians(500, asking(large.client, 10**6), asking(small.client, 10**5))
         ratio("exploring 10M / exploring 1M", *times, "ms", 1.5)
+        say(f"outcomes: {dict(outcomes)}")
         ratio("peak memory of serving 10M / 500 MiB", resident(large.graph, "VmHWM"), 500, "MiB", 1)

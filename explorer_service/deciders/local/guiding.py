@@ -13,12 +13,30 @@ _WORTH_WALKING = 0.1
 _SETTLED = 0.6
 # The walk ends where a reading with this score does, unless another that is worth walking goes on.
 _SURE = 0.8
+# With this score on a path of several steps, the walk takes no other. One step is cheap, and so keeps its surroundings.
+_BEYOND_DOUBT = 0.9
 
 
 def is_settled(context: Context) -> bool:
     paths = [reading.score for reading in context.readings if trail_of(reading.query, roughly=True)]
     others = sum(reading.score for reading in context.readings) - sum(paths)
     return not context.frontier or (others >= _SETTLED and max(paths, default=0) < _WORTH_WALKING)
+
+
+def along_sure_path(context: Context) -> Scores | None:
+    """Scores that only follow the first reading, if it is beyond doubt and has not run into a dead end."""
+    first = context.readings[0] if context.readings else None
+    trail = trail_of(first.query) if first and first.score >= _BEYOND_DOUBT else None
+    if not (first and trail and len(trail.steps) > 1):
+        return None
+    on_it = [branch for branch in context.frontier if trail.passes(branch)]
+    if not on_it:
+        return None
+    ahead = trail.steps[len(on_it[0].steps) :]
+    if not ahead:
+        return Scores(0)
+    allow = {(branch.id, g.step): first.score for branch in on_it for g in branch.groups if g.step == ahead[0]}
+    return Scores(first.score, allow, whole_path=True, last_hop=len(ahead) == 1) if allow else None
 
 
 def _is_led(context: Context) -> bool:

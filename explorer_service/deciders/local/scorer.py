@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from explorer_service.deciders.local.fitted import FittedPaths
-from explorer_service.deciders.local.guiding import guided, is_settled
+from explorer_service.deciders.local.guiding import along_sure_path, guided, is_settled
 from explorer_service.deciders.local.judging import judge
 from explorer_service.deciders.local.lexicon import Lexicon
 from explorer_service.deciders.local.paths import UntrainedPaths
@@ -87,6 +87,9 @@ class LocalScorer:
         encoder = await self._model.encoder()
         if is_settled(context):
             return Scores(0, model=encoder.name)
+        # A profile may know better than the reader.
+        if self._profile is None and (scores := along_sure_path(context)):
+            return replace(scores, model=encoder.name)
         return guided(context, await self._of_walk(context, encoder))
 
     async def _of_walk(self, context: Context, encoder: Encoder) -> Scores:

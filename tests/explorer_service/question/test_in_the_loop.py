@@ -6,7 +6,7 @@ from explorer_service import Scores, Thresholds, assemble
 from explorer_service.evaluation.replay import replay
 from jev_graph import InvalidArgumentError, Reading
 from jev_graph_app import explore
-from tests.support.graphs import rows, texts
+from tests.support.graphs import edges, rows, store, texts
 
 COUNT = "How many products does Boreal Instruments make?"
 
@@ -70,6 +70,23 @@ def test_a_path_that_jev_is_sure_of_takes_one_request_and_has_its_proof(system_o
     )
     assert (texts(result), result.confidence, len(system_one.requests) == 1) == (["Ada Lindqvist"], score, stops)
     assert [len(path.node_ids) for path in result.answers[0].paths] == [3]
+
+
+def test_a_path_beyond_doubt_is_the_only_one_walked(makers):
+    result = makers.explore("Who founded the company that makes the Kestrel Drone?")
+    assert (texts(result), result.stop_reason, result.stats.rounds) == (["Ada Lindqvist"], "sufficient", 2)
+    assert {node.name for node in result.nodes} == {"Kestrel Drone", "Boreal Instruments", "Ada Lindqvist"}
+
+
+def test_the_node_that_the_question_names_is_the_last_of_its_answers():
+    facts = (
+        "Atlas|written_by|Abe Noor",
+        "Atlas|edited_by|Abe Noor",
+        "Atlas|edited_by|Zoe Park",
+        "Delta|edited_by|Mia Holt",
+    )
+    result = explore("Who edited the books written by Abe Noor?", graph=store(*edges(*facts)), min_confidence=0)
+    assert texts(result) == ["Zoe Park", "Abe Noor"]
 
 
 @pytest.mark.parametrize("decider", ["rules", "probe"])
