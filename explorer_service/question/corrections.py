@@ -6,8 +6,10 @@ from rapidfuzz import fuzz
 
 from explorer_service.question.coverage import Coverage
 from explorer_service.question.direction import source_acts, usage
-from explorer_service.question.linking import FAINT, NAMES
+from explorer_service.question.linking import FAINT, NAMES, Link
 from explorer_service.question.literals import TITLES, Literal
+from explorer_service.question.pairing import Pairing
+from explorer_service.question.unsayable import unsayable
 from jev_graph import Seed
 from service_runtime.text import identifier_words, stem, words
 
@@ -17,6 +19,9 @@ _BACKWARD = 2.5
 _GUESSED = 1.0
 # An answer about another node is the worst kind, and the held-back graphs have few such near names.
 _OTHER_NAME = 3.0
+# The model never saw such questions, so it is sure of a reading that drops the value or the operation.
+_DROPPED_VALUE, _OTHER_OPERATION = 3.0, 5.0
+_BEFORE_A_VERB = {"who", "have", "has", "had"}
 # A word this like another, out of 100, is a slip of the hand even in part of a name.
 _SLIP = 85
 # With one of these elsewhere in the question, word order no longer tells who acts.
@@ -63,7 +68,22 @@ def _is_stretched(name: Literal, seeds: Sequence[Seed]) -> bool:
     return far and (len(said) < len(own) or len({seed.name.casefold() for seed in seeds}) > 1)
 
 
+def _drops_value(coverage: Coverage) -> bool:
+    """Whether a word that it leaves out is of a kind with a field's values, as "banana" is with apple and pear."""
+    linked, used = coverage.linked, set(coverage.used)
+    said, numbers = ["", *(token.word for token in linked.tokens), ""], linked.glossary.numbers
+    for literal in (each for each in linked.literals if each.kindred and each.first in coverage.rare):
+        before, word, after = said[literal.first : literal.first + 3]
+        is_verb = before in _BEFORE_A_VERB or after == "by" or (word.endswith("ed") and stem(word) != word)
+        is_schemas = linked.links[literal.first, :, Link.PART_OF_NAME].any()
+        untested = any(numbers[held.holder] in used and numbers[held] not in used for held in literal.kindred)
+        if untested and not (is_verb or is_schemas) and Pairing(coverage).words.get(literal.first, 0) < FAINT:
+            return True
+    return False
+
+
 def correction(coverage: Coverage, facts: Mapping[str, float]) -> float:
     other = any(_is_cut(coverage, name) or _is_stretched(name, seeds) for name, seeds in coverage.named())
     astray = _BACKWARD * _is_backward(coverage) + _GUESSED * _is_guessed(facts) if facts["plain"] else 0
-    return -(astray + _OTHER_NAME * other)
+    dropped = _DROPPED_VALUE * _drops_value(coverage) + _OTHER_OPERATION * any(unsayable(coverage))
+    return -(astray + dropped + _OTHER_NAME * other)

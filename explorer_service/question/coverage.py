@@ -38,10 +38,14 @@ class Coverage:
             yield from (hop.plain, catalog.reverse(hop.plain), hop.start, hop.end)
 
     @cached_property
+    def used(self) -> list[int]:
+        """The glossary's numbers for the items of the form."""
+        return [self.linked.glossary.numbers[item] for item in self._items()]
+
+    @cached_property
     def explained(self) -> Vector:
         """By word, how strongly it names something that the form uses."""
-        numbers = self.linked.glossary.numbers
-        return np.asarray(self.linked.strengths[:, [numbers[item] for item in self._items()]].max(axis=1))
+        return np.asarray(self.linked.strengths[:, self.used].max(axis=1))
 
     @cached_property
     def rare(self) -> list[int]:

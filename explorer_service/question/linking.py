@@ -1,5 +1,6 @@
 """Measures how each word of a question bears on each item of a catalog."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -21,6 +22,8 @@ NAMES = 0.55
 FAINT = 0.35
 # A word guesses a field's value if it is this like it, and nearer to it than to the others.
 _LIKE_A_VALUE, _SYNONYM, _SAME_START = 0.6, 0.8, 2
+# A word could be one more of a field's values with this likeness to them, and this share of theirs to each other.
+_KINDRED, _OF_KINSHIP = 0.38, 0.75
 _SHORTEST_PART = 4
 _RIVALRY = 0.07
 _QUESTIONS_IN_HAND = 32
@@ -146,6 +149,12 @@ def _meant(word: Literal, value: str, likeness: float) -> str | None:
     return value if is_synonym or (begins_alike and likeness >= _LIKE_A_VALUE) else None
 
 
+def _kinship(vectors: Vector) -> float:
+    """How alike they are to each other. Nothing is kin to a single one."""
+    pairs = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+    return float(pairs.mean()) if len(pairs) else math.inf
+
+
 def guess_values(linked: Linked, fields: Sequence[Field]) -> None:
     """Takes "female" for F and "Canadian" for Canada, among a field's commonest values."""
     encoder = linked.glossary.encoder
@@ -154,8 +163,12 @@ def guess_values(linked: Linked, fields: Sequence[Field]) -> None:
         values = [value for value in held.examples if isinstance(value, str) and 0 < len(value.split()) <= 3]
         if not values or held.unique:
             continue
-        likeness = linked.alone[[word.first for word in words]] @ np.stack([encoder.embed(v) for v in values]).T
+        vectors = np.stack([encoder.embed(value) for value in values])
+        likeness = linked.alone[[word.first for word in words]] @ vectors.T
+        bar = max(_OF_KINSHIP * _kinship(vectors), _KINDRED)
         for word, row in zip(words, likeness, strict=True):
+            if row.mean() >= bar:
+                word.kindred.add(held)
             initials = [value for value in values if held.enumerated and value.lower() == word.text[0].lower()]
             guess = initials[0] if initials else _meant(word, values[row.argmax()], row.max())
             if guess and held not in word.values:

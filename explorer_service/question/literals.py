@@ -39,6 +39,8 @@ class Literal:
     steps: set[Step] = field(default_factory=set)
     # For a field of few values, the one that the words seem to mean without spelling it.
     guesses: dict[Field, Value] = field(default_factory=dict)
+    # The fields whose values are things of its sort.
+    kindred: set[Field] = field(default_factory=set)
 
     @property
     def words(self) -> range:

@@ -6,6 +6,7 @@ from typing import Any
 from explorer_service.question.catalog import Kind
 from explorer_service.question.coverage import Coverage
 from explorer_service.question.linking import FAINT, NAMES
+from explorer_service.question.unsayable import unsayable
 from jev_graph import Seed
 from jev_graph._shared.wire import parts
 from jev_graph.query import describe
@@ -82,6 +83,9 @@ def _is_said(coverage: Coverage, kind: Kind) -> bool:
 def omissions(coverage: Coverage, lack: Vector, doubtful: bool) -> Iterator[str]:
     """Names and numbers that are left out, and for a `doubtful` reading other words too."""
     linked = coverage.linked
+    if operations := [*map(quote, unsayable(coverage))]:
+        yield f"no reading can compute {_some(operations)}"
+        return
     words = {word for each in coverage.unused if each.marked for word in each.words} - coverage.taken
     if doubtful:
         words |= {word for word in coverage.rare if coverage.explained[word] < FAINT}

@@ -73,9 +73,9 @@ def test_a_path_that_jev_is_sure_of_takes_one_request_and_has_its_proof(system_o
 
 
 def test_a_path_beyond_doubt_is_the_only_one_walked(makers):
-    result = makers.explore("Who founded the company that makes the Kestrel Drone?")
-    assert (texts(result), result.stop_reason, result.stats.rounds) == (["Ada Lindqvist"], "sufficient", 2)
-    assert {node.name for node in result.nodes} == {"Kestrel Drone", "Boreal Instruments", "Ada Lindqvist"}
+    result = makers.explore("Where did the founder of Boreal Instruments study?")
+    assert (texts(result), result.stop_reason, result.stats.rounds) == (["Aldmoor Polytechnic"], "sufficient", 2)
+    assert {node.name for node in result.nodes} == {"Boreal Instruments", "Ada Lindqvist", "Aldmoor Polytechnic"}
 
 
 def test_the_node_that_the_question_names_is_the_last_of_its_answers():
