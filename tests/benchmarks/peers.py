@@ -54,5 +54,6 @@ def measure(metaqa, scratch):
             our_recall = mean(_recall(e, result.nodes) for e, (_, result) in zip(examples, ours, strict=True))
             their_recall = mean(_recall(e, nodes) for e, (_, nodes) in zip(examples, theirs, strict=True))
             say(f"  recall {our_recall:.3f} and {their_recall:.3f}; {our_time / floor_time:.1f} times the floor")
+            ratio("  rounds / (hops + 0.3)", mean(result.stats.rounds for _, result in ours), hops + 0.3, "rounds", 1)
     ratio("all, our median / the peer's", median(every[0]), median(every[1]), "ms", 0.5)
-    ratio("all, our median / the floor", median(every[0]), median(every[2]), "ms")
+    ratio("all, our median / the floor", median(every[0]), median(every[2]), "ms", 4)
