@@ -4,18 +4,17 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from explorer_service.exploration.decision import Target
-from explorer_service.exploration.ending import is_empty
 from explorer_service.exploration.inquiry import Conclusion
 from explorer_service.exploration.plan import Plan
 from explorer_service.exploration.ranking import Verdict
-from explorer_service.exploration.trails import Trail, trail_of
+from explorer_service.exploration.trails import trail_of
 from explorer_service.exploration.walk import Walk
 from explorer_service.question import evidence
+from explorer_service.question.candidate import Candidate
 from explorer_service.question.catalog import Kind
 from explorer_service.question.chains import chain_length
 from explorer_service.question.compiling import compile_form
@@ -29,8 +28,6 @@ from explorer_service.question.timing import Timing
 from explorer_service.question.trials import Trial, Trials, first_proofs
 from explorer_service.question.weights import Ranking
 from jev_graph import Reading
-from jev_graph._shared.wire import read_value
-from jev_graph.v1.query_pb2 import Query, Table
 from service_runtime.encoder import Vector
 
 # Readings are tried until those with rows hold this share of the likelihood, or these many have been.
@@ -41,41 +38,6 @@ _FROM_WALK, _LEAST_FROM_WALK = 2, 0.1
 _UNCHOSEN = -12.0
 _SURE, _LIKELY = 0.85, 0.4
 _SHORTEST_CHAIN = 2
-
-
-def result_of(table: Table) -> Hashable:
-    """Equal for tables with the same rows, in any order of rows and columns. A node counts as its name."""
-    cells = ((cell.node.name or str(read_value(cell.value)) for cell in row.cells) for row in table.rows)
-    return None if is_empty(table) else frozenset(map(frozenset, cells))
-
-
-@dataclass(eq=False)
-class Candidate:
-    """`score` is the chance that this very reading is meant, and `confidence` that its table is right."""
-
-    proposal: Proposal
-    query: Query
-    coverage: Coverage
-    trail: Trail | None
-    trial: Trial | None = None
-    facts: dict[str, float] = field(default_factory=dict)
-    correction: float = 0.0
-    score: float = 0.0
-    confidence: float = 0.0
-
-    @property
-    def result(self) -> Hashable:
-        """Equal for readings that give the same rows."""
-        if not (self.trial and self.trial.response):
-            return self
-        return None if self.void else result_of(self.trial.response.table)
-
-    @property
-    def void(self) -> bool:
-        """Whether it asks about a node that the graph does not have, so that even "0" or "no" would mislead."""
-        tests, unknown = self.coverage.form.tests, [term for term, _ in self.coverage.unknown()]
-        needed = () if any(test.otherwise for test in tests) else [test for test in tests if test.operator == "="]
-        return any(isinstance(test.term.item, Kind) and test.term in unknown for test in needed)
 
 
 class Contest:

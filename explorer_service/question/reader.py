@@ -59,7 +59,9 @@ class LearnedReader:
         if self.may_read(question) and tokenize(question):
             # `read` meets the same error, and says what it means.
             with suppress(JevGraphError):
-                await in_thread(embed_words, question, await self.model.encoder())
+                encoder, weights = await self.model.encoder(), await self.model.weights()
+                if weights.suit(encoder):
+                    await in_thread(embed_words, question, encoder)
 
     async def follow(self, asked: Turn, graph: Graph) -> Turn | None:
         if not self.may_read(asked.plan.question):

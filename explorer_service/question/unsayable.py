@@ -24,7 +24,7 @@ _OPERATION = re.compile(rf"\b({'|'.join(_OPERATIONS)})\b")
 def unsayable(coverage: Coverage) -> Iterator[str]:
     """As the question writes them. Words of a name, a value or a column that the form uses are no operation."""
     linked = coverage.linked
-    said = " ".join(token.word for token in linked.tokens)
+    said = " ".join(token.word.replace(" ", "") for token in linked.tokens)
     spelt = linked.links[:, coverage.used, Link.PART_OF_NAME].max(axis=1)
     for found in _OPERATION.finditer(said):
         first = said.count(" ", 0, found.start())

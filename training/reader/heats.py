@@ -9,8 +9,9 @@ from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.rows import same_rows
 from explorer_service.exploration.ending import is_empty
 from explorer_service.exploration.loop import Run
+from explorer_service.question.candidate import Candidate, result_of
 from explorer_service.question.compiling import compile_form
-from explorer_service.question.contest import Candidate, Contest, result_of
+from explorer_service.question.contest import Contest
 from explorer_service.question.evidence import is_nothing, of_walk
 from explorer_service.question.forms import Form
 from jev_graph import JevGraphError
