@@ -8,6 +8,7 @@ from explorer_service.exploration.graph import Graph
 from explorer_service.exploration.proofs import MOST_PROOFS
 from explorer_service.exploration.trails import trail_of
 from jev_graph import FailedPreconditionError, InvalidArgumentError, ResourceExhaustedError
+from jev_graph._shared.wire import AGGREGATES
 from jev_graph.v1.graph_pb2 import EvaluateResponse
 from jev_graph.v1.query_pb2 import Expression, Query
 
@@ -27,7 +28,7 @@ class Trial:
 
 
 def is_aggregate(expression: Expression) -> bool:
-    return expression.WhichOneof("kind") in ("count", "sum", "mean", "least", "greatest")
+    return expression.WhichOneof("kind") in AGGREGATES
 
 
 def _is_list(query: Query) -> bool:

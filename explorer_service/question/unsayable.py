@@ -25,9 +25,9 @@ def unsayable(coverage: Coverage) -> Iterator[str]:
     """As the question writes them. Words of a name, a value or a column that the form uses are no operation."""
     linked = coverage.linked
     said = " ".join(token.word.replace(" ", "") for token in linked.tokens)
-    spelt = linked.links[:, coverage.used, Link.PART_OF_NAME].max(axis=1)
     for found in _OPERATION.finditer(said):
         first = said.count(" ", 0, found.start())
         last = first + found[0].count(" ")
-        if not (spelt[first] or {first, last} <= coverage.taken):
+        is_spelt = linked.links[first, coverage.used, Link.PART_OF_NAME].any()
+        if not (is_spelt or {first, last} <= coverage.taken):
             yield linked.question[linked.tokens[first].start : linked.tokens[last].end]

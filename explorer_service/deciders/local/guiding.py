@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from explorer_service.exploration.decision import Context, Scores
 from explorer_service.exploration.inquiry import FAMILIAR
-from explorer_service.exploration.trails import trail_of
+from explorer_service.exploration.trails import Trail, trail_of
 from jev_graph import Step
 
 # The walk follows a reading that is a path with this score, so that it can judge it.
@@ -23,20 +23,23 @@ def is_settled(context: Context) -> bool:
     return not context.frontier or (others >= _SETTLED and max(paths, default=0) < _WORTH_WALKING)
 
 
+def _ways_on(context: Context, trail: Trail) -> dict[int, tuple[Step, ...]]:
+    """For each branch of the frontier that can take the trail's next step, the steps that are left."""
+    left = {branch: trail.steps[len(branch.steps) :] for branch in context.frontier if trail.passes(branch)}
+    return {branch.id: ahead for branch, ahead in left.items() if ahead and branch.offered(ahead[0])}
+
+
 def along_sure_path(context: Context) -> Scores | None:
     """Scores that only follow the first reading, if it is beyond doubt and has not run into a dead end."""
     first = context.readings[0] if context.readings else None
     trail = trail_of(first.query) if first and first.score >= _BEYOND_DOUBT else None
     if not (first and trail and len(trail.steps) > 1):
         return None
-    on_it = [branch for branch in context.frontier if trail.passes(branch)]
-    if not on_it:
-        return None
-    ahead = trail.steps[len(on_it[0].steps) :]
-    if not ahead:
-        return Scores(0)
-    allow = {(branch.id, g.step): first.score for branch in on_it for g in branch.groups if g.step == ahead[0]}
-    return Scores(first.score, allow, whole_path=True, last_hop=len(ahead) == 1) if allow else None
+    if ways := _ways_on(context, trail):
+        allow = {(branch, ahead[0]): first.score for branch, ahead in ways.items()}
+        return Scores(first.score, allow, whole_path=True, last_hop=all(len(ahead) == 1 for ahead in ways.values()))
+    ended = any(trail.passes(branch) and branch.steps == trail.steps for branch in context.frontier)
+    return Scores(0) if ended else None
 
 
 def _is_led(context: Context) -> bool:
@@ -45,22 +48,18 @@ def _is_led(context: Context) -> bool:
     if FAMILIAR in context.memo or not (trail := next(trails, None)):
         return False
     on_it = [branch for branch in context.branches if trail.passes(branch)]
-    last = [branch for branch in on_it if len(branch.steps) == len(trail.steps) - 1 and branch in context.frontier]
     ended = any(len(branch.steps) == len(trail.steps) for branch in on_it)
-    return ended or any(group.step == trail.steps[-1] for branch in last for group in branch.groups)
+    return ended or any(len(ahead) == 1 for ahead in _ways_on(context, trail).values())
 
 
 def guided(context: Context, scores: Scores) -> Scores:
     allow, further = dict[tuple[int, Step], float](), False
     for reading in (reading for reading in context.readings if reading.score >= _WORTH_WALKING):
         trail = trail_of(reading.query)
-        for branch in (branch for branch in context.frontier if trail and trail.passes(branch)):
-            assert trail
-            ahead = trail.steps[len(branch.steps) :]
-            if any((group.step,) == ahead[:1] for group in branch.groups):
-                key = branch.id, ahead[0]
-                allow[key] = max(reading.score, allow.get(key, 0), scores.allow.get(key, 0))
-                further |= len(ahead) > 1
+        for branch, ahead in _ways_on(context, trail).items() if trail else ():
+            key = branch, ahead[0]
+            allow[key] = max(reading.score, allow.get(key, 0), scores.allow.get(key, 0))
+            further |= len(ahead) > 1
     sure = _is_led(context)
     if not allow:
         return replace(scores, proceed=0) if sure else scores

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from jev_graph._shared.wire import AGGREGATES
 from jev_graph.query._nouns import is_person, listed, ordinal, plural, quoted, singular, with_article
 from jev_graph.query._predicates import (
     COMPARISONS,
@@ -18,7 +19,7 @@ from jev_graph.query._predicates import (
     key_words,
     manner,
 )
-from jev_graph.query._scope import AGGREGATES, Link, Scope, Thing
+from jev_graph.query._scope import Link, Scope, Thing
 from jev_graph.query._verbs import Verb, verb_of
 from jev_graph.v1 import query_pb2 as pb
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from jev_graph._shared.wire import inner_messages
+from jev_graph._shared.wire import inner_messages, parts
 from jev_graph.query._nouns import is_person, listed, ordinal, plural, quoted, singular, words
 from jev_graph.v1 import query_pb2 as pb
 
@@ -14,14 +14,12 @@ _NAMING_FIELDS = {
     "Labelled": ("variable",),
     "MatchStep": ("start", "end"),
 }
-AGGREGATES = ("count", "sum", "mean", "least", "greatest")
 
 
 def names_in(message: Any) -> Iterator[str]:
     """The variables that it uses, in its sub-queries too."""
-    yield from filter(None, (getattr(message, name) for name in _NAMING_FIELDS.get(message.DESCRIPTOR.name, ())))
-    for inner in inner_messages(message):
-        yield from names_in(inner)
+    for part in parts(message):
+        yield from filter(None, (getattr(part, name) for name in _NAMING_FIELDS.get(part.DESCRIPTOR.name, ())))
 
 
 def aggregates_in(message: Any) -> Iterator[pb.Aggregate]:

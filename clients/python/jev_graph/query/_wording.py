@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from jev_graph._shared.wire import AGGREGATES
 from jev_graph.query._nouns import listed
 from jev_graph.query._phrases import Phrases
 from jev_graph.query._reading import AnyQuery, query_message
-from jev_graph.query._scope import AGGREGATES, Scope, Thing, aggregates_in
+from jev_graph.query._scope import Scope, Thing, aggregates_in
 from jev_graph.v1 import query_pb2 as pb
 
 
