@@ -612,6 +612,9 @@ class EvaluateRequest(_message.Message):
     PROOFS_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    NOW_FIELD_NUMBER: _builtins.int
+    TIME_ZONE_FIELD_NUMBER: _builtins.int
+    EXPLAIN_FIELD_NUMBER: _builtins.int
     graph: _builtins.str
     max_rows: _builtins.int
     """The most rows over all pages. Default 1,000, at most 100,000."""
@@ -620,6 +623,12 @@ class EvaluateRequest(_message.Message):
     page_size: _builtins.int
     """The most rows in one page. Default and most 10,000."""
     page_token: _builtins.str
+    now: _builtins.str
+    """The present moment, such as "2025-06-15T12:00:00", in `time_zone` unless it has an offset. By default, the clock's."""
+    time_zone: _builtins.str
+    """An IANA name. Dates that have a zone are cut to periods in it, and constants with none are in it. Default "UTC"."""
+    explain: _builtins.bool
+    """Asks for `statement`."""
     @_builtins.property
     def query(self) -> _query_pb2.Query: ...
     @_builtins.property
@@ -638,10 +647,13 @@ class EvaluateRequest(_message.Message):
         proofs: _builtins.int = ...,
         page_size: _builtins.int | None = ...,
         page_token: _builtins.str = ...,
+        now: _builtins.str = ...,
+        time_zone: _builtins.str = ...,
+        explain: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows", "_page_size", b"_page_size", "filter", b"filter", "max_rows", b"max_rows", "page_size", b"page_size", "query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows", "_page_size", b"_page_size", "filter", b"filter", "graph", b"graph", "max_rows", b"max_rows", "page_size", b"page_size", "page_token", b"page_token", "proofs", b"proofs", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows", "_page_size", b"_page_size", "explain", b"explain", "filter", b"filter", "graph", b"graph", "max_rows", b"max_rows", "now", b"now", "page_size", b"page_size", "page_token", b"page_token", "proofs", b"proofs", "query", b"query", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_rows: _TypeAlias = _typing.Literal["max_rows"]  # noqa: Y015
     _WhichOneofArgType__max_rows: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows"]  # noqa: Y015
@@ -664,8 +676,13 @@ class EvaluateResponse(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    STATEMENT_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     revision: _builtins.str
+    statement: _builtins.str
+    """The SQL, Cypher or SPARQL that gave the table, with its values written in. Empty if the reference
+    evaluator did the work, or if it would show what the caller may not see.
+    """
     @_builtins.property
     def table(self) -> _query_pb2.Table: ...
     @_builtins.property
@@ -679,10 +696,11 @@ class EvaluateResponse(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         next_page_token: _builtins.str = ...,
         revision: _builtins.str = ...,
+        statement: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "revision", b"revision", "table", b"table", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "revision", b"revision", "statement", b"statement", "table", b"table", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -730,6 +748,26 @@ class PropertySchema(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MeaningsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     KEY_FIELD_NUMBER: _builtins.int
     TYPE_FIELD_NUMBER: _builtins.int
     IN_TEXT_FIELD_NUMBER: _builtins.int
@@ -741,6 +779,17 @@ class PropertySchema(_message.Message):
     GREATEST_FIELD_NUMBER: _builtins.int
     EXAMPLES_FIELD_NUMBER: _builtins.int
     GLOSS_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    YES_FIELD_NUMBER: _builtins.int
+    NO_FIELD_NUMBER: _builtins.int
+    SYNONYMS_FIELD_NUMBER: _builtins.int
+    COMPUTED_FIELD_NUMBER: _builtins.int
+    MEANINGS_FIELD_NUMBER: _builtins.int
+    MAIN_DATE_FIELD_NUMBER: _builtins.int
+    IS_KEY_FIELD_NUMBER: _builtins.int
+    REFERS_FIELD_NUMBER: _builtins.int
+    IS_NAME_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     type: Global___PropertyType.ValueType
     in_text: _builtins.bool
@@ -755,6 +804,18 @@ class PropertySchema(_message.Message):
     """How many different values were seen."""
     gloss: _builtins.str
     """What the property means, in words, if the graph says."""
+    unit: _builtins.str
+    """What the numbers measure, as the symbol of a unit such as "ms", "kg", "cent" or "percent". Empty if unknown."""
+    computed: _builtins.bool
+    """The definitions compute it. A named filter is such a property, of type BOOLEAN."""
+    main_date: _builtins.bool
+    """The definitions mark it as a date to report by."""
+    is_key: _builtins.bool
+    """It is the nodes' key, or part of it."""
+    refers: _builtins.str
+    """The relation type that it is the foreign key of, if any."""
+    is_name: _builtins.bool
+    """The nodes' names are made of it."""
     @_builtins.property
     def least(self) -> _model_pb2.Value:
         """The range of the numbers or dates seen, as stored."""
@@ -764,6 +825,24 @@ class PropertySchema(_message.Message):
     @_builtins.property
     def examples(self) -> _containers.RepeatedCompositeFieldContainer[_model_pb2.Value]:
         """Up to 5 of the commonest values. Text is cut to 80 characters."""
+
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Every value, commonest first, if there are at most 64 and they are short text. For lists, their items."""
+
+    @_builtins.property
+    def yes(self) -> _model_pb2.Value:
+        """For a flag that is not saved as a boolean, how it says yes and no: "Y" and "N", or 1 and 0."""
+
+    @_builtins.property
+    def no(self) -> _model_pb2.Value: ...
+    @_builtins.property
+    def synonyms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Other words for it, from the definitions."""
+
+    @_builtins.property
+    def meanings(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """What its codes mean, in words, by the code as text."""
 
     def __init__(
         self,
@@ -779,14 +858,64 @@ class PropertySchema(_message.Message):
         greatest: _model_pb2.Value | None = ...,
         examples: _abc.Iterable[_model_pb2.Value] | None = ...,
         gloss: _builtins.str = ...,
+        unit: _builtins.str = ...,
+        values: _abc.Iterable[_builtins.str] | None = ...,
+        yes: _model_pb2.Value | None = ...,
+        no: _model_pb2.Value | None = ...,
+        synonyms: _abc.Iterable[_builtins.str] | None = ...,
+        computed: _builtins.bool = ...,
+        meanings: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        main_date: _builtins.bool = ...,
+        is_key: _builtins.bool = ...,
+        refers: _builtins.str = ...,
+        is_name: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["greatest", b"greatest", "least", b"least"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["greatest", b"greatest", "least", b"least", "no", b"no", "yes", b"yes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ambiguous_dates", b"ambiguous_dates", "distinct_values", b"distinct_values", "examples", b"examples", "gloss", b"gloss", "greatest", b"greatest", "in_text", b"in_text", "key", b"key", "least", b"least", "lists", b"lists", "present", b"present", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ambiguous_dates", b"ambiguous_dates", "computed", b"computed", "distinct_values", b"distinct_values", "examples", b"examples", "gloss", b"gloss", "greatest", b"greatest", "in_text", b"in_text", "is_key", b"is_key", "is_name", b"is_name", "key", b"key", "least", b"least", "lists", b"lists", "main_date", b"main_date", "meanings", b"meanings", "no", b"no", "present", b"present", "refers", b"refers", "synonyms", b"synonyms", "type", b"type", "unit", b"unit", "values", b"values", "yes", b"yes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PropertySchema: _TypeAlias = PropertySchema  # noqa: Y015
+
+@_typing.final
+class MetricSchema(_message.Message):
+    """A named aggregate, from the definitions."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    GLOSS_FIELD_NUMBER: _builtins.int
+    SYNONYMS_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
+    EXPRESSION_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    label: _builtins.str
+    """The label whose nodes it aggregates."""
+    gloss: _builtins.str
+    unit: _builtins.str
+    expression: _builtins.str
+    """Its SQL, as it was written."""
+    @_builtins.property
+    def synonyms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        label: _builtins.str = ...,
+        gloss: _builtins.str = ...,
+        synonyms: _abc.Iterable[_builtins.str] | None = ...,
+        unit: _builtins.str = ...,
+        expression: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["expression", b"expression", "gloss", b"gloss", "label", b"label", "name", b"name", "synonyms", b"synonyms", "unit", b"unit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MetricSchema: _TypeAlias = MetricSchema  # noqa: Y015
 
 @_typing.final
 class LabelSchema(_message.Message):
@@ -799,6 +928,8 @@ class LabelSchema(_message.Message):
     PROPERTIES_FIELD_NUMBER: _builtins.int
     SAMPLED_FIELD_NUMBER: _builtins.int
     GLOSS_FIELD_NUMBER: _builtins.int
+    SYNONYMS_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     node_count: _builtins.int
     sampled: _builtins.bool
@@ -809,6 +940,14 @@ class LabelSchema(_message.Message):
     def properties(self) -> _containers.RepeatedCompositeFieldContainer[Global___PropertySchema]:
         """In order of key, at most 1,000."""
 
+    @_builtins.property
+    def synonyms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Other words for it, from the definitions."""
+
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of all its nodes, if there are at most 64 different ones and they are short."""
+
     def __init__(
         self,
         *,
@@ -817,10 +956,12 @@ class LabelSchema(_message.Message):
         properties: _abc.Iterable[Global___PropertySchema] | None = ...,
         sampled: _builtins.bool = ...,
         gloss: _builtins.str = ...,
+        synonyms: _abc.Iterable[_builtins.str] | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["gloss", b"gloss", "label", b"label", "node_count", b"node_count", "properties", b"properties", "sampled", b"sampled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gloss", b"gloss", "label", b"label", "names", b"names", "node_count", b"node_count", "properties", b"properties", "sampled", b"sampled", "synonyms", b"synonyms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -967,8 +1108,12 @@ class GetSchemaResponse(_message.Message):
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     UNLABELLED_FIELD_NUMBER: _builtins.int
+    METRICS_FIELD_NUMBER: _builtins.int
+    FISCAL_YEAR_START_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     revision: _builtins.str
+    fiscal_year_start: _builtins.int
+    """The month in which the fiscal year starts, from 1 to 12, or 0 if the definitions do not say."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___LabelSchema]: ...
     @_builtins.property
@@ -976,6 +1121,10 @@ class GetSchemaResponse(_message.Message):
     @_builtins.property
     def unlabelled(self) -> Global___LabelSchema:
         """The nodes that have no label, if any have properties. In the first page."""
+
+    @_builtins.property
+    def metrics(self) -> _containers.RepeatedCompositeFieldContainer[Global___MetricSchema]:
+        """In order of name. In the first page."""
 
     def __init__(
         self,
@@ -985,10 +1134,12 @@ class GetSchemaResponse(_message.Message):
         next_page_token: _builtins.str = ...,
         revision: _builtins.str = ...,
         unlabelled: Global___LabelSchema | None = ...,
+        metrics: _abc.Iterable[Global___MetricSchema] | None = ...,
+        fiscal_year_start: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["unlabelled", b"unlabelled"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "next_page_token", b"next_page_token", "relations", b"relations", "revision", b"revision", "unlabelled", b"unlabelled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiscal_year_start", b"fiscal_year_start", "labels", b"labels", "metrics", b"metrics", "next_page_token", b"next_page_token", "relations", b"relations", "revision", b"revision", "unlabelled", b"unlabelled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from jev_graph.v1 import model_pb2 as _model_pb2
 import builtins as _builtins
 import sys
@@ -18,6 +19,88 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _TimeUnit:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _TimeUnitEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TimeUnit.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    TIME_UNIT_UNSPECIFIED: _TimeUnit.ValueType  # 0
+    TIME_UNIT_YEAR: _TimeUnit.ValueType  # 1
+    """"2024"."""
+    TIME_UNIT_QUARTER: _TimeUnit.ValueType  # 2
+    """"2024-Q1"."""
+    TIME_UNIT_MONTH: _TimeUnit.ValueType  # 3
+    """"2024-03"."""
+    TIME_UNIT_WEEK: _TimeUnit.ValueType  # 4
+    """The date of its Monday: "2024-03-04"."""
+    TIME_UNIT_DAY: _TimeUnit.ValueType  # 5
+    """"2024-03-05"."""
+    TIME_UNIT_WEEKDAY: _TimeUnit.ValueType  # 6
+    """"Monday", which comes first. Only in a Period."""
+    TIME_UNIT_HOUR: _TimeUnit.ValueType  # 7
+    """These three only in a Shift."""
+    TIME_UNIT_MINUTE: _TimeUnit.ValueType  # 8
+    TIME_UNIT_SECOND: _TimeUnit.ValueType  # 9
+
+class TimeUnit(_TimeUnit, metaclass=_TimeUnitEnumTypeWrapper):
+    """A length of calendar time."""
+
+TIME_UNIT_UNSPECIFIED: TimeUnit.ValueType  # 0
+TIME_UNIT_YEAR: TimeUnit.ValueType  # 1
+""""2024"."""
+TIME_UNIT_QUARTER: TimeUnit.ValueType  # 2
+""""2024-Q1"."""
+TIME_UNIT_MONTH: TimeUnit.ValueType  # 3
+""""2024-03"."""
+TIME_UNIT_WEEK: TimeUnit.ValueType  # 4
+"""The date of its Monday: "2024-03-04"."""
+TIME_UNIT_DAY: TimeUnit.ValueType  # 5
+""""2024-03-05"."""
+TIME_UNIT_WEEKDAY: TimeUnit.ValueType  # 6
+""""Monday", which comes first. Only in a Period."""
+TIME_UNIT_HOUR: TimeUnit.ValueType  # 7
+"""These three only in a Shift."""
+TIME_UNIT_MINUTE: TimeUnit.ValueType  # 8
+TIME_UNIT_SECOND: TimeUnit.ValueType  # 9
+Global___TimeUnit: _TypeAlias = TimeUnit  # noqa: Y015
+
+class _WindowFunction:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _WindowFunctionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WindowFunction.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    WINDOW_FUNCTION_UNSPECIFIED: _WindowFunction.ValueType  # 0
+    WINDOW_FUNCTION_RANK: _WindowFunction.ValueType  # 1
+    """One more than the number of rows before it that do not tie with it: 1, 1, 3."""
+    WINDOW_FUNCTION_DENSE_RANK: _WindowFunction.ValueType  # 2
+    """With no gaps: 1, 1, 2."""
+    WINDOW_FUNCTION_SUM: _WindowFunction.ValueType  # 3
+    """The sum of `of` up to this row and its ties, or with no order, over the whole partition."""
+    WINDOW_FUNCTION_PREVIOUS: _WindowFunction.ValueType  # 4
+    """`of` in the row before, and in the row after. Missing where there is none."""
+    WINDOW_FUNCTION_NEXT: _WindowFunction.ValueType  # 5
+    WINDOW_FUNCTION_MEAN: _WindowFunction.ValueType  # 6
+    """The mean of `of`, over the same rows as a sum."""
+
+class WindowFunction(_WindowFunction, metaclass=_WindowFunctionEnumTypeWrapper):
+    """What a window computes."""
+
+WINDOW_FUNCTION_UNSPECIFIED: WindowFunction.ValueType  # 0
+WINDOW_FUNCTION_RANK: WindowFunction.ValueType  # 1
+"""One more than the number of rows before it that do not tie with it: 1, 1, 3."""
+WINDOW_FUNCTION_DENSE_RANK: WindowFunction.ValueType  # 2
+"""With no gaps: 1, 1, 2."""
+WINDOW_FUNCTION_SUM: WindowFunction.ValueType  # 3
+"""The sum of `of` up to this row and its ties, or with no order, over the whole partition."""
+WINDOW_FUNCTION_PREVIOUS: WindowFunction.ValueType  # 4
+"""`of` in the row before, and in the row after. Missing where there is none."""
+WINDOW_FUNCTION_NEXT: WindowFunction.ValueType  # 5
+WINDOW_FUNCTION_MEAN: WindowFunction.ValueType  # 6
+"""The mean of `of`, over the same rows as a sum."""
+Global___WindowFunction: _TypeAlias = WindowFunction  # noqa: Y015
 
 @_typing.final
 class Query(_message.Message):
@@ -43,6 +126,9 @@ class Query(_message.Message):
     UNION_FIELD_NUMBER: _builtins.int
     INTERSECTION_FIELD_NUMBER: _builtins.int
     DIFFERENCE_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    QUALIFY_FIELD_NUMBER: _builtins.int
+    SHORTEST_PATHS_FIELD_NUMBER: _builtins.int
     limit: _builtins.int
     """Keeps the first rows, and any that tie with the last of them. Without `order_by`, keeps any
     rows, and is not allowed in a sub-query. At least 1.
@@ -51,6 +137,10 @@ class Query(_message.Message):
     """Returns equal rows once. Each takes the best place that `order_by` gives any of them."""
     yes_no: _builtins.bool
     """Returns one boolean: whether there is any row. `columns` may then be empty."""
+    offset: _builtins.int
+    """Leaves out this many rows before `limit` counts. It needs `order_by`. A row that ties with one
+    that is kept is kept too.
+    """
     @_builtins.property
     def match(self) -> Global___Match: ...
     @_builtins.property
@@ -85,6 +175,14 @@ class Query(_message.Message):
     def difference(self) -> Global___Queries:
         """The rows of the first that are in none of the others."""
 
+    @_builtins.property
+    def qualify(self) -> Global___Condition:
+        """Keeps some of the rows, by tests of windows. It comes after `having`, and before the order."""
+
+    @_builtins.property
+    def shortest_paths(self) -> Global___ShortestPaths:
+        """Instead of all the above but `yes_no`."""
+
     def __init__(
         self,
         *,
@@ -100,10 +198,13 @@ class Query(_message.Message):
         union: Global___Queries | None = ...,
         intersection: Global___Queries | None = ...,
         difference: Global___Queries | None = ...,
+        offset: _builtins.int = ...,
+        qualify: Global___Condition | None = ...,
+        shortest_paths: Global___ShortestPaths | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "combine", b"combine", "difference", b"difference", "having", b"having", "intersection", b"intersection", "limit", b"limit", "match", b"match", "union", b"union", "where", b"where"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "combine", b"combine", "difference", b"difference", "having", b"having", "intersection", b"intersection", "limit", b"limit", "match", b"match", "qualify", b"qualify", "shortest_paths", b"shortest_paths", "union", b"union", "where", b"where"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "columns", b"columns", "combine", b"combine", "difference", b"difference", "distinct", b"distinct", "group_by", b"group_by", "having", b"having", "intersection", b"intersection", "limit", b"limit", "match", b"match", "order_by", b"order_by", "union", b"union", "where", b"where", "yes_no", b"yes_no"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "columns", b"columns", "combine", b"combine", "difference", b"difference", "distinct", b"distinct", "group_by", b"group_by", "having", b"having", "intersection", b"intersection", "limit", b"limit", "match", b"match", "offset", b"offset", "order_by", b"order_by", "qualify", b"qualify", "shortest_paths", b"shortest_paths", "union", b"union", "where", b"where", "yes_no", b"yes_no"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
@@ -115,6 +216,56 @@ class Query(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_combine) -> _WhichOneofReturnType_combine | None: ...
 
 Global___Query: _TypeAlias = Query  # noqa: Y015
+
+@_typing.final
+class ShortestPaths(_message.Message):
+    """How two nodes are connected. The table is from, relation and to: each edge of every shortest path,
+    once, in its stored direction, nearest to the start first. It has no row if there is no path.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_IDS_FIELD_NUMBER: _builtins.int
+    END_IDS_FIELD_NUMBER: _builtins.int
+    TYPES_FIELD_NUMBER: _builtins.int
+    DIRECTED_FIELD_NUMBER: _builtins.int
+    MOST_FIELD_NUMBER: _builtins.int
+    LENGTH_FIELD_NUMBER: _builtins.int
+    directed: _builtins.bool
+    """Follows edges only from src to dst. By default they are followed either way."""
+    most: _builtins.int
+    """The most edges in a path. By default, any number."""
+    length: _builtins.bool
+    """Gives one cell instead: the number of edges in a shortest path."""
+    @_builtins.property
+    def start_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A path starts at one of these nodes, and ends at one of those."""
+
+    @_builtins.property
+    def end_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its edges have one of these relation types. Empty for any."""
+
+    def __init__(
+        self,
+        *,
+        start_ids: _abc.Iterable[_builtins.str] | None = ...,
+        end_ids: _abc.Iterable[_builtins.str] | None = ...,
+        types: _abc.Iterable[_builtins.str] | None = ...,
+        directed: _builtins.bool = ...,
+        most: _builtins.int | None = ...,
+        length: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_most", b"_most", "most", b"most"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_most", b"_most", "directed", b"directed", "end_ids", b"end_ids", "length", b"length", "most", b"most", "start_ids", b"start_ids", "types", b"types"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__most: _TypeAlias = _typing.Literal["most"]  # noqa: Y015
+    _WhichOneofArgType__most: _TypeAlias = _typing.Literal["_most", b"_most"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__most) -> _WhichOneofReturnType__most | None: ...
+
+Global___ShortestPaths: _TypeAlias = ShortestPaths  # noqa: Y015
 
 @_typing.final
 class Queries(_message.Message):
@@ -147,26 +298,58 @@ class Match(_message.Message):
     NODES_FIELD_NUMBER: _builtins.int
     STEPS_FIELD_NUMBER: _builtins.int
     DISTINCT_EDGES_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
     distinct_edges: _builtins.bool
     """No two of the steps may use one edge. It does not go with `repeat`."""
     @_builtins.property
     def nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Variable]: ...
     @_builtins.property
     def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___MatchStep]: ...
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedCompositeFieldContainer[Global___Source]:
+        """Each match has one row of each of these too."""
+
     def __init__(
         self,
         *,
         nodes: _abc.Iterable[Global___Variable] | None = ...,
         steps: _abc.Iterable[Global___MatchStep] | None = ...,
         distinct_edges: _builtins.bool = ...,
+        sources: _abc.Iterable[Global___Source] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["distinct_edges", b"distinct_edges", "nodes", b"nodes", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["distinct_edges", b"distinct_edges", "nodes", b"nodes", "sources", b"sources", "steps", b"steps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Match: _TypeAlias = Match  # noqa: Y015
+
+@_typing.final
+class Source(_message.Message):
+    """The rows of another query, as SQL has them in FROM. It cannot use this query's variables."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Unique among the variables in sight. A Property of it is the cell under that heading."""
+    @_builtins.property
+    def query(self) -> Global___Query: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        query: Global___Query | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Source: _TypeAlias = Source  # noqa: Y015
 
 @_typing.final
 class Variable(_message.Message):
@@ -378,6 +561,19 @@ class Expression(_message.Message):
     LEAST_FIELD_NUMBER: _builtins.int
     GREATEST_FIELD_NUMBER: _builtins.int
     QUERY_FIELD_NUMBER: _builtins.int
+    PERIOD_FIELD_NUMBER: _builtins.int
+    SHIFT_FIELD_NUMBER: _builtins.int
+    NOW_FIELD_NUMBER: _builtins.int
+    MEDIAN_FIELD_NUMBER: _builtins.int
+    PERCENTILE_FIELD_NUMBER: _builtins.int
+    DEVIATION_FIELD_NUMBER: _builtins.int
+    METRIC_FIELD_NUMBER: _builtins.int
+    WINDOW_FIELD_NUMBER: _builtins.int
+    CASES_FIELD_NUMBER: _builtins.int
+    CALL_FIELD_NUMBER: _builtins.int
+    RELATION_FIELD_NUMBER: _builtins.int
+    SRC_FIELD_NUMBER: _builtins.int
+    DST_FIELD_NUMBER: _builtins.int
     variable: _builtins.str
     """The node of this variable, or the id of its edge."""
     name: _builtins.str
@@ -392,6 +588,11 @@ class Expression(_message.Message):
     integer: _builtins.int
     """For a whole number that a double cannot hold."""
     boolean: _builtins.bool
+    relation: _builtins.str
+    """The relation type of this variable's edge."""
+    src: _builtins.str
+    """The node that this variable's edge leaves, and the one that it enters."""
+    dst: _builtins.str
     @_builtins.property
     def property(self) -> Global___Property: ...
     @_builtins.property
@@ -436,6 +637,40 @@ class Expression(_message.Message):
         with no groups, or the value that it is ordered by with a limit of 1.
         """
 
+    @_builtins.property
+    def period(self) -> Global___Period:
+        """A date's period, as text that is ordered by time."""
+
+    @_builtins.property
+    def shift(self) -> Global___Shift:
+        """A date moved by some periods."""
+
+    @_builtins.property
+    def now(self) -> Global___Now:
+        """The request's `now`, as a date."""
+
+    @_builtins.property
+    def median(self) -> Global___Aggregate:
+        """The middle value, or the mean of the middle two."""
+
+    @_builtins.property
+    def percentile(self) -> Global___Aggregate:
+        """Between two values, it is interpolated."""
+
+    @_builtins.property
+    def deviation(self) -> Global___Aggregate:
+        """The standard deviation of a sample. Missing with fewer than two values."""
+
+    @_builtins.property
+    def metric(self) -> Global___Metric:
+        """A metric of the graph's definitions. It is an aggregate."""
+
+    @_builtins.property
+    def window(self) -> Global___Window: ...
+    @_builtins.property
+    def cases(self) -> Global___Cases: ...
+    @_builtins.property
+    def call(self) -> Global___Call: ...
     def __init__(
         self,
         *,
@@ -461,16 +696,249 @@ class Expression(_message.Message):
         least: Global___Aggregate | None = ...,
         greatest: Global___Aggregate | None = ...,
         query: Global___Query | None = ...,
+        period: Global___Period | None = ...,
+        shift: Global___Shift | None = ...,
+        now: Global___Now | None = ...,
+        median: Global___Aggregate | None = ...,
+        percentile: Global___Aggregate | None = ...,
+        deviation: Global___Aggregate | None = ...,
+        metric: Global___Metric | None = ...,
+        window: Global___Window | None = ...,
+        cases: Global___Cases | None = ...,
+        call: Global___Call | None = ...,
+        relation: _builtins.str = ...,
+        src: _builtins.str = ...,
+        dst: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "boolean", b"boolean", "column", b"column", "count", b"count", "day", b"day", "divide", b"divide", "greatest", b"greatest", "hour", b"hour", "integer", b"integer", "kind", b"kind", "least", b"least", "mean", b"mean", "month", b"month", "multiply", b"multiply", "name", b"name", "number", b"number", "property", b"property", "query", b"query", "subtract", b"subtract", "sum", b"sum", "text", b"text", "variable", b"variable", "year", b"year"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "boolean", b"boolean", "call", b"call", "cases", b"cases", "column", b"column", "count", b"count", "day", b"day", "deviation", b"deviation", "divide", b"divide", "dst", b"dst", "greatest", b"greatest", "hour", b"hour", "integer", b"integer", "kind", b"kind", "least", b"least", "mean", b"mean", "median", b"median", "metric", b"metric", "month", b"month", "multiply", b"multiply", "name", b"name", "now", b"now", "number", b"number", "percentile", b"percentile", "period", b"period", "property", b"property", "query", b"query", "relation", b"relation", "shift", b"shift", "src", b"src", "subtract", b"subtract", "sum", b"sum", "text", b"text", "variable", b"variable", "window", b"window", "year", b"year"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "boolean", b"boolean", "column", b"column", "count", b"count", "day", b"day", "divide", b"divide", "greatest", b"greatest", "hour", b"hour", "integer", b"integer", "kind", b"kind", "least", b"least", "mean", b"mean", "month", b"month", "multiply", b"multiply", "name", b"name", "number", b"number", "property", b"property", "query", b"query", "subtract", b"subtract", "sum", b"sum", "text", b"text", "variable", b"variable", "year", b"year"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "boolean", b"boolean", "call", b"call", "cases", b"cases", "column", b"column", "count", b"count", "day", b"day", "deviation", b"deviation", "divide", b"divide", "dst", b"dst", "greatest", b"greatest", "hour", b"hour", "integer", b"integer", "kind", b"kind", "least", b"least", "mean", b"mean", "median", b"median", "metric", b"metric", "month", b"month", "multiply", b"multiply", "name", b"name", "now", b"now", "number", b"number", "percentile", b"percentile", "period", b"period", "property", b"property", "query", b"query", "relation", b"relation", "shift", b"shift", "src", b"src", "subtract", b"subtract", "sum", b"sum", "text", b"text", "variable", b"variable", "window", b"window", "year", b"year"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["variable", "property", "name", "column", "text", "number", "integer", "boolean", "add", "subtract", "multiply", "divide", "year", "month", "day", "hour", "count", "sum", "mean", "least", "greatest", "query"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["variable", "property", "name", "column", "text", "number", "integer", "boolean", "add", "subtract", "multiply", "divide", "year", "month", "day", "hour", "count", "sum", "mean", "least", "greatest", "query", "period", "shift", "now", "median", "percentile", "deviation", "metric", "window", "cases", "call", "relation", "src", "dst"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___Expression: _TypeAlias = Expression  # noqa: Y015
+
+@_typing.final
+class Period(_message.Message):
+    """The period that a date falls in, in the request's time zone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OF_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
+    unit: Global___TimeUnit.ValueType
+    @_builtins.property
+    def of(self) -> Global___Expression: ...
+    def __init__(
+        self,
+        *,
+        of: Global___Expression | None = ...,
+        unit: Global___TimeUnit.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["of", b"of"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["of", b"of", "unit", b"unit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Period: _TypeAlias = Period  # noqa: Y015
+
+@_typing.final
+class Shift(_message.Message):
+    """A date, later by `count` units, or earlier if that is negative. A day that the month lacks becomes its last."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OF_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    UNIT_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    unit: Global___TimeUnit.ValueType
+    @_builtins.property
+    def of(self) -> Global___Expression: ...
+    def __init__(
+        self,
+        *,
+        of: Global___Expression | None = ...,
+        count: _builtins.int = ...,
+        unit: Global___TimeUnit.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["of", b"of"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "of", b"of", "unit", b"unit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Shift: _TypeAlias = Shift  # noqa: Y015
+
+@_typing.final
+class Now(_message.Message):
+    """The present moment."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Now: _TypeAlias = Now  # noqa: Y015
+
+@_typing.final
+class Metric(_message.Message):
+    """A metric, aggregated at its own grain, so that no other step of the match multiplies it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    OF_FIELD_NUMBER: _builtins.int
+    WHERE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    of: _builtins.str
+    """A variable whose nodes have the metric's label."""
+    @_builtins.property
+    def where(self) -> Global___Condition:
+        """Takes only the matches that satisfy this."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        of: _builtins.str = ...,
+        where: Global___Condition | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["where", b"where"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "of", b"of", "where", b"where"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Metric: _TypeAlias = Metric  # noqa: Y015
+
+@_typing.final
+class Window(_message.Message):
+    """A value that depends on other rows, or on other groups if there are aggregates. It stands in
+    `columns`, `qualify` and `order_by`.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FUNCTION_FIELD_NUMBER: _builtins.int
+    OF_FIELD_NUMBER: _builtins.int
+    PARTITION_BY_FIELD_NUMBER: _builtins.int
+    ORDER_BY_FIELD_NUMBER: _builtins.int
+    function: Global___WindowFunction.ValueType
+    @_builtins.property
+    def of(self) -> Global___Expression:
+        """A rank has none."""
+
+    @_builtins.property
+    def partition_by(self) -> _containers.RepeatedCompositeFieldContainer[Global___Expression]:
+        """Only rows that agree on these are looked at."""
+
+    @_builtins.property
+    def order_by(self) -> _containers.RepeatedCompositeFieldContainer[Global___Order]: ...
+    def __init__(
+        self,
+        *,
+        function: Global___WindowFunction.ValueType = ...,
+        of: Global___Expression | None = ...,
+        partition_by: _abc.Iterable[Global___Expression] | None = ...,
+        order_by: _abc.Iterable[Global___Order] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["of", b"of"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["function", b"function", "of", b"of", "order_by", b"order_by", "partition_by", b"partition_by"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Window: _TypeAlias = Window  # noqa: Y015
+
+@_typing.final
+class Cases(_message.Message):
+    """The value of the first case whose condition is true."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CASES_FIELD_NUMBER: _builtins.int
+    OTHERWISE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def cases(self) -> _containers.RepeatedCompositeFieldContainer[Global___Case]: ...
+    @_builtins.property
+    def otherwise(self) -> Global___Expression:
+        """Missing, if unset."""
+
+    def __init__(
+        self,
+        *,
+        cases: _abc.Iterable[Global___Case] | None = ...,
+        otherwise: Global___Expression | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["otherwise", b"otherwise"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "otherwise", b"otherwise"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Cases: _TypeAlias = Cases  # noqa: Y015
+
+@_typing.final
+class Case(_message.Message):
+    """One of the cases."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WHEN_FIELD_NUMBER: _builtins.int
+    THEN_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def when(self) -> Global___Condition: ...
+    @_builtins.property
+    def then(self) -> Global___Expression: ...
+    def __init__(
+        self,
+        *,
+        when: Global___Condition | None = ...,
+        then: Global___Expression | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["then", b"then", "when", b"when"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["then", b"then", "when", b"when"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Case: _TypeAlias = Case  # noqa: Y015
+
+@_typing.final
+class Call(_message.Message):
+    """A function of one row's values."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FUNCTION_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_FIELD_NUMBER: _builtins.int
+    function: _builtins.str
+    """"coalesce", "round", "abs", "lower", "upper", "trim", "length", "substring", "replace" or "concat"."""
+    @_builtins.property
+    def arguments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Expression]: ...
+    def __init__(
+        self,
+        *,
+        function: _builtins.str = ...,
+        arguments: _abc.Iterable[Global___Expression] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "function", b"function"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Call: _TypeAlias = Call  # noqa: Y015
 
 @_typing.final
 class Property(_message.Message):
@@ -534,21 +1002,37 @@ class Aggregate(_message.Message):
 
     OF_FIELD_NUMBER: _builtins.int
     DISTINCT_FIELD_NUMBER: _builtins.int
+    WHERE_FIELD_NUMBER: _builtins.int
+    ONCE_PER_FIELD_NUMBER: _builtins.int
+    FRACTION_FIELD_NUMBER: _builtins.int
     distinct: _builtins.bool
     """Takes equal values once."""
+    once_per: _builtins.str
+    """Takes the value once for each node or edge of this variable, however many of the group's
+    matches have it. So an order's total is not multiplied by its lines.
+    """
+    fraction: _builtins.float
+    """For a percentile, from 0 to 1."""
     @_builtins.property
     def of(self) -> Global___Expression:
         """Only `count` can do without it."""
+
+    @_builtins.property
+    def where(self) -> Global___Condition:
+        """Takes only the matches that satisfy this."""
 
     def __init__(
         self,
         *,
         of: Global___Expression | None = ...,
         distinct: _builtins.bool = ...,
+        where: Global___Condition | None = ...,
+        once_per: _builtins.str = ...,
+        fraction: _builtins.float = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["of", b"of"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["of", b"of", "where", b"where"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["distinct", b"distinct", "of", b"of"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["distinct", b"distinct", "fraction", b"fraction", "of", b"of", "once_per", b"once_per", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
