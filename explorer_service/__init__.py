@@ -1,9 +1,9 @@
 """The explorer service. Its public API is what a decider of your own needs."""
 
-from explorer_service.exploration.assembly import assemble
-from explorer_service.exploration.branch import Branch
-from explorer_service.exploration.decision import Context, Decider, Decision, Expansion, Scores, Target, Thresholds
-from explorer_service.exploration.graph import Group
+from explorer_service.walk.assembly import assemble
+from explorer_service.walk.branch import Branch
+from explorer_service.walk.decision import Context, Decider, Decision, Expansion, Scores, Target, Thresholds
+from explorer_service.walk.graph import Group
 
 __all__ = [
     "Branch",

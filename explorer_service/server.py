@@ -7,8 +7,8 @@ from explorer_service.api.gateway import CHANNEL_OPTIONS, Gateway
 from explorer_service.api.memory_servicer import MemoryReads
 from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.deciders.registry import Deciders
-from explorer_service.exploration.decision import Decider
 from explorer_service.settings import ExplorerConfig
+from explorer_service.walk.decision import Decider
 from explorer_service.workflows.chat import Chats
 from explorer_service.workflows.servicer import WorkflowServicer
 from jev_graph._shared.channels import open_async_channel

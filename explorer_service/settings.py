@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator
 
-from explorer_service.exploration.budget import Budget
-from explorer_service.exploration.decision import Thresholds
-from explorer_service.exploration.plan import ExplorationSettings
+from explorer_service.walk.budget import Budget
+from explorer_service.walk.decision import Thresholds
+from explorer_service.walk.plan import ExplorationSettings
 from service_runtime.settings import (
     AuthSettings,
     ClientTls,

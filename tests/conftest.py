@@ -9,7 +9,7 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 import pytest
 from hypothesis import HealthCheck, settings
 
-from explorer_service.question import trials, weights
+from explorer_service.reading import trials, weights
 from jev_graph_app import Session
 from service_runtime import encoder
 from tests.support.databases import Neo4j

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-from explorer_service.exploration.clock import Clock
+from explorer_service.walk.clock import Clock
 from service_runtime.limits import overloaded
 
 # So many runs start at once. More start only while the process has time to spare, as when runs wait for a model.

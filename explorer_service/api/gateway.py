@@ -10,11 +10,11 @@ import grpc
 from cachetools import LRUCache
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from explorer_service.exploration.clock import Clock
-from explorer_service.exploration.graph import End, Fetch, Fetched, Group, Relation, Schema, Start
-from explorer_service.question.catalog import Catalog
-from explorer_service.question.literals import Mentions
+from explorer_service.reading.catalog import Catalog
+from explorer_service.reading.literals import Mentions
 from explorer_service.settings import ExplorerServerSettings
+from explorer_service.walk.clock import Clock
+from explorer_service.walk.graph import End, Fetch, Fetched, Group, Relation, Schema, Start
 from jev_graph import DeadlineExceededError, InvalidArgumentError, Node, PermissionDeniedError, Seed, UnavailableError
 from jev_graph._shared import wire
 from jev_graph._shared.channels import bearer

@@ -3,9 +3,9 @@
 import math
 
 from explorer_service.deciders.registry import Deciders
-from explorer_service.exploration.budget import Budget
-from explorer_service.exploration.plan import Plan
 from explorer_service.settings import ExplorerConfig
+from explorer_service.walk.budget import Budget
+from explorer_service.walk.plan import Plan
 from jev_graph import InvalidArgumentError, Reading
 from jev_graph.v1.explorer_pb2 import ExploreRequest
 from service_runtime.limits import PART_BYTES, check_limit

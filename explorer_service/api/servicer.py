@@ -15,10 +15,10 @@ from explorer_service.api.planning import make_plan, usable_seconds
 from explorer_service.api.steer_call import read_start
 from explorer_service.api.suggesting import Suggestions
 from explorer_service.deciders.registry import Deciders
-from explorer_service.exploration.clock import Clock
-from explorer_service.exploration.loop import Run
-from explorer_service.exploration.steering import Helm
 from explorer_service.settings import ExplorerConfig
+from explorer_service.walk.clock import Clock
+from explorer_service.walk.loop import Run
+from explorer_service.walk.steering import Helm
 from jev_graph import DeadlineExceededError, Event, Result, UnavailableError
 from jev_graph._shared.wire import enum_word
 from jev_graph.v1 import event_pb2, explorer_pb2_grpc

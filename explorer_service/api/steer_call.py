@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator
 
 from explorer_service.api.two_way import opening
-from explorer_service.exploration.steering import Helm
 from explorer_service.settings import ExplorerConfig
+from explorer_service.walk.steering import Helm
 from jev_graph import InvalidArgumentError
 from jev_graph.v1.event_pb2 import VERB_CONTINUE, Steering
 from jev_graph.v1.explorer_pb2 import PAUSE_ON_DOUBT, ExploreRequest, SteerRequest

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-from explorer_service.exploration.graph import Graph
-from explorer_service.question.catalog import Catalog
-from explorer_service.question.examples import working_examples
+from explorer_service.reading.catalog import Catalog
+from explorer_service.reading.examples import working_examples
+from explorer_service.walk.graph import Graph
 from jev_graph import Result
 from jev_graph.v1.explorer_pb2 import ExploreRequest, SuggestQuestionsRequest
 

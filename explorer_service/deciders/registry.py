@@ -11,9 +11,9 @@ from explorer_service.deciders.local.profile import read_profile
 from explorer_service.deciders.local.scorer import LocalModel, LocalScorer, RulesScorer
 from explorer_service.deciders.probe import ProbeScorer
 from explorer_service.deciders.scored import ScoredDecider
-from explorer_service.exploration.decision import Decider, Thresholds
-from explorer_service.question.reader import LearnedReader, ReaderModel
+from explorer_service.reading.reader import LearnedReader, ReaderModel
 from explorer_service.settings import ExplorerConfig
+from explorer_service.walk.decision import Decider, Thresholds
 from jev_graph import FailedPreconditionError, InvalidArgumentError, NotFoundError, UnavailableError
 from service_runtime.plugins import load_plugin
 from service_runtime.spelling import unknown

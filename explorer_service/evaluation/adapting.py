@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer_service.question.adapter import Adapter, Layout, name_of
-from explorer_service.question.derivation import Options
-from explorer_service.question.search import Moment, log_softmax
+from explorer_service.reading.adapter import Adapter, Layout, name_of
+from explorer_service.reading.derivation import Options
+from explorer_service.reading.search import Moment, log_softmax
 from service_runtime.encoder import Vector
 from service_runtime.text import stem
 

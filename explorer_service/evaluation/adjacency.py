@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from explorer_service.exploration.graph import Fetch, Graph
+from explorer_service.walk.graph import Fetch, Graph
 from jev_graph import Node, Step
 
 _MOST_KEPT_NODES = 300_000

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from explorer_service.evaluation.adjacency import Adjacency
-from explorer_service.exploration.graph import Graph
+from explorer_service.walk.graph import Graph
 from jev_graph import Answer, Result, Stats, VisitedNode
 
 _RESTART = 0.15

@@ -9,11 +9,11 @@ from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.gold_paths import GoldPath, PathFinder
 from explorer_service.evaluation.lessons import Lesson, make_lesson
-from explorer_service.exploration.clock import Clock
-from explorer_service.exploration.graph import Graph, Schema
-from explorer_service.exploration.inquiry import Conclusion, Inquiry, Unread
-from explorer_service.exploration.loop import Run
-from explorer_service.exploration.support import Support
+from explorer_service.walk.clock import Clock
+from explorer_service.walk.graph import Graph, Schema
+from explorer_service.walk.inquiry import Conclusion, Inquiry, Unread
+from explorer_service.walk.loop import Run
+from explorer_service.walk.support import Support
 from jev_graph import Event, JevGraphError, Result, Seed, UnavailableError
 from jev_graph.v1.explorer_pb2 import ExploreRequest
 from service_runtime.encoder import Encoder

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 from pydantic import BaseModel
 
-from explorer_service.exploration.decision import Thresholds
+from explorer_service.walk.decision import Thresholds
 from service_runtime.settings import Score
 
 Kind = Literal["continue", "expand", "allow", "answer", "confidence"]

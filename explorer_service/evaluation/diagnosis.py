@@ -8,7 +8,7 @@ from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.gold_paths import PathFinder
 from explorer_service.evaluation.marks import Mark
 from explorer_service.evaluation.rows import same_rows
-from explorer_service.question.contest import Contest
+from explorer_service.reading.contest import Contest
 from jev_graph import Event, Step
 from jev_graph._shared.wire import read_step
 

@@ -7,18 +7,18 @@ from explorer_service.evaluation.adapting import Course, adapt
 from explorer_service.evaluation.bench import Bench, Track
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.rows import same_rows
-from explorer_service.exploration.seeding import MATCHES
-from explorer_service.question.adapter import Adapter
-from explorer_service.question.compiling import compile_form
-from explorer_service.question.coverage import Coverage
-from explorer_service.question.forms import Form
-from explorer_service.question.language import is_english
-from explorer_service.question.linking import link
-from explorer_service.question.reader import BEAM, glossary_of
-from explorer_service.question.search import Beam, Search
-from explorer_service.question.sight import Sight
-from explorer_service.question.trials import Trials
-from explorer_service.question.weights import Weights
+from explorer_service.reading.adapter import Adapter
+from explorer_service.reading.compiling import compile_form
+from explorer_service.reading.coverage import Coverage
+from explorer_service.reading.forms import Form
+from explorer_service.reading.language import is_english
+from explorer_service.reading.linking import link
+from explorer_service.reading.reader import BEAM, glossary_of
+from explorer_service.reading.search import Beam, Search
+from explorer_service.reading.sight import Sight
+from explorer_service.reading.trials import Trials
+from explorer_service.reading.weights import Weights
+from explorer_service.walk.seeding import MATCHES
 from service_runtime.encoder import Encoder
 
 _WIDE, _MOST_TRIED = Beam(width=20, reach=12.0), 16

@@ -13,8 +13,8 @@ from explorer_service.evaluation.figures import Figures, mean_figures, measure
 from explorer_service.evaluation.lessons import Lesson
 from explorer_service.evaluation.marks import Whole, mark, whole
 from explorer_service.evaluation.training import train
-from explorer_service.question.adapter import Adapter
-from explorer_service.question.paths import is_plain
+from explorer_service.reading.adapter import Adapter
+from explorer_service.reading.paths import is_plain
 from jev_graph import InvalidArgumentError
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 300

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from explorer_service.evaluation.adjacency import Adjacency
 from explorer_service.evaluation.examples import Example, value_texts
-from explorer_service.exploration.graph import Graph
-from explorer_service.exploration.support import Support
+from explorer_service.walk.graph import Graph
+from explorer_service.walk.support import Support
 from jev_graph import Seed, Step
 
 _MOST_EDGES = 600

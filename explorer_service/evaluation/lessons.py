@@ -8,11 +8,11 @@ from explorer_service.deciders.local.lexicon import Lexicon
 from explorer_service.deciders.local.paths import UntrainedPaths
 from explorer_service.deciders.local.profile import Action
 from explorer_service.evaluation.gold_paths import GoldPath, PathFinder, Trail
-from explorer_service.exploration.branch import Branch, Reach
-from explorer_service.exploration.budget import Budget, Meter
-from explorer_service.exploration.decision import Context, Target
-from explorer_service.exploration.graph import Group, Schema
-from explorer_service.exploration.support import Support
+from explorer_service.walk.branch import Branch, Reach
+from explorer_service.walk.budget import Budget, Meter
+from explorer_service.walk.decision import Context, Target
+from explorer_service.walk.graph import Group, Schema
+from explorer_service.walk.support import Support
 from jev_graph import Node
 
 # Many paths may end on a common answer by chance. Those that read best are kept.

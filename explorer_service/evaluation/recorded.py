@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from explorer_service.exploration.graph import Graph, Start
-from explorer_service.exploration.inquiry import Conclusion, Inquiry, Settled, Turn, Unread
-from explorer_service.exploration.plan import Plan
-from explorer_service.exploration.relay import Relay
-from explorer_service.question.evidence import is_nothing
-from explorer_service.question.trials import Trials, first_proofs
+from explorer_service.reading.evidence import is_nothing
+from explorer_service.reading.trials import Trials, first_proofs
+from explorer_service.walk.graph import Graph, Start
+from explorer_service.walk.inquiry import Conclusion, Inquiry, Settled, Turn, Unread
+from explorer_service.walk.plan import Plan
+from explorer_service.walk.relay import Relay
 from jev_graph import Event, Reading, Result, Seed
 
 

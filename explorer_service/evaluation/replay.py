@@ -10,14 +10,14 @@ from pydantic import ValidationError
 from explorer_service.api.gateway import Gateway
 from explorer_service.evaluation.differences import difference
 from explorer_service.evaluation.recorded import RecordedReader, RecordedSeeds
-from explorer_service.exploration.assembly import assemble
-from explorer_service.exploration.budget import BudgetExhaustedError
-from explorer_service.exploration.clock import Clock
-from explorer_service.exploration.decision import Context, Decision, Scores, Target, Thresholds
-from explorer_service.exploration.graph import Graph
-from explorer_service.exploration.loop import Run
-from explorer_service.exploration.plan import ExplorationSettings, Plan
-from explorer_service.exploration.steering import Helm
+from explorer_service.walk.assembly import assemble
+from explorer_service.walk.budget import BudgetExhaustedError
+from explorer_service.walk.clock import Clock
+from explorer_service.walk.decision import Context, Decision, Scores, Target, Thresholds
+from explorer_service.walk.graph import Graph
+from explorer_service.walk.loop import Run
+from explorer_service.walk.plan import ExplorationSettings, Plan
+from explorer_service.walk.steering import Helm
 from jev_graph import Event, InvalidArgumentError, JevGraphError, UnavailableError
 from jev_graph._shared.wire import read_seed, read_step
 from jev_graph.v1 import event_pb2 as pb

@@ -5,7 +5,7 @@ import time
 import uuid
 from typing import Any
 
-from explorer_service.exploration.clock import Clock
+from explorer_service.walk.clock import Clock
 from jev_graph.workflow.v1.service_pb2 import Event, Usage
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from explorer_service.deciders.jev.client import JevClient
 from explorer_service.deciders.jev.replies import TooLargeError
 from explorer_service.endpoint import encode
-from explorer_service.exploration.budget import Meter
+from explorer_service.walk.budget import Meter
 from explorer_service.workflows.markers import take_markers
 from jev_graph import FailedPreconditionError
 from jev_graph._shared.workflow import BUILT_IN_NODES, quoted

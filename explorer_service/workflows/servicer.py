@@ -12,9 +12,9 @@ from structlog.contextvars import bound_contextvars
 from explorer_service.api.planning import usable_seconds
 from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.api.two_way import opening
-from explorer_service.exploration.budget import Meter
-from explorer_service.exploration.clock import Clock
 from explorer_service.metrics import count_spending
+from explorer_service.walk.budget import Meter
+from explorer_service.walk.clock import Clock
 from explorer_service.workflows import metrics
 from explorer_service.workflows.call import Call
 from explorer_service.workflows.chat import Chats

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 
-from explorer_service.exploration.budget import BudgetExhaustedError
+from explorer_service.walk.budget import BudgetExhaustedError
 from explorer_service.workflows import metrics
 from explorer_service.workflows.functions import own_result
 from explorer_service.workflows.progress import Progress

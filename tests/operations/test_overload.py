@@ -7,7 +7,7 @@ import pytest
 from google.rpc import error_details_pb2, status_pb2
 
 from explorer_service.api.admission import Admission
-from explorer_service.exploration.clock import Clock
+from explorer_service.walk.clock import Clock
 from jev_graph import Edge, Node, ResourceExhaustedError
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1.explorer_pb2 import ExploreRequest

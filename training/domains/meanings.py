@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from explorer_service.question.forms import AGGREGATES, NODE_BLOCKS, ORDERINGS, TEXT_TESTS, WITH_NO_VALUE
+from explorer_service.reading.forms import AGGREGATES, NODE_BLOCKS, ORDERINGS, TEXT_TESTS, WITH_NO_VALUE
 from training.domains.files import Domain, DomainError
 
 _TOKEN = re.compile(r"[<>]\w+\*?|[.@]\w*(?<![.]\d)|\{\d+(?::\w+)?\}|[<>!]?=|\d+(?:\.\d+)?|\w+|\S")

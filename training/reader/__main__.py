@@ -10,7 +10,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from explorer_service.question.weights import SHIPPED, Weights
+from explorer_service.reading.weights import SHIPPED, Weights
 from training.reader.gathering import Job, jobs, lessons_of
 from training.reader.heats import heats_of
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from explorer_service.question.catalog import Field, Kind
-from explorer_service.question.forms import Form, Term, Test
-from explorer_service.question.linking import Linked
-from explorer_service.question.literals import Literal
+from explorer_service.reading.catalog import Field, Kind
+from explorer_service.reading.forms import Form, Term, Test
+from explorer_service.reading.linking import Linked
+from explorer_service.reading.literals import Literal
 from service_runtime.text import name_key, stem
 from training.reader.joined import Json, UnsayableError
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from explorer_service.evaluation.bench import Bench
-from explorer_service.exploration.seeding import MATCHES
-from explorer_service.question.catalog import Catalog
-from explorer_service.question.compiling import compile_form
-from explorer_service.question.forms import Form
-from explorer_service.question.glossary import Glossary
-from explorer_service.question.linking import Linked, link
-from explorer_service.question.literals import Mentions
+from explorer_service.reading.catalog import Catalog
+from explorer_service.reading.compiling import compile_form
+from explorer_service.reading.forms import Form
+from explorer_service.reading.glossary import Glossary
+from explorer_service.reading.linking import Linked, link
+from explorer_service.reading.literals import Mentions
+from explorer_service.walk.seeding import MATCHES
 from jev_graph import JevGraphError
 from jev_graph.v1.query_pb2 import Table
 from jev_graph_app import Session

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.export import Dim
 
-from explorer_service.question.weights import CHOOSER, ENCODER, PROBE, Manifest
+from explorer_service.reading.weights import CHOOSER, ENCODER, PROBE, Manifest
 from training.reader.desk import shared_encoder
 from training.reader.lessons import Lesson
 from training.reader.network import Encoded, OneChoice

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from explorer_service.question.catalog import Catalog, Edges, Field, Hop, Kind, holder_of
-from explorer_service.question.forms import Block, Form, Operand, Route, Term, Test, shared_length
-from explorer_service.question.linking import Linked
-from explorer_service.question.literals import Literal
+from explorer_service.reading.catalog import Catalog, Edges, Field, Hop, Kind, holder_of
+from explorer_service.reading.forms import Block, Form, Operand, Route, Term, Test, shared_length
+from explorer_service.reading.linking import Linked
+from explorer_service.reading.literals import Literal
 from training.domains.filling import Spans
 from training.domains.meanings import Check, Meaning, Move, Reference, Slot
 from training.domains.worlds import Lifted, World

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, product
 
-from explorer_service.question.catalog import Edges, Field, Kind, holder_of
-from explorer_service.question.forms import AGGREGATES, Block, Form, Route, Term, Test
-from explorer_service.question.glossary import name_words
-from explorer_service.question.linking import Linked
-from explorer_service.question.literals import Literal
+from explorer_service.reading.catalog import Edges, Field, Kind, holder_of
+from explorer_service.reading.forms import AGGREGATES, Block, Form, Route, Term, Test
+from explorer_service.reading.glossary import name_words
+from explorer_service.reading.linking import Linked
+from explorer_service.reading.literals import Literal
 from graph_service.stores.sql.mapping import GraphMapping
 from service_runtime.text import stem
 from training.reader.constants import in_spoken_order, tests_against

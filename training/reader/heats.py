@@ -7,13 +7,13 @@ from pathlib import Path
 
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.rows import same_rows
-from explorer_service.exploration.ending import is_empty
-from explorer_service.exploration.loop import Run
-from explorer_service.question.candidate import Candidate, result_of
-from explorer_service.question.compiling import compile_form
-from explorer_service.question.contest import Contest
-from explorer_service.question.evidence import is_nothing, of_walk
-from explorer_service.question.forms import Form
+from explorer_service.reading.candidate import Candidate, result_of
+from explorer_service.reading.compiling import compile_form
+from explorer_service.reading.contest import Contest
+from explorer_service.reading.evidence import is_nothing, of_walk
+from explorer_service.reading.forms import Form
+from explorer_service.walk.ending import is_empty
+from explorer_service.walk.loop import Run
 from jev_graph import JevGraphError
 from jev_graph.v1.query_pb2 import Table
 from service_runtime.encoder import Vector

@@ -5,8 +5,8 @@ import re
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from explorer_service.question.forms import ORDERINGS, Form
-from explorer_service.question.linking import Linked
+from explorer_service.reading.forms import ORDERINGS, Form
+from explorer_service.reading.linking import Linked
 from training.domains.asides import aside
 from training.domains.composing import compose
 from training.domains.files import Domain, read_domain

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from explorer_service.question.catalog import Catalog, Field, Hop, Kind
-from explorer_service.question.forms import Route, Term
+from explorer_service.reading.catalog import Catalog, Field, Hop, Kind
+from explorer_service.reading.forms import Route, Term
 from graph_service.stores.sql.mapping import GraphMapping
 
 Json: TypeAlias = dict[str, Any]

@@ -3,11 +3,11 @@
 import random
 from collections.abc import Collection
 
-from explorer_service.question.catalog import Catalog, Field, Hop, Kind
-from explorer_service.question.forms import Form
-from explorer_service.question.glossary import Glossary
-from explorer_service.question.linking import Link, Linked, link
-from explorer_service.question.literals import Literal
+from explorer_service.reading.catalog import Catalog, Field, Hop, Kind
+from explorer_service.reading.forms import Form
+from explorer_service.reading.glossary import Glossary
+from explorer_service.reading.linking import Link, Linked, link
+from explorer_service.reading.literals import Literal
 from jev_graph.v1.graph_pb2 import GetSchemaResponse
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
-from explorer_service.question.catalog import Item, holder_of
-from explorer_service.question.derivation import Options, follow
-from explorer_service.question.features import Features, features_of
-from explorer_service.question.forms import Form
-from explorer_service.question.linking import Linked
-from explorer_service.question.sight import Sight
-from explorer_service.question.spelling import actions_of
+from explorer_service.reading.catalog import Item, holder_of
+from explorer_service.reading.derivation import Options, follow
+from explorer_service.reading.features import Features, features_of
+from explorer_service.reading.forms import Form
+from explorer_service.reading.linking import Linked
+from explorer_service.reading.sight import Sight
+from explorer_service.reading.spelling import actions_of
 
 
 @dataclass

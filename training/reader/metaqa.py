@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 
 from explorer_service.evaluation.examples import Example
-from explorer_service.question.paths import form_of_path
+from explorer_service.reading.paths import form_of_path
 from training.reader.desk import Desk
 from training.reader.quizzes import Quiz
 

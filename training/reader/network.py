@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from explorer_service.question.derivation import OFFERED, UNSAID, Hint
-from explorer_service.question.features import LITERAL_TRAITS, PAIR_TRAITS, TRAITS
-from explorer_service.question.grammar import KEYWORDS, SLOTS
+from explorer_service.reading.derivation import OFFERED, UNSAID, Hint
+from explorer_service.reading.features import LITERAL_TRAITS, PAIR_TRAITS, TRAITS
+from explorer_service.reading.grammar import KEYWORDS, SLOTS
 
 WIDTH, _HEADS, _LAYERS, _LOOKS = 160, 4, 4, 2
 _MEMORY, _HINT_WIDTH = 256, 16

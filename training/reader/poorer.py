@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from explorer_service.exploration.graph import Group, Start
-from explorer_service.exploration.relay import Relay
-from explorer_service.question.catalog import Catalog
+from explorer_service.reading.catalog import Catalog
+from explorer_service.walk.graph import Group, Start
+from explorer_service.walk.relay import Relay
 from jev_graph import Step
 from jev_graph._shared.wire import parts
 from jev_graph.v1.graph_pb2 import EvaluateResponse

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from explorer_service.question.forms import Form
-from explorer_service.question.linking import Linked
+from explorer_service.reading.forms import Form
+from explorer_service.reading.linking import Linked
 
 
 @dataclass

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from explorer_service.question.weights import Ranking
+from explorer_service.reading.weights import Ranking
 from training.reader.heats import Heat
 
 _UNITS, _STEPS, _RATE = 16, 400, 0.03

@@ -6,10 +6,10 @@ from itertools import islice
 from typing import Any
 
 from explorer_service.evaluation.rows import same_rows
-from explorer_service.question.compiling import compile_form
-from explorer_service.question.forms import Form
-from explorer_service.question.linking import Linked
-from explorer_service.question.sight import Sight
+from explorer_service.reading.compiling import compile_form
+from explorer_service.reading.forms import Form
+from explorer_service.reading.linking import Linked
+from explorer_service.reading.sight import Sight
 from graph_service.stores.sql.mapping import GraphMapping
 from training.from_sql import UntranslatableError
 from training.from_sql.selects import translate_to_json

@@ -14,8 +14,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from explorer_service.question.grammar import KEYWORDS
-from explorer_service.question.inputs import inputs_of
+from explorer_service.reading.grammar import KEYWORDS
+from explorer_service.reading.inputs import inputs_of
 from training.reader.desk import shared_encoder
 from training.reader.lessons import Lesson
 from training.reader.muon import Muon

@@ -9,8 +9,8 @@ from explorer_service.deciders.jev.breaker import Breaker
 from explorer_service.deciders.jev.call_log import CallLog
 from explorer_service.deciders.jev.replies import Reply, read_reply
 from explorer_service.endpoint import MASK, Endpoint, encode
-from explorer_service.exploration.budget import Meter
 from explorer_service.settings import JevSettings
+from explorer_service.walk.budget import Meter
 
 _DEFAULT_BASE_URL = "https://api.typesafe.ai"
 # No tokenizer is public, and JSON runs at about this.

@@ -7,8 +7,8 @@ from explorer_service.deciders.jev import wording
 from explorer_service.deciders.jev.splitting import Splitter
 from explorer_service.deciders.jev.state import State
 from explorer_service.deciders.scored import ScoredDecider
-from explorer_service.exploration.decision import Context, Scores, Target
-from explorer_service.exploration.trails import trail_of
+from explorer_service.walk.decision import Context, Scores, Target
+from explorer_service.walk.trails import trail_of
 from jev_graph import Cut
 
 # Under this score a reading that is a path is still walked, so that Jev can judge it by its facts.

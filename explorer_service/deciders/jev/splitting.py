@@ -7,7 +7,7 @@ from typing import Any
 from explorer_service.deciders.jev.client import JevClient
 from explorer_service.deciders.jev.replies import Reply, TooLargeError
 from explorer_service.endpoint import encode
-from explorer_service.exploration.budget import Meter
+from explorer_service.walk.budget import Meter
 from jev_graph import UnavailableError
 
 Question = Mapping[str, Any]

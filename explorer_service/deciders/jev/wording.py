@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from explorer_service.exploration.branch import Branch
-from explorer_service.exploration.decision import Context, Target
-from explorer_service.exploration.graph import Group
+from explorer_service.walk.branch import Branch
+from explorer_service.walk.decision import Context, Target
+from explorer_service.walk.graph import Group
 from jev_graph import Edge, Node, Reading, Step
 from jev_graph._shared.client import value_text
 

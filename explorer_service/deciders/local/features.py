@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from explorer_service.deciders.local.paths import PathScore, UntrainedPaths
 from explorer_service.deciders.local.profile import Action
-from explorer_service.exploration.branch import Branch
-from explorer_service.exploration.decision import Context
+from explorer_service.walk.branch import Branch
+from explorer_service.walk.decision import Context
 from jev_graph import Seed, Step
 from service_runtime.text import FUNCTION_WORDS, stem, tokenize
 

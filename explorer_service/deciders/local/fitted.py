@@ -8,9 +8,9 @@ import numpy as np
 from explorer_service.deciders.local.features import PRIOR, UNOFFERED, Wording, oddities, untrained_actions
 from explorer_service.deciders.local.paths import PathScore, UntrainedPaths
 from explorer_service.deciders.local.profile import Action, Profile
-from explorer_service.exploration.branch import Branch
-from explorer_service.exploration.decision import Context, Target
-from explorer_service.exploration.graph import Group
+from explorer_service.walk.branch import Branch
+from explorer_service.walk.decision import Context, Target
+from explorer_service.walk.graph import Group
 from jev_graph import Step
 
 # A wording is familiar if the examples hold this share of its words and pairs, and all but this share of its content.

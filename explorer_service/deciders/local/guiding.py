@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from explorer_service.exploration.decision import Context, Scores
-from explorer_service.exploration.inquiry import FAMILIAR
-from explorer_service.exploration.trails import Trail, trail_of
+from explorer_service.walk.decision import Context, Scores
+from explorer_service.walk.inquiry import FAMILIAR
+from explorer_service.walk.trails import Trail, trail_of
 from jev_graph import Step
 
 # The walk follows a reading that is a path with this score, so that it can judge it.

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Prefix
 
 from explorer_service.deciders.local.kinds import KINDS, QUANTITY_WORDS, YEAR_WORDS, shape_of
 from explorer_service.deciders.local.weights import Weights
-from explorer_service.exploration.graph import Schema
+from explorer_service.walk.graph import Schema
 from jev_graph import Step
 from service_runtime.encoder import Encoder, Vector, unit
 from service_runtime.text import FUNCTION_WORDS, identifier_words, is_unspaced, search_terms, stem

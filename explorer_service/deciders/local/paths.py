@@ -7,9 +7,9 @@ from typing import Protocol
 from explorer_service.deciders.local.alignment import Alignment, Fit, Reading
 from explorer_service.deciders.local.grammar import read_cues
 from explorer_service.deciders.local.lexicon import Lexicon
-from explorer_service.exploration.branch import Branch
-from explorer_service.exploration.decision import Context, Target
-from explorer_service.exploration.graph import Group
+from explorer_service.walk.branch import Branch
+from explorer_service.walk.decision import Context, Target
+from explorer_service.walk.graph import Group
 from jev_graph import Seed, Step
 from jev_graph._shared.client import value_text
 from service_runtime.pacing import checkpoint

@@ -9,8 +9,8 @@ import numpy as np
 import numpy.typing as npt
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from explorer_service.exploration.graph import Schema
-from explorer_service.question.adapter import Adapter
+from explorer_service.reading.adapter import Adapter
+from explorer_service.walk.graph import Schema
 from jev_graph import InvalidArgumentError
 from service_runtime.config_file import describe
 from service_runtime.spelling import quote

@@ -10,10 +10,10 @@ from explorer_service.deciders.local.lexicon import Lexicon
 from explorer_service.deciders.local.paths import UntrainedPaths
 from explorer_service.deciders.local.profile import Profile
 from explorer_service.deciders.local.weights import Weights
-from explorer_service.exploration.decision import Context, Scores
-from explorer_service.exploration.graph import Schema
-from explorer_service.exploration.inquiry import FAMILIAR
 from explorer_service.settings import LocalSettings, RulesSettings
+from explorer_service.walk.decision import Context, Scores
+from explorer_service.walk.graph import Schema
+from explorer_service.walk.inquiry import FAMILIAR
 from jev_graph import Step
 from service_runtime.encoder import Encoder
 from service_runtime.lazy import Lazy

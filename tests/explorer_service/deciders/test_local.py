@@ -2,7 +2,7 @@ import pytest
 
 from explorer_service.deciders.local.lexicon import Lexicon
 from explorer_service.deciders.local.weights import Weights
-from explorer_service.exploration.graph import Schema
+from explorer_service.walk.graph import Schema
 from jev_graph import FailedPreconditionError, UnavailableError
 from jev_graph_app import Session, explore
 from service_runtime import encoder

@@ -11,7 +11,7 @@ from pathlib import Path
 import typer
 from platformdirs import user_state_path
 
-from explorer_service.exploration.budget import Budget
+from explorer_service.walk.budget import Budget
 from jev_graph import JevGraphError, MetricsSubscriber, Result
 from jev_graph_app._config import Config
 from jev_graph_app.cli.asking import Asker

@@ -1,0 +1,247 @@
+"""One run: seeds and readings, then survey, decide and expand each round, then the result."""
+
+import asyncio
+import inspect
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from explorer_service.walk.budget import BudgetExhaustedError, Meter
+from explorer_service.walk.clock import Clock
+from explorer_service.walk.decision import Context, Decider, Decision, Target
+from explorer_service.walk.ending import Ending
+from explorer_service.walk.events import Events
+from explorer_service.walk.graph import Graph, Start
+from explorer_service.walk.inquiry import FAMILIAR, Turn, Unread
+from explorer_service.walk.plan import Plan
+from explorer_service.walk.ranking import Verdict
+from explorer_service.walk.seeding import begin, no_seed
+from explorer_service.walk.settling import Settlement
+from explorer_service.walk.steering import Helm, doubt, steered
+from explorer_service.walk.walk import Growth, Walk
+from jev_graph import Cut, DeadlineExceededError, Event, JevGraphError, Stats, UnavailableError
+from jev_graph.v1.event_pb2 import VERB_READ, VERB_STOP, Steering
+
+
+class Run:
+    walk: Walk
+    _start: Start
+    _decision: Decision
+
+    def __init__(self, plan: Plan, graph: Graph, clock: Clock | None = None) -> None:
+        self.plan = plan
+        self.verdicts: dict[Target, Verdict] = {}
+        self._graph = graph
+        self._events = Events(plan.run_id)
+        self.meter = Meter(plan.settings)
+        self.clock = clock or Clock(plan.settings.timeout_seconds)
+        self._memo: dict[object, Any] = {}
+        self._rounds = 0
+        self._degraded: list[str] = []
+        self._warnings: list[str] = []
+        self._judged = False
+        self._reason = ""
+        self.settlement = Settlement(plan)
+
+    def interrupt(self) -> None:
+        """Ends the walk now. The result still follows."""
+        self.clock.interrupt()
+
+    async def events(self) -> AsyncGenerator[Event, None]:
+        yield self._events.started(self.plan)
+        asked, reader = self.plan.question, self.plan.reader
+        # The reader starts while the graph service looks for seeds.
+        preparing = asyncio.ensure_future(reader.prepare(asked) if reader else asyncio.sleep(0))
+        try:
+            async with self.clock.running():
+                self.walk, self._start = await begin(self.plan, self._graph)
+            await self._read(preparing)
+        except TimeoutError:
+            if self.clock.interrupted:
+                raise UnavailableError("SHUTTING_DOWN", "the explorer is shutting down") from None
+            raise DeadlineExceededError("DEADLINE_EXCEEDED", "time ran out before any seed was found") from None
+        finally:
+            preparing.cancel()
+        completed = "" if self.plan.question == asked else self.plan.question
+        for event in self._events.seeded(self.walk, self._start.revision, completed):
+            yield event
+        try:
+            async for event in self._walk():
+                yield event
+        except TimeoutError:
+            self._reason = "interrupted" if self.clock.interrupted else "deadline"
+            self.walk.cuts.append(Cut("timeout_seconds" if self._reason == "deadline" else "interrupted", _UNFINISHED))
+        except BudgetExhaustedError as error:
+            self._reason = "budget_exhausted"
+            self.walk.cuts.append(Cut(str(error), _UNFINISHED))
+        if not self._judged and self.walk.frontier:
+            for event in await self._decide(self.plan.last_resort, answer_only=True):
+                yield event
+        ending = await self.settlement.settle(self.walk, self.verdicts, FAMILIAR in self._memo, self._graph, self.clock)
+        for event in self._finish(ending):
+            yield event
+
+    async def _read(self, preparing: Awaitable[None]) -> None:
+        try:
+            if reader := self.plan.reader:
+                async with self.clock.running():
+                    await preparing
+                    asked = Turn(self.plan, self.walk, self._start, Unread())
+                    if self.plan.previous and (turn := await reader.follow(asked, self._graph)):
+                        self.plan, self.walk, self._start, self.settlement.inquiry = turn
+                        return
+                    self.settlement.inquiry = await reader.read(self.plan, self._start, self._graph)
+        except TimeoutError:
+            if not self.walk.frontier:
+                raise
+            self.settlement.inquiry = Unread("time ran out before the question was read", doubted=True)
+        if isinstance(self.settlement.inquiry, Unread) and not self.walk.frontier:
+            raise no_seed(self._start)
+
+    async def _walk(self) -> AsyncIterator[Event]:
+        settings, walk = self.plan.settings, self.walk
+        idle_rounds = 0
+        while not self._reason:
+            async with self.clock.running():
+                await walk.survey(self._graph, settings.samples)
+                events = await self._decide(self.plan.decider, answer_only=False)
+            for event in events:
+                yield event
+            if helm := self.plan.helm:
+                async for event in self._pause(helm):
+                    yield event
+            growth = Growth()
+            expansions = walk.possible(self._decision.expansions)
+            if self._reason or self._decision.action == "stop":
+                self._reason = self._reason or "sufficient"
+            elif len(walk.nodes) >= settings.max_visited:
+                self._reason = "budget_exhausted"
+            elif not expansions:
+                dead_end = not any(branch.groups for branch in walk.frontier)
+                self._reason = self._limit(0) or ("frontier_empty" if dead_end else "empty_expand")
+            else:
+                last = self._decision.action == "last_hop" or self._limit(self._rounds)
+                async with self.clock.running():
+                    ahead = not (last or settings.samples)
+                    growth = await walk.expand(self._graph, expansions, settings.group_cap, settings.max_visited, ahead)
+                self._judged = False
+                for event in self._events.grown(self._rounds, growth):
+                    yield event
+                idle_rounds = 0 if growth.nodes or growth.edges else idle_rounds + 1
+                self._reason = (
+                    ("sufficient" if self._decision.action == "last_hop" else "")
+                    or self._limit(self._rounds if walk.frontier else 0)
+                    or ("" if walk.frontier else "frontier_empty")
+                    or ("stalled" if idle_rounds >= settings.stall_rounds else "")
+                )
+            yield self._events.round_finished(self._rounds, growth)
+        if not self._judged and walk.frontier and not self.meter.exhausted:
+            async with self.clock.running():
+                events = await self._decide(self.plan.decider, answer_only=True)
+            for event in events:
+                yield event
+
+    async def _pause(self, helm: Helm) -> AsyncIterator[Event]:
+        frontier, readings = self.walk.frontier, self.settlement.readings
+        reason = doubt(frontier, self._decision, readings if self._rounds == 1 else ())
+        choices = any(branch.groups for branch in frontier) or (readings and self._rounds == 1)
+        if not (choices and helm.pauses(self._rounds, reason)):
+            return
+        seconds = self.clock.longest_pause(helm.seconds)
+        for event in self._events.paused(self._rounds, reason, seconds, frontier, self._decision):
+            yield event
+        try:
+            async with self.clock.paused(seconds):
+                steering, timed_out = await helm.reply(self._rounds), False
+        except TimeoutError:
+            if self.clock.interrupted or not self.clock.seconds_left():
+                raise
+            steering, timed_out = Steering(round=self._rounds, verb=VERB_STOP), True
+        self._decision = steered(frontier, self._decision, steering, len(readings))
+        yield self._events.resumed(steering, timed_out)
+        if steering.verb == VERB_READ:
+            self._reason, self.settlement.picked = "sufficient", steering.reading
+        if steering.verb == VERB_STOP:
+            self._reason = "interrupted"
+            waited = Cut("pause_seconds", f"no one answered the pause within {seconds:g} s")
+            self.walk.cuts.append(waited if timed_out else Cut("interrupted", "the caller stopped the walk"))
+
+    def _limit(self, depth: int) -> str:
+        settings = self.plan.settings
+        if len(self.walk.nodes) >= settings.max_visited or self.meter.exhausted:
+            return "budget_exhausted"
+        if depth >= settings.max_depth:
+            return "max_depth_reached"
+        return "max_rounds_reached" if self._rounds >= settings.max_rounds else ""
+
+    async def _decide(self, decider: Decider, answer_only: bool) -> list[Event]:
+        walk, number = self.walk, self._rounds + (not answer_only)
+        for branch in walk.frontier if answer_only else ():
+            branch.groups = ()
+        context = Context(
+            question=self.plan.question,
+            round=number,
+            answer_only=answer_only,
+            schema=self._start.schema,
+            branches=walk.branches,
+            frontier=walk.frontier,
+            nodes=walk.nodes,
+            edges=walk.edges,
+            support=walk.support,
+            meter=self.meter,
+            memo=self._memo,
+            answer_labels=walk.answer_labels,
+            readings=self.settlement.readings,
+        )
+        began = time.monotonic()
+        outcome = decider.decide(context) if walk.frontier or not self.plan.needs_seeds else Decision("stop")
+        decision = await outcome if inspect.isawaitable(outcome) else outcome
+        _check(decision, len(walk.branches), len(context.readings))
+        if decider is not self.plan.decider:
+            decision = replace(decision, degraded_reason="no time or budget was left to judge the last hop")
+        self._decision, self._rounds, self._judged = decision, number, True
+        self._degraded += filter(None, [decision.degraded_reason])
+        walk.cuts += decision.scores.cuts
+        self._warnings += decision.scores.warnings
+        for target, score in decision.scores.answer.items():
+            self.verdicts[target] = Verdict(score, score >= decision.thresholds.answer_threshold)
+        self.settlement.judged = list(decision.scores.reading) or self.settlement.judged
+        latency_ms = (time.monotonic() - began) * 1000
+        return list(self._events.decided(number, answer_only, decision, self.settlement.readings, latency_ms))
+
+    def _finish(self, ending: Ending) -> Iterator[Event]:
+        yield from self._events.result(ending)
+        stats = Stats(
+            self.plan.decider_name,
+            self._rounds,
+            self.meter.requests,
+            min(self.meter.tokens, 2**32 - 1),
+            len(self._degraded),
+            self._events.elapsed_ms,
+            len(self.walk.nodes),
+        )
+        degraded = (f"degraded: {reason}" for reason in self._degraded)
+        warnings = [*self._start.warnings, *self.settlement.warnings, *self._warnings, *degraded]
+        # A whole table is not cut by what the walk left out.
+        whole = ending.table is not None and ending.outcome != "unsure" and self._reason not in _EARLY
+        cuts = [*ending.subgraph.cuts, *(() if whole and not ending.walked else self.walk.cuts)]
+        yield self._events.finished(ending, self._reason, cuts, warnings, stats)
+
+
+_UNFINISHED = "the walk ended before the decider was done"
+_EARLY = ("interrupted", "deadline", "budget_exhausted")
+
+
+def _check(decision: Decision, branches: int, readings: int) -> None:
+    """A decider may be anyone's code."""
+    if not isinstance(decision, Decision) or decision.action not in ("continue", "stop", "last_hop"):
+        raise JevGraphError("BAD_DECISION", "the decider must return a Decision to continue, stop or take a last_hop")
+    judged = decision.scores.reading
+    if judged and not (len(judged) == readings and all(0 <= s <= 1 for s in judged)):
+        raise JevGraphError(
+            "BAD_DECISION", f"the decider must give each of the {readings} readings a score from 0 to 1"
+        )
+    for target, score in decision.scores.answer.items():
+        if not (0 <= target.branch < branches and 0 <= score <= 1):
+            raise JevGraphError("BAD_DECISION", f"the decider gave {target} the score {score}")

@@ -1,0 +1,76 @@
+"""When a run pauses for a person, and what their edit makes of a decision."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+from explorer_service.walk.branch import Branch
+from explorer_service.walk.decision import Decision, Expansion
+from jev_graph import InvalidArgumentError, Reading
+from jev_graph._shared.wire import read_step
+from jev_graph.v1 import event_pb2 as pb
+from service_runtime.limits import check_limit
+from service_runtime.spelling import quote
+
+_MOST_EXPANSIONS = 100
+_CLOSE = 0.5
+
+
+@dataclass(frozen=True)
+class Helm:
+    """`pauses` is given a round and its doubt, if any. `reply` waits for the steering of that round."""
+
+    pauses: Callable[[int, str], bool]
+    reply: Callable[[int], Awaitable[pb.Steering]]
+    seconds: float
+
+
+def doubt(frontier: Sequence[Branch], decision: Decision, readings: Sequence[Reading]) -> str:
+    """Why a person might check the decision, or "" if there is no reason."""
+    scores, ambiguous = decision.scores, decision.thresholds.is_ambiguous
+    best, second = [*sorted((reading.score for reading in readings), reverse=True), 0, 0][:2]
+    if decision.degraded_reason:
+        return f"degraded: {decision.degraded_reason}"
+    if second > _CLOSE * best:
+        return "two readings are nearly as likely"
+    if ambiguous(scores.proceed):
+        return f"the continue score {scores.proceed:.2f} is ambiguous"
+    if decision.action == "stop":
+        return ""
+    if any(map(ambiguous, scores.expand.values())):
+        return "a node's score is ambiguous"
+    steps = (max((scores.allow.get((b.id, g.step), 0) for g in b.groups), default=0) for b in frontier)
+    return "a branch's best step is ambiguous" if any(map(ambiguous, steps)) else ""
+
+
+def chosen_nodes(decision: Decision, branch: Branch) -> list[str]:
+    return list({node_id: None for e in decision.expansions if e.branch == branch.id for node_id in e.node_ids})
+
+
+def _bad(message: str) -> InvalidArgumentError:
+    return InvalidArgumentError("BAD_STEERING", message)
+
+
+def steered(frontier: Sequence[Branch], decision: Decision, steering: pb.Steering, readings: int) -> Decision:
+    """The decision after the reply. A step that the person added scores 1."""
+    if steering.verb not in (pb.VERB_CONTINUE, pb.VERB_STOP, pb.VERB_EDIT, pb.VERB_READ):
+        raise _bad("a steering needs a verb")
+    if steering.verb == pb.VERB_READ and steering.reading >= readings:
+        raise _bad(f"reading {steering.reading} was not offered: there are {readings}, numbered from 0")
+    if (steering.verb == pb.VERB_EDIT) != bool(steering.expansions):
+        raise _bad("an edit needs expansions, and no other verb takes them")
+    check_limit("expansions", len(steering.expansions), _MOST_EXPANSIONS)
+    if steering.verb != pb.VERB_EDIT:
+        return decision
+    offered = {(branch.id, group.step): branch for branch in frontier for group in branch.groups}
+    proposed = {(expansion.branch, expansion.step): expansion for expansion in decision.expansions}
+    expansions = []
+    for edit in steering.expansions:
+        key = edit.branch, read_step(edit.step)
+        branch = offered.pop(key, None) if edit.step.direction else None
+        if branch is None:
+            raise _bad(f"the step {quote(str(key[1]))} of branch {edit.branch} was not offered, or is listed twice")
+        if strangers := [node_id for node_id in edit.node_ids if node_id not in branch.reached]:
+            raise _bad(f"branch {edit.branch} has no node {quote(strangers[0])}")
+        node_ids = list(dict.fromkeys(edit.node_ids)) or chosen_nodes(decision, branch) or list(branch.reached)
+        expansions.append(replace(proposed.get(key) or Expansion(*key, ()), node_ids=node_ids))
+    return replace(decision, action="continue", expansions=sorted(expansions, key=lambda expansion: -expansion.score))
