@@ -10,6 +10,7 @@ from graph_service.api.filters import read_filter
 from graph_service.api.paging import Pager
 from graph_service.catalog import Graph
 from graph_service.query.checking.sizes import check_size
+from graph_service.query.dates import Clock
 from graph_service.query.engine import QUICK_ROWS, Cell, Evaluation, Table
 from graph_service.query.proofs import Proof
 from graph_service.query.reference.source import Work, too_much
@@ -40,11 +41,13 @@ class Evaluator:
         check_limit("page_size", request.page_size, _MOST_PAGE_SIZE)
         check_limit("proofs", request.proofs, _MOST_PROOFS)
         check_size(request.query)
-        pager = Pager(request, (0, ""))
-        offset, digest = pager.position
+        pager = Pager(request, (0, "", ""))
+        offset, digest, first_asked = pager.position
+        # Every page is of the moment at which the first was asked for.
+        clock = Clock.read(first_asked or request.now, request.time_zone)
         whole = self._kept.get((graph, pager.token([0, digest]))) if digest else None
         if whole is None:
-            whole = await self._run(graph, request)
+            whole = await self._run(graph, request, clock)
             if digest and digest != _digest(whole):
                 raise FailedPreconditionError("TABLE_CHANGED", "the table has changed since its first page: ask again")
         rows = next(in_parts(whole.table.rows[offset : offset + (request.page_size or _MOST_PAGE_SIZE)]))
@@ -55,17 +58,18 @@ class Evaluator:
         if offset + len(rows) < len(whole.table.rows):
             digest = digest or _digest(whole)
             self._kept[graph, pager.token([0, digest])] = whole
-            response.next_page_token = pager.token([offset + len(rows), digest])
+            response.next_page_token = pager.token([offset + len(rows), digest, clock.now])
         return response
 
-    async def _run(self, graph: Graph, request: pb.EvaluateRequest) -> pb.EvaluateResponse:
+    async def _run(self, graph: Graph, request: pb.EvaluateRequest, clock: Clock) -> pb.EvaluateResponse:
         wanted, settings = read_filter(request.filter, graph.store), self._settings
         max_rows = request.max_rows or min(_DEFAULT_ROWS, settings.max_rows)
         try:
             async with asyncio.timeout(settings.max_query_seconds) as limit:
                 revision = await graph.store.revision()
                 profile = await graph.profiles.get(revision, wanted)
-                evaluation = Evaluation(graph.store, profile, wanted, graph.date_order, Work(settings.max_query_work))
+                work = Work(settings.max_query_work)
+                evaluation = Evaluation(graph.store, profile, wanted, graph.date_order, work, clock)
                 table = await evaluation.table(request.query, max_rows, request.proofs)
         except TimeoutError:
             if not limit.expired():

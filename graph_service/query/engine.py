@@ -10,14 +10,15 @@ from typing import Any, TypeAlias
 from graph_service.query import tree
 from graph_service.query.checking.names import UnseenPropertyError
 from graph_service.query.checking.queries import Checked, check
+from graph_service.query.dates import Clock
 from graph_service.query.planning import pairings
 from graph_service.query.profile import Profile
 from graph_service.query.profile.properties import profile_properties
 from graph_service.query.profile.sampling import find_unseen
 from graph_service.query.proofs import Proof, Prover, with_witnesses
 from graph_service.query.reference import reference_rows
+from graph_service.query.reference.ordering import with_ties
 from graph_service.query.reference.source import Work, batches, too_much
-from graph_service.query.reference.tables import with_ties
 from graph_service.query.restricting import restricted
 from graph_service.query.spellings import restore_spellings
 from graph_service.query.tree import DateForms, Query, Select
@@ -55,6 +56,7 @@ class Evaluation:
     wanted: Filter = field(default_factory=Filter)
     date_order: DateForms | None = None
     work: Work = field(default_factory=Work)
+    clock: Clock = field(default_factory=Clock)
 
     async def table(self, message: query_pb2.Query, max_rows: int, proofs: int = 0) -> Table:
         checked = await self._checked(message)
@@ -84,7 +86,7 @@ class Evaluation:
     async def _checked(self, message: query_pb2.Query) -> Checked:
         while True:
             try:
-                return check(message, self.profile, self.date_order)
+                return check(message, self.profile, self.date_order, self.clock)
             except UnseenPropertyError as error:
                 if not await self._look_for(error):
                     raise
@@ -102,9 +104,11 @@ class Evaluation:
 
     async def _limited(self, query: Query, limit: int | None, max_rows: int) -> list[list[Value]]:
         """The query's rows, or one more than `max_rows` of them. A store is asked for a plain number of rows."""
-        if not isinstance(query, Select) or limit is None:
+        if not isinstance(query, Select) or limit is None or query.offset:
             return await self.rows(query, max_rows + 1)
-        unlimited = replace(query, limit=None)
+        unlimited = replace(query, limit=None, cuts_ties=False)
+        if query.cuts_ties:
+            return await self.rows(unlimited, min(limit, max_rows + 1))
         most = min(limit + _SPARE_ROWS * bool(query.order), max_rows + 1)
         found = with_ties(await self.rows(unlimited, most), query.order, limit)
         if query.order and len(found) == most <= max_rows:
@@ -113,7 +117,7 @@ class Evaluation:
 
     async def _cells(self, query: Query, checked: Checked, found: list[list[Value]]) -> list[list[Cell]]:
         cells: list[list[Any]] = [row[: len(checked.sorts)] for row in found]
-        await restore_spellings(query, cells, self.rows)
+        await restore_spellings(query, checked.sorts, cells, self.rows)
         columns = [number for number, sort in enumerate(checked.sorts) if sort == "node"]
         nodes: dict[str, Node] = {}
         for ids in batches({row[number] for row in cells for number in columns} - {None}, 2_000):
@@ -127,7 +131,7 @@ class Evaluation:
 
 def _final_order(query: Query, found: list[list[Value]], cells: list[list[Cell]]) -> list[int]:
     """The rows' places. Those that tie are put in the order of their cells, so that every store gives one table."""
-    order = query.order if isinstance(query, Select) else ()
+    order = tree.order_of(query)
 
     def tie(place: int) -> list[Hashable]:
         return [identity(found[place][key.column]) for key in order]

@@ -8,11 +8,13 @@ from typing import TypeAlias
 from graph_service.query.tree import (
     Compare,
     Condition,
+    Element,
     Exists,
     Expression,
     Link,
     Match,
     OneOf,
+    Source,
     Variable,
     Within,
     conjuncts,
@@ -46,11 +48,19 @@ class Follow:
 
 
 @dataclass(frozen=True)
+class Scan:
+    """Binds a source's variable to each of its rows. `join` is as a start's."""
+
+    source: Source
+    join: tuple[Expression, Expression] | None = None
+
+
+@dataclass(frozen=True)
 class Test:
     condition: Condition
 
 
-Move: TypeAlias = Start | Follow | Test
+Move: TypeAlias = Start | Follow | Scan | Test
 
 
 def plan(match: Match, outer: Collection[str]) -> list[Move]:
@@ -64,6 +74,8 @@ def plan(match: Match, outer: Collection[str]) -> list[Move]:
     required = [node for node in match.nodes if all(node.name != link.end for link in optional)]
     sizes = {node.name: node.size * prod(_kept(t) for t, used in tests if used == {node.name}) for node in required}
 
+    sources = [source for source in match.sources if not source.optional]
+
     def take(ready: Collection[str]) -> tuple[Condition, ...]:
         taken = tuple(test for test, used in tests if used <= set(ready))
         tests[:] = [(test, used) for test, used in tests if not used <= set(ready)]
@@ -76,6 +88,10 @@ def plan(match: Match, outer: Collection[str]) -> list[Move]:
         moves += map(Test, take(bound))
         if within_reach := [link for link in links if link.start in bound or link.end in bound]:
             links.remove(link := min(within_reach, key=new_nodes))
+        elif scan := _next_scan(sources, required, bound, [test for test, _ in tests]):
+            moves.append(scan)
+            bound.add(scan.source.name)
+            continue
         elif waiting := [node for node in required if node.name not in bound]:
             joins = {node.name: _join(node.name, bound, [test for test, _ in tests]) for node in waiting}
             first = min(waiting, key=lambda node: (not node.ids, not joins[node.name], sizes[node.name]))
@@ -86,6 +102,10 @@ def plan(match: Match, outer: Collection[str]) -> list[Move]:
             continue
         elif optional:
             link = optional.pop(0)
+        elif source := next((each for each in match.sources if each.name not in bound), None):
+            moves.append(Scan(source, _join(source.name, bound, list(conjuncts(source.where)))))
+            bound.add(source.name)
+            continue
         else:
             return moves
         near, far = (link.start, link.end) if link.start in bound else (link.end, link.start)
@@ -98,6 +118,19 @@ def pairings(match: Match) -> float:
     """About how many combinations there are of the parts of a match that nothing joins, or 0 if it is all one."""
     starts = [move for move in plan(match, free_variables(match)) if isinstance(move, Start) and not move.join]
     return prod(start.variable.size * prod(map(_kept, start.tests)) for start in starts) if len(starts) > 1 else 0
+
+
+def _next_scan(sources: list[Source], nodes: list[Variable], bound: set[str], tests: list[Condition]) -> Scan | None:
+    """A source comes as soon as it joins what is bound, or has the nodes of a variable. Otherwise it comes last."""
+    waiting = [node.name for node in nodes if node.name not in bound]
+    scans = [Scan(source, _join(source.name, bound, tests)) for source in sources if source.name not in bound]
+
+    def has_nodes(scan: Scan) -> bool:
+        joins = (_join(name, {scan.source.name}, tests) for name in waiting)
+        return any(join and isinstance(join[0], Element) for join in joins)
+
+    ready = [scan for scan in scans if scan.join] or [*filter(has_nodes, scans)] or ([] if waiting else scans)
+    return next(iter(ready), None)
 
 
 def _in_stored_order(node: Variable, links: list[Link], variables: Mapping[str, Variable]) -> Variable:

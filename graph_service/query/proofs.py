@@ -14,6 +14,9 @@ from graph_service.stores.filtering import NodeFilter
 from jev_graph import Edge, Node, Step, Value
 
 _MOST_MATCHES = 20
+# Each takes a query of its own.
+_MOST_SOURCE_ROWS = 3
+_MOST_PATH_EDGES = 200
 _MOST_PARALLEL_EDGES = 10_000
 
 
@@ -30,10 +33,27 @@ def with_witnesses(query: Query) -> Query:
     """With further columns, that tell which matches each row came of."""
     if not isinstance(query, Select) or query.distinct:
         return query
-    marks: Sequence[Expression] = query.keys or ()
-    if query.keys is None:
-        marks = [Element(node.name) for node in query.match.nodes]
-    return replace(query, columns=(*query.columns, *(mark for mark in marks if mark not in query.columns)))
+    sources = tuple(replace(source, query=with_witnesses(source.query)) for source in query.match.sources)
+    query = replace(query, match=replace(query.match, sources=sources))
+    return replace(query, columns=(*query.columns, *(mark for mark in _marks(query) if mark not in query.columns)))
+
+
+def _marks(select: Select) -> Sequence[Expression]:
+    if select.keys is not None:
+        return select.keys
+    cells = (cell for source in select.match.sources for cell in _cells(source, telling=True))
+    return [*(Element(node.name) for node in select.match.nodes), *cells]
+
+
+def _cells(source: tree.Source, telling: bool = False) -> list[tree.Property]:
+    """All of them, or only those that tell its rows apart."""
+    query = source.query
+    if isinstance(query, Select):
+        marks = _marks(query) if telling and not query.distinct else query.columns
+        numbers = [number for number, column in enumerate(query.columns) if column in marks]
+    else:
+        numbers = [*range(query.width if isinstance(query, tree.Combination) else 1 if query.length else 5)]
+    return [tree.Property(source.name, str(number)) for number in numbers]
 
 
 class Prover:
@@ -46,15 +66,26 @@ class Prover:
         """`query` is as `with_witnesses` gives it."""
         if isinstance(query, tree.Combination):
             return await self._of_combination(query, row)
+        if isinstance(query, tree.Paths):
+            return await self._of_paths(
+                await self._run(replace(query, length=False), MOST_HELD) if query.length else [row]
+            )
         if (match := _behind(query, row)) is None:
             return Proof(complete=False)
         proof = await self._of_match(match)
         for column, value in zip(query.columns, row, strict=True):
             if isinstance(column, tree.ValueOf) and not tree.free_variables(column):
-                proof = _merged(
-                    [proof, await self.prove(replace(column.query, columns=column.query.columns[:1]), [value])]
-                )
+                inner = replace(column.query, columns=column.query.columns[:1])
+                proof = _merged([proof, await self.prove(inner, [value])])
         return proof
+
+    async def _of_paths(self, rows: list[Any]) -> Proof:
+        """Of too many edges, those of one path."""
+        if not (complete := len(rows) <= _MOST_PATH_EDGES):
+            rows = _one_path(rows)
+        nodes = await self._store.get_nodes(sorted({end for src, _, dst, _, _ in rows for end in (src, dst)}))
+        reads = {(src, Step(relation, "out"), dst) for src, relation, dst, _, _ in rows}
+        return Proof([nodes[i] for i in sorted(nodes)], await self._edges(reads, {row[4] for row in rows}), complete)
 
     async def _of_combination(self, query: tree.Combination, row: list[Value]) -> Proof:
         key, proofs = tuple(map(identity, row[: query.width])), []
@@ -68,13 +99,14 @@ class Prover:
 
     async def _of_match(self, match: Match) -> Proof:
         variables = [*(node.name for node in match.nodes), *(link.edge for link in match.links)]
-        if not variables:
+        cells = [cell for source in match.sources for cell in _cells(source)]
+        if not variables and not cells:
             return Proof()
-        rows: list[Any] = await self._run(Select(match, tuple(map(Element, variables))), _MOST_MATCHES + 1)
+        rows: list[Any] = await self._run(Select(match, (*map(Element, variables), *cells)), _MOST_MATCHES + 1)
         node_ids: set[str] = set()
         edge_ids: set[str] = set()
         reads: set[tuple[str, Step, str]] = set()
-        for bound in (dict(zip(variables, row, strict=True)) for row in rows[:_MOST_MATCHES]):
+        for bound in (dict(zip(variables, row, strict=False)) for row in rows[:_MOST_MATCHES]):
             node_ids.update(filter(None, (bound[node.name] for node in match.nodes)))
             for link in (link for link in match.links if bound[link.edge]):
                 if link.repeat:
@@ -87,7 +119,14 @@ class Prover:
                     reads.update((bound[link.start], step, bound[link.end]) for step in link.steps)
         nodes = await self._store.get_nodes(sorted(node_ids))
         edges = await self._edges(reads, edge_ids)
-        return Proof([nodes[i] for i in sorted(nodes)], edges, len(rows) <= _MOST_MATCHES)
+        proofs = [Proof([nodes[i] for i in sorted(nodes)], edges, len(rows) <= _MOST_MATCHES)]
+        for source in match.sources:
+            places = [len(variables) + cells.index(cell) for cell in _cells(source)]
+            own = [*{tuple(identity(row[at]) for at in places): [row[at] for at in places] for row in rows}.values()]
+            own = [row for row in own if not source.optional or any(cell is not None for cell in row)]
+            proofs += [await self.prove(source.query, row) for row in own[:_MOST_SOURCE_ROWS]]
+            proofs.append(Proof(complete=len(own) <= _MOST_SOURCE_ROWS))
+        return _merged(proofs) if match.sources else proofs[0]
 
     async def _edges(self, wanted: set[tuple[str, Step, str]], ids: set[str]) -> list[Edge]:
         if len({step for _, step, _ in wanted}) > _MOST_MATCHES:
@@ -99,6 +138,15 @@ class Prover:
         return [edges[i] for i in sorted(edges)]
 
 
+def _one_path(rows: list[Any]) -> list[Any]:
+    """The rows are in order of distance, so an edge that touches the one before leads on from it."""
+    path = rows[:1]
+    for row in rows:
+        if row[3] == path[-1][3] + 1 and {row[0], row[2]} & {path[-1][0], path[-1][2]}:
+            path.append(row)
+    return path
+
+
 def _merged(proofs: Sequence[Proof]) -> Proof:
     nodes = {node.id: node for proof in proofs for node in proof.nodes}
     edges = {edge.id: edge for proof in proofs for edge in proof.edges}
@@ -108,18 +156,22 @@ def _merged(proofs: Sequence[Proof]) -> Proof:
 def _behind(select: Select, row: list[Value]) -> Match | None:
     """The matches that give the row, joined to the sub-matches that they need. None if they cannot be told."""
     cells = dict(zip(select.columns, row, strict=True))
-    marks = [Element(node.name) for node in select.match.nodes] if select.keys is None else select.keys
+    marks = _marks(select)
     if any(mark not in cells or isinstance(cells[mark], list | dict) for mark in marks):
         return None
     pins = {mark: cells[mark] for mark in marks}
     if select.keys is None:
         # Parallel edges give rows of their own.
         edges = {link.edge for link in select.match.links}
-        pins |= {c: v for c, v in cells.items() if tree.free_variables(c) & edges and not isinstance(v, list | dict)}
-    match tree.aggregates([*select.columns, select.having]):
+        own = {c: v for c, v in cells.items() if tree.free_variables(c) & edges and not tree.windows([c])}
+        pins |= {column: value for column, value in own.items() if not isinstance(value, list | dict)}
+    match aggregates := tree.aggregates_of(select):
         case [tree.Aggregate("least" | "greatest", operand) as only] if operand and cells.get(only) is not None:
             pins[operand] = cells[only]
-    match, inlined = select.match, _needed(select.match)
+    match, taken = select.match, [*dict.fromkeys(each.where for each in aggregates)]
+    if taken and None not in taken:
+        match = tree.narrowed(match, taken[0] if len(taken) == 1 else tree.AnyOf(tuple(taken)))  # type: ignore[arg-type]
+    inlined = _needed(match)
     for inner in inlined:
         match = tree.joined(match, inner)
     ids = {pin.variable: (str(value),) for pin, value in pins.items() if isinstance(pin, Element) and value}
@@ -127,7 +179,7 @@ def _behind(select: Select, row: list[Value]) -> Match | None:
     nodes = (replace(n, ids=ids[n.name], size=1) if n.name in ids.keys() - optional else n for n in match.nodes)
     tests = (t for t in tree.conjuncts(match.where) if not (isinstance(t, tree.Exists) and t.match in inlined))
     edge_variables = {link.edge for link in match.links}
-    return Match(tuple(nodes), match.links, tree.all_of([*tests, *_pinned(pins, edge_variables)]))
+    return Match(tuple(nodes), match.links, tree.all_of([*tests, *_pinned(pins, edge_variables)]), match.sources)
 
 
 def _needed(match: Match) -> list[Match]:

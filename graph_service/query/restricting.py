@@ -19,6 +19,10 @@ def restricted(query: Query, wanted: Filter) -> Query:
         return expressed(allowed, _Tests(variable, names))
 
     def restrict(match: Part) -> Part:
+        if isinstance(match, tree.Paths):
+            steps = tuple(step for step in match.steps if wanted.follows(step.type))
+            ends, through = passes(match.via, wanted.starts), passes(match.via, wanted.nodes)
+            return replace(match, steps=steps, ends=ends, through=through)
         if not isinstance(match, Match):
             return match
         tests = {node.name: passes(node.name, wanted.starts if node.ids else wanted.nodes) for node in match.nodes}
@@ -30,7 +34,7 @@ def restricted(query: Query, wanted: Filter) -> Query:
             if link.repeat:
                 link = replace(link, repeat=replace(link.repeat, through=passes(link.repeat.via, wanted.nodes)))
             links.append(link)
-        return Match(match.nodes, tuple(links), all_of([match.where, *tests.values()]))
+        return tree.narrowed(replace(match, links=tuple(links)), *tests.values())
 
     return tree.rewritten(query, restrict)
 

@@ -40,6 +40,7 @@ _DATES = [
     )
 ]
 _YEAR_OR_MONTH = re.compile(r"(?P<year>\d{4})(?:-(?P<month>\d\d))?", re.ASCII)
+_QUARTER = re.compile(r"(?P<year>\d{4})-Q(?P<quarter>[1-4])", re.IGNORECASE | re.ASCII)
 _NAMED_MONTH = re.compile(rf"{_NAMED},? (?P<year>\d{{4}})", re.IGNORECASE | re.ASCII)
 # As POSIX has it: 68 is 2068, and 69 is 1969.
 _LAST_SHORT_YEAR = 68
@@ -84,11 +85,13 @@ def _read_other_date(text: str, forms: DateForms) -> str | None:
 
 
 def read_period(text: str, forms: DateForms) -> tuple[str, str] | None:
-    """The first and the last second of a year, a month, a day or a moment."""
+    """The first and the last second of a year, a quarter, a month, a day or a moment."""
     if moment := read_date(text, forms):
         return moment, moment if ":" in text else f"{moment[:10]}T23:59:59"
     if found := _YEAR_OR_MONTH.fullmatch(text.strip()):
         first, last = (int(found["month"]),) * 2 if found["month"] else (1, 12)
+    elif found := _QUARTER.fullmatch(text.strip()):
+        first, last = 3 * int(found["quarter"]) - 2, 3 * int(found["quarter"])
     elif found := _NAMED_MONTH.fullmatch(text.strip()):
         first = last = _MONTH_NUMBERS.get(found["named"].lower(), 0)
     if not found or not 1 <= first <= 12:

@@ -4,10 +4,12 @@ from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, cast, runtime_checkable
 
-from graph_service.query.tree import Query
+from graph_service.query import tree
+from graph_service.query.tree import Query, walk
 from graph_service.stores.batch import Batch, Changes, Revision
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import Naming
+from graph_service.stores.table_keys import Keys
 from jev_graph import Edge, Node, Step, Value
 
 
@@ -153,8 +155,31 @@ def runs_queries(store: GraphStore) -> bool:
     return hasattr(store, "push_down")
 
 
+def _is_left(part: tree.Part) -> bool:
+    """Whether only the reference evaluator runs it."""
+    match part:
+        case tree.Select():
+            return bool(part.offset or part.cuts_ties or tree.has_windows(part))
+        case tree.Aggregate():
+            return bool(part.where or part.once_per) or part.function in ("percentile", "deviation")
+        case tree.Order():
+            return part.missing_first
+        case tree.DatePart():
+            return part.part not in ("year", "month", "day", "hour")
+        case tree.Combination():
+            return part.operator == "union_all"
+    return isinstance(part, tree.Paths | tree.Source)
+
+
 async def push_down(store: GraphStore, query: Query, most: int) -> list[list[Value]] | None:
-    return await cast(QueryStore, store).push_down(query, most) if runs_queries(store) else None
+    if not runs_queries(store) or any(map(_is_left, walk(query))):
+        return None
+    return await cast(QueryStore, store).push_down(query, most)
+
+
+def table_keys(store: GraphStore) -> Keys:
+    """Empty, but for a built-in store of tables."""
+    return getattr(store, "table_keys", Keys())
 
 
 async def all_nodes(store: GraphStore) -> AsyncIterator[Node]:

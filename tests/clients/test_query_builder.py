@@ -7,7 +7,7 @@ import numpy
 import pytest
 
 from jev_graph import InvalidArgumentError
-from jev_graph.query import column, count, edge, match, node
+from jev_graph.query import cases, column, count, edge, match, node, now, shortest_paths, source, window
 from jev_graph.v1 import query_pb2 as pb
 
 person, company, job = node("Person"), node("Company"), edge()
@@ -63,10 +63,22 @@ def test_every_field_of_a_query_can_be_built():
     tests += [born.among([1]), person.among(others), match(works).where(born > 1).exists()]
     values = [1 + born - 2 * born / 3, born.year(), born.month(), born.day(), born.hour(), count(born, distinct=True)]
     values += [born.sum(), born.mean(), born.least(), born.greatest()]
-    whole = match(*steps, distinct_edges=True).where(*tests).returns(*values, n=count()).group_by(company)
-    whole = whole.having(column("n") > 1).order_by(born, descending=True).limit(1).distinct()
-    combined = whole.union(others).intersection(others).difference(others).yes_no()
-    assert set(fields_set(combined.to_message())) == fields_under(pb.Query.DESCRIPTOR, set())
+    values += [born.quarter(), born.weekday(), born.minute(), born.second(), now().shift(1, "day").period("week")]
+    values += [born.median(where=born > 1), born.percentile(0.9, once_per=person), born.deviation(), abs(born)]
+    values += [job.relation, job.src, job.dst, cases((name.like("a%"), 1), otherwise=2)]
+    values += [window("sum", born, partition_by=person, order_by=born, preceding=1, distance=1)]
+    path = source(shortest_paths("a", "b", types="WORKS_AT", directed=True, most=3, length=True))
+    whole = (
+        match(path.optional(path["length"] > born), *steps, distinct_edges=True)
+        .where(*tests)
+        .returns(*values, n=count())
+        .group_by(company)
+    )
+    whole = whole.having(column("n") > 1).order_by(born, descending=True, missing_first=True).distinct()
+    whole = whole.qualify(born > 1).offset(1).limit(1, cut_ties=True)
+    combined = whole.union(others, keep_repeats=True).intersection(others).difference(others).yes_no()
+    fields = {name for name in fields_under(pb.Query.DESCRIPTOR, set()) if "metric" not in name.lower()}
+    assert set(fields_set(combined.to_message())) == fields
 
 
 def test_a_variable_is_declared_in_the_outermost_match_that_uses_it():

@@ -2,14 +2,28 @@ import random
 
 import pytest
 
-from jev_graph.query import count, describe, edge, match, node
+from jev_graph.query import count, describe, edge, match, node, now, shortest_paths, source, window
 from jev_graph.v1 import query_pb2 as pb
 
 person, boss, company, job = node("Person"), node("Person"), node("Company"), edge()
 product, rival = node("Product"), node("Product")
 ada, boreal = node("Person", ids="ada"), node("Company", ids="boreal")
 works = person.to("WORKS_AT", company)
+staff, hired = source(match(works).returns(firm=company, size=count())), person["start"]
 WORDINGS = {
+    "the median age of the people whose start is last month": match(person)
+    .where(hired == now().shift(-1, "month").period("month"))
+    .returns(person["age"].median()),
+    "each start year of a person, with the running total of the number of people (by the year of the person's start, "
+    "earliest first)": match(person).returns(
+        hired.period("year"), window("sum", count(), order_by=hired.period("year"))
+    ),
+    "the average size of all rows of (each company, with the number of people who work at it)": match(staff).returns(
+        staff["size"].mean()
+    ),
+    'the links of the shortest paths between "ada" and "boreal", in at most 3 steps': shortest_paths(
+        "ada", "boreal", most=3
+    ),
     "each company, with the number of people who work at it": match(works).returns(company, count()),
     "each company, with the number of people (if any) who work at it": match(
         company.to("WORKS_AT", person, backward=True, optional=True)

@@ -1,11 +1,11 @@
-"""Checks a match: its variables and its steps."""
+"""Checks a match: its variables, its steps and its sources."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from graph_service.query import tree
 from graph_service.query.checking.names import Declared, find_node, known_labels, known_types
-from graph_service.query.checking.operands import invalid
+from graph_service.query.checking.operands import Operand, invalid
 from graph_service.query.profile import Profile
 from graph_service.query.tree import Condition, Element, Link, Match, Variable, all_of
 from jev_graph import Step
@@ -20,11 +20,12 @@ _MOST_STEPS, _MOST_LEAST = 32, 32
 
 @dataclass
 class MatchChecker:
-    """`names` gives the tree's variable names, and `condition` checks a condition that may be unset."""
+    """`names` gives the tree's variables. `condition` checks one that may be unset, and `rows` a source's query."""
 
     profile: Profile
     names: Iterator[str]
     condition: Callable[[pb.Condition | None, Sight], Condition]
+    rows: Callable[[pb.Query], tuple[tree.Query, tuple[Operand, ...]]]
     warnings: dict[str, None]
 
     def check(self, message: pb.Match, where: pb.Condition | None, outer: Sight) -> tuple[Match, Sight]:
@@ -33,10 +34,11 @@ class MatchChecker:
         sight = dict(outer)
         nodes = [self._variable(node, message, sight) for node in message.nodes]
         links = [self._link(step, sight) for step in message.steps]
+        sources = [self._source(source, sight) for source in message.sources]
         tests = [self.condition(where, sight)]
         # Optional steps run after the others, in their order.
         order = sorted(range(len(links)), key=lambda number: links[number].optional)
-        unbound = _optional_variables(message, outer)
+        unbound = _optional_variables(message, outer) | {each.name for each in message.sources if each.optional}
         checked: list[Link] = []
         for step, link in ((message.steps[number], links[number]) for number in order):
             if step.start in unbound or (step.end in unbound and not step.optional):
@@ -49,7 +51,23 @@ class MatchChecker:
                 own += _apart(link, checked)
             checked.append(replace(link, where=all_of(own)) if link.optional else link)
             tests += [] if link.optional else own
-        return _anchored(Match(tuple(nodes), tuple(checked), all_of(tests))), sight
+        for number, source in enumerate(message.sources):
+            unbound -= {source.name}
+            known = {name: each for name, each in sight.items() if not (source.optional and name in unbound)}
+            test = self.condition(source.where if source.HasField("where") else None, known)
+            sources[number] = replace(sources[number], where=test if source.optional else tree.TRUE)
+            tests += [] if source.optional else [test]
+        return _anchored(Match(tuple(nodes), tuple(checked), all_of(tests), tuple(sources))), sight
+
+    def _source(self, message: pb.Source, sight: dict[str, Declared]) -> tree.Source:
+        query, columns = self.rows(message.query)
+        name = next(self.names)
+        cells = tuple(
+            replace(column, expression=tree.Property(name, str(number), bool(column.profile and column.profile.nested)))
+            for number, column in enumerate(columns)
+        )
+        self._declare(message.name, Declared(name, False, (), True, message.optional, cells=cells), sight)
+        return tree.Source(name, query, message.optional)
 
     def _declare(self, name: str, declared: Declared, sight: dict[str, Declared]) -> None:
         if not name or name in sight:
@@ -59,7 +77,8 @@ class MatchChecker:
     def _variable(self, node: pb.Variable, match: pb.Match, sight: dict[str, Declared]) -> Variable:
         labels = known_labels(node.labels, self.profile)
         owners = labels or self._likely_labels(node.name, match)
-        self._declare(node.name, declared := Declared(next(self.names), False, owners, bool(labels)), sight)
+        optional = any(step.optional and step.end == node.name for step in match.steps)
+        self._declare(node.name, declared := Declared(next(self.names), False, owners, bool(labels), optional), sight)
         ids = tuple(dict.fromkeys(node.ids))
         size = len(ids) or sum(self.profile.labels[label].count for label in labels or self.profile.labels)
         return Variable(declared.variable, labels, ids, size)
@@ -89,7 +108,8 @@ class MatchChecker:
         types = known_types(step.types, self.profile) or tuple(self.profile.relations)
         forward = [Step(name, "in" if step.backward else "out") for name in types]
         steps = (*forward, *(each.reverse() for each in forward if step.either_way))
-        edge, repeat = Declared(next(self.names), True, types, bool(step.types)), None
+        ends = tuple(dict.fromkeys((*start.owners, *end.owners))) if start.stated and end.stated else ()
+        edge, repeat = Declared(next(self.names), True, types, bool(step.types), step.optional, ends), None
         if step.HasField("repeat"):
             repeat = self._repeat(step)
         elif step.edge:

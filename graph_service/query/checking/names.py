@@ -1,7 +1,7 @@
 """Finds a query's labels, relation types, variables and properties, or says which are nearest."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from graph_service.query import tree
 from graph_service.query.checking.operands import Operand, invalid
@@ -13,12 +13,18 @@ from service_runtime.spelling import quote, unknown
 
 @dataclass(frozen=True)
 class Declared:
-    """A variable, which the tree calls `variable`. `owners` are its labels or types, `stated` or only likely."""
+    """A variable, which the tree calls `variable`. `owners` are its labels or types, `stated` or only likely.
+
+    An edge has the labels of its `ends`. A source has `cells`, whose `words` are their headings.
+    """
 
     variable: str
     is_edge: bool
     owners: tuple[str, ...]
     stated: bool
+    optional: bool = False
+    ends: tuple[str, ...] = ()
+    cells: tuple[Operand, ...] | None = None
 
 
 class UnseenPropertyError(InvalidArgumentError):
@@ -46,8 +52,11 @@ def _known(names: Iterable[str], known: set[str], reason: str, kind: str) -> tup
 
 
 def find(name: str, sight: Mapping[str, Declared]) -> Declared:
+    """A node or an edge."""
     if name not in sight:
         raise invalid(unknown("variable", name, sight))
+    if sight[name].cells is not None:
+        raise invalid(f"{quote(name)} is a source, of which only a property can be read")
     return sight[name]
 
 
@@ -57,7 +66,24 @@ def find_node(name: str, sight: Mapping[str, Declared]) -> Declared:
     return declared
 
 
+def find_edge(name: str, sight: Mapping[str, Declared]) -> Declared:
+    if not (declared := find(name, sight)).is_edge:
+        raise invalid(f"{quote(name)} is a node, where an edge is needed")
+    return declared
+
+
+def _find_cell(name: str, heading: str, cells: Sequence[Operand]) -> Operand:
+    if not (found := [cell for cell in cells if cell.words == heading]):
+        problem = unknown("column", heading, (cell.words for cell in cells))
+        raise InvalidArgumentError("UNKNOWN_PROPERTY", f"for {quote(name)}, {problem}")
+    if len(found) > 1:
+        raise invalid(f"{quote(name)} has several columns called {quote(heading)}")
+    return replace(found[0], words=f"{name}.{heading}")
+
+
 def find_property(name: str, key: str, sight: Mapping[str, Declared], profile: Profile) -> Operand:
+    if name in sight and (cells := sight[name].cells) is not None:
+        return _find_cell(name, key, cells)
     declared = find(name, sight)
     everyone: Mapping[str, Holders] = profile.relations if declared.is_edge else profile.labels
     holders: Sequence[Holders] = [everyone[owner] for owner in declared.owners]

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from graph_service.query import tree
+from graph_service.query.dates import WEEKDAYS, period, shifted
 from graph_service.query.profile.properties import PropertyProfile
-from graph_service.query.tree import Condition, Constant, DateForms, Expression, Kind, Operator
-from graph_service.query.values import read_number, read_period, seconds_of
+from graph_service.query.tree import Condition, Constant, DateForms, Expression, Kind, Operator, PeriodUnit
+from graph_service.query.values import MIDNIGHT, read_number, read_period, seconds_of
 from jev_graph import FailedPreconditionError, InvalidArgumentError
 from jev_graph._shared.client import value_text
 from service_runtime.spelling import quote
@@ -32,15 +33,22 @@ def mismatch(problem: str) -> InvalidArgumentError:
 
 @dataclass(frozen=True)
 class Operand:
-    """A checked expression, which messages call `words`. A property has a `profile`, and is not yet read as a kind."""
+    """A checked expression, which messages call `words`. A property has a `profile`, and is not yet read as a kind.
+
+    Text that names a period has its unit. A node has one of `labels`, if there are any.
+    """
 
     expression: Expression
     sort: Sort
     words: str
     profile: PropertyProfile | None = None
     sampled: bool = False
+    period: PeriodUnit | None = None
+    labels: tuple[str, ...] = ()
 
     def holds(self, sort: Sort) -> bool:
+        if self.period and sort == "date":
+            return self.period != "weekday"
         if self.profile is None or sort in ("node", "edge"):
             return sort == self.sort
         if self.profile.kind == "text" and sort != "text" and self.profile.holders:
@@ -62,6 +70,10 @@ class Reader:
     def read(self, operand: Operand, sort: Sort) -> Expression:
         if not operand.holds(sort):
             raise mismatch(f"{operand.described()} cannot be read as {_PLURALS.get(sort, sort + 's')}")
+        if operand.period and sort == "date":
+            return _first_second(operand.expression, operand.period)
+        if isinstance(operand.expression, tree.Null) and sort not in ("node", "edge"):
+            return tree.Null(sort)
         if operand.profile is None or not isinstance(operand.expression, tree.Property) or sort in ("node", "edge"):
             return operand.expression
         profile = operand.profile
@@ -80,6 +92,21 @@ class Reader:
             self.warnings[f"some values of {operand.words} are lists, and count as missing"] = None
         return self.read(operand, sort or operand.sort)
 
+    def beside(self, operand: Operand, sort: Sort) -> Expression:
+        """As `single`, but constant text is read as the number, or as the first second of the date, that it spells."""
+        if operand.sort != "text" or sort not in ("number", "date") or not isinstance(operand.expression, Constant):
+            return self.single(operand, sort)
+        text = str(operand.expression.value)
+        value = read_number(text) if sort == "number" else (self._period(text, operand) or [None])[0]
+        if value is None:
+            raise mismatch(f"{operand.words} is no {sort}")
+        return Constant(value, sort)
+
+    def ordered(self, operand: Operand, sort: Sort | None = None) -> Expression:
+        """A value that is less or greater as the operand is."""
+        value = self.single(operand, sort)
+        return _place_in_week(value) if operand.period == "weekday" else value
+
     def key(self, operand: Operand) -> Expression:
         """What equal values share: "1,200" and "1200" are one number. Other values are as stored."""
         profile = operand.profile
@@ -94,18 +121,29 @@ class Reader:
             one, other = (self.read(side, "text") for side in (left, right))
             test = tree.Compare(operator, *(_lowered(side) if ignore_case else side for side in (one, other)))
             return any_item(left, any_item(right, test))
-        if isinstance(left.expression, Constant) and not isinstance(right.expression, Constant):
+        if isinstance(left.expression, Constant) and (
+            not isinstance(right.expression, Constant) or right.sort == "date" or right.period
+        ):
             operator, left, right = _MIRRORED[operator], right, left
         if isinstance(right.expression, Constant):
-            return any_item(left, self.against(operator, left, right.expression, ignore_case))
+            return any_item(left, self.against(operator, left, right, ignore_case))
         sort = self._common_sort(left, right)
         _check_ordered(operator, sort)
-        sides = (self.read(side, sort) for side in (left, right))
+        sides = [self.read(side, sort) for side in (left, right)]
+        if operator != "=" and left.period == right.period == "weekday":
+            sides = [*map(_place_in_week, sides)]
         test = tree.Compare(operator, *(_lowered(side) if ignore_case and sort == "text" else side for side in sides))
         return any_item(left, any_item(right, test))
 
-    def against(self, operator: Operator, operand: Operand, constant: Constant, ignore_case: bool = False) -> Condition:
+    def against(self, operator: Operator, operand: Operand, other: Operand, ignore_case: bool = False) -> Condition:
+        """`other` is a constant."""
+        constant = other.expression
+        assert isinstance(constant, Constant)
+        if operand.period == "weekday":
+            return _against_weekday(operator, operand, constant)
         sort, first, last = self._convert(constant, operand, operator == "=")
+        if other.period == "week" and sort == "date":
+            last = Constant(shifted(str(last.value), 6 * _SECONDS_A_DAY, "second") or last.value, "date")
         _check_ordered(operator, sort)
         if sort == "node":
             return tree.OneOf(operand.expression, (first.value,))
@@ -124,10 +162,10 @@ class Reader:
         def seconds(side: Operand, other: Operand) -> Expression:
             if not isinstance(side.expression, Constant):
                 return tree.Seconds(self.single(side, "date"))
-            if side.sort != "text":
+            if side.sort not in ("text", "date"):
                 raise mismatch(f"only a date can be taken from a date, and {side.words} is none")
-            sort, first, _ = self._convert(side.expression, other, equality=False)
-            if sort != "date" or (since := seconds_of(str(first.value))) is None:
+            span = self._period(str(side.expression.value), other)
+            if not span or (since := seconds_of(span[0])) is None:
                 raise mismatch(f"{side.words} is no date")
             return Constant(since, "number")
 
@@ -142,7 +180,7 @@ class Reader:
                     self.warnings[f"{operand.words} was seen as {quote(seen)}, which is not {quote(text)}"] = None
                     return
 
-    def among(self, operand: Operand, constants: Sequence[Constant]) -> Condition:
+    def among(self, operand: Operand, constants: Sequence[Operand]) -> Condition:
         listed: dict[Expression, list[tree.Scalar]] = {}
         others = []
         for test in (self.against("=", operand, constant) for constant in constants):
@@ -155,6 +193,8 @@ class Reader:
         return any_item(operand, tests[0] if len(tests) == 1 else tree.AnyOf(tests))
 
     def _common_sort(self, left: Operand, right: Operand) -> Sort:
+        if left.period != right.period and left.period and right.period:
+            return "date"
         # Any date or number in text can be read as text too, which would order it wrongly.
         for sort in sorted({left.sort, right.sort}, key=lambda sort: (sort == "text", sort)):
             if left.holds(sort) and right.holds(sort):
@@ -168,8 +208,11 @@ class Reader:
         text = str(int(value)) if whole else value_text(value)
         if operand.sort == "node" and constant.kind != "boolean":
             return "node", Constant(text, "text"), Constant(text, "text")
-        if operand.sort == "date" and constant.kind != "boolean" and (period := self._period(text, operand)):
-            return "date", Constant(period[0], "date"), Constant(period[1], "date")
+        is_dated = operand.sort == "date" or operand.period
+        if is_dated and constant.kind != "boolean" and (span := self._period(text, operand)):
+            if operand.period and period(operand.period, span[0]) == text:
+                return "text", Constant(text, "text"), Constant(text, "text")
+            return "date", Constant(span[0], "date"), Constant(span[1], "date")
         if operand.sort == "number" and constant.kind == "text" and (number := read_number(text)) is not None:
             constant = Constant(number, "number")
         elif operand.sort == "boolean" and text.lower() in _BOOLEANS:
@@ -195,9 +238,34 @@ class Reader:
 
 
 def any_item(operand: Operand, test: Condition) -> Condition:
-    if isinstance(operand.expression, tree.Property) and operand.profile and operand.profile.lists:
-        return tree.AnyItem(operand.expression, test)
-    return test
+    has_items = operand.profile and operand.profile.lists and not tree.windows([test])
+    return (
+        tree.AnyItem(operand.expression, test) if has_items and isinstance(operand.expression, tree.Property) else test
+    )
+
+
+def _text(function: str, *arguments: Expression | str) -> Expression:
+    return tree.Call(function, tuple(Constant(a, "text") if isinstance(a, str) else a for a in arguments), "text")
+
+
+def _first_second(text: Expression, unit: PeriodUnit) -> Expression:
+    if isinstance(text, Constant) and (span := read_period(str(text.value), "iso")):
+        return Constant(span[0], "date")
+    for quarter in range(4) if unit == "quarter" else ():
+        text = _text("replace", text, f"Q{quarter + 1}", f"{3 * quarter + 1:02}")
+    rest = {"year": "-01-01", "quarter": "-01", "month": "-01"}.get(unit, "") + MIDNIGHT
+    return tree.Call("concat", (text, Constant(rest, "text")), "date")
+
+
+def _place_in_week(name: Expression) -> Expression:
+    return tree.Call("position", (Constant(" ".join(WEEKDAYS), "text"), name), "number")
+
+
+def _against_weekday(operator: Operator, operand: Operand, constant: Constant) -> Condition:
+    if (name := str(constant.value).capitalize()) not in WEEKDAYS:
+        raise mismatch(f"{operand.words} is a weekday, such as 'Monday', and {quote(str(constant.value))} is none")
+    sides = operand.expression, Constant(name, "text")
+    return tree.Compare(operator, *(sides if operator == "=" else map(_place_in_week, sides)))
 
 
 def _lowered(text: Expression) -> Expression:

@@ -22,6 +22,10 @@ def check_size(query: pb.Query) -> None:
         if isinstance(message, pb.Variable):
             counts["query variables"] += 1
             counts["query values"] += len(message.ids)
+        elif isinstance(message, pb.Source):
+            counts["query variables"] += 1
+        elif isinstance(message, pb.ShortestPaths):
+            counts["query values"] += len(message.start_ids) + len(message.end_ids)
         elif isinstance(message, pb.Among):
             counts["query values"] += len(message.values)
             counts["query parts"] -= len(message.values)
@@ -30,6 +34,8 @@ def check_size(query: pb.Query) -> None:
         for field, value in message.ListFields():
             if field.message_type:
                 for inner in [value] if isinstance(value, Message) else value:
-                    visit(inner, depth + 1, nesting + isinstance(inner, pb.Query | pb.SubMatch))
+                    # A source runs once, and not for each row around it.
+                    is_nested = isinstance(inner, pb.Query | pb.SubMatch) and not isinstance(message, pb.Source)
+                    visit(inner, depth + 1, nesting + is_nested)
 
     visit(query, 1, 0)

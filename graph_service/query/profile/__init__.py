@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from graph_service.query.profile.properties import PropertyProfile
 from graph_service.stores import Outline, RelationOutline
-from jev_graph import Edge
+from graph_service.stores.table_keys import Keys
+from jev_graph import Edge, Step
 
 UNLABELLED = ""
 
@@ -31,10 +32,19 @@ class RelationProfile(Holders):
 
 @dataclass(eq=False)
 class Profile:
-    """`labels` always has UNLABELLED."""
+    """`labels` always has UNLABELLED. If `revised`, it is taken again whenever the graph changes."""
 
     labels: dict[str, Holders]
     relations: dict[str, RelationProfile]
+    keys: Keys = field(default_factory=Keys)
+    revised: bool = False
+
+    def leads_to_one(self, step: Step) -> bool:
+        """Whether no node can have two such edges. Neither a sample nor a graph that may have changed proves that."""
+        relation = self.relations[step.type]
+        many = relation.many_out if step.direction == "out" else relation.many_in
+        is_key = step.direction == "out" and step.type in self.keys.one_out
+        return not many and (is_key or (self.revised and not relation.sampled))
 
     @property
     def nodes(self) -> int:

@@ -55,6 +55,11 @@ class PropertyProfile:
             whole.signs.update(profile.signs)
         return whole
 
+    @classmethod
+    def of_kind(cls, kind: str) -> Self:
+        """Stands for values that were worked out, and so are all of one kind."""
+        return cls(1, Counter(["text", "iso"] if kind == "date" else [kind]))
+
     @property
     def lists(self) -> bool:
         return bool(self.signs["list"])

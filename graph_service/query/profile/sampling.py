@@ -12,7 +12,7 @@ from graph_service.query.profile.properties import profile_properties
 from graph_service.query.reference import reference_rows
 from graph_service.query.reference.source import batches
 from graph_service.query.restricting import restricted
-from graph_service.stores import EdgeRead, GraphStore, Outline, SampledStore, push_down, runs_queries
+from graph_service.stores import EdgeRead, GraphStore, Outline, SampledStore, push_down, runs_queries, table_keys
 from graph_service.stores.filtered import filtered, named_by, scoped
 from graph_service.stores.filtering import Filter
 from jev_graph import Edge, Node, Step, Value
@@ -48,7 +48,7 @@ async def take_profile(store: GraphStore, outline: Outline, wanted: Filter) -> P
     sampler = _Sampler(store, outline, Filter(wanted.starts, wanted.relations, wanted.exclude_relations))
     await sampler.read_nodes()
     await sampler.read_edges()
-    return await asyncio.to_thread(sampler.profile)
+    return await asyncio.to_thread(sampler.profile, bool(await store.revision()))
 
 
 async def find_unseen(store: GraphStore, wanted: Filter, owner: str, is_edge: bool, key: str) -> list[Value]:
@@ -152,7 +152,7 @@ class _Sampler:
                 nodes[label].append(node)
         return nodes
 
-    def profile(self) -> Profile:
+    def profile(self, revised: bool) -> Profile:
         sample, nodes = self._sample, self._by_label()
         labels = {}
         for label in sorted({UNLABELLED, *nodes, *self._labels}):
@@ -165,7 +165,7 @@ class _Sampler:
             name: self._relation(name, list(sample.edges[name].values()), set() if self._wanted.nodes else many)
             for name in sorted(self._types)
         }
-        return Profile(labels, relations)
+        return Profile(labels, relations, table_keys(self._store), revised)
 
     def _relation(self, name: str, edges: Sequence[Edge], many: set[Step]) -> RelationProfile:
         sample = self._sample

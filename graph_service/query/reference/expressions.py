@@ -1,16 +1,18 @@
 """The value of an expression or a condition in one row. None is a missing value, and an unknown truth."""
 
-import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
-from graph_service.query import tree
+from graph_service.query import dates, tree
+from graph_service.query.functions import FUNCTIONS, fitted, like
 from graph_service.query.tree import Part
 from graph_service.query.values import seconds_of, typed
 
-# Each variable's Node or Edge, or None. Under a number, what was worked out for the row beforehand.
+# Each variable's Node or Edge, or None. A source's row is a Node too.
+# Under a number is what was worked out for the row beforehand.
 Row: TypeAlias = dict[str | int, Any]
 Function: TypeAlias = Callable[[Row], Any]
 SubQuery: TypeAlias = tree.Exists | tree.ValueOf | tree.Within
@@ -29,14 +31,6 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "*": lambda one, other: fitted(one * other),
     "/": lambda one, other: fitted(one / other) if other else None,
 }
-_DATE_PARTS = {"year": slice(0, 4), "month": slice(5, 7), "day": slice(8, 10), "hour": slice(11, 13)}
-
-
-def fitted(number: int | float) -> int | float | None:
-    """Past 64 bits a whole number becomes a double, and past that it is missing."""
-    if isinstance(number, int):
-        return number if -(2**63) <= number < 2**63 else float(number)
-    return number if math.isfinite(number) else None
 
 
 def _any(truths: Iterable[bool | None]) -> bool | None:
@@ -69,18 +63,34 @@ class Functions:
         match part:
             case tree.Constant(value):
                 return lambda row: value
+            case tree.Null():
+                return lambda row: None
+            case tree.Relation(variable):
+                return lambda row: row[variable] and row[variable].type
+            case tree.End(variable, side):
+                return lambda row: row[variable] and getattr(row[variable], side)
             case tree.Element(variable):
                 return lambda row: row[variable] and row[variable].id
             case tree.Name(variable):
                 return lambda row: row[variable] and row[variable].name
             case tree.Property(variable, key):
                 return lambda row: row[variable] and row[variable].properties.get(key)
-            case tree.Typed(stored, kind, in_text, dates):
-                return self._applied(lambda value: typed(value, kind, in_text, dates), stored)
+            case tree.Typed(stored, kind, in_text, forms):
+                return self._applied(lambda value: typed(value, kind, in_text, forms), stored)
             case tree.Lowered(operand):
                 return self._applied(str.lower, operand)
             case tree.DatePart(name, operand):
-                return self._applied(lambda date: int(date[_DATE_PARTS[name]]), operand)
+                return self._applied(partial(dates.date_part, name), operand)
+            case tree.Period(unit, operand):
+                return self._applied(partial(dates.period, unit), operand)
+            case tree.Shift(operand, count, length):
+                return self._applied(lambda date: dates.shifted(date, count, length), operand)
+            case tree.Call():
+                return self._call(part)
+            case tree.Cases():
+                return self._cases(part)
+            case tree.Like(operand, pattern):
+                return self._applied(like(pattern), operand)
             case tree.Seconds(operand):
                 return self._applied(seconds_of, operand)
             case tree.Arithmetic(sign, left, right) | tree.Compare(sign, left, right):
@@ -122,6 +132,18 @@ class Functions:
             return None if second is None else function(first, second)
 
         return applied
+
+    def _call(self, part: tree.Call) -> Function:
+        reads = [*map(self._of, part.arguments)]
+        if part.function == "coalesce":
+            return lambda row: next((value for read in reads if (value := read(row)) is not None), None)
+        function = FUNCTIONS[part.function]
+        return lambda row: None if None in (values := [read(row) for read in reads]) else function(*values)
+
+    def _cases(self, part: tree.Cases) -> Function:
+        cases = [(self._of(case.when), self._of(case.then)) for case in part.cases]
+        otherwise = self._of(part.otherwise or tree.Null("text"))
+        return lambda row: next((value for test, value in cases if test(row)), otherwise)(row)
 
     def _within(self, part: tree.Within) -> Function:
         read = self._of(part.operand)

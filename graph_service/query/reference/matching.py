@@ -1,10 +1,11 @@
 """Finds a match's rows, a batch at a time."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from graph_service.query import tree
-from graph_service.query.planning import Follow, Start, Test, plan
+from graph_service.query.planning import Follow, Scan, Start, Test, plan
 from graph_service.query.reference.expressions import Row
 from graph_service.query.reference.source import Source, batches, check_held
 from graph_service.query.tree import Condition, Match, Part, Variable
@@ -40,11 +41,20 @@ def _fits(node: Node, variable: Variable) -> bool:
     return labelled and (not variable.ids or node.id in variable.ids)
 
 
+def _bound_by(move: Start | Scan) -> str:
+    return move.variable.name if isinstance(move, Start) else move.source.name
+
+
 class Matcher:
-    def __init__(self, source: Source, reader: Callable[[Sequence[Part]], Reader]) -> None:
+    """`table` gives all the rows of a source's query."""
+
+    def __init__(
+        self, source: Source, reader: Callable[[Sequence[Part]], Reader], table: Callable[[tree.Query], list[list[Any]]]
+    ) -> None:
         self._source = source
         self._reader = reader
-        self._scans: dict[Start, dict[Hashable, list[Node]]] = {}
+        self._table = table
+        self._scans: dict[Start | Scan, dict[Hashable, list[Node]]] = {}
 
     def rows(self, match: Match, seeds: list[Row]) -> Batches:
         """Each seed binds the match's free variables, and is copied into the rows that come of it."""
@@ -54,66 +64,91 @@ class Matcher:
         for move in plan(match, outer):
             if isinstance(move, Test):
                 found = self._passing(found, move.condition)
-            elif isinstance(move, Start):
+            elif isinstance(move, Scan) and move.source.optional:
+                found = self._or_missing(found, partial(self._paired, move=move), move.source.where, [move.source.name])
+            elif isinstance(move, Start) and move.join and isinstance(move.join[0], tree.Element):
+                found = self._looked_up(found, move, move.join[1])
+            elif isinstance(move, Start | Scan):
                 found, once = self._scanned(found, move) if once else self._paired(found, move), False
+            elif move.link.optional:
+                missing = [move.far, move.link.edge]
+                found = self._or_missing(found, partial(self._followed, move=move), move.link.where, missing)
             else:
                 found = self._followed(found, move)
         return found
 
-    def _kept(self, condition: Condition) -> Callable[[list[Row]], list[Row]]:
+    def kept(self, condition: Condition) -> Callable[[list[Row]], list[Row]]:
         read = self._reader([condition])
         return lambda rows: [row for row, (truth,) in zip(rows, read(rows), strict=True) if truth]
 
     def _passing(self, found: Batches, condition: Condition) -> Batches:
-        return filter(None, map(self._kept(condition), found))
+        return filter(None, map(self.kept(condition), found))
 
-    def _candidates(self, start: Start) -> Batches:
-        name, variable = start.variable.name, start.variable
-        pages = self._source.candidates(variable, start.tests)
-        rows: Batches = ([{name: node} for node in page if _fits(node, variable)] for page in pages)
+    def _candidates(self, move: Start | Scan) -> Batches:
+        if isinstance(move, Scan):
+            table = enumerate(self._table(move.source.query))
+            nodes = (Node(str(n), properties={str(at): cell for at, cell in enumerate(row)}) for n, row in table)
+            return batches({move.source.name: node} for node in nodes)
+        return self._fitting(self._source.candidates(move.variable, move.tests), move)
+
+    def _fitting(self, pages: Iterable[Iterable[Node]], start: Start) -> Batches:
+        rows: Batches = (
+            [{start.variable.name: node} for node in page if _fits(node, start.variable)] for page in pages
+        )
         for test in start.tests:
             rows = self._passing(rows, test)
         return rows
 
-    def _scanned(self, found: Batches, start: Start) -> Batches:
+    def _scanned(self, found: Batches, move: Start | Scan) -> Batches:
         """The first variable of a match that runs once is never held."""
         for (seed,) in found:
-            yield from ([seed | row for row in rows] for rows in self._candidates(start))
+            yield from ([seed | row for row in rows] for rows in self._candidates(move))
 
-    def _paired(self, found: Batches, start: Start) -> Batches:
-        name = start.variable.name
-        read = self._reader(start.join[1:] if start.join else [])
+    def _looked_up(self, found: Batches, start: Start, node_id: Part) -> Batches:
+        name, read = start.variable.name, self._reader([node_id])
         for rows in found:
-            index = self._index(start)
+            ids = [each for (each,) in read(rows)]
+            fetched = self._fitting([self._source.nodes(filter(None, ids)).values()], start)
+            nodes = {row[name].id: row for some in fetched for row in some}
+            yield [row | nodes[each] for row, each in zip(rows, ids, strict=True) if each in nodes]
+
+    def _paired(self, found: Batches, move: Start | Scan) -> Batches:
+        name = _bound_by(move)
+        read = self._reader(move.join[1:] if move.join else [])
+        for rows in found:
+            index = self._index(move)
             keyed = zip(rows, read(rows), strict=True)
             for batch in batches({**row, name: node} for row, key in keyed for node in index.get(tuple(key), ())):
                 self._source.spend(len(batch))
                 yield batch
 
-    def _index(self, start: Start) -> dict[Hashable, list[Node]]:
-        if start not in self._scans:
+    def _index(self, move: Start | Scan) -> dict[Hashable, list[Node]]:
+        if move not in self._scans:
             index: dict[Hashable, list[Node]] = {}
-            read, held = self._reader(start.join[:1] if start.join else []), 0
-            for rows in self._candidates(start):
+            read, held = self._reader(move.join[:1] if move.join else []), 0
+            for rows in self._candidates(move):
                 check_held(held := held + len(rows))
                 for row, key in zip(rows, read(rows), strict=True):
                     if None not in key:
-                        index.setdefault(tuple(key), []).append(row[start.variable.name])
-            self._scans[start] = index
-        return self._scans[start]
+                        index.setdefault(tuple(key), []).append(row[_bound_by(move)])
+            self._scans[move] = index
+        return self._scans[move]
 
-    def _followed(self, found: Batches, move: Follow) -> Batches:
-        link, kept, place = move.link, self._kept(move.link.where), id(move)
+    def _or_missing(
+        self, found: Batches, extend: Callable[[Batches], Batches], test: Condition, variables: Sequence[str]
+    ) -> Batches:
+        """The rows as extended, where those pass the test. A row with no such extension lacks the variables."""
+        kept, place = self.kept(test), id(extend)
         for rows in found:
-            if not link.optional:
-                yield from self._extended(rows, move)
-                continue
             unmatched = dict(enumerate(rows))
-            for batch in map(kept, self._extended([{**row, place: n} for n, row in enumerate(rows)], move)):
+            for batch in map(kept, extend(iter([[{**row, place: n} for n, row in enumerate(rows)]]))):
                 for row in batch:
                     unmatched.pop(row[place], None)
                 yield batch
-            yield [{**row, move.far: None, link.edge: None} for row in unmatched.values()]
+            yield [{**row, **dict.fromkeys(variables)} for row in unmatched.values()]
+
+    def _followed(self, found: Batches, move: Follow) -> Batches:
+        return (batch for rows in found for batch in self._extended(rows, move))
 
     def _extended(self, rows: list[Row], move: Follow) -> Batches:
         waiting: dict[Hashable, list[Row]] = {}
@@ -139,7 +174,7 @@ class Matcher:
                 yield batch
 
     def _walked(self, starts: list[str], move: Follow, repeat: tree.Repeat) -> Iterator[list[tuple[str, Trail, str]]]:
-        passable = self._kept(repeat.through)
+        passable = self.kept(repeat.through)
         for some in batches(starts, _WALKS):
             # Each is keyed by where a walk began and where it is.
             frontier = {(start, start): Trail() for start in some}

@@ -1,7 +1,7 @@
 """The evaluator's reads. It runs in a thread, and each read runs on the event loop."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Coroutine, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -11,7 +11,7 @@ from graph_service.query import tree
 from graph_service.query.tree import Condition, Variable
 from graph_service.stores import EdgeRead, GraphStore, push_down
 from graph_service.stores.filtering import NodeFilter
-from jev_graph import Edge, InvalidArgumentError, Node, Step
+from jev_graph import Edge, InvalidArgumentError, Node, Step, Value
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ class Work:
             raise too_much("takes too much work", "max_query_work", self.most)
 
 
-def check_held(amount: int, most: int = MOST_HELD) -> None:
+def check_held(amount: float, most: int = MOST_HELD) -> None:
     if amount > most:
         raise too_much("holds too much at once", "held rows", most)
 
@@ -89,6 +89,20 @@ class Source:
             found |= self._wait(self._store.get_nodes(batch))
         return found
 
+    def degrees(self, ids: Iterable[str]) -> dict[str, Mapping[Step, int]]:
+        found: dict[str, Mapping[Step, int]] = {}
+        for batch in batches(ids, 4 * BATCH):
+            self.spend(len(batch))
+            found |= self._wait(self._store.count_relations(batch))
+        return found
+
+    def pushed(self, query: tree.Query) -> list[list[Value]] | None:
+        """All the rows of a part of the query, if the store runs that part itself."""
+        rows = self._wait(push_down(self._store, query, MOST_HELD + 1)) if self._narrowed else None
+        check_held(len(rows or ()))
+        self.spend(len(rows or ()))
+        return rows
+
     def candidates(self, variable: Variable, tests: Sequence[Condition]) -> Iterator[Sequence[Node]]:
         """At least the nodes that fit the variable and pass the tests."""
         ids = variable.ids or self._chosen_by_store(variable, tests)
@@ -114,13 +128,19 @@ class Source:
         return None
 
     def edges(
-        self, ids: Sequence[str], steps: Sequence[Step], labels: tuple[str, ...] = (), among: Sequence[str] = ()
+        self,
+        ids: Sequence[str],
+        steps: Sequence[Step],
+        labels: tuple[str, ...] = (),
+        among: Sequence[str] = (),
+        counts: Mapping[str, Mapping[Step, int]] | None = None,
     ) -> Iterator[list[tuple[str, Edge, str]]]:
         """Batches of a near id, an edge and its far id. A self-loop comes once, even if both ways are followed."""
         starts = dict.fromkeys(steps, ids)
-        if len(steps) > _FEW_STEPS:
+        if counts is None and len(steps) > _FEW_STEPS:
             counts = self._wait(self._store.count_relations(ids))
-            present = {step for at_node in counts.values() for step in at_node}
+        if counts is not None:
+            present = {step for node_id in ids for step in counts.get(node_id, ())}
             starts = {step: [i for i in ids if step in counts.get(i, ())] for step in steps if step in present}
         both_ways = set(steps)
         for step, node_ids in starts.items():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from graph_service.query import tree
-from graph_service.query.planning import Follow, Start, plan
+from graph_service.query.planning import Follow, Scan, Start, plan
 from graph_service.query.tree import Combination, Match, Order, Part, Query, Select, Variable, free_variables
 from graph_service.stores.neo4j.encoding import ELEMENT_ID, KEY_LABEL, id_of, identifier
 from graph_service.stores.neo4j.expressions import Expressions, Inner
@@ -72,6 +72,8 @@ class _Compiler:
         if isinstance(query, Combination):
             columns = [self.terms.fresh() for _ in range(query.width)]
             return self._scoped(query, self._combination(query, columns)), columns
+        if isinstance(query, tree.Paths):
+            raise DeclinedError
         columns = [self.terms.fresh() for _ in query.columns]
         return self._scoped(query, self._select(query, columns, as_keys)), columns
 
@@ -143,6 +145,8 @@ class _Compiler:
                 clauses += ["WITH * SKIP 0"] if len(clauses) == 1 and match.links else []
             elif isinstance(move, Follow):
                 clauses.append(self._follow(move))
+            elif isinstance(move, Scan):
+                raise DeclinedError
             else:
                 clauses.append(f"WITH *, 1 AS {self.terms.fresh()} WHERE {self._expressions.of(move.condition)}")
         return "\n".join(clauses)

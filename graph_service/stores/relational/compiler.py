@@ -76,6 +76,8 @@ class _Compiler:
     def query(self, query: Query, outer: _Sight) -> Statement:
         if isinstance(query, Select):
             return self._select(query, outer)
+        if isinstance(query, tree.Paths):
+            raise DeclinedError
         self._check_derivable(query)
         members = [self.query(member, outer).as_table() for member in query.queries]
         selects = [selecting(_from(table), terms[: query.width]) for table, terms in members]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 from sqlalchemy import func
 
-from graph_service.query.reference.expressions import fitted
+from graph_service.query.functions import fitted
 from graph_service.query.tree import Kind, Operator
 from graph_service.stores.relational.dialects import Dialect, Sql, Term, raw
 from graph_service.stores.relational.layout import DeclinedError

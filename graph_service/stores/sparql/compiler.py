@@ -45,7 +45,7 @@ class _Compiler:
     def rows(self, query: Query) -> tuple[str, list[str]]:
         if isinstance(query, Combination):
             return self._combination(query)
-        if query.limit:
+        if isinstance(query, tree.Paths) or query.limit:
             raise DeclinedError
         around, self._values = self._values, []
         lines, expressions = self._match(query.match)

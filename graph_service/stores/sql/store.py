@@ -21,6 +21,7 @@ from graph_service.stores.sql.name_index import NameIndex
 from graph_service.stores.sql.pushdown import statement_for
 from graph_service.stores.sql.reads import Reads
 from graph_service.stores.sql.report import describe_mapping
+from graph_service.stores.sql.telling import keys_of
 from graph_service.stores.sql.wording import noun
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.text import name_key
@@ -41,6 +42,7 @@ class SqlStore:
     ) -> None:
         self.mapping = mapping
         self.naming = Naming(name_properties=tuple({name: None for e in mapping.nodes.values() for name in e.name}))
+        self.table_keys = keys_of(mapping, database.dialect)
         self._database = database
         self._file = file
         self._reads = Reads(mapping, database.dialect, database.backend)

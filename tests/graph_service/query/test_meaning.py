@@ -4,36 +4,14 @@ from datetime import date
 
 import pytest
 
-from graph_service.query.engine import Evaluation
 from graph_service.query.profile import sampling
-from graph_service.query.profile.sampling import take_profile
-from graph_service.stores.conformance.queries import Asker
 from graph_service.stores.filtering import Filter, NodeFilter, Scope
 from jev_graph import Edge, JevGraphError, Node, Step
 from jev_graph.query import count, match, node
-from tests.support.graphs import edges, store
-from tests.support.random_queries import Unpushed
+from tests.support.graphs import edges
 
 thing = node("Thing")
 value = thing["v"]
-
-
-@pytest.fixture(params=["pushed", "reference"])
-async def graph(request):
-    opened = []
-
-    async def make(*records, wanted=None, date_order=None):
-        opened.append(store(*records))
-        shown = opened[-1] if request.param == "pushed" else Unpushed(opened[-1])
-        if wanted:
-            return Asker(Evaluation(shown, await take_profile(opened[-1], await shown.outline(), wanted), wanted))
-        return Asker(
-            Evaluation(shown, await take_profile(shown, await shown.outline(), Filter()), date_order=date_order)
-        )
-
-    yield make
-    for each in opened:
-        await each.close()
 
 
 def things(*values):

@@ -6,6 +6,7 @@ from graph_service import Batch, Naming, StoreSettings
 from graph_service.stores.registry import open_store
 from graph_service.stores.sqlite.loading import load_sqlite
 from jev_graph import Node
+from tests.support.analyst_queries import AnalystQueries
 from tests.support.graphs import store
 from tests.support.random_queries import assert_well_covered, compare_with_reference, random_graph
 
@@ -17,6 +18,15 @@ async def test_random_queries_give_the_references_table():
         outcomes += await compare_with_reference(opened, seed, 60)
         await opened.close()
     assert_well_covered(outcomes, pushed=0.8)
+
+
+async def test_random_analyses_give_the_references_table():
+    outcomes = Counter()
+    for seed in range(6):
+        opened = store(*random_graph(seed))
+        outcomes += await compare_with_reference(opened, seed, 50, AnalystQueries)
+        await opened.close()
+    assert_well_covered(outcomes, pushed=0.4)
 
 
 def version_one(path):

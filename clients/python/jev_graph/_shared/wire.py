@@ -7,7 +7,7 @@ from jev_graph._model import Direction, Edge, Match, Node, Seed, Step, Value
 from jev_graph.v1 import model_pb2 as pb
 
 # The kinds of a query's expression that sum up a group.
-AGGREGATES = ("count", "sum", "mean", "least", "greatest")
+AGGREGATES = ("count", "sum", "mean", "least", "greatest", "median", "percentile", "deviation")
 _DIRECTIONS: dict[Direction, "pb.Direction.ValueType"] = {"out": pb.DIRECTION_OUTGOING, "in": pb.DIRECTION_INCOMING}
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from jev_graph._shared.wire import AGGREGATES
+from jev_graph.query._computed import COMPUTED, measure, near_now, part_of_date
 from jev_graph.query._nouns import is_person, listed, ordinal, plural, quoted, singular, with_article
 from jev_graph.query._predicates import (
     COMPARISONS,
@@ -27,8 +28,7 @@ from jev_graph.v1 import query_pb2 as pb
 Determiner: TypeAlias = Literal["a", "each", "any", "no", "the", "all", "bare"]
 
 _OPERATORS = {"add": "plus", "subtract": "minus", "multiply": "times", "divide": "divided by"}
-_DATE_PARTS = ("year", "month", "day", "hour")
-_MEASURES = {"sum": "total", "mean": "average", "least": "lowest", "greatest": "highest"}
+_OF_EDGES = {"relation": "relation", "src": "start", "dst": "end"}
 _JUNCTIONS = ("all_of", "any_of", "none_of")
 # Clauses inside clauses, beyond which steps are said as sentences of their own.
 _MOST_NESTING = 4
@@ -53,7 +53,7 @@ def _tested(condition: pb.Condition) -> pb.Expression | None:
 @dataclass
 class Phrases:
     scope: Scope
-    sub_query: Callable[[pb.Query, Scope], str]
+    sub_query: Callable[[pb.Query, Scope | None], str]
     nesting: int = 0
 
     def mention(self, thing: Thing, determiner: Determiner = "a", closed: bool = False) -> str:
@@ -61,7 +61,8 @@ class Phrases:
         if not self.scope.is_new(thing):
             return self._again(thing, determiner)
         thing.introduced, thing.in_plural = True, many
-        head = self._head(thing, determiner) + " (if any)" * thing.optional
+        rows = "" if thing.rows is None else f" of ({self.sub_query(thing.rows, None)})"
+        head = self._head(thing, determiner) + rows + " (if any)" * thing.optional
         self.nesting += 1
         clauses = " and ".join(self._clauses(thing, many and not thing.proper_name))
         self.nesting -= 1
@@ -256,16 +257,15 @@ class Phrases:
     def owner(self, value: pb.Expression) -> Thing | None:
         """The thing that it is a property or the name of, if it is one, or a part of such a date."""
         kind = value.WhichOneof("kind")
-        if kind in _DATE_PARTS:
-            return self.owner(getattr(value, kind))
+        if part := part_of_date(value):
+            return self.owner(part[1])
         return self.scope.thing(value.property.of or value.name) if kind in ("property", "name") else None
 
     def attribute(self, value: pb.Expression) -> str:
         """A value that has an owner, without that owner."""
-        kind = value.WhichOneof("kind")
-        if kind in _DATE_PARTS:
-            return f"{self.attribute(getattr(value, kind))} {kind}"
-        return "name" if kind == "name" else key_words(value.property.key)
+        if part := part_of_date(value):
+            return f"{self.attribute(part[1])} {part[0]}"
+        return "name" if value.HasField("name") else key_words(value.property.key)
 
     def value(self, value: pb.Expression, closed: bool = False) -> str:
         kind = str(value.WhichOneof("kind"))
@@ -274,21 +274,44 @@ class Phrases:
         if kind == "variable":
             thing = self.scope.thing(value.variable)
             return self.mention(thing, "the" if self.scope.links_of(thing) else "each", closed)
-        if kind in _DATE_PARTS:
-            return f"the {kind} of {self._operand(getattr(value, kind))}"
+        if part := part_of_date(value):
+            return near_now(value) or f"the {part[0]} of {self.operand(part[1])}"
+        if kind in COMPUTED:
+            return COMPUTED[kind](getattr(value, kind), self)
+        if kind in _OF_EDGES:
+            return f"the {_OF_EDGES[kind]} of {self.mention(self.scope.thing(getattr(value, kind)), 'the', closed)}"
+        if kind == "metric":
+            whose = self.mention(self.scope.thing(value.metric.of), "all", closed=True)
+            return f"the {key_words(value.metric.name)} of {whose}{self._only_where(value.metric)}"
         if owner := self.owner(value):
             if self.scope.is_new(owner) or owner.proper_name or owner.is_edge:
                 return f"the {self.attribute(value)} of {self.mention(owner, 'the', closed)}"
             return f"{self.scope.reference(owner)}'s {self.attribute(value)}"
         if kind in _OPERATORS:
             operands = getattr(value, kind)
-            return f"{self._operand(operands.left)} {_OPERATORS[kind]} {self._operand(operands.right)}"
+            return f"{self.operand(operands.left)} {_OPERATORS[kind]} {self.operand(operands.right)}"
         if kind in AGGREGATES:
-            return self._aggregate(kind, getattr(value, kind), closed)
+            aggregate: pb.Aggregate = getattr(value, kind)
+            text = self._aggregate(kind, aggregate, closed or bool(aggregate.once_per) or aggregate.HasField("where"))
+            once = f" (once for each {self.scope.thing(aggregate.once_per).noun})" if aggregate.once_per else ""
+            return text + once + self._only_where(aggregate)
         if kind == "query":
             text = self.sub_query(value.query, self.scope)
             return f"({text})" if closed or "," in text else text
         return self._column(value.column, closed)
+
+    def _only_where(self, holder: pb.Aggregate | pb.Metric) -> str:
+        return f" (counting only where {self.sentence(holder.where)})" if holder.HasField("where") else ""
+
+    def order(self, key: pb.Order) -> str:
+        value = self.scope.headed.get(key.value.column, key.value)
+        if value.WhichOneof("kind") in ("variable", "name"):
+            direction = "from Z to A" if key.descending else "from A to Z"
+        elif value.HasField("period"):
+            direction = "latest first" if key.descending else "earliest first"
+        else:
+            direction = "highest first" if key.descending else "lowest first"
+        return f"{self.value(key.value)}, {direction}" + " (but missing values before all)" * key.missing_first
 
     def _column(self, heading: str, closed: bool) -> str:
         headed = self.scope.headed
@@ -300,10 +323,10 @@ class Phrases:
         self.scope.headed = headed
         return text
 
-    def _operand(self, value: pb.Expression) -> str:
+    def operand(self, value: pb.Expression) -> str:
         resolved = self.scope.headed.get(value.column, value) if value.HasField("column") else value
         text = self.value(value, closed=True)
-        return f"({text})" if resolved.WhichOneof("kind") in _OPERATORS else text
+        return f"({text})" if resolved.WhichOneof("kind") in (*_OPERATORS, "call", "shift") else text
 
     def _aggregate(self, kind: str, aggregate: pb.Aggregate, closed: bool) -> str:
         of, different = aggregate.of, "different " * aggregate.distinct
@@ -312,13 +335,13 @@ class Phrases:
             if thing and thing.proper_name:
                 return f"the number of {different}matches of {self.mention(thing, closed=closed)}"
             return f"the number of {different}{self.mention(thing, 'bare', closed) if thing else 'matches'}"
-        measure = "number" if kind == "count" else _MEASURES[kind]
+        name = "number" if kind == "count" else measure(kind, aggregate)
         if not (owner := self.owner(of)):
             values = f"{different}values of " if different or kind == "count" else ""
-            return f"the {measure} of {values}{self._operand(of)}"
+            return f"the {name.removesuffix(' of the')} of {values}{self.operand(of)}"
         attribute = self.attribute(of)
         if kind == "count" or different:
             values = attribute if attribute.endswith(" value") else f"{attribute} value"
             attribute = f"of {different}{values}s"
-        measure = "combined" if kind == "sum" and "total" in attribute else measure
-        return f"the {measure} {attribute} of {self.mention(owner, 'all', closed)}"
+        name = "combined" if kind == "sum" and "total" in attribute else name
+        return f"the {name} {attribute} of {self.mention(owner, 'all', closed)}"

@@ -10,6 +10,7 @@ _TEXT_TESTS = {
     "contains": Verb("present", "contain"),
     "starts_with": Verb("present", "start", "with"),
     "ends_with": Verb("present", "end", "with"),
+    "like": Verb("present", "fit", "the pattern"),
 }
 _AMOUNTS = {"less": "less than", "at_most": "at most", "greater": "more than", "at_least": "at least"}
 _TIMES = {"less": "before", "at_most": "no later than", "greater": "after", "at_least": "no earlier than"}
@@ -39,7 +40,9 @@ def comparing(kind: str, right: pb.Expression, many: bool, negated: bool) -> str
     if kind in _TEXT_TESTS:
         return _TEXT_TESTS[kind].form(many, negated)
     kind = _OPPOSITES[kind] if negated else kind
-    scale = _TIMES if _DATE.fullmatch(right.text) else _AMOUNTS
+    scale = (
+        _TIMES if _DATE.fullmatch(right.text) or right.WhichOneof("kind") in ("now", "shift", "period") else _AMOUNTS
+    )
     return Verb("be", rest=scale.get(kind, "")).form(many, kind == "not_equal")
 
 

@@ -9,7 +9,8 @@ from jev_graph.query._nouns import is_person, listed, ordinal, plural, quoted, s
 from jev_graph.v1 import query_pb2 as pb
 
 _NAMING_FIELDS = {
-    "Expression": ("variable", "name"),
+    "Expression": ("variable", "name", "relation", "src", "dst"),
+    "Metric": ("of",),
     "Property": ("of",),
     "Labelled": ("variable",),
     "MatchStep": ("start", "end"),
@@ -22,16 +23,16 @@ def names_in(message: Any) -> Iterator[str]:
         yield from filter(None, (getattr(part, name) for name in _NAMING_FIELDS.get(part.DESCRIPTOR.name, ())))
 
 
-def aggregates_in(message: Any) -> Iterator[pb.Aggregate]:
+def aggregates_in(message: Any) -> Iterator[pb.Aggregate | pb.Metric]:
     """Those outside its sub-queries."""
     for inner in inner_messages(message):
-        if isinstance(inner, pb.Aggregate):
+        if isinstance(inner, pb.Aggregate | pb.Metric):
             yield inner
         elif not isinstance(inner, pb.Query | pb.SubMatch):
             yield from aggregates_in(inner)
 
 
-def _conjuncts(holder: pb.Query | pb.SubMatch | pb.MatchStep) -> list[pb.Condition]:
+def _conjuncts(holder: pb.Query | pb.SubMatch | pb.MatchStep | pb.Source) -> list[pb.Condition]:
     if not holder.HasField("where"):
         return []
     return list(holder.where.all_of.conditions) or [holder.where]
@@ -39,7 +40,7 @@ def _conjuncts(holder: pb.Query | pb.SubMatch | pb.MatchStep) -> list[pb.Conditi
 
 @dataclass(eq=False)
 class Thing:
-    """A variable. `conditions` are the unsaid ones that are about it alone."""
+    """A variable. `conditions` are the unsaid ones that are about it alone. A source has `rows`."""
 
     noun: str
     nouns: str
@@ -48,6 +49,7 @@ class Thing:
     optional: bool = False
     introduced: bool = False
     in_plural: bool = False
+    rows: pb.Query | None = None
     conditions: list[pb.Condition] = field(default_factory=list)
 
     @property
@@ -95,6 +97,11 @@ class Scope:
         self.distinct_edges = holder.match.distinct_edges
         self.nodes = [_node(variable) for variable in holder.match.nodes]
         self._own = {variable.name: thing for variable, thing in zip(holder.match.nodes, self.nodes, strict=True)}
+        self._sources = [
+            (each, Thing("row", "rows", optional=each.optional, rows=each.query)) for each in holder.match.sources
+        ]
+        self.nodes += [thing for _, thing in self._sources]
+        self._own |= {source.name: thing for source, thing in self._sources}
         self._own |= {step.edge: _edge(step) for step in holder.match.steps if step.edge}
         # The things in sight that have been spoken of, in that order, which gives each its ordinal.
         self._met: list[Thing] = list(outer._met) if outer else []
@@ -123,6 +130,8 @@ class Scope:
             for condition in _conjuncts(link.step):
                 about_end = link.end in self.nodes and self.things_in(condition) == [link.end]
                 (link.end.conditions if about_end else link.conditions).append(condition)
+        for source, thing in self._sources:
+            (thing.conditions if source.optional else required).extend(_conjuncts(source))
         for condition in required:
             things = self.things_in(condition)
             about_one = len(things) == 1 and not (things[0].optional or things[0].is_edge)

@@ -19,16 +19,18 @@ class Slot:
     labels: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
     is_edge: bool = False
+    rows: "Block | None" = None
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """A match, and the other fields of its Query or SubMatch."""
+    """A match, and the other fields of its Query or SubMatch. `optional` has the condition of each such source."""
 
     slots: tuple[Slot, ...] = ()
     steps: tuple[Fields, ...] = ()
     distinct_edges: bool = False
     fields: Fields = field(default_factory=dict)
+    optional: Mapping[Slot, Fields] = field(default_factory=dict)
 
     def updated(self, **fields: Any) -> "Block":
         return replace(self, fields={**self.fields, **fields})
@@ -50,7 +52,7 @@ class _Writer:
     def _name(self, slot: Slot) -> str:
         if slot not in self._names:
             label = "_".join(words(slot.labels[0])) if slot.labels else ""
-            name = stem = "edge" if slot.is_edge else label or "node"
+            name = stem = "edge" if slot.is_edge else "rows" if slot.rows else label or "node"
             taken, number = set(self._names.values()), 1
             while name in taken:
                 number += 1
@@ -72,7 +74,7 @@ class _Writer:
     def _block(self, block: Block, in_sight: frozenset[Slot]) -> Any:
         if not block.slots and not block.steps:
             return self.write(block.fields, in_sight)
-        used = dict.fromkeys(_slots((block.slots, block.steps, block.fields)))
+        used = dict.fromkeys(_slots((block.slots, block.steps, block.optional, block.fields)))
         own = [slot for slot in used if slot not in in_sight]
         named_edges = {step["edge"] for step in block.steps}
         if any(slot.is_edge and slot not in named_edges for slot in own):
@@ -80,8 +82,14 @@ class _Writer:
         if not own and not block.steps:
             message = "a sub-query matches only nodes of the query around it: give it a node() of its own"
             raise InvalidArgumentError("INVALID_REQUEST", message)
-        nodes = tuple({"name": slot, "labels": slot.labels, "ids": slot.ids} for slot in own if not slot.is_edge)
-        match = {"nodes": nodes, "steps": block.steps, "distinct_edges": block.distinct_edges}
+        nodes = tuple({"name": s, "labels": s.labels, "ids": s.ids} for s in own if not (s.is_edge or s.rows))
+        sources = tuple(
+            {"name": s, "query": self.write(s.rows, frozenset()), "optional": s in block.optional}
+            | {"where": block.optional.get(s)}
+            for s in own
+            if s.rows
+        )
+        match = {"nodes": nodes, "steps": block.steps, "sources": sources, "distinct_edges": block.distinct_edges}
         return self.write({"match": match, **block.fields}, in_sight.union(own))
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from jev_graph._shared.wire import AGGREGATES
-from jev_graph.query._nouns import listed
+from jev_graph._shared.wire import parts as messages_in
+from jev_graph.query._nouns import listed, quoted, words
 from jev_graph.query._phrases import Phrases
 from jev_graph.query._reading import AnyQuery, query_message
 from jev_graph.query._scope import Scope, Thing, aggregates_in
@@ -22,7 +23,10 @@ def describe(query: AnyQuery) -> str:
 def _query(query: pb.Query, outer: Scope | None) -> str:
     if kind := query.WhichOneof("combine"):
         text = _combination(kind, [f"({_query(part, outer)})" for part in getattr(query, kind).queries])
+        text += ", with repeats" * getattr(query, kind).keep_repeats
         return f"whether there is {text}" if query.yes_no else text
+    if {field.name for field, _ in query.ListFields()} - {"yes_no"} == {"shortest_paths"}:
+        return _paths(query.shortest_paths, query.yes_no)
     phrases = Phrases(Scope(query, outer), _query)
     if query.yes_no and not (query.columns or query.group_by or any(aggregates_in(query))):
         return ", ".join([_whether(phrases), *_shaping(query, phrases)])
@@ -33,6 +37,15 @@ def _query(query: pb.Query, outer: Scope | None) -> str:
         shaping = _shaping(query, phrases)
         return ", ".join([subject, *shaping, *_remainder("counting only where", phrases)])
     return ", ".join([subject, *_remainder("where", phrases), *_shaping(query, phrases)])
+
+
+def _paths(paths: pb.ShortestPaths, yes_no: bool) -> str:
+    start, end = (listed([*map(quoted, ids)], "or") or "nothing" for ids in (paths.start_ids, paths.end_ids))
+    what = "the length of the shortest path" if paths.length else "the links of the shortest paths"
+    ends = f"from {start} to {end}" if paths.directed else f"between {start} and {end}"
+    limits = [f"along {listed([quoted(' '.join(words(t))) for t in paths.types], 'or')} links"] if paths.types else []
+    limits += [f"in at most {paths.most} step{'s' * (paths.most != 1)}"] if paths.HasField("most") else []
+    return ", ".join([f"{'whether there is a path' if yes_no else what} {ends}", *limits])
 
 
 def _remainder(opening: str, phrases: Phrases) -> list[str]:
@@ -54,7 +67,7 @@ def _whether(phrases: Phrases) -> str:
 
 
 def _is_aggregated(value: pb.Expression) -> bool:
-    return any(aggregates_in(value))
+    return any(aggregates_in(value)) or any(isinstance(part, pb.Window) for part in messages_in(value))
 
 
 def _subject(query: pb.Query, phrases: Phrases) -> str:
@@ -100,7 +113,7 @@ def _attributes(phrases: Phrases, owner: Thing, values: list[pb.Expression], by_
 
 
 def _save_for_aggregates(
-    scope: Scope, aggregates: list[pb.Aggregate], keys: list[Thing], grouping: list[pb.Expression]
+    scope: Scope, aggregates: list[pb.Aggregate | pb.Metric], keys: list[Thing], grouping: list[pb.Expression]
 ) -> None:
     """What is counted or summed is introduced by its aggregate, and not as a description of the group."""
     whole = _whole(scope, grouping)
@@ -145,20 +158,19 @@ def _shaping(query: pb.Query, phrases: Phrases) -> list[str]:
         parts.append(f"grouped by {listed([phrases.value(value, closed=True) for value in query.group_by])}")
     if query.HasField("having"):
         parts.append(f"keeping those where {phrases.sentence(query.having)}")
+    if query.HasField("qualify"):
+        parts.append(f"keeping those where {phrases.sentence(query.qualify)}")
     if query.distinct:
         parts.append("without repeats")
     if query.order_by:
-        parts.append("ordered by " + ", then by ".join(_order(order, phrases) for order in query.order_by))
+        parts.append("ordered by " + ", then by ".join(map(phrases.order, query.order_by)))
+    if query.offset:
+        parts.append("leaving out the first" + f" {query.offset}" * (query.offset != 1))
     if query.HasField("limit"):
-        first = "the first" if query.limit == 1 else f"the first {query.limit}"
-        parts.append(f"keeping {first} and any ties" if query.order_by else f"keeping any {query.limit}")
+        first = ("the next" if query.offset else "the first") + f" {query.limit}" * (query.limit != 1)
+        parts.append(
+            f"keeping {first}{' and any ties' * (not query.cut_ties)}"
+            if query.order_by
+            else f"keeping any {query.limit}"
+        )
     return parts
-
-
-def _order(order: pb.Order, phrases: Phrases) -> str:
-    value = phrases.scope.headed.get(order.value.column, order.value)
-    if value.WhichOneof("kind") in ("variable", "name"):
-        direction = "from Z to A" if order.descending else "from A to Z"
-    else:
-        direction = "highest first" if order.descending else "lowest first"
-    return f"{phrases.value(order.value)}, {direction}"

@@ -615,6 +615,8 @@ class EvaluateRequest(_message.Message):
     NOW_FIELD_NUMBER: _builtins.int
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     EXPLAIN_FIELD_NUMBER: _builtins.int
+    SQL_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
     graph: _builtins.str
     max_rows: _builtins.int
     """The most rows over all pages. Default 1,000, at most 100,000."""
@@ -629,6 +631,14 @@ class EvaluateRequest(_message.Message):
     """An IANA name. Dates that have a zone are cut to periods in it, and constants with none are in it. Default "UTC"."""
     explain: _builtins.bool
     """Asks for `statement`."""
+    sql: _builtins.str
+    """Instead of `query`: one SELECT, of at most 256 KiB, in which a label is a table. It is made into
+    a query, and never reaches a database. What a query cannot say exactly is INVALID_ARGUMENT.
+    """
+    dialect: _builtins.str
+    """The dialect of `sql`: "sqlite", "duckdb", "postgres", "mysql" or "trino". By default that of the
+    graph's own database, or else "duckdb".
+    """
     @_builtins.property
     def query(self) -> _query_pb2.Query: ...
     @_builtins.property
@@ -650,10 +660,12 @@ class EvaluateRequest(_message.Message):
         now: _builtins.str = ...,
         time_zone: _builtins.str = ...,
         explain: _builtins.bool = ...,
+        sql: _builtins.str = ...,
+        dialect: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows", "_page_size", b"_page_size", "filter", b"filter", "max_rows", b"max_rows", "page_size", b"page_size", "query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows", "_page_size", b"_page_size", "explain", b"explain", "filter", b"filter", "graph", b"graph", "max_rows", b"max_rows", "now", b"now", "page_size", b"page_size", "page_token", b"page_token", "proofs", b"proofs", "query", b"query", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows", "_page_size", b"_page_size", "dialect", b"dialect", "explain", b"explain", "filter", b"filter", "graph", b"graph", "max_rows", b"max_rows", "now", b"now", "page_size", b"page_size", "page_token", b"page_token", "proofs", b"proofs", "query", b"query", "sql", b"sql", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_rows: _TypeAlias = _typing.Literal["max_rows"]  # noqa: Y015
     _WhichOneofArgType__max_rows: _TypeAlias = _typing.Literal["_max_rows", b"_max_rows"]  # noqa: Y015
@@ -677,6 +689,7 @@ class EvaluateResponse(_message.Message):
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     STATEMENT_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     revision: _builtins.str
     statement: _builtins.str
@@ -689,6 +702,10 @@ class EvaluateResponse(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Reasons to doubt the table, such as values that do not fit their property's type."""
 
+    @_builtins.property
+    def query(self) -> _query_pb2.Query:
+        """What `sql` was made into. In the first page."""
+
     def __init__(
         self,
         *,
@@ -697,10 +714,11 @@ class EvaluateResponse(_message.Message):
         next_page_token: _builtins.str = ...,
         revision: _builtins.str = ...,
         statement: _builtins.str = ...,
+        query: _query_pb2.Query | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query", "table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "revision", b"revision", "statement", b"statement", "table", b"table", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "query", b"query", "revision", b"revision", "statement", b"statement", "table", b"table", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

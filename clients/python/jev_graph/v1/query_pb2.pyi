@@ -84,6 +84,12 @@ class _WindowFunctionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Window
     WINDOW_FUNCTION_NEXT: _WindowFunction.ValueType  # 5
     WINDOW_FUNCTION_MEAN: _WindowFunction.ValueType  # 6
     """The mean of `of`, over the same rows as a sum."""
+    WINDOW_FUNCTION_ROW_NUMBER: _WindowFunction.ValueType  # 7
+    """1, 2, 3, even where rows tie."""
+    WINDOW_FUNCTION_COUNT: _WindowFunction.ValueType  # 8
+    """These three are over the same rows as a sum. With no `of`, a count is of the rows."""
+    WINDOW_FUNCTION_LEAST: _WindowFunction.ValueType  # 9
+    WINDOW_FUNCTION_GREATEST: _WindowFunction.ValueType  # 10
 
 class WindowFunction(_WindowFunction, metaclass=_WindowFunctionEnumTypeWrapper):
     """What a window computes."""
@@ -100,6 +106,12 @@ WINDOW_FUNCTION_PREVIOUS: WindowFunction.ValueType  # 4
 WINDOW_FUNCTION_NEXT: WindowFunction.ValueType  # 5
 WINDOW_FUNCTION_MEAN: WindowFunction.ValueType  # 6
 """The mean of `of`, over the same rows as a sum."""
+WINDOW_FUNCTION_ROW_NUMBER: WindowFunction.ValueType  # 7
+"""1, 2, 3, even where rows tie."""
+WINDOW_FUNCTION_COUNT: WindowFunction.ValueType  # 8
+"""These three are over the same rows as a sum. With no `of`, a count is of the rows."""
+WINDOW_FUNCTION_LEAST: WindowFunction.ValueType  # 9
+WINDOW_FUNCTION_GREATEST: WindowFunction.ValueType  # 10
 Global___WindowFunction: _TypeAlias = WindowFunction  # noqa: Y015
 
 @_typing.final
@@ -109,7 +121,7 @@ class Query(_message.Message):
     It is checked against the graph's schema before it runs. Missing values behave as in SQL: a test
     of one is unknown, only rows whose conditions are true are kept, and aggregates leave them out.
     A query has at most 32 variables, 2,000 parts, 10,000 listed values and ids, 40 levels of
-    messages and 4 levels of sub-queries.
+    messages and 4 levels of sub-queries, not counting sources.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -129,6 +141,7 @@ class Query(_message.Message):
     OFFSET_FIELD_NUMBER: _builtins.int
     QUALIFY_FIELD_NUMBER: _builtins.int
     SHORTEST_PATHS_FIELD_NUMBER: _builtins.int
+    CUT_TIES_FIELD_NUMBER: _builtins.int
     limit: _builtins.int
     """Keeps the first rows, and any that tie with the last of them. Without `order_by`, keeps any
     rows, and is not allowed in a sub-query. At least 1.
@@ -140,6 +153,10 @@ class Query(_message.Message):
     offset: _builtins.int
     """Leaves out this many rows before `limit` counts. It needs `order_by`. A row that ties with one
     that is kept is kept too.
+    """
+    cut_ties: _builtins.bool
+    """Makes `limit` and `offset` count as SQL's do: of the rows that tie there, any are kept. They
+    then need no `order_by`.
     """
     @_builtins.property
     def match(self) -> Global___Match: ...
@@ -201,10 +218,11 @@ class Query(_message.Message):
         offset: _builtins.int = ...,
         qualify: Global___Condition | None = ...,
         shortest_paths: Global___ShortestPaths | None = ...,
+        cut_ties: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "combine", b"combine", "difference", b"difference", "having", b"having", "intersection", b"intersection", "limit", b"limit", "match", b"match", "qualify", b"qualify", "shortest_paths", b"shortest_paths", "union", b"union", "where", b"where"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "columns", b"columns", "combine", b"combine", "difference", b"difference", "distinct", b"distinct", "group_by", b"group_by", "having", b"having", "intersection", b"intersection", "limit", b"limit", "match", b"match", "offset", b"offset", "order_by", b"order_by", "qualify", b"qualify", "shortest_paths", b"shortest_paths", "union", b"union", "where", b"where", "yes_no", b"yes_no"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "columns", b"columns", "combine", b"combine", "cut_ties", b"cut_ties", "difference", b"difference", "distinct", b"distinct", "group_by", b"group_by", "having", b"having", "intersection", b"intersection", "limit", b"limit", "match", b"match", "offset", b"offset", "order_by", b"order_by", "qualify", b"qualify", "shortest_paths", b"shortest_paths", "union", b"union", "where", b"where", "yes_no", b"yes_no"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
@@ -236,7 +254,7 @@ class ShortestPaths(_message.Message):
     most: _builtins.int
     """The most edges in a path. By default, any number."""
     length: _builtins.bool
-    """Gives one cell instead: the number of edges in a shortest path."""
+    """Gives one cell instead: the number of edges in a shortest path. It is 0 if a start is an end."""
     @_builtins.property
     def start_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """A path starts at one of these nodes, and ends at one of those."""
@@ -274,16 +292,20 @@ class Queries(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     QUERIES_FIELD_NUMBER: _builtins.int
+    KEEP_REPEATS_FIELD_NUMBER: _builtins.int
+    keep_repeats: _builtins.bool
+    """For a union: keeps equal rows, as SQL's UNION ALL does."""
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]: ...
     def __init__(
         self,
         *,
         queries: _abc.Iterable[Global___Query] | None = ...,
+        keep_repeats: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["queries", b"queries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["keep_repeats", b"keep_repeats", "queries", b"queries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -333,19 +355,31 @@ class Source(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     QUERY_FIELD_NUMBER: _builtins.int
+    OPTIONAL_FIELD_NUMBER: _builtins.int
+    WHERE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Unique among the variables in sight. A Property of it is the cell under that heading."""
+    optional: _builtins.bool
+    """If no row satisfies `where`, the match is kept with the cells missing. Optional sources come
+    after all steps, in their order.
+    """
     @_builtins.property
     def query(self) -> Global___Query: ...
+    @_builtins.property
+    def where(self) -> Global___Condition:
+        """What its row must satisfy."""
+
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         query: Global___Query | None = ...,
+        optional: _builtins.bool = ...,
+        where: Global___Condition | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query", "where", b"where"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "optional", b"optional", "query", b"query", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -516,7 +550,10 @@ class Order(_message.Message):
 
     VALUE_FIELD_NUMBER: _builtins.int
     DESCENDING_FIELD_NUMBER: _builtins.int
+    MISSING_FIRST_FIELD_NUMBER: _builtins.int
     descending: _builtins.bool
+    missing_first: _builtins.bool
+    """Puts missing values first."""
     @_builtins.property
     def value(self) -> Global___Expression: ...
     def __init__(
@@ -524,10 +561,11 @@ class Order(_message.Message):
         *,
         value: Global___Expression | None = ...,
         descending: _builtins.bool = ...,
+        missing_first: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["descending", b"descending", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["descending", b"descending", "missing_first", b"missing_first", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -574,15 +612,19 @@ class Expression(_message.Message):
     RELATION_FIELD_NUMBER: _builtins.int
     SRC_FIELD_NUMBER: _builtins.int
     DST_FIELD_NUMBER: _builtins.int
+    QUARTER_FIELD_NUMBER: _builtins.int
+    WEEKDAY_FIELD_NUMBER: _builtins.int
+    MINUTE_FIELD_NUMBER: _builtins.int
+    SECOND_FIELD_NUMBER: _builtins.int
     variable: _builtins.str
     """The node of this variable, or the id of its edge."""
     name: _builtins.str
     """The name of this variable's node."""
     column: _builtins.str
-    """In `having` and `order_by`, the column with this heading."""
+    """In `having`, `qualify` and `order_by`, the column with this heading."""
     text: _builtins.str
     """Beside a number or a date, text is read as one: "1,200", "Aug 6, 2017". A day, a month
-    ("2017-08") or a year stands for all of it.
+    ("2017-08"), a quarter ("2017-Q3") or a year stands for all of it.
     """
     number: _builtins.float
     integer: _builtins.int
@@ -639,7 +681,7 @@ class Expression(_message.Message):
 
     @_builtins.property
     def period(self) -> Global___Period:
-        """A date's period, as text that is ordered by time."""
+        """A date's period, as text that is ordered by time. Where a date is needed, it is its first second."""
 
     @_builtins.property
     def shift(self) -> Global___Shift:
@@ -671,6 +713,16 @@ class Expression(_message.Message):
     def cases(self) -> Global___Cases: ...
     @_builtins.property
     def call(self) -> Global___Call: ...
+    @_builtins.property
+    def quarter(self) -> Global___Expression:
+        """More parts of a date, as numbers. Monday is weekday 1, and Sunday 7."""
+
+    @_builtins.property
+    def weekday(self) -> Global___Expression: ...
+    @_builtins.property
+    def minute(self) -> Global___Expression: ...
+    @_builtins.property
+    def second(self) -> Global___Expression: ...
     def __init__(
         self,
         *,
@@ -709,12 +761,16 @@ class Expression(_message.Message):
         relation: _builtins.str = ...,
         src: _builtins.str = ...,
         dst: _builtins.str = ...,
+        quarter: Global___Expression | None = ...,
+        weekday: Global___Expression | None = ...,
+        minute: Global___Expression | None = ...,
+        second: Global___Expression | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "boolean", b"boolean", "call", b"call", "cases", b"cases", "column", b"column", "count", b"count", "day", b"day", "deviation", b"deviation", "divide", b"divide", "dst", b"dst", "greatest", b"greatest", "hour", b"hour", "integer", b"integer", "kind", b"kind", "least", b"least", "mean", b"mean", "median", b"median", "metric", b"metric", "month", b"month", "multiply", b"multiply", "name", b"name", "now", b"now", "number", b"number", "percentile", b"percentile", "period", b"period", "property", b"property", "query", b"query", "relation", b"relation", "shift", b"shift", "src", b"src", "subtract", b"subtract", "sum", b"sum", "text", b"text", "variable", b"variable", "window", b"window", "year", b"year"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "boolean", b"boolean", "call", b"call", "cases", b"cases", "column", b"column", "count", b"count", "day", b"day", "deviation", b"deviation", "divide", b"divide", "dst", b"dst", "greatest", b"greatest", "hour", b"hour", "integer", b"integer", "kind", b"kind", "least", b"least", "mean", b"mean", "median", b"median", "metric", b"metric", "minute", b"minute", "month", b"month", "multiply", b"multiply", "name", b"name", "now", b"now", "number", b"number", "percentile", b"percentile", "period", b"period", "property", b"property", "quarter", b"quarter", "query", b"query", "relation", b"relation", "second", b"second", "shift", b"shift", "src", b"src", "subtract", b"subtract", "sum", b"sum", "text", b"text", "variable", b"variable", "weekday", b"weekday", "window", b"window", "year", b"year"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "boolean", b"boolean", "call", b"call", "cases", b"cases", "column", b"column", "count", b"count", "day", b"day", "deviation", b"deviation", "divide", b"divide", "dst", b"dst", "greatest", b"greatest", "hour", b"hour", "integer", b"integer", "kind", b"kind", "least", b"least", "mean", b"mean", "median", b"median", "metric", b"metric", "month", b"month", "multiply", b"multiply", "name", b"name", "now", b"now", "number", b"number", "percentile", b"percentile", "period", b"period", "property", b"property", "query", b"query", "relation", b"relation", "shift", b"shift", "src", b"src", "subtract", b"subtract", "sum", b"sum", "text", b"text", "variable", b"variable", "window", b"window", "year", b"year"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "boolean", b"boolean", "call", b"call", "cases", b"cases", "column", b"column", "count", b"count", "day", b"day", "deviation", b"deviation", "divide", b"divide", "dst", b"dst", "greatest", b"greatest", "hour", b"hour", "integer", b"integer", "kind", b"kind", "least", b"least", "mean", b"mean", "median", b"median", "metric", b"metric", "minute", b"minute", "month", b"month", "multiply", b"multiply", "name", b"name", "now", b"now", "number", b"number", "percentile", b"percentile", "period", b"period", "property", b"property", "quarter", b"quarter", "query", b"query", "relation", b"relation", "second", b"second", "shift", b"shift", "src", b"src", "subtract", b"subtract", "sum", b"sum", "text", b"text", "variable", b"variable", "weekday", b"weekday", "window", b"window", "year", b"year"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["variable", "property", "name", "column", "text", "number", "integer", "boolean", "add", "subtract", "multiply", "divide", "year", "month", "day", "hour", "count", "sum", "mean", "least", "greatest", "query", "period", "shift", "now", "median", "percentile", "deviation", "metric", "window", "cases", "call", "relation", "src", "dst"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["variable", "property", "name", "column", "text", "number", "integer", "boolean", "add", "subtract", "multiply", "divide", "year", "month", "day", "hour", "count", "sum", "mean", "least", "greatest", "query", "period", "shift", "now", "median", "percentile", "deviation", "metric", "window", "cases", "call", "relation", "src", "dst", "quarter", "weekday", "minute", "second"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -824,7 +880,7 @@ Global___Metric: _TypeAlias = Metric  # noqa: Y015
 @_typing.final
 class Window(_message.Message):
     """A value that depends on other rows, or on other groups if there are aggregates. It stands in
-    `columns`, `qualify` and `order_by`.
+    `columns`, `qualify` and `order_by`. Where it must tell apart rows that tie, they come in any order.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -833,7 +889,13 @@ class Window(_message.Message):
     OF_FIELD_NUMBER: _builtins.int
     PARTITION_BY_FIELD_NUMBER: _builtins.int
     ORDER_BY_FIELD_NUMBER: _builtins.int
+    PRECEDING_FIELD_NUMBER: _builtins.int
+    DISTANCE_FIELD_NUMBER: _builtins.int
     function: Global___WindowFunction.ValueType
+    preceding: _builtins.int
+    """A sum, mean, count, least or greatest takes only this row and at most so many before it."""
+    distance: _builtins.int
+    """How many rows away the previous or the next is. Default 1."""
     @_builtins.property
     def of(self) -> Global___Expression:
         """A rank has none."""
@@ -851,18 +913,27 @@ class Window(_message.Message):
         of: Global___Expression | None = ...,
         partition_by: _abc.Iterable[Global___Expression] | None = ...,
         order_by: _abc.Iterable[Global___Order] | None = ...,
+        preceding: _builtins.int | None = ...,
+        distance: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["of", b"of"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_distance", b"_distance", "_preceding", b"_preceding", "distance", b"distance", "of", b"of", "preceding", b"preceding"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["function", b"function", "of", b"of", "order_by", b"order_by", "partition_by", b"partition_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_distance", b"_distance", "_preceding", b"_preceding", "distance", b"distance", "function", b"function", "of", b"of", "order_by", b"order_by", "partition_by", b"partition_by", "preceding", b"preceding"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__distance: _TypeAlias = _typing.Literal["distance"]  # noqa: Y015
+    _WhichOneofArgType__distance: _TypeAlias = _typing.Literal["_distance", b"_distance"]  # noqa: Y015
+    _WhichOneofReturnType__preceding: _TypeAlias = _typing.Literal["preceding"]  # noqa: Y015
+    _WhichOneofArgType__preceding: _TypeAlias = _typing.Literal["_preceding", b"_preceding"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__distance) -> _WhichOneofReturnType__distance | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__preceding) -> _WhichOneofReturnType__preceding | None: ...
 
 Global___Window: _TypeAlias = Window  # noqa: Y015
 
 @_typing.final
 class Cases(_message.Message):
-    """The value of the first case whose condition is true."""
+    """The value of the first case whose condition is true. The values are of one type."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -899,7 +970,9 @@ class Case(_message.Message):
     @_builtins.property
     def when(self) -> Global___Condition: ...
     @_builtins.property
-    def then(self) -> Global___Expression: ...
+    def then(self) -> Global___Expression:
+        """Missing, if unset."""
+
     def __init__(
         self,
         *,
@@ -916,14 +989,21 @@ Global___Case: _TypeAlias = Case  # noqa: Y015
 
 @_typing.final
 class Call(_message.Message):
-    """A function of one row's values."""
+    """A function of one row's values. All but "coalesce" are missing if an argument is."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     FUNCTION_FIELD_NUMBER: _builtins.int
     ARGUMENTS_FIELD_NUMBER: _builtins.int
     function: _builtins.str
-    """"coalesce", "round", "abs", "lower", "upper", "trim", "length", "substring", "replace" or "concat"."""
+    """"coalesce": the first argument that is not missing.
+    Of numbers: "abs", "floor", "ceiling", "truncate", "sqrt", "power" (x, y), "remainder" (x, y),
+    which has the sign of x, and "round" (x, and constant digits or none), which takes halves away from 0.
+    Of text: "lower", "upper", "trim" (of spaces), "length", "replace" (text, old, new), "position"
+    (text, part), which counts from 1 and is 0 if there is none, "substring" (text, start from 1, and
+    a length or none), and "number", which is the number that the text spells.
+    "concat" joins text, and the digits of numbers.
+    """
     @_builtins.property
     def arguments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Expression]: ...
     def __init__(
@@ -1061,6 +1141,7 @@ class Condition(_message.Message):
     MISSING_FIELD_NUMBER: _builtins.int
     EXISTS_FIELD_NUMBER: _builtins.int
     LABELLED_FIELD_NUMBER: _builtins.int
+    LIKE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def all_of(self) -> Global___Conditions: ...
     @_builtins.property
@@ -1103,6 +1184,12 @@ class Condition(_message.Message):
 
     @_builtins.property
     def labelled(self) -> Global___Labelled: ...
+    @_builtins.property
+    def like(self) -> Global___Comparison:
+        """All of the text fits the constant pattern on the right. "%" is any text, "_" is any one
+        character, and a backslash makes the next character stand for itself.
+        """
+
     def __init__(
         self,
         *,
@@ -1123,12 +1210,13 @@ class Condition(_message.Message):
         missing: Global___Expression | None = ...,
         exists: Global___SubMatch | None = ...,
         labelled: Global___Labelled | None = ...,
+        like: Global___Comparison | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "among", b"among", "any_of", b"any_of", "at_least", b"at_least", "at_most", b"at_most", "between", b"between", "contains", b"contains", "ends_with", b"ends_with", "equal", b"equal", "exists", b"exists", "greater", b"greater", "kind", b"kind", "labelled", b"labelled", "less", b"less", "missing", b"missing", "none_of", b"none_of", "not_equal", b"not_equal", "starts_with", b"starts_with"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "among", b"among", "any_of", b"any_of", "at_least", b"at_least", "at_most", b"at_most", "between", b"between", "contains", b"contains", "ends_with", b"ends_with", "equal", b"equal", "exists", b"exists", "greater", b"greater", "kind", b"kind", "labelled", b"labelled", "less", b"less", "like", b"like", "missing", b"missing", "none_of", b"none_of", "not_equal", b"not_equal", "starts_with", b"starts_with"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "among", b"among", "any_of", b"any_of", "at_least", b"at_least", "at_most", b"at_most", "between", b"between", "contains", b"contains", "ends_with", b"ends_with", "equal", b"equal", "exists", b"exists", "greater", b"greater", "kind", b"kind", "labelled", b"labelled", "less", b"less", "missing", b"missing", "none_of", b"none_of", "not_equal", b"not_equal", "starts_with", b"starts_with"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "among", b"among", "any_of", b"any_of", "at_least", b"at_least", "at_most", b"at_most", "between", b"between", "contains", b"contains", "ends_with", b"ends_with", "equal", b"equal", "exists", b"exists", "greater", b"greater", "kind", b"kind", "labelled", b"labelled", "less", b"less", "like", b"like", "missing", b"missing", "none_of", b"none_of", "not_equal", b"not_equal", "starts_with", b"starts_with"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["all_of", "any_of", "none_of", "equal", "not_equal", "less", "at_most", "greater", "at_least", "contains", "starts_with", "ends_with", "between", "among", "missing", "exists", "labelled"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["all_of", "any_of", "none_of", "equal", "not_equal", "less", "at_most", "greater", "at_least", "contains", "starts_with", "ends_with", "between", "among", "missing", "exists", "labelled", "like"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

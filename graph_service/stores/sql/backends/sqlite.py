@@ -10,7 +10,7 @@ from sqlalchemy import func
 from sqlalchemy.types import NullType, TypeEngine
 
 from graph_service.query import tree
-from graph_service.query.reference.expressions import fitted
+from graph_service.query.functions import fitted
 from graph_service.query.tree import Operator, Scalar
 from graph_service.query.values import read_number
 from graph_service.stores.relational.dialects import Sql, Sqlite, Term, add_functions, raw

@@ -1196,8 +1196,20 @@ type EvaluateRequest struct {
 	// How many of the first rows come with their proof. At most 100.
 	Proofs uint32 `protobuf:"varint,5,opt,name=proofs,proto3" json:"proofs,omitempty"`
 	// The most rows in one page. Default and most 10,000.
-	PageSize      *uint32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3,oneof" json:"page_size,omitempty"`
-	PageToken     string  `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  *uint32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3,oneof" json:"page_size,omitempty"`
+	PageToken string  `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// The present moment, such as "2025-06-15T12:00:00", in `time_zone` unless it has an offset. By default, the clock's.
+	Now string `protobuf:"bytes,8,opt,name=now,proto3" json:"now,omitempty"`
+	// An IANA name. Dates that have a zone are cut to periods in it, and constants with none are in it. Default "UTC".
+	TimeZone string `protobuf:"bytes,9,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	// Asks for `statement`.
+	Explain bool `protobuf:"varint,10,opt,name=explain,proto3" json:"explain,omitempty"`
+	// Instead of `query`: one SELECT, of at most 256 KiB, in which a label is a table. It is made into
+	// a query, and never reaches a database. What a query cannot say exactly is INVALID_ARGUMENT.
+	Sql string `protobuf:"bytes,11,opt,name=sql,proto3" json:"sql,omitempty"`
+	// The dialect of `sql`: "sqlite", "duckdb", "postgres", "mysql" or "trino". By default that of the
+	// graph's own database, or else "duckdb".
+	Dialect       string `protobuf:"bytes,12,opt,name=dialect,proto3" json:"dialect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1281,6 +1293,41 @@ func (x *EvaluateRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *EvaluateRequest) GetNow() string {
+	if x != nil {
+		return x.Now
+	}
+	return ""
+}
+
+func (x *EvaluateRequest) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+func (x *EvaluateRequest) GetExplain() bool {
+	if x != nil {
+		return x.Explain
+	}
+	return false
+}
+
+func (x *EvaluateRequest) GetSql() string {
+	if x != nil {
+		return x.Sql
+	}
+	return ""
+}
+
+func (x *EvaluateRequest) GetDialect() string {
+	if x != nil {
+		return x.Dialect
+	}
+	return ""
+}
+
 // One page of a query's table.
 type EvaluateResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1289,6 +1336,11 @@ type EvaluateResponse struct {
 	Warnings      []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	NextPageToken string   `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	Revision      string   `protobuf:"bytes,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The SQL, Cypher or SPARQL that gave the table, with its values written in. Empty if the reference
+	// evaluator did the work, or if it would show what the caller may not see.
+	Statement string `protobuf:"bytes,5,opt,name=statement,proto3" json:"statement,omitempty"`
+	// What `sql` was made into. In the first page.
+	Query         *Query `protobuf:"bytes,6,opt,name=query,proto3" json:"query,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1349,6 +1401,20 @@ func (x *EvaluateResponse) GetRevision() string {
 		return x.Revision
 	}
 	return ""
+}
+
+func (x *EvaluateResponse) GetStatement() string {
+	if x != nil {
+		return x.Statement
+	}
+	return ""
+}
+
+func (x *EvaluateResponse) GetQuery() *Query {
+	if x != nil {
+		return x.Query
+	}
+	return nil
 }
 
 // A graph to describe.
@@ -1444,7 +1510,28 @@ type PropertySchema struct {
 	// Up to 5 of the commonest values. Text is cut to 80 characters.
 	Examples []*Value `protobuf:"bytes,10,rep,name=examples,proto3" json:"examples,omitempty"`
 	// What the property means, in words, if the graph says.
-	Gloss         string `protobuf:"bytes,11,opt,name=gloss,proto3" json:"gloss,omitempty"`
+	Gloss string `protobuf:"bytes,11,opt,name=gloss,proto3" json:"gloss,omitempty"`
+	// What the numbers measure, as the symbol of a unit such as "ms", "kg", "cent" or "percent". Empty if unknown.
+	Unit string `protobuf:"bytes,12,opt,name=unit,proto3" json:"unit,omitempty"`
+	// Every value, commonest first, if there are at most 64 and they are short text. For lists, their items.
+	Values []string `protobuf:"bytes,13,rep,name=values,proto3" json:"values,omitempty"`
+	// For a flag that is not saved as a boolean, how it says yes and no: "Y" and "N", or 1 and 0.
+	Yes *Value `protobuf:"bytes,14,opt,name=yes,proto3" json:"yes,omitempty"`
+	No  *Value `protobuf:"bytes,15,opt,name=no,proto3" json:"no,omitempty"`
+	// Other words for it, from the definitions.
+	Synonyms []string `protobuf:"bytes,16,rep,name=synonyms,proto3" json:"synonyms,omitempty"`
+	// The definitions compute it. A named filter is such a property, of type BOOLEAN.
+	Computed bool `protobuf:"varint,17,opt,name=computed,proto3" json:"computed,omitempty"`
+	// What its codes mean, in words, by the code as text.
+	Meanings map[string]string `protobuf:"bytes,18,rep,name=meanings,proto3" json:"meanings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The definitions mark it as a date to report by.
+	MainDate bool `protobuf:"varint,19,opt,name=main_date,json=mainDate,proto3" json:"main_date,omitempty"`
+	// It is the nodes' key, or part of it.
+	IsKey bool `protobuf:"varint,20,opt,name=is_key,json=isKey,proto3" json:"is_key,omitempty"`
+	// The relation type that it is the foreign key of, if any.
+	Refers string `protobuf:"bytes,21,opt,name=refers,proto3" json:"refers,omitempty"`
+	// The nodes' names are made of it.
+	IsName        bool `protobuf:"varint,22,opt,name=is_name,json=isName,proto3" json:"is_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1556,6 +1643,170 @@ func (x *PropertySchema) GetGloss() string {
 	return ""
 }
 
+func (x *PropertySchema) GetUnit() string {
+	if x != nil {
+		return x.Unit
+	}
+	return ""
+}
+
+func (x *PropertySchema) GetValues() []string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *PropertySchema) GetYes() *Value {
+	if x != nil {
+		return x.Yes
+	}
+	return nil
+}
+
+func (x *PropertySchema) GetNo() *Value {
+	if x != nil {
+		return x.No
+	}
+	return nil
+}
+
+func (x *PropertySchema) GetSynonyms() []string {
+	if x != nil {
+		return x.Synonyms
+	}
+	return nil
+}
+
+func (x *PropertySchema) GetComputed() bool {
+	if x != nil {
+		return x.Computed
+	}
+	return false
+}
+
+func (x *PropertySchema) GetMeanings() map[string]string {
+	if x != nil {
+		return x.Meanings
+	}
+	return nil
+}
+
+func (x *PropertySchema) GetMainDate() bool {
+	if x != nil {
+		return x.MainDate
+	}
+	return false
+}
+
+func (x *PropertySchema) GetIsKey() bool {
+	if x != nil {
+		return x.IsKey
+	}
+	return false
+}
+
+func (x *PropertySchema) GetRefers() string {
+	if x != nil {
+		return x.Refers
+	}
+	return ""
+}
+
+func (x *PropertySchema) GetIsName() bool {
+	if x != nil {
+		return x.IsName
+	}
+	return false
+}
+
+// A named aggregate, from the definitions.
+type MetricSchema struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The label whose nodes it aggregates.
+	Label    string   `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
+	Gloss    string   `protobuf:"bytes,3,opt,name=gloss,proto3" json:"gloss,omitempty"`
+	Synonyms []string `protobuf:"bytes,4,rep,name=synonyms,proto3" json:"synonyms,omitempty"`
+	Unit     string   `protobuf:"bytes,5,opt,name=unit,proto3" json:"unit,omitempty"`
+	// Its SQL, as it was written.
+	Expression    string `protobuf:"bytes,6,opt,name=expression,proto3" json:"expression,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MetricSchema) Reset() {
+	*x = MetricSchema{}
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MetricSchema) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MetricSchema) ProtoMessage() {}
+
+func (x *MetricSchema) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MetricSchema.ProtoReflect.Descriptor instead.
+func (*MetricSchema) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *MetricSchema) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *MetricSchema) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *MetricSchema) GetGloss() string {
+	if x != nil {
+		return x.Gloss
+	}
+	return ""
+}
+
+func (x *MetricSchema) GetSynonyms() []string {
+	if x != nil {
+		return x.Synonyms
+	}
+	return nil
+}
+
+func (x *MetricSchema) GetUnit() string {
+	if x != nil {
+		return x.Unit
+	}
+	return ""
+}
+
+func (x *MetricSchema) GetExpression() string {
+	if x != nil {
+		return x.Expression
+	}
+	return ""
+}
+
 // A label in use.
 type LabelSchema struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -1566,14 +1817,18 @@ type LabelSchema struct {
 	// The properties are judged on part of the nodes.
 	Sampled bool `protobuf:"varint,4,opt,name=sampled,proto3" json:"sampled,omitempty"`
 	// What the label means, in words, if the graph says.
-	Gloss         string `protobuf:"bytes,5,opt,name=gloss,proto3" json:"gloss,omitempty"`
+	Gloss string `protobuf:"bytes,5,opt,name=gloss,proto3" json:"gloss,omitempty"`
+	// Other words for it, from the definitions.
+	Synonyms []string `protobuf:"bytes,6,rep,name=synonyms,proto3" json:"synonyms,omitempty"`
+	// The names of all its nodes, if there are at most 64 different ones and they are short.
+	Names         []string `protobuf:"bytes,7,rep,name=names,proto3" json:"names,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LabelSchema) Reset() {
 	*x = LabelSchema{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1585,7 +1840,7 @@ func (x *LabelSchema) String() string {
 func (*LabelSchema) ProtoMessage() {}
 
 func (x *LabelSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1598,7 +1853,7 @@ func (x *LabelSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LabelSchema.ProtoReflect.Descriptor instead.
 func (*LabelSchema) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{19}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *LabelSchema) GetLabel() string {
@@ -1636,6 +1891,20 @@ func (x *LabelSchema) GetGloss() string {
 	return ""
 }
 
+func (x *LabelSchema) GetSynonyms() []string {
+	if x != nil {
+		return x.Synonyms
+	}
+	return nil
+}
+
+func (x *LabelSchema) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
 // Two labels that a relation type joins. A label is empty for nodes that have none.
 type Join struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1647,7 +1916,7 @@ type Join struct {
 
 func (x *Join) Reset() {
 	*x = Join{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1659,7 +1928,7 @@ func (x *Join) String() string {
 func (*Join) ProtoMessage() {}
 
 func (x *Join) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1672,7 +1941,7 @@ func (x *Join) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Join.ProtoReflect.Descriptor instead.
 func (*Join) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{20}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Join) GetSrcLabel() string {
@@ -1705,7 +1974,7 @@ type EndSchema struct {
 
 func (x *EndSchema) Reset() {
 	*x = EndSchema{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1717,7 +1986,7 @@ func (x *EndSchema) String() string {
 func (*EndSchema) ProtoMessage() {}
 
 func (x *EndSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1730,7 +1999,7 @@ func (x *EndSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndSchema.ProtoReflect.Descriptor instead.
 func (*EndSchema) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{21}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *EndSchema) GetLabels() []string {
@@ -1789,7 +2058,7 @@ type RelationSchema struct {
 
 func (x *RelationSchema) Reset() {
 	*x = RelationSchema{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[22]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1801,7 +2070,7 @@ func (x *RelationSchema) String() string {
 func (*RelationSchema) ProtoMessage() {}
 
 func (x *RelationSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[22]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1814,7 +2083,7 @@ func (x *RelationSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RelationSchema.ProtoReflect.Descriptor instead.
 func (*RelationSchema) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{22}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RelationSchema) GetType() string {
@@ -1902,14 +2171,18 @@ type GetSchemaResponse struct {
 	NextPageToken string                 `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	Revision      string                 `protobuf:"bytes,4,opt,name=revision,proto3" json:"revision,omitempty"`
 	// The nodes that have no label, if any have properties. In the first page.
-	Unlabelled    *LabelSchema `protobuf:"bytes,5,opt,name=unlabelled,proto3" json:"unlabelled,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Unlabelled *LabelSchema `protobuf:"bytes,5,opt,name=unlabelled,proto3" json:"unlabelled,omitempty"`
+	// In order of name. In the first page.
+	Metrics []*MetricSchema `protobuf:"bytes,6,rep,name=metrics,proto3" json:"metrics,omitempty"`
+	// The month in which the fiscal year starts, from 1 to 12, or 0 if the definitions do not say.
+	FiscalYearStart uint32 `protobuf:"varint,7,opt,name=fiscal_year_start,json=fiscalYearStart,proto3" json:"fiscal_year_start,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *GetSchemaResponse) Reset() {
 	*x = GetSchemaResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[23]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1921,7 +2194,7 @@ func (x *GetSchemaResponse) String() string {
 func (*GetSchemaResponse) ProtoMessage() {}
 
 func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[23]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1934,7 +2207,7 @@ func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaResponse.ProtoReflect.Descriptor instead.
 func (*GetSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{23}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetSchemaResponse) GetLabels() []*LabelSchema {
@@ -1972,6 +2245,20 @@ func (x *GetSchemaResponse) GetUnlabelled() *LabelSchema {
 	return nil
 }
 
+func (x *GetSchemaResponse) GetMetrics() []*MetricSchema {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
+}
+
+func (x *GetSchemaResponse) GetFiscalYearStart() uint32 {
+	if x != nil {
+		return x.FiscalYearStart
+	}
+	return 0
+}
+
 // Asks for the list of graphs.
 type ListGraphsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1982,7 +2269,7 @@ type ListGraphsRequest struct {
 
 func (x *ListGraphsRequest) Reset() {
 	*x = ListGraphsRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[24]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1994,7 +2281,7 @@ func (x *ListGraphsRequest) String() string {
 func (*ListGraphsRequest) ProtoMessage() {}
 
 func (x *ListGraphsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[24]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2007,7 +2294,7 @@ func (x *ListGraphsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGraphsRequest.ProtoReflect.Descriptor instead.
 func (*ListGraphsRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{24}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListGraphsRequest) GetPageToken() string {
@@ -2030,7 +2317,7 @@ type GraphInfo struct {
 
 func (x *GraphInfo) Reset() {
 	*x = GraphInfo{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[25]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2042,7 +2329,7 @@ func (x *GraphInfo) String() string {
 func (*GraphInfo) ProtoMessage() {}
 
 func (x *GraphInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[25]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2055,7 +2342,7 @@ func (x *GraphInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GraphInfo.ProtoReflect.Descriptor instead.
 func (*GraphInfo) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{25}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *GraphInfo) GetName() string {
@@ -2090,7 +2377,7 @@ type ListGraphsResponse struct {
 
 func (x *ListGraphsResponse) Reset() {
 	*x = ListGraphsResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2102,7 +2389,7 @@ func (x *ListGraphsResponse) String() string {
 func (*ListGraphsResponse) ProtoMessage() {}
 
 func (x *ListGraphsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2115,7 +2402,7 @@ func (x *ListGraphsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGraphsResponse.ProtoReflect.Descriptor instead.
 func (*ListGraphsResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{26}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ListGraphsResponse) GetGraphs() []*GraphInfo {
@@ -2227,7 +2514,7 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\x05nodes\x18\x02 \x03(\v2\x12.jev_graph.v1.NodeR\x05nodes\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
 	"\brevision\x18\x04 \x01(\tR\brevision\x12,\n" +
-	"\x06survey\x18\x05 \x01(\v2\x14.jev_graph.v1.SurveyR\x06survey\"\x94\x02\n" +
+	"\x06survey\x18\x05 \x01(\v2\x14.jev_graph.v1.SurveyR\x06survey\"\x89\x03\n" +
 	"\x0fEvaluateRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x12)\n" +
 	"\x05query\x18\x02 \x01(\v2\x13.jev_graph.v1.QueryR\x05query\x12,\n" +
@@ -2236,21 +2523,29 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\x06proofs\x18\x05 \x01(\rR\x06proofs\x12 \n" +
 	"\tpage_size\x18\x06 \x01(\rH\x01R\bpageSize\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\a \x01(\tR\tpageTokenB\v\n" +
+	"page_token\x18\a \x01(\tR\tpageToken\x12\x10\n" +
+	"\x03now\x18\b \x01(\tR\x03now\x12\x1b\n" +
+	"\ttime_zone\x18\t \x01(\tR\btimeZone\x12\x18\n" +
+	"\aexplain\x18\n" +
+	" \x01(\bR\aexplain\x12\x10\n" +
+	"\x03sql\x18\v \x01(\tR\x03sql\x12\x18\n" +
+	"\adialect\x18\f \x01(\tR\adialectB\v\n" +
 	"\t_max_rowsB\f\n" +
 	"\n" +
-	"_page_size\"\x9d\x01\n" +
+	"_page_size\"\xe6\x01\n" +
 	"\x10EvaluateResponse\x12)\n" +
 	"\x05table\x18\x01 \x01(\v2\x13.jev_graph.v1.TableR\x05table\x12\x1a\n" +
 	"\bwarnings\x18\x02 \x03(\tR\bwarnings\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\tR\brevision\"\x8b\x01\n" +
+	"\brevision\x18\x04 \x01(\tR\brevision\x12\x1c\n" +
+	"\tstatement\x18\x05 \x01(\tR\tstatement\x12)\n" +
+	"\x05query\x18\x06 \x01(\v2\x13.jev_graph.v1.QueryR\x05query\"\x8b\x01\n" +
 	"\x10GetSchemaRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\x12,\n" +
 	"\x06filter\x18\x03 \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\x12\x14\n" +
-	"\x05brief\x18\x04 \x01(\bR\x05brief\"\x90\x03\n" +
+	"\x05brief\x18\x04 \x01(\bR\x05brief\"\xaa\x06\n" +
 	"\x0ePropertySchema\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.jev_graph.v1.PropertyTypeR\x04type\x12\x17\n" +
@@ -2263,7 +2558,30 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\bgreatest\x18\t \x01(\v2\x13.jev_graph.v1.ValueR\bgreatest\x12/\n" +
 	"\bexamples\x18\n" +
 	" \x03(\v2\x13.jev_graph.v1.ValueR\bexamples\x12\x14\n" +
-	"\x05gloss\x18\v \x01(\tR\x05gloss\"\xb0\x01\n" +
+	"\x05gloss\x18\v \x01(\tR\x05gloss\x12\x12\n" +
+	"\x04unit\x18\f \x01(\tR\x04unit\x12\x16\n" +
+	"\x06values\x18\r \x03(\tR\x06values\x12%\n" +
+	"\x03yes\x18\x0e \x01(\v2\x13.jev_graph.v1.ValueR\x03yes\x12#\n" +
+	"\x02no\x18\x0f \x01(\v2\x13.jev_graph.v1.ValueR\x02no\x12\x1a\n" +
+	"\bsynonyms\x18\x10 \x03(\tR\bsynonyms\x12\x1a\n" +
+	"\bcomputed\x18\x11 \x01(\bR\bcomputed\x12F\n" +
+	"\bmeanings\x18\x12 \x03(\v2*.jev_graph.v1.PropertySchema.MeaningsEntryR\bmeanings\x12\x1b\n" +
+	"\tmain_date\x18\x13 \x01(\bR\bmainDate\x12\x15\n" +
+	"\x06is_key\x18\x14 \x01(\bR\x05isKey\x12\x16\n" +
+	"\x06refers\x18\x15 \x01(\tR\x06refers\x12\x17\n" +
+	"\ais_name\x18\x16 \x01(\bR\x06isName\x1a;\n" +
+	"\rMeaningsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9e\x01\n" +
+	"\fMetricSchema\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05label\x18\x02 \x01(\tR\x05label\x12\x14\n" +
+	"\x05gloss\x18\x03 \x01(\tR\x05gloss\x12\x1a\n" +
+	"\bsynonyms\x18\x04 \x03(\tR\bsynonyms\x12\x12\n" +
+	"\x04unit\x18\x05 \x01(\tR\x04unit\x12\x1e\n" +
+	"\n" +
+	"expression\x18\x06 \x01(\tR\n" +
+	"expression\"\xe2\x01\n" +
 	"\vLabelSchema\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1d\n" +
 	"\n" +
@@ -2272,7 +2590,9 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"properties\x18\x03 \x03(\v2\x1c.jev_graph.v1.PropertySchemaR\n" +
 	"properties\x12\x18\n" +
 	"\asampled\x18\x04 \x01(\bR\asampled\x12\x14\n" +
-	"\x05gloss\x18\x05 \x01(\tR\x05gloss\"@\n" +
+	"\x05gloss\x18\x05 \x01(\tR\x05gloss\x12\x1a\n" +
+	"\bsynonyms\x18\x06 \x03(\tR\bsynonyms\x12\x14\n" +
+	"\x05names\x18\a \x03(\tR\x05names\"@\n" +
 	"\x04Join\x12\x1b\n" +
 	"\tsrc_label\x18\x01 \x01(\tR\bsrcLabel\x12\x1b\n" +
 	"\tdst_label\x18\x02 \x01(\tR\bdstLabel\"\x80\x01\n" +
@@ -2296,7 +2616,7 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\bmany_out\x18\t \x01(\bR\amanyOut\x12\x17\n" +
 	"\amany_in\x18\n" +
 	" \x01(\bR\x06manyIn\x12\x18\n" +
-	"\asampled\x18\v \x01(\bR\asampled\"\x81\x02\n" +
+	"\asampled\x18\v \x01(\bR\asampled\"\xe3\x02\n" +
 	"\x11GetSchemaResponse\x121\n" +
 	"\x06labels\x18\x01 \x03(\v2\x19.jev_graph.v1.LabelSchemaR\x06labels\x12:\n" +
 	"\trelations\x18\x02 \x03(\v2\x1c.jev_graph.v1.RelationSchemaR\trelations\x12&\n" +
@@ -2304,7 +2624,9 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\brevision\x18\x04 \x01(\tR\brevision\x129\n" +
 	"\n" +
 	"unlabelled\x18\x05 \x01(\v2\x19.jev_graph.v1.LabelSchemaR\n" +
-	"unlabelled\"2\n" +
+	"unlabelled\x124\n" +
+	"\ametrics\x18\x06 \x03(\v2\x1a.jev_graph.v1.MetricSchemaR\ametrics\x12*\n" +
+	"\x11fiscal_year_start\x18\a \x01(\rR\x0ffiscalYearStart\"2\n" +
 	"\x11ListGraphsRequest\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x01 \x01(\tR\tpageToken\"W\n" +
@@ -2346,7 +2668,7 @@ func file_jev_graph_v1_graph_proto_rawDescGZIP() []byte {
 }
 
 var file_jev_graph_v1_graph_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_jev_graph_v1_graph_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_jev_graph_v1_graph_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_jev_graph_v1_graph_proto_goTypes = []any{
 	(PropertyType)(0),                  // 0: jev_graph.v1.PropertyType
 	(*LookupSeedsRequest)(nil),         // 1: jev_graph.v1.LookupSeedsRequest
@@ -2368,80 +2690,87 @@ var file_jev_graph_v1_graph_proto_goTypes = []any{
 	(*EvaluateResponse)(nil),           // 17: jev_graph.v1.EvaluateResponse
 	(*GetSchemaRequest)(nil),           // 18: jev_graph.v1.GetSchemaRequest
 	(*PropertySchema)(nil),             // 19: jev_graph.v1.PropertySchema
-	(*LabelSchema)(nil),                // 20: jev_graph.v1.LabelSchema
-	(*Join)(nil),                       // 21: jev_graph.v1.Join
-	(*EndSchema)(nil),                  // 22: jev_graph.v1.EndSchema
-	(*RelationSchema)(nil),             // 23: jev_graph.v1.RelationSchema
-	(*GetSchemaResponse)(nil),          // 24: jev_graph.v1.GetSchemaResponse
-	(*ListGraphsRequest)(nil),          // 25: jev_graph.v1.ListGraphsRequest
-	(*GraphInfo)(nil),                  // 26: jev_graph.v1.GraphInfo
-	(*ListGraphsResponse)(nil),         // 27: jev_graph.v1.ListGraphsResponse
-	(*Filter)(nil),                     // 28: jev_graph.v1.Filter
-	(*Seed)(nil),                       // 29: jev_graph.v1.Seed
-	(*Node)(nil),                       // 30: jev_graph.v1.Node
-	(*Step)(nil),                       // 31: jev_graph.v1.Step
-	(*Edge)(nil),                       // 32: jev_graph.v1.Edge
-	(*Query)(nil),                      // 33: jev_graph.v1.Query
-	(*Table)(nil),                      // 34: jev_graph.v1.Table
-	(*Value)(nil),                      // 35: jev_graph.v1.Value
+	(*MetricSchema)(nil),               // 20: jev_graph.v1.MetricSchema
+	(*LabelSchema)(nil),                // 21: jev_graph.v1.LabelSchema
+	(*Join)(nil),                       // 22: jev_graph.v1.Join
+	(*EndSchema)(nil),                  // 23: jev_graph.v1.EndSchema
+	(*RelationSchema)(nil),             // 24: jev_graph.v1.RelationSchema
+	(*GetSchemaResponse)(nil),          // 25: jev_graph.v1.GetSchemaResponse
+	(*ListGraphsRequest)(nil),          // 26: jev_graph.v1.ListGraphsRequest
+	(*GraphInfo)(nil),                  // 27: jev_graph.v1.GraphInfo
+	(*ListGraphsResponse)(nil),         // 28: jev_graph.v1.ListGraphsResponse
+	nil,                                // 29: jev_graph.v1.PropertySchema.MeaningsEntry
+	(*Filter)(nil),                     // 30: jev_graph.v1.Filter
+	(*Seed)(nil),                       // 31: jev_graph.v1.Seed
+	(*Node)(nil),                       // 32: jev_graph.v1.Node
+	(*Step)(nil),                       // 33: jev_graph.v1.Step
+	(*Edge)(nil),                       // 34: jev_graph.v1.Edge
+	(*Query)(nil),                      // 35: jev_graph.v1.Query
+	(*Table)(nil),                      // 36: jev_graph.v1.Table
+	(*Value)(nil),                      // 37: jev_graph.v1.Value
 }
 var file_jev_graph_v1_graph_proto_depIdxs = []int32{
-	28, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
-	29, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
-	30, // 2: jev_graph.v1.LookupSeedsResponse.nodes:type_name -> jev_graph.v1.Node
+	30, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
+	31, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
+	32, // 2: jev_graph.v1.LookupSeedsResponse.nodes:type_name -> jev_graph.v1.Node
 	4,  // 3: jev_graph.v1.LookupSeedsResponse.survey:type_name -> jev_graph.v1.Survey
 	2,  // 4: jev_graph.v1.LookupSeedsResponse.values:type_name -> jev_graph.v1.ValueMention
 	10, // 5: jev_graph.v1.Survey.groups:type_name -> jev_graph.v1.RelationGroup
-	28, // 6: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
-	30, // 7: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
+	30, // 6: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
+	32, // 7: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
 	7,  // 8: jev_graph.v1.SummarizeRelationsRequest.sets:type_name -> jev_graph.v1.NodeSet
-	28, // 9: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
-	31, // 10: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
+	30, // 9: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
+	33, // 10: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
 	9,  // 11: jev_graph.v1.RelationGroup.samples:type_name -> jev_graph.v1.NodeSummary
 	10, // 12: jev_graph.v1.SummarizeRelationsResponse.groups:type_name -> jev_graph.v1.RelationGroup
-	31, // 13: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
+	33, // 13: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
 	12, // 14: jev_graph.v1.GetNeighborsRequest.queries:type_name -> jev_graph.v1.NeighborQuery
-	28, // 15: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
-	32, // 16: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
+	30, // 15: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
+	34, // 16: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
 	14, // 17: jev_graph.v1.GetNeighborsResponse.results:type_name -> jev_graph.v1.NeighborResult
-	30, // 18: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
+	32, // 18: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
 	4,  // 19: jev_graph.v1.GetNeighborsResponse.survey:type_name -> jev_graph.v1.Survey
-	33, // 20: jev_graph.v1.EvaluateRequest.query:type_name -> jev_graph.v1.Query
-	28, // 21: jev_graph.v1.EvaluateRequest.filter:type_name -> jev_graph.v1.Filter
-	34, // 22: jev_graph.v1.EvaluateResponse.table:type_name -> jev_graph.v1.Table
-	28, // 23: jev_graph.v1.GetSchemaRequest.filter:type_name -> jev_graph.v1.Filter
-	0,  // 24: jev_graph.v1.PropertySchema.type:type_name -> jev_graph.v1.PropertyType
-	35, // 25: jev_graph.v1.PropertySchema.least:type_name -> jev_graph.v1.Value
-	35, // 26: jev_graph.v1.PropertySchema.greatest:type_name -> jev_graph.v1.Value
-	35, // 27: jev_graph.v1.PropertySchema.examples:type_name -> jev_graph.v1.Value
-	19, // 28: jev_graph.v1.LabelSchema.properties:type_name -> jev_graph.v1.PropertySchema
-	22, // 29: jev_graph.v1.RelationSchema.src:type_name -> jev_graph.v1.EndSchema
-	22, // 30: jev_graph.v1.RelationSchema.dst:type_name -> jev_graph.v1.EndSchema
-	19, // 31: jev_graph.v1.RelationSchema.properties:type_name -> jev_graph.v1.PropertySchema
-	21, // 32: jev_graph.v1.RelationSchema.joins:type_name -> jev_graph.v1.Join
-	20, // 33: jev_graph.v1.GetSchemaResponse.labels:type_name -> jev_graph.v1.LabelSchema
-	23, // 34: jev_graph.v1.GetSchemaResponse.relations:type_name -> jev_graph.v1.RelationSchema
-	20, // 35: jev_graph.v1.GetSchemaResponse.unlabelled:type_name -> jev_graph.v1.LabelSchema
-	26, // 36: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
-	1,  // 37: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
-	5,  // 38: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
-	8,  // 39: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
-	13, // 40: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
-	16, // 41: jev_graph.v1.GraphService.Evaluate:input_type -> jev_graph.v1.EvaluateRequest
-	18, // 42: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
-	25, // 43: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
-	3,  // 44: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
-	6,  // 45: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
-	11, // 46: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
-	15, // 47: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
-	17, // 48: jev_graph.v1.GraphService.Evaluate:output_type -> jev_graph.v1.EvaluateResponse
-	24, // 49: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
-	27, // 50: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
-	44, // [44:51] is the sub-list for method output_type
-	37, // [37:44] is the sub-list for method input_type
-	37, // [37:37] is the sub-list for extension type_name
-	37, // [37:37] is the sub-list for extension extendee
-	0,  // [0:37] is the sub-list for field type_name
+	35, // 20: jev_graph.v1.EvaluateRequest.query:type_name -> jev_graph.v1.Query
+	30, // 21: jev_graph.v1.EvaluateRequest.filter:type_name -> jev_graph.v1.Filter
+	36, // 22: jev_graph.v1.EvaluateResponse.table:type_name -> jev_graph.v1.Table
+	35, // 23: jev_graph.v1.EvaluateResponse.query:type_name -> jev_graph.v1.Query
+	30, // 24: jev_graph.v1.GetSchemaRequest.filter:type_name -> jev_graph.v1.Filter
+	0,  // 25: jev_graph.v1.PropertySchema.type:type_name -> jev_graph.v1.PropertyType
+	37, // 26: jev_graph.v1.PropertySchema.least:type_name -> jev_graph.v1.Value
+	37, // 27: jev_graph.v1.PropertySchema.greatest:type_name -> jev_graph.v1.Value
+	37, // 28: jev_graph.v1.PropertySchema.examples:type_name -> jev_graph.v1.Value
+	37, // 29: jev_graph.v1.PropertySchema.yes:type_name -> jev_graph.v1.Value
+	37, // 30: jev_graph.v1.PropertySchema.no:type_name -> jev_graph.v1.Value
+	29, // 31: jev_graph.v1.PropertySchema.meanings:type_name -> jev_graph.v1.PropertySchema.MeaningsEntry
+	19, // 32: jev_graph.v1.LabelSchema.properties:type_name -> jev_graph.v1.PropertySchema
+	23, // 33: jev_graph.v1.RelationSchema.src:type_name -> jev_graph.v1.EndSchema
+	23, // 34: jev_graph.v1.RelationSchema.dst:type_name -> jev_graph.v1.EndSchema
+	19, // 35: jev_graph.v1.RelationSchema.properties:type_name -> jev_graph.v1.PropertySchema
+	22, // 36: jev_graph.v1.RelationSchema.joins:type_name -> jev_graph.v1.Join
+	21, // 37: jev_graph.v1.GetSchemaResponse.labels:type_name -> jev_graph.v1.LabelSchema
+	24, // 38: jev_graph.v1.GetSchemaResponse.relations:type_name -> jev_graph.v1.RelationSchema
+	21, // 39: jev_graph.v1.GetSchemaResponse.unlabelled:type_name -> jev_graph.v1.LabelSchema
+	20, // 40: jev_graph.v1.GetSchemaResponse.metrics:type_name -> jev_graph.v1.MetricSchema
+	27, // 41: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
+	1,  // 42: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
+	5,  // 43: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
+	8,  // 44: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
+	13, // 45: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
+	16, // 46: jev_graph.v1.GraphService.Evaluate:input_type -> jev_graph.v1.EvaluateRequest
+	18, // 47: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
+	26, // 48: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
+	3,  // 49: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
+	6,  // 50: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
+	11, // 51: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
+	15, // 52: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
+	17, // 53: jev_graph.v1.GraphService.Evaluate:output_type -> jev_graph.v1.EvaluateResponse
+	25, // 54: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
+	28, // 55: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
+	49, // [49:56] is the sub-list for method output_type
+	42, // [42:49] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_graph_proto_init() }
@@ -2462,7 +2791,7 @@ func file_jev_graph_v1_graph_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_graph_proto_rawDesc), len(file_jev_graph_v1_graph_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   27,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,12 +21,171 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// A length of calendar time.
+type TimeUnit int32
+
+const (
+	TimeUnit_TIME_UNIT_UNSPECIFIED TimeUnit = 0
+	// "2024".
+	TimeUnit_TIME_UNIT_YEAR TimeUnit = 1
+	// "2024-Q1".
+	TimeUnit_TIME_UNIT_QUARTER TimeUnit = 2
+	// "2024-03".
+	TimeUnit_TIME_UNIT_MONTH TimeUnit = 3
+	// The date of its Monday: "2024-03-04".
+	TimeUnit_TIME_UNIT_WEEK TimeUnit = 4
+	// "2024-03-05".
+	TimeUnit_TIME_UNIT_DAY TimeUnit = 5
+	// "Monday", which comes first. Only in a Period.
+	TimeUnit_TIME_UNIT_WEEKDAY TimeUnit = 6
+	// These three only in a Shift.
+	TimeUnit_TIME_UNIT_HOUR   TimeUnit = 7
+	TimeUnit_TIME_UNIT_MINUTE TimeUnit = 8
+	TimeUnit_TIME_UNIT_SECOND TimeUnit = 9
+)
+
+// Enum value maps for TimeUnit.
+var (
+	TimeUnit_name = map[int32]string{
+		0: "TIME_UNIT_UNSPECIFIED",
+		1: "TIME_UNIT_YEAR",
+		2: "TIME_UNIT_QUARTER",
+		3: "TIME_UNIT_MONTH",
+		4: "TIME_UNIT_WEEK",
+		5: "TIME_UNIT_DAY",
+		6: "TIME_UNIT_WEEKDAY",
+		7: "TIME_UNIT_HOUR",
+		8: "TIME_UNIT_MINUTE",
+		9: "TIME_UNIT_SECOND",
+	}
+	TimeUnit_value = map[string]int32{
+		"TIME_UNIT_UNSPECIFIED": 0,
+		"TIME_UNIT_YEAR":        1,
+		"TIME_UNIT_QUARTER":     2,
+		"TIME_UNIT_MONTH":       3,
+		"TIME_UNIT_WEEK":        4,
+		"TIME_UNIT_DAY":         5,
+		"TIME_UNIT_WEEKDAY":     6,
+		"TIME_UNIT_HOUR":        7,
+		"TIME_UNIT_MINUTE":      8,
+		"TIME_UNIT_SECOND":      9,
+	}
+)
+
+func (x TimeUnit) Enum() *TimeUnit {
+	p := new(TimeUnit)
+	*p = x
+	return p
+}
+
+func (x TimeUnit) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (TimeUnit) Descriptor() protoreflect.EnumDescriptor {
+	return file_jev_graph_v1_query_proto_enumTypes[0].Descriptor()
+}
+
+func (TimeUnit) Type() protoreflect.EnumType {
+	return &file_jev_graph_v1_query_proto_enumTypes[0]
+}
+
+func (x TimeUnit) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use TimeUnit.Descriptor instead.
+func (TimeUnit) EnumDescriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{0}
+}
+
+// What a window computes.
+type WindowFunction int32
+
+const (
+	WindowFunction_WINDOW_FUNCTION_UNSPECIFIED WindowFunction = 0
+	// One more than the number of rows before it that do not tie with it: 1, 1, 3.
+	WindowFunction_WINDOW_FUNCTION_RANK WindowFunction = 1
+	// With no gaps: 1, 1, 2.
+	WindowFunction_WINDOW_FUNCTION_DENSE_RANK WindowFunction = 2
+	// The sum of `of` up to this row and its ties, or with no order, over the whole partition.
+	WindowFunction_WINDOW_FUNCTION_SUM WindowFunction = 3
+	// `of` in the row before, and in the row after. Missing where there is none.
+	WindowFunction_WINDOW_FUNCTION_PREVIOUS WindowFunction = 4
+	WindowFunction_WINDOW_FUNCTION_NEXT     WindowFunction = 5
+	// The mean of `of`, over the same rows as a sum.
+	WindowFunction_WINDOW_FUNCTION_MEAN WindowFunction = 6
+	// 1, 2, 3, even where rows tie.
+	WindowFunction_WINDOW_FUNCTION_ROW_NUMBER WindowFunction = 7
+	// These three are over the same rows as a sum. With no `of`, a count is of the rows.
+	WindowFunction_WINDOW_FUNCTION_COUNT    WindowFunction = 8
+	WindowFunction_WINDOW_FUNCTION_LEAST    WindowFunction = 9
+	WindowFunction_WINDOW_FUNCTION_GREATEST WindowFunction = 10
+)
+
+// Enum value maps for WindowFunction.
+var (
+	WindowFunction_name = map[int32]string{
+		0:  "WINDOW_FUNCTION_UNSPECIFIED",
+		1:  "WINDOW_FUNCTION_RANK",
+		2:  "WINDOW_FUNCTION_DENSE_RANK",
+		3:  "WINDOW_FUNCTION_SUM",
+		4:  "WINDOW_FUNCTION_PREVIOUS",
+		5:  "WINDOW_FUNCTION_NEXT",
+		6:  "WINDOW_FUNCTION_MEAN",
+		7:  "WINDOW_FUNCTION_ROW_NUMBER",
+		8:  "WINDOW_FUNCTION_COUNT",
+		9:  "WINDOW_FUNCTION_LEAST",
+		10: "WINDOW_FUNCTION_GREATEST",
+	}
+	WindowFunction_value = map[string]int32{
+		"WINDOW_FUNCTION_UNSPECIFIED": 0,
+		"WINDOW_FUNCTION_RANK":        1,
+		"WINDOW_FUNCTION_DENSE_RANK":  2,
+		"WINDOW_FUNCTION_SUM":         3,
+		"WINDOW_FUNCTION_PREVIOUS":    4,
+		"WINDOW_FUNCTION_NEXT":        5,
+		"WINDOW_FUNCTION_MEAN":        6,
+		"WINDOW_FUNCTION_ROW_NUMBER":  7,
+		"WINDOW_FUNCTION_COUNT":       8,
+		"WINDOW_FUNCTION_LEAST":       9,
+		"WINDOW_FUNCTION_GREATEST":    10,
+	}
+)
+
+func (x WindowFunction) Enum() *WindowFunction {
+	p := new(WindowFunction)
+	*p = x
+	return p
+}
+
+func (x WindowFunction) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (WindowFunction) Descriptor() protoreflect.EnumDescriptor {
+	return file_jev_graph_v1_query_proto_enumTypes[1].Descriptor()
+}
+
+func (WindowFunction) Type() protoreflect.EnumType {
+	return &file_jev_graph_v1_query_proto_enumTypes[1]
+}
+
+func (x WindowFunction) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use WindowFunction.Descriptor instead.
+func (WindowFunction) EnumDescriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{1}
+}
+
 // A question's meaning: what to match in a graph, and what table to make of the matches.
 //
 // It is checked against the graph's schema before it runs. Missing values behave as in SQL: a test
 // of one is unknown, only rows whose conditions are true are kept, and aggregates leave them out.
 // A query has at most 32 variables, 2,000 parts, 10,000 listed values and ids, 40 levels of
-// messages and 4 levels of sub-queries.
+// messages and 4 levels of sub-queries, not counting sources.
 type Query struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Match *Match                 `protobuf:"bytes,1,opt,name=match,proto3" json:"match,omitempty"`
@@ -54,7 +213,17 @@ type Query struct {
 	//	*Query_Union
 	//	*Query_Intersection
 	//	*Query_Difference
-	Combine       isQuery_Combine `protobuf_oneof:"combine"`
+	Combine isQuery_Combine `protobuf_oneof:"combine"`
+	// Leaves out this many rows before `limit` counts. It needs `order_by`. A row that ties with one
+	// that is kept is kept too.
+	Offset uint32 `protobuf:"varint,13,opt,name=offset,proto3" json:"offset,omitempty"`
+	// Keeps some of the rows, by tests of windows. It comes after `having`, and before the order.
+	Qualify *Condition `protobuf:"bytes,14,opt,name=qualify,proto3" json:"qualify,omitempty"`
+	// Instead of all the above but `yes_no`.
+	ShortestPaths *ShortestPaths `protobuf:"bytes,15,opt,name=shortest_paths,json=shortestPaths,proto3" json:"shortest_paths,omitempty"`
+	// Makes `limit` and `offset` count as SQL's do: of the rows that tie there, any are kept. They
+	// then need no `order_by`.
+	CutTies       bool `protobuf:"varint,16,opt,name=cut_ties,json=cutTies,proto3" json:"cut_ties,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -186,6 +355,34 @@ func (x *Query) GetDifference() *Queries {
 	return nil
 }
 
+func (x *Query) GetOffset() uint32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *Query) GetQualify() *Condition {
+	if x != nil {
+		return x.Qualify
+	}
+	return nil
+}
+
+func (x *Query) GetShortestPaths() *ShortestPaths {
+	if x != nil {
+		return x.ShortestPaths
+	}
+	return nil
+}
+
+func (x *Query) GetCutTies() bool {
+	if x != nil {
+		return x.CutTies
+	}
+	return false
+}
+
 type isQuery_Combine interface {
 	isQuery_Combine()
 }
@@ -211,17 +408,110 @@ func (*Query_Intersection) isQuery_Combine() {}
 
 func (*Query_Difference) isQuery_Combine() {}
 
+// How two nodes are connected. The table is from, relation and to: each edge of every shortest path,
+// once, in its stored direction, nearest to the start first. It has no row if there is no path.
+type ShortestPaths struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A path starts at one of these nodes, and ends at one of those.
+	StartIds []string `protobuf:"bytes,1,rep,name=start_ids,json=startIds,proto3" json:"start_ids,omitempty"`
+	EndIds   []string `protobuf:"bytes,2,rep,name=end_ids,json=endIds,proto3" json:"end_ids,omitempty"`
+	// Its edges have one of these relation types. Empty for any.
+	Types []string `protobuf:"bytes,3,rep,name=types,proto3" json:"types,omitempty"`
+	// Follows edges only from src to dst. By default they are followed either way.
+	Directed bool `protobuf:"varint,4,opt,name=directed,proto3" json:"directed,omitempty"`
+	// The most edges in a path. By default, any number.
+	Most *uint32 `protobuf:"varint,5,opt,name=most,proto3,oneof" json:"most,omitempty"`
+	// Gives one cell instead: the number of edges in a shortest path. It is 0 if a start is an end.
+	Length        bool `protobuf:"varint,6,opt,name=length,proto3" json:"length,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShortestPaths) Reset() {
+	*x = ShortestPaths{}
+	mi := &file_jev_graph_v1_query_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShortestPaths) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShortestPaths) ProtoMessage() {}
+
+func (x *ShortestPaths) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_query_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShortestPaths.ProtoReflect.Descriptor instead.
+func (*ShortestPaths) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ShortestPaths) GetStartIds() []string {
+	if x != nil {
+		return x.StartIds
+	}
+	return nil
+}
+
+func (x *ShortestPaths) GetEndIds() []string {
+	if x != nil {
+		return x.EndIds
+	}
+	return nil
+}
+
+func (x *ShortestPaths) GetTypes() []string {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+func (x *ShortestPaths) GetDirected() bool {
+	if x != nil {
+		return x.Directed
+	}
+	return false
+}
+
+func (x *ShortestPaths) GetMost() uint32 {
+	if x != nil && x.Most != nil {
+		return *x.Most
+	}
+	return 0
+}
+
+func (x *ShortestPaths) GetLength() bool {
+	if x != nil {
+		return x.Length
+	}
+	return false
+}
+
 // Two or more queries, with the same number of columns.
 type Queries struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Queries       []*Query               `protobuf:"bytes,1,rep,name=queries,proto3" json:"queries,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Queries []*Query               `protobuf:"bytes,1,rep,name=queries,proto3" json:"queries,omitempty"`
+	// For a union: keeps equal rows, as SQL's UNION ALL does.
+	KeepRepeats   bool `protobuf:"varint,2,opt,name=keep_repeats,json=keepRepeats,proto3" json:"keep_repeats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Queries) Reset() {
 	*x = Queries{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[1]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -233,7 +523,7 @@ func (x *Queries) String() string {
 func (*Queries) ProtoMessage() {}
 
 func (x *Queries) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[1]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -246,7 +536,7 @@ func (x *Queries) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Queries.ProtoReflect.Descriptor instead.
 func (*Queries) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{1}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Queries) GetQueries() []*Query {
@@ -256,6 +546,13 @@ func (x *Queries) GetQueries() []*Query {
 	return nil
 }
 
+func (x *Queries) GetKeepRepeats() bool {
+	if x != nil {
+		return x.KeepRepeats
+	}
+	return false
+}
+
 // Nodes, and the steps that join them. Inside another query it may use that one's variables.
 type Match struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -263,13 +560,15 @@ type Match struct {
 	Steps []*MatchStep           `protobuf:"bytes,2,rep,name=steps,proto3" json:"steps,omitempty"`
 	// No two of the steps may use one edge. It does not go with `repeat`.
 	DistinctEdges bool `protobuf:"varint,3,opt,name=distinct_edges,json=distinctEdges,proto3" json:"distinct_edges,omitempty"`
+	// Each match has one row of each of these too.
+	Sources       []*Source `protobuf:"bytes,4,rep,name=sources,proto3" json:"sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Match) Reset() {
 	*x = Match{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[2]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -281,7 +580,7 @@ func (x *Match) String() string {
 func (*Match) ProtoMessage() {}
 
 func (x *Match) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[2]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -294,7 +593,7 @@ func (x *Match) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Match.ProtoReflect.Descriptor instead.
 func (*Match) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{2}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Match) GetNodes() []*Variable {
@@ -318,6 +617,86 @@ func (x *Match) GetDistinctEdges() bool {
 	return false
 }
 
+func (x *Match) GetSources() []*Source {
+	if x != nil {
+		return x.Sources
+	}
+	return nil
+}
+
+// The rows of another query, as SQL has them in FROM. It cannot use this query's variables.
+type Source struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unique among the variables in sight. A Property of it is the cell under that heading.
+	Name  string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Query *Query `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
+	// If no row satisfies `where`, the match is kept with the cells missing. Optional sources come
+	// after all steps, in their order.
+	Optional bool `protobuf:"varint,3,opt,name=optional,proto3" json:"optional,omitempty"`
+	// What its row must satisfy.
+	Where         *Condition `protobuf:"bytes,4,opt,name=where,proto3" json:"where,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Source) Reset() {
+	*x = Source{}
+	mi := &file_jev_graph_v1_query_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Source) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Source) ProtoMessage() {}
+
+func (x *Source) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_query_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Source.ProtoReflect.Descriptor instead.
+func (*Source) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Source) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Source) GetQuery() *Query {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+func (x *Source) GetOptional() bool {
+	if x != nil {
+		return x.Optional
+	}
+	return false
+}
+
+func (x *Source) GetWhere() *Condition {
+	if x != nil {
+		return x.Where
+	}
+	return nil
+}
+
 // A node of a match.
 type Variable struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -333,7 +712,7 @@ type Variable struct {
 
 func (x *Variable) Reset() {
 	*x = Variable{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[3]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -345,7 +724,7 @@ func (x *Variable) String() string {
 func (*Variable) ProtoMessage() {}
 
 func (x *Variable) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[3]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -358,7 +737,7 @@ func (x *Variable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Variable.ProtoReflect.Descriptor instead.
 func (*Variable) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{3}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Variable) GetName() string {
@@ -410,7 +789,7 @@ type MatchStep struct {
 
 func (x *MatchStep) Reset() {
 	*x = MatchStep{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[4]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -422,7 +801,7 @@ func (x *MatchStep) String() string {
 func (*MatchStep) ProtoMessage() {}
 
 func (x *MatchStep) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[4]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -435,7 +814,7 @@ func (x *MatchStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MatchStep.ProtoReflect.Descriptor instead.
 func (*MatchStep) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{4}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *MatchStep) GetStart() string {
@@ -514,7 +893,7 @@ type Repeat struct {
 
 func (x *Repeat) Reset() {
 	*x = Repeat{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[5]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -526,7 +905,7 @@ func (x *Repeat) String() string {
 func (*Repeat) ProtoMessage() {}
 
 func (x *Repeat) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[5]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -539,7 +918,7 @@ func (x *Repeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repeat.ProtoReflect.Descriptor instead.
 func (*Repeat) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{5}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Repeat) GetLeast() uint32 {
@@ -568,7 +947,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[6]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -580,7 +959,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[6]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -593,7 +972,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{6}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Column) GetValue() *Expression {
@@ -612,16 +991,18 @@ func (x *Column) GetName() string {
 
 // A key to order rows by.
 type Order struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Value         *Expression            `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
-	Descending    bool                   `protobuf:"varint,2,opt,name=descending,proto3" json:"descending,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Value      *Expression            `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
+	Descending bool                   `protobuf:"varint,2,opt,name=descending,proto3" json:"descending,omitempty"`
+	// Puts missing values first.
+	MissingFirst  bool `protobuf:"varint,3,opt,name=missing_first,json=missingFirst,proto3" json:"missing_first,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[7]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -633,7 +1014,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[7]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -646,7 +1027,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{7}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Order) GetValue() *Expression {
@@ -659,6 +1040,13 @@ func (x *Order) GetValue() *Expression {
 func (x *Order) GetDescending() bool {
 	if x != nil {
 		return x.Descending
+	}
+	return false
+}
+
+func (x *Order) GetMissingFirst() bool {
+	if x != nil {
+		return x.MissingFirst
 	}
 	return false
 }
@@ -690,6 +1078,23 @@ type Expression struct {
 	//	*Expression_Least
 	//	*Expression_Greatest
 	//	*Expression_Query
+	//	*Expression_Period
+	//	*Expression_Shift
+	//	*Expression_Now
+	//	*Expression_Median
+	//	*Expression_Percentile
+	//	*Expression_Deviation
+	//	*Expression_Metric
+	//	*Expression_Window
+	//	*Expression_Cases
+	//	*Expression_Call
+	//	*Expression_Relation
+	//	*Expression_Src
+	//	*Expression_Dst
+	//	*Expression_Quarter
+	//	*Expression_Weekday
+	//	*Expression_Minute
+	//	*Expression_Second
 	Kind          isExpression_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -697,7 +1102,7 @@ type Expression struct {
 
 func (x *Expression) Reset() {
 	*x = Expression{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[8]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -709,7 +1114,7 @@ func (x *Expression) String() string {
 func (*Expression) ProtoMessage() {}
 
 func (x *Expression) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[8]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -722,7 +1127,7 @@ func (x *Expression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expression.ProtoReflect.Descriptor instead.
 func (*Expression) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{8}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Expression) GetKind() isExpression_Kind {
@@ -930,6 +1335,159 @@ func (x *Expression) GetQuery() *Query {
 	return nil
 }
 
+func (x *Expression) GetPeriod() *Period {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Period); ok {
+			return x.Period
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetShift() *Shift {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Shift); ok {
+			return x.Shift
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetNow() *Now {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Now); ok {
+			return x.Now
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetMedian() *Aggregate {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Median); ok {
+			return x.Median
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetPercentile() *Aggregate {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Percentile); ok {
+			return x.Percentile
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetDeviation() *Aggregate {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Deviation); ok {
+			return x.Deviation
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetMetric() *Metric {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Metric); ok {
+			return x.Metric
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetWindow() *Window {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Window); ok {
+			return x.Window
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetCases() *Cases {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Cases); ok {
+			return x.Cases
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetCall() *Call {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Call); ok {
+			return x.Call
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetRelation() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Relation); ok {
+			return x.Relation
+		}
+	}
+	return ""
+}
+
+func (x *Expression) GetSrc() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Src); ok {
+			return x.Src
+		}
+	}
+	return ""
+}
+
+func (x *Expression) GetDst() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Dst); ok {
+			return x.Dst
+		}
+	}
+	return ""
+}
+
+func (x *Expression) GetQuarter() *Expression {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Quarter); ok {
+			return x.Quarter
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetWeekday() *Expression {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Weekday); ok {
+			return x.Weekday
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetMinute() *Expression {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Minute); ok {
+			return x.Minute
+		}
+	}
+	return nil
+}
+
+func (x *Expression) GetSecond() *Expression {
+	if x != nil {
+		if x, ok := x.Kind.(*Expression_Second); ok {
+			return x.Second
+		}
+	}
+	return nil
+}
+
 type isExpression_Kind interface {
 	isExpression_Kind()
 }
@@ -949,13 +1507,13 @@ type Expression_Name struct {
 }
 
 type Expression_Column struct {
-	// In `having` and `order_by`, the column with this heading.
+	// In `having`, `qualify` and `order_by`, the column with this heading.
 	Column string `protobuf:"bytes,4,opt,name=column,proto3,oneof"`
 }
 
 type Expression_Text struct {
 	// Beside a number or a date, text is read as one: "1,200", "Aug 6, 2017". A day, a month
-	// ("2017-08") or a year stands for all of it.
+	// ("2017-08"), a quarter ("2017-Q3") or a year stands for all of it.
 	Text string `protobuf:"bytes,5,opt,name=text,proto3,oneof"`
 }
 
@@ -1035,6 +1593,84 @@ type Expression_Query struct {
 	Query *Query `protobuf:"bytes,22,opt,name=query,proto3,oneof"`
 }
 
+type Expression_Period struct {
+	// A date's period, as text that is ordered by time. Where a date is needed, it is its first second.
+	Period *Period `protobuf:"bytes,23,opt,name=period,proto3,oneof"`
+}
+
+type Expression_Shift struct {
+	// A date moved by some periods.
+	Shift *Shift `protobuf:"bytes,24,opt,name=shift,proto3,oneof"`
+}
+
+type Expression_Now struct {
+	// The request's `now`, as a date.
+	Now *Now `protobuf:"bytes,25,opt,name=now,proto3,oneof"`
+}
+
+type Expression_Median struct {
+	// The middle value, or the mean of the middle two.
+	Median *Aggregate `protobuf:"bytes,26,opt,name=median,proto3,oneof"`
+}
+
+type Expression_Percentile struct {
+	// Between two values, it is interpolated.
+	Percentile *Aggregate `protobuf:"bytes,27,opt,name=percentile,proto3,oneof"`
+}
+
+type Expression_Deviation struct {
+	// The standard deviation of a sample. Missing with fewer than two values.
+	Deviation *Aggregate `protobuf:"bytes,28,opt,name=deviation,proto3,oneof"`
+}
+
+type Expression_Metric struct {
+	// A metric of the graph's definitions. It is an aggregate.
+	Metric *Metric `protobuf:"bytes,29,opt,name=metric,proto3,oneof"`
+}
+
+type Expression_Window struct {
+	Window *Window `protobuf:"bytes,30,opt,name=window,proto3,oneof"`
+}
+
+type Expression_Cases struct {
+	Cases *Cases `protobuf:"bytes,31,opt,name=cases,proto3,oneof"`
+}
+
+type Expression_Call struct {
+	Call *Call `protobuf:"bytes,32,opt,name=call,proto3,oneof"`
+}
+
+type Expression_Relation struct {
+	// The relation type of this variable's edge.
+	Relation string `protobuf:"bytes,33,opt,name=relation,proto3,oneof"`
+}
+
+type Expression_Src struct {
+	// The node that this variable's edge leaves, and the one that it enters.
+	Src string `protobuf:"bytes,34,opt,name=src,proto3,oneof"`
+}
+
+type Expression_Dst struct {
+	Dst string `protobuf:"bytes,35,opt,name=dst,proto3,oneof"`
+}
+
+type Expression_Quarter struct {
+	// More parts of a date, as numbers. Monday is weekday 1, and Sunday 7.
+	Quarter *Expression `protobuf:"bytes,36,opt,name=quarter,proto3,oneof"`
+}
+
+type Expression_Weekday struct {
+	Weekday *Expression `protobuf:"bytes,37,opt,name=weekday,proto3,oneof"`
+}
+
+type Expression_Minute struct {
+	Minute *Expression `protobuf:"bytes,38,opt,name=minute,proto3,oneof"`
+}
+
+type Expression_Second struct {
+	Second *Expression `protobuf:"bytes,39,opt,name=second,proto3,oneof"`
+}
+
 func (*Expression_Variable) isExpression_Kind() {}
 
 func (*Expression_Property) isExpression_Kind() {}
@@ -1079,6 +1715,512 @@ func (*Expression_Greatest) isExpression_Kind() {}
 
 func (*Expression_Query) isExpression_Kind() {}
 
+func (*Expression_Period) isExpression_Kind() {}
+
+func (*Expression_Shift) isExpression_Kind() {}
+
+func (*Expression_Now) isExpression_Kind() {}
+
+func (*Expression_Median) isExpression_Kind() {}
+
+func (*Expression_Percentile) isExpression_Kind() {}
+
+func (*Expression_Deviation) isExpression_Kind() {}
+
+func (*Expression_Metric) isExpression_Kind() {}
+
+func (*Expression_Window) isExpression_Kind() {}
+
+func (*Expression_Cases) isExpression_Kind() {}
+
+func (*Expression_Call) isExpression_Kind() {}
+
+func (*Expression_Relation) isExpression_Kind() {}
+
+func (*Expression_Src) isExpression_Kind() {}
+
+func (*Expression_Dst) isExpression_Kind() {}
+
+func (*Expression_Quarter) isExpression_Kind() {}
+
+func (*Expression_Weekday) isExpression_Kind() {}
+
+func (*Expression_Minute) isExpression_Kind() {}
+
+func (*Expression_Second) isExpression_Kind() {}
+
+// The period that a date falls in, in the request's time zone.
+type Period struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Of            *Expression            `protobuf:"bytes,1,opt,name=of,proto3" json:"of,omitempty"`
+	Unit          TimeUnit               `protobuf:"varint,2,opt,name=unit,proto3,enum=jev_graph.v1.TimeUnit" json:"unit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Period) Reset() {
+	*x = Period{}
+	mi := &file_jev_graph_v1_query_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Period) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Period) ProtoMessage() {}
+
+func (x *Period) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_query_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Period.ProtoReflect.Descriptor instead.
+func (*Period) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Period) GetOf() *Expression {
+	if x != nil {
+		return x.Of
+	}
+	return nil
+}
+
+func (x *Period) GetUnit() TimeUnit {
+	if x != nil {
+		return x.Unit
+	}
+	return TimeUnit_TIME_UNIT_UNSPECIFIED
+}
+
+// A date, later by `count` units, or earlier if that is negative. A day that the month lacks becomes its last.
+type Shift struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Of            *Expression            `protobuf:"bytes,1,opt,name=of,proto3" json:"of,omitempty"`
+	Count         int32                  `protobuf:"zigzag32,2,opt,name=count,proto3" json:"count,omitempty"`
+	Unit          TimeUnit               `protobuf:"varint,3,opt,name=unit,proto3,enum=jev_graph.v1.TimeUnit" json:"unit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Shift) Reset() {
+	*x = Shift{}
+	mi := &file_jev_graph_v1_query_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Shift) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Shift) ProtoMessage() {}
+
+func (x *Shift) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_query_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Shift.ProtoReflect.Descriptor instead.
+func (*Shift) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Shift) GetOf() *Expression {
+	if x != nil {
+		return x.Of
+	}
+	return nil
+}
+
+func (x *Shift) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *Shift) GetUnit() TimeUnit {
+	if x != nil {
+		return x.Unit
+	}
+	return TimeUnit_TIME_UNIT_UNSPECIFIED
+}
+
+// The present moment.
+type Now struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Now) Reset() {
+	*x = Now{}
+	mi := &file_jev_graph_v1_query_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Now) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Now) ProtoMessage() {}
+
+func (x *Now) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_query_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Now.ProtoReflect.Descriptor instead.
+func (*Now) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{13}
+}
+
+// A metric, aggregated at its own grain, so that no other step of the match multiplies it.
+type Metric struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// A variable whose nodes have the metric's label.
+	Of string `protobuf:"bytes,2,opt,name=of,proto3" json:"of,omitempty"`
+	// Takes only the matches that satisfy this.
+	Where         *Condition `protobuf:"bytes,3,opt,name=where,proto3" json:"where,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Metric) Reset() {
+	*x = Metric{}
+	mi := &file_jev_graph_v1_query_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Metric) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Metric) ProtoMessage() {}
+
+func (x *Metric) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_query_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Metric.ProtoReflect.Descriptor instead.
+func (*Metric) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Metric) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Metric) GetOf() string {
+	if x != nil {
+		return x.Of
+	}
+	return ""
+}
+
+func (x *Metric) GetWhere() *Condition {
+	if x != nil {
+		return x.Where
+	}
+	return nil
+}
+
+// A value that depends on other rows, or on other groups if there are aggregates. It stands in
+// `columns`, `qualify` and `order_by`. Where it must tell apart rows that tie, they come in any order.
+type Window struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Function WindowFunction         `protobuf:"varint,1,opt,name=function,proto3,enum=jev_graph.v1.WindowFunction" json:"function,omitempty"`
+	// A rank has none.
+	Of *Expression `protobuf:"bytes,2,opt,name=of,proto3" json:"of,omitempty"`
+	// Only rows that agree on these are looked at.
+	PartitionBy []*Expression `protobuf:"bytes,3,rep,name=partition_by,json=partitionBy,proto3" json:"partition_by,omitempty"`
+	OrderBy     []*Order      `protobuf:"bytes,4,rep,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
+	// A sum, mean, count, least or greatest takes only this row and at most so many before it.
+	Preceding *uint32 `protobuf:"varint,5,opt,name=preceding,proto3,oneof" json:"preceding,omitempty"`
+	// How many rows away the previous or the next is. Default 1.
+	Distance      *uint32 `protobuf:"varint,6,opt,name=distance,proto3,oneof" json:"distance,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Window) Reset() {
+	*x = Window{}
+	mi := &file_jev_graph_v1_query_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Window) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Window) ProtoMessage() {}
+
+func (x *Window) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_query_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Window.ProtoReflect.Descriptor instead.
+func (*Window) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Window) GetFunction() WindowFunction {
+	if x != nil {
+		return x.Function
+	}
+	return WindowFunction_WINDOW_FUNCTION_UNSPECIFIED
+}
+
+func (x *Window) GetOf() *Expression {
+	if x != nil {
+		return x.Of
+	}
+	return nil
+}
+
+func (x *Window) GetPartitionBy() []*Expression {
+	if x != nil {
+		return x.PartitionBy
+	}
+	return nil
+}
+
+func (x *Window) GetOrderBy() []*Order {
+	if x != nil {
+		return x.OrderBy
+	}
+	return nil
+}
+
+func (x *Window) GetPreceding() uint32 {
+	if x != nil && x.Preceding != nil {
+		return *x.Preceding
+	}
+	return 0
+}
+
+func (x *Window) GetDistance() uint32 {
+	if x != nil && x.Distance != nil {
+		return *x.Distance
+	}
+	return 0
+}
+
+// The value of the first case whose condition is true. The values are of one type.
+type Cases struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Cases []*Case                `protobuf:"bytes,1,rep,name=cases,proto3" json:"cases,omitempty"`
+	// Missing, if unset.
+	Otherwise     *Expression `protobuf:"bytes,2,opt,name=otherwise,proto3" json:"otherwise,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cases) Reset() {
+	*x = Cases{}
+	mi := &file_jev_graph_v1_query_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cases) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cases) ProtoMessage() {}
+
+func (x *Cases) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_query_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cases.ProtoReflect.Descriptor instead.
+func (*Cases) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Cases) GetCases() []*Case {
+	if x != nil {
+		return x.Cases
+	}
+	return nil
+}
+
+func (x *Cases) GetOtherwise() *Expression {
+	if x != nil {
+		return x.Otherwise
+	}
+	return nil
+}
+
+// One of the cases.
+type Case struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	When  *Condition             `protobuf:"bytes,1,opt,name=when,proto3" json:"when,omitempty"`
+	// Missing, if unset.
+	Then          *Expression `protobuf:"bytes,2,opt,name=then,proto3" json:"then,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Case) Reset() {
+	*x = Case{}
+	mi := &file_jev_graph_v1_query_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Case) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Case) ProtoMessage() {}
+
+func (x *Case) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_query_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Case.ProtoReflect.Descriptor instead.
+func (*Case) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Case) GetWhen() *Condition {
+	if x != nil {
+		return x.When
+	}
+	return nil
+}
+
+func (x *Case) GetThen() *Expression {
+	if x != nil {
+		return x.Then
+	}
+	return nil
+}
+
+// A function of one row's values. All but "coalesce" are missing if an argument is.
+type Call struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "coalesce": the first argument that is not missing.
+	// Of numbers: "abs", "floor", "ceiling", "truncate", "sqrt", "power" (x, y), "remainder" (x, y),
+	// which has the sign of x, and "round" (x, and constant digits or none), which takes halves away from 0.
+	// Of text: "lower", "upper", "trim" (of spaces), "length", "replace" (text, old, new), "position"
+	// (text, part), which counts from 1 and is 0 if there is none, "substring" (text, start from 1, and
+	// a length or none), and "number", which is the number that the text spells.
+	// "concat" joins text, and the digits of numbers.
+	Function      string        `protobuf:"bytes,1,opt,name=function,proto3" json:"function,omitempty"`
+	Arguments     []*Expression `protobuf:"bytes,2,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Call) Reset() {
+	*x = Call{}
+	mi := &file_jev_graph_v1_query_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Call) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Call) ProtoMessage() {}
+
+func (x *Call) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_query_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Call.ProtoReflect.Descriptor instead.
+func (*Call) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Call) GetFunction() string {
+	if x != nil {
+		return x.Function
+	}
+	return ""
+}
+
+func (x *Call) GetArguments() []*Expression {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
 // A property of a node or of an edge. It is returned as stored, and compared as its type in the
 // schema. A list passes a test against constants if one of its items does.
 type Property struct {
@@ -1093,7 +2235,7 @@ type Property struct {
 
 func (x *Property) Reset() {
 	*x = Property{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1105,7 +2247,7 @@ func (x *Property) String() string {
 func (*Property) ProtoMessage() {}
 
 func (x *Property) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1118,7 +2260,7 @@ func (x *Property) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Property.ProtoReflect.Descriptor instead.
 func (*Property) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{9}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Property) GetOf() string {
@@ -1146,7 +2288,7 @@ type Operands struct {
 
 func (x *Operands) Reset() {
 	*x = Operands{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1158,7 +2300,7 @@ func (x *Operands) String() string {
 func (*Operands) ProtoMessage() {}
 
 func (x *Operands) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1171,7 +2313,7 @@ func (x *Operands) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Operands.ProtoReflect.Descriptor instead.
 func (*Operands) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{10}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Operands) GetLeft() *Expression {
@@ -1194,14 +2336,21 @@ type Aggregate struct {
 	// Only `count` can do without it.
 	Of *Expression `protobuf:"bytes,1,opt,name=of,proto3" json:"of,omitempty"`
 	// Takes equal values once.
-	Distinct      bool `protobuf:"varint,2,opt,name=distinct,proto3" json:"distinct,omitempty"`
+	Distinct bool `protobuf:"varint,2,opt,name=distinct,proto3" json:"distinct,omitempty"`
+	// Takes only the matches that satisfy this.
+	Where *Condition `protobuf:"bytes,3,opt,name=where,proto3" json:"where,omitempty"`
+	// Takes the value once for each node or edge of this variable, however many of the group's
+	// matches have it. So an order's total is not multiplied by its lines.
+	OncePer string `protobuf:"bytes,4,opt,name=once_per,json=oncePer,proto3" json:"once_per,omitempty"`
+	// For a percentile, from 0 to 1.
+	Fraction      float64 `protobuf:"fixed64,5,opt,name=fraction,proto3" json:"fraction,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Aggregate) Reset() {
 	*x = Aggregate{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1213,7 +2362,7 @@ func (x *Aggregate) String() string {
 func (*Aggregate) ProtoMessage() {}
 
 func (x *Aggregate) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1226,7 +2375,7 @@ func (x *Aggregate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Aggregate.ProtoReflect.Descriptor instead.
 func (*Aggregate) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{11}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Aggregate) GetOf() *Expression {
@@ -1241,6 +2390,27 @@ func (x *Aggregate) GetDistinct() bool {
 		return x.Distinct
 	}
 	return false
+}
+
+func (x *Aggregate) GetWhere() *Condition {
+	if x != nil {
+		return x.Where
+	}
+	return nil
+}
+
+func (x *Aggregate) GetOncePer() string {
+	if x != nil {
+		return x.OncePer
+	}
+	return ""
+}
+
+func (x *Aggregate) GetFraction() float64 {
+	if x != nil {
+		return x.Fraction
+	}
+	return 0
 }
 
 // Something that is true, false or unknown.
@@ -1265,6 +2435,7 @@ type Condition struct {
 	//	*Condition_Missing
 	//	*Condition_Exists
 	//	*Condition_Labelled
+	//	*Condition_Like
 	Kind          isCondition_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1272,7 +2443,7 @@ type Condition struct {
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1284,7 +2455,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1297,7 +2468,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{12}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Condition) GetKind() isCondition_Kind {
@@ -1460,6 +2631,15 @@ func (x *Condition) GetLabelled() *Labelled {
 	return nil
 }
 
+func (x *Condition) GetLike() *Comparison {
+	if x != nil {
+		if x, ok := x.Kind.(*Condition_Like); ok {
+			return x.Like
+		}
+	}
+	return nil
+}
+
 type isCondition_Kind interface {
 	isCondition_Kind()
 }
@@ -1536,6 +2716,12 @@ type Condition_Labelled struct {
 	Labelled *Labelled `protobuf:"bytes,17,opt,name=labelled,proto3,oneof"`
 }
 
+type Condition_Like struct {
+	// All of the text fits the constant pattern on the right. "%" is any text, "_" is any one
+	// character, and a backslash makes the next character stand for itself.
+	Like *Comparison `protobuf:"bytes,18,opt,name=like,proto3,oneof"`
+}
+
 func (*Condition_AllOf) isCondition_Kind() {}
 
 func (*Condition_AnyOf) isCondition_Kind() {}
@@ -1570,6 +2756,8 @@ func (*Condition_Exists) isCondition_Kind() {}
 
 func (*Condition_Labelled) isCondition_Kind() {}
 
+func (*Condition_Like) isCondition_Kind() {}
+
 // One or more conditions.
 type Conditions struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1580,7 +2768,7 @@ type Conditions struct {
 
 func (x *Conditions) Reset() {
 	*x = Conditions{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1592,7 +2780,7 @@ func (x *Conditions) String() string {
 func (*Conditions) ProtoMessage() {}
 
 func (x *Conditions) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1605,7 +2793,7 @@ func (x *Conditions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conditions.ProtoReflect.Descriptor instead.
 func (*Conditions) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{13}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Conditions) GetConditions() []*Condition {
@@ -1628,7 +2816,7 @@ type Comparison struct {
 
 func (x *Comparison) Reset() {
 	*x = Comparison{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1640,7 +2828,7 @@ func (x *Comparison) String() string {
 func (*Comparison) ProtoMessage() {}
 
 func (x *Comparison) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1653,7 +2841,7 @@ func (x *Comparison) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Comparison.ProtoReflect.Descriptor instead.
 func (*Comparison) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{14}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Comparison) GetLeft() *Expression {
@@ -1689,7 +2877,7 @@ type Between struct {
 
 func (x *Between) Reset() {
 	*x = Between{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1701,7 +2889,7 @@ func (x *Between) String() string {
 func (*Between) ProtoMessage() {}
 
 func (x *Between) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1714,7 +2902,7 @@ func (x *Between) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Between.ProtoReflect.Descriptor instead.
 func (*Between) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{15}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Between) GetValue() *Expression {
@@ -1751,7 +2939,7 @@ type Among struct {
 
 func (x *Among) Reset() {
 	*x = Among{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1763,7 +2951,7 @@ func (x *Among) String() string {
 func (*Among) ProtoMessage() {}
 
 func (x *Among) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1776,7 +2964,7 @@ func (x *Among) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Among.ProtoReflect.Descriptor instead.
 func (*Among) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{16}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Among) GetValue() *Expression {
@@ -1811,7 +2999,7 @@ type SubMatch struct {
 
 func (x *SubMatch) Reset() {
 	*x = SubMatch{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1823,7 +3011,7 @@ func (x *SubMatch) String() string {
 func (*SubMatch) ProtoMessage() {}
 
 func (x *SubMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1836,7 +3024,7 @@ func (x *SubMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubMatch.ProtoReflect.Descriptor instead.
 func (*SubMatch) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{17}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SubMatch) GetMatch() *Match {
@@ -1864,7 +3052,7 @@ type Labelled struct {
 
 func (x *Labelled) Reset() {
 	*x = Labelled{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1876,7 +3064,7 @@ func (x *Labelled) String() string {
 func (*Labelled) ProtoMessage() {}
 
 func (x *Labelled) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1889,7 +3077,7 @@ func (x *Labelled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Labelled.ProtoReflect.Descriptor instead.
 func (*Labelled) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{18}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Labelled) GetVariable() string {
@@ -1917,7 +3105,7 @@ type NodeCell struct {
 
 func (x *NodeCell) Reset() {
 	*x = NodeCell{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1929,7 +3117,7 @@ func (x *NodeCell) String() string {
 func (*NodeCell) ProtoMessage() {}
 
 func (x *NodeCell) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1942,7 +3130,7 @@ func (x *NodeCell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeCell.ProtoReflect.Descriptor instead.
 func (*NodeCell) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{19}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *NodeCell) GetNodeId() string {
@@ -1973,7 +3161,7 @@ type Cell struct {
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1985,7 +3173,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1998,7 +3186,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{20}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Cell) GetKind() isCell_Kind {
@@ -2056,7 +3244,7 @@ type Proof struct {
 
 func (x *Proof) Reset() {
 	*x = Proof{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2068,7 +3256,7 @@ func (x *Proof) String() string {
 func (*Proof) ProtoMessage() {}
 
 func (x *Proof) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2081,7 +3269,7 @@ func (x *Proof) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proof.ProtoReflect.Descriptor instead.
 func (*Proof) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{21}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Proof) GetNodes() []*Node {
@@ -2117,7 +3305,7 @@ type Row struct {
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[22]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2129,7 +3317,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[22]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2142,7 +3330,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{22}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Row) GetCells() []*Cell {
@@ -2173,7 +3361,7 @@ type Table struct {
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_jev_graph_v1_query_proto_msgTypes[23]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2185,7 +3373,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_query_proto_msgTypes[23]
+	mi := &file_jev_graph_v1_query_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2198,7 +3386,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{23}
+	return file_jev_graph_v1_query_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Table) GetColumns() []string {
@@ -2226,7 +3414,7 @@ var File_jev_graph_v1_query_proto protoreflect.FileDescriptor
 
 const file_jev_graph_v1_query_proto_rawDesc = "" +
 	"\n" +
-	"\x18jev_graph/v1/query.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"\xaf\x04\n" +
+	"\x18jev_graph/v1/query.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/model.proto\"\xd9\x05\n" +
 	"\x05Query\x12)\n" +
 	"\x05match\x18\x01 \x01(\v2\x13.jev_graph.v1.MatchR\x05match\x12-\n" +
 	"\x05where\x18\x02 \x01(\v2\x17.jev_graph.v1.ConditionR\x05where\x12.\n" +
@@ -2242,15 +3430,34 @@ const file_jev_graph_v1_query_proto_rawDesc = "" +
 	"\fintersection\x18\v \x01(\v2\x15.jev_graph.v1.QueriesH\x00R\fintersection\x127\n" +
 	"\n" +
 	"difference\x18\f \x01(\v2\x15.jev_graph.v1.QueriesH\x00R\n" +
-	"differenceB\t\n" +
+	"difference\x12\x16\n" +
+	"\x06offset\x18\r \x01(\rR\x06offset\x121\n" +
+	"\aqualify\x18\x0e \x01(\v2\x17.jev_graph.v1.ConditionR\aqualify\x12B\n" +
+	"\x0eshortest_paths\x18\x0f \x01(\v2\x1b.jev_graph.v1.ShortestPathsR\rshortestPaths\x12\x19\n" +
+	"\bcut_ties\x18\x10 \x01(\bR\acutTiesB\t\n" +
 	"\acombineB\b\n" +
-	"\x06_limit\"8\n" +
+	"\x06_limit\"\xb1\x01\n" +
+	"\rShortestPaths\x12\x1b\n" +
+	"\tstart_ids\x18\x01 \x03(\tR\bstartIds\x12\x17\n" +
+	"\aend_ids\x18\x02 \x03(\tR\x06endIds\x12\x14\n" +
+	"\x05types\x18\x03 \x03(\tR\x05types\x12\x1a\n" +
+	"\bdirected\x18\x04 \x01(\bR\bdirected\x12\x17\n" +
+	"\x04most\x18\x05 \x01(\rH\x00R\x04most\x88\x01\x01\x12\x16\n" +
+	"\x06length\x18\x06 \x01(\bR\x06lengthB\a\n" +
+	"\x05_most\"[\n" +
 	"\aQueries\x12-\n" +
-	"\aqueries\x18\x01 \x03(\v2\x13.jev_graph.v1.QueryR\aqueries\"\x8b\x01\n" +
+	"\aqueries\x18\x01 \x03(\v2\x13.jev_graph.v1.QueryR\aqueries\x12!\n" +
+	"\fkeep_repeats\x18\x02 \x01(\bR\vkeepRepeats\"\xbb\x01\n" +
 	"\x05Match\x12,\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x16.jev_graph.v1.VariableR\x05nodes\x12-\n" +
 	"\x05steps\x18\x02 \x03(\v2\x17.jev_graph.v1.MatchStepR\x05steps\x12%\n" +
-	"\x0edistinct_edges\x18\x03 \x01(\bR\rdistinctEdges\"H\n" +
+	"\x0edistinct_edges\x18\x03 \x01(\bR\rdistinctEdges\x12.\n" +
+	"\asources\x18\x04 \x03(\v2\x14.jev_graph.v1.SourceR\asources\"\x92\x01\n" +
+	"\x06Source\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
+	"\x05query\x18\x02 \x01(\v2\x13.jev_graph.v1.QueryR\x05query\x12\x1a\n" +
+	"\boptional\x18\x03 \x01(\bR\boptional\x12-\n" +
+	"\x05where\x18\x04 \x01(\v2\x17.jev_graph.v1.ConditionR\x05where\"H\n" +
 	"\bVariable\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06labels\x18\x02 \x03(\tR\x06labels\x12\x10\n" +
@@ -2273,12 +3480,13 @@ const file_jev_graph_v1_query_proto_rawDesc = "" +
 	"\x05_most\"L\n" +
 	"\x06Column\x12.\n" +
 	"\x05value\x18\x01 \x01(\v2\x18.jev_graph.v1.ExpressionR\x05value\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"W\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"|\n" +
 	"\x05Order\x12.\n" +
 	"\x05value\x18\x01 \x01(\v2\x18.jev_graph.v1.ExpressionR\x05value\x12\x1e\n" +
 	"\n" +
 	"descending\x18\x02 \x01(\bR\n" +
-	"descending\"\xac\a\n" +
+	"descending\x12#\n" +
+	"\rmissing_first\x18\x03 \x01(\bR\fmissingFirst\"\xa8\r\n" +
 	"\n" +
 	"Expression\x12\x1c\n" +
 	"\bvariable\x18\x01 \x01(\tH\x00R\bvariable\x124\n" +
@@ -2303,17 +3511,70 @@ const file_jev_graph_v1_query_proto_rawDesc = "" +
 	"\x04mean\x18\x13 \x01(\v2\x17.jev_graph.v1.AggregateH\x00R\x04mean\x12/\n" +
 	"\x05least\x18\x14 \x01(\v2\x17.jev_graph.v1.AggregateH\x00R\x05least\x125\n" +
 	"\bgreatest\x18\x15 \x01(\v2\x17.jev_graph.v1.AggregateH\x00R\bgreatest\x12+\n" +
-	"\x05query\x18\x16 \x01(\v2\x13.jev_graph.v1.QueryH\x00R\x05queryB\x06\n" +
-	"\x04kind\",\n" +
+	"\x05query\x18\x16 \x01(\v2\x13.jev_graph.v1.QueryH\x00R\x05query\x12.\n" +
+	"\x06period\x18\x17 \x01(\v2\x14.jev_graph.v1.PeriodH\x00R\x06period\x12+\n" +
+	"\x05shift\x18\x18 \x01(\v2\x13.jev_graph.v1.ShiftH\x00R\x05shift\x12%\n" +
+	"\x03now\x18\x19 \x01(\v2\x11.jev_graph.v1.NowH\x00R\x03now\x121\n" +
+	"\x06median\x18\x1a \x01(\v2\x17.jev_graph.v1.AggregateH\x00R\x06median\x129\n" +
+	"\n" +
+	"percentile\x18\x1b \x01(\v2\x17.jev_graph.v1.AggregateH\x00R\n" +
+	"percentile\x127\n" +
+	"\tdeviation\x18\x1c \x01(\v2\x17.jev_graph.v1.AggregateH\x00R\tdeviation\x12.\n" +
+	"\x06metric\x18\x1d \x01(\v2\x14.jev_graph.v1.MetricH\x00R\x06metric\x12.\n" +
+	"\x06window\x18\x1e \x01(\v2\x14.jev_graph.v1.WindowH\x00R\x06window\x12+\n" +
+	"\x05cases\x18\x1f \x01(\v2\x13.jev_graph.v1.CasesH\x00R\x05cases\x12(\n" +
+	"\x04call\x18  \x01(\v2\x12.jev_graph.v1.CallH\x00R\x04call\x12\x1c\n" +
+	"\brelation\x18! \x01(\tH\x00R\brelation\x12\x12\n" +
+	"\x03src\x18\" \x01(\tH\x00R\x03src\x12\x12\n" +
+	"\x03dst\x18# \x01(\tH\x00R\x03dst\x124\n" +
+	"\aquarter\x18$ \x01(\v2\x18.jev_graph.v1.ExpressionH\x00R\aquarter\x124\n" +
+	"\aweekday\x18% \x01(\v2\x18.jev_graph.v1.ExpressionH\x00R\aweekday\x122\n" +
+	"\x06minute\x18& \x01(\v2\x18.jev_graph.v1.ExpressionH\x00R\x06minute\x122\n" +
+	"\x06second\x18' \x01(\v2\x18.jev_graph.v1.ExpressionH\x00R\x06secondB\x06\n" +
+	"\x04kind\"^\n" +
+	"\x06Period\x12(\n" +
+	"\x02of\x18\x01 \x01(\v2\x18.jev_graph.v1.ExpressionR\x02of\x12*\n" +
+	"\x04unit\x18\x02 \x01(\x0e2\x16.jev_graph.v1.TimeUnitR\x04unit\"s\n" +
+	"\x05Shift\x12(\n" +
+	"\x02of\x18\x01 \x01(\v2\x18.jev_graph.v1.ExpressionR\x02of\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\x11R\x05count\x12*\n" +
+	"\x04unit\x18\x03 \x01(\x0e2\x16.jev_graph.v1.TimeUnitR\x04unit\"\x05\n" +
+	"\x03Now\"[\n" +
+	"\x06Metric\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02of\x18\x02 \x01(\tR\x02of\x12-\n" +
+	"\x05where\x18\x03 \x01(\v2\x17.jev_graph.v1.ConditionR\x05where\"\xb8\x02\n" +
+	"\x06Window\x128\n" +
+	"\bfunction\x18\x01 \x01(\x0e2\x1c.jev_graph.v1.WindowFunctionR\bfunction\x12(\n" +
+	"\x02of\x18\x02 \x01(\v2\x18.jev_graph.v1.ExpressionR\x02of\x12;\n" +
+	"\fpartition_by\x18\x03 \x03(\v2\x18.jev_graph.v1.ExpressionR\vpartitionBy\x12.\n" +
+	"\border_by\x18\x04 \x03(\v2\x13.jev_graph.v1.OrderR\aorderBy\x12!\n" +
+	"\tpreceding\x18\x05 \x01(\rH\x00R\tpreceding\x88\x01\x01\x12\x1f\n" +
+	"\bdistance\x18\x06 \x01(\rH\x01R\bdistance\x88\x01\x01B\f\n" +
+	"\n" +
+	"_precedingB\v\n" +
+	"\t_distance\"i\n" +
+	"\x05Cases\x12(\n" +
+	"\x05cases\x18\x01 \x03(\v2\x12.jev_graph.v1.CaseR\x05cases\x126\n" +
+	"\totherwise\x18\x02 \x01(\v2\x18.jev_graph.v1.ExpressionR\totherwise\"a\n" +
+	"\x04Case\x12+\n" +
+	"\x04when\x18\x01 \x01(\v2\x17.jev_graph.v1.ConditionR\x04when\x12,\n" +
+	"\x04then\x18\x02 \x01(\v2\x18.jev_graph.v1.ExpressionR\x04then\"Z\n" +
+	"\x04Call\x12\x1a\n" +
+	"\bfunction\x18\x01 \x01(\tR\bfunction\x126\n" +
+	"\targuments\x18\x02 \x03(\v2\x18.jev_graph.v1.ExpressionR\targuments\",\n" +
 	"\bProperty\x12\x0e\n" +
 	"\x02of\x18\x01 \x01(\tR\x02of\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\"h\n" +
 	"\bOperands\x12,\n" +
 	"\x04left\x18\x01 \x01(\v2\x18.jev_graph.v1.ExpressionR\x04left\x12.\n" +
-	"\x05right\x18\x02 \x01(\v2\x18.jev_graph.v1.ExpressionR\x05right\"Q\n" +
+	"\x05right\x18\x02 \x01(\v2\x18.jev_graph.v1.ExpressionR\x05right\"\xb7\x01\n" +
 	"\tAggregate\x12(\n" +
 	"\x02of\x18\x01 \x01(\v2\x18.jev_graph.v1.ExpressionR\x02of\x12\x1a\n" +
-	"\bdistinct\x18\x02 \x01(\bR\bdistinct\"\x97\a\n" +
+	"\bdistinct\x18\x02 \x01(\bR\bdistinct\x12-\n" +
+	"\x05where\x18\x03 \x01(\v2\x17.jev_graph.v1.ConditionR\x05where\x12\x19\n" +
+	"\bonce_per\x18\x04 \x01(\tR\aoncePer\x12\x1a\n" +
+	"\bfraction\x18\x05 \x01(\x01R\bfraction\"\xc7\a\n" +
 	"\tCondition\x121\n" +
 	"\x06all_of\x18\x01 \x01(\v2\x18.jev_graph.v1.ConditionsH\x00R\x05allOf\x121\n" +
 	"\x06any_of\x18\x02 \x01(\v2\x18.jev_graph.v1.ConditionsH\x00R\x05anyOf\x123\n" +
@@ -2333,7 +3594,8 @@ const file_jev_graph_v1_query_proto_rawDesc = "" +
 	"\x05among\x18\x0e \x01(\v2\x13.jev_graph.v1.AmongH\x00R\x05among\x124\n" +
 	"\amissing\x18\x0f \x01(\v2\x18.jev_graph.v1.ExpressionH\x00R\amissing\x120\n" +
 	"\x06exists\x18\x10 \x01(\v2\x16.jev_graph.v1.SubMatchH\x00R\x06exists\x124\n" +
-	"\blabelled\x18\x11 \x01(\v2\x16.jev_graph.v1.LabelledH\x00R\blabelledB\x06\n" +
+	"\blabelled\x18\x11 \x01(\v2\x16.jev_graph.v1.LabelledH\x00R\blabelled\x12.\n" +
+	"\x04like\x18\x12 \x01(\v2\x18.jev_graph.v1.ComparisonH\x00R\x04likeB\x06\n" +
 	"\x04kind\"E\n" +
 	"\n" +
 	"Conditions\x127\n" +
@@ -2377,7 +3639,31 @@ const file_jev_graph_v1_query_proto_rawDesc = "" +
 	"\x05Table\x12\x18\n" +
 	"\acolumns\x18\x01 \x03(\tR\acolumns\x12%\n" +
 	"\x04rows\x18\x02 \x03(\v2\x11.jev_graph.v1.RowR\x04rows\x12\x1a\n" +
-	"\bcomplete\x18\x03 \x01(\bR\bcompleteB\x99\x01\n" +
+	"\bcomplete\x18\x03 \x01(\bR\bcomplete*\xe3\x01\n" +
+	"\bTimeUnit\x12\x19\n" +
+	"\x15TIME_UNIT_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eTIME_UNIT_YEAR\x10\x01\x12\x15\n" +
+	"\x11TIME_UNIT_QUARTER\x10\x02\x12\x13\n" +
+	"\x0fTIME_UNIT_MONTH\x10\x03\x12\x12\n" +
+	"\x0eTIME_UNIT_WEEK\x10\x04\x12\x11\n" +
+	"\rTIME_UNIT_DAY\x10\x05\x12\x15\n" +
+	"\x11TIME_UNIT_WEEKDAY\x10\x06\x12\x12\n" +
+	"\x0eTIME_UNIT_HOUR\x10\a\x12\x14\n" +
+	"\x10TIME_UNIT_MINUTE\x10\b\x12\x14\n" +
+	"\x10TIME_UNIT_SECOND\x10\t*\xca\x02\n" +
+	"\x0eWindowFunction\x12\x1f\n" +
+	"\x1bWINDOW_FUNCTION_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14WINDOW_FUNCTION_RANK\x10\x01\x12\x1e\n" +
+	"\x1aWINDOW_FUNCTION_DENSE_RANK\x10\x02\x12\x17\n" +
+	"\x13WINDOW_FUNCTION_SUM\x10\x03\x12\x1c\n" +
+	"\x18WINDOW_FUNCTION_PREVIOUS\x10\x04\x12\x18\n" +
+	"\x14WINDOW_FUNCTION_NEXT\x10\x05\x12\x18\n" +
+	"\x14WINDOW_FUNCTION_MEAN\x10\x06\x12\x1e\n" +
+	"\x1aWINDOW_FUNCTION_ROW_NUMBER\x10\a\x12\x19\n" +
+	"\x15WINDOW_FUNCTION_COUNT\x10\b\x12\x19\n" +
+	"\x15WINDOW_FUNCTION_LEAST\x10\t\x12\x1c\n" +
+	"\x18WINDOW_FUNCTION_GREATEST\x10\n" +
+	"B\x99\x01\n" +
 	"\x10com.jev_graph.v1B\n" +
 	"QueryProtoP\x01Z,jevgraph/client/gen/jev_graph/v1;jev_graphv1\xa2\x02\x03JXX\xaa\x02\vJevGraph.V1\xca\x02\vJevGraph\\V1\xe2\x02\x17JevGraph\\V1\\GPBMetadata\xea\x02\fJevGraph::V1b\x06proto3"
 
@@ -2393,111 +3679,159 @@ func file_jev_graph_v1_query_proto_rawDescGZIP() []byte {
 	return file_jev_graph_v1_query_proto_rawDescData
 }
 
-var file_jev_graph_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_jev_graph_v1_query_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_jev_graph_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_jev_graph_v1_query_proto_goTypes = []any{
-	(*Query)(nil),      // 0: jev_graph.v1.Query
-	(*Queries)(nil),    // 1: jev_graph.v1.Queries
-	(*Match)(nil),      // 2: jev_graph.v1.Match
-	(*Variable)(nil),   // 3: jev_graph.v1.Variable
-	(*MatchStep)(nil),  // 4: jev_graph.v1.MatchStep
-	(*Repeat)(nil),     // 5: jev_graph.v1.Repeat
-	(*Column)(nil),     // 6: jev_graph.v1.Column
-	(*Order)(nil),      // 7: jev_graph.v1.Order
-	(*Expression)(nil), // 8: jev_graph.v1.Expression
-	(*Property)(nil),   // 9: jev_graph.v1.Property
-	(*Operands)(nil),   // 10: jev_graph.v1.Operands
-	(*Aggregate)(nil),  // 11: jev_graph.v1.Aggregate
-	(*Condition)(nil),  // 12: jev_graph.v1.Condition
-	(*Conditions)(nil), // 13: jev_graph.v1.Conditions
-	(*Comparison)(nil), // 14: jev_graph.v1.Comparison
-	(*Between)(nil),    // 15: jev_graph.v1.Between
-	(*Among)(nil),      // 16: jev_graph.v1.Among
-	(*SubMatch)(nil),   // 17: jev_graph.v1.SubMatch
-	(*Labelled)(nil),   // 18: jev_graph.v1.Labelled
-	(*NodeCell)(nil),   // 19: jev_graph.v1.NodeCell
-	(*Cell)(nil),       // 20: jev_graph.v1.Cell
-	(*Proof)(nil),      // 21: jev_graph.v1.Proof
-	(*Row)(nil),        // 22: jev_graph.v1.Row
-	(*Table)(nil),      // 23: jev_graph.v1.Table
-	(*Value)(nil),      // 24: jev_graph.v1.Value
-	(*Node)(nil),       // 25: jev_graph.v1.Node
-	(*Edge)(nil),       // 26: jev_graph.v1.Edge
+	(TimeUnit)(0),         // 0: jev_graph.v1.TimeUnit
+	(WindowFunction)(0),   // 1: jev_graph.v1.WindowFunction
+	(*Query)(nil),         // 2: jev_graph.v1.Query
+	(*ShortestPaths)(nil), // 3: jev_graph.v1.ShortestPaths
+	(*Queries)(nil),       // 4: jev_graph.v1.Queries
+	(*Match)(nil),         // 5: jev_graph.v1.Match
+	(*Source)(nil),        // 6: jev_graph.v1.Source
+	(*Variable)(nil),      // 7: jev_graph.v1.Variable
+	(*MatchStep)(nil),     // 8: jev_graph.v1.MatchStep
+	(*Repeat)(nil),        // 9: jev_graph.v1.Repeat
+	(*Column)(nil),        // 10: jev_graph.v1.Column
+	(*Order)(nil),         // 11: jev_graph.v1.Order
+	(*Expression)(nil),    // 12: jev_graph.v1.Expression
+	(*Period)(nil),        // 13: jev_graph.v1.Period
+	(*Shift)(nil),         // 14: jev_graph.v1.Shift
+	(*Now)(nil),           // 15: jev_graph.v1.Now
+	(*Metric)(nil),        // 16: jev_graph.v1.Metric
+	(*Window)(nil),        // 17: jev_graph.v1.Window
+	(*Cases)(nil),         // 18: jev_graph.v1.Cases
+	(*Case)(nil),          // 19: jev_graph.v1.Case
+	(*Call)(nil),          // 20: jev_graph.v1.Call
+	(*Property)(nil),      // 21: jev_graph.v1.Property
+	(*Operands)(nil),      // 22: jev_graph.v1.Operands
+	(*Aggregate)(nil),     // 23: jev_graph.v1.Aggregate
+	(*Condition)(nil),     // 24: jev_graph.v1.Condition
+	(*Conditions)(nil),    // 25: jev_graph.v1.Conditions
+	(*Comparison)(nil),    // 26: jev_graph.v1.Comparison
+	(*Between)(nil),       // 27: jev_graph.v1.Between
+	(*Among)(nil),         // 28: jev_graph.v1.Among
+	(*SubMatch)(nil),      // 29: jev_graph.v1.SubMatch
+	(*Labelled)(nil),      // 30: jev_graph.v1.Labelled
+	(*NodeCell)(nil),      // 31: jev_graph.v1.NodeCell
+	(*Cell)(nil),          // 32: jev_graph.v1.Cell
+	(*Proof)(nil),         // 33: jev_graph.v1.Proof
+	(*Row)(nil),           // 34: jev_graph.v1.Row
+	(*Table)(nil),         // 35: jev_graph.v1.Table
+	(*Value)(nil),         // 36: jev_graph.v1.Value
+	(*Node)(nil),          // 37: jev_graph.v1.Node
+	(*Edge)(nil),          // 38: jev_graph.v1.Edge
 }
 var file_jev_graph_v1_query_proto_depIdxs = []int32{
-	2,  // 0: jev_graph.v1.Query.match:type_name -> jev_graph.v1.Match
-	12, // 1: jev_graph.v1.Query.where:type_name -> jev_graph.v1.Condition
-	6,  // 2: jev_graph.v1.Query.columns:type_name -> jev_graph.v1.Column
-	8,  // 3: jev_graph.v1.Query.group_by:type_name -> jev_graph.v1.Expression
-	12, // 4: jev_graph.v1.Query.having:type_name -> jev_graph.v1.Condition
-	7,  // 5: jev_graph.v1.Query.order_by:type_name -> jev_graph.v1.Order
-	1,  // 6: jev_graph.v1.Query.union:type_name -> jev_graph.v1.Queries
-	1,  // 7: jev_graph.v1.Query.intersection:type_name -> jev_graph.v1.Queries
-	1,  // 8: jev_graph.v1.Query.difference:type_name -> jev_graph.v1.Queries
-	0,  // 9: jev_graph.v1.Queries.queries:type_name -> jev_graph.v1.Query
-	3,  // 10: jev_graph.v1.Match.nodes:type_name -> jev_graph.v1.Variable
-	4,  // 11: jev_graph.v1.Match.steps:type_name -> jev_graph.v1.MatchStep
-	12, // 12: jev_graph.v1.MatchStep.where:type_name -> jev_graph.v1.Condition
-	5,  // 13: jev_graph.v1.MatchStep.repeat:type_name -> jev_graph.v1.Repeat
-	8,  // 14: jev_graph.v1.Column.value:type_name -> jev_graph.v1.Expression
-	8,  // 15: jev_graph.v1.Order.value:type_name -> jev_graph.v1.Expression
-	9,  // 16: jev_graph.v1.Expression.property:type_name -> jev_graph.v1.Property
-	10, // 17: jev_graph.v1.Expression.add:type_name -> jev_graph.v1.Operands
-	10, // 18: jev_graph.v1.Expression.subtract:type_name -> jev_graph.v1.Operands
-	10, // 19: jev_graph.v1.Expression.multiply:type_name -> jev_graph.v1.Operands
-	10, // 20: jev_graph.v1.Expression.divide:type_name -> jev_graph.v1.Operands
-	8,  // 21: jev_graph.v1.Expression.year:type_name -> jev_graph.v1.Expression
-	8,  // 22: jev_graph.v1.Expression.month:type_name -> jev_graph.v1.Expression
-	8,  // 23: jev_graph.v1.Expression.day:type_name -> jev_graph.v1.Expression
-	8,  // 24: jev_graph.v1.Expression.hour:type_name -> jev_graph.v1.Expression
-	11, // 25: jev_graph.v1.Expression.count:type_name -> jev_graph.v1.Aggregate
-	11, // 26: jev_graph.v1.Expression.sum:type_name -> jev_graph.v1.Aggregate
-	11, // 27: jev_graph.v1.Expression.mean:type_name -> jev_graph.v1.Aggregate
-	11, // 28: jev_graph.v1.Expression.least:type_name -> jev_graph.v1.Aggregate
-	11, // 29: jev_graph.v1.Expression.greatest:type_name -> jev_graph.v1.Aggregate
-	0,  // 30: jev_graph.v1.Expression.query:type_name -> jev_graph.v1.Query
-	8,  // 31: jev_graph.v1.Operands.left:type_name -> jev_graph.v1.Expression
-	8,  // 32: jev_graph.v1.Operands.right:type_name -> jev_graph.v1.Expression
-	8,  // 33: jev_graph.v1.Aggregate.of:type_name -> jev_graph.v1.Expression
-	13, // 34: jev_graph.v1.Condition.all_of:type_name -> jev_graph.v1.Conditions
-	13, // 35: jev_graph.v1.Condition.any_of:type_name -> jev_graph.v1.Conditions
-	13, // 36: jev_graph.v1.Condition.none_of:type_name -> jev_graph.v1.Conditions
-	14, // 37: jev_graph.v1.Condition.equal:type_name -> jev_graph.v1.Comparison
-	14, // 38: jev_graph.v1.Condition.not_equal:type_name -> jev_graph.v1.Comparison
-	14, // 39: jev_graph.v1.Condition.less:type_name -> jev_graph.v1.Comparison
-	14, // 40: jev_graph.v1.Condition.at_most:type_name -> jev_graph.v1.Comparison
-	14, // 41: jev_graph.v1.Condition.greater:type_name -> jev_graph.v1.Comparison
-	14, // 42: jev_graph.v1.Condition.at_least:type_name -> jev_graph.v1.Comparison
-	14, // 43: jev_graph.v1.Condition.contains:type_name -> jev_graph.v1.Comparison
-	14, // 44: jev_graph.v1.Condition.starts_with:type_name -> jev_graph.v1.Comparison
-	14, // 45: jev_graph.v1.Condition.ends_with:type_name -> jev_graph.v1.Comparison
-	15, // 46: jev_graph.v1.Condition.between:type_name -> jev_graph.v1.Between
-	16, // 47: jev_graph.v1.Condition.among:type_name -> jev_graph.v1.Among
-	8,  // 48: jev_graph.v1.Condition.missing:type_name -> jev_graph.v1.Expression
-	17, // 49: jev_graph.v1.Condition.exists:type_name -> jev_graph.v1.SubMatch
-	18, // 50: jev_graph.v1.Condition.labelled:type_name -> jev_graph.v1.Labelled
-	12, // 51: jev_graph.v1.Conditions.conditions:type_name -> jev_graph.v1.Condition
-	8,  // 52: jev_graph.v1.Comparison.left:type_name -> jev_graph.v1.Expression
-	8,  // 53: jev_graph.v1.Comparison.right:type_name -> jev_graph.v1.Expression
-	8,  // 54: jev_graph.v1.Between.value:type_name -> jev_graph.v1.Expression
-	8,  // 55: jev_graph.v1.Between.low:type_name -> jev_graph.v1.Expression
-	8,  // 56: jev_graph.v1.Between.high:type_name -> jev_graph.v1.Expression
-	8,  // 57: jev_graph.v1.Among.value:type_name -> jev_graph.v1.Expression
-	8,  // 58: jev_graph.v1.Among.values:type_name -> jev_graph.v1.Expression
-	0,  // 59: jev_graph.v1.Among.query:type_name -> jev_graph.v1.Query
-	2,  // 60: jev_graph.v1.SubMatch.match:type_name -> jev_graph.v1.Match
-	12, // 61: jev_graph.v1.SubMatch.where:type_name -> jev_graph.v1.Condition
-	19, // 62: jev_graph.v1.Cell.node:type_name -> jev_graph.v1.NodeCell
-	24, // 63: jev_graph.v1.Cell.value:type_name -> jev_graph.v1.Value
-	25, // 64: jev_graph.v1.Proof.nodes:type_name -> jev_graph.v1.Node
-	26, // 65: jev_graph.v1.Proof.edges:type_name -> jev_graph.v1.Edge
-	20, // 66: jev_graph.v1.Row.cells:type_name -> jev_graph.v1.Cell
-	21, // 67: jev_graph.v1.Row.proof:type_name -> jev_graph.v1.Proof
-	22, // 68: jev_graph.v1.Table.rows:type_name -> jev_graph.v1.Row
-	69, // [69:69] is the sub-list for method output_type
-	69, // [69:69] is the sub-list for method input_type
-	69, // [69:69] is the sub-list for extension type_name
-	69, // [69:69] is the sub-list for extension extendee
-	0,  // [0:69] is the sub-list for field type_name
+	5,   // 0: jev_graph.v1.Query.match:type_name -> jev_graph.v1.Match
+	24,  // 1: jev_graph.v1.Query.where:type_name -> jev_graph.v1.Condition
+	10,  // 2: jev_graph.v1.Query.columns:type_name -> jev_graph.v1.Column
+	12,  // 3: jev_graph.v1.Query.group_by:type_name -> jev_graph.v1.Expression
+	24,  // 4: jev_graph.v1.Query.having:type_name -> jev_graph.v1.Condition
+	11,  // 5: jev_graph.v1.Query.order_by:type_name -> jev_graph.v1.Order
+	4,   // 6: jev_graph.v1.Query.union:type_name -> jev_graph.v1.Queries
+	4,   // 7: jev_graph.v1.Query.intersection:type_name -> jev_graph.v1.Queries
+	4,   // 8: jev_graph.v1.Query.difference:type_name -> jev_graph.v1.Queries
+	24,  // 9: jev_graph.v1.Query.qualify:type_name -> jev_graph.v1.Condition
+	3,   // 10: jev_graph.v1.Query.shortest_paths:type_name -> jev_graph.v1.ShortestPaths
+	2,   // 11: jev_graph.v1.Queries.queries:type_name -> jev_graph.v1.Query
+	7,   // 12: jev_graph.v1.Match.nodes:type_name -> jev_graph.v1.Variable
+	8,   // 13: jev_graph.v1.Match.steps:type_name -> jev_graph.v1.MatchStep
+	6,   // 14: jev_graph.v1.Match.sources:type_name -> jev_graph.v1.Source
+	2,   // 15: jev_graph.v1.Source.query:type_name -> jev_graph.v1.Query
+	24,  // 16: jev_graph.v1.Source.where:type_name -> jev_graph.v1.Condition
+	24,  // 17: jev_graph.v1.MatchStep.where:type_name -> jev_graph.v1.Condition
+	9,   // 18: jev_graph.v1.MatchStep.repeat:type_name -> jev_graph.v1.Repeat
+	12,  // 19: jev_graph.v1.Column.value:type_name -> jev_graph.v1.Expression
+	12,  // 20: jev_graph.v1.Order.value:type_name -> jev_graph.v1.Expression
+	21,  // 21: jev_graph.v1.Expression.property:type_name -> jev_graph.v1.Property
+	22,  // 22: jev_graph.v1.Expression.add:type_name -> jev_graph.v1.Operands
+	22,  // 23: jev_graph.v1.Expression.subtract:type_name -> jev_graph.v1.Operands
+	22,  // 24: jev_graph.v1.Expression.multiply:type_name -> jev_graph.v1.Operands
+	22,  // 25: jev_graph.v1.Expression.divide:type_name -> jev_graph.v1.Operands
+	12,  // 26: jev_graph.v1.Expression.year:type_name -> jev_graph.v1.Expression
+	12,  // 27: jev_graph.v1.Expression.month:type_name -> jev_graph.v1.Expression
+	12,  // 28: jev_graph.v1.Expression.day:type_name -> jev_graph.v1.Expression
+	12,  // 29: jev_graph.v1.Expression.hour:type_name -> jev_graph.v1.Expression
+	23,  // 30: jev_graph.v1.Expression.count:type_name -> jev_graph.v1.Aggregate
+	23,  // 31: jev_graph.v1.Expression.sum:type_name -> jev_graph.v1.Aggregate
+	23,  // 32: jev_graph.v1.Expression.mean:type_name -> jev_graph.v1.Aggregate
+	23,  // 33: jev_graph.v1.Expression.least:type_name -> jev_graph.v1.Aggregate
+	23,  // 34: jev_graph.v1.Expression.greatest:type_name -> jev_graph.v1.Aggregate
+	2,   // 35: jev_graph.v1.Expression.query:type_name -> jev_graph.v1.Query
+	13,  // 36: jev_graph.v1.Expression.period:type_name -> jev_graph.v1.Period
+	14,  // 37: jev_graph.v1.Expression.shift:type_name -> jev_graph.v1.Shift
+	15,  // 38: jev_graph.v1.Expression.now:type_name -> jev_graph.v1.Now
+	23,  // 39: jev_graph.v1.Expression.median:type_name -> jev_graph.v1.Aggregate
+	23,  // 40: jev_graph.v1.Expression.percentile:type_name -> jev_graph.v1.Aggregate
+	23,  // 41: jev_graph.v1.Expression.deviation:type_name -> jev_graph.v1.Aggregate
+	16,  // 42: jev_graph.v1.Expression.metric:type_name -> jev_graph.v1.Metric
+	17,  // 43: jev_graph.v1.Expression.window:type_name -> jev_graph.v1.Window
+	18,  // 44: jev_graph.v1.Expression.cases:type_name -> jev_graph.v1.Cases
+	20,  // 45: jev_graph.v1.Expression.call:type_name -> jev_graph.v1.Call
+	12,  // 46: jev_graph.v1.Expression.quarter:type_name -> jev_graph.v1.Expression
+	12,  // 47: jev_graph.v1.Expression.weekday:type_name -> jev_graph.v1.Expression
+	12,  // 48: jev_graph.v1.Expression.minute:type_name -> jev_graph.v1.Expression
+	12,  // 49: jev_graph.v1.Expression.second:type_name -> jev_graph.v1.Expression
+	12,  // 50: jev_graph.v1.Period.of:type_name -> jev_graph.v1.Expression
+	0,   // 51: jev_graph.v1.Period.unit:type_name -> jev_graph.v1.TimeUnit
+	12,  // 52: jev_graph.v1.Shift.of:type_name -> jev_graph.v1.Expression
+	0,   // 53: jev_graph.v1.Shift.unit:type_name -> jev_graph.v1.TimeUnit
+	24,  // 54: jev_graph.v1.Metric.where:type_name -> jev_graph.v1.Condition
+	1,   // 55: jev_graph.v1.Window.function:type_name -> jev_graph.v1.WindowFunction
+	12,  // 56: jev_graph.v1.Window.of:type_name -> jev_graph.v1.Expression
+	12,  // 57: jev_graph.v1.Window.partition_by:type_name -> jev_graph.v1.Expression
+	11,  // 58: jev_graph.v1.Window.order_by:type_name -> jev_graph.v1.Order
+	19,  // 59: jev_graph.v1.Cases.cases:type_name -> jev_graph.v1.Case
+	12,  // 60: jev_graph.v1.Cases.otherwise:type_name -> jev_graph.v1.Expression
+	24,  // 61: jev_graph.v1.Case.when:type_name -> jev_graph.v1.Condition
+	12,  // 62: jev_graph.v1.Case.then:type_name -> jev_graph.v1.Expression
+	12,  // 63: jev_graph.v1.Call.arguments:type_name -> jev_graph.v1.Expression
+	12,  // 64: jev_graph.v1.Operands.left:type_name -> jev_graph.v1.Expression
+	12,  // 65: jev_graph.v1.Operands.right:type_name -> jev_graph.v1.Expression
+	12,  // 66: jev_graph.v1.Aggregate.of:type_name -> jev_graph.v1.Expression
+	24,  // 67: jev_graph.v1.Aggregate.where:type_name -> jev_graph.v1.Condition
+	25,  // 68: jev_graph.v1.Condition.all_of:type_name -> jev_graph.v1.Conditions
+	25,  // 69: jev_graph.v1.Condition.any_of:type_name -> jev_graph.v1.Conditions
+	25,  // 70: jev_graph.v1.Condition.none_of:type_name -> jev_graph.v1.Conditions
+	26,  // 71: jev_graph.v1.Condition.equal:type_name -> jev_graph.v1.Comparison
+	26,  // 72: jev_graph.v1.Condition.not_equal:type_name -> jev_graph.v1.Comparison
+	26,  // 73: jev_graph.v1.Condition.less:type_name -> jev_graph.v1.Comparison
+	26,  // 74: jev_graph.v1.Condition.at_most:type_name -> jev_graph.v1.Comparison
+	26,  // 75: jev_graph.v1.Condition.greater:type_name -> jev_graph.v1.Comparison
+	26,  // 76: jev_graph.v1.Condition.at_least:type_name -> jev_graph.v1.Comparison
+	26,  // 77: jev_graph.v1.Condition.contains:type_name -> jev_graph.v1.Comparison
+	26,  // 78: jev_graph.v1.Condition.starts_with:type_name -> jev_graph.v1.Comparison
+	26,  // 79: jev_graph.v1.Condition.ends_with:type_name -> jev_graph.v1.Comparison
+	27,  // 80: jev_graph.v1.Condition.between:type_name -> jev_graph.v1.Between
+	28,  // 81: jev_graph.v1.Condition.among:type_name -> jev_graph.v1.Among
+	12,  // 82: jev_graph.v1.Condition.missing:type_name -> jev_graph.v1.Expression
+	29,  // 83: jev_graph.v1.Condition.exists:type_name -> jev_graph.v1.SubMatch
+	30,  // 84: jev_graph.v1.Condition.labelled:type_name -> jev_graph.v1.Labelled
+	26,  // 85: jev_graph.v1.Condition.like:type_name -> jev_graph.v1.Comparison
+	24,  // 86: jev_graph.v1.Conditions.conditions:type_name -> jev_graph.v1.Condition
+	12,  // 87: jev_graph.v1.Comparison.left:type_name -> jev_graph.v1.Expression
+	12,  // 88: jev_graph.v1.Comparison.right:type_name -> jev_graph.v1.Expression
+	12,  // 89: jev_graph.v1.Between.value:type_name -> jev_graph.v1.Expression
+	12,  // 90: jev_graph.v1.Between.low:type_name -> jev_graph.v1.Expression
+	12,  // 91: jev_graph.v1.Between.high:type_name -> jev_graph.v1.Expression
+	12,  // 92: jev_graph.v1.Among.value:type_name -> jev_graph.v1.Expression
+	12,  // 93: jev_graph.v1.Among.values:type_name -> jev_graph.v1.Expression
+	2,   // 94: jev_graph.v1.Among.query:type_name -> jev_graph.v1.Query
+	5,   // 95: jev_graph.v1.SubMatch.match:type_name -> jev_graph.v1.Match
+	24,  // 96: jev_graph.v1.SubMatch.where:type_name -> jev_graph.v1.Condition
+	31,  // 97: jev_graph.v1.Cell.node:type_name -> jev_graph.v1.NodeCell
+	36,  // 98: jev_graph.v1.Cell.value:type_name -> jev_graph.v1.Value
+	37,  // 99: jev_graph.v1.Proof.nodes:type_name -> jev_graph.v1.Node
+	38,  // 100: jev_graph.v1.Proof.edges:type_name -> jev_graph.v1.Edge
+	32,  // 101: jev_graph.v1.Row.cells:type_name -> jev_graph.v1.Cell
+	33,  // 102: jev_graph.v1.Row.proof:type_name -> jev_graph.v1.Proof
+	34,  // 103: jev_graph.v1.Table.rows:type_name -> jev_graph.v1.Row
+	104, // [104:104] is the sub-list for method output_type
+	104, // [104:104] is the sub-list for method input_type
+	104, // [104:104] is the sub-list for extension type_name
+	104, // [104:104] is the sub-list for extension extendee
+	0,   // [0:104] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_query_proto_init() }
@@ -2511,8 +3845,9 @@ func file_jev_graph_v1_query_proto_init() {
 		(*Query_Intersection)(nil),
 		(*Query_Difference)(nil),
 	}
-	file_jev_graph_v1_query_proto_msgTypes[5].OneofWrappers = []any{}
-	file_jev_graph_v1_query_proto_msgTypes[8].OneofWrappers = []any{
+	file_jev_graph_v1_query_proto_msgTypes[1].OneofWrappers = []any{}
+	file_jev_graph_v1_query_proto_msgTypes[7].OneofWrappers = []any{}
+	file_jev_graph_v1_query_proto_msgTypes[10].OneofWrappers = []any{
 		(*Expression_Variable)(nil),
 		(*Expression_Property)(nil),
 		(*Expression_Name)(nil),
@@ -2535,8 +3870,26 @@ func file_jev_graph_v1_query_proto_init() {
 		(*Expression_Least)(nil),
 		(*Expression_Greatest)(nil),
 		(*Expression_Query)(nil),
+		(*Expression_Period)(nil),
+		(*Expression_Shift)(nil),
+		(*Expression_Now)(nil),
+		(*Expression_Median)(nil),
+		(*Expression_Percentile)(nil),
+		(*Expression_Deviation)(nil),
+		(*Expression_Metric)(nil),
+		(*Expression_Window)(nil),
+		(*Expression_Cases)(nil),
+		(*Expression_Call)(nil),
+		(*Expression_Relation)(nil),
+		(*Expression_Src)(nil),
+		(*Expression_Dst)(nil),
+		(*Expression_Quarter)(nil),
+		(*Expression_Weekday)(nil),
+		(*Expression_Minute)(nil),
+		(*Expression_Second)(nil),
 	}
-	file_jev_graph_v1_query_proto_msgTypes[12].OneofWrappers = []any{
+	file_jev_graph_v1_query_proto_msgTypes[15].OneofWrappers = []any{}
+	file_jev_graph_v1_query_proto_msgTypes[22].OneofWrappers = []any{
 		(*Condition_AllOf)(nil),
 		(*Condition_AnyOf)(nil),
 		(*Condition_NoneOf)(nil),
@@ -2554,8 +3907,9 @@ func file_jev_graph_v1_query_proto_init() {
 		(*Condition_Missing)(nil),
 		(*Condition_Exists)(nil),
 		(*Condition_Labelled)(nil),
+		(*Condition_Like)(nil),
 	}
-	file_jev_graph_v1_query_proto_msgTypes[20].OneofWrappers = []any{
+	file_jev_graph_v1_query_proto_msgTypes[30].OneofWrappers = []any{
 		(*Cell_Node)(nil),
 		(*Cell_Value)(nil),
 	}
@@ -2564,13 +3918,14 @@ func file_jev_graph_v1_query_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_query_proto_rawDesc), len(file_jev_graph_v1_query_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   24,
+			NumEnums:      2,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_jev_graph_v1_query_proto_goTypes,
 		DependencyIndexes: file_jev_graph_v1_query_proto_depIdxs,
+		EnumInfos:         file_jev_graph_v1_query_proto_enumTypes,
 		MessageInfos:      file_jev_graph_v1_query_proto_msgTypes,
 	}.Build()
 	File_jev_graph_v1_query_proto = out.File

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/v1/graph.proto.
  */
 export const file_jev_graph_v1_graph: GenFile = /*@__PURE__*/
-  fileDesc("ChhqZXZfZ3JhcGgvdjEvZ3JhcGgucHJvdG8SDGpldl9ncmFwaC52MSKbAQoSTG9va3VwU2VlZHNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEgwKBHRleHQYAiABKAkSEgoFbGltaXQYAyABKA1IAIgBARIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhQKDHN1cnZleV9zZWVkcxgFIAEoDRIOCgZ2YWx1ZXMYBiABKAhCCAoGX2xpbWl0IocBCgxWYWx1ZU1lbnRpb24SDQoFbGFiZWwYASABKAkSEAoIcmVsYXRpb24YAiABKAkSCwoDa2V5GAMgASgJEg0KBXZhbHVlGAQgASgJEg8KB21lbnRpb24YBSABKAkSDQoFc3RhcnQYBiABKA0SCwoDZW5kGAcgASgNEg0KBXNjb3JlGAggASgBIuYBChNMb29rdXBTZWVkc1Jlc3BvbnNlEiEKBXNlZWRzGAEgAygLMhIuamV2X2dyYXBoLnYxLlNlZWQSEwoLc3VnZ2VzdGlvbnMYAiADKAkSEAoId2FybmluZ3MYAyADKAkSEAoIcmV2aXNpb24YBCABKAkSIQoFbm9kZXMYBSADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIkCgZzdXJ2ZXkYBiABKAsyFC5qZXZfZ3JhcGgudjEuU3VydmV5EioKBnZhbHVlcxgHIAMoCzIaLmpldl9ncmFwaC52MS5WYWx1ZU1lbnRpb24iNQoGU3VydmV5EisKBmdyb3VwcxgBIAMoCzIbLmpldl9ncmFwaC52MS5SZWxhdGlvbkdyb3VwImcKD0dldE5vZGVzUmVxdWVzdBINCgVncmFwaBgBIAEoCRILCgNpZHMYAiADKAkSEgoKcGFnZV90b2tlbhgDIAEoCRIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyImAKEEdldE5vZGVzUmVzcG9uc2USIQoFbm9kZXMYASADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEAoIcmV2aXNpb24YAyABKAkiFgoHTm9kZVNldBILCgNpZHMYASADKAkiqwEKGVN1bW1hcml6ZVJlbGF0aW9uc1JlcXVlc3QSDQoFZ3JhcGgYASABKAkSIwoEc2V0cxgCIAMoCzIVLmpldl9ncmFwaC52MS5Ob2RlU2V0EhQKB3NhbXBsZXMYAyABKA1IAIgBARIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhIKCnBhZ2VfdG9rZW4YBSABKAlCCgoIX3NhbXBsZXMiNwoLTm9kZVN1bW1hcnkSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIOCgZsYWJlbHMYAyADKAkimAEKDVJlbGF0aW9uR3JvdXASEQoJc2V0X2luZGV4GAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBISCgplZGdlX2NvdW50GAMgASgEEhIKCm5vZGVfY291bnQYBCABKA0SKgoHc2FtcGxlcxgFIAMoCzIZLmpldl9ncmFwaC52MS5Ob2RlU3VtbWFyeSJ0ChpTdW1tYXJpemVSZWxhdGlvbnNSZXNwb25zZRIrCgZncm91cHMYASADKAsyGy5qZXZfZ3JhcGgudjEuUmVsYXRpb25Hcm91cBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEAoIcmV2aXNpb24YAyABKAkidAoNTmVpZ2hib3JRdWVyeRIQCghub2RlX2lkcxgBIAMoCRIgCgRzdGVwGAIgASgLMhIuamV2X2dyYXBoLnYxLlN0ZXASEgoFbGltaXQYAyABKA1IAIgBARIRCglhbW9uZ19pZHMYBCADKAlCCAoGX2xpbWl0IsIBChNHZXROZWlnaGJvcnNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEiwKB3F1ZXJpZXMYAiADKAsyGy5qZXZfZ3JhcGgudjEuTmVpZ2hib3JRdWVyeRIkCgZmaWx0ZXIYAyABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhYKCXBhZ2Vfc2l6ZRgEIAEoDUgAiAEBEhIKCnBhZ2VfdG9rZW4YBSABKAkSDgoGc3VydmV5GAYgASgIQgwKCl9wYWdlX3NpemUiWwoOTmVpZ2hib3JSZXN1bHQSEwoLcXVlcnlfaW5kZXgYASABKA0SIQoFZWRnZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZRIRCgl0cnVuY2F0ZWQYAyABKAgiuQEKFEdldE5laWdoYm9yc1Jlc3BvbnNlEi0KB3Jlc3VsdHMYASADKAsyHC5qZXZfZ3JhcGgudjEuTmVpZ2hib3JSZXN1bHQSIQoFbm9kZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEAoIcmV2aXNpb24YBCABKAkSJAoGc3VydmV5GAUgASgLMhQuamV2X2dyYXBoLnYxLlN1cnZleSLYAQoPRXZhbHVhdGVSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEiIKBXF1ZXJ5GAIgASgLMhMuamV2X2dyYXBoLnYxLlF1ZXJ5EiQKBmZpbHRlchgDIAEoCzIULmpldl9ncmFwaC52MS5GaWx0ZXISFQoIbWF4X3Jvd3MYBCABKA1IAIgBARIOCgZwcm9vZnMYBSABKA0SFgoJcGFnZV9zaXplGAYgASgNSAGIAQESEgoKcGFnZV90b2tlbhgHIAEoCUILCglfbWF4X3Jvd3NCDAoKX3BhZ2Vfc2l6ZSJzChBFdmFsdWF0ZVJlc3BvbnNlEiIKBXRhYmxlGAEgASgLMhMuamV2X2dyYXBoLnYxLlRhYmxlEhAKCHdhcm5pbmdzGAIgAygJEhcKD25leHRfcGFnZV90b2tlbhgDIAEoCRIQCghyZXZpc2lvbhgEIAEoCSJqChBHZXRTY2hlbWFSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEhIKCnBhZ2VfdG9rZW4YAiABKAkSJAoGZmlsdGVyGAMgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchINCgVicmllZhgEIAEoCCKrAgoOUHJvcGVydHlTY2hlbWESCwoDa2V5GAEgASgJEigKBHR5cGUYAiABKA4yGi5qZXZfZ3JhcGgudjEuUHJvcGVydHlUeXBlEg8KB2luX3RleHQYAyABKAgSFwoPYW1iaWd1b3VzX2RhdGVzGAQgASgIEg0KBWxpc3RzGAUgASgIEg8KB3ByZXNlbnQYBiABKAESFwoPZGlzdGluY3RfdmFsdWVzGAcgASgEEiIKBWxlYXN0GAggASgLMhMuamV2X2dyYXBoLnYxLlZhbHVlEiUKCGdyZWF0ZXN0GAkgASgLMhMuamV2X2dyYXBoLnYxLlZhbHVlEiUKCGV4YW1wbGVzGAogAygLMhMuamV2X2dyYXBoLnYxLlZhbHVlEg0KBWdsb3NzGAsgASgJIoIBCgtMYWJlbFNjaGVtYRINCgVsYWJlbBgBIAEoCRISCgpub2RlX2NvdW50GAIgASgEEjAKCnByb3BlcnRpZXMYAyADKAsyHC5qZXZfZ3JhcGgudjEuUHJvcGVydHlTY2hlbWESDwoHc2FtcGxlZBgEIAEoCBINCgVnbG9zcxgFIAEoCSIsCgRKb2luEhEKCXNyY19sYWJlbBgBIAEoCRIRCglkc3RfbGFiZWwYAiABKAkiVgoJRW5kU2NoZW1hEg4KBmxhYmVscxgBIAMoCRIQCghleGFtcGxlcxgCIAMoCRIVCg1wcm9wZXJ0eV9rZXlzGAMgAygJEhAKCHBhc3NhZ2VzGAQgASgIIq0CCg5SZWxhdGlvblNjaGVtYRIMCgR0eXBlGAEgASgJEhIKCmVkZ2VfY291bnQYAiABKAQSDQoFZ2xvc3MYAyABKAkSJAoDc3JjGAQgASgLMhcuamV2X2dyYXBoLnYxLkVuZFNjaGVtYRIkCgNkc3QYBSABKAsyFy5qZXZfZ3JhcGgudjEuRW5kU2NoZW1hEhUKDXByb3BlcnR5X2tleXMYBiADKAkSMAoKcHJvcGVydGllcxgHIAMoCzIcLmpldl9ncmFwaC52MS5Qcm9wZXJ0eVNjaGVtYRIhCgVqb2lucxgIIAMoCzISLmpldl9ncmFwaC52MS5Kb2luEhAKCG1hbnlfb3V0GAkgASgIEg8KB21hbnlfaW4YCiABKAgSDwoHc2FtcGxlZBgLIAEoCCLJAQoRR2V0U2NoZW1hUmVzcG9uc2USKQoGbGFiZWxzGAEgAygLMhkuamV2X2dyYXBoLnYxLkxhYmVsU2NoZW1hEi8KCXJlbGF0aW9ucxgCIAMoCzIcLmpldl9ncmFwaC52MS5SZWxhdGlvblNjaGVtYRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEAoIcmV2aXNpb24YBCABKAkSLQoKdW5sYWJlbGxlZBgFIAEoCzIZLmpldl9ncmFwaC52MS5MYWJlbFNjaGVtYSInChFMaXN0R3JhcGhzUmVxdWVzdBISCgpwYWdlX3Rva2VuGAEgASgJIj0KCUdyYXBoSW5mbxIMCgRuYW1lGAEgASgJEhAKCHdyaXRhYmxlGAIgASgIEhAKCHJldmlzaW9uGAMgASgJIlYKEkxpc3RHcmFwaHNSZXNwb25zZRInCgZncmFwaHMYASADKAsyFy5qZXZfZ3JhcGgudjEuR3JhcGhJbmZvEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSqSAQoMUHJvcGVydHlUeXBlEh0KGVBST1BFUlRZX1RZUEVfVU5TUEVDSUZJRUQQABIWChJQUk9QRVJUWV9UWVBFX1RFWFQQARIYChRQUk9QRVJUWV9UWVBFX05VTUJFUhACEhYKElBST1BFUlRZX1RZUEVfREFURRADEhkKFVBST1BFUlRZX1RZUEVfQk9PTEVBThAEMvoECgxHcmFwaFNlcnZpY2USVwoLTG9va3VwU2VlZHMSIC5qZXZfZ3JhcGgudjEuTG9va3VwU2VlZHNSZXF1ZXN0GiEuamV2X2dyYXBoLnYxLkxvb2t1cFNlZWRzUmVzcG9uc2UiA5ACARJOCghHZXROb2RlcxIdLmpldl9ncmFwaC52MS5HZXROb2Rlc1JlcXVlc3QaHi5qZXZfZ3JhcGgudjEuR2V0Tm9kZXNSZXNwb25zZSIDkAIBEmwKElN1bW1hcml6ZVJlbGF0aW9ucxInLmpldl9ncmFwaC52MS5TdW1tYXJpemVSZWxhdGlvbnNSZXF1ZXN0GiguamV2X2dyYXBoLnYxLlN1bW1hcml6ZVJlbGF0aW9uc1Jlc3BvbnNlIgOQAgESWgoMR2V0TmVpZ2hib3JzEiEuamV2X2dyYXBoLnYxLkdldE5laWdoYm9yc1JlcXVlc3QaIi5qZXZfZ3JhcGgudjEuR2V0TmVpZ2hib3JzUmVzcG9uc2UiA5ACARJOCghFdmFsdWF0ZRIdLmpldl9ncmFwaC52MS5FdmFsdWF0ZVJlcXVlc3QaHi5qZXZfZ3JhcGgudjEuRXZhbHVhdGVSZXNwb25zZSIDkAIBElEKCUdldFNjaGVtYRIeLmpldl9ncmFwaC52MS5HZXRTY2hlbWFSZXF1ZXN0Gh8uamV2X2dyYXBoLnYxLkdldFNjaGVtYVJlc3BvbnNlIgOQAgESVAoKTGlzdEdyYXBocxIfLmpldl9ncmFwaC52MS5MaXN0R3JhcGhzUmVxdWVzdBogLmpldl9ncmFwaC52MS5MaXN0R3JhcGhzUmVzcG9uc2UiA5ACAUKZAQoQY29tLmpldl9ncmFwaC52MUIKR3JhcGhQcm90b1ABWixqZXZncmFwaC9jbGllbnQvZ2VuL2pldl9ncmFwaC92MTtqZXZfZ3JhcGh2MaICA0pYWKoCC0pldkdyYXBoLlYxygILSmV2R3JhcGhcVjHiAhdKZXZHcmFwaFxWMVxHUEJNZXRhZGF0YeoCDEpldkdyYXBoOjpWMWIGcHJvdG8z", [file_jev_graph_v1_model, file_jev_graph_v1_query]);
+  fileDesc("ChhqZXZfZ3JhcGgvdjEvZ3JhcGgucHJvdG8SDGpldl9ncmFwaC52MSKbAQoSTG9va3VwU2VlZHNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEgwKBHRleHQYAiABKAkSEgoFbGltaXQYAyABKA1IAIgBARIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhQKDHN1cnZleV9zZWVkcxgFIAEoDRIOCgZ2YWx1ZXMYBiABKAhCCAoGX2xpbWl0IocBCgxWYWx1ZU1lbnRpb24SDQoFbGFiZWwYASABKAkSEAoIcmVsYXRpb24YAiABKAkSCwoDa2V5GAMgASgJEg0KBXZhbHVlGAQgASgJEg8KB21lbnRpb24YBSABKAkSDQoFc3RhcnQYBiABKA0SCwoDZW5kGAcgASgNEg0KBXNjb3JlGAggASgBIuYBChNMb29rdXBTZWVkc1Jlc3BvbnNlEiEKBXNlZWRzGAEgAygLMhIuamV2X2dyYXBoLnYxLlNlZWQSEwoLc3VnZ2VzdGlvbnMYAiADKAkSEAoId2FybmluZ3MYAyADKAkSEAoIcmV2aXNpb24YBCABKAkSIQoFbm9kZXMYBSADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIkCgZzdXJ2ZXkYBiABKAsyFC5qZXZfZ3JhcGgudjEuU3VydmV5EioKBnZhbHVlcxgHIAMoCzIaLmpldl9ncmFwaC52MS5WYWx1ZU1lbnRpb24iNQoGU3VydmV5EisKBmdyb3VwcxgBIAMoCzIbLmpldl9ncmFwaC52MS5SZWxhdGlvbkdyb3VwImcKD0dldE5vZGVzUmVxdWVzdBINCgVncmFwaBgBIAEoCRILCgNpZHMYAiADKAkSEgoKcGFnZV90b2tlbhgDIAEoCRIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyImAKEEdldE5vZGVzUmVzcG9uc2USIQoFbm9kZXMYASADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEAoIcmV2aXNpb24YAyABKAkiFgoHTm9kZVNldBILCgNpZHMYASADKAkiqwEKGVN1bW1hcml6ZVJlbGF0aW9uc1JlcXVlc3QSDQoFZ3JhcGgYASABKAkSIwoEc2V0cxgCIAMoCzIVLmpldl9ncmFwaC52MS5Ob2RlU2V0EhQKB3NhbXBsZXMYAyABKA1IAIgBARIkCgZmaWx0ZXIYBCABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhIKCnBhZ2VfdG9rZW4YBSABKAlCCgoIX3NhbXBsZXMiNwoLTm9kZVN1bW1hcnkSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRIOCgZsYWJlbHMYAyADKAkimAEKDVJlbGF0aW9uR3JvdXASEQoJc2V0X2luZGV4GAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBISCgplZGdlX2NvdW50GAMgASgEEhIKCm5vZGVfY291bnQYBCABKA0SKgoHc2FtcGxlcxgFIAMoCzIZLmpldl9ncmFwaC52MS5Ob2RlU3VtbWFyeSJ0ChpTdW1tYXJpemVSZWxhdGlvbnNSZXNwb25zZRIrCgZncm91cHMYASADKAsyGy5qZXZfZ3JhcGgudjEuUmVsYXRpb25Hcm91cBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEAoIcmV2aXNpb24YAyABKAkidAoNTmVpZ2hib3JRdWVyeRIQCghub2RlX2lkcxgBIAMoCRIgCgRzdGVwGAIgASgLMhIuamV2X2dyYXBoLnYxLlN0ZXASEgoFbGltaXQYAyABKA1IAIgBARIRCglhbW9uZ19pZHMYBCADKAlCCAoGX2xpbWl0IsIBChNHZXROZWlnaGJvcnNSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEiwKB3F1ZXJpZXMYAiADKAsyGy5qZXZfZ3JhcGgudjEuTmVpZ2hib3JRdWVyeRIkCgZmaWx0ZXIYAyABKAsyFC5qZXZfZ3JhcGgudjEuRmlsdGVyEhYKCXBhZ2Vfc2l6ZRgEIAEoDUgAiAEBEhIKCnBhZ2VfdG9rZW4YBSABKAkSDgoGc3VydmV5GAYgASgIQgwKCl9wYWdlX3NpemUiWwoOTmVpZ2hib3JSZXN1bHQSEwoLcXVlcnlfaW5kZXgYASABKA0SIQoFZWRnZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZRIRCgl0cnVuY2F0ZWQYAyABKAgiuQEKFEdldE5laWdoYm9yc1Jlc3BvbnNlEi0KB3Jlc3VsdHMYASADKAsyHC5qZXZfZ3JhcGgudjEuTmVpZ2hib3JSZXN1bHQSIQoFbm9kZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSEAoIcmV2aXNpb24YBCABKAkSJAoGc3VydmV5GAUgASgLMhQuamV2X2dyYXBoLnYxLlN1cnZleSKnAgoPRXZhbHVhdGVSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEiIKBXF1ZXJ5GAIgASgLMhMuamV2X2dyYXBoLnYxLlF1ZXJ5EiQKBmZpbHRlchgDIAEoCzIULmpldl9ncmFwaC52MS5GaWx0ZXISFQoIbWF4X3Jvd3MYBCABKA1IAIgBARIOCgZwcm9vZnMYBSABKA0SFgoJcGFnZV9zaXplGAYgASgNSAGIAQESEgoKcGFnZV90b2tlbhgHIAEoCRILCgNub3cYCCABKAkSEQoJdGltZV96b25lGAkgASgJEg8KB2V4cGxhaW4YCiABKAgSCwoDc3FsGAsgASgJEg8KB2RpYWxlY3QYDCABKAlCCwoJX21heF9yb3dzQgwKCl9wYWdlX3NpemUiqgEKEEV2YWx1YXRlUmVzcG9uc2USIgoFdGFibGUYASABKAsyEy5qZXZfZ3JhcGgudjEuVGFibGUSEAoId2FybmluZ3MYAiADKAkSFwoPbmV4dF9wYWdlX3Rva2VuGAMgASgJEhAKCHJldmlzaW9uGAQgASgJEhEKCXN0YXRlbWVudBgFIAEoCRIiCgVxdWVyeRgGIAEoCzITLmpldl9ncmFwaC52MS5RdWVyeSJqChBHZXRTY2hlbWFSZXF1ZXN0Eg0KBWdyYXBoGAEgASgJEhIKCnBhZ2VfdG9rZW4YAiABKAkSJAoGZmlsdGVyGAMgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchINCgVicmllZhgEIAEoCCLjBAoOUHJvcGVydHlTY2hlbWESCwoDa2V5GAEgASgJEigKBHR5cGUYAiABKA4yGi5qZXZfZ3JhcGgudjEuUHJvcGVydHlUeXBlEg8KB2luX3RleHQYAyABKAgSFwoPYW1iaWd1b3VzX2RhdGVzGAQgASgIEg0KBWxpc3RzGAUgASgIEg8KB3ByZXNlbnQYBiABKAESFwoPZGlzdGluY3RfdmFsdWVzGAcgASgEEiIKBWxlYXN0GAggASgLMhMuamV2X2dyYXBoLnYxLlZhbHVlEiUKCGdyZWF0ZXN0GAkgASgLMhMuamV2X2dyYXBoLnYxLlZhbHVlEiUKCGV4YW1wbGVzGAogAygLMhMuamV2X2dyYXBoLnYxLlZhbHVlEg0KBWdsb3NzGAsgASgJEgwKBHVuaXQYDCABKAkSDgoGdmFsdWVzGA0gAygJEiAKA3llcxgOIAEoCzITLmpldl9ncmFwaC52MS5WYWx1ZRIfCgJubxgPIAEoCzITLmpldl9ncmFwaC52MS5WYWx1ZRIQCghzeW5vbnltcxgQIAMoCRIQCghjb21wdXRlZBgRIAEoCBI8CghtZWFuaW5ncxgSIAMoCzIqLmpldl9ncmFwaC52MS5Qcm9wZXJ0eVNjaGVtYS5NZWFuaW5nc0VudHJ5EhEKCW1haW5fZGF0ZRgTIAEoCBIOCgZpc19rZXkYFCABKAgSDgoGcmVmZXJzGBUgASgJEg8KB2lzX25hbWUYFiABKAgaLwoNTWVhbmluZ3NFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIm4KDE1ldHJpY1NjaGVtYRIMCgRuYW1lGAEgASgJEg0KBWxhYmVsGAIgASgJEg0KBWdsb3NzGAMgASgJEhAKCHN5bm9ueW1zGAQgAygJEgwKBHVuaXQYBSABKAkSEgoKZXhwcmVzc2lvbhgGIAEoCSKjAQoLTGFiZWxTY2hlbWESDQoFbGFiZWwYASABKAkSEgoKbm9kZV9jb3VudBgCIAEoBBIwCgpwcm9wZXJ0aWVzGAMgAygLMhwuamV2X2dyYXBoLnYxLlByb3BlcnR5U2NoZW1hEg8KB3NhbXBsZWQYBCABKAgSDQoFZ2xvc3MYBSABKAkSEAoIc3lub255bXMYBiADKAkSDQoFbmFtZXMYByADKAkiLAoESm9pbhIRCglzcmNfbGFiZWwYASABKAkSEQoJZHN0X2xhYmVsGAIgASgJIlYKCUVuZFNjaGVtYRIOCgZsYWJlbHMYASADKAkSEAoIZXhhbXBsZXMYAiADKAkSFQoNcHJvcGVydHlfa2V5cxgDIAMoCRIQCghwYXNzYWdlcxgEIAEoCCKtAgoOUmVsYXRpb25TY2hlbWESDAoEdHlwZRgBIAEoCRISCgplZGdlX2NvdW50GAIgASgEEg0KBWdsb3NzGAMgASgJEiQKA3NyYxgEIAEoCzIXLmpldl9ncmFwaC52MS5FbmRTY2hlbWESJAoDZHN0GAUgASgLMhcuamV2X2dyYXBoLnYxLkVuZFNjaGVtYRIVCg1wcm9wZXJ0eV9rZXlzGAYgAygJEjAKCnByb3BlcnRpZXMYByADKAsyHC5qZXZfZ3JhcGgudjEuUHJvcGVydHlTY2hlbWESIQoFam9pbnMYCCADKAsyEi5qZXZfZ3JhcGgudjEuSm9pbhIQCghtYW55X291dBgJIAEoCBIPCgdtYW55X2luGAogASgIEg8KB3NhbXBsZWQYCyABKAgikQIKEUdldFNjaGVtYVJlc3BvbnNlEikKBmxhYmVscxgBIAMoCzIZLmpldl9ncmFwaC52MS5MYWJlbFNjaGVtYRIvCglyZWxhdGlvbnMYAiADKAsyHC5qZXZfZ3JhcGgudjEuUmVsYXRpb25TY2hlbWESFwoPbmV4dF9wYWdlX3Rva2VuGAMgASgJEhAKCHJldmlzaW9uGAQgASgJEi0KCnVubGFiZWxsZWQYBSABKAsyGS5qZXZfZ3JhcGgudjEuTGFiZWxTY2hlbWESKwoHbWV0cmljcxgGIAMoCzIaLmpldl9ncmFwaC52MS5NZXRyaWNTY2hlbWESGQoRZmlzY2FsX3llYXJfc3RhcnQYByABKA0iJwoRTGlzdEdyYXBoc1JlcXVlc3QSEgoKcGFnZV90b2tlbhgBIAEoCSI9CglHcmFwaEluZm8SDAoEbmFtZRgBIAEoCRIQCgh3cml0YWJsZRgCIAEoCBIQCghyZXZpc2lvbhgDIAEoCSJWChJMaXN0R3JhcGhzUmVzcG9uc2USJwoGZ3JhcGhzGAEgAygLMhcuamV2X2dyYXBoLnYxLkdyYXBoSW5mbxIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkqkgEKDFByb3BlcnR5VHlwZRIdChlQUk9QRVJUWV9UWVBFX1VOU1BFQ0lGSUVEEAASFgoSUFJPUEVSVFlfVFlQRV9URVhUEAESGAoUUFJPUEVSVFlfVFlQRV9OVU1CRVIQAhIWChJQUk9QRVJUWV9UWVBFX0RBVEUQAxIZChVQUk9QRVJUWV9UWVBFX0JPT0xFQU4QBDL6BAoMR3JhcGhTZXJ2aWNlElcKC0xvb2t1cFNlZWRzEiAuamV2X2dyYXBoLnYxLkxvb2t1cFNlZWRzUmVxdWVzdBohLmpldl9ncmFwaC52MS5Mb29rdXBTZWVkc1Jlc3BvbnNlIgOQAgESTgoIR2V0Tm9kZXMSHS5qZXZfZ3JhcGgudjEuR2V0Tm9kZXNSZXF1ZXN0Gh4uamV2X2dyYXBoLnYxLkdldE5vZGVzUmVzcG9uc2UiA5ACARJsChJTdW1tYXJpemVSZWxhdGlvbnMSJy5qZXZfZ3JhcGgudjEuU3VtbWFyaXplUmVsYXRpb25zUmVxdWVzdBooLmpldl9ncmFwaC52MS5TdW1tYXJpemVSZWxhdGlvbnNSZXNwb25zZSIDkAIBEloKDEdldE5laWdoYm9ycxIhLmpldl9ncmFwaC52MS5HZXROZWlnaGJvcnNSZXF1ZXN0GiIuamV2X2dyYXBoLnYxLkdldE5laWdoYm9yc1Jlc3BvbnNlIgOQAgESTgoIRXZhbHVhdGUSHS5qZXZfZ3JhcGgudjEuRXZhbHVhdGVSZXF1ZXN0Gh4uamV2X2dyYXBoLnYxLkV2YWx1YXRlUmVzcG9uc2UiA5ACARJRCglHZXRTY2hlbWESHi5qZXZfZ3JhcGgudjEuR2V0U2NoZW1hUmVxdWVzdBofLmpldl9ncmFwaC52MS5HZXRTY2hlbWFSZXNwb25zZSIDkAIBElQKCkxpc3RHcmFwaHMSHy5qZXZfZ3JhcGgudjEuTGlzdEdyYXBoc1JlcXVlc3QaIC5qZXZfZ3JhcGgudjEuTGlzdEdyYXBoc1Jlc3BvbnNlIgOQAgFCmQEKEGNvbS5qZXZfZ3JhcGgudjFCCkdyYXBoUHJvdG9QAVosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw", [file_jev_graph_v1_model, file_jev_graph_v1_query]);
 
 /**
  * A text to find nodes in.
@@ -667,6 +667,43 @@ export type EvaluateRequest = Message<"jev_graph.v1.EvaluateRequest"> & {
    * @generated from field: string page_token = 7;
    */
   pageToken: string;
+
+  /**
+   * The present moment, such as "2025-06-15T12:00:00", in `time_zone` unless it has an offset. By default, the clock's.
+   *
+   * @generated from field: string now = 8;
+   */
+  now: string;
+
+  /**
+   * An IANA name. Dates that have a zone are cut to periods in it, and constants with none are in it. Default "UTC".
+   *
+   * @generated from field: string time_zone = 9;
+   */
+  timeZone: string;
+
+  /**
+   * Asks for `statement`.
+   *
+   * @generated from field: bool explain = 10;
+   */
+  explain: boolean;
+
+  /**
+   * Instead of `query`: one SELECT, of at most 256 KiB, in which a label is a table. It is made into
+   * a query, and never reaches a database. What a query cannot say exactly is INVALID_ARGUMENT.
+   *
+   * @generated from field: string sql = 11;
+   */
+  sql: string;
+
+  /**
+   * The dialect of `sql`: "sqlite", "duckdb", "postgres", "mysql" or "trino". By default that of the
+   * graph's own database, or else "duckdb".
+   *
+   * @generated from field: string dialect = 12;
+   */
+  dialect: string;
 };
 
 /**
@@ -703,6 +740,21 @@ export type EvaluateResponse = Message<"jev_graph.v1.EvaluateResponse"> & {
    * @generated from field: string revision = 4;
    */
   revision: string;
+
+  /**
+   * The SQL, Cypher or SPARQL that gave the table, with its values written in. Empty if the reference
+   * evaluator did the work, or if it would show what the caller may not see.
+   *
+   * @generated from field: string statement = 5;
+   */
+  statement: string;
+
+  /**
+   * What `sql` was made into. In the first page.
+   *
+   * @generated from field: jev_graph.v1.Query query = 6;
+   */
+  query?: Query | undefined;
 };
 
 /**
@@ -827,6 +879,81 @@ export type PropertySchema = Message<"jev_graph.v1.PropertySchema"> & {
    * @generated from field: string gloss = 11;
    */
   gloss: string;
+
+  /**
+   * What the numbers measure, as the symbol of a unit such as "ms", "kg", "cent" or "percent". Empty if unknown.
+   *
+   * @generated from field: string unit = 12;
+   */
+  unit: string;
+
+  /**
+   * Every value, commonest first, if there are at most 64 and they are short text. For lists, their items.
+   *
+   * @generated from field: repeated string values = 13;
+   */
+  values: string[];
+
+  /**
+   * For a flag that is not saved as a boolean, how it says yes and no: "Y" and "N", or 1 and 0.
+   *
+   * @generated from field: jev_graph.v1.Value yes = 14;
+   */
+  yes?: Value | undefined;
+
+  /**
+   * @generated from field: jev_graph.v1.Value no = 15;
+   */
+  no?: Value | undefined;
+
+  /**
+   * Other words for it, from the definitions.
+   *
+   * @generated from field: repeated string synonyms = 16;
+   */
+  synonyms: string[];
+
+  /**
+   * The definitions compute it. A named filter is such a property, of type BOOLEAN.
+   *
+   * @generated from field: bool computed = 17;
+   */
+  computed: boolean;
+
+  /**
+   * What its codes mean, in words, by the code as text.
+   *
+   * @generated from field: map<string, string> meanings = 18;
+   */
+  meanings: { [key: string]: string };
+
+  /**
+   * The definitions mark it as a date to report by.
+   *
+   * @generated from field: bool main_date = 19;
+   */
+  mainDate: boolean;
+
+  /**
+   * It is the nodes' key, or part of it.
+   *
+   * @generated from field: bool is_key = 20;
+   */
+  isKey: boolean;
+
+  /**
+   * The relation type that it is the foreign key of, if any.
+   *
+   * @generated from field: string refers = 21;
+   */
+  refers: string;
+
+  /**
+   * The nodes' names are made of it.
+   *
+   * @generated from field: bool is_name = 22;
+   */
+  isName: boolean;
 };
 
 /**
@@ -835,6 +962,54 @@ export type PropertySchema = Message<"jev_graph.v1.PropertySchema"> & {
  */
 export const PropertySchemaSchema: GenMessage<PropertySchema> = /*@__PURE__*/
   messageDesc(file_jev_graph_v1_graph, 18);
+
+/**
+ * A named aggregate, from the definitions.
+ *
+ * @generated from message jev_graph.v1.MetricSchema
+ */
+export type MetricSchema = Message<"jev_graph.v1.MetricSchema"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * The label whose nodes it aggregates.
+   *
+   * @generated from field: string label = 2;
+   */
+  label: string;
+
+  /**
+   * @generated from field: string gloss = 3;
+   */
+  gloss: string;
+
+  /**
+   * @generated from field: repeated string synonyms = 4;
+   */
+  synonyms: string[];
+
+  /**
+   * @generated from field: string unit = 5;
+   */
+  unit: string;
+
+  /**
+   * Its SQL, as it was written.
+   *
+   * @generated from field: string expression = 6;
+   */
+  expression: string;
+};
+
+/**
+ * Describes the message jev_graph.v1.MetricSchema.
+ * Use `create(MetricSchemaSchema)` to create a new message.
+ */
+export const MetricSchemaSchema: GenMessage<MetricSchema> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_graph, 19);
 
 /**
  * A label in use.
@@ -872,6 +1047,20 @@ export type LabelSchema = Message<"jev_graph.v1.LabelSchema"> & {
    * @generated from field: string gloss = 5;
    */
   gloss: string;
+
+  /**
+   * Other words for it, from the definitions.
+   *
+   * @generated from field: repeated string synonyms = 6;
+   */
+  synonyms: string[];
+
+  /**
+   * The names of all its nodes, if there are at most 64 different ones and they are short.
+   *
+   * @generated from field: repeated string names = 7;
+   */
+  names: string[];
 };
 
 /**
@@ -879,7 +1068,7 @@ export type LabelSchema = Message<"jev_graph.v1.LabelSchema"> & {
  * Use `create(LabelSchemaSchema)` to create a new message.
  */
 export const LabelSchemaSchema: GenMessage<LabelSchema> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 19);
+  messageDesc(file_jev_graph_v1_graph, 20);
 
 /**
  * Two labels that a relation type joins. A label is empty for nodes that have none.
@@ -903,7 +1092,7 @@ export type Join = Message<"jev_graph.v1.Join"> & {
  * Use `create(JoinSchema)` to create a new message.
  */
 export const JoinSchema: GenMessage<Join> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 20);
+  messageDesc(file_jev_graph_v1_graph, 21);
 
 /**
  * One end of a relation type, as seen in a sample of its edges.
@@ -943,7 +1132,7 @@ export type EndSchema = Message<"jev_graph.v1.EndSchema"> & {
  * Use `create(EndSchemaSchema)` to create a new message.
  */
 export const EndSchemaSchema: GenMessage<EndSchema> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 21);
+  messageDesc(file_jev_graph_v1_graph, 22);
 
 /**
  * A relation type in use.
@@ -1027,7 +1216,7 @@ export type RelationSchema = Message<"jev_graph.v1.RelationSchema"> & {
  * Use `create(RelationSchemaSchema)` to create a new message.
  */
 export const RelationSchemaSchema: GenMessage<RelationSchema> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 22);
+  messageDesc(file_jev_graph_v1_graph, 23);
 
 /**
  * Labels and relation types, each in sorted order.
@@ -1061,6 +1250,20 @@ export type GetSchemaResponse = Message<"jev_graph.v1.GetSchemaResponse"> & {
    * @generated from field: jev_graph.v1.LabelSchema unlabelled = 5;
    */
   unlabelled?: LabelSchema | undefined;
+
+  /**
+   * In order of name. In the first page.
+   *
+   * @generated from field: repeated jev_graph.v1.MetricSchema metrics = 6;
+   */
+  metrics: MetricSchema[];
+
+  /**
+   * The month in which the fiscal year starts, from 1 to 12, or 0 if the definitions do not say.
+   *
+   * @generated from field: uint32 fiscal_year_start = 7;
+   */
+  fiscalYearStart: number;
 };
 
 /**
@@ -1068,7 +1271,7 @@ export type GetSchemaResponse = Message<"jev_graph.v1.GetSchemaResponse"> & {
  * Use `create(GetSchemaResponseSchema)` to create a new message.
  */
 export const GetSchemaResponseSchema: GenMessage<GetSchemaResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 23);
+  messageDesc(file_jev_graph_v1_graph, 24);
 
 /**
  * Asks for the list of graphs.
@@ -1087,7 +1290,7 @@ export type ListGraphsRequest = Message<"jev_graph.v1.ListGraphsRequest"> & {
  * Use `create(ListGraphsRequestSchema)` to create a new message.
  */
 export const ListGraphsRequestSchema: GenMessage<ListGraphsRequest> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 24);
+  messageDesc(file_jev_graph_v1_graph, 25);
 
 /**
  * A graph that the service holds.
@@ -1118,7 +1321,7 @@ export type GraphInfo = Message<"jev_graph.v1.GraphInfo"> & {
  * Use `create(GraphInfoSchema)` to create a new message.
  */
 export const GraphInfoSchema: GenMessage<GraphInfo> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 25);
+  messageDesc(file_jev_graph_v1_graph, 26);
 
 /**
  * Graphs, ordered by name.
@@ -1142,7 +1345,7 @@ export type ListGraphsResponse = Message<"jev_graph.v1.ListGraphsResponse"> & {
  * Use `create(ListGraphsResponseSchema)` to create a new message.
  */
 export const ListGraphsResponseSchema: GenMessage<ListGraphsResponse> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_graph, 26);
+  messageDesc(file_jev_graph_v1_graph, 27);
 
 /**
  * What a property's values are compared as: the type of at least nine in ten of them.

@@ -2,8 +2,8 @@
 // @generated from file jev_graph/v1/query.proto (package jev_graph.v1, syntax proto3)
 /* eslint-disable */
 
-import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
-import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
+import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Edge, Node, Value } from "./model_pb.js";
 import { file_jev_graph_v1_model } from "./model_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/v1/query.proto.
  */
 export const file_jev_graph_v1_query: GenFile = /*@__PURE__*/
-  fileDesc("ChhqZXZfZ3JhcGgvdjEvcXVlcnkucHJvdG8SDGpldl9ncmFwaC52MSLFAwoFUXVlcnkSIgoFbWF0Y2gYASABKAsyEy5qZXZfZ3JhcGgudjEuTWF0Y2gSJgoFd2hlcmUYAiABKAsyFy5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uEiUKB2NvbHVtbnMYAyADKAsyFC5qZXZfZ3JhcGgudjEuQ29sdW1uEioKCGdyb3VwX2J5GAQgAygLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SJwoGaGF2aW5nGAUgASgLMhcuamV2X2dyYXBoLnYxLkNvbmRpdGlvbhIlCghvcmRlcl9ieRgGIAMoCzITLmpldl9ncmFwaC52MS5PcmRlchISCgVsaW1pdBgHIAEoDUgBiAEBEhAKCGRpc3RpbmN0GAggASgIEg4KBnllc19ubxgJIAEoCBImCgV1bmlvbhgKIAEoCzIVLmpldl9ncmFwaC52MS5RdWVyaWVzSAASLQoMaW50ZXJzZWN0aW9uGAsgASgLMhUuamV2X2dyYXBoLnYxLlF1ZXJpZXNIABIrCgpkaWZmZXJlbmNlGAwgASgLMhUuamV2X2dyYXBoLnYxLlF1ZXJpZXNIAEIJCgdjb21iaW5lQggKBl9saW1pdCIvCgdRdWVyaWVzEiQKB3F1ZXJpZXMYASADKAsyEy5qZXZfZ3JhcGgudjEuUXVlcnkibgoFTWF0Y2gSJQoFbm9kZXMYASADKAsyFi5qZXZfZ3JhcGgudjEuVmFyaWFibGUSJgoFc3RlcHMYAiADKAsyFy5qZXZfZ3JhcGgudjEuTWF0Y2hTdGVwEhYKDmRpc3RpbmN0X2VkZ2VzGAMgASgIIjUKCFZhcmlhYmxlEgwKBG5hbWUYASABKAkSDgoGbGFiZWxzGAIgAygJEgsKA2lkcxgDIAMoCSLKAQoJTWF0Y2hTdGVwEg0KBXN0YXJ0GAEgASgJEgsKA2VuZBgCIAEoCRINCgV0eXBlcxgDIAMoCRIQCghiYWNrd2FyZBgEIAEoCBISCgplaXRoZXJfd2F5GAUgASgIEgwKBGVkZ2UYBiABKAkSEAoIb3B0aW9uYWwYByABKAgSJgoFd2hlcmUYCCABKAsyFy5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uEiQKBnJlcGVhdBgJIAEoCzIULmpldl9ncmFwaC52MS5SZXBlYXQiQgoGUmVwZWF0EhIKBWxlYXN0GAEgASgNSACIAQESEQoEbW9zdBgCIAEoDUgBiAEBQggKBl9sZWFzdEIHCgVfbW9zdCI/CgZDb2x1bW4SJwoFdmFsdWUYASABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbhIMCgRuYW1lGAIgASgJIkQKBU9yZGVyEicKBXZhbHVlGAEgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SEgoKZGVzY2VuZGluZxgCIAEoCCKHBgoKRXhwcmVzc2lvbhISCgh2YXJpYWJsZRgBIAEoCUgAEioKCHByb3BlcnR5GAIgASgLMhYuamV2X2dyYXBoLnYxLlByb3BlcnR5SAASDgoEbmFtZRgDIAEoCUgAEhAKBmNvbHVtbhgEIAEoCUgAEg4KBHRleHQYBSABKAlIABIQCgZudW1iZXIYBiABKAFIABIRCgdpbnRlZ2VyGAcgASgSSAASEQoHYm9vbGVhbhgIIAEoCEgAEiUKA2FkZBgJIAEoCzIWLmpldl9ncmFwaC52MS5PcGVyYW5kc0gAEioKCHN1YnRyYWN0GAogASgLMhYuamV2X2dyYXBoLnYxLk9wZXJhbmRzSAASKgoIbXVsdGlwbHkYCyABKAsyFi5qZXZfZ3JhcGgudjEuT3BlcmFuZHNIABIoCgZkaXZpZGUYDCABKAsyFi5qZXZfZ3JhcGgudjEuT3BlcmFuZHNIABIoCgR5ZWFyGA0gASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb25IABIpCgVtb250aBgOIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uSAASJwoDZGF5GA8gASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb25IABIoCgRob3VyGBAgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb25IABIoCgVjb3VudBgRIAEoCzIXLmpldl9ncmFwaC52MS5BZ2dyZWdhdGVIABImCgNzdW0YEiABKAsyFy5qZXZfZ3JhcGgudjEuQWdncmVnYXRlSAASJwoEbWVhbhgTIAEoCzIXLmpldl9ncmFwaC52MS5BZ2dyZWdhdGVIABIoCgVsZWFzdBgUIAEoCzIXLmpldl9ncmFwaC52MS5BZ2dyZWdhdGVIABIrCghncmVhdGVzdBgVIAEoCzIXLmpldl9ncmFwaC52MS5BZ2dyZWdhdGVIABIkCgVxdWVyeRgWIAEoCzITLmpldl9ncmFwaC52MS5RdWVyeUgAQgYKBGtpbmQiIwoIUHJvcGVydHkSCgoCb2YYASABKAkSCwoDa2V5GAIgASgJIlsKCE9wZXJhbmRzEiYKBGxlZnQYASABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbhInCgVyaWdodBgCIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uIkMKCUFnZ3JlZ2F0ZRIkCgJvZhgBIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uEhAKCGRpc3RpbmN0GAIgASgIIoUGCglDb25kaXRpb24SKgoGYWxsX29mGAEgASgLMhguamV2X2dyYXBoLnYxLkNvbmRpdGlvbnNIABIqCgZhbnlfb2YYAiABKAsyGC5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uc0gAEisKB25vbmVfb2YYAyABKAsyGC5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uc0gAEikKBWVxdWFsGAQgASgLMhguamV2X2dyYXBoLnYxLkNvbXBhcmlzb25IABItCglub3RfZXF1YWwYBSABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAEigKBGxlc3MYBiABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAEisKB2F0X21vc3QYByABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAEisKB2dyZWF0ZXIYCCABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAEiwKCGF0X2xlYXN0GAkgASgLMhguamV2X2dyYXBoLnYxLkNvbXBhcmlzb25IABIsCghjb250YWlucxgKIAEoCzIYLmpldl9ncmFwaC52MS5Db21wYXJpc29uSAASLwoLc3RhcnRzX3dpdGgYCyABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAEi0KCWVuZHNfd2l0aBgMIAEoCzIYLmpldl9ncmFwaC52MS5Db21wYXJpc29uSAASKAoHYmV0d2VlbhgNIAEoCzIVLmpldl9ncmFwaC52MS5CZXR3ZWVuSAASJAoFYW1vbmcYDiABKAsyEy5qZXZfZ3JhcGgudjEuQW1vbmdIABIrCgdtaXNzaW5nGA8gASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb25IABIoCgZleGlzdHMYECABKAsyFi5qZXZfZ3JhcGgudjEuU3ViTWF0Y2hIABIqCghsYWJlbGxlZBgRIAEoCzIWLmpldl9ncmFwaC52MS5MYWJlbGxlZEgAQgYKBGtpbmQiOQoKQ29uZGl0aW9ucxIrCgpjb25kaXRpb25zGAEgAygLMhcuamV2X2dyYXBoLnYxLkNvbmRpdGlvbiJyCgpDb21wYXJpc29uEiYKBGxlZnQYASABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbhInCgVyaWdodBgCIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uEhMKC2lnbm9yZV9jYXNlGAMgASgIIoEBCgdCZXR3ZWVuEicKBXZhbHVlGAEgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SJQoDbG93GAIgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SJgoEaGlnaBgDIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uIn4KBUFtb25nEicKBXZhbHVlGAEgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SKAoGdmFsdWVzGAIgAygLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SIgoFcXVlcnkYAyABKAsyEy5qZXZfZ3JhcGgudjEuUXVlcnkiVgoIU3ViTWF0Y2gSIgoFbWF0Y2gYASABKAsyEy5qZXZfZ3JhcGgudjEuTWF0Y2gSJgoFd2hlcmUYAiABKAsyFy5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uIiwKCExhYmVsbGVkEhAKCHZhcmlhYmxlGAEgASgJEg4KBmxhYmVscxgCIAMoCSIpCghOb2RlQ2VsbBIPCgdub2RlX2lkGAEgASgJEgwKBG5hbWUYAiABKAkiXAoEQ2VsbBImCgRub2RlGAEgASgLMhYuamV2X2dyYXBoLnYxLk5vZGVDZWxsSAASJAoFdmFsdWUYAiABKAsyEy5qZXZfZ3JhcGgudjEuVmFsdWVIAEIGCgRraW5kIl8KBVByb29mEiEKBW5vZGVzGAEgAygLMhIuamV2X2dyYXBoLnYxLk5vZGUSIQoFZWRnZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZRIQCghjb21wbGV0ZRgDIAEoCCJMCgNSb3cSIQoFY2VsbHMYASADKAsyEi5qZXZfZ3JhcGgudjEuQ2VsbBIiCgVwcm9vZhgCIAEoCzITLmpldl9ncmFwaC52MS5Qcm9vZiJLCgVUYWJsZRIPCgdjb2x1bW5zGAEgAygJEh8KBHJvd3MYAiADKAsyES5qZXZfZ3JhcGgudjEuUm93EhAKCGNvbXBsZXRlGAMgASgIQpkBChBjb20uamV2X2dyYXBoLnYxQgpRdWVyeVByb3RvUAFaLGpldmdyYXBoL2NsaWVudC9nZW4vamV2X2dyYXBoL3YxO2pldl9ncmFwaHYxogIDSlhYqgILSmV2R3JhcGguVjHKAgtKZXZHcmFwaFxWMeICF0pldkdyYXBoXFYxXEdQQk1ldGFkYXRh6gIMSmV2R3JhcGg6OlYxYgZwcm90bzM", [file_jev_graph_v1_model]);
+  fileDesc("ChhqZXZfZ3JhcGgvdjEvcXVlcnkucHJvdG8SDGpldl9ncmFwaC52MSLGBAoFUXVlcnkSIgoFbWF0Y2gYASABKAsyEy5qZXZfZ3JhcGgudjEuTWF0Y2gSJgoFd2hlcmUYAiABKAsyFy5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uEiUKB2NvbHVtbnMYAyADKAsyFC5qZXZfZ3JhcGgudjEuQ29sdW1uEioKCGdyb3VwX2J5GAQgAygLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SJwoGaGF2aW5nGAUgASgLMhcuamV2X2dyYXBoLnYxLkNvbmRpdGlvbhIlCghvcmRlcl9ieRgGIAMoCzITLmpldl9ncmFwaC52MS5PcmRlchISCgVsaW1pdBgHIAEoDUgBiAEBEhAKCGRpc3RpbmN0GAggASgIEg4KBnllc19ubxgJIAEoCBImCgV1bmlvbhgKIAEoCzIVLmpldl9ncmFwaC52MS5RdWVyaWVzSAASLQoMaW50ZXJzZWN0aW9uGAsgASgLMhUuamV2X2dyYXBoLnYxLlF1ZXJpZXNIABIrCgpkaWZmZXJlbmNlGAwgASgLMhUuamV2X2dyYXBoLnYxLlF1ZXJpZXNIABIOCgZvZmZzZXQYDSABKA0SKAoHcXVhbGlmeRgOIAEoCzIXLmpldl9ncmFwaC52MS5Db25kaXRpb24SMwoOc2hvcnRlc3RfcGF0aHMYDyABKAsyGy5qZXZfZ3JhcGgudjEuU2hvcnRlc3RQYXRocxIQCghjdXRfdGllcxgQIAEoCEIJCgdjb21iaW5lQggKBl9saW1pdCKAAQoNU2hvcnRlc3RQYXRocxIRCglzdGFydF9pZHMYASADKAkSDwoHZW5kX2lkcxgCIAMoCRINCgV0eXBlcxgDIAMoCRIQCghkaXJlY3RlZBgEIAEoCBIRCgRtb3N0GAUgASgNSACIAQESDgoGbGVuZ3RoGAYgASgIQgcKBV9tb3N0IkUKB1F1ZXJpZXMSJAoHcXVlcmllcxgBIAMoCzITLmpldl9ncmFwaC52MS5RdWVyeRIUCgxrZWVwX3JlcGVhdHMYAiABKAgilQEKBU1hdGNoEiUKBW5vZGVzGAEgAygLMhYuamV2X2dyYXBoLnYxLlZhcmlhYmxlEiYKBXN0ZXBzGAIgAygLMhcuamV2X2dyYXBoLnYxLk1hdGNoU3RlcBIWCg5kaXN0aW5jdF9lZGdlcxgDIAEoCBIlCgdzb3VyY2VzGAQgAygLMhQuamV2X2dyYXBoLnYxLlNvdXJjZSJ0CgZTb3VyY2USDAoEbmFtZRgBIAEoCRIiCgVxdWVyeRgCIAEoCzITLmpldl9ncmFwaC52MS5RdWVyeRIQCghvcHRpb25hbBgDIAEoCBImCgV3aGVyZRgEIAEoCzIXLmpldl9ncmFwaC52MS5Db25kaXRpb24iNQoIVmFyaWFibGUSDAoEbmFtZRgBIAEoCRIOCgZsYWJlbHMYAiADKAkSCwoDaWRzGAMgAygJIsoBCglNYXRjaFN0ZXASDQoFc3RhcnQYASABKAkSCwoDZW5kGAIgASgJEg0KBXR5cGVzGAMgAygJEhAKCGJhY2t3YXJkGAQgASgIEhIKCmVpdGhlcl93YXkYBSABKAgSDAoEZWRnZRgGIAEoCRIQCghvcHRpb25hbBgHIAEoCBImCgV3aGVyZRgIIAEoCzIXLmpldl9ncmFwaC52MS5Db25kaXRpb24SJAoGcmVwZWF0GAkgASgLMhQuamV2X2dyYXBoLnYxLlJlcGVhdCJCCgZSZXBlYXQSEgoFbGVhc3QYASABKA1IAIgBARIRCgRtb3N0GAIgASgNSAGIAQFCCAoGX2xlYXN0QgcKBV9tb3N0Ij8KBkNvbHVtbhInCgV2YWx1ZRgBIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uEgwKBG5hbWUYAiABKAkiWwoFT3JkZXISJwoFdmFsdWUYASABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbhISCgpkZXNjZW5kaW5nGAIgASgIEhUKDW1pc3NpbmdfZmlyc3QYAyABKAgi/QoKCkV4cHJlc3Npb24SEgoIdmFyaWFibGUYASABKAlIABIqCghwcm9wZXJ0eRgCIAEoCzIWLmpldl9ncmFwaC52MS5Qcm9wZXJ0eUgAEg4KBG5hbWUYAyABKAlIABIQCgZjb2x1bW4YBCABKAlIABIOCgR0ZXh0GAUgASgJSAASEAoGbnVtYmVyGAYgASgBSAASEQoHaW50ZWdlchgHIAEoEkgAEhEKB2Jvb2xlYW4YCCABKAhIABIlCgNhZGQYCSABKAsyFi5qZXZfZ3JhcGgudjEuT3BlcmFuZHNIABIqCghzdWJ0cmFjdBgKIAEoCzIWLmpldl9ncmFwaC52MS5PcGVyYW5kc0gAEioKCG11bHRpcGx5GAsgASgLMhYuamV2X2dyYXBoLnYxLk9wZXJhbmRzSAASKAoGZGl2aWRlGAwgASgLMhYuamV2X2dyYXBoLnYxLk9wZXJhbmRzSAASKAoEeWVhchgNIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uSAASKQoFbW9udGgYDiABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbkgAEicKA2RheRgPIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uSAASKAoEaG91chgQIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uSAASKAoFY291bnQYESABKAsyFy5qZXZfZ3JhcGgudjEuQWdncmVnYXRlSAASJgoDc3VtGBIgASgLMhcuamV2X2dyYXBoLnYxLkFnZ3JlZ2F0ZUgAEicKBG1lYW4YEyABKAsyFy5qZXZfZ3JhcGgudjEuQWdncmVnYXRlSAASKAoFbGVhc3QYFCABKAsyFy5qZXZfZ3JhcGgudjEuQWdncmVnYXRlSAASKwoIZ3JlYXRlc3QYFSABKAsyFy5qZXZfZ3JhcGgudjEuQWdncmVnYXRlSAASJAoFcXVlcnkYFiABKAsyEy5qZXZfZ3JhcGgudjEuUXVlcnlIABImCgZwZXJpb2QYFyABKAsyFC5qZXZfZ3JhcGgudjEuUGVyaW9kSAASJAoFc2hpZnQYGCABKAsyEy5qZXZfZ3JhcGgudjEuU2hpZnRIABIgCgNub3cYGSABKAsyES5qZXZfZ3JhcGgudjEuTm93SAASKQoGbWVkaWFuGBogASgLMhcuamV2X2dyYXBoLnYxLkFnZ3JlZ2F0ZUgAEi0KCnBlcmNlbnRpbGUYGyABKAsyFy5qZXZfZ3JhcGgudjEuQWdncmVnYXRlSAASLAoJZGV2aWF0aW9uGBwgASgLMhcuamV2X2dyYXBoLnYxLkFnZ3JlZ2F0ZUgAEiYKBm1ldHJpYxgdIAEoCzIULmpldl9ncmFwaC52MS5NZXRyaWNIABImCgZ3aW5kb3cYHiABKAsyFC5qZXZfZ3JhcGgudjEuV2luZG93SAASJAoFY2FzZXMYHyABKAsyEy5qZXZfZ3JhcGgudjEuQ2FzZXNIABIiCgRjYWxsGCAgASgLMhIuamV2X2dyYXBoLnYxLkNhbGxIABISCghyZWxhdGlvbhghIAEoCUgAEg0KA3NyYxgiIAEoCUgAEg0KA2RzdBgjIAEoCUgAEisKB3F1YXJ0ZXIYJCABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbkgAEisKB3dlZWtkYXkYJSABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbkgAEioKBm1pbnV0ZRgmIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uSAASKgoGc2Vjb25kGCcgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb25IAEIGCgRraW5kIlQKBlBlcmlvZBIkCgJvZhgBIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uEiQKBHVuaXQYAiABKA4yFi5qZXZfZ3JhcGgudjEuVGltZVVuaXQiYgoFU2hpZnQSJAoCb2YYASABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbhINCgVjb3VudBgCIAEoERIkCgR1bml0GAMgASgOMhYuamV2X2dyYXBoLnYxLlRpbWVVbml0IgUKA05vdyJKCgZNZXRyaWMSDAoEbmFtZRgBIAEoCRIKCgJvZhgCIAEoCRImCgV3aGVyZRgDIAEoCzIXLmpldl9ncmFwaC52MS5Db25kaXRpb24i/wEKBldpbmRvdxIuCghmdW5jdGlvbhgBIAEoDjIcLmpldl9ncmFwaC52MS5XaW5kb3dGdW5jdGlvbhIkCgJvZhgCIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uEi4KDHBhcnRpdGlvbl9ieRgDIAMoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uEiUKCG9yZGVyX2J5GAQgAygLMhMuamV2X2dyYXBoLnYxLk9yZGVyEhYKCXByZWNlZGluZxgFIAEoDUgAiAEBEhUKCGRpc3RhbmNlGAYgASgNSAGIAQFCDAoKX3ByZWNlZGluZ0ILCglfZGlzdGFuY2UiVwoFQ2FzZXMSIQoFY2FzZXMYASADKAsyEi5qZXZfZ3JhcGgudjEuQ2FzZRIrCglvdGhlcndpc2UYAiABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbiJVCgRDYXNlEiUKBHdoZW4YASABKAsyFy5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uEiYKBHRoZW4YAiABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbiJFCgRDYWxsEhAKCGZ1bmN0aW9uGAEgASgJEisKCWFyZ3VtZW50cxgCIAMoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uIiMKCFByb3BlcnR5EgoKAm9mGAEgASgJEgsKA2tleRgCIAEoCSJbCghPcGVyYW5kcxImCgRsZWZ0GAEgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SJwoFcmlnaHQYAiABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbiKPAQoJQWdncmVnYXRlEiQKAm9mGAEgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SEAoIZGlzdGluY3QYAiABKAgSJgoFd2hlcmUYAyABKAsyFy5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uEhAKCG9uY2VfcGVyGAQgASgJEhAKCGZyYWN0aW9uGAUgASgBIq8GCglDb25kaXRpb24SKgoGYWxsX29mGAEgASgLMhguamV2X2dyYXBoLnYxLkNvbmRpdGlvbnNIABIqCgZhbnlfb2YYAiABKAsyGC5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uc0gAEisKB25vbmVfb2YYAyABKAsyGC5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uc0gAEikKBWVxdWFsGAQgASgLMhguamV2X2dyYXBoLnYxLkNvbXBhcmlzb25IABItCglub3RfZXF1YWwYBSABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAEigKBGxlc3MYBiABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAEisKB2F0X21vc3QYByABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAEisKB2dyZWF0ZXIYCCABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAEiwKCGF0X2xlYXN0GAkgASgLMhguamV2X2dyYXBoLnYxLkNvbXBhcmlzb25IABIsCghjb250YWlucxgKIAEoCzIYLmpldl9ncmFwaC52MS5Db21wYXJpc29uSAASLwoLc3RhcnRzX3dpdGgYCyABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAEi0KCWVuZHNfd2l0aBgMIAEoCzIYLmpldl9ncmFwaC52MS5Db21wYXJpc29uSAASKAoHYmV0d2VlbhgNIAEoCzIVLmpldl9ncmFwaC52MS5CZXR3ZWVuSAASJAoFYW1vbmcYDiABKAsyEy5qZXZfZ3JhcGgudjEuQW1vbmdIABIrCgdtaXNzaW5nGA8gASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb25IABIoCgZleGlzdHMYECABKAsyFi5qZXZfZ3JhcGgudjEuU3ViTWF0Y2hIABIqCghsYWJlbGxlZBgRIAEoCzIWLmpldl9ncmFwaC52MS5MYWJlbGxlZEgAEigKBGxpa2UYEiABKAsyGC5qZXZfZ3JhcGgudjEuQ29tcGFyaXNvbkgAQgYKBGtpbmQiOQoKQ29uZGl0aW9ucxIrCgpjb25kaXRpb25zGAEgAygLMhcuamV2X2dyYXBoLnYxLkNvbmRpdGlvbiJyCgpDb21wYXJpc29uEiYKBGxlZnQYASABKAsyGC5qZXZfZ3JhcGgudjEuRXhwcmVzc2lvbhInCgVyaWdodBgCIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uEhMKC2lnbm9yZV9jYXNlGAMgASgIIoEBCgdCZXR3ZWVuEicKBXZhbHVlGAEgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SJQoDbG93GAIgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SJgoEaGlnaBgDIAEoCzIYLmpldl9ncmFwaC52MS5FeHByZXNzaW9uIn4KBUFtb25nEicKBXZhbHVlGAEgASgLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SKAoGdmFsdWVzGAIgAygLMhguamV2X2dyYXBoLnYxLkV4cHJlc3Npb24SIgoFcXVlcnkYAyABKAsyEy5qZXZfZ3JhcGgudjEuUXVlcnkiVgoIU3ViTWF0Y2gSIgoFbWF0Y2gYASABKAsyEy5qZXZfZ3JhcGgudjEuTWF0Y2gSJgoFd2hlcmUYAiABKAsyFy5qZXZfZ3JhcGgudjEuQ29uZGl0aW9uIiwKCExhYmVsbGVkEhAKCHZhcmlhYmxlGAEgASgJEg4KBmxhYmVscxgCIAMoCSIpCghOb2RlQ2VsbBIPCgdub2RlX2lkGAEgASgJEgwKBG5hbWUYAiABKAkiXAoEQ2VsbBImCgRub2RlGAEgASgLMhYuamV2X2dyYXBoLnYxLk5vZGVDZWxsSAASJAoFdmFsdWUYAiABKAsyEy5qZXZfZ3JhcGgudjEuVmFsdWVIAEIGCgRraW5kIl8KBVByb29mEiEKBW5vZGVzGAEgAygLMhIuamV2X2dyYXBoLnYxLk5vZGUSIQoFZWRnZXMYAiADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZRIQCghjb21wbGV0ZRgDIAEoCCJMCgNSb3cSIQoFY2VsbHMYASADKAsyEi5qZXZfZ3JhcGgudjEuQ2VsbBIiCgVwcm9vZhgCIAEoCzITLmpldl9ncmFwaC52MS5Qcm9vZiJLCgVUYWJsZRIPCgdjb2x1bW5zGAEgAygJEh8KBHJvd3MYAiADKAsyES5qZXZfZ3JhcGgudjEuUm93EhAKCGNvbXBsZXRlGAMgASgIKuMBCghUaW1lVW5pdBIZChVUSU1FX1VOSVRfVU5TUEVDSUZJRUQQABISCg5USU1FX1VOSVRfWUVBUhABEhUKEVRJTUVfVU5JVF9RVUFSVEVSEAISEwoPVElNRV9VTklUX01PTlRIEAMSEgoOVElNRV9VTklUX1dFRUsQBBIRCg1USU1FX1VOSVRfREFZEAUSFQoRVElNRV9VTklUX1dFRUtEQVkQBhISCg5USU1FX1VOSVRfSE9VUhAHEhQKEFRJTUVfVU5JVF9NSU5VVEUQCBIUChBUSU1FX1VOSVRfU0VDT05EEAkqygIKDldpbmRvd0Z1bmN0aW9uEh8KG1dJTkRPV19GVU5DVElPTl9VTlNQRUNJRklFRBAAEhgKFFdJTkRPV19GVU5DVElPTl9SQU5LEAESHgoaV0lORE9XX0ZVTkNUSU9OX0RFTlNFX1JBTksQAhIXChNXSU5ET1dfRlVOQ1RJT05fU1VNEAMSHAoYV0lORE9XX0ZVTkNUSU9OX1BSRVZJT1VTEAQSGAoUV0lORE9XX0ZVTkNUSU9OX05FWFQQBRIYChRXSU5ET1dfRlVOQ1RJT05fTUVBThAGEh4KGldJTkRPV19GVU5DVElPTl9ST1dfTlVNQkVSEAcSGQoVV0lORE9XX0ZVTkNUSU9OX0NPVU5UEAgSGQoVV0lORE9XX0ZVTkNUSU9OX0xFQVNUEAkSHAoYV0lORE9XX0ZVTkNUSU9OX0dSRUFURVNUEApCmQEKEGNvbS5qZXZfZ3JhcGgudjFCClF1ZXJ5UHJvdG9QAVosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw", [file_jev_graph_v1_model]);
 
 /**
  * A question's meaning: what to match in a graph, and what table to make of the matches.
@@ -20,7 +20,7 @@ export const file_jev_graph_v1_query: GenFile = /*@__PURE__*/
  * It is checked against the graph's schema before it runs. Missing values behave as in SQL: a test
  * of one is unknown, only rows whose conditions are true are kept, and aggregates leave them out.
  * A query has at most 32 variables, 2,000 parts, 10,000 listed values and ids, 40 levels of
- * messages and 4 levels of sub-queries.
+ * messages and 4 levels of sub-queries, not counting sources.
  *
  * @generated from message jev_graph.v1.Query
  */
@@ -116,6 +116,36 @@ export type Query = Message<"jev_graph.v1.Query"> & {
     value: Queries;
     case: "difference";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * Leaves out this many rows before `limit` counts. It needs `order_by`. A row that ties with one
+   * that is kept is kept too.
+   *
+   * @generated from field: uint32 offset = 13;
+   */
+  offset: number;
+
+  /**
+   * Keeps some of the rows, by tests of windows. It comes after `having`, and before the order.
+   *
+   * @generated from field: jev_graph.v1.Condition qualify = 14;
+   */
+  qualify?: Condition | undefined;
+
+  /**
+   * Instead of all the above but `yes_no`.
+   *
+   * @generated from field: jev_graph.v1.ShortestPaths shortest_paths = 15;
+   */
+  shortestPaths?: ShortestPaths | undefined;
+
+  /**
+   * Makes `limit` and `offset` count as SQL's do: of the rows that tie there, any are kept. They
+   * then need no `order_by`.
+   *
+   * @generated from field: bool cut_ties = 16;
+   */
+  cutTies: boolean;
 };
 
 /**
@@ -124,6 +154,61 @@ export type Query = Message<"jev_graph.v1.Query"> & {
  */
 export const QuerySchema: GenMessage<Query> = /*@__PURE__*/
   messageDesc(file_jev_graph_v1_query, 0);
+
+/**
+ * How two nodes are connected. The table is from, relation and to: each edge of every shortest path,
+ * once, in its stored direction, nearest to the start first. It has no row if there is no path.
+ *
+ * @generated from message jev_graph.v1.ShortestPaths
+ */
+export type ShortestPaths = Message<"jev_graph.v1.ShortestPaths"> & {
+  /**
+   * A path starts at one of these nodes, and ends at one of those.
+   *
+   * @generated from field: repeated string start_ids = 1;
+   */
+  startIds: string[];
+
+  /**
+   * @generated from field: repeated string end_ids = 2;
+   */
+  endIds: string[];
+
+  /**
+   * Its edges have one of these relation types. Empty for any.
+   *
+   * @generated from field: repeated string types = 3;
+   */
+  types: string[];
+
+  /**
+   * Follows edges only from src to dst. By default they are followed either way.
+   *
+   * @generated from field: bool directed = 4;
+   */
+  directed: boolean;
+
+  /**
+   * The most edges in a path. By default, any number.
+   *
+   * @generated from field: optional uint32 most = 5;
+   */
+  most?: number | undefined;
+
+  /**
+   * Gives one cell instead: the number of edges in a shortest path. It is 0 if a start is an end.
+   *
+   * @generated from field: bool length = 6;
+   */
+  length: boolean;
+};
+
+/**
+ * Describes the message jev_graph.v1.ShortestPaths.
+ * Use `create(ShortestPathsSchema)` to create a new message.
+ */
+export const ShortestPathsSchema: GenMessage<ShortestPaths> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_query, 1);
 
 /**
  * Two or more queries, with the same number of columns.
@@ -135,6 +220,13 @@ export type Queries = Message<"jev_graph.v1.Queries"> & {
    * @generated from field: repeated jev_graph.v1.Query queries = 1;
    */
   queries: Query[];
+
+  /**
+   * For a union: keeps equal rows, as SQL's UNION ALL does.
+   *
+   * @generated from field: bool keep_repeats = 2;
+   */
+  keepRepeats: boolean;
 };
 
 /**
@@ -142,7 +234,7 @@ export type Queries = Message<"jev_graph.v1.Queries"> & {
  * Use `create(QueriesSchema)` to create a new message.
  */
 export const QueriesSchema: GenMessage<Queries> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 1);
+  messageDesc(file_jev_graph_v1_query, 2);
 
 /**
  * Nodes, and the steps that join them. Inside another query it may use that one's variables.
@@ -166,6 +258,13 @@ export type Match = Message<"jev_graph.v1.Match"> & {
    * @generated from field: bool distinct_edges = 3;
    */
   distinctEdges: boolean;
+
+  /**
+   * Each match has one row of each of these too.
+   *
+   * @generated from field: repeated jev_graph.v1.Source sources = 4;
+   */
+  sources: Source[];
 };
 
 /**
@@ -173,7 +272,48 @@ export type Match = Message<"jev_graph.v1.Match"> & {
  * Use `create(MatchSchema)` to create a new message.
  */
 export const MatchSchema: GenMessage<Match> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 2);
+  messageDesc(file_jev_graph_v1_query, 3);
+
+/**
+ * The rows of another query, as SQL has them in FROM. It cannot use this query's variables.
+ *
+ * @generated from message jev_graph.v1.Source
+ */
+export type Source = Message<"jev_graph.v1.Source"> & {
+  /**
+   * Unique among the variables in sight. A Property of it is the cell under that heading.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: jev_graph.v1.Query query = 2;
+   */
+  query?: Query | undefined;
+
+  /**
+   * If no row satisfies `where`, the match is kept with the cells missing. Optional sources come
+   * after all steps, in their order.
+   *
+   * @generated from field: bool optional = 3;
+   */
+  optional: boolean;
+
+  /**
+   * What its row must satisfy.
+   *
+   * @generated from field: jev_graph.v1.Condition where = 4;
+   */
+  where?: Condition | undefined;
+};
+
+/**
+ * Describes the message jev_graph.v1.Source.
+ * Use `create(SourceSchema)` to create a new message.
+ */
+export const SourceSchema: GenMessage<Source> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_query, 4);
 
 /**
  * A node of a match.
@@ -208,7 +348,7 @@ export type Variable = Message<"jev_graph.v1.Variable"> & {
  * Use `create(VariableSchema)` to create a new message.
  */
 export const VariableSchema: GenMessage<Variable> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 3);
+  messageDesc(file_jev_graph_v1_query, 5);
 
 /**
  * An edge from the node `start` to the node `end`.
@@ -284,7 +424,7 @@ export type MatchStep = Message<"jev_graph.v1.MatchStep"> & {
  * Use `create(MatchStepSchema)` to create a new message.
  */
 export const MatchStepSchema: GenMessage<MatchStep> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 4);
+  messageDesc(file_jev_graph_v1_query, 6);
 
 /**
  * How many edges a repeated step follows.
@@ -312,7 +452,7 @@ export type Repeat = Message<"jev_graph.v1.Repeat"> & {
  * Use `create(RepeatSchema)` to create a new message.
  */
 export const RepeatSchema: GenMessage<Repeat> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 5);
+  messageDesc(file_jev_graph_v1_query, 7);
 
 /**
  * A column of the table.
@@ -338,7 +478,7 @@ export type Column = Message<"jev_graph.v1.Column"> & {
  * Use `create(ColumnSchema)` to create a new message.
  */
 export const ColumnSchema: GenMessage<Column> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 6);
+  messageDesc(file_jev_graph_v1_query, 8);
 
 /**
  * A key to order rows by.
@@ -355,6 +495,13 @@ export type Order = Message<"jev_graph.v1.Order"> & {
    * @generated from field: bool descending = 2;
    */
   descending: boolean;
+
+  /**
+   * Puts missing values first.
+   *
+   * @generated from field: bool missing_first = 3;
+   */
+  missingFirst: boolean;
 };
 
 /**
@@ -362,7 +509,7 @@ export type Order = Message<"jev_graph.v1.Order"> & {
  * Use `create(OrderSchema)` to create a new message.
  */
 export const OrderSchema: GenMessage<Order> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 7);
+  messageDesc(file_jev_graph_v1_query, 9);
 
 /**
  * Something with a value.
@@ -397,7 +544,7 @@ export type Expression = Message<"jev_graph.v1.Expression"> & {
     case: "name";
   } | {
     /**
-     * In `having` and `order_by`, the column with this heading.
+     * In `having`, `qualify` and `order_by`, the column with this heading.
      *
      * @generated from field: string column = 4;
      */
@@ -406,7 +553,7 @@ export type Expression = Message<"jev_graph.v1.Expression"> & {
   } | {
     /**
      * Beside a number or a date, text is read as one: "1,200", "Aug 6, 2017". A day, a month
-     * ("2017-08") or a year stands for all of it.
+     * ("2017-08"), a quarter ("2017-Q3") or a year stands for all of it.
      *
      * @generated from field: string text = 5;
      */
@@ -529,6 +676,128 @@ export type Expression = Message<"jev_graph.v1.Expression"> & {
      */
     value: Query;
     case: "query";
+  } | {
+    /**
+     * A date's period, as text that is ordered by time. Where a date is needed, it is its first second.
+     *
+     * @generated from field: jev_graph.v1.Period period = 23;
+     */
+    value: Period;
+    case: "period";
+  } | {
+    /**
+     * A date moved by some periods.
+     *
+     * @generated from field: jev_graph.v1.Shift shift = 24;
+     */
+    value: Shift;
+    case: "shift";
+  } | {
+    /**
+     * The request's `now`, as a date.
+     *
+     * @generated from field: jev_graph.v1.Now now = 25;
+     */
+    value: Now;
+    case: "now";
+  } | {
+    /**
+     * The middle value, or the mean of the middle two.
+     *
+     * @generated from field: jev_graph.v1.Aggregate median = 26;
+     */
+    value: Aggregate;
+    case: "median";
+  } | {
+    /**
+     * Between two values, it is interpolated.
+     *
+     * @generated from field: jev_graph.v1.Aggregate percentile = 27;
+     */
+    value: Aggregate;
+    case: "percentile";
+  } | {
+    /**
+     * The standard deviation of a sample. Missing with fewer than two values.
+     *
+     * @generated from field: jev_graph.v1.Aggregate deviation = 28;
+     */
+    value: Aggregate;
+    case: "deviation";
+  } | {
+    /**
+     * A metric of the graph's definitions. It is an aggregate.
+     *
+     * @generated from field: jev_graph.v1.Metric metric = 29;
+     */
+    value: Metric;
+    case: "metric";
+  } | {
+    /**
+     * @generated from field: jev_graph.v1.Window window = 30;
+     */
+    value: Window;
+    case: "window";
+  } | {
+    /**
+     * @generated from field: jev_graph.v1.Cases cases = 31;
+     */
+    value: Cases;
+    case: "cases";
+  } | {
+    /**
+     * @generated from field: jev_graph.v1.Call call = 32;
+     */
+    value: Call;
+    case: "call";
+  } | {
+    /**
+     * The relation type of this variable's edge.
+     *
+     * @generated from field: string relation = 33;
+     */
+    value: string;
+    case: "relation";
+  } | {
+    /**
+     * The node that this variable's edge leaves, and the one that it enters.
+     *
+     * @generated from field: string src = 34;
+     */
+    value: string;
+    case: "src";
+  } | {
+    /**
+     * @generated from field: string dst = 35;
+     */
+    value: string;
+    case: "dst";
+  } | {
+    /**
+     * More parts of a date, as numbers. Monday is weekday 1, and Sunday 7.
+     *
+     * @generated from field: jev_graph.v1.Expression quarter = 36;
+     */
+    value: Expression;
+    case: "quarter";
+  } | {
+    /**
+     * @generated from field: jev_graph.v1.Expression weekday = 37;
+     */
+    value: Expression;
+    case: "weekday";
+  } | {
+    /**
+     * @generated from field: jev_graph.v1.Expression minute = 38;
+     */
+    value: Expression;
+    case: "minute";
+  } | {
+    /**
+     * @generated from field: jev_graph.v1.Expression second = 39;
+     */
+    value: Expression;
+    case: "second";
   } | { case: undefined; value?: undefined };
 };
 
@@ -537,7 +806,245 @@ export type Expression = Message<"jev_graph.v1.Expression"> & {
  * Use `create(ExpressionSchema)` to create a new message.
  */
 export const ExpressionSchema: GenMessage<Expression> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 8);
+  messageDesc(file_jev_graph_v1_query, 10);
+
+/**
+ * The period that a date falls in, in the request's time zone.
+ *
+ * @generated from message jev_graph.v1.Period
+ */
+export type Period = Message<"jev_graph.v1.Period"> & {
+  /**
+   * @generated from field: jev_graph.v1.Expression of = 1;
+   */
+  of?: Expression | undefined;
+
+  /**
+   * @generated from field: jev_graph.v1.TimeUnit unit = 2;
+   */
+  unit: TimeUnit;
+};
+
+/**
+ * Describes the message jev_graph.v1.Period.
+ * Use `create(PeriodSchema)` to create a new message.
+ */
+export const PeriodSchema: GenMessage<Period> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_query, 11);
+
+/**
+ * A date, later by `count` units, or earlier if that is negative. A day that the month lacks becomes its last.
+ *
+ * @generated from message jev_graph.v1.Shift
+ */
+export type Shift = Message<"jev_graph.v1.Shift"> & {
+  /**
+   * @generated from field: jev_graph.v1.Expression of = 1;
+   */
+  of?: Expression | undefined;
+
+  /**
+   * @generated from field: sint32 count = 2;
+   */
+  count: number;
+
+  /**
+   * @generated from field: jev_graph.v1.TimeUnit unit = 3;
+   */
+  unit: TimeUnit;
+};
+
+/**
+ * Describes the message jev_graph.v1.Shift.
+ * Use `create(ShiftSchema)` to create a new message.
+ */
+export const ShiftSchema: GenMessage<Shift> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_query, 12);
+
+/**
+ * The present moment.
+ *
+ * @generated from message jev_graph.v1.Now
+ */
+export type Now = Message<"jev_graph.v1.Now"> & {
+};
+
+/**
+ * Describes the message jev_graph.v1.Now.
+ * Use `create(NowSchema)` to create a new message.
+ */
+export const NowSchema: GenMessage<Now> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_query, 13);
+
+/**
+ * A metric, aggregated at its own grain, so that no other step of the match multiplies it.
+ *
+ * @generated from message jev_graph.v1.Metric
+ */
+export type Metric = Message<"jev_graph.v1.Metric"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * A variable whose nodes have the metric's label.
+   *
+   * @generated from field: string of = 2;
+   */
+  of: string;
+
+  /**
+   * Takes only the matches that satisfy this.
+   *
+   * @generated from field: jev_graph.v1.Condition where = 3;
+   */
+  where?: Condition | undefined;
+};
+
+/**
+ * Describes the message jev_graph.v1.Metric.
+ * Use `create(MetricSchema)` to create a new message.
+ */
+export const MetricSchema: GenMessage<Metric> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_query, 14);
+
+/**
+ * A value that depends on other rows, or on other groups if there are aggregates. It stands in
+ * `columns`, `qualify` and `order_by`. Where it must tell apart rows that tie, they come in any order.
+ *
+ * @generated from message jev_graph.v1.Window
+ */
+export type Window = Message<"jev_graph.v1.Window"> & {
+  /**
+   * @generated from field: jev_graph.v1.WindowFunction function = 1;
+   */
+  function: WindowFunction;
+
+  /**
+   * A rank has none.
+   *
+   * @generated from field: jev_graph.v1.Expression of = 2;
+   */
+  of?: Expression | undefined;
+
+  /**
+   * Only rows that agree on these are looked at.
+   *
+   * @generated from field: repeated jev_graph.v1.Expression partition_by = 3;
+   */
+  partitionBy: Expression[];
+
+  /**
+   * @generated from field: repeated jev_graph.v1.Order order_by = 4;
+   */
+  orderBy: Order[];
+
+  /**
+   * A sum, mean, count, least or greatest takes only this row and at most so many before it.
+   *
+   * @generated from field: optional uint32 preceding = 5;
+   */
+  preceding?: number | undefined;
+
+  /**
+   * How many rows away the previous or the next is. Default 1.
+   *
+   * @generated from field: optional uint32 distance = 6;
+   */
+  distance?: number | undefined;
+};
+
+/**
+ * Describes the message jev_graph.v1.Window.
+ * Use `create(WindowSchema)` to create a new message.
+ */
+export const WindowSchema: GenMessage<Window> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_query, 15);
+
+/**
+ * The value of the first case whose condition is true. The values are of one type.
+ *
+ * @generated from message jev_graph.v1.Cases
+ */
+export type Cases = Message<"jev_graph.v1.Cases"> & {
+  /**
+   * @generated from field: repeated jev_graph.v1.Case cases = 1;
+   */
+  cases: Case[];
+
+  /**
+   * Missing, if unset.
+   *
+   * @generated from field: jev_graph.v1.Expression otherwise = 2;
+   */
+  otherwise?: Expression | undefined;
+};
+
+/**
+ * Describes the message jev_graph.v1.Cases.
+ * Use `create(CasesSchema)` to create a new message.
+ */
+export const CasesSchema: GenMessage<Cases> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_query, 16);
+
+/**
+ * One of the cases.
+ *
+ * @generated from message jev_graph.v1.Case
+ */
+export type Case = Message<"jev_graph.v1.Case"> & {
+  /**
+   * @generated from field: jev_graph.v1.Condition when = 1;
+   */
+  when?: Condition | undefined;
+
+  /**
+   * Missing, if unset.
+   *
+   * @generated from field: jev_graph.v1.Expression then = 2;
+   */
+  then?: Expression | undefined;
+};
+
+/**
+ * Describes the message jev_graph.v1.Case.
+ * Use `create(CaseSchema)` to create a new message.
+ */
+export const CaseSchema: GenMessage<Case> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_query, 17);
+
+/**
+ * A function of one row's values. All but "coalesce" are missing if an argument is.
+ *
+ * @generated from message jev_graph.v1.Call
+ */
+export type Call = Message<"jev_graph.v1.Call"> & {
+  /**
+   * "coalesce": the first argument that is not missing.
+   * Of numbers: "abs", "floor", "ceiling", "truncate", "sqrt", "power" (x, y), "remainder" (x, y),
+   * which has the sign of x, and "round" (x, and constant digits or none), which takes halves away from 0.
+   * Of text: "lower", "upper", "trim" (of spaces), "length", "replace" (text, old, new), "position"
+   * (text, part), which counts from 1 and is 0 if there is none, "substring" (text, start from 1, and
+   * a length or none), and "number", which is the number that the text spells.
+   * "concat" joins text, and the digits of numbers.
+   *
+   * @generated from field: string function = 1;
+   */
+  function: string;
+
+  /**
+   * @generated from field: repeated jev_graph.v1.Expression arguments = 2;
+   */
+  arguments: Expression[];
+};
+
+/**
+ * Describes the message jev_graph.v1.Call.
+ * Use `create(CallSchema)` to create a new message.
+ */
+export const CallSchema: GenMessage<Call> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_query, 18);
 
 /**
  * A property of a node or of an edge. It is returned as stored, and compared as its type in the
@@ -566,7 +1073,7 @@ export type Property = Message<"jev_graph.v1.Property"> & {
  * Use `create(PropertySchema)` to create a new message.
  */
 export const PropertySchema: GenMessage<Property> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 9);
+  messageDesc(file_jev_graph_v1_query, 19);
 
 /**
  * The two sides of a sum, a difference, a product or a quotient.
@@ -590,7 +1097,7 @@ export type Operands = Message<"jev_graph.v1.Operands"> & {
  * Use `create(OperandsSchema)` to create a new message.
  */
 export const OperandsSchema: GenMessage<Operands> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 10);
+  messageDesc(file_jev_graph_v1_query, 20);
 
 /**
  * One value from all the matches of a group.
@@ -611,6 +1118,28 @@ export type Aggregate = Message<"jev_graph.v1.Aggregate"> & {
    * @generated from field: bool distinct = 2;
    */
   distinct: boolean;
+
+  /**
+   * Takes only the matches that satisfy this.
+   *
+   * @generated from field: jev_graph.v1.Condition where = 3;
+   */
+  where?: Condition | undefined;
+
+  /**
+   * Takes the value once for each node or edge of this variable, however many of the group's
+   * matches have it. So an order's total is not multiplied by its lines.
+   *
+   * @generated from field: string once_per = 4;
+   */
+  oncePer: string;
+
+  /**
+   * For a percentile, from 0 to 1.
+   *
+   * @generated from field: double fraction = 5;
+   */
+  fraction: number;
 };
 
 /**
@@ -618,7 +1147,7 @@ export type Aggregate = Message<"jev_graph.v1.Aggregate"> & {
  * Use `create(AggregateSchema)` to create a new message.
  */
 export const AggregateSchema: GenMessage<Aggregate> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 11);
+  messageDesc(file_jev_graph_v1_query, 21);
 
 /**
  * Something that is true, false or unknown.
@@ -739,6 +1268,15 @@ export type Condition = Message<"jev_graph.v1.Condition"> & {
      */
     value: Labelled;
     case: "labelled";
+  } | {
+    /**
+     * All of the text fits the constant pattern on the right. "%" is any text, "_" is any one
+     * character, and a backslash makes the next character stand for itself.
+     *
+     * @generated from field: jev_graph.v1.Comparison like = 18;
+     */
+    value: Comparison;
+    case: "like";
   } | { case: undefined; value?: undefined };
 };
 
@@ -747,7 +1285,7 @@ export type Condition = Message<"jev_graph.v1.Condition"> & {
  * Use `create(ConditionSchema)` to create a new message.
  */
 export const ConditionSchema: GenMessage<Condition> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 12);
+  messageDesc(file_jev_graph_v1_query, 22);
 
 /**
  * One or more conditions.
@@ -766,7 +1304,7 @@ export type Conditions = Message<"jev_graph.v1.Conditions"> & {
  * Use `create(ConditionsSchema)` to create a new message.
  */
 export const ConditionsSchema: GenMessage<Conditions> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 13);
+  messageDesc(file_jev_graph_v1_query, 23);
 
 /**
  * Two values of one type. A node can be equal to another, or to its id.
@@ -797,7 +1335,7 @@ export type Comparison = Message<"jev_graph.v1.Comparison"> & {
  * Use `create(ComparisonSchema)` to create a new message.
  */
 export const ComparisonSchema: GenMessage<Comparison> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 14);
+  messageDesc(file_jev_graph_v1_query, 24);
 
 /**
  * A value from `low` to `high`, both included.
@@ -826,7 +1364,7 @@ export type Between = Message<"jev_graph.v1.Between"> & {
  * Use `create(BetweenSchema)` to create a new message.
  */
 export const BetweenSchema: GenMessage<Between> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 15);
+  messageDesc(file_jev_graph_v1_query, 25);
 
 /**
  * A value that is one of several: constants, or the one column of a sub-query. As in SQL, it is
@@ -856,7 +1394,7 @@ export type Among = Message<"jev_graph.v1.Among"> & {
  * Use `create(AmongSchema)` to create a new message.
  */
 export const AmongSchema: GenMessage<Among> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 16);
+  messageDesc(file_jev_graph_v1_query, 26);
 
 /**
  * A match inside a condition.
@@ -880,7 +1418,7 @@ export type SubMatch = Message<"jev_graph.v1.SubMatch"> & {
  * Use `create(SubMatchSchema)` to create a new message.
  */
 export const SubMatchSchema: GenMessage<SubMatch> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 17);
+  messageDesc(file_jev_graph_v1_query, 27);
 
 /**
  * A node that has one of some labels.
@@ -904,7 +1442,7 @@ export type Labelled = Message<"jev_graph.v1.Labelled"> & {
  * Use `create(LabelledSchema)` to create a new message.
  */
 export const LabelledSchema: GenMessage<Labelled> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 18);
+  messageDesc(file_jev_graph_v1_query, 28);
 
 /**
  * A node in a table.
@@ -928,7 +1466,7 @@ export type NodeCell = Message<"jev_graph.v1.NodeCell"> & {
  * Use `create(NodeCellSchema)` to create a new message.
  */
 export const NodeCellSchema: GenMessage<NodeCell> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 19);
+  messageDesc(file_jev_graph_v1_query, 29);
 
 /**
  * A node, or a value. With neither, it is missing.
@@ -959,7 +1497,7 @@ export type Cell = Message<"jev_graph.v1.Cell"> & {
  * Use `create(CellSchema)` to create a new message.
  */
 export const CellSchema: GenMessage<Cell> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 20);
+  messageDesc(file_jev_graph_v1_query, 30);
 
 /**
  * The nodes and edges of the matches behind a row, and of the sub-matches that they need to exist.
@@ -991,7 +1529,7 @@ export type Proof = Message<"jev_graph.v1.Proof"> & {
  * Use `create(ProofSchema)` to create a new message.
  */
 export const ProofSchema: GenMessage<Proof> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 21);
+  messageDesc(file_jev_graph_v1_query, 31);
 
 /**
  * A row of a table.
@@ -1017,7 +1555,7 @@ export type Row = Message<"jev_graph.v1.Row"> & {
  * Use `create(RowSchema)` to create a new message.
  */
 export const RowSchema: GenMessage<Row> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 22);
+  messageDesc(file_jev_graph_v1_query, 32);
 
 /**
  * What a query gives, or the part of it in one page.
@@ -1050,5 +1588,164 @@ export type Table = Message<"jev_graph.v1.Table"> & {
  * Use `create(TableSchema)` to create a new message.
  */
 export const TableSchema: GenMessage<Table> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_query, 23);
+  messageDesc(file_jev_graph_v1_query, 33);
+
+/**
+ * A length of calendar time.
+ *
+ * @generated from enum jev_graph.v1.TimeUnit
+ */
+export enum TimeUnit {
+  /**
+   * @generated from enum value: TIME_UNIT_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * "2024".
+   *
+   * @generated from enum value: TIME_UNIT_YEAR = 1;
+   */
+  YEAR = 1,
+
+  /**
+   * "2024-Q1".
+   *
+   * @generated from enum value: TIME_UNIT_QUARTER = 2;
+   */
+  QUARTER = 2,
+
+  /**
+   * "2024-03".
+   *
+   * @generated from enum value: TIME_UNIT_MONTH = 3;
+   */
+  MONTH = 3,
+
+  /**
+   * The date of its Monday: "2024-03-04".
+   *
+   * @generated from enum value: TIME_UNIT_WEEK = 4;
+   */
+  WEEK = 4,
+
+  /**
+   * "2024-03-05".
+   *
+   * @generated from enum value: TIME_UNIT_DAY = 5;
+   */
+  DAY = 5,
+
+  /**
+   * "Monday", which comes first. Only in a Period.
+   *
+   * @generated from enum value: TIME_UNIT_WEEKDAY = 6;
+   */
+  WEEKDAY = 6,
+
+  /**
+   * These three only in a Shift.
+   *
+   * @generated from enum value: TIME_UNIT_HOUR = 7;
+   */
+  HOUR = 7,
+
+  /**
+   * @generated from enum value: TIME_UNIT_MINUTE = 8;
+   */
+  MINUTE = 8,
+
+  /**
+   * @generated from enum value: TIME_UNIT_SECOND = 9;
+   */
+  SECOND = 9,
+}
+
+/**
+ * Describes the enum jev_graph.v1.TimeUnit.
+ */
+export const TimeUnitSchema: GenEnum<TimeUnit> = /*@__PURE__*/
+  enumDesc(file_jev_graph_v1_query, 0);
+
+/**
+ * What a window computes.
+ *
+ * @generated from enum jev_graph.v1.WindowFunction
+ */
+export enum WindowFunction {
+  /**
+   * @generated from enum value: WINDOW_FUNCTION_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * One more than the number of rows before it that do not tie with it: 1, 1, 3.
+   *
+   * @generated from enum value: WINDOW_FUNCTION_RANK = 1;
+   */
+  RANK = 1,
+
+  /**
+   * With no gaps: 1, 1, 2.
+   *
+   * @generated from enum value: WINDOW_FUNCTION_DENSE_RANK = 2;
+   */
+  DENSE_RANK = 2,
+
+  /**
+   * The sum of `of` up to this row and its ties, or with no order, over the whole partition.
+   *
+   * @generated from enum value: WINDOW_FUNCTION_SUM = 3;
+   */
+  SUM = 3,
+
+  /**
+   * `of` in the row before, and in the row after. Missing where there is none.
+   *
+   * @generated from enum value: WINDOW_FUNCTION_PREVIOUS = 4;
+   */
+  PREVIOUS = 4,
+
+  /**
+   * @generated from enum value: WINDOW_FUNCTION_NEXT = 5;
+   */
+  NEXT = 5,
+
+  /**
+   * The mean of `of`, over the same rows as a sum.
+   *
+   * @generated from enum value: WINDOW_FUNCTION_MEAN = 6;
+   */
+  MEAN = 6,
+
+  /**
+   * 1, 2, 3, even where rows tie.
+   *
+   * @generated from enum value: WINDOW_FUNCTION_ROW_NUMBER = 7;
+   */
+  ROW_NUMBER = 7,
+
+  /**
+   * These three are over the same rows as a sum. With no `of`, a count is of the rows.
+   *
+   * @generated from enum value: WINDOW_FUNCTION_COUNT = 8;
+   */
+  COUNT = 8,
+
+  /**
+   * @generated from enum value: WINDOW_FUNCTION_LEAST = 9;
+   */
+  LEAST = 9,
+
+  /**
+   * @generated from enum value: WINDOW_FUNCTION_GREATEST = 10;
+   */
+  GREATEST = 10,
+}
+
+/**
+ * Describes the enum jev_graph.v1.WindowFunction.
+ */
+export const WindowFunctionSchema: GenEnum<WindowFunction> = /*@__PURE__*/
+  enumDesc(file_jev_graph_v1_query, 1);
 

@@ -1,12 +1,7 @@
-"""A checked query: small frozen values that the reference evaluator runs and that stores compile.
+"""The kinds of part."""
 
-Checking settles all that could differ between stores. Every variable has a name of its own, such as "v1". Both sides
-of a comparison are of one kind. Grouping is explicit, and whatever orders the rows is a column.
-"""
-
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias, TypeVar
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from jev_graph import Step
 
@@ -16,7 +11,11 @@ Kind: TypeAlias = Literal["number", "text", "date", "boolean"]
 DateForms: TypeAlias = Literal["iso", "day_first", "month_first"]
 Scalar: TypeAlias = bool | int | float | str
 Operator: TypeAlias = Literal["=", "<", "<=", ">", ">=", "contains", "starts_with", "ends_with"]
-Function: TypeAlias = Literal["count", "sum", "mean", "least", "greatest"]
+Function: TypeAlias = Literal["count", "sum", "mean", "least", "greatest", "percentile", "deviation"]
+WindowFunction: TypeAlias = Literal[
+    "rank", "dense_rank", "row_number", "previous", "next", "count", "sum", "mean", "least", "greatest"
+]
+PeriodUnit: TypeAlias = Literal["year", "quarter", "month", "week", "day", "weekday"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,11 @@ class Part:
 @dataclass(frozen=True)
 class Constant(Part):
     value: Scalar
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Null(Part):
     kind: Kind
 
 
@@ -43,8 +47,26 @@ class Name(Part):
 
 
 @dataclass(frozen=True)
+class Relation(Part):
+    """The type of a variable's edge."""
+
+    variable: str
+
+
+@dataclass(frozen=True)
+class End(Part):
+    """The id of the node that a variable's edge leaves or enters."""
+
+    variable: str
+    side: Literal["src", "dst"]
+
+
+@dataclass(frozen=True)
 class Property(Part):
-    """As stored. It is only returned, grouped by, counted or found missing. `nested` if lists or maps were seen."""
+    """As stored. It is only returned, grouped by, counted or found missing. `nested` if lists or maps were seen.
+
+    Of a source, it is the cell whose number is `key`, and can stand wherever that column's expression could.
+    """
 
     variable: str
     key: str
@@ -81,8 +103,48 @@ class Arithmetic(Part):
 
 @dataclass(frozen=True)
 class DatePart(Part):
-    part: Literal["year", "month", "day", "hour"]
+    part: Literal["year", "quarter", "month", "day", "weekday", "hour", "minute", "second"]
     operand: "Expression"
+
+
+@dataclass(frozen=True)
+class Period(Part):
+    """The text that names a date's period."""
+
+    unit: PeriodUnit
+    operand: "Expression"
+
+
+@dataclass(frozen=True)
+class Shift(Part):
+    """Missing outside the years 1 to 9999."""
+
+    operand: "Expression"
+    count: int
+    unit: Literal["month", "second"]
+
+
+@dataclass(frozen=True)
+class Call(Part):
+    """One of `functions.FUNCTIONS`, or "coalesce". It gives a `kind`."""
+
+    function: str
+    arguments: tuple["Expression", ...]
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Case(Part):
+    when: "Condition"
+    then: "Expression"
+
+
+@dataclass(frozen=True)
+class Cases(Part):
+    """There is at least one case, and all the values are of one sort."""
+
+    cases: tuple[Case, ...]
+    otherwise: "Expression | None" = None
 
 
 @dataclass(frozen=True)
@@ -94,11 +156,37 @@ class Seconds(Part):
 
 @dataclass(frozen=True)
 class Aggregate(Part):
-    """Leaves out missing values. Of none, a count is 0 and the rest are missing. With no operand, counts matches."""
+    """Leaves out missing values. Of none, a count is 0 and the rest are missing. With no operand, counts matches.
+
+    With `once_per`, it takes each pair of that node or edge and a value once, and is not also `distinct`.
+    """
 
     function: Function
     operand: "Expression | None" = None
     distinct: bool = False
+    where: "Condition | None" = None
+    once_per: Element | None = None
+    fraction: float = 0
+
+
+@dataclass(frozen=True)
+class Key(Part):
+    """What a window is ordered by."""
+
+    value: "Expression"
+    descending: bool = False
+    missing_first: bool = False
+
+
+@dataclass(frozen=True)
+class Window(Part):
+    """`rows` is how far away the previous or the next row is, or how many rows before this one an aggregate takes."""
+
+    function: WindowFunction
+    operand: "Expression | None"
+    partition: tuple["Expression", ...]
+    order: tuple[Key, ...]
+    rows: int | None = None
 
 
 @dataclass(frozen=True)
@@ -109,7 +197,9 @@ class ValueOf(Part):
 
 
 Expression: TypeAlias = (
-    Constant | Element | Name | Property | Typed | Lowered | Arithmetic | DatePart | Seconds | Aggregate | ValueOf
+    (Constant | Null | Element | Name | Relation | End | Property | Typed | ValueOf)
+    | (Lowered | Arithmetic | DatePart | Period | Shift | Seconds | Call | Cases)
+    | (Aggregate | Window)
 )
 
 
@@ -138,8 +228,16 @@ class Compare(Part):
 
 
 @dataclass(frozen=True)
+class Like(Part):
+    """In the pattern, % is any text and _ any character. A backslash stands only before those two, or itself."""
+
+    operand: Expression
+    pattern: str
+
+
+@dataclass(frozen=True)
 class OneOf(Part):
-    """There is at least one value, and all are of the operand's kind. For an Element they are node ids."""
+    """There is at least one value, and all are of the operand's kind. For a node they are ids."""
 
     operand: Expression
     values: tuple[Scalar, ...]
@@ -182,7 +280,7 @@ class AnyItem(Part):
     condition: "Condition"
 
 
-Condition: TypeAlias = AllOf | AnyOf | Not | Compare | OneOf | Within | Missing | Exists | Labelled | AnyItem
+Condition: TypeAlias = AllOf | AnyOf | Not | Compare | Like | OneOf | Within | Missing | Exists | Labelled | AnyItem
 TRUE = AllOf()
 
 
@@ -225,28 +323,38 @@ class Link(Part):
 
 
 @dataclass(frozen=True)
+class Source(Part):
+    """The rows of a query that has no free variables. Only an optional source has a `where`."""
+
+    name: str
+    query: "Query"
+    optional: bool = False
+    where: Condition = TRUE
+
+
+@dataclass(frozen=True)
 class Match(Part):
     """With no nodes, it matches once. Its links and its condition may use the variables of the matches around it."""
 
     nodes: tuple[Variable, ...] = ()
     links: tuple[Link, ...] = ()
     where: Condition = TRUE
+    sources: tuple[Source, ...] = ()
 
 
 @dataclass(frozen=True)
 class Order(Part):
-    """Missing values come last."""
-
     column: int
     descending: bool = False
+    missing_first: bool = False
 
 
 @dataclass(frozen=True)
 class Select(Part):
     """A row for each match, or if `keys` is not None, for each group of them. With no keys, there is one group.
 
-    The `columns` and `having` of groups use the match's variables only inside keys and aggregates. A `limit` comes
-    with an `order`, and keeps ties.
+    The `columns` and `having` of groups use the match's variables only inside keys and aggregates. Windows
+    stand in `columns` and `qualify`. Unless it `cuts_ties`, a `limit` or an `offset` comes with an `order`.
     """
 
     match: Match
@@ -256,91 +364,35 @@ class Select(Part):
     distinct: bool = False
     order: tuple[Order, ...] = ()
     limit: int | None = None
+    offset: int = 0
+    cuts_ties: bool = False
+    qualify: Condition = TRUE
 
 
 @dataclass(frozen=True)
 class Combination(Part):
-    """Distinct rows, of the first `width` columns of each query."""
+    """Rows of the first `width` columns of each query. They are distinct, except in a "union_all"."""
 
-    operator: Literal["union", "intersection", "difference"]
+    operator: Literal["union", "union_all", "intersection", "difference"]
     queries: tuple["Query", ...]
     width: int
 
 
-Query: TypeAlias = Select | Combination
-P = TypeVar("P", bound=Part)
+@dataclass(frozen=True)
+class Paths(Part):
+    """The edges of the shortest paths: each one's src, type, dst, distance from the start and id. Or their `length`.
+
+    As the variable `via`, the first and the last node of a path satisfy `ends`, and the others `through`.
+    """
+
+    starts: tuple[str, ...]
+    goals: tuple[str, ...]
+    steps: tuple[Step, ...]
+    most: int | None
+    length: bool
+    via: str
+    ends: Condition = TRUE
+    through: Condition = TRUE
 
 
-def all_of(conditions: Iterable[Condition]) -> Condition:
-    flat = tuple(part for condition in conditions for part in conjuncts(condition))
-    return flat[0] if len(flat) == 1 else AllOf(flat)
-
-
-def conjuncts(condition: Condition) -> tuple[Condition, ...]:
-    return condition.conditions if isinstance(condition, AllOf) else (condition,)
-
-
-def joined(outer: Match, inner: Match) -> Match:
-    """The matches of `inner` within each of `outer`. What `inner` steps from can then no longer be missing."""
-    needed = {end for link in inner.links if not link.optional for end in (link.start, link.end)}
-    links, tests = [], [outer.where, inner.where]
-    for link in reversed(outer.links):
-        if link.optional and link.end in needed:
-            needed.add(link.start)
-            tests.append(link.where)
-            link = replace(link, optional=False, where=TRUE)
-        links.append(link)
-    return Match(outer.nodes + inner.nodes, (*reversed(links), *inner.links), all_of(tests))
-
-
-def children(part: Part) -> Iterator[Part]:
-    for value in vars(part).values():
-        if isinstance(value, Part):
-            yield value
-        elif isinstance(value, tuple) and value and isinstance(value[0], Part):
-            yield from value
-
-
-def walk(part: Part, into_queries: bool = True) -> Iterator[Part]:
-    """The part and all under it, parents first."""
-    yield part
-    for child in children(part):
-        if into_queries or not isinstance(child, Match | Select | Combination):
-            yield from walk(child, into_queries)
-
-
-def rewritten(part: P, change: Callable[[Part], Part]) -> P:
-    """With `change` applied to every part, children first."""
-    fields: dict[str, Any] = {}
-    for name, value in vars(part).items():
-        if isinstance(value, Part):
-            fields[name] = rewritten(value, change)
-        elif isinstance(value, tuple) and value and isinstance(value[0], Part):
-            fields[name] = tuple(rewritten(item, change) for item in value)
-    return change(replace(part, **fields))  # type: ignore[return-value]
-
-
-def declared(match: Match) -> set[str]:
-    return {*(node.name for node in match.nodes), *(link.edge for link in match.links)}
-
-
-def free_variables(part: Part) -> frozenset[str]:
-    """Those that it uses and does not declare."""
-    used: set[str] = set()
-    own: set[str] = set()
-    for inner in walk(part):
-        if isinstance(inner, Element | Name | Property | Labelled):
-            used.add(inner.variable)
-        elif isinstance(inner, Link):
-            used.update((inner.start, inner.end))
-        elif isinstance(inner, Match):
-            own |= declared(inner)
-        elif isinstance(inner, Repeat):
-            own.add(inner.via)
-    return frozenset(used - own)
-
-
-def aggregates(parts: Iterable[Part]) -> list[Aggregate]:
-    """Once each, and without those of sub-queries."""
-    found = (inner for part in parts for inner in walk(part, into_queries=False) if isinstance(inner, Aggregate))
-    return list(dict.fromkeys(found))
+Query: TypeAlias = Select | Combination | Paths
