@@ -17,6 +17,7 @@ store:
   password: null             # (or NEO4J_PASSWORD); for SPARQL with no username, a bearer token
   database: null             # Neo4j's (or NEO4J_DATABASE); null for its default
   languages: [en]            # which RDF literals give a node's name, in order of preference
+                             # once set, the first also says how files write 1.500 where that is in doubt
   scan_text: true            # SPARQL: scan literals for partial names; turn off for a large store
   contact: ""                # SPARQL: an address or URL for the User-Agent, which public endpoints ask for
   watch_seconds: 2           # how often files are looked at for changes; 0 for never
@@ -30,7 +31,7 @@ store:
     schemas: []              # all that can be read; for MySQL, the URL's database
     include: []              # tables, as patterns such as sales_*; all by default
     exclude: []
-    hide: []                 # columns, as patterns such as "*.salary"
+    hide: []                 # columns, or properties in graph files, as patterns such as "*.salary"
     infer_keys: true
     mapping: {}              # for a table: key, name, foreign_keys, relations, as_edges, relation
     statement_seconds: 30

@@ -4,11 +4,9 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Coroutine, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeVar
 
-from graph_service.ingest.databases import open_database
-from graph_service.settings import StoreSettings
 from graph_service.stores import EdgeRead, GraphStore
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.records import Glosses, Record, check
@@ -18,9 +16,13 @@ T = TypeVar("T")
 _NODES_PER_PAGE = 2_000
 
 
-def database_records(path: Path, settings: StoreSettings) -> Iterator[Record]:
-    store = open_database(path, settings)
-    # The store gets a loop and a thread of its own, since whoever takes the records may be running a loop.
+class Run(Protocol):
+    def __call__(self, call: Coroutine[Any, Any, T]) -> T: ...
+
+
+@contextmanager
+def using(store: GraphStore) -> Iterator[Run]:
+    """Runs the store's calls, and closes it. It gets its own loop and thread, since the caller may run a loop."""
     runner = asyncio.Runner()
     with ThreadPoolExecutor(1) as thread:
 
@@ -28,17 +30,22 @@ def database_records(path: Path, settings: StoreSettings) -> Iterator[Record]:
             return thread.submit(runner.run, call).result()
 
         try:
-            yield Glosses(run(store.outline()).glosses)
-            after = ""
-            while nodes := run(store.list_nodes(after, _NODES_PER_PAGE)):
-                records: list[Record] = [*nodes, *run(_edges_from(store, [node.id for node in nodes]))]
-                for record in records:
-                    check(record)
-                    yield record
-                after = nodes[-1].id
+            yield run
         finally:
             run(store.close())
             thread.submit(runner.close).result()
+
+
+def store_records(store: GraphStore) -> Iterator[Record]:
+    with using(store) as run:
+        yield Glosses(run(store.outline()).glosses)
+        after = ""
+        while nodes := run(store.list_nodes(after, _NODES_PER_PAGE)):
+            records: list[Record] = [*nodes, *run(_edges_from(store, [node.id for node in nodes]))]
+            for record in records:
+                check(record)
+                yield record
+            after = nodes[-1].id
 
 
 async def _edges_from(store: GraphStore, ids: Sequence[str]) -> list[Edge]:

@@ -19,7 +19,7 @@ from jev_graph import FailedPreconditionError
 from service_runtime.logs import log
 
 # Raise it when a file comes to load as another graph, so that indexes made before are not used.
-_READING_VERSION = 2
+_READING_VERSION = 3
 
 
 def cache_folder() -> Path:
@@ -33,8 +33,11 @@ def _digest(value: object) -> str:
 def index_path(files: Sequence[Path], settings: StoreSettings, kind: Literal["graph", "tables"]) -> Path:
     """Where the index of this version of `files` is, or will be."""
     reading = settings.model_dump(include={"naming", "columns", "languages", "read_as"})
-    rules = _READING_VERSION, settings.edge_text, settings.keep_bookkeeping
+    rules = _READING_VERSION, settings.edge_text, settings.keep_bookkeeping, "languages" in settings.model_fields_set
     reading["tables"] = settings.tables.include, settings.tables.exclude
+    # These decide what is kept out. One file may be served twice, with and without them.
+    if keeping := settings.tables.model_dump(include={"hide", "mapping", "infer_keys"}, exclude_defaults=True):
+        reading["keeping"] = keeping
     family = _digest((str(Path(settings.source).expanduser().resolve()), reading))
     # The change time catches an edit that put the modification time back.
     states = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]

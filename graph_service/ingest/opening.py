@@ -57,12 +57,12 @@ def _open_cached(path: Path, settings: StoreSettings) -> GraphStore:
     if tables := table_files([path]):
         converted = index_path([file for file in present if file in tables or is_graph_file(file)], settings, "tables")
         if is_whole(converted):
-            return open_database(converted, settings)
+            return open_converted(converted, settings)
     reading = choose_reading([path], settings)
     if converted and reading.as_tables:
         reading.announce([path])
         write_index(converted, settings, lambda draft: convert_tables(reading.files, settings, draft))
-        return open_database(converted, settings)
+        return open_converted(converted, settings)
     index = index_path(reading.files, settings, "graph")
     if not is_whole(index):
         reading.announce([path])
@@ -91,7 +91,7 @@ def _open_uncached(path: Path, settings: StoreSettings) -> GraphStore:
         cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         database = Path(folder, "tables.sqlite")
         convert_tables(reading.files, settings, database)
-        store = open_database(database, settings)
+        store = open_converted(database, settings)
         weakref.finalize(store, cleanup.pop_all().close)
     return store
 
@@ -101,3 +101,9 @@ def convert_tables(files: Sequence[Path], settings: StoreSettings, database: Pat
     from graph_service.ingest.tabular.conversion import convert
 
     convert(files, settings, database)
+
+
+def open_converted(database: Path, settings: StoreSettings) -> GraphStore:
+    from graph_service.ingest.tabular.conversion import settings_for
+
+    return open_database(database, settings_for(database, settings))

@@ -14,9 +14,11 @@ from graph_service.ingest.formats.neo4j_admin import connect
 from graph_service.ingest.formats.source import Source, naming_errors, suffix_of
 from graph_service.ingest.notices import tell
 from graph_service.ingest.records import file_records
-from graph_service.ingest.tabular.grids import SUFFIXES, WORKBOOKS, Grid, grids
+from graph_service.ingest.tabular.grids import SUFFIXES, Grid, grids
 from graph_service.ingest.tabular.layout import MOMENT, YEAR, Layout, cell_text, find_layout
 from graph_service.ingest.tabular.triples import lists_triples
+from graph_service.ingest.withholding import is_wanted
+from graph_service.ingest.workbooks import WORKBOOKS
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError
 from jev_graph import InvalidArgumentError, Node
@@ -123,7 +125,10 @@ def choose_reading(sources: Sequence[Path], settings: StoreSettings, nodes_stay_
 
 def _kinds(source: Source, alone: bool) -> list[_Kind]:
     with naming_errors(source):
-        return [kind for grid in grids(source) if (kind := _kind(grid, alone and not grid.sheet))]
+        wanted = (grid for grid in grids(source) if not grid.is_hidden)
+        # A sheet that the settings leave out may be past the limits.
+        wanted = (grid for grid in wanted if not grid.sheet or is_wanted(grid.name, source.settings))
+        return [kind for grid in wanted if (kind := _kind(grid, alone and not grid.sheet))]
 
 
 def _kind(grid: Grid, alone: bool) -> _Kind | None:

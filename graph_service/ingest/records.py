@@ -1,10 +1,11 @@
 """Reads graph files as one stream of checked records, and tells what was read and what was not."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 from graph_service.ingest.bookkeeping import tidy
 from graph_service.ingest.edge_text import typed_by_text
@@ -13,7 +14,8 @@ from graph_service.ingest.formats.source import Source, naming_errors
 from graph_service.ingest.formats.values import storable
 from graph_service.ingest.id_spaces import IdSpaces
 from graph_service.ingest.notices import tell
-from graph_service.ingest.tabular.grids import WORKBOOKS
+from graph_service.ingest.withholding import Withholding
+from graph_service.ingest.workbooks import WORKBOOKS
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError, Glosses, Record, check
 from jev_graph import Edge, InvalidArgumentError, Node
@@ -22,6 +24,8 @@ from service_runtime.spelling import quote
 # A node that lists something under one of these holds its own edges, as in GraphSON.
 _EDGE_HOLDERS = frozenset("edges outE inE rels relations relationships neighbors neighbours adjacencies".split())
 _ONE_KIND = (".csv", ".tsv", ".txt", ".parquet")
+# Is shown each node that is a table's row, with the table's name.
+Watch: TypeAlias = Callable[[str, Node], None]
 
 
 @dataclass
@@ -47,27 +51,40 @@ def file_records(source: Source) -> Iterator[Record]:
         yield record
 
 
-def read_records(files: Sequence[Path], settings: StoreSettings, routine: bool = False) -> Iterator[Record]:
-    """An error names its file and line. If the read is `routine`, a file in our own format is read without a word."""
-    return typed_by_text(_united(files, settings, routine), settings)
+def read_records(
+    files: Sequence[Path], settings: StoreSettings, routine: bool = False, watch: Watch | None = None
+) -> Iterator[Record]:
+    """An error names its file and line. If the read is `routine`, a file in our own format is read without a word.
+
+    A load, which may be of only part of a graph, has a `watch`.
+    """
+    withholding = Withholding(settings)
+    yield from typed_by_text(withholding.from_merged(_united(files, settings, routine, withholding, watch)), settings)
+    withholding.check_used(is_whole_graph=watch is None)
 
 
-def _united(files: Sequence[Path], settings: StoreSettings, routine: bool) -> Iterator[Record]:
+def _united(
+    files: Sequence[Path], settings: StoreSettings, routine: bool, withholding: Withholding, watch: Watch | None
+) -> Iterator[Record]:
     sources = neo4j_admin.connect([Source(path, settings) for path in files])
+    rdf.name_together(sources)
     total = _Counts()
     # A nameless database spills to disk.
     with closing(sqlite3.connect("")) as db:
-        spaces = _id_spaces(sources, db)
+        spaces = _id_spaces(sources, db, withholding)
         for source in sources:
             with naming_errors(source):
                 nodes, edges = total.nodes, total.edges
-                for record in file_records(source):
+                for record in _withheld(source, withholding):
                     if isinstance(record, Edge):
                         total.edges += 1
                     elif isinstance(record, Node):
                         total.nodes += 1
                         total.hidden_edges = total.hidden_edges or _hidden_edges(record, source)
-                    yield spaces.place(source, record)
+                    placed = spaces.place(source, record)
+                    if watch and source.structure and isinstance(placed, Node):
+                        watch(str(source.path), placed)
+                    yield placed
             _report(source, total.nodes - nodes, total.edges - edges, routine)
     if not (total.nodes or total.edges):
         raise InvalidArgumentError("BAD_GRAPH_FILE", f"no node and no edge is in {', '.join(map(str, files[:5]))}")
@@ -76,14 +93,20 @@ def _united(files: Sequence[Path], settings: StoreSettings, routine: bool) -> It
         raise InvalidArgumentError("BAD_GRAPH_FILE", message + "or list the edges apart, with their source and target")
 
 
-def _id_spaces(sources: Sequence[Source], db: sqlite3.Connection) -> IdSpaces:
+def _withheld(source: Source, withholding: Withholding) -> Iterator[Record]:
+    for record in file_records(source):
+        withholding.from_record(record, source)
+        yield record
+
+
+def _id_spaces(sources: Sequence[Source], db: sqlite3.Connection, withholding: Withholding) -> IdSpaces:
     spaces = IdSpaces(db)
     # An IRI means one thing in every file.
     local = [source for source in sources if source.suffix not in rdf.FORMATS]
     if len(local) > 1 or any(source.suffix in WORKBOOKS for source in local):
         for source in local:
             with naming_errors(trial := replace(source, notes=source.notes.copy())):
-                spaces.see(trial, file_records(trial), source.suffix in _ONE_KIND)
+                spaces.see(trial, _withheld(trial, withholding), source.suffix in _ONE_KIND)
         spaces.settle()
     return spaces
 

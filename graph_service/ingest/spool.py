@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
-_BATCH = 1_000
 
 
 class Spool(Generic[T]):
-    """Add everything, then read it once, in order."""
+    """Add everything, then read it in order. So many items are written in one `batch`."""
 
-    def __init__(self) -> None:
+    def __init__(self, batch: int = 1_000) -> None:
+        self._size = batch
         self._file = tempfile.SpooledTemporaryFile(1 << 22)  # noqa: SIM115
         self._batch: list[T] = []
         self._written = 0
 
     def add(self, item: T) -> None:
         self._batch.append(item)
-        if len(self._batch) == _BATCH:
+        if len(self._batch) == self._size:
             pickle.dump(self._batch, self._file)
             self._batch, self._written = [], self._written + 1
 

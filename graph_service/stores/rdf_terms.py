@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -14,6 +14,20 @@ _INTEGER_TYPE = re.compile(r"(?i).*(integer|int|long|short|byte)")
 _INTEGER = re.compile(r"[-+]?[0-9]{1,19}")
 _REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+# In this order, the first vocabulary that has a name keeps it.
+_PREFIXES = {
+    "w3.org/2000/01/rdf-schema#": "rdfs",
+    "w3.org/2004/02/skos/core#": "skos",
+    "purl.org/dc/terms/": "dc",
+    "schema.org/": "schema",
+    "dbpedia.org/ontology/": "dbo",
+    "dbpedia.org/property/": "dbp",
+    "w3.org/2006/vcard/ns#": "vcard",
+}
+# It comes last, since its title is "Dr", where others' is a name.
+_FOAF = "xmlns.com/foaf/0.1/"
+_SAME_EVERYWHERE = ("name", "label")
+_WORD = r"[^\W\d_]{2,}"
 
 
 class Statement(NamedTuple):
@@ -31,6 +45,35 @@ def local_name(iri: str) -> str:
     return unquote(last).replace("\0", "").strip() or iri
 
 
+def qualified_keys(predicates: Iterable[str]) -> dict[str, str]:
+    """Where vocabularies use one name, as dc:title and foaf:title do, the key of each predicate but the first."""
+    by_name: dict[str, dict[str, list[str]]] = {}
+    for predicate in sorted(predicates):
+        if (name := local_name(predicate)) not in _SAME_EVERYWHERE:
+            by_name.setdefault(name, {}).setdefault(_vocabulary(predicate), []).append(predicate)
+    keys, known = dict[str, str](), [*_PREFIXES]
+    for name, vocabularies in by_name.items():
+        _, *others = sorted(
+            vocabularies, key=lambda each: known.index(each) if each in known else len(known) + (each == _FOAF)
+        )
+        prefixes = [_PREFIXES.get(each) or _prefix(each) for each in others]
+        for place, (vocabulary, prefix) in enumerate(zip(others, prefixes, strict=True)):
+            number = str(place + 1) if prefixes.count(prefix) > 1 else ""
+            keys |= dict.fromkeys(vocabularies[vocabulary], f"{prefix}{number}:{name}")
+    return keys
+
+
+def _vocabulary(predicate: str) -> str:
+    namespace = re.sub(r"^https?://(www\.)?|[^/#:]*$", "", predicate.rstrip("/#"))
+    return namespace.replace("purl.org/dc/elements/1.1/", "purl.org/dc/terms/")
+
+
+def _prefix(vocabulary: str) -> str:
+    """The last word of its path, or else its host's first."""
+    host, _, path = vocabulary.partition("/")
+    return str(next(iter(re.findall(_WORD, path)[-1:] + re.findall(_WORD, host)), "ns"))
+
+
 def _value(statement: Statement) -> Value:
     """A number or a boolean where the datatype says so and the value fits. Anything else stays text."""
     text, kind = statement.text.strip(), statement.datatype.removeprefix(_XSD)
@@ -43,8 +86,10 @@ def _value(statement: Statement) -> Value:
     return _BOOLEANS.get(text, statement.text) if kind == "boolean" else statement.text
 
 
-def make_node(node_id: str, statements: Iterable[Statement], languages: Sequence[str]) -> Node:
-    """Several values of one property make a list, with the preferred language first."""
+def make_node(
+    node_id: str, statements: Iterable[Statement], languages: Sequence[str], keys: Mapping[str, str] | None = None
+) -> Node:
+    """Several values of one property make a list, with the preferred language first. `keys` are `qualified_keys`."""
     preferred = [language.lower() for language in (*languages, "")]
 
     def order(statement: Statement) -> tuple[int, str, str]:
@@ -59,6 +104,7 @@ def make_node(node_id: str, statements: Iterable[Statement], languages: Sequence
             labels.add(local_name(statement.text))
         else:
             value = _value(statement)
-            values.setdefault(local_name(statement.predicate), {})[repr(value)] = value
+            key = (keys or {}).get(statement.predicate) or local_name(statement.predicate)
+            values.setdefault(key, {})[repr(value)] = value
     lists = {key: list(found.values()) for key, found in sorted(values.items())}
     return Node(node_id, tuple(sorted(labels)), properties={k: v if len(v) > 1 else v[0] for k, v in lists.items()})

@@ -12,6 +12,8 @@ import pytest
 
 from graph_service import StoreSettings
 from graph_service.ingest.loading import load
+from graph_service.ingest.reading import table_files
+from graph_service.ingest.tabular.conversion import convert
 from graph_service.stores.sqlite.layout import parse_node, read_meta
 from jev_graph import JevGraphError
 
@@ -33,7 +35,7 @@ def save(folder, files):
     """A content is text, bytes, a workbook's rows by sheet, or else what JSON holds."""
     for name, content in files.items():
         (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if name.endswith(".xlsx"):
+        if name.endswith(".xlsx") and isinstance(content, dict):
             workbook = openpyxl.Workbook()
             workbook.remove(workbook.active)
             for title, rows in content.items():
@@ -58,6 +60,24 @@ def loaded(folder, files=(), **settings):
             rows = db.execute("SELECT src, type, dst, coalesce(properties, '{}') FROM edges ORDER BY 1, 2, 3, 4")
             edges = [(*row[:3], json.loads(row[3])) for row in rows]
             return Loaded(nodes, edges, read_meta(db, "glosses") or {}, "\n".join(tally.notices))
+
+
+def saved(tmp_path, files):
+    (tmp_path / "files").mkdir(exist_ok=True)
+    return save(tmp_path / "files", files)
+
+
+def converted(tmp_path, files, **settings):
+    """Each table's columns with their types, and then its rows."""
+    tables = convert(table_files([saved(tmp_path, files)]), StoreSettings(**settings), tmp_path / "out.sqlite")
+    with closing(sqlite3.connect(tmp_path / "out.sqlite")) as db:
+        return {
+            name: [
+                dict(db.execute("SELECT name, type FROM pragma_table_info(?)", [name])),
+                *db.execute(f"SELECT * FROM [{name}]"),
+            ]
+            for name in tables
+        }
 
 
 def refusal(folder, files, **settings):

@@ -16,7 +16,7 @@ from graph_service.ingest.formats import (
     sheets,
 )
 from graph_service.ingest.formats.source import Source, suffix_of
-from graph_service.ingest.tabular.grids import WORKBOOKS
+from graph_service.ingest.workbooks import WORKBOOKS
 from graph_service.settings import StoreSettings, shown_source
 from graph_service.stores.records import Record
 from jev_graph import InvalidArgumentError, NotFoundError

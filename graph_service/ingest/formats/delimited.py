@@ -1,17 +1,16 @@
 """CSV, TSV and text files: a table under its header, or else triples."""
 
-import csv
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 from graph_service.ingest.formats import cypher, rows, sheets, triples
 from graph_service.ingest.formats.columns import NO_HEADER, Header, has_graph_headings, read_header, read_join_header
 from graph_service.ingest.formats.source import Source, file_stem
-from graph_service.stores.records import MOST_VALUE_BYTES, BadRecordError, Record
+from graph_service.ingest.tabular.grids import cells_of, delimited_rows, first_lines
+from graph_service.stores.records import BadRecordError, Record
 
-_LINES_ABOVE_HEADER = 20
 _DELIMITERS = ";\t|,"
 
 
@@ -21,19 +20,6 @@ class Found(NamedTuple):
     line: int
     delimiter: str
     header: Header
-
-
-def first_lines(source: Source) -> list[str]:
-    csv.field_size_limit(max(csv.field_size_limit(), MOST_VALUE_BYTES + 1))
-    with source.text(newline="") as file:
-        return list(islice(file, _LINES_ABOVE_HEADER))
-
-
-def cells_of(line: str, delimiter: str) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    except csv.Error as error:
-        raise BadRecordError(f"not valid CSV: {error}") from None
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -94,7 +80,7 @@ def read(source: Source) -> Iterator[Record]:
     elif found and (source.suffix != ".txt" or found.header.width > 1):
         if any(_filled(cells_of(line, found.delimiter)) for line in lines[: max(found.line - 1, 0)]):
             source.note(f"what stands above the header, on line {found.line}, was left out")
-        yield from rows.records(source, found.header, partial(_rows, source, found))
+        yield from rows.records(source, found.header, partial(_rows, source, found), is_typed=False)
     elif source.suffix == ".tsv" and source.settings.columns.model_fields_set:
         raise BadRecordError(NO_HEADER)
     elif separator:
@@ -106,17 +92,9 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _rows(source: Source, found: Found) -> Generator[list[str], None, None]:
-    above = max(found.line - 1, 0)
-    try:
-        with source.text(newline="") as file:
-            table = csv.reader(islice(file, above, None), delimiter=found.delimiter, skipinitialspace=True, strict=True)
-            source.line = found.line
-            headings = next(table) if found.line else found.header.headings
-            source.line += 1
-            for row in table:
-                # Files joined end to end repeat their header.
-                if any(map(str.strip, row)) and row != headings:
-                    yield row
-                source.line = above + table.line_num + 1
-    except csv.Error as error:
-        raise BadRecordError(f"not valid CSV: {error}") from None
+    with closing(delimited_rows(source, found.delimiter, skipped=max(found.line - 1, 0))) as table:
+        headings = next(table)[1] if found.line else found.header.headings
+        for source.line, row in table:
+            # Files joined end to end repeat their header.
+            if any(map(str.strip, row)) and row != headings:
+                yield row

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from graph_service.ingest.formats.attributes import make_edge, split_labels
-from graph_service.ingest.formats.sheets import rows_below
+from graph_service.ingest.formats.sheets import filled_rows
 from graph_service.ingest.formats.source import Source, file_stem, naming_errors, suffix_of
 from graph_service.ingest.tabular.grids import grids
 from graph_service.ingest.tabular.layout import find_layout
@@ -51,7 +51,7 @@ def read(source: Source) -> Iterator[Record]:
     has_edges = "target" in layout.headings
     source.format = "GraphRAG's " + ("relationships" if has_edges else "entities")
     descriptions: dict[str, str] = {}
-    for row in rows_below(grid, layout):
+    for row in filled_rows(grid, layout):
         if len(row) != len(layout.headings):
             raise BadRecordError(f"the row has {len(row)} fields, and the header {len(layout.headings)}")
         cells: dict[str, Value] = {key: cell for key, cell in zip(layout.headings, row, strict=True) if cell != ""}

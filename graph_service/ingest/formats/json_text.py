@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, Any
 
-from graph_service.ingest.formats.source import Source
+from graph_service.ingest.formats.source import Source, decoded
+from graph_service.ingest.limits import MOST_LINE_BYTES, too_long
 from graph_service.stores.records import BadRecordError
 from service_runtime.spelling import quote
 
@@ -62,7 +63,9 @@ class _Cursor:
     def _read_more(self) -> None:
         self._count_lines()
         rest = self._text[self._at :]
-        more = self._file.read(max(_CHUNK, len(rest)))
+        if len(rest) > MOST_LINE_BYTES:
+            raise too_long("a record")
+        more = self._file.read(max(_CHUNK, min(len(rest), MOST_LINE_BYTES + 1 - len(rest))))
         self._text, self._dropped, self._ended = rest + more, self._dropped + self._at, not more
         self._at = self._counted = 0
 
@@ -150,7 +153,7 @@ class Part:
 
     @contextmanager
     def _cursor(self) -> Iterator[_Cursor]:
-        with self.source.text() as file:
+        with decoded(self.source.binary()) as file:
             yield _Cursor(file, self.source, self)
 
     def value(self) -> Any:
@@ -200,7 +203,7 @@ class Part:
 
 
 def top(source: Source) -> Part:
-    with source.text() as file:
+    with decoded(source.binary()) as file:
         return _Cursor(file, source, Part(source)).here("")
 
 

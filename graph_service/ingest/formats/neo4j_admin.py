@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from graph_service.ingest.formats.columns import Header, has_graph_headings
-from graph_service.ingest.formats.delimited import Found, cells_of, find_header, first_lines
+from graph_service.ingest.formats.delimited import Found, find_header
 from graph_service.ingest.formats.source import Source, file_stem, naming_errors
+from graph_service.ingest.tabular.grids import cells_of, first_lines
 from graph_service.stores.records import BadRecordError
 from service_runtime.text import identifier_words
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sqlite3
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
@@ -12,8 +13,9 @@ from urllib.parse import quote
 
 from graph_service.ingest.formats import json_ld, owl
 from graph_service.ingest.formats.owl import Triple
-from graph_service.ingest.formats.source import Source
-from graph_service.stores.rdf_terms import RDF_TYPE, Statement, local_name, make_node
+from graph_service.ingest.formats.source import Source, naming_errors
+from graph_service.ingest.limits import too_long
+from graph_service.stores.rdf_terms import RDF_TYPE, Statement, local_name, make_node, qualified_keys
 from graph_service.stores.records import BadRecordError, Glosses, Record
 from jev_graph import Edge, Node, Value
 from service_runtime.plugins import needs_extra
@@ -37,6 +39,44 @@ def _extension(source: Source) -> str:
     return "ttl" if _TURTLE.search(head) else "rdf"
 
 
+def _quads(source: Source, extension: str) -> Iterator[Any]:
+    with needs_extra("rdf", "reading RDF"):
+        import pyoxigraph as ox
+
+    syntax = ox.RdfFormat.from_extension(extension)
+    source.format = syntax.name if syntax else "RDF"
+    base = f"file:///{quote(source.path.name, errors='replace')}"
+    file, meter = source.metered("a statement")
+    with file:
+        file.read(len(BOM_UTF8) * file.peek().startswith(BOM_UTF8))
+        is_json = extension == "jsonld"
+        inputs: Any = json_ld.documents(source) if is_json else [file]
+        try:
+            # A strict parser of JSON-LD drops a node whose id has a space, and says nothing.
+            for quad in chain.from_iterable(ox.parse(each, syntax, base_iri=base, lenient=is_json) for each in inputs):
+                meter.taken = 0
+                yield quad
+        except SyntaxError as error:
+            source.line = 0 if is_json else error.lineno or 0
+            raise BadRecordError(f"not valid {source.format}: {error.msg}") from None
+        except MemoryError:  # the parser's own limit
+            raise too_long("a statement") from None
+    source.line = 0
+
+
+def name_together(sources: Sequence[Source]) -> None:
+    """Several files must agree on which of two properties called "title" keeps that name."""
+    if len(together := [source for source in sources if source.suffix in FORMATS]) < 2:
+        return
+    predicates: set[str] = set()
+    for source in together:
+        with naming_errors(source):
+            quads = _quads(source, _extension(source))
+            predicates.update(quad.predicate.value for quad in quads if hasattr(quad.object, "datatype"))
+    for source in together:
+        source.predicates = predicates
+
+
 def _triples(source: Source, extension: str) -> Iterator[Triple]:
     with needs_extra("rdf", "reading RDF"):
         import pyoxigraph as ox
@@ -53,27 +93,14 @@ def _triples(source: Source, extension: str) -> Iterator[Triple]:
             return blanks.setdefault(term.value, f"_:{scope}.{len(blanks)}")
         raise BadRecordError("a triple about a triple (RDF-star) is not supported")
 
-    syntax = ox.RdfFormat.from_extension(extension)
-    source.format = syntax.name if syntax else "RDF"
-    base = f"file:///{quote(source.path.name, errors='replace')}"
-    with source.binary() as file:
-        file.seek(3 if file.read(3) == b"\xef\xbb\xbf" else 0)
-        is_json = extension == "jsonld"
-        inputs: Any = json_ld.documents(source) if is_json else [file]
-        try:
-            # A strict parser of JSON-LD drops a node whose id has a space, and says nothing.
-            for quad in chain.from_iterable(ox.parse(each, syntax, base_iri=base, lenient=is_json) for each in inputs):
-                subject, predicate, target = node_id(quad.subject), quad.predicate.value, quad.object
-                if is_json and predicate.startswith(json_ld.UNDEFINED):
-                    source.note("values under keys that no context defines, which were read by those keys", 1)
-                if isinstance(target, ox.Literal):
-                    yield Triple(subject, predicate, target.value, target.datatype.value, target.language or "")
-                else:
-                    yield Triple(subject, predicate, node_id(target))
-        except SyntaxError as error:
-            source.line = 0 if is_json else error.lineno or 0
-            raise BadRecordError(f"not valid {source.format}: {error.msg}") from None
-    source.line = 0
+    for quad in _quads(source, extension):
+        subject, predicate, target = node_id(quad.subject), quad.predicate.value, quad.object
+        if extension == "jsonld" and predicate.startswith(json_ld.UNDEFINED):
+            source.note("values under keys that no context defines, which were read by those keys", 1)
+        if isinstance(target, ox.Literal):
+            yield Triple(subject, predicate, target.value, target.datatype.value, target.language or "")
+        else:
+            yield Triple(subject, predicate, node_id(target))
 
 
 def read(source: Source, extension: str = "") -> Iterator[Record]:
@@ -114,12 +141,20 @@ def read(source: Source, extension: str = "") -> Iterator[Record]:
 def _nodes(source: Source, waiting: sqlite3.Connection, coded: set[str]) -> Iterator[Record]:
     """A relation named by a code, such as P31, gets its label as a gloss."""
     names = source.settings.naming.name_properties
+    predicates = waiting.execute("SELECT DISTINCT predicate FROM statements WHERE datatype != ''")
+    keys = qualified_keys({predicate for (predicate,) in predicates} | source.predicates)
+    for predicate, key in keys.items():
+        source.note(f"another property is called {local_name(predicate)!r}, so {predicate[:200]!r} is {key!r}")
     found = waiting.execute("SELECT * FROM statements UNION ALL SELECT iri, '', '', '', '' FROM ends ORDER BY 1")
     for subject, rows in groupby(found, lambda row: row[0]):
         source.place = f"node {subject[:200]}"
         statements = [Statement(*row[1:]) for row in rows if row[1]]
-        node = make_node(subject, statements, source.settings.languages)
+        node = make_node(subject, statements, source.settings.languages, keys)
         labels = [each for each in statements if each.datatype and local_name(each.predicate) in names]
+        if node.properties.keys().isdisjoint(names):
+            # A title under any prefix is still a name, unless it is FOAF's, such as "Dr".
+            titles = (each.text for each in labels if keys.get(each.predicate) != "foaf:title")
+            node.name = min(titles, default="")
         _add_iri_alias(node, labels, source.settings.languages)
         if statements or node.aliases:
             yield node

@@ -7,8 +7,12 @@ from typing import TypeAlias
 
 from graph_service.ingest.formats.attributes import split_labels
 from graph_service.ingest.formats.columns import Header, Property, plain
+from graph_service.ingest.formats.headings import parse_headings
 from graph_service.ingest.formats.source import Source
 from graph_service.ingest.formats.values import DIRECTEDNESS, parse_value
+from graph_service.ingest.tabular.cleaning import batches, plan_cleaning
+from graph_service.ingest.withholding import Withholding
+from graph_service.ingest.workbooks import NO_RESULT, UNSAVED
 from graph_service.stores.records import DEFAULT_TYPE, BadRecordError
 from jev_graph import Edge, Node, Value
 from jev_graph._shared.client import value_text
@@ -19,15 +23,53 @@ Rows: TypeAlias = Callable[[], Generator[Sequence[Value], None, None]]
 _UNESCAPED_SEMICOLON = re.compile(r"(?<!\\);")
 
 
-def records(source: Source, header: Header, rows: Rows) -> Iterator[Node | Edge]:
+def records(source: Source, header: Header, rows: Rows, is_typed: bool = True) -> Iterator[Node | Edge]:
+    """Unless the file `is_typed`, or its headings show that a program wrote it, it is cleaned as a plain table is."""
+    parsed = parse_headings(header.headings)
+    structure = [column for role, columns in header.roles.items() if role != "ignore" for column in columns]
+    source.structure = tuple(parsed[column].name or header.headings[column] for column in structure)
     source.end_headings = header.heading("src"), header.heading("dst")
     for column in header.roles.get("ignore", ()):
         source.left_out("as its heading asks, the column", header.headings[column])
     reader = _Reader(source, header, _says_direction(header, rows))
     if reader.says_direction:
         source.note(f"the column {quote(header.heading('type'))} says only whether edges are directed, as in Gephi")
-    with closing(rows()) as found:
+    is_cleaned = not (is_typed or any(heading.role or heading.kind for heading in parsed))
+    with closing(
+        _cleaned(source, header, rows) if is_cleaned and (header.properties or source.sheet) else rows()
+    ) as found:
         yield from map(reader.record, found)
+
+
+def _cleaned(source: Source, header: Header, rows: Rows) -> Generator[Sequence[Value], None, None]:
+    """Only properties are respelled, and text stays text."""
+
+    def numbered() -> Iterator[tuple[int, Sequence[Value]]]:
+        for row in rows():
+            if len(row) >= header.width:
+                yield source.line, [cell.strip() if isinstance(cell, str) else cell for cell in row[: header.width]]
+
+    # Labels are not known yet, so nothing is said of a key that may be hidden under any.
+    withholding = Withholding(source.settings)
+    shown = {each.column for each in header.properties if not withholding.may_withhold(each.key)}
+    cleaning = plan_cleaning(source, lambda: batches(numbered()), header.headings, shown, "src" not in header.roles)
+    for number, text in cleaning.notes:
+        source.note(f"{source.unit} {number}: {text}" if number else text)
+    columns = [(each.column, cleaning.columns[each.column]) for each in header.properties]
+    changing = [(at, column) for at, column in columns if column.missing or column.respells_numbers]
+    used = [*(at for at, _ in columns), *(at for role in header.roles.values() for at in role)]
+    unsaved = [at for at in used if cleaning.columns[at].first_unsaved]
+    with closing(rows()) as found:
+        for row in found:
+            if source.line in cleaning.totals:
+                continue
+            cells = list(row)
+            for at, column in changing if len(row) >= header.width else ():
+                if isinstance(cell := cells[at], str):
+                    cells[at] = column.respell(cell.strip())
+            if any(cells[at] is UNSAVED for at in unsaved):  # type: ignore[comparison-overlap]
+                raise BadRecordError(f"the row holds {NO_RESULT}")
+            yield cells
 
 
 def _says_direction(header: Header, rows: Rows) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, cast
 from weakref import WeakSet
 
+from graph_service.ingest.limits import Metered, MeteredLines
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError
 from jev_graph import InvalidArgumentError
@@ -34,12 +35,19 @@ class Source:
     line: int = 0
     place: str = ""
     format: str = ""
+    # What `line` counts, and what separates a text's fields.
+    unit: str = "line"
+    delimiter: str = ""
     # The sheet being read, and the headings of its edges' ends.
     sheet: str = ""
     end_headings: tuple[str, str] = ("", "")
+    # The headings of the columns that give ids, ends, types and labels.
+    structure: tuple[str, ...] = ()
     # For neo4j-admin: the file that holds this one's header, and what joins the parts of a composite id.
     header_file: Path | None = None
     id_joiner: str = ""
+    # For RDF: the predicates of literals in all the files that are read with this one.
+    predicates: set[str] = field(default_factory=set)
     notes: Counter[str] = field(default_factory=Counter)
     # The keys that were left out as a tool's own.
     bookkeeping: set[str] = field(default_factory=set)
@@ -62,11 +70,24 @@ class Source:
         self.opened.add(file)
         return file
 
+    def metered(self, part: str) -> tuple[io.BufferedReader, Metered]:
+        meter = Metered(self.binary(), part)
+        return io.BufferedReader(meter), meter
+
     def text(self, newline: str | None = None) -> IO[str]:
-        return io.TextIOWrapper(self.binary(), encoding="utf-8-sig", newline=newline)
+        """To be read by lines, of which none may be too long."""
+        return decoded(io.BufferedReader(MeteredLines(self.binary())), newline)
 
     def __str__(self) -> str:
-        return ", ".join(filter(None, (str(self.path), f"line {self.line}" if self.line else "", self.place)))
+        sheet, line = (
+            f"sheet {quote(self.sheet)}" if self.sheet else "",
+            f"{self.unit} {self.line}" if self.line else "",
+        )
+        return ", ".join(filter(None, (str(self.path), sheet, line, self.place)))
+
+
+def decoded(file: IO[bytes], newline: str | None = None) -> IO[str]:
+    return io.TextIOWrapper(file, encoding="utf-8-sig", newline=newline)
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """Streams the elements of GraphML and GEXF."""
 
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from graph_service.ingest.formats.source import Source
 from graph_service.stores.records import BadRecordError
 from service_runtime.spelling import quote
+
+_PIECE, _LONG = 1 << 14, 1 << 15
 
 
 @lru_cache(1_000)
@@ -28,8 +30,10 @@ def elements(source: Source, root: str) -> Iterator[tuple[str, Element, list[Ele
     opened: list[Element] = []
     source.line = 1
     try:
-        with source.binary() as file:
-            for line in iter(partial(file.readline, 1 << 14), b""):
+        file, meter = source.metered("a node or an edge")
+        with file:
+            # The parser reads an unfinished tag again with each piece, so in a long one the pieces grow.
+            for line in iter(lambda: file.readline(_PIECE) if meter.taken < _LONG else file.read(meter.taken), b""):
                 parser.feed(line)
                 for event, element in parser.read_events():  # type: ignore[misc]
                     assert isinstance(element, Element)
@@ -42,7 +46,8 @@ def elements(source: Source, root: str) -> Iterator[tuple[str, Element, list[Ele
                     yield name, element, opened
                     if name in ("node", "edge"):
                         opened[-1].remove(element)
-                source.line += line.endswith(b"\n")
+                        meter.taken = 0
+                source.line += line.count(b"\n")
         parser.close()
     except ParseError as error:
         source.line = error.position[0]

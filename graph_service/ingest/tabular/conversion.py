@@ -1,127 +1,165 @@
 """Writes tabular files into a new SQLite database. It declares no keys, so that they stay open to configuration."""
 
+import glob
+import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from graph_service.ingest.formats.source import Source, file_stem, naming_errors
 from graph_service.ingest.notices import tell
-from graph_service.ingest.tabular.column_types import ColumnType
-from graph_service.ingest.tabular.grids import Grid, Row, grids
-from graph_service.ingest.tabular.layout import Layout, body, cell_text, check_headings, find_layout
-from graph_service.settings import StoreSettings
+from graph_service.ingest.tabular.grids import Grid, grids
+from graph_service.ingest.tabular.layout import find_layout
+from graph_service.ingest.tabular.writing import Written, note, write_grid, write_series
+from graph_service.ingest.tabular.years import find_series, labelling_columns
+from graph_service.ingest.withholding import Withholding, erase_columns, is_wanted, quoted
+from graph_service.settings import StoreSettings, TableSettings, TablesSettings
 from graph_service.stores.records import BadRecordError
 from graph_service.stores.sql import tables as sql
 from graph_service.stores.sql.inference import infer_keys
-from graph_service.stores.sql.reflection import fits
+from graph_service.stores.sql.overruling import hidden_columns, with_configured_keys
+from graph_service.stores.sql.wording import name_columns
 from jev_graph import InvalidArgumentError
 from service_runtime.spelling import quote
 
-_ROWS_PER_BATCH = 2_000
-_SQL_TYPES: dict[str, sql.ColumnType] = {
-    "TEXT": "text",
-    "INTEGER": "integer",
-    "REAL": "real",
-    "NUMERIC": "decimal",
-    "BOOLEAN": "boolean",
-    "DATE": "date",
-    "TIMESTAMP": "timestamp",
-    "BLOB": "blob",
-    "": "any",
-}
+# The table of what the conversion adds to the store's settings. No file or sheet has a slash in its name.
+_ADDED = "jev-graph/settings"
 
 
 def convert(files: Sequence[Path], settings: StoreSettings, path: Path) -> dict[str, sql.Table]:
-    """Gives the tables with the keys that were inferred, and indexed."""
-    tables: dict[str, sql.Table] = {}
-    with closing(sqlite3.connect(path)) as db:
-        # A draft that fails is thrown away, so it needs no journal.
+    """Gives the tables with the keys that were inferred, and indexed. Serve it under `settings_for`."""
+    withholding = Withholding(settings)
+    # Keys are found in the real values, so these go to a nameless database, and only what may be kept to `path`.
+    with closing(sqlite3.connect("")) as db:
         db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA threads = 2")
-        for file in files:
-            with naming_errors(source := Source(file, settings)):
-                for grid in grids(source):
-                    name = _free_name(grid, tables)
-                    if not _is_wanted(name, settings):
-                        # Unread, so that a sheet of prose cannot spoil a workbook. The settings still name a table.
-                        db.execute(f"CREATE TABLE {_quoted(name)} (unread)")
-                        tables[name] = sql.Table(name, name, {}, 0)
-                    elif layout := find_layout(grid):
-                        tables[name] = _write(db, name, grid, layout)
-                    else:
-                        _note(grid, 0, "it is empty, and was left out")
-        if not tables:
+        written, unread = _write_files(db, files, settings, withholding)
+        if not (written or unread):
             raise InvalidArgumentError("BAD_GRAPH_FILE", f"no table is in {', '.join(map(str, files[:5]))}")
         db.commit()
-        engine = sa.create_engine("sqlite://", creator=lambda: sqlite3.connect(path), poolclass=sa.NullPool)
-        with engine.connect() as connection:
-            tables = infer_keys(connection, tables)
+        tables = _with_keys(db, {name: each.table for name, each in written.items()}, settings.tables)
+        named = _patterns((name, column) for name, each in written.items() for column in each.hidden)
+        hidden = hidden_columns(tables, TablesSettings(hide=named))
+        erase_columns(db, tables, hidden)
+        names: dict[str, tuple[str, ...]] = {}
+        for series in [*_write_years(db, tables, written, hidden, settings)]:
+            names |= _named_by_key(series, tables, hidden)
+            tables[series.name] = series
+            withheld = {(series.name, name) for name in series.columns if withholding.withholds([series.name], name)}
+            erase_columns(
+                db, tables, withheld - {(series.name, name) for k in series.foreign_keys for name in k.columns}
+            )
+        added = {"hide": _patterns(hidden), "exclude": [*map(glob.escape, unread), _ADDED], "names": names}
+        db.execute(f"CREATE TABLE {quoted(_ADDED)} AS SELECT ? AS added", [json.dumps(added)])
         _index(db, tables)
+        db.commit()
+        # This copies no free space, where erased values would linger.
+        db.execute("VACUUM INTO ?", [str(path)])
     return tables
 
 
-def _is_wanted(name: str, settings: StoreSettings) -> bool:
-    is_included = any(fits(name, pattern) for pattern in settings.tables.include or ["*"])
-    return is_included and not any(fits(name, pattern) for pattern in settings.tables.exclude)
+def settings_for(converted: Path, settings: StoreSettings) -> StoreSettings:
+    """With what the conversion left out, such as a workbook's hidden sheets and columns."""
+    with closing(sqlite3.connect(f"{converted.resolve().as_uri()}?mode=ro", uri=True)) as db:
+        added = json.loads(db.execute(f"SELECT added FROM {quoted(_ADDED)}").fetchone()[0])
+    own, mapping = settings.tables, dict(settings.tables.mapping)
+    for table, name in added["names"].items():
+        if (given := mapping.get(table, TableSettings())).name is None:
+            mapping[table] = given.model_copy(update={"name": tuple(name)})
+    changes = {"hide": (*own.hide, *added["hide"]), "exclude": (*own.exclude, *added["exclude"]), "mapping": mapping}
+    return settings.model_copy(update={"tables": own.model_copy(update=changes)})
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def _patterns(columns: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+    return tuple(glob.escape(f"{table}.{column}") for table, column in sorted(columns))
 
 
-def _note(grid: Grid, number: int, text: str) -> None:
-    grid.point_at(number)
-    tell(f"{grid.source}: {text}.")
+def _write_files(
+    db: sqlite3.Connection, files: Sequence[Path], settings: StoreSettings, withholding: Withholding
+) -> tuple[dict[str, Written], list[str]]:
+    """With the names of the tables that were not read."""
+    written, unread, concealed = dict[str, Written](), list[str](), list[str]()
+    for file in files:
+        with naming_errors(source := Source(file, settings)):
+            for grid in grids(source):
+                if grid.is_hidden:
+                    note(grid, 0, "it is hidden, and was left out")
+                    concealed.append(grid.name)
+                elif not is_wanted(name := _free_name(grid, [*written, *unread]), settings):
+                    unread.append(name)
+                elif layout := find_layout(grid):
+                    written[name] = write_grid(db, name, grid, layout, withholding)
+                else:
+                    note(grid, 0, "it is empty, and was left out")
+    for name in concealed:
+        if _is_free(name, [*written, *unread]):
+            unread.append(name)
+    for name in unread:
+        # The settings may still name it.
+        db.execute(f"CREATE TABLE {quoted(name)} (unread)")
+    return written, unread
 
 
-def _free_name(grid: Grid, tables: dict[str, sql.Table]) -> str:
+def _is_free(name: str, taken: Iterable[str]) -> bool:
+    return name.casefold() not in map(str.casefold, taken) and not name.lower().startswith("sqlite_")
+
+
+def _free_name(grid: Grid, taken: Sequence[str]) -> str:
     grid.point_at(0)
-    taken = {name.casefold() for name in tables}
     names = [grid.name, f"{file_stem(grid.source.path)} {grid.sheet}"] if grid.sheet else [grid.name]
     for name in names:
-        if name.casefold() not in taken and not name.lower().startswith("sqlite_"):
+        if _is_free(name, taken):
             return name
     raise BadRecordError(f"the table's name, {quote(grid.name)}, is taken or reserved: rename the file or sheet")
 
 
-def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    """Each as its columns."""
-    while batch := list(islice(rows, _ROWS_PER_BATCH)):
-        yield list(zip(*batch, strict=True))
+def _with_keys(db: sqlite3.Connection, tables: dict[str, sql.Table], settings: TablesSettings) -> dict[str, sql.Table]:
+    own = {name: mapping for name, mapping in settings.mapping.items() if name in tables}
+    tables = with_configured_keys(tables, TablesSettings(mapping=own))
+    if not settings.infer_keys:
+        return tables
+    with sa.create_engine("sqlite://", creator=lambda: db, poolclass=sa.StaticPool).connect() as connection:
+        return infer_keys(connection, tables)
 
 
-def _write(db: sqlite3.Connection, name: str, grid: Grid, layout: Layout) -> sql.Table:
-    """Reads the grid twice, since a column's type depends on its last value too."""
-    check_headings(grid, layout)
-    if len(layout.headings) > (most := db.getlimit(sqlite3.SQLITE_LIMIT_COLUMN)):
-        raise BadRecordError(f"the header has {len(layout.headings):,} columns, over the limit of {most:,}")
-    if layout.titles:
-        title = " ".join(cell_text(cell) for row in layout.titles for cell in row if cell != "")
-        _note(grid, layout.number, f"this is the header, and {quote(title)} above it was left out")
-    types = [ColumnType(written=grid.kind == "text", may_mix=grid.kind == "sheet") for _ in layout.headings]
-    count = 0
-    for columns in _batches(body(grid, layout, lambda number, text: _note(grid, number, text))):
-        count += len(columns[0])
-        for column_type, cells in zip(types, columns, strict=True):
-            column_type.see(cells)
+def _write_years(
+    db: sqlite3.Connection,
+    tables: Mapping[str, sql.Table],
+    written: Mapping[str, Written],
+    hidden: set[tuple[str, str]],
+    settings: StoreSettings,
+) -> Iterator[sql.Table]:
+    for name, table in tables.items():
+        shown = {column for column in table.columns if (name, column) not in hidden}
+        series = find_series(table, written[name].figures & shown - {*table.key})
+        taken = (each for (each,) in db.execute("SELECT name FROM sqlite_master").fetchall())
+        if series and _is_free(series.name, taken) and is_wanted(series.name, settings):
+            labelling = [
+                column for column in labelling_columns(table, series, written[name].figures) if column in shown
+            ]
+            key = table.key or next(((column,) for column in labelling[:1] if _is_unique(db, table, column)), ())
+            tell(f"{quote(name)} has a column for each year, so {quote(series.name)} gives them as rows too.")
+            yield write_series(db, table, series, labelling, key)
 
-    headings = {place: heading for place, heading in enumerate(layout.headings) if heading}
-    if 0 not in headings and not types[0].is_empty:
-        headings = {0: "(unnamed)", **headings}
-        _note(grid, layout.number, f"the first column has no heading, and is called {quote(headings[0])}")
-    declared = {heading: types[place].declared for place, heading in headings.items()}
-    definitions = ", ".join(f"{_quoted(heading)} {kind}" for heading, kind in declared.items())
-    db.execute(f"CREATE TABLE {_quoted(name)} ({definitions})")
-    insert = f"INSERT INTO {_quoted(name)} VALUES ({', '.join('?' * len(headings))})"
-    converters = {place: types[place].convert for place in headings}
-    for columns in _batches(body(grid, layout, lambda number, text: None)):
-        values = ([None if cell == "" else to(cell) for cell in columns[place]] for place, to in converters.items())
-        db.executemany(insert, zip(*values, strict=True))
-    described = {heading: sql.Column(heading, _SQL_TYPES[kind]) for heading, kind in declared.items()}
-    return sql.Table(name, name, described, count)
+
+def _named_by_key(
+    series: sql.Table, tables: Mapping[str, sql.Table], hidden: set[tuple[str, str]]
+) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """In a table of towns by year, a row is called by its town, unless another column gives a name."""
+    for key in series.foreign_keys:
+        wide = tables[key.table]
+        shown = [column for column in wide.columns if (wide.name, column) not in hidden]
+        is_text = all(column in shown and wide.columns[column].type == "text" for column in key.referred)
+        if is_text and not name_columns(wide, shown, lambda _: True):
+            yield wide.name, key.referred
+
+
+def _is_unique(db: sqlite3.Connection, table: sql.Table, column: str) -> bool:
+    return bool(
+        db.execute(f"SELECT count(DISTINCT {quoted(column)}) FROM {quoted(table.name)}").fetchone()[0] == table.rows
+    )
 
 
 def _index(db: sqlite3.Connection, tables: dict[str, sql.Table]) -> None:
@@ -131,5 +169,5 @@ def _index(db: sqlite3.Connection, tables: dict[str, sql.Table]) -> None:
             wanted |= {(table.name, key.columns), (key.table, key.referred)}
     for number, (name, columns) in enumerate(sorted(wanted)):
         # No file or sheet has a slash in its name. A unique index would declare a key.
-        db.execute(f'CREATE INDEX "key/{number}" ON {_quoted(name)} ({", ".join(map(_quoted, columns))})')
+        db.execute(f'CREATE INDEX "key/{number}" ON {quoted(name)} ({", ".join(map(quoted, columns))})')
     db.executescript("PRAGMA analysis_limit = 1000; ANALYZE")

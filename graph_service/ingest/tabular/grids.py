@@ -3,15 +3,19 @@
 import csv
 import glob
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import dropwhile, islice
 from typing import Any, Literal, TypeAlias
 
-from graph_service.ingest.formats.source import Source, file_stem
-from graph_service.stores.records import MOST_VALUE_BYTES, BadRecordError
+from graph_service.ingest.formats.source import Source, decoded, file_stem
+from graph_service.ingest.limits import MOST_CELL_CHARACTERS, MOST_FIELDS, too_long
+from graph_service.ingest.workbooks import WORKBOOKS, Sheet, sheets
+from graph_service.ingest.workbooks.survey import Merge
+from graph_service.stores.records import BadRecordError
 from service_runtime.plugins import needs_extra
 from service_runtime.spelling import quote
 
@@ -19,16 +23,16 @@ from service_runtime.spelling import quote
 Row: TypeAlias = Sequence[Any]
 NumberedRows: TypeAlias = Generator[tuple[int, Row], None, None]
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOKS)
 # Enough to see past the titles, and what the rows are like.
 FIRST_ROWS = 100
+_LINES_ABOVE_HEADER = 20
+# Twice this is within the limit on a cell, which is what a line is under the wrong delimiter.
+_FIRST_CHARACTERS = MOST_CELL_CHARACTERS // 2
 _DELIMITERS = ",;\t|"
 _DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?\s*')
 _UNNAMED_SHEET = re.compile(r"(sheet|tabelle|feuille?|hoja|foglio|planilha|blad|лист|工作表) ?\d*", re.IGNORECASE)
 _PARQUET_BATCH = 10_000
-# Beyond this a float no longer holds every whole number.
-_EXACT_FLOATS = 2**53
 
 
 @dataclass(frozen=True)
@@ -39,16 +43,36 @@ class Grid:
     source: Source
     kind: Literal["text", "sheet", "parquet"]
     read: Callable[[], NumberedRows]
-    sheet: str = ""
+    _sheet: Sheet | None = None
+
+    @property
+    def sheet(self) -> str:
+        return self._sheet.name if self._sheet else ""
+
+    @property
+    def is_hidden(self) -> bool:
+        return bool(self._sheet and self._sheet.is_hidden)
+
+    def hidden_columns(self) -> set[int]:
+        return self._sheet.survey.hidden_columns if self._sheet else set()
+
+    def merges(self) -> Sequence[Merge]:
+        return self._sheet.survey.merges if self._sheet else ()
+
+    def notes(self, headings: Sequence[str]) -> Iterator[str]:
+        """What a person should know of a sheet's hidden parts."""
+        if not self._sheet:
+            return
+        survey = self._sheet.survey
+        if hidden := [quote(heading) for at, heading in enumerate(headings) if heading and at in survey.hidden_columns]:
+            yield f"hidden columns were left out: {', '.join(hidden)}"
+        if survey.hidden_rows:
+            yield f"hidden rows, which were read like the others: {survey.hidden_rows:,}"
 
     def point_at(self, number: int) -> None:
         """Makes an error name this row, or none for 0."""
-        if self.kind == "text":
-            self.source.line = number
-        else:
-            self.source.sheet = self.sheet
-            parts = f"sheet {quote(self.sheet)}" if self.sheet else "", f"row {number}" if number else ""
-            self.source.place = ", ".join(filter(None, parts))
+        source = self.source
+        source.sheet, source.line, source.unit = self.sheet, number, "line" if self.kind == "text" else "row"
 
 
 def grids(source: Source) -> Iterator[Grid]:
@@ -61,8 +85,46 @@ def grids(source: Source) -> Iterator[Grid]:
 
 
 def _parsed(lines: Iterable[str], delimiter: str, strict: bool) -> Any:
-    csv.field_size_limit(max(csv.field_size_limit(), MOST_VALUE_BYTES + 1))
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_CHARACTERS + 1))
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _invalid(error: csv.Error) -> BadRecordError:
+    if "field limit" in str(error):
+        return too_long("a cell, or what follows an unclosed quote,", MOST_CELL_CHARACTERS)
+    return BadRecordError(f"not valid CSV: {error}")
+
+
+def first_lines(source: Source, count: int = _LINES_ABOVE_HEADER) -> list[str]:
+    """Fewer, and cut, if they are very long."""
+    lines, room = [], _FIRST_CHARACTERS
+    with source.text(newline="") as file:
+        for line in islice(file, count):
+            lines.append(line[:_FIRST_CHARACTERS])
+            if (room := room - len(line)) < 0:
+                break
+    return lines
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
+    return next(_parsed([line], delimiter, strict=False), [])
+
+
+def delimited_rows(source: Source, delimiter: str, skipped: int = 0) -> Generator[tuple[int, list[str]], None, None]:
+    """After the lines that are `skipped`, each row with the number of its first line."""
+    source.delimiter, line = delimiter, skipped + 1
+    binary, meter = source.metered("a row")
+    with decoded(binary, newline="") as file:
+        rows = _parsed(islice(file, skipped, None), delimiter, strict=True)
+        try:
+            for row in rows:
+                if len(row) > MOST_FIELDS:
+                    raise BadRecordError(f"the row has {len(row):,} fields, over the limit of {MOST_FIELDS:,}")
+                yield line, row
+                line, meter.taken = skipped + rows.line_num + 1, 0
+        except (csv.Error, BadRecordError) as error:
+            source.line = line
+            raise _invalid(error) if isinstance(error, csv.Error) else error from None
 
 
 def _delimiter(lines: Sequence[str], usual: str) -> str:
@@ -80,21 +142,12 @@ def _delimiter(lines: Sequence[str], usual: str) -> str:
 
 
 def _text_rows(source: Source) -> NumberedRows:
-    line = 1
-    try:
-        with source.text(newline="") as file:
-            first = list(islice(file, FIRST_ROWS))
-        declared = _DECLARED_DELIMITER.fullmatch(first[0]) if first else None
-        delimiter = declared[1] if declared else _delimiter(first, "\t" if source.suffix == ".tsv" else ",")
-        with source.text(newline="") as file:
-            rows = _parsed(file, delimiter, strict=True)
-            for row in rows:
-                if line > 1 or not declared:
-                    yield line, [*map(str.strip, row)]
-                line = rows.line_num + 1
-    except csv.Error as error:
-        source.line = line
-        raise BadRecordError(f"not valid CSV: {error}") from None
+    first = first_lines(source, FIRST_ROWS)
+    declared = _DECLARED_DELIMITER.fullmatch(first[0]) if first else None
+    delimiter = declared[1] if declared else _delimiter(first, "\t" if source.suffix == ".tsv" else ",")
+    with closing(delimited_rows(source, delimiter, skipped=bool(declared))) as rows:
+        for line, row in rows:
+            yield line, [*map(str.strip, row)]
 
 
 def _parquet_rows(source: Source) -> NumberedRows:
@@ -118,31 +171,18 @@ def _parquet_rows(source: Source) -> NumberedRows:
 
 
 def _sheets(source: Source) -> Iterator[Grid]:
-    with needs_extra("excel", "reading a workbook"):
-        import python_calamine as calamine
-
-    try:
-        with source.binary() as file:
-            workbook = calamine.CalamineWorkbook.from_filelike(file)
-        names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
-        unnamed = [name for name in names if _UNNAMED_SHEET.fullmatch(name)]
-        for name in names:
-            cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            # Where nobody named the sheets, the file's name says more.
-            is_only = unnamed == names and name == names[0]
-            table = file_stem(source.path) if is_only else name.strip()
-            yield Grid(table, source, "sheet", partial(_sheet_rows, cells), name)
-    except calamine.CalamineError as error:
-        source.place = ""
-        raise BadRecordError(f"not a readable workbook: {error}") from None
+    found = deque(sheets(source))
+    shown = [sheet.name for sheet in found if not sheet.is_hidden]
+    # Where nobody named the sheets, the file's name says more.
+    named_by_file = shown[:1] if all(map(_UNNAMED_SHEET.fullmatch, shown)) else []
+    # Taken off the list, so that only one sheet's cells are held at a time.
+    while found:
+        sheet = found.popleft()
+        table = file_stem(source.path) if sheet.name in named_by_file else sheet.name.strip()
+        grid = Grid(table, source, "sheet", partial(_sheet_rows, sheet), sheet)
+        grid.point_at(0)
+        yield grid
 
 
-def _sheet_rows(cells: Sequence[Row]) -> NumberedRows:
-    for number, row in enumerate(cells, 1):
-        yield number, [*map(_sheet_cell, row)]
-
-
-def _sheet_cell(cell: object) -> object:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) <= _EXACT_FLOATS:
-        return int(cell)
-    return cell.strip() if isinstance(cell, str) else cell
+def _sheet_rows(sheet: Sheet) -> NumberedRows:
+    yield from enumerate(sheet.cells, 1)

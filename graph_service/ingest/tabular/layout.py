@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 
-from graph_service.ingest.tabular.grids import FIRST_ROWS, Grid, Row
+from graph_service.ingest.tabular.grids import FIRST_ROWS, Grid, NumberedRows, Row
+from graph_service.ingest.tabular.numbers import names_codes, readings
 from graph_service.stores.records import BadRecordError, as_value
 from service_runtime.spelling import quote
 
@@ -74,11 +75,55 @@ def find_layout(grid: Grid) -> Layout | None:
         return is_narrow or is_set_apart or cell_text(row[0]).endswith(":")
 
     start = next(place for place in range(len(numbered)) if not is_title(place))
-    number, header = numbered[start]
-    headings = [" ".join(cell_text(cell).split()) for cell in header]
+    texts = [[" ".join(cell_text(cell).split()) for cell in row] for _, row in numbered[start:]]
+    headings, last = texts[0], start
+    if grid.kind != "parquet" and _has_two_rows(grid, [number for number, _ in numbered[start:]], texts):
+        headings, last = _joined(texts[0], texts[1]), start + 1
     while not headings[-1]:
         headings.pop()
-    return Layout(number, headings, [row for _, row in numbered[:start]], [row for _, row in numbered[start + 1 :]])
+    titles, below = ([row for _, row in part] for part in (numbered[:start], numbered[last + 1 :]))
+    return Layout(numbered[last][0], headings, titles, below)
+
+
+def _is_value(text: str) -> bool:
+    return bool(readings(text) or MOMENT.fullmatch(text))
+
+
+def _has_two_rows(grid: Grid, numbers: Sequence[int], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row names groups of columns, and the second is unlike the rest."""
+    if len(rows) < 3 or numbers[1] != numbers[0] + 1:
+        return False
+    pairs = list(zip_longest(rows[0], rows[1], fillvalue=""))
+    spanned = [at for at, (upper, lower) in enumerate(pairs) if at and lower and upper in ("", pairs[at - 1][0])]
+    if not spanned or any(_is_value(lower) and not _is_period(lower) for _, lower in pairs):
+        return False
+    if any(merge.top == numbers[0] - 1 for merge in grid.merges()):
+        return True
+
+    def stands_out(column: int) -> bool:
+        heading, below = pairs[column][1], [row[column] for row in rows[2:] if column < len(row) and row[column]]
+        values = [text for text in below if _is_value(text) and not (_is_period(heading) and _is_period(text))]
+        return bool(heading) and 2 * len(values) > len(below)
+
+    periods = [at for at, (_, lower) in enumerate(pairs) if _is_period(lower)]
+    return len(periods) != 1 and (all(map(stands_out, periods)) if periods else any(map(stands_out, range(len(pairs)))))
+
+
+def _is_period(text: str) -> bool:
+    return bool(YEAR.fullmatch(text) or MOMENT.fullmatch(text))
+
+
+def _joined(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
+    """The lower headings alone if they are complete, as "city" is, and else after their groups, as in "Price min"."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    filled = [own.casefold() for group, own in pairs if group or own]
+    if all(filled) and len(set(filled)) == len(filled) and not any(map(_is_period, filled)):
+        return [own for _, own in pairs]
+    headings, group = [], ""
+    for above, own in pairs:
+        group = (above or group) if own else ""
+        headings.append(" ".join(dict.fromkeys(filter(None, (group, own)))) or above)
+    return headings
 
 
 def check_headings(grid: Grid, layout: Layout) -> None:
@@ -105,7 +150,37 @@ def _value_among(headings: Sequence[str]) -> str | None:
     return None if is_series and len(values) > 1 else values[0]
 
 
-def body(grid: Grid, layout: Layout, note: Callable[[int, str], None]) -> Iterator[Row]:
+def rows_below(grid: Grid, layout: Layout, note: Callable[[int, str], None]) -> NumberedRows:
+    """A cell that is merged over several rows is in each of them, unless it is an amount, which a sum counts once."""
+    spans = {(merge.top + 1, merge.left): merge.bottom + 1 for merge in grid.merges() if merge.bottom > merge.top}
+    tops = {top for top, _ in spans}
+    # By column: the cell, and the last row that it is in.
+    running: dict[int, tuple[object, int]] = {}
+    amounts: set[int] = set()
+    with closing(grid.read()) as rows:
+        for number, row in rows:
+            if number <= layout.number:
+                continue
+            if running and _filled(row):
+                running = {column: span for column, span in running.items() if span[1] >= number}
+                row = [running[column][0] if column in running else cell for column, cell in enumerate(row)]
+            for column, cell in enumerate(row[: len(layout.headings)]) if number in tops else ():
+                if (number, column) not in spans:
+                    continue
+                if not _is_amount(cell, layout.headings[column], is_first=not _filled(row[:column])):
+                    running[column] = cell, spans[number, column]
+                elif column not in amounts:
+                    amounts.add(column)
+                    note(number, f"a merged number in {quote(layout.headings[column])} counts only in its first row")
+            yield number, row
+
+
+def _is_amount(cell: object, heading: str, is_first: bool) -> bool:
+    is_number = type(cell) in (int, float)
+    return is_number and not (is_first or names_codes(heading) or "year" in heading.lower())
+
+
+def body(grid: Grid, layout: Layout, note: Callable[[int, str], None]) -> Iterator[tuple[int, Row]]:
     """The rows below the header, each as wide as it. `note` is told the number of a row that is left out, and why."""
     width = len(layout.headings)
     # The first column may be a data frame's row numbers.
@@ -116,24 +191,22 @@ def body(grid: Grid, layout: Layout, note: Callable[[int, str], None]) -> Iterat
 
     has_units = may_have_footer and _starts_with_units(layout)
 
-    def checked(number: int, row: Row) -> Row:
+    def checked(number: int, row: Row) -> tuple[int, Row]:
         if len(row) == width and not unnamed:
-            return row
+            return number, row
         grid.point_at(number)
         if grid.kind == "text" and (len(row) < width or _filled(row[width:])):
             raise BadRecordError(f"the row has {len(row)} fields, and the header on line {layout.number} has {width}")
         for column in (*unnamed, *range(width, len(row))):
-            if row[column] != "":
+            if row[column] != "" and column not in grid.hidden_columns():
                 raise BadRecordError(f"column {column + 1} holds {quote(cell_text(row[column]))}, but has no heading")
-        return row[:width]
+        return number, row[:width]
 
-    with closing(grid.read()) as rows:
+    with closing(rows_below(grid, layout, note)) as rows:
         for number, row in rows:
-            if number <= layout.number:
-                continue
             filled = _filled(row)
             if not may_have_footer:
-                yield row
+                yield number, row
             elif not filled:
                 after_gap = True
             elif has_units:

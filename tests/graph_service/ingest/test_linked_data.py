@@ -110,3 +110,20 @@ def test_iris_stand_in_for_missing_labels_and_labels_for_coded_iris(tmp_path):
 
 def test_owl_in_a_syntax_that_is_not_rdf(tmp_path):
     assert "save the ontology as RDF/XML or Turtle" in refusal(tmp_path, {"o.owl": "Prefix(:=<urn:o#>)\nOntology()"})
+
+
+TITLES = """@prefix dc: <http://purl.org/dc/elements/1.1/> . @prefix terms: <http://purl.org/dc/terms/> .
+@prefix foaf: <http://xmlns.com/foaf/0.1/> . @prefix : <http://books.test/shelf#> .
+"""
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_properties_of_one_name_in_two_vocabularies_stay_two(tmp_path, apart):
+    books, people = ':a dc:title "Tides" . :b terms:title "Reefs" . :c :title "Kelp" .', ':ada foaf:title "Dr" .'
+    files = {"a.ttl": TITLES + books, "b.ttl": TITLES + people} if apart else {"a.ttl": TITLES + books + people}
+    assert {node.name: node.properties for node in loaded(tmp_path, files).nodes.values()} == {
+        "Tides": {"title": "Tides"},
+        "Reefs": {"title": "Reefs"},
+        "Kelp": {"shelf:title": "Kelp"},
+        "ada": {"foaf:title": "Dr"},
+    }

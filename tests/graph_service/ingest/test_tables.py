@@ -6,58 +6,19 @@ from contextlib import closing
 from datetime import date, datetime
 
 import duckdb
-import openpyxl
 import pytest
 
 from graph_service import StoreSettings
 from graph_service.ingest.loading import load
-from graph_service.ingest.notices import listening
-from graph_service.ingest.reading import choose_reading, table_files
+from graph_service.ingest.reading import choose_reading
 from graph_service.ingest.records import read_records
-from graph_service.ingest.tabular.conversion import convert
 from graph_service.stores import all_nodes
 from graph_service.stores.registry import open_store
 from jev_graph import Edge, JevGraphError
+from tests.support.graph_files import converted, saved
 
 BOATS = "id,name,length\n1,Tern,7.5\n2,Skua,9.25\n"
 TRIPS = "id,boat_id,crew\n1,2,3\n2,2,4\n3,1,\n"
-
-
-@pytest.fixture
-def told():
-    notices = []
-    with listening(notices.append):
-        yield notices
-
-
-def saved(tmp_path, files):
-    folder = tmp_path / "files"
-    folder.mkdir(exist_ok=True)
-    for name, content in files.items():
-        if isinstance(content, dict):
-            workbook = openpyxl.Workbook()
-            workbook.remove(workbook.active)
-            for title, rows in content.items():
-                sheet = workbook.create_sheet(title)
-                for row in rows:
-                    sheet.append(row)
-            workbook.save(folder / name)
-        else:
-            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return folder
-
-
-def converted(tmp_path, files):
-    """Each table's columns with their types, and then its rows."""
-    tables = convert(table_files([saved(tmp_path, files)]), StoreSettings(), tmp_path / "out.sqlite")
-    with closing(sqlite3.connect(tmp_path / "out.sqlite")) as db:
-        return {
-            name: [
-                dict(db.execute("SELECT name, type FROM pragma_table_info(?)", [name])),
-                *db.execute(f"SELECT * FROM [{name}]"),
-            ]
-            for name in tables
-        }
 
 
 async def contents(source, **settings):
@@ -92,7 +53,7 @@ def loaded(target, *sources):
     ids=range(11),
 )
 def test_a_table_as_people_save_it(tmp_path, name, content):
-    columns = {"id": "INTEGER", "name": "TEXT", "length": "REAL"}
+    columns = {"id": "INTEGER", "name": "TEXT", "length": "DECIMAL(3, 2)"}
     assert converted(tmp_path, {name: content}) == {"boats": [columns, (1, "Tern", 7.5), (2, "Skua", 9.25)]}
 
 
@@ -108,11 +69,13 @@ def test_what_is_left_out_is_said(tmp_path, told):
     ("cells", "declared", "stored"),
     [
         (["-7", ""], "INTEGER", [-7, None]),
-        (["2.0", "0.1"], "REAL", [2.0, 0.1]),
-        (["2", "2.5"], "NUMERIC", [2, 2.5]),
+        (["2.0", "0.1"], "DECIMAL(2, 1)", [2, 0.1]),
+        (["12", "1.50", "0.25"], "DECIMAL(4, 2)", [12, 1.5, 0.25]),
+        (["0.1", "0.30000000000000004"], "REAL", [0.1, 0.30000000000000004]),
+        (["1.9", "1.10"], "TEXT", ["1.9", "1.10"]),
         *[
             (["1", odd], "TEXT", ["1", odd])
-            for odd in ("007", "1.50", "1,200", "+1", "-0", "1.0", "1e3", "٣", "nan", "NULL", str(2**63), ".e+1")
+            for odd in ("007", "+1", "-0", "1e3", "٣", "10²", str(2**63), ".e+1", "0.12345678901234567891")
         ],
     ],
 )
@@ -127,12 +90,12 @@ def test_a_workbook_keeps_its_types(tmp_path):
         [],
         ["n", "code", "day", "at", "ok", "mixed"],
         [1.0, "007", date(2026, 1, 2), datetime(2026, 1, 2, 3, 4), True, 5],
-        [2, None, None, None, False, "n/a"],
+        [2, None, None, None, False, "some"],
     ]
     types = {"n": "INTEGER", "code": "TEXT", "day": "DATE", "at": "TIMESTAMP", "ok": "BOOLEAN", "mixed": ""}
     assert converted(tmp_path, {"a.xlsx": {'The "log"': rows, "Blank": []}, "b.xlsx": {"Sheet1": [["x"], [1.5]]}}) == {
-        'The "log"': [types, (1, "007", "2026-01-02", "2026-01-02T03:04:00", 1, 5), (2, None, None, None, 0, "n/a")],
-        "b": [{"x": "REAL"}, (1.5,)],
+        'The "log"': [types, (1, "007", "2026-01-02", "2026-01-02T03:04:00", 1, 5), (2, None, None, None, 0, "some")],
+        "b": [{"x": "DECIMAL(2, 1)"}, (1.5,)],
     }
 
 

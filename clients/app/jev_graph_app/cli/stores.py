@@ -25,6 +25,10 @@ def load(
     type_column: Annotated[str | None, _column("an edge's type")] = None,
     id_column: Annotated[str | None, _column("a node's or an edge's id")] = None,
     labels_column: Annotated[str | None, _column("a node's labels")] = None,
+    merge: Annotated[
+        bool,
+        Option("--merge", help="Merge a table's rows with the stored nodes of their ids, however unlike they are."),
+    ] = False,
     json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -39,7 +43,7 @@ def load(
     named = given(src=src_column, dst=dst_column, type=type_column, id=id_column, labels=labels_column)
     columns = ColumnSettings(**{**target.columns.model_dump(exclude_unset=True), **named})
     with notices.listening(output.note), output.counting(quiet) as progress:
-        tally = loading.load(sources, target.model_copy(update={"columns": columns}), progress)
+        tally = loading.load(sources, target.model_copy(update={"columns": columns}), progress, merge)
     store_reports.print_tally(tally, json)
 
 
