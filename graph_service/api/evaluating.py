@@ -14,6 +14,7 @@ from graph_service.query.dates import Clock
 from graph_service.query.engine import QUICK_ROWS, Cell, Evaluation, Table
 from graph_service.query.proofs import Proof
 from graph_service.query.reference.source import Work, too_much
+from graph_service.query.sql import read_sql
 from graph_service.settings import GraphServerSettings
 from jev_graph import FailedPreconditionError, InvalidArgumentError, Node
 from jev_graph._shared.wire import edge_message, node_message, write_value
@@ -41,6 +42,8 @@ class Evaluator:
         check_limit("page_size", request.page_size, _MOST_PAGE_SIZE)
         check_limit("proofs", request.proofs, _MOST_PROOFS)
         check_size(request.query)
+        if request.sql and request.HasField("query"):
+            raise InvalidArgumentError("INVALID_REQUEST", "give `query` or `sql`, not both")
         pager = Pager(request, (0, "", ""))
         offset, digest, first_asked = pager.position
         # Every page is of the moment at which the first was asked for.
@@ -55,6 +58,9 @@ class Evaluator:
             return whole
         table = query_pb2.Table(columns=whole.table.columns, rows=rows, complete=whole.table.complete)
         response = pb.EvaluateResponse(table=table, warnings=whole.warnings, revision=whole.revision)
+        if not offset:
+            response.statement = whole.statement
+            response.MergeFrom(pb.EvaluateResponse(query=whole.query if whole.HasField("query") else None))
         if offset + len(rows) < len(whole.table.rows):
             digest = digest or _digest(whole)
             self._kept[graph, pager.token([0, digest])] = whole
@@ -70,12 +76,15 @@ class Evaluator:
                 profile = await graph.profiles.get(revision, wanted)
                 work = Work(settings.max_query_work)
                 evaluation = Evaluation(graph.store, profile, wanted, graph.date_order, work, clock)
-                table = await evaluation.table(request.query, max_rows, request.proofs)
+                read = await read_sql(request.sql, request.dialect, evaluation, periods=False) if request.sql else None
+                table = await evaluation.table(read or request.query, max_rows, request.proofs)
         except TimeoutError:
             if not limit.expired():
                 raise
             raise too_much("takes too long", "max_query_seconds", settings.max_query_seconds) from None
-        response = pb.EvaluateResponse(warnings=filter(None, (*table.warnings, graph.notice)), revision=revision)
+        response = pb.EvaluateResponse(
+            warnings=filter(None, (*table.warnings, graph.notice)), revision=revision, query=read
+        )
         if len(table.rows) <= QUICK_ROWS:
             _write_table(table, response.table)
         else:

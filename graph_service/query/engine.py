@@ -1,11 +1,12 @@
 """From a Query message to its table: checks it, adds the caller's filter, and has it run."""
 
 import asyncio
+import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from graph_service.query import tree
 from graph_service.query.checking.names import UnseenPropertyError
@@ -14,7 +15,7 @@ from graph_service.query.dates import Clock
 from graph_service.query.planning import pairings
 from graph_service.query.profile import Profile
 from graph_service.query.profile.properties import profile_properties
-from graph_service.query.profile.sampling import find_unseen
+from graph_service.query.profile.sampling import find_unseen, take_profile
 from graph_service.query.proofs import Proof, Prover, with_witnesses
 from graph_service.query.reference import reference_rows
 from graph_service.query.reference.ordering import with_ties
@@ -57,6 +58,17 @@ class Evaluation:
     date_order: DateForms | None = None
     work: Work = field(default_factory=Work)
     clock: Clock = field(default_factory=Clock)
+
+    @classmethod
+    async def of(cls, store: GraphStore, wanted: Filter | None = None, **fields: Any) -> Self:
+        """For use outside the service: with a profile of its own, and by default no limit of work."""
+        wanted = wanted or Filter()
+        return cls(
+            store,
+            await take_profile(store, await store.outline(), wanted),
+            wanted,
+            **{"work": Work(sys.maxsize), **fields},
+        )
 
     async def table(self, message: query_pb2.Query, max_rows: int, proofs: int = 0) -> Table:
         checked = await self._checked(message)

@@ -23,8 +23,8 @@ MIDNIGHT = "T00:00:00"
 
 _NUMBER, _ISO_DATE = re.compile(NUMBER_PATTERN), re.compile(ISO_DATE_PATTERN)
 _PLAIN = str.maketrans("", "", NUMBER_ORNAMENTS)
-_MONTHS = "january february march april may june july august september october november december".split()
-_MONTH_NUMBERS = {name[:n]: number for number, name in enumerate(_MONTHS, 1) for n in (3, 4, len(name))}
+MONTHS = "january february march april may june july august september october november december".split()
+_MONTH_NUMBERS = {name[:n]: number for number, name in enumerate(MONTHS, 1) for n in (3, 4, len(name))}
 _TIME = (
     r"(?:(?:T|,? )(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)? ?(?P<half>[ap]m)?"
     rf"{_ZONE})?"

@@ -1,7 +1,16 @@
 """What a store of tables tells of them. It holds no hidden column, and no key that has one."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+
+from graph_service.query.tree import Kind
+
+DECLARED_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("integer", "real", "single", "decimal"), "number"),
+    **dict.fromkeys(("date", "timestamp"), "date"),
+    **dict.fromkeys(("text", "uuid"), "text"),
+    "boolean": "boolean",
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,7 @@ class TableKeys:
     columns: Mapping[str, str]
     key: tuple[str, ...] = ()
     relations: Mapping[Reference, str] = field(default_factory=dict)
+    schema: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,3 +48,9 @@ class Keys:
     dialect: str = ""
     tables: Mapping[str, TableKeys] = field(default_factory=dict)
     one_out: frozenset[str] = frozenset()
+
+    def declared_kind(self, owners: Collection[str], key: str) -> Kind | None:
+        """Of a column of these labels or relation types."""
+        tables = (t for label, t in self.tables.items() if (t.type if isinstance(t, LinkKeys) else label) in owners)
+        kinds = {DECLARED_KINDS.get(table.columns[key]) for table in tables if key in table.columns}
+        return kinds.pop() if len(kinds) == 1 else None

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from explorer_service.evaluation.examples import read_examples
-from training.from_sql.measuring import mapping_of
 from training.gold import read_cases
 from training.reader.desk import Desk, at_desk
 from training.reader.invented import DOMAINS, invented_quizzes, world_of
@@ -49,7 +48,7 @@ class Job:
         with tempfile.TemporaryDirectory() as folder:
             graph = self.path
             if self.source == "spider":
-                quizzes = partial(spider_quizzes, mapping=mapping_of(self.path), cases=self.cases)
+                quizzes = partial(spider_quizzes, database=self.path, cases=self.cases)
             elif self.source == "metaqa":
                 examples = read_examples(self.path.with_name("train.jsonl"))[self.seed % _ONE_HELD_IN :: _ONE_HELD_IN]
                 quizzes = partial(path_quizzes, examples=examples)

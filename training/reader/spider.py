@@ -3,16 +3,21 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any
+
+from google.protobuf.json_format import MessageToDict
 
 from explorer_service.evaluation.rows import same_rows
 from explorer_service.reading.compiling import compile_form
 from explorer_service.reading.forms import Form
 from explorer_service.reading.linking import Linked
 from explorer_service.reading.sight import Sight
-from graph_service.stores.sql.mapping import GraphMapping
-from training.from_sql import UntranslatableError
-from training.from_sql.selects import translate_to_json
+from graph_service.query.engine import Evaluation
+from graph_service.query.sql import read_sql
+from graph_service.settings import StoreSettings
+from graph_service.stores.sql.opening import open_file
+from jev_graph import JevGraphError
 from training.reader.desk import Desk
 from training.reader.from_query import Proposer
 from training.reader.joined import UnsayableError
@@ -22,7 +27,9 @@ from training.reader.quizzes import Quiz
 _MOST_PROPOSALS = 16
 
 
-async def spider_quizzes(desk: Desk, mapping: GraphMapping, cases: Sequence[dict[str, Any]]) -> AsyncIterator[Quiz]:
+async def spider_quizzes(desk: Desk, database: Path, cases: Sequence[dict[str, Any]]) -> AsyncIterator[Quiz]:
+    store = open_file(database, StoreSettings())
+    graph = await Evaluation.of(store)
     verdicts: dict[tuple[str, bytes], bool] = {}
 
     async def holds(form: Form, case: dict[str, Any]) -> bool:
@@ -35,8 +42,9 @@ async def spider_quizzes(desk: Desk, mapping: GraphMapping, cases: Sequence[dict
     async def meant(linked: Linked, case: dict[str, Any]) -> Form | None:
         # This guesses the values that words stand for.
         Sight(linked)
-        with suppress(UntranslatableError, UnsayableError):
-            proposals = Proposer(linked, mapping).forms(translate_to_json(case["query"], mapping))
+        with suppress(JevGraphError, UnsayableError):
+            query = MessageToDict(await read_sql(case["query"], "sqlite", graph), preserving_proto_field_name=True)
+            proposals = Proposer(linked, store.mapping).forms(query)
             for form in islice(proposals, _MOST_PROPOSALS):
                 if allowed(linked, form) and await holds(form, case):
                     return form
@@ -46,3 +54,4 @@ async def spider_quizzes(desk: Desk, mapping: GraphMapping, cases: Sequence[dict
         for question in dict.fromkeys(filter(None, (case["question"], case.get("paraphrase")))):
             linked = await desk.link(question)
             yield Quiz(linked, await meant(linked, case), case["rows"])
+    await store.close()

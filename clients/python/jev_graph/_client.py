@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import AsyncGenerator, Generator, Iterable
+from datetime import datetime
 from queue import SimpleQueue
 from typing import Any, Self, Unpack, cast
 
@@ -97,19 +98,31 @@ class Client(_Explorer):
 
     def query(
         self,
-        query: AnyQuery,
+        query: AnyQuery | str,
         *,
         graph: str = "",
         max_rows: int | None = None,
         proofs: int = 0,
+        dialect: str = "",
+        now: datetime | str | None = None,
+        time_zone: str = "",
+        explain: bool = False,
         timeout_seconds: float | None = None,
         **options: Unpack[FilterOptions],
     ) -> Table:
-        """Runs a query from `jev_graph.query`, a Query message, or a dict of one in protobuf JSON.
+        """Runs one SQL SELECT, a query from `jev_graph.query`, a Query message, or a dict of one in protobuf JSON.
 
         The table has at most `max_rows` rows, 1,000 by default. The first `proofs` of them come with a proof.
+        With `explain`, it has the `statement` that the store ran.
         """
-        pages = table_pages(query, graph, max_rows, proofs, timeout_seconds, options)
+        fields = {
+            "max_rows": max_rows,
+            "proofs": proofs,
+            "dialect": dialect,
+            "time_zone": time_zone,
+            "explain": explain,
+        }
+        pages = table_pages(query, graph, now, fields, timeout_seconds, options)
         return Table._from_pages(self._read(self._stub.Evaluate, pages))
 
     def schema(
@@ -207,19 +220,31 @@ class AsyncClient(_Explorer):
 
     async def query(
         self,
-        query: AnyQuery,
+        query: AnyQuery | str,
         *,
         graph: str = "",
         max_rows: int | None = None,
         proofs: int = 0,
+        dialect: str = "",
+        now: datetime | str | None = None,
+        time_zone: str = "",
+        explain: bool = False,
         timeout_seconds: float | None = None,
         **options: Unpack[FilterOptions],
     ) -> Table:
-        """Runs a query from `jev_graph.query`, a Query message, or a dict of one in protobuf JSON.
+        """Runs one SQL SELECT, a query from `jev_graph.query`, a Query message, or a dict of one in protobuf JSON.
 
         The table has at most `max_rows` rows, 1,000 by default. The first `proofs` of them come with a proof.
+        With `explain`, it has the `statement` that the store ran.
         """
-        pages = table_pages(query, graph, max_rows, proofs, timeout_seconds, options)
+        fields = {
+            "max_rows": max_rows,
+            "proofs": proofs,
+            "dialect": dialect,
+            "time_zone": time_zone,
+            "explain": explain,
+        }
+        pages = table_pages(query, graph, now, fields, timeout_seconds, options)
         return Table._from_pages(await self._read(self._stub.Evaluate, pages))
 
     async def schema(

@@ -1,7 +1,8 @@
 """The reads that come in pages, apart from how each page is sent for."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime
 from typing import Any
 
 from jev_graph._errors import InvalidArgumentError
@@ -38,10 +39,23 @@ class Pages:
 
 
 def table_pages(
-    query: AnyQuery, graph: str, max_rows: int | None, proofs: int, seconds: float | None, options: FilterOptions
+    query: AnyQuery | str,
+    graph: str,
+    now: datetime | str | None,
+    fields: Mapping[str, Any],
+    seconds: float | None,
+    options: FilterOptions,
 ) -> Pages:
+    if isinstance(query, str) and not query.strip():
+        raise InvalidArgumentError("INVALID_SQL", "the SQL is empty")
+    asked = {"sql": query} if isinstance(query, str) else {"query": query_message(query)}
     request = graph_pb2.EvaluateRequest(filter=build_filter(options))
-    for name, value in {"query": query_message(query), "graph": graph, "max_rows": max_rows, "proofs": proofs}.items():
+    for name, value in {
+        **asked,
+        **fields,
+        "graph": graph,
+        "now": now.isoformat() if isinstance(now, date) else now,
+    }.items():
         set_field(request, name, value)
     return Pages(request, seconds)
 

@@ -30,13 +30,18 @@ class Proof:
 
 @dataclass(slots=True)
 class Table:
-    """A missing cell is None. Not `complete` if `max_rows` left rows out. `proofs` are those of the first rows."""
+    """A missing cell is None. Not `complete` if `max_rows` left rows out. `proofs` are those of the first rows.
+
+    `statement` is what the store ran, if that was asked for and can be shown. `query` is what SQL was made into.
+    """
 
     columns: list[str]
     rows: list[list[Cell]]
     complete: bool = True
     warnings: list[str] = field(default_factory=list)
     proofs: list[Proof] = field(default_factory=list)
+    statement: str | None = None
+    query: query_pb2.Query | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def _from_pages(cls, pages: Sequence[graph_pb2.EvaluateResponse]) -> Self:
@@ -47,6 +52,8 @@ class Table:
             complete=pages[-1].table.complete,
             warnings=list(dict.fromkeys(warning for page in pages for warning in page.warnings)),
             proofs=[_read_proof(row.proof) for row in rows if row.HasField("proof")],
+            statement=pages[0].statement or None,
+            query=pages[0].query if pages[0].HasField("query") else None,
         )
 
     def to_dict(self) -> dict[str, Any]:

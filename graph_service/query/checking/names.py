@@ -89,7 +89,7 @@ def find_property(name: str, key: str, sight: Mapping[str, Declared], profile: P
     holders: Sequence[Holders] = [everyone[owner] for owner in declared.owners]
     words = f"{name}.{key}"
     if not any(key in each.properties for each in holders):
-        if key == "name" and not declared.is_edge:
+        if key == "name" and not declared.is_edge and not profile.keys.declared_kind(declared.owners, key):
             return Operand(tree.Name(declared.variable), "text", words)
         holders = holders if declared.stated else list(everyone.values())
     found = [each.properties[key] for each in holders if key in each.properties]
@@ -102,4 +102,5 @@ def find_property(name: str, key: str, sight: Mapping[str, Declared], profile: P
         raise InvalidArgumentError("UNKNOWN_PROPERTY", message)
     whole = found[0] if len(found) == 1 else PropertyProfile.merged(found)
     stored = tree.Property(declared.variable, key, whole.nested)
-    return Operand(stored, whole.commonest_kind, words, whole, any(each.sampled for each in holders))
+    kind = None if whole.holders else profile.keys.declared_kind(declared.owners, key)
+    return Operand(stored, kind or whole.commonest_kind, words, whole, any(each.sampled for each in holders))

@@ -3,7 +3,6 @@
 from typing import Any
 
 from graph_service.query.engine import Evaluation, Table
-from graph_service.query.profile.sampling import take_profile
 from graph_service.stores import GraphStore
 from graph_service.stores.conformance.graph import HUB_SIZE, ODD
 from graph_service.stores.filtering import Filter, NodeFilter
@@ -19,8 +18,7 @@ class Asker:
 
     @classmethod
     async def of(cls, store: GraphStore, wanted: Filter | None = None) -> "Asker":
-        wanted = wanted or Filter()
-        return cls(Evaluation(store, await take_profile(store, await store.outline(), wanted), wanted))
+        return cls(await Evaluation.of(store, wanted))
 
     async def table(self, query: Query, max_rows: int = 1_000, proofs: int = 0) -> Table:
         return await self._evaluation.table(query.to_message(), max_rows, proofs)

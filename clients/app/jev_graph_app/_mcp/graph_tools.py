@@ -105,8 +105,21 @@ class GraphTools:
             cut=len(kept) < len(nodes) and f"These are {len(kept)} of {len(nodes)} nodes."
         )
 
-    def query(self, query: Annotated[dict[str, Any], Field(description="As the tool describes.")]) -> dict[str, Any]:
-        """Runs an exact, typed query, for what `ask` does not understand. This one counts each team's older members:
+    def query(
+        self,
+        query: Annotated[str | dict[str, Any], Field(description="One SQL SELECT, or a typed query.")],
+        dialect: Annotated[
+            str, Field(description="sqlite, duckdb, postgres, mysql or trino. By default the database's, or duckdb.")
+        ] = "",
+        explain: Annotated[bool, Field(description="Adds the `statement` that the database ran.")] = False,
+    ) -> dict[str, Any]:
+        """Runs an exact query, for what `ask` does not understand. In SQL each label is a table of its properties.
+
+        In a graph that is no SQL database, a label also has `id` and `name`, and each relation is a table with `src`
+        and `dst`: SELECT t.name, count(*) FROM IN_TEAM r JOIN Team t ON t.id = r.dst GROUP BY t.id
+
+        A typed query can also find paths: {"shortestPaths": {"startIds": ["a"], "endIds": ["b"]}}. This one counts
+        each team's older members:
 
         {"match": {"nodes": [{"name": "p", "labels": ["Member"]}, {"name": "t", "labels": ["Team"]}],
                    "steps": [{"start": "p", "end": "t", "types": ["IN_TEAM"]}]},
@@ -119,6 +132,10 @@ class GraphTools:
         Conditions: equal, notEqual, less, atMost, greater, atLeast, contains, startsWith, missing, between, among,
         exists {match, where}, and allOf, anyOf, noneOf {conditions}. A query may also have distinct, having and yesNo.
         """
-        table = self._client.query(query, graph=self._graph)
-        lead = {"outcome": "answered" if table.rows else "none", "reading": short(describe(query))}
+        clock = {name: self._options[name] for name in ("now", "time_zone") if self._options.get(name)}
+        table = self._client.query(query, graph=self._graph, dialect=dialect, explain=explain, **clock)
+        wording = describe((table.query or {}) if isinstance(query, str) else query)
+        lead = {"outcome": "answered" if table.rows else "none", "reading": short(wording)} | (
+            {"statement": table.statement} if explain else {}
+        )
         return lead | table_brief(table) | _present(notes=table.warnings)

@@ -1,4 +1,4 @@
-"""Reads the file that jev-graph query is given."""
+"""Reads what jev-graph query is given."""
 
 import json
 import sys
@@ -29,6 +29,16 @@ def _parse(data: bytes) -> Query:
     if not isinstance(fields, dict):
         raise ValueError("it must hold one JSON object")
     return query_message(fields)
+
+
+def read_sql(given: str) -> str:
+    if given != "-":
+        return given
+    data = sys.stdin.buffer.read()
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise InvalidArgumentError("BAD_FILE", "cannot read SQL from standard input: it is not UTF-8 text") from None
 
 
 def read_query(file: str) -> Query:

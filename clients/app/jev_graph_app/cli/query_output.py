@@ -41,10 +41,16 @@ def _warn(table: Table) -> None:
         note(f"Warning: {warning}")
 
 
-def print_as_json(table: Table, wording: str) -> None:
+def print_as_json(table: Table, wording: str, explain: bool) -> None:
     extras = {"warnings": table.warnings, "proofs": [asdict(proof) for proof in table.proofs]}
     present = {name: items for name, items in extras.items() if items}
-    print_json({"table": table.to_dict(), "reading": {"text": wording}, **present})
+    statement = {"statement": table.statement} if explain else {}
+    print_json({"table": table.to_dict(), "reading": {"text": wording}, **statement, **present})
+
+
+def print_statement(table: Table, to_stderr: bool) -> None:
+    lines = (table.statement or "There is no one statement that can be shown for this table.").split("\n")
+    print("", *map(escaped, lines), sep="\n", file=sys.stderr if to_stderr else sys.stdout)
 
 
 def _inert(cell: Cell) -> object:
