@@ -27,8 +27,8 @@ def show(page, tmp_path):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
 
-    def show(result):
-        result.save(tmp_path / "result.html")
+    def show(result, format="rounds"):
+        result.save(tmp_path / "result.html", format)
         page.goto((tmp_path / "result.html").as_uri())
 
     yield show
@@ -78,6 +78,12 @@ def test_an_arrow_points_the_way_that_its_edge_is_stored(page, show):
     for relation, name, side in (("OUT", "a", "left"), ("IN", "Hub", "right")):
         box = placed[name]
         assert dict(tips)[relation] == pytest.approx([box[side], box["top"] + box["height"] / 2], abs=2)
+
+
+def test_the_plain_page_draws_the_result_and_has_no_rounds(page, show, demo):
+    show(demo, "html")
+    assert demo.answers[0].text in page.inner_text("body")
+    assert page.get_by_role("button", name="Round 1", exact=True).count() == 0
 
 
 def test_a_round_shows_its_scores_and_what_was_pruned(page, show, demo):

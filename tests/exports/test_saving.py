@@ -7,6 +7,7 @@ import pytest
 
 from jev_graph import FailedPreconditionError, InvalidArgumentError, Result
 from jev_graph._exports import SUFFIXES
+from jev_graph_app import explore
 from tests.exports.graphs import HOSTILE, crowd_records, shown, whole
 
 
@@ -78,3 +79,13 @@ def test_text_fits_any_budget_and_says_what_it_cut(hostile, cut):
             assert len(text.encode()) <= most
             assert "This text was cut to fit" in text
             assert text.endswith("The walk stopped as max_depth_reached.\n")
+
+
+def test_only_the_rounds_page_names_nodes_that_the_result_lacks(tmp_path):
+    demo = explore("Who founded Quillon Audio?", graph="sample:makers", decider="probe", max_nodes=3)
+    visited = {each.node.id for event in demo.events for each in event.subgraph_updated.nodes}
+    others = visited - {node.id for node in demo.nodes} - {seed.node_id for seed in demo.seeds}
+    assert others
+    for name, named in (("a.html", set()), ("a.rounds.html", others)):
+        demo.save(tmp_path / name)
+        assert {node_id for node_id in others if f'"{node_id}"' in (tmp_path / name).read_text()} == named

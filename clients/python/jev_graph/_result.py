@@ -73,7 +73,7 @@ class Result(Findings):
         return None if self.outcome == "unsure" else self.reading
 
     def export(self, format: str, *, max_bytes: int | None = None) -> str:
-        """The result as json, graphml, mermaid, cypher, text or html.
+        """The result as json, graphml, mermaid, cypher, text, html, or rounds, which is html with all that was visited.
 
         Text is cut to `max_bytes` of UTF-8, 4,096 by default. Any other format is an error if it is larger.
         """

@@ -13,6 +13,7 @@ SUFFIXES: dict[str, str] = {
     "cypher": ".cypher",
     "text": ".txt",
     "html": ".html",
+    "rounds": ".rounds.html",
 }
 
 
@@ -22,8 +23,8 @@ def _unknown(problem: str) -> InvalidArgumentError:
 
 
 def format_of(path: Path) -> str:
-    for name, suffix in SUFFIXES.items():
-        if path.suffix.lower() == suffix:
+    for name, suffix in reversed(SUFFIXES.items()):
+        if path.name.lower().endswith(suffix):
             return name
     raise _unknown(f"the suffix of {path.name!r} names no format")
 

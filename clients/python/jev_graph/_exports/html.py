@@ -1,6 +1,6 @@
-"""One offline page. It is drawn from events, as the live page is."""
+"""One offline page of what the result holds. It is drawn from events, as the live page is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
 from jev_graph._exports.page import saved_page
@@ -9,8 +9,6 @@ from jev_graph._shared import wire
 from jev_graph._table import NodeCell, Table
 from jev_graph.v1 import event_pb2 as pb
 from jev_graph.v1 import query_pb2
-
-_ROUND_KINDS = ("decision_received", "run_resumed", "subgraph_updated", "round_finished")
 
 
 def _answer(answer: Answer) -> pb.Answer:
@@ -34,11 +32,11 @@ def _table(table: Table) -> query_pb2.Table:
     return message
 
 
-def _events(result: Findings) -> Iterator[pb.Event]:
-    """Only the rounds come from `result.events`, since a caller may have edited the result or built it."""
+def events_of(result: Findings, rounds: Iterable[pb.Event] = ()) -> Iterator[pb.Event]:
+    """Not `result.events`, which hold more than the result, and which a caller's edits of it do not change."""
     yield pb.Event(run_started=pb.RunStarted(question=result.question))
     yield pb.Event(seeds_resolved=pb.SeedsResolved(seeds=map(wire.seed_message, result.seeds)))
-    yield from (event for event in result.events if event.WhichOneof("kind") in _ROUND_KINDS)
+    yield from rounds
     subgraph = pb.ResultPart(
         answers=map(_answer, result.answers),
         nodes=[pb.VisitedNode(node=wire.node_message(n), depth=n.depth, score=n.score) for n in result.nodes],
@@ -60,4 +58,4 @@ def _events(result: Findings) -> Iterator[pb.Event]:
 
 
 def render(result: Findings) -> str:
-    return saved_page(_events(result))
+    return saved_page(events_of(result))
