@@ -1,6 +1,6 @@
 """The repair desk's tools, on made-up records."""
 
-from jev_graph.workflow import State
+from jev_graph.workflow import State, ToolError
 
 _WARRANTY_MONTHS_LEFT = {"KD-1001": 14, "KD-1002": 0}
 
@@ -8,7 +8,7 @@ _WARRANTY_MONTHS_LEFT = {"KD-1001": 14, "KD-1002": 0}
 def look_up_warranty(serial: str) -> dict[str, int]:
     """How many months of warranty a product has left."""
     if serial not in _WARRANTY_MONTHS_LEFT:
-        raise LookupError(f"no product has the serial number {serial}")
+        raise ToolError(f"no product has the serial number {serial}")
     return {"months_left": _WARRANTY_MONTHS_LEFT[serial]}
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from jev_graph import FailedPreconditionError, InvalidArgumentError, ResourceExhaustedError, UnavailableError
-from jev_graph.workflow import AsyncWorkflowClient, Node, StateField, Transcript, Workflow
+from jev_graph.workflow import AsyncWorkflowClient, Node, StateField, ToolError, Transcript, Workflow
 from tests.support.chat import calls, check_schema, says
 from tests.support.system_one import Fault
 from tests.workflows.desk import REPAIR, TOOLS, route, saying
@@ -75,14 +75,26 @@ def test_self_loops_end_at_the_step_limit_which_can_be_raised(client, chat):
 def test_the_exit_function_beats_a_marker_unless_it_fails(client, chat):
     def transfer(desk: str):
         if desk != "sales":
-            raise ValueError("no such desk")
+            raise ToolError("no such desk")
 
     chat.replies += [calls(("bye", ""), text="::TO::user::")]
     assert route(client.run(lone(exit_function="bye")))[-1] == ("a", "exit_function", "end")
     chat.replies += [calls(("transfer", {"desk": "x"})), calls(("transfer", {"desk": "sales"}))]
     outcome = client.run(lone(exit_function="transfer"), tools=[transfer])
     assert (outcome.stop_reason, outcome.steps) == ("exited", 2)
-    assert chat.requests[-1]["messages"][-1]["content"] == "Error: ValueError: no such desk"
+    assert chat.requests[-1]["messages"][-1]["content"] == "Error: no such desk"
+
+
+def test_only_an_error_meant_for_the_model_leaves_the_tool(client, chat, caplog):
+    def connect():
+        raise ConnectionError("postgresql://app:hunter2@db refused")
+
+    chat.replies += [calls(("connect", {})), "::TO::end::"]
+    events = []
+    outcome = client.run(lone(uses=["connect"]), tools=[connect], on_event=events.append)
+    assert chat.requests[-1]["messages"][-1]["content"] == "Error: An internal error occurred."
+    assert "hunter2" not in f"{chat.requests} {outcome.transcript} {events} {caplog.text}"
+    assert f"the tool 'connect' raised ConnectionError at {__file__}" in caplog.text
 
 
 def test_a_marker_from_the_user_or_a_tool_routes_nothing_even_if_the_model_quotes_it(client, chat):

@@ -8,6 +8,7 @@ from jev_graph.workflow._generating import Generated, GenerateOptions
 from jev_graph.workflow._model import Memory, Node, StateField, Tool, Workflow
 from jev_graph.workflow._running import Outcome, RunOptions
 from jev_graph.workflow._state import State
+from jev_graph.workflow._tools import ToolError
 from jev_graph.workflow._transcript import Transcript
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "State",
     "StateField",
     "Tool",
+    "ToolError",
     "Transcript",
     "Workflow",
     "WorkflowClient",

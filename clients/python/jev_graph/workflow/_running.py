@@ -14,7 +14,7 @@ from jev_graph.workflow._check import require_valid
 from jev_graph.workflow._limits import MESSAGE_BYTES, RESUMED_BYTES, check_size
 from jev_graph.workflow._model import Tool, Workflow, tools_of
 from jev_graph.workflow._state import State, check_state, read_state, state_messages
-from jev_graph.workflow._tools import Function, Functions, by_name
+from jev_graph.workflow._tools import Function, Functions, by_name, failure_text
 from jev_graph.workflow._transcript import Transcript, last_said, reply_entry
 from jev_graph.workflow._wire import workflow_message
 from jev_graph.workflow._wording import described
@@ -133,7 +133,7 @@ class Conversation:
         try:
             value, failed = (yield bound), False
         except Exception as error:
-            value, failed, state = f"{type(error).__name__}: {error}", True, before
+            value, failed, state = failure_text(call.name, error), True, before
         changes = {name: state.get(name) for name in before | state if repr(state.get(name)) != repr(before.get(name))}
         reply = self._reply("", changes, call.id)
         content = value.encode(errors="replace") if isinstance(value, str) else _as_json(value)

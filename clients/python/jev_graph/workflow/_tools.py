@@ -1,6 +1,8 @@
 """Plain functions as tools."""
 
 import inspect
+import logging
+import traceback
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -13,6 +15,22 @@ from jev_graph.workflow._state import State
 from jev_graph.workflow._wording import quoted
 
 Functions: TypeAlias = Iterable[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
+_LOGGED_FRAMES = 5
+_log = logging.getLogger("jev_graph")
+
+
+class ToolError(Exception):
+    """Raise it in a tool to tell the chat model what went wrong. The text of any other exception is kept from it."""
+
+
+def failure_text(name: str, error: Exception) -> str:
+    """What the chat model is told. Another exception's message may hold a secret, so it is not even logged."""
+    if isinstance(error, ToolError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    places = " < ".join(f"{frame.filename}:{frame.lineno}" for frame in reversed(frames[-_LOGGED_FRAMES:]))
+    _log.error("the tool %s raised %s at %s", quoted(name), type(error).__name__, places)
+    return "An internal error occurred."
 
 
 class _Untitled(GenerateJsonSchema):
