@@ -8,10 +8,10 @@ from typing import Any, cast
 
 from graph_service.api.filters import read_filter
 from graph_service.catalog import Catalog, Graph
-from graph_service.memory.erasing import erase
+from graph_service.memory.erasing import erase, forget
 from graph_service.memory.library import Library
 from graph_service.memory.ranking import Ranking
-from graph_service.memory.revisions import adding, removing
+from graph_service.memory.revisions import adding
 from graph_service.memory.shelf import Mask, Shelf
 from graph_service.settings import GraphServerSettings
 from graph_service.stores import GraphStore
@@ -169,19 +169,19 @@ class MemoryServicer(memory_pb2_grpc.MemoryServiceServicer):
         return page
 
     async def Forget(self, request: pb.ForgetRequest, context: RpcContext) -> pb.ForgetResponse:
-        library, ids, removed = self._library(request.graph, "write"), [id_of(request.memory)], list[set[str]]()
-        owners = [owner] if (owner := _whose(request.whose)) else []
-        await library.revise(ids, owners, partial(removing, ids, request.whose, removed.append))
-        return pb.ForgetResponse(forgotten=bool(removed[-1]))
+        library = self._library(request.graph, "write")
+        _whose(request.whose)
+        return pb.ForgetResponse(forgotten=await forget(library, [id_of(request.memory)], request.whose))
 
     async def Erase(self, request: pb.EraseRequest, context: RpcContext) -> pb.EraseResponse:
         library = self._library(request.graph, "write")
         check_user(checked("the user", request.user))
-        if request.scrub and not hasattr(library.store, "scrub"):
+        can_scrub = hasattr(library.store, "scrub")
+        if request.scrub and not can_scrub:
             raise FailedPreconditionError(
                 "SCRUB_UNSUPPORTED", "only a SQLite store can be scrubbed: erase without that"
             )
         erased = await erase(library, request.user)
-        if request.scrub:
+        if can_scrub:
             await cast(Any, library.store).scrub()
-        return pb.EraseResponse(memories=erased)
+        return pb.EraseResponse(memories=erased.memories, unattributed=erased.unattributed, scrubbed=can_scrub)

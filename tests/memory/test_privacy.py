@@ -1,9 +1,11 @@
 import json
 import re
 import shutil
+import sqlite3
 import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,10 +13,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graph_service.memory import meaning
+from graph_service.stores.batch import Batch
+from graph_service.stores.naming import Naming
+from graph_service.stores.sqlite.store import connect
+from graph_service.stores.sqlite.writer import writing
 from jev_graph import Client, FailedPreconditionError, JevGraphError, PermissionDeniedError
 from jev_graph.memory import Memory
 from jev_graph_app import open_memory
 from tests.memory.test_memory import SAMPLE, checked
+from tests.support.graph_files import json_lines, save
 from tests.support.graphs import texts
 from tests.support.processes import invoke, program, serve
 
@@ -114,12 +121,72 @@ def test_an_erased_user_is_in_no_byte_of_the_file(tmp_path):
     assert {"[User] Likes rain.", "[Agent] Booked the zygomatic scan."} < {json.loads(e)["text"] for e in exported}
     traces = [word.encode() for word in ("zygomat", "quokka", "peanut", "oolong", "caffeine", "汤圆", "char:mira")]
     assert all(trace in store.read_bytes() for trace in traces)
-    assert "scrubbed" in invoke("memory", "erase", "--user", "mira", "--scrub", "--graph", store).stdout
+    assert "scrubbed" in invoke("memory", "erase", "--user", "mira", "--graph", store).stdout
     assert [t for t in traces if any(t in file.read_bytes() for file in tmp_path.iterdir())] == []
     with open_memory(store) as memory:
         assert [each.at for each in memory.memories(user="ben")] == ["2026-05-05T00:00:00Z"] * 2
         assert "dentist" in texts(memory.recall("dentist", owner="juno"))[0]
     assert checked(store)["problems"] == []
+
+
+def test_erasing_a_user_with_an_agents_id_leaves_what_the_agent_holds_for_others(tmp_path):
+    store = tmp_path / "memory.db"
+    assert invoke("load", SAMPLE, "--graph", store).returncode == 0
+    with open_memory(store) as memory:
+        memory.add("[Agent] Booked a table.", user="ben", agent="juno", scene="desk")
+        before, nodes = list(memory.memories()), ids_in(store)
+        memory.add("[User] Is called Juno too.", user="juno", agent="juno", scene="attic", at="2020-01-01")
+        erased = memory.erase("juno")
+        assert (erased, erased.scrubbed, list(memory.memories())) == (1, True, before)
+        assert erased.unattributed == sum(not each.user for each in before) > 0
+    assert ids_in(store) == nodes
+    said = invoke("memory", "erase", "--user", "nobody", "--graph", store).stdout
+    assert f"whom they were with: {erased.unattributed}." in said
+
+
+def ids_in(store):
+    with closing(sqlite3.connect(store)) as db:
+        return {node_id for (node_id,) in db.execute("SELECT id FROM nodes")}
+
+
+def test_a_claim_goes_with_the_last_memory_that_it_rests_on(tmp_path):
+    store, where = tmp_path / "memory.db", {"agent": "bot", "scene": "desk", "at": "2026-01-01"}
+    with open_memory(store) as memory:
+        tea, coffee = (memory.add(text, user="ana", **where) for text in TEXTS[:2])
+        memory.add(TEXTS[0], user="ben", **where)
+    plain, records = ids_in(store), [{"id": "topic:drinks", "labels": ["Topic"]}]
+    for user, claim, evidence in (("ana", "tea", [tea]), ("ana", "both", [tea, coffee]), ("ben", "his", [tea])):
+        path = [f"char:{user}", f"dom:{user}", f"pred:{user}", f"claim:{claim}", "topic:drinks"]
+        types = "HAS_DOMAIN", "HAS_PREDICATE", "HAS_CLAIM", "ABOUT"
+        records += [{"src": path[at], "type": kind, "dst": path[at + 1]} for at, kind in enumerate(types)]
+        records += [{"src": path[3], "type": "EVIDENCED_BY", "dst": each} for each in evidence]
+    assert invoke("load", save(tmp_path / "more", {"c.jsonl": json_lines(*records)}), "--graph", store).returncode == 0
+    bens = {"topic:drinks", "dom:ben", "pred:ben", "claim:his"}
+    with open_memory(store) as memory:
+        memory.forget(tea, owner="ana")
+        assert ids_in(store) - plain == bens | {"dom:ana", "pred:ana", "claim:both"}
+        memory.forget(coffee)
+        assert ids_in(store) - plain == bens
+        memory.forget(tea)
+        assert ids_in(store) - plain == set()
+
+
+@pytest.mark.parametrize("by_earlier_release", [False, True])
+def test_a_conversation_does_not_outlast_forget_and_erase(tmp_path, by_earlier_release):
+    store = tmp_path / "memory.db"
+    with open_memory(store) as memory:
+        memory.add(TEXTS[2], user="ben", agent="bot", scene="desk")
+        said = memory.add("[Agent] Booked a scan.", user="ana", agent="bot", scene="desk", conversation="quokka-chat")
+        if not by_earlier_release:
+            memory.forget(said)
+            assert "conv:quokka-chat" not in ids_in(store)
+    if by_earlier_release:
+        with closing(connect(store, "rw")) as db, writing(db, "", Naming()) as writer:
+            writer.write(Batch(delete_nodes=[said]))
+    with open_memory(store) as memory:
+        memory.erase("ana")
+        assert [each.text for each in memory.memories()] == [TEXTS[2]]
+    assert not any(b"quokka" in file.read_bytes() for file in tmp_path.iterdir())
 
 
 def test_a_store_of_the_first_release_recalls_and_keeps_its_owners_apart(tmp_path, monkeypatch):

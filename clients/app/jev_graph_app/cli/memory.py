@@ -140,15 +140,16 @@ def erase(
     graph: options.Graph = "",
     graph_service: _GraphService = "",
     scrub: Annotated[
-        bool, Option("--scrub", help="Also rewrite a SQLite store, so that its file keeps no trace.")
+        bool, Option("--scrub", help="Refuse a store whose files would keep traces. SQLite keeps none.")
     ] = False,
 ) -> None:
     """Remove a user, what was said with them, and what was drawn only from that."""
     with _for_changing(context, graph, graph_service) as memories:
-        count = memories.erase(user, scrub=scrub)
-    print(
-        f"Memories erased: {count:,}.", "The file was scrubbed." if scrub else "The disk may keep traces: see --scrub."
-    )
+        erased = memories.erase(user, scrub=scrub)
+    traces = "The file was scrubbed." if erased.scrubbed else "The store's own files may keep traces."
+    print(f"Memories erased: {erased:,}. {traces}")
+    if erased.unattributed:
+        print(f"Older memories that were kept, since they do not say whom they were with: {erased.unattributed:,}.")
 
 
 @app.command()

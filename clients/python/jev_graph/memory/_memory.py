@@ -14,7 +14,7 @@ from jev_graph._result import Result
 from jev_graph._shared.channels import Tls, bearer, open_channel
 from jev_graph.memory._deciding import reordered, walked
 from jev_graph.memory._entry import Entry, checked, id_of, moment_of, stamp
-from jev_graph.memory._recollection import Recollection, result_of
+from jev_graph.memory._recollection import Erased, Recollection, result_of
 from jev_graph.v1 import memory_pb2 as pb
 from jev_graph.v1.memory_pb2_grpc import MemoryServiceStub
 
@@ -83,20 +83,20 @@ class Memory:
         return [entry.id for entry in entries]
 
     def forget(self, memory: str, *, owner: str | None = None, user: str | None = None) -> bool:
-        """Removes the memory with this id or exact text, and says whether there was one.
+        """Removes the memory with this id or exact text, and what rests only on it. Says whether there was one.
 
         With `owner` or `user` it is removed only for them, and stays for any other who has the same text.
         """
         request = pb.ForgetRequest(memory=id_of(memory), whose=_whose(owner=owner, user=user))
         return bool(self._call("Forget", request).forgotten)
 
-    def erase(self, user: str, *, scrub: bool = False) -> int:
+    def erase(self, user: str, *, scrub: bool = False) -> Erased:
         """Removes the user, what was said with them and what was drawn only from that. Gives the number of memories.
 
-        `scrub` also rewrites a SQLite store's file, so that nothing deleted stays in it.
+        A SQLite store's file is rewritten, so that nothing deleted stays in it. `scrub` refuses any other store.
         """
         request = pb.EraseRequest(user=checked("the user", user), scrub=scrub)
-        return int(self._call("Erase", request, _ERASE_SECONDS).memories)
+        return Erased._read(self._call("Erase", request, _ERASE_SECONDS))
 
     def recall(
         self,

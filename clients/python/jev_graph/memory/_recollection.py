@@ -34,6 +34,19 @@ class Recollection:
         return cls(m.id, m.text, *where, m.replaces, m.replaced_by, tuple(m.topics), dict(sorted(m.details.items())))
 
 
+class Erased(int):
+    """How many memories were erased. `unattributed` ones were kept, since they do not say whom they were with."""
+
+    unattributed: int = 0
+    scrubbed: bool = False
+
+    @classmethod
+    def _read(cls, reply: pb.EraseResponse) -> Self:
+        erased = cls(reply.memories)
+        erased.unattributed, erased.scrubbed = reply.unattributed, reply.scrubbed
+        return erased
+
+
 def properties_of(memory: pb.Recollection) -> dict[str, Value]:
     """Only what its own owner gave, since the stored node may be another's too."""
     name, digest = caption(memory.text), schema.key_of(memory.id)

@@ -481,8 +481,8 @@ class EraseRequest(_message.Message):
     graph: _builtins.str
     user: _builtins.str
     scrub: _builtins.bool
-    """Also rewrites a SQLite store's file, so that nothing deleted stays in it. Writes wait meanwhile.
-    Any other store is FAILED_PRECONDITION, and then nothing is erased.
+    """A SQLite store's file is always rewritten, so that nothing deleted stays in it. Writes wait meanwhile.
+    With this, any other store is FAILED_PRECONDITION, and then nothing is erased.
     """
     def __init__(
         self,
@@ -506,15 +506,23 @@ class EraseResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     MEMORIES_FIELD_NUMBER: _builtins.int
+    UNATTRIBUTED_FIELD_NUMBER: _builtins.int
+    SCRUBBED_FIELD_NUMBER: _builtins.int
     memories: _builtins.int
+    unattributed: _builtins.int
+    """The agents' memories that were kept because they do not say whom they were with. Some may be about this user."""
+    scrubbed: _builtins.bool
+    """Whether the store's file was rewritten."""
     def __init__(
         self,
         *,
         memories: _builtins.int = ...,
+        unattributed: _builtins.int = ...,
+        scrubbed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["memories", b"memories"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["memories", b"memories", "scrubbed", b"scrubbed", "unattributed", b"unattributed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

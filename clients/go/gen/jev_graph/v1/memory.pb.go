@@ -825,8 +825,8 @@ type EraseRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Graph string                 `protobuf:"bytes,1,opt,name=graph,proto3" json:"graph,omitempty"`
 	User  string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
-	// Also rewrites a SQLite store's file, so that nothing deleted stays in it. Writes wait meanwhile.
-	// Any other store is FAILED_PRECONDITION, and then nothing is erased.
+	// A SQLite store's file is always rewritten, so that nothing deleted stays in it. Writes wait meanwhile.
+	// With this, any other store is FAILED_PRECONDITION, and then nothing is erased.
 	Scrub         bool `protobuf:"varint,3,opt,name=scrub,proto3" json:"scrub,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -885,8 +885,12 @@ func (x *EraseRequest) GetScrub() bool {
 
 // What was erased.
 type EraseResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Memories      uint32                 `protobuf:"varint,1,opt,name=memories,proto3" json:"memories,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Memories uint32                 `protobuf:"varint,1,opt,name=memories,proto3" json:"memories,omitempty"`
+	// The agents' memories that were kept because they do not say whom they were with. Some may be about this user.
+	Unattributed uint32 `protobuf:"varint,2,opt,name=unattributed,proto3" json:"unattributed,omitempty"`
+	// Whether the store's file was rewritten.
+	Scrubbed      bool `protobuf:"varint,3,opt,name=scrubbed,proto3" json:"scrubbed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -926,6 +930,20 @@ func (x *EraseResponse) GetMemories() uint32 {
 		return x.Memories
 	}
 	return 0
+}
+
+func (x *EraseResponse) GetUnattributed() uint32 {
+	if x != nil {
+		return x.Unattributed
+	}
+	return 0
+}
+
+func (x *EraseResponse) GetScrubbed() bool {
+	if x != nil {
+		return x.Scrubbed
+	}
+	return false
 }
 
 var File_jev_graph_v1_memory_proto protoreflect.FileDescriptor
@@ -1015,9 +1033,11 @@ const file_jev_graph_v1_memory_proto_rawDesc = "" +
 	"\fEraseRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x12\x14\n" +
-	"\x05scrub\x18\x03 \x01(\bR\x05scrub\"+\n" +
+	"\x05scrub\x18\x03 \x01(\bR\x05scrub\"k\n" +
 	"\rEraseResponse\x12\x1a\n" +
-	"\bmemories\x18\x01 \x01(\rR\bmemories2\x87\x03\n" +
+	"\bmemories\x18\x01 \x01(\rR\bmemories\x12\"\n" +
+	"\funattributed\x18\x02 \x01(\rR\funattributed\x12\x1a\n" +
+	"\bscrubbed\x18\x03 \x01(\bR\bscrubbed2\x87\x03\n" +
 	"\rMemoryService\x12?\n" +
 	"\x03Add\x12\x18.jev_graph.v1.AddRequest\x1a\x19.jev_graph.v1.AddResponse\"\x03\x90\x02\x02\x12H\n" +
 	"\x06Recall\x12\x1b.jev_graph.v1.RecallRequest\x1a\x1c.jev_graph.v1.RecallResponse\"\x03\x90\x02\x02\x12Z\n" +
