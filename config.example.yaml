@@ -181,6 +181,7 @@ workflows:
 # Both services check these. With none, anyone who can connect may do anything.
 auth:
   tokens: []                 # such as {name: app, token: "env:APP_TOKEN", graphs: ["*"], access: [read, write]}; with `owner`, only that user's memories
+  jwt: null                  # an OIDC provider: {issuer: URL, audience: NAME, jwks_url: URL, graphs: ["*"]}; see docs/operations.md
 
 graph_service:
   listen: 127.0.0.1:50051

@@ -9,7 +9,7 @@ from typing import Any
 import grpc
 from google.protobuf.message import DecodeError
 
-from jev_graph import InvalidArgumentError, JevGraphError, UnauthenticatedError
+from jev_graph import InvalidArgumentError, JevGraphError
 from service_runtime.auth import Authenticator, current_caller
 from service_runtime.limits import overloaded
 from service_runtime.metrics import RPC_SECONDS, RPCS
@@ -40,10 +40,8 @@ class Interceptor(grpc.aio.ServerInterceptor):
             return await continuation(handler_call_details)
         try:
             # Before the request is read, so that a stranger's costs nothing.
-            self._authenticator.caller(
-                _header(handler_call_details.invocation_metadata, "authorization"), for_memory=True
-            )
-        except UnauthenticatedError as error:
+            await self._authenticator.identify(_header(handler_call_details.invocation_metadata, "authorization"))
+        except JevGraphError as error:
             RPCS.labels("", error.reason).inc()
             return grpc.stream_stream_rpc_method_handler(partial(_refuse, error))
         if method not in self._handlers:
@@ -84,7 +82,7 @@ class Interceptor(grpc.aio.ServerInterceptor):
                         message = f"this replica is serving its limit of {self._most} requests (max_requests)"
                         raise overloaded(message, "max_requests", self._most)
                     authorization = _header(metadata, "authorization")
-                    current_caller.set(self._authenticator.caller(authorization, method.startswith(_FOR_MEMORY)))
+                    current_caller.set(await self._authenticator.caller(authorization, method.startswith(_FOR_MEMORY)))
                     yield
                     outcome = "OK"
                 except grpc.aio.InternalError:

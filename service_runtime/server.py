@@ -69,7 +69,7 @@ def check_exposure(listen: str, settings: ServerSettings, has_tokens: bool) -> N
     if not (authenticates or settings.allow_unauthenticated or is_loopback(split_address(listen)[0])):
         message = (
             f"{listen} is open to other machines, and no caller is authenticated: "
-            "set auth.tokens or tls.client_ca_file, or pass --allow-unauthenticated"
+            "set auth.tokens, auth.jwt or tls.client_ca_file, or pass --allow-unauthenticated"
         )
         raise FailedPreconditionError("UNAUTHENTICATED_LISTENER", message)
 

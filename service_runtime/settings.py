@@ -1,16 +1,19 @@
 """The base of all settings, and those that both servers have."""
 
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
 
 from jev_graph._shared.channels import Tls, is_credential
+from service_runtime.addresses import is_loopback
 from service_runtime.spelling import unknown
 
 Positive = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Score = Annotated[float, Field(ge=0, le=1)]
 Access = Literal["read", "write"]
+_Text = Annotated[str, Field(min_length=1)]
 
 _SHORTEST_TOKEN = 16
 _DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -54,7 +57,7 @@ class LogSettings(Settings):
 class TokenSettings(Settings):
     """An entry whose `token` is not set is passed over, which leaves room for the next one in a rotation.
 
-    A token with an `owner` reaches nothing but that user's memories.
+    A token with an `owner` reaches nothing but that user's memories. One may be for a `tenant`, or for `all_tenants`.
     """
 
     name: str = ""
@@ -62,21 +65,58 @@ class TokenSettings(Settings):
     graphs: tuple[str, ...]
     access: tuple[Access, ...] = ("read",)
     owner: Annotated[str, Field(min_length=1)] | None = None
+    tenant: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
+    all_tenants: bool = False
 
     @model_validator(mode="after")
-    def _check_length(self) -> Self:
+    def _check(self) -> Self:
+        if self.tenant and self.all_tenants:
+            raise ValueError("a token is for one tenant or for all_tenants, not both")
         if self.token and len(self.token.get_secret_value()) < _SHORTEST_TOKEN:
             raise ValueError(f"a token needs at least {_SHORTEST_TOKEN} characters")
         return self
 
 
+class JwtSettings(Settings):
+    """An OpenID Connect provider. A claim that is named here must be in each token, and narrows what it may do."""
+
+    issuer: _Text
+    audience: _Text
+    jwks_url: _Text | None = None
+    jwks_file: _Text | None = None
+    graphs: tuple[str, ...]
+    access: tuple[Access, ...] = ("read",)
+    graphs_claim: _Text | None = None
+    access_claim: _Text | None = None
+    owner_claim: _Text | None = None
+    tenant_claim: _Text | None = None
+    # A token in which this claim is true needs no tenant. With `all_tenants`, none does.
+    all_tenants_claim: _Text | None = None
+    all_tenants: bool = False
+    leeway_seconds: Annotated[float, Field(ge=0, le=600)] = 30
+    refresh_seconds: Seconds = 300
+    retry_seconds: Seconds = 10
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.jwks_url) == bool(self.jwks_file):
+            raise ValueError("give one of jwks_url and jwks_file")
+        url = urlsplit(self.jwks_url or "https://")
+        if url.scheme != "https" and not (url.scheme == "http" and is_loopback(url.hostname or "")):
+            raise ValueError("jwks_url must be https, or anyone on the way could supply the keys")
+        if self.all_tenants and (self.tenant_claim or self.all_tenants_claim):
+            raise ValueError("all_tenants goes with neither tenant_claim nor all_tenants_claim")
+        return self
+
+
 class AuthSettings(Settings):
     tokens: tuple[TokenSettings, ...] = ()
+    jwt: JwtSettings | None = None
 
     @model_validator(mode="after")
     def _check_tokens(self) -> Self:
         values = [entry.token.get_secret_value() for entry in self.tokens if entry.token]
-        if self.tokens and not values:
+        if self.tokens and not (values or self.jwt):
             raise ValueError("tokens are listed but none is set, which would let anyone in")
         if len(set(values)) < len(values):
             raise ValueError("two entries have the same token")

@@ -243,3 +243,9 @@ def test_a_relation_may_be_named_like_a_secret():
 )
 def test_values_that_cannot_work_are_refused(layer, message):
     assert message in refusal(SAMPLE, layer)
+
+
+def test_jwts_are_authentication_enough():
+    jwt = {"issuer": "https://id.test", "audience": "app", "jwks_url": "https://id.test/keys", "graphs": ["*"]}
+    objects = render(SAMPLE, NO_TOKENS, {"config": {"auth": {"jwt": jwt}}})
+    assert [config(objects, service)["auth"]["jwt"] for service in ("graph", "explorer")] == [jwt, jwt]

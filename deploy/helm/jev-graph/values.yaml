@@ -9,7 +9,7 @@ config: {}                   # any keys of config.example.yaml; a secret is writ
 secrets: {}                  # VAR: value, kept in a Secret and given as environment variables
 existingSecrets: []          # names of your own Secrets, whose keys become environment variables
 
-# Lets a service run with neither config.auth.tokens nor mutual TLS.
+# Lets a service run with no config.auth.tokens, no config.auth.jwt and no mutual TLS.
 allowUnauthenticated: false
 
 graph:

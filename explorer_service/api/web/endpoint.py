@@ -85,7 +85,7 @@ class Calls:
         self, handler: Handler, most_bytes: int, request: Request, stream: EventStream
     ) -> Response | None:
         # Before the body is read, so that a stranger's costs nothing.
-        current_caller.set(self._authenticator.caller(request.headers.get("authorization", "")))
+        current_caller.set(await self._authenticator.caller(request.headers.get("authorization", "")))
         if self._open > self._most:
             message = f"this replica is serving its limit of {self._most} requests (max_requests)"
             raise overloaded(message, "max_requests", self._most)

@@ -34,7 +34,7 @@ async def serve_http(
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            caller = authenticator.caller(Headers(scope=scope).get("authorization", ""))
+            caller = await authenticator.caller(Headers(scope=scope).get("authorization", ""))
             for graph in graphs:
                 caller.require("read", graph)
         except JevGraphError as error:

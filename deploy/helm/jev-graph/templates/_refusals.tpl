@@ -34,8 +34,8 @@
   {{- end -}}
 {{- end -}}
 
-{{- if not (or ($config.auth).tokens $tls.mutual .root.Values.allowUnauthenticated) -}}
-  {{- fail (printf "the %s service would authenticate no caller: set config.auth.tokens or %s.tls.mutual, or allowUnauthenticated" $service $service) -}}
+{{- if not (or ($config.auth).tokens ($config.auth).jwt $tls.mutual .root.Values.allowUnauthenticated) -}}
+  {{- fail (printf "the %s service would authenticate no caller: set config.auth.tokens, config.auth.jwt or %s.tls.mutual, or allowUnauthenticated" $service $service) -}}
 {{- end -}}
 
 {{- if and (eq $service "graph") (not (or ($config.store).source ($config.store).adapter $config.graphs)) -}}
