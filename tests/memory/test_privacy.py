@@ -97,6 +97,8 @@ def test_forgetting_never_takes_what_another_adds_meanwhile(tmp_path):
 
 
 @pytest.mark.slow
+# The driver's own thread may use `random` while an example is drawn.
+@pytest.mark.filterwarnings("ignore:Do not use the `random` module inside strategies")
 def test_neo4j_keeps_users_apart_too(neo4j, tmp_path):
     config = {"store": {"password": neo4j.settings["password"]}}
     with open_memory(neo4j.url, config=config) as shared, open_memory(tmp_path / "alone.db") as alone:

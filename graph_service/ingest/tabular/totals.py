@@ -17,6 +17,8 @@ _WORDS = (
 )
 _LABEL = re.compile(rf"\b(?:{_WORDS})\b|[合总小總][计計]|汇总", re.IGNORECASE)
 _ONLY_A_TOTAL = re.compile(r"(grand|sub|sous)[- ]?totals?|(zwischen|gesamt)summe|[合总小總][计計]", re.IGNORECASE)
+# With other words, these are more often part of a name.
+_EVERYDAY = re.compile(r"\b(sum|result|ergebnis)\b", re.IGNORECASE)
 _AVERAGE = re.compile(r"average|mean|avg", re.IGNORECASE)
 # What each of the words above holds, in lower case. Looking for these is many times faster.
 _HINTS = "tota sum gesamt ergebnis result итого всего 计 計 汇总 average mean avg".split()
@@ -130,7 +132,7 @@ def _is_suspect(label: str, texts: int, is_bare: bool) -> bool:
     """ "Total Recall" and "Average" are ordinary values in a row that has as much text as any."""
     if not label:
         return is_bare and not texts
-    return is_bare or texts == 1 or bool(_LABEL.fullmatch(label.strip(_PUNCTUATION)))
+    return is_bare or (texts == 1 and not _EVERYDAY.search(label)) or bool(_LABEL.fullmatch(label.strip(_PUNCTUATION)))
 
 
 def _is_sure(label: str, above: Sequence[str], is_bare: bool) -> bool:

@@ -45,3 +45,12 @@ def test_unlike_things_are_merged_only_on_request(tmp_path, first, second):
 )
 def test_more_about_the_same_things_is_merged(tmp_path, first, second):
     assert load_both(tmp_path, {"a.csv": first}, {"b.csv": second}).nodes_added == 0
+
+
+@pytest.mark.slow
+def test_neo4j_keeps_them_apart_too(tmp_path, neo4j):
+    target = StoreSettings(source=neo4j.url, password=neo4j.settings["password"])
+    load([save(tmp_path / "first", {"boats.csv": BOATS})], target, lambda *_: None)
+    with pytest.raises(JevGraphError, match="--merge"):
+        load([save(tmp_path / "second", {"people.csv": "id,name\n1,Ada\n2,Bo"})], target, lambda *_: None)
+    assert neo4j.run("MATCH (n) RETURN n.name ORDER BY n.name") == [["Skua"], ["Tern"]]

@@ -105,9 +105,10 @@ def test_totals_are_no_rows(tmp_path, rows):
         [("Firm", "Staff"), ("Aral", 5), ("Total", 90), ("Eni", 7)],
         [("Firm", "Land", "Staff"), ("Aral", "DE", 5), ("Total", "FR", 5), (None, None, 3), ("Eni", "IT", 7)],
         [("Guest", "Rating", "Nights"), ("Ada", "Good", 2), ("Bo", "Poor", 4), ("Cy", "Average", 3)],
+        [("Product", "Price"), ("Soap", 5), ("Wax", 7), ("Result Oil", 12), ("Tea", 3)],
         [("Pump", "Cans"), *(("Total" if n % 3 == 0 else "Aral", n % 4 + 1) for n in range(41))],
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_row_that_is_only_called_so_stays(tmp_path, rows):
     assert rows_of(tmp_path, rows) == rows[1:]
