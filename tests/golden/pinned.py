@@ -40,10 +40,12 @@ def files(sample):
     result = Result.from_events(map(_steady, found.events))
     events = (MessageToDict(event, preserving_proto_field_name=True) for event in result.events)
     made = {f"result{suffix}": result.export(format) for format, suffix in SUFFIXES.items()}
-    # Of the page, only the data that it is drawn from.
-    (data,) = re.findall(r'<script type="application/json" id="run">(.*?)</script>', made.pop("result.html"), re.S)
+    # Of a page, only the data that it is drawn from.
+    for page, pinned in (("result.html", "page.json"), ("result.rounds.html", "rounds.json")):
+        (data,) = re.findall(r'<script type="application/json" id="run">(.*?)</script>', made.pop(page), re.S)
+        made[pinned] = data + "\n"
     lines = "".join(json.dumps(event, ensure_ascii=False, sort_keys=True) + "\n" for event in events)
-    return {**made, "page.json": data + "\n", "events.jsonl": lines}
+    return {**made, "events.jsonl": lines}
 
 
 if __name__ == "__main__":

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from graph_service.ingest.formats.attributes import split_labels
 from graph_service.ingest.formats.columns import Header, Property, plain
 from graph_service.ingest.formats.headings import parse_headings
 from graph_service.ingest.formats.source import Source
 from graph_service.ingest.formats.values import DIRECTEDNESS, parse_value
-from graph_service.ingest.tabular.cleaning import batches, plan_cleaning
+from graph_service.ingest.tabular.cleaning import Batch, batches, plan_cleaning
 from graph_service.ingest.withholding import Withholding
 from graph_service.ingest.workbooks import NO_RESULT, UNSAVED
 from graph_service.stores.records import DEFAULT_TYPE, BadRecordError
@@ -44,15 +44,19 @@ def records(source: Source, header: Header, rows: Rows, is_typed: bool = True) -
 def _cleaned(source: Source, header: Header, rows: Rows) -> Generator[Sequence[Value], None, None]:
     """Only properties are respelled, and text stays text."""
 
-    def numbered() -> Iterator[tuple[int, Sequence[Value]]]:
-        for row in rows():
-            if len(row) >= header.width:
-                yield source.line, [cell.strip() if isinstance(cell, str) else cell for cell in row[: header.width]]
+    # An edge is no total, so its ends need no look. A sheet's may be formulas.
+    with_totals = "src" not in header.roles
+    wanted = range(header.width) if with_totals or source.sheet else {each.column for each in header.properties}
+
+    def read() -> Iterator[Batch]:
+        whole = ((source.line, row[: header.width]) for row in rows() if len(row) >= header.width)
+        for numbers, columns in batches(whole):
+            yield numbers, [_stripped(cells, source) if at in wanted else () for at, cells in enumerate(columns)]
 
     # Labels are not known yet, so nothing is said of a key that may be hidden under any.
     withholding = Withholding(source.settings)
     shown = {each.column for each in header.properties if not withholding.may_withhold(each.key)}
-    cleaning = plan_cleaning(source, lambda: batches(numbered()), header.headings, shown, "src" not in header.roles)
+    cleaning = plan_cleaning(source, read, header.headings, shown, with_totals)
     for number, text in cleaning.notes:
         source.note(f"{source.unit} {number}: {text}" if number else text)
     columns = [(each.column, cleaning.columns[each.column]) for each in header.properties]
@@ -60,6 +64,8 @@ def _cleaned(source: Source, header: Header, rows: Rows) -> Generator[Sequence[V
     used = [*(at for at, _ in columns), *(at for role in header.roles.values() for at in role)]
     unsaved = [at for at in used if cleaning.columns[at].first_unsaved]
     with closing(rows()) as found:
+        if not (changing or unsaved or cleaning.totals):
+            yield from found
         for row in found:
             if source.line in cleaning.totals:
                 continue
@@ -70,6 +76,10 @@ def _cleaned(source: Source, header: Header, rows: Rows) -> Generator[Sequence[V
             if any(cells[at] is UNSAVED for at in unsaved):  # type: ignore[comparison-overlap]
                 raise BadRecordError(f"the row holds {NO_RESULT}")
             yield cells
+
+
+def _stripped(cells: Sequence[Any], source: Source) -> Sequence[Any]:
+    return cells if source.sheet else [*map(str.strip, cells)]
 
 
 def _says_direction(header: Header, rows: Rows) -> bool:

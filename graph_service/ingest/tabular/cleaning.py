@@ -58,9 +58,9 @@ def plan_cleaning(
     source: Source, read: Read, headings: Sequence[str], shown: Collection[int], with_totals: bool = True
 ) -> Cleaning:
     """Only the columns that are `shown` are spoken of, or can be refused."""
-    columns, suspected = _learn(read, headings, ())
+    columns, suspected = _learn(read, headings, (), looks_for_totals=with_totals)
     totals = Totals()
-    if with_totals and suspected:
+    if suspected:
         readers = [partial(_amount, column) if column.is_numeric else None for column in columns]
         if (totals := find_totals(_rows(read()), readers)).rows:
             columns, _ = _learn(read, headings, totals.rows)
@@ -76,13 +76,16 @@ def plan_cleaning(
     return Cleaning(columns, totals.rows, notes)
 
 
-def _learn(read: Read, headings: Sequence[str], without: Collection[int]) -> tuple[list[Spelling], bool]:
+def _learn(
+    read: Read, headings: Sequence[str], without: Collection[int], looks_for_totals: bool = False
+) -> tuple[list[Spelling], bool]:
     """With whether any row may be a total."""
     columns, suspected = [*map(Spelling, headings)], False
     for numbers, cells in _without(read(), without):
         for column, its_cells in zip(columns, cells, strict=True):
             column.see(numbers, its_cells)
-        suspected = suspected or may_have_totals(cells, [column.is_text for column in columns])
+        if looks_for_totals and not suspected:
+            suspected = may_have_totals(cells, [column.is_text for column in columns])
     return columns, suspected
 
 
