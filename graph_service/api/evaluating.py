@@ -26,6 +26,7 @@ _DEFAULT_ROWS, _MOST_PAGE_SIZE, _MOST_PROOFS = 1_000, 10_000, 100
 # With its proof and the rest of its page, a row still fits a client's 4 MiB.
 _MOST_ROW_BYTES = 2 << 20
 _MOST_TABLE_BYTES = 64 << 20
+_LONGEST_STATEMENT = 200_000
 # A table with pages to come is kept this long, so that they need not each run its query again.
 _KEPT_SECONDS = 60
 
@@ -77,7 +78,7 @@ class Evaluator:
                 work = Work(settings.max_query_work)
                 evaluation = Evaluation(graph.store, profile, wanted, graph.date_order, work, clock)
                 read = await read_sql(request.sql, request.dialect, evaluation, periods=False) if request.sql else None
-                table = await evaluation.table(read or request.query, max_rows, request.proofs)
+                table = await evaluation.table(read or request.query, max_rows, request.proofs, request.explain)
         except TimeoutError:
             if not limit.expired():
                 raise
@@ -85,6 +86,8 @@ class Evaluator:
         response = pb.EvaluateResponse(
             warnings=filter(None, (*table.warnings, graph.notice)), revision=revision, query=read
         )
+        # With its page, it must fit a reply.
+        response.statement = table.statement if table.statement and len(table.statement) <= _LONGEST_STATEMENT else ""
         if len(table.rows) <= QUICK_ROWS:
             _write_table(table, response.table)
         else:

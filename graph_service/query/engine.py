@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, cast
 
 from graph_service.query import tree
 from graph_service.query.checking.names import UnseenPropertyError
@@ -21,10 +21,10 @@ from graph_service.query.reference import reference_rows
 from graph_service.query.reference.ordering import with_ties
 from graph_service.query.reference.source import Work, batches, too_much
 from graph_service.query.restricting import restricted
-from graph_service.query.spellings import restore_spellings
+from graph_service.query.spellings import Run, restore_spellings
 from graph_service.query.tree import DateForms, Query, Select
 from graph_service.query.values import identity
-from graph_service.stores import GraphStore, push_down
+from graph_service.stores import GraphStore, QueryStore, push_down
 from graph_service.stores.filtering import Filter
 from jev_graph import Node, Value
 from jev_graph.v1 import query_pb2
@@ -46,6 +46,7 @@ class Table:
     complete: bool = True
     proofs: list[Proof] = field(default_factory=list)
     warnings: Sequence[str] = ()
+    statement: str | None = None
 
 
 @dataclass
@@ -70,20 +71,33 @@ class Evaluation:
             **{"work": Work(sys.maxsize), **fields},
         )
 
-    async def table(self, message: query_pb2.Query, max_rows: int, proofs: int = 0) -> Table:
+    async def table(self, message: query_pb2.Query, max_rows: int, proofs: int = 0, explain: bool = False) -> Table:
         checked = await self._checked(message)
         for match in (part for part in tree.walk(checked.query) if isinstance(part, tree.Match)):
             if pairings(match) > self.work.most:
                 raise too_much("pairs up nodes that nothing joins", "max_query_work", self.work.most)
         query = restricted(checked.query, self.wanted)
-        if proofs:
-            query = with_witnesses(query)
+        pushed: list[bool] = []
+        run = partial(self.rows, noted=pushed)
+        table = await self._table(with_witnesses(query) if proofs else query, checked, max_rows, proofs, run)
+        # Whoever set the filter may not be the one who reads the statement, which would spell it out.
+        if explain and all(pushed) and not self.wanted:
+            table.statement = await self._statement(query, checked, table)
+        return table
+
+    async def _statement(self, query: Query, checked: Checked, table: Table) -> str | None:
+        if isinstance(query, Select) and not query.offset:
+            query = replace(query, limit=None, cuts_ties=False)
+        most = len(table.rows) if table.rows and (checked.limit or not table.complete) else None
+        return await cast(QueryStore, self.store).statement(query, most, None if checked.yes_no else checked.headings)
+
+    async def _table(self, query: Query, checked: Checked, max_rows: int, proofs: int, run: Run) -> Table:
         prover = Prover(self.store, self.rows)
         if checked.yes_no:
-            found = await self.rows(query, 1)
+            found = await run(query, 1)
             shown = [await prover.prove(query, found[0]) if found else Proof()] if proofs else []
             return Table(["answer"], [[bool(found)]], True, shown, checked.warnings)
-        found = await self._limited(query, checked.limit, max_rows)
+        found = await _limited(query, checked.limit, max_rows, run)
         complete, found = len(found) <= max_rows, found[:max_rows]
         cells = await self._cells(query, checked, found)
         order = partial(_final_order, query, found, cells)
@@ -91,8 +105,11 @@ class Evaluation:
         shown = [await prover.prove(query, found[place]) for place in places[:proofs]]
         return Table(checked.headings, [cells[place] for place in places], complete, shown, checked.warnings)
 
-    async def rows(self, query: Query, most: int) -> list[list[Value]]:
+    async def rows(self, query: Query, most: int, noted: list[bool] | None = None) -> list[list[Value]]:
+        """`noted` gains whether the store ran it."""
         pushed = await push_down(self.store, query, most)
+        if noted is not None:
+            noted.append(pushed is not None)
         return await reference_rows(self.store, query, most, self.work, narrowed=True) if pushed is None else pushed
 
     async def _checked(self, message: query_pb2.Query) -> Checked:
@@ -114,19 +131,6 @@ class Evaluation:
                 return True
         return False
 
-    async def _limited(self, query: Query, limit: int | None, max_rows: int) -> list[list[Value]]:
-        """The query's rows, or one more than `max_rows` of them. A store is asked for a plain number of rows."""
-        if not isinstance(query, Select) or limit is None or query.offset:
-            return await self.rows(query, max_rows + 1)
-        unlimited = replace(query, limit=None, cuts_ties=False)
-        if query.cuts_ties:
-            return await self.rows(unlimited, min(limit, max_rows + 1))
-        most = min(limit + _SPARE_ROWS * bool(query.order), max_rows + 1)
-        found = with_ties(await self.rows(unlimited, most), query.order, limit)
-        if query.order and len(found) == most <= max_rows:
-            return with_ties(await self.rows(unlimited, max_rows + 1), query.order, limit)
-        return found
-
     async def _cells(self, query: Query, checked: Checked, found: list[list[Value]]) -> list[list[Cell]]:
         cells: list[list[Any]] = [row[: len(checked.sorts)] for row in found]
         await restore_spellings(query, checked.sorts, cells, self.rows)
@@ -139,6 +143,20 @@ class Evaluation:
                 # A node deleted since its row was read keeps its id as a name.
                 row[number] = row[number] and (nodes.get(row[number]) or Node(row[number], name=row[number]))
         return cells
+
+
+async def _limited(query: Query, limit: int | None, max_rows: int, run: Run) -> list[list[Value]]:
+    """The query's rows, or one more than `max_rows` of them. A store is asked for a plain number of rows."""
+    if not isinstance(query, Select) or limit is None or query.offset:
+        return await run(query, max_rows + 1)
+    unlimited = replace(query, limit=None, cuts_ties=False)
+    if query.cuts_ties:
+        return await run(unlimited, min(limit, max_rows + 1))
+    most = min(limit + _SPARE_ROWS * bool(query.order), max_rows + 1)
+    found = with_ties(await run(unlimited, most), query.order, limit)
+    if query.order and len(found) == most <= max_rows:
+        return with_ties(await run(unlimited, max_rows + 1), query.order, limit)
+    return found
 
 
 def _final_order(query: Query, found: list[list[Value]], cells: list[list[Cell]]) -> list[int]:

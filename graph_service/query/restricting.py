@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import count
 
 from graph_service.query import tree
@@ -15,6 +16,8 @@ def restricted(query: Query, wanted: Filter) -> Query:
         return query
     names = (f"f{number}" for number in count())
 
+    # Equal parts stay equal, as a group's key and its column must.
+    @cache
     def passes(variable: str, allowed: NodeFilter) -> Condition:
         return expressed(allowed, _Tests(variable, names))
 

@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, cast, runtime_checkable
 
-from graph_service.query import tree
-from graph_service.query.tree import Query, walk
+from graph_service.query.tree import Query
+from graph_service.query.weights import is_light
 from graph_service.stores.batch import Batch, Changes, Revision
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import Naming
@@ -136,6 +136,12 @@ class QueryStore(Protocol):
         Rows that tie may come in any order. A node or an edge is its id. Cancelling the call stops its work.
         """
 
+    async def statement(self, query: Query, most: int | None, headings: Sequence[str] | None) -> str | None:
+        """For a query that it ran: text that gives the first columns of its rows in the database's own client.
+
+        With no headings, the text tells whether there is a row. None if there is no such text that a caller may see.
+        """
+
 
 class SampledStore(Protocol):
     """What a built-in store adds to be profiled on more than its first nodes."""
@@ -155,26 +161,8 @@ def runs_queries(store: GraphStore) -> bool:
     return hasattr(store, "push_down")
 
 
-def _is_left(part: tree.Part) -> bool:
-    """Whether only the reference evaluator runs it."""
-    match part:
-        case tree.Select():
-            return bool(part.offset or part.cuts_ties or tree.has_windows(part))
-        case tree.Aggregate():
-            return bool(part.where or part.once_per) or part.function in ("percentile", "deviation")
-        case tree.Order():
-            return part.missing_first
-        case tree.DatePart():
-            return part.part not in ("year", "month", "day", "hour")
-        case tree.Combination():
-            return part.operator == "union_all"
-    return isinstance(part, tree.Paths | tree.Source)
-
-
 async def push_down(store: GraphStore, query: Query, most: int) -> list[list[Value]] | None:
-    if not runs_queries(store) or any(map(_is_left, walk(query))):
-        return None
-    return await cast(QueryStore, store).push_down(query, most)
+    return await cast(QueryStore, store).push_down(query, most) if runs_queries(store) and is_light(query) else None
 
 
 def table_keys(store: GraphStore) -> Keys:

@@ -43,11 +43,15 @@ class LinkKeys(TableKeys):
 
 @dataclass(frozen=True)
 class Keys:
-    """`tables` are by label. No node has two edges of a type in `one_out` leaving it."""
+    """`tables` are by label. No node has two edges of a type in `one_out` leaving it.
+
+    A `converted` database was made of files such as CSV, so its dialect is not one that its users chose.
+    """
 
     dialect: str = ""
     tables: Mapping[str, TableKeys] = field(default_factory=dict)
     one_out: frozenset[str] = frozenset()
+    converted: bool = False
 
     def declared_kind(self, owners: Collection[str], key: str) -> Kind | None:
         """Of a column of these labels or relation types."""

@@ -90,6 +90,8 @@ async def use_every_tool(client):
         assert (reply["outcome"], len(json.dumps(reply)) < 2_000) == ("answered", True)
     assert (await call(client, "find", name="quillon"))["nodes"][0]["id"] == "quill"
     assert (await call(client, "query", query=PEOPLE))["rows"] == [[8]]
+    counted = await call(client, "query", query="SELECT count(*) FROM person", explain=True)
+    assert (counted["rows"], counted["reading"], counted["statement"][:6]) == ([[8]], "the number of people", "SELECT")
     stored = await call(client, "remember", text="Ines is allergic to walnuts.")
     recalled = await call(client, "recall", question="What is Ines allergic to?")
     assert [(each["id"], each["text"]) for each in recalled["memories"]] == [

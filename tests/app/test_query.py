@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 from google.protobuf.json_format import MessageToJson
@@ -122,3 +124,30 @@ def test_an_unknown_label_gets_the_nearest(ask):
 def test_wrong_usage_and_a_missing_file(ask, tmp_path):
     assert [ask(STAFF, "--csv", *flags).returncode for flags in (["--json"], ["--proofs", 1])] == [2, 2]
     assert "No such file" in invoke("query", tmp_path / "absent", "--graph", "sample:makers").stderr
+
+
+def test_sql_is_run_and_explained_by_a_statement_that_runs_as_it_is(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "shop.sqlite")) as db:
+        db.execute("CREATE TABLE sales (day TEXT, shop TEXT, total REAL)")
+        rows = (
+            ("2025-05-02", "O'Hare", 4),
+            ("2025-06-30", "o'hare", 5),
+            ("2025-06-02", "O'HARE", 2),
+            ("2025-06-03", "York", 9),
+        )
+        db.executemany("INSERT INTO sales VALUES (?, ?, ?)", rows)
+        db.commit()
+        sql = (
+            "SELECT sum(total) FROM sales WHERE shop LIKE 'o''h%' AND day >= date('now', 'start of month', '-1 month')"
+        )
+        clock = "--now", "2025-06-30T23:30:00Z", "--time-zone", "Europe/Oslo"
+        reply = json.loads(invoke("query", "--sql", sql, "--graph", path, "--json", "--explain", *clock).stdout)
+        assert reply["table"]["rows"] == [[*row] for row in db.execute(reply["statement"])] == [[7]]
+    assert "UNSUPPORTED_SQL" in invoke("query", "--sql", "DELETE FROM sales", "--graph", path).stderr
+
+
+def test_sql_on_files_of_tables_keeps_fractions_unless_a_dialect_drops_them(tmp_path):
+    (tmp_path / "parts.csv").write_text("name,size\nBolt,7\n")
+    with Session(tmp_path / "parts.csv", decider="rules") as session:
+        assert session.query("SELECT size / 2 FROM parts").rows == [[3.5]]
+        assert session.query("SELECT size / 2 FROM parts", dialect="sqlite").rows == [[3]]

@@ -16,6 +16,7 @@ NAMES = (
     "scale",
     "formats",
     "queries",
+    "analysis",
     "databases",
     "reading",
     "load",

@@ -55,7 +55,7 @@ def _records(nodes):
         yield from ({"type": "CONTAINS", "src": f"o{number}", "dst": f"p{n}"} for n in rng.sample(range(tenth), 2))
 
 
-def _load(scratch, nodes):
+def load_shop(scratch, nodes):
     if not (store := scratch / f"shop-{nodes}.db").exists():
         with (scratch / "shop.jsonl").open("w") as file:
             file.writelines(json.dumps(record) + "\n" for record in _records(nodes))
@@ -63,7 +63,7 @@ def _load(scratch, nodes):
     return store
 
 
-def _asker(channel):
+def asker(channel):
     stub = graph_pb2_grpc.GraphServiceStub(channel)
 
     def ask(message):
@@ -74,7 +74,7 @@ def _asker(channel):
 
 
 def measure(metaqa, scratch):
-    large, small = _load(scratch, 10**6), _load(scratch, 10**5)
+    large, small = load_shop(scratch, 10**6), load_shop(scratch, 10**5)
     with (
         serve("graph", "--graph", large) as server,
         serve("graph", "--graph", small) as small_server,
@@ -82,7 +82,7 @@ def measure(metaqa, scratch):
         grpc.insecure_channel(small_server.address) as small_channel,
         closing(sqlite3.connect(large)) as db,
     ):
-        (ask, empty_call), (ask_small, _) = _asker(channel), _asker(small_channel)
+        (ask, empty_call), (ask_small, _) = asker(channel), asker(small_channel)
         # Each anchor is new, so that no statement is reused.
         anchored = [_anchored(f"c{number * 31}").to_message() for number in range(300)]
         say(f"the first query, which profiles the graph: {timed(ask, anchored[0])[0]:,.0f} ms")

@@ -20,6 +20,10 @@ def columns(values):
 class AnalystQueries(Queries):
     """Whatever tells tied rows apart is ordered by all that a row has, so that there is one right table."""
 
+    def variable(self, sight, label):
+        """A store of tables leaves a variable of several tables to the reference, whatever else the query has."""
+        return super().variable(sight, label) | ({"labels": [label]} if label and self.chance(0.85) else {})
+
     def date(self, sight):
         date = self.property(sight, ["date"])[0]
         if "property" not in date or self.chance(0.08):
@@ -184,3 +188,20 @@ class AnalystQueries(Queries):
     def query(self):
         makers = [self.select] * 12 + [self.over_source] * 4 + [self.beside_source] * 3 + [self.paths]
         return self.rng.choice(makers)()
+
+
+class RowQueries(AnalystQueries):
+    """With one value or aggregate of one node, so that a store is not put off one part by another."""
+
+    def query(self):
+        sight = {}
+        match = {
+            "nodes": [{"name": self.variable(sight, label := self.rng.choice(self.labels))["name"], "labels": [label]}]
+        }
+        value = self.rng.choice([self.text, self.number, self.number, self.aggregate])(sight)
+        query = {"match": match, "columns": columns([value])} | (
+            {"where": self.condition(sight, 2)} if self.chance(0.3) else {}
+        )
+        if self.chance(0.1):
+            return {"union": {"queries": [query, query], "keep_repeats": True}}
+        return query | ({"order_by": self.keys([value])} if self.chance(0.3) else {})

@@ -60,7 +60,7 @@ class Unpushed:
 class _Watched(Unpushed):
     def __init__(self, store):
         super().__init__(store)
-        self._store, self.taken = store, []
+        self._store, self.taken, self.statement = store, [], store.statement
 
     @property
     def was_pushed(self):
@@ -81,8 +81,11 @@ def comparable(table):
     return [[*map(cell, row)] for row in table.rows], table.complete
 
 
-async def compare_with_reference(store, seed, queries, making=Queries):
-    """Gives how many of the queries were "pushed", "declined" and "refused", and how many had "rows"."""
+async def compare_with_reference(store, seed, queries, making=Queries, client=None):
+    """Gives how many of the queries were "pushed", "declined" and "refused", and how many had "rows".
+
+    `client` gives the rows of a statement, as the store's own client would.
+    """
     profile = await take_profile(store, await store.outline(), Filter())
     maker = making(seed, profile, [node.id for node in await store.list_nodes("", 100)])
     outcomes = Counter()
@@ -97,7 +100,7 @@ async def compare_with_reference(store, seed, queries, making=Queries):
             continue
         try:
             table = await Evaluation(watched, profile, wanted, clock=CLOCK).table(
-                message, 10_000, proofs=number % 4 == 0
+                message, 10_000, number % 4 == 0, explain=bool(client) and number % 3 == 0
             )
         except Exception as error:
             raise AssertionError(case) from error
@@ -106,10 +109,22 @@ async def compare_with_reference(store, seed, queries, making=Queries):
             ids = {node.id for node in proof.nodes}
             assert all({edge.src, edge.dst} <= ids and wanted.follows(edge.type) for edge in proof.edges), case
             assert not any(set(node.labels) & set(wanted.nodes.exclude_labels) for node in proof.nodes), case
+        if table.statement:
+            _check_statement(table, client(table.statement), f"{table.statement}; {case}")
+        outcomes["explained"] += bool(table.statement)
         outcomes["pushed" if watched.was_pushed else "declined"] += 1
         outcomes["rows"] += bool(table.rows)
         outcomes.update((part, watched.was_pushed) for part in set(_parts(query)))
     return outcomes
+
+
+def _check_statement(table, rows, case):
+    """A node is its key there, in one column or several, and a number saved as text may be either."""
+    assert len(rows) == len(table.rows), case
+    if table.rows and all(type(row[-1]) in (int, float) for row in table.rows):
+        assert sorted(f"{float(row[-1]) + 0:.6g}" for row in rows) == sorted(
+            f"{row[-1] + 0.0:.6g}" for row in table.rows
+        ), case
 
 
 def _parts(value):

@@ -57,6 +57,12 @@ class Sample:
                     cursor.execute(f"INSERT INTO {name} VALUES {values}", [cell for row in rows for cell in row])
         return self
 
+    def client(self):
+        """Runs a statement as another program would. DuckDB opens a file in only one way at a time."""
+        if self.kind != "duckdb":
+            return self.run
+        return duckdb_sample(shutil.copy(self.source, f"{self.source}.copy")).run
+
     def open(self, **tables):
         return open_store(StoreSettings(source=self.source, tables=tables))
 

@@ -47,6 +47,8 @@ def as_date(value: Value) -> Value:
         raise unsupported(f"a {value.kind} as a date")
     if value.constant == "now":
         return _NOW
+    if value.constant is not None and not read_period(str(value.constant), "iso"):
+        raise unsupported(f"{quote(str(value.constant))} as a date: write it as 2024-03-05")
     return (
         value
         if value.kind == "date"
@@ -153,6 +155,8 @@ def _formatted(date: Value, form: str) -> Value:
         return _as_period(date, _FORMATS[form])
     if form in ("%s", "%J"):
         return _counted(date, 1 if form == "%J" else _IN_A_DAY["second"])
+    if "%" not in form.replace("%%", ""):
+        raise unsupported("a date's format with no part of the date")
     pieces, of = [], as_date(date).json
     for piece in re.findall("%Y-%m-%d|%Y-%m|%.?|[^%]+", form, re.DOTALL):
         if piece in _FORMATS:
@@ -333,6 +337,8 @@ def compared(kind: str, left: Value, right: Value, terms: "Terms") -> Json:
     written = str(right.constant) if read_period(str(right.constant), "iso") else None
     if terms.dialect == "sqlite":
         own, other = _width(left), len(written) if written else _width(right)
+        if other < own and kind.endswith("equal") and other <= _WIDTHS["day"] and left.timed:
+            raise unsupported("a time as equal to a day, which in SQLite it never is: use date()")
         if other < own:
             kind = {"at_most": "less", "greater": "at_least"}.get(kind, kind)
         elif other > own and written and not kind.endswith("equal"):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from google.protobuf.json_format import ParseDict, ParseError
-from sqlglot import exp
+from sqlglot import ErrorLevel, exp
 
 from graph_service.query.checking.sizes import check_size
 from graph_service.query.profile import Profile
@@ -25,7 +25,8 @@ _LONGEST_HEADING = 200
 
 def translate(text: str, dialect: str, profile: Profile, periods: bool) -> tuple[Query, list[tuple[str, Query]]]:
     """The query, and some constructs that are exact only if another query says no."""
-    statement = Statement(Tables(profile), dialect_of(dialect, profile.keys.dialect), periods)
+    own = "" if profile.keys.converted else profile.keys.dialect
+    statement = Statement(Tables(profile), dialect_of(dialect, own), periods)
     if "\0" in text or text != text.encode(errors="replace").decode():
         raise invalid("the SQL holds a character that is no text")
     try:
@@ -52,7 +53,7 @@ def _note_headings(tree: exp.Expr, dialect: str) -> None:
     for column in tree.expressions:
         if not isinstance(column, exp.Column | exp.Alias | exp.Star):
             column.meta[HEADING] = column.sql(
-                dialect, comments=False, normalize_functions=False, unsupported_level="IGNORE"
+                dialect, comments=False, normalize_functions=False, unsupported_level=ErrorLevel.IGNORE
             )
 
 

@@ -10,10 +10,12 @@ from graph_service.stores.neo4j.expressions import Expressions, Inner
 from graph_service.stores.neo4j.terms import DeclinedError, Terms, is_token
 
 
-def compile_query(query: Query, most: int, keyed: bool) -> tuple[str, dict[str, object]]:
-    """The statement and its parameters. Raises DeclinedError."""
+def compile_query(
+    query: Query, most: int | None, keyed: bool, headings: Sequence[str] | None = ()
+) -> tuple[str, dict[str, object]]:
+    """The statement and its parameters. Any `headings` are as for `QueryStore.statement`. Raises DeclinedError."""
     compiler = _Compiler(query, keyed)
-    text = compiler.statement(query, most)
+    text = compiler.statement(query, most, headings)
     return text, {**compiler.terms.parameters, "keyed": keyed}
 
 
@@ -28,9 +30,13 @@ def _named(values: Iterable[str], names: Iterable[str]) -> str:
 
 def _order_by(order: Sequence[Order], columns: Sequence[str]) -> str:
     # Cypher takes null for the greatest value.
-    keys = ", ".join(
-        ("{0} IS NULL, {0} DESC" if key.descending else "{0}").format(columns[key.column]) for key in order
-    )
+    forms = {
+        (False, False): "{0}",
+        (True, True): "{0} DESC",
+        (True, False): "{0} IS NULL, {0} DESC",
+        (False, True): "{0} IS NOT NULL, {0}",
+    }
+    keys = ", ".join(forms[key.descending, key.missing_first].format(columns[key.column]) for key in order)
     return keys and f" ORDER BY {keys}"
 
 
@@ -39,14 +45,22 @@ class _Compiler:
         self.terms = Terms()
         self._keyed = keyed
         edges = {part.edge for part in tree.walk(query) if isinstance(part, tree.Link)}
-        self._expressions = Expressions(self.terms, edges, self._inner)
+        sources = {part.name for part in tree.walk(query) if isinstance(part, tree.Source)}
+        self._expressions = Expressions(self.terms, edges, sources, self._inner)
         # The sub-queries that use no variable around them run once, first. Each has a name and a clause.
         self._once: dict[str, str] = {}
 
-    def statement(self, query: Query, most: int) -> str:
+    def statement(self, query: Query, most: int | None, headings: Sequence[str] | None = ()) -> str:
         call, columns = self._call(query)
         order = _order_by(query.order, columns) if isinstance(query, Select) else ""
-        ending = f"RETURN {', '.join(columns)}{order} LIMIT {self.terms.constant(most)}"
+        names = (
+            [identifier(f"{name} {at + 1}" if name in headings[:at] else name) for at, name in enumerate(headings)]
+            if headings
+            else []
+        )
+        ending = f"RETURN {_named(columns, names) if names else ', '.join(columns)}{order}"
+        ending += "" if most is None else f" LIMIT {self.terms.constant(most)}"
+        ending = "WITH * LIMIT 1 RETURN count(*) > 0 AS answer" if headings is None else ending
         return "\n".join([*self._once.values(), call, ending])
 
     def _scoped(self, part: Part, body: str) -> str:
@@ -72,7 +86,7 @@ class _Compiler:
         if isinstance(query, Combination):
             columns = [self.terms.fresh() for _ in range(query.width)]
             return self._scoped(query, self._combination(query, columns)), columns
-        if isinstance(query, tree.Paths):
+        if isinstance(query, tree.Paths) or tree.has_windows(query):
             raise DeclinedError
         columns = [self.terms.fresh() for _ in query.columns]
         return self._scoped(query, self._select(query, columns, as_keys)), columns
@@ -80,10 +94,12 @@ class _Compiler:
     def _combination(self, query: Combination, columns: Sequence[str]) -> str:
         member, members, branches = self.terms.fresh(), self.terms.fresh(), []
         for number, each in enumerate(query.queries):
-            call, own = self._call(each, as_keys=True)
+            call, own = self._call(each, as_keys=query.operator != "union_all")
             branches.append(f"{call} RETURN {_named(own, columns)}, {number} AS {member}")
         kept = {"union": "true", "intersection": f"size({members}) = {len(branches)}", "difference": f"{members} = [0]"}
         listed = ", ".join(columns)
+        if query.operator == "union_all":
+            return f"{self._scoped(query, ' UNION ALL '.join(branches))} RETURN {listed}"
         return f"""{self._scoped(query, " UNION ALL ".join(branches))}
             WITH {listed}, collect(DISTINCT {member}) AS {members} WHERE {kept[query.operator]} RETURN {listed}"""
 
@@ -94,8 +110,8 @@ class _Compiler:
         expressions = self._prepare(select.columns, expressions, clauses)
         values = map(expressions.key if as_keys or select.distinct else expressions.of, select.columns)
         clauses.append(f"WITH {'DISTINCT ' * select.distinct}{_named(values, columns)}")
-        if select.limit:
-            clauses.append(self._first_with_ties(select.order, select.limit, columns))
+        if select.limit or select.offset:
+            clauses.append(self._cut(select, columns))
         return "\n".join([*clauses, f"RETURN {', '.join(columns)}"])
 
     def _prepare(self, parts: Iterable[Part], expressions: Expressions, clauses: list[str]) -> Expressions:
@@ -111,7 +127,7 @@ class _Compiler:
         return expressions
 
     def _group(self, select: Select, keys: Sequence[tree.Expression], clauses: list[str]) -> Expressions:
-        fresh, aggregates = self.terms.fresh, tree.aggregates([*select.columns, select.having])
+        fresh, aggregates = self.terms.fresh, tree.aggregates_of(select)
         expressions = self._prepare([*keys, *aggregates], self._expressions, clauses)
         slots: dict[Part, str] = {key: fresh() for key in keys}
         read = [f"{expressions.key(key)} AS {name}" for key, name in slots.items()]
@@ -125,12 +141,22 @@ class _Compiler:
         clauses += [f"WITH {', '.join(read) or f'1 AS {fresh()}'}", f"WITH {', '.join(gathered)}{having}"]
         return grouped
 
-    def _first_with_ties(self, order: Sequence[Order], limit: int, columns: Sequence[str]) -> str:
+    def _cut(self, select: Select, columns: Sequence[str]) -> str:
+        order, constant = select.order, self.terms.constant
+        if select.cuts_ties:
+            limit = f" LIMIT {constant(select.limit)}" if select.limit else ""
+            return f"{_order_by(order, columns)} SKIP {constant(select.offset)}{limit}"
         rows, row, place = (self.terms.fresh() for _ in range(3))
-        last = self.terms.constant(limit - 1)
-        pairs = ((f"{rows}[{place}][{key.column}]", f"{rows}[{last}][{key.column}]") for key in order)
-        ties = " AND ".join(f"({one} = {other} OR coalesce({one}, {other}) IS NULL)" for one, other in pairs)
-        kept = f"[{place} IN range(0, size({rows}) - 1) WHERE {place} <= {last} OR {ties} | {rows}[{place}]]"
+
+        def within(sign: str, number: int) -> str:
+            end = constant(number)
+            pairs = ((f"{rows}[{place}][{key.column}]", f"{rows}[{end}][{key.column}]") for key in order)
+            ties = " AND ".join(f"({one} = {other} OR coalesce({one}, {other}) IS NULL)" for one, other in pairs)
+            return f"({place} {sign} {end} OR ({end} < size({rows}) AND {ties}))"
+
+        tests = [within(">=", select.offset)] if select.offset else []
+        tests += [within("<=", select.offset + select.limit - 1)] if select.limit else []
+        kept = f"[{place} IN range(0, size({rows}) - 1){_where(tests)} | {rows}[{place}]]"
         return f"""{_order_by(order, columns)} WITH collect([{", ".join(columns)}]) AS {rows}
             UNWIND {kept} AS {row}
             WITH {_named((f"{row}[{number}]" for number in range(len(columns))), columns)}"""
@@ -146,10 +172,18 @@ class _Compiler:
             elif isinstance(move, Follow):
                 clauses.append(self._follow(move))
             elif isinstance(move, Scan):
-                raise DeclinedError
+                clauses.append(self._scan(move, match))
             else:
                 clauses.append(f"WITH *, 1 AS {self.terms.fresh()} WHERE {self._expressions.of(move.condition)}")
         return "\n".join(clauses)
+
+    def _scan(self, scan: Scan, match: Match) -> str:
+        # It would try every pair, where the reference evaluator looks values up.
+        is_joined = any(isinstance(move, Start | Scan) and move.join for move in plan(match, free_variables(match)))
+        if is_joined or scan.source.optional:
+            raise DeclinedError
+        call, columns = self._call(scan.source.query)
+        return f"{call} WITH *, [{', '.join(columns)}] AS {scan.source.name}"
 
     def _fitting(self, variable: Variable) -> Iterator[str]:
         if variable.labels:

@@ -6,22 +6,25 @@ from typing import TypeAlias
 
 from graph_service.query import tree
 from graph_service.query.tree import Part
+from graph_service.stores.neo4j import calls
 from graph_service.stores.neo4j.encoding import id_of
 from graph_service.stores.neo4j.terms import DeclinedError, Terms
 
 Inner: TypeAlias = tree.Exists | tree.ValueOf | tree.Within
 
 _OPERATORS = {"contains": "CONTAINS", "starts_with": "STARTS WITH", "ends_with": "ENDS WITH"}
-# Where each starts in a date, and its length.
-_DATE_PARTS = {"year": "0, 4", "month": "5, 2", "day": "8, 2", "hour": "11, 2"}
 
 
 @dataclass(frozen=True)
 class Expressions:
-    """`inner` compiles a sub-query. `slots` are the parts that a variable holds: keys, aggregates and list items."""
+    """`inner` compiles a sub-query. `slots` are the parts that a variable holds: keys, aggregates and list items.
+
+    The variable of one of the `sources` holds a list of cells.
+    """
 
     terms: Terms
     edges: Collection[str]
+    sources: Collection[str]
     inner: Callable[[Inner], str]
     slots: Mapping[Part, str] = field(default_factory=dict)
 
@@ -50,8 +53,18 @@ class Expressions:
         match part:
             case tree.Constant(value):
                 return terms.constant(value)
+            case tree.Null():
+                return "null"
             case tree.Element(variable):
                 return self._id(variable)
+            case tree.Relation(variable):
+                return f"type({variable})"
+            case tree.End(variable, side):
+                return id_of(f"{'startNode' if side == 'src' else 'endNode'}({variable})")
+            case tree.Property(variable, key) if variable in self.sources:
+                return f"{variable}[{int(key)}]"
+            case tree.Typed(tree.Property(variable) as stored) if variable in self.sources:
+                return terms.typed(self.of(stored), part)
             case tree.Property(variable, key):
                 return terms.stored(variable, key, self._id(variable))
             case tree.Typed(tree.Property(variable, key) as stored):
@@ -63,7 +76,18 @@ class Expressions:
             case tree.Arithmetic(sign, left, right):
                 return terms.finite(f"{self.of(left)} {sign} {self.of(right)}")
             case tree.DatePart(name, operand):
-                return f"toInteger(substring({self.of(operand)}, {_DATE_PARTS[name]}))"
+                return calls.date_part(name, self.of(operand), terms)
+            case tree.Period(unit, operand):
+                return calls.period(unit, self.of(operand), terms)
+            case tree.Seconds(operand):
+                return calls.seconds(self.of(operand), terms)
+            case tree.Shift(operand, count, length):
+                return calls.shifted(self.of(operand), count, length, terms)
+            case tree.Call(function, arguments):
+                return calls.call(function, [*map(self.of, arguments)], terms)
+            case tree.Cases(cases, otherwise):
+                listed = " ".join(f"WHEN {self.of(case.when)} THEN {self.of(case.then)}" for case in cases)
+                return f"CASE {listed} ELSE {self.of(otherwise) if otherwise else 'null'} END"
             case tree.ValueOf():
                 return f"head({self.inner(part)})"
         raise DeclinedError
@@ -80,6 +104,8 @@ class Expressions:
                 return f"({self._itself(left)} = {self._itself(right)})"
             case tree.Compare(sign, left, right):
                 return f"({self.of(left)} {_OPERATORS.get(sign, sign)} {self.of(right)})"
+            case tree.Like(operand, pattern):
+                return calls.like(self.of(operand), pattern, self.terms)
             case tree.OneOf(operand, values):
                 return f"({self.of(operand)} IN {self.terms.constant(list(values))})"
             case tree.Within(operand):
@@ -96,17 +122,40 @@ class Expressions:
         raise DeclinedError
 
     def operand(self, aggregate: tree.Aggregate) -> str:
-        if aggregate.operand is None:
-            return "true"
-        return self._itself(aggregate.operand) or (self.key if aggregate.distinct else self.of)(aggregate.operand)
+        of, value = aggregate.operand, "true"
+        if of:
+            value = self._itself(of) or (self.key if aggregate.distinct or aggregate.once_per else self.of)(of)
+        if aggregate.once_per:
+            value = self.terms.applied("[{}, {}]".format, value, aggregate.once_per.variable)
+        return f"CASE WHEN {self.of(aggregate.where)} THEN {value} END" if aggregate.where else value
 
     def aggregate(self, aggregate: tree.Aggregate, operand: str) -> tuple[list[str], str]:
         """What to gather of each group, and the aggregate's value from that."""
         one, argument = self.terms.fresh(), f"{'DISTINCT ' * aggregate.distinct}{operand}"
+        if aggregate.once_per:
+            return [f"collect(DISTINCT {operand}) AS {one}"], self._of_pairs(aggregate.function, one)
+        if aggregate.function == "percentile":
+            return [f"percentileCont({argument}, {self.terms.constant(aggregate.fraction)}) AS {one}"], one
         if function := {"count": "count", "least": "min", "greatest": "max"}.get(aggregate.function):
             return [f"{function}({argument}) AS {one}"], one
         # Cypher's sum of nothing is 0, and its running mean rounds at each step, which would break ties.
         many = self.terms.fresh()
+        if aggregate.function == "deviation":
+            return [
+                f"stDev({argument}) AS {one}",
+                f"count({argument}) AS {many}",
+            ], f"CASE WHEN {many} > 1 THEN {one} END"
         value = one if aggregate.function == "sum" else f"toFloat({one}) / {many}"
         gathered = [f"sum({argument}) AS {one}", f"count({argument}) AS {many}"]
         return gathered, self.terms.finite(f"CASE WHEN {many} > 0 THEN {value} END")
+
+    def _of_pairs(self, function: str, pairs: str) -> str:
+        """Each is a value, and what it was taken once for."""
+        if function == "count":
+            return f"size({pairs})"
+        if function not in ("sum", "mean"):
+            raise DeclinedError
+        so_far, pair = self.terms.fresh(), self.terms.fresh()
+        total = f"reduce({so_far} = 0, {pair} IN {pairs} | {so_far} + {pair}[0])"
+        value = total if function == "sum" else f"toFloat({total}) / size({pairs})"
+        return self.terms.finite(f"CASE WHEN size({pairs}) > 0 THEN {value} END")

@@ -17,7 +17,7 @@ from graph_service.stores.neo4j.database import Database
 from graph_service.stores.neo4j.encoding import ELEMENT_ID, KEY_LABEL, decode_edge, decode_node, id_of, identifier
 from graph_service.stores.neo4j.filtering import condition
 from graph_service.stores.neo4j.full_text import NODE, FullText
-from graph_service.stores.neo4j.pushdown import run_query
+from graph_service.stores.neo4j.pushdown import run_query, written
 from graph_service.stores.neo4j.writer import apply_batch, apply_revision
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.text import name_key
@@ -158,6 +158,9 @@ class Neo4jStore:
 
     async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
         return await run_query(self.database, query, most, await self._is_keyed())
+
+    async def statement(self, query: Query, most: int | None, headings: Sequence[str] | None) -> str:
+        return written(query, most, await self._is_keyed(), headings)
 
     async def find_named(self, names: Sequence[str]) -> list[Node]:
         return await self.find_passing(names, NodeFilter())

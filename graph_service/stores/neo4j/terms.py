@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 
 from graph_service.query import tree
@@ -10,7 +10,7 @@ from graph_service.query.values import ISO_DATE_PATTERN, MIDNIGHT, NUMBER_ORNAME
 from graph_service.stores.neo4j.encoding import EXTRA, KEY_LABEL, id_of, identifier
 
 # Stops the statement at a value that Cypher would read otherwise than we do, and so declines it.
-_GIVE_UP = "1 / $zero"
+GIVE_UP = "1 / $zero"
 # What ends the part of the JSON property that is ours, and begins the record's own properties.
 _OWN_PROPERTIES = '"properties": {'
 _TEMPORAL = "DATE | LOCAL DATETIME | ZONED DATETIME"
@@ -48,6 +48,16 @@ class Terms:
         name = self.fresh()
         return f"head([{name} IN [{value}] | {body.replace('@', name)}])"
 
+    def applied(self, function: Callable[..., str], *values: str) -> str:
+        """The function of some values, which are each worked out once. It is null if any of them is."""
+        name = self.fresh()
+        each = [f"{name}[{number}]" for number in range(len(values))]
+        present = " AND ".join(f"{one} IS NOT NULL" for one in each)
+        return f"head([{name} IN [[{', '.join(values)}]] WHERE {present} | {function(*each)}])"
+
+    def number_in(self, text: str) -> str:
+        return self._let(text, f"CASE {self._number_in_text()} END")
+
     def _noted(self, element: str, pattern: str) -> str:
         """Whether our own part of the JSON property holds the pattern."""
         ours = f"split(coalesce({element}.{EXTRA}, ''), {self.constant(_OWN_PROPERTIES)})[0]"
@@ -68,7 +78,7 @@ class Terms:
             raise DeclinedError
         value = f"{element}.{identifier(key)}"
         if key == "id":
-            return f"CASE WHEN {value} = {element_id} OR {self._in_json(element, key)} THEN {_GIVE_UP} ELSE {value} END"
+            return f"CASE WHEN {value} = {element_id} OR {self._in_json(element, key)} THEN {GIVE_UP} ELSE {value} END"
         if key in ("name", "aliases"):
             copied = self._noted(element, f'"copies": \\[[^\\]]*"{key}"')
             return f"CASE WHEN {copied} THEN null ELSE {value} END"
@@ -81,14 +91,14 @@ class Terms:
         return f"{element}.{EXTRA} =~ {self.constant(pattern)}"
 
     def stored(self, element: str, key: str, element_id: str) -> str:
-        in_json = f"CASE WHEN {self._in_json(element, key)} THEN {_GIVE_UP} END"
+        in_json = f"CASE WHEN {self._in_json(element, key)} THEN {GIVE_UP} END"
         return f"coalesce({self.native(element, key, element_id)}, {in_json})"
 
     def items(self, stored: str) -> str:
         return self._let(
             stored,
             f"""CASE WHEN @ IS NULL OR NOT @ IS :: LIST<ANY> THEN [@]
-                WHEN size(@) > 0 AND @ IS :: LIST<INTEGER> THEN [{_GIVE_UP}] ELSE @ END""",
+                WHEN size(@) > 0 AND @ IS :: LIST<INTEGER> THEN [{GIVE_UP}] ELSE @ END""",
         )
 
     def key(self, stored: str) -> str:
@@ -96,7 +106,7 @@ class Terms:
         return self._let(
             stored,
             f"""CASE WHEN @ IS :: STRING | INTEGER | BOOLEAN | LIST<STRING> | LIST<BOOLEAN> THEN @
-                WHEN @ IS :: DATE THEN toString(@) WHEN {_is_finite_float("@")} THEN @ + 0 ELSE {_GIVE_UP} END""",
+                WHEN @ IS :: DATE THEN toString(@) WHEN {_is_finite_float("@")} THEN @ + 0 ELSE {GIVE_UP} END""",
         )
 
     def finite(self, number: str) -> str:
@@ -113,7 +123,7 @@ class Terms:
         if read.in_text:
             cases += self._date_in_text(read.dates) if read.kind == "date" else self._number_in_text()
         if read.in_text or read.kind == "text":
-            cases += f" WHEN NOT (@ IS :: {_NEVER_TEXT} OR {_is_finite_float('@')}) THEN {_GIVE_UP}"
+            cases += f" WHEN NOT (@ IS :: {_NEVER_TEXT} OR {_is_finite_float('@')}) THEN {GIVE_UP}"
         return self._let(value, f"CASE {cases} END")
 
     def _number_in_text(self) -> str:

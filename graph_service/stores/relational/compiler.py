@@ -1,65 +1,37 @@
 """A query's tree as one SQLAlchemy statement."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import accumulate, count
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import func
 
 from graph_service.query import tree
-from graph_service.query.planning import Follow, Start, plan
+from graph_service.query.planning import Follow, Scan, Start, Test, plan
 from graph_service.query.tree import Condition, Expression, Part, Query, Select
-from graph_service.stores.relational.dialects import Sql, Term, arithmetic, raw
-from graph_service.stores.relational.layout import Bound, DeclinedError, Layout
-from graph_service.stores.relational.terms import compared, supported, term
+from graph_service.stores.relational import summaries
+from graph_service.stores.relational.dialects import Sql, Term, raw
+from graph_service.stores.relational.expressions import Expressions
+from graph_service.stores.relational.layout import DeclinedError, Joined, Layout
+from graph_service.stores.relational.statement import Layers, Sight, Statement, rows_of, selecting
+from graph_service.stores.relational.terms import Cells, equal, single, term, where, whole_number
 
 _FEW_ROWS = 200
-_SUMMARIES = {"count": "count", "sum": "sum", "mean": "avg"}
-_COMBINED = {"union": sa.union, "intersection": sa.intersect, "difference": sa.except_}
+# Not every database takes an offset with no limit.
+_ALL_ROWS = 2**31 - 1
+_COMBINED = {"union": sa.union, "union_all": sa.union_all, "intersection": sa.intersect, "difference": sa.except_}
 
 
-@dataclass(frozen=True)
-class Statement:
-    """`terms` say which of its columns make each cell."""
-
-    sql: Any
-    terms: Sequence[Term]
-
-    def decode(self, rows: Iterable[Sequence[Any]]) -> list[list[Any]]:
-        ends = accumulate(len(each.columns) for each in self.terms)
-        cells = [(each.decode, end - len(each.columns), end) for each, end in zip(self.terms, ends, strict=True)]
-        return [[None if row[at] is None else decode(*row[at:end]) for decode, at, end in cells] for row in rows]
-
-    def as_table(self) -> tuple[sa.FromClause, list[Term]]:
-        table = self.sql.subquery()
-        columns = iter(table.c)
-        return table, [replace(t, columns=tuple(next(columns) for _ in t.columns), indexed=None) for t in self.terms]
-
-
-@dataclass(frozen=True)
-class _Sight:
-    """The variables in sight and the tables that hold them. In a group, `known` has its keys and aggregates."""
-
-    bound: Mapping[str, Bound] = field(default_factory=dict)
-    tables: tuple[sa.FromClause, ...] = ()
-    known: Mapping[Part, Term] = field(default_factory=dict)
-
-
-def compile_query(query: Query, layout: Layout, most: int) -> Statement:
+def compile_query(query: Query, layout: Layout, most: int | None) -> Statement:
     """Raises DeclinedError for what has no sure translation."""
-    statement = _Compiler(layout).query(query, _Sight())
-    return replace(statement, sql=statement.sql.limit(raw(str(int(most)))))
+    statement = _Compiler(layout).query(query, Sight())
+    return statement if most is None else replace(statement, sql=statement.sql.limit(_number(most)))
 
 
-def selecting(base: sa.Select[Any], terms: Sequence[Term]) -> Statement:
-    names = (f"c{number}" for number in count())
-    return Statement(base.add_columns(*(sql.label(next(names)) for each in terms for sql in each.columns)), terms)
-
-
-def _from(table: sa.FromClause, outer: _Sight | None = None) -> sa.Select[Any]:
-    return sa.select().select_from(table).correlate(*outer.tables if outer and outer.tables else [None])
+def _number(number: int) -> Sql:
+    return raw(str(int(number)))
 
 
 def _tables_in(table: sa.FromClause) -> list[sa.FromClause]:
@@ -68,90 +40,140 @@ def _tables_in(table: sa.FromClause) -> list[sa.FromClause]:
     return [*_tables_in(table.left), *_tables_in(table.right)] if isinstance(table, sa.Join) else [table]
 
 
+def _around(statement: Statement, width: int | None = None) -> Statement:
+    table, terms = statement.as_table()
+    return selecting(rows_of(table), terms[:width])
+
+
 class _Compiler:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._dialect = layout.dialect
+        expressions = Expressions(layout.dialect, self)
+        self._value, self._test = expressions.value, expressions.test
 
-    def query(self, query: Query, outer: _Sight) -> Statement:
+    def query(self, query: Query, outer: Sight) -> Statement:
         if isinstance(query, Select):
             return self._select(query, outer)
         if isinstance(query, tree.Paths):
             raise DeclinedError
         self._check_derivable(query)
-        members = [self.query(member, outer).as_table() for member in query.queries]
-        selects = [selecting(_from(table), terms[: query.width]) for table, terms in members]
+        selects = [_around(self.query(member, outer), query.width) for member in query.queries]
         if len({tuple(each.space for each in select.terms) for select in selects}) > 1:
             raise DeclinedError
-        combined = Statement(_COMBINED[query.operator](*(select.sql for select in selects)), selects[0].terms)
-        table, terms = combined.as_table()
-        return selecting(_from(table), terms)
+        columns = zip(*(select.terms for select in selects), strict=True)
+        terms = [next((each for each in column if not each.whole), column[0]) for column in columns]
+        return _around(Statement(_COMBINED[query.operator](*(select.sql for select in selects)), terms))
 
     def _check_derivable(self, query: Query) -> None:
         if tree.free_variables(query) and not self._dialect.correlates_derived_tables:
             raise DeclinedError
 
-    def _select(self, select: Select, outer: _Sight) -> Statement:
-        base, sight = self._matched(select.match, outer)
-        if select.keys is not None:
-            base, sight = self._grouped(select, base, sight, outer)
+    def _select(self, select: Select, outer: Sight) -> Statement:
+        if tree.has_windows(select):
+            select, base, sight = self._windowed(select, outer)
+        else:
+            base, sight = self._matched(select.match, outer)
+            base, sight = (base, sight) if select.keys is None else self._grouped(select, base, sight, outer)
         statement = selecting(base, [self._value(column, sight) for column in select.columns])
+        if select.distinct or select.limit or select.offset:
+            self._check_derivable(select)
         if select.distinct:
-            self._check_derivable(select)
-            table, terms = replace(statement, sql=statement.sql.distinct()).as_table()
-            statement = selecting(_from(table), terms)
-        if select.limit:
-            self._check_derivable(select)
-            table, terms = statement.as_table()
-            rank = func.rank().over(order_by=self._ordering(select, terms))
-            table, (*terms, ranks) = selecting(_from(table), [*terms, term(rank, "number")]).as_table()
-            statement = selecting(_from(table).where(ranks.sql <= raw(str(int(select.limit)))), terms)
+            statement = _around(replace(statement, sql=statement.sql.distinct()))
+        if select.cuts_ties:
+            cut = self._ordered(select, statement).sql.limit(_number(select.limit or _ALL_ROWS))
+            statement = _around(replace(statement, sql=cut.offset(_number(select.offset)) if select.offset else cut))
+        elif select.limit or select.offset:
+            statement = self._with_ties(select, statement)
+        return self._ordered(select, statement)
+
+    def _ordered(self, select: Select, statement: Statement) -> Statement:
         # By name, since the database cannot tell that two expressions with parameters are the same.
-        named = iter(statement.sql.selected_columns)
-        labels = [replace(each, columns=tuple(next(named) for _ in each.columns)) for each in statement.terms]
+        labels = statement.over(statement.sql.selected_columns)
         return replace(statement, sql=statement.sql.order_by(*self._ordering(select, labels)))
 
     def _ordering(self, select: Select, terms: Sequence[Term]) -> list[Sql]:
-        return [sql for key in select.order for sql in self._dialect.ordering(terms[key.column].sql, key.descending)]
+        keys = (self._dialect.ordering(terms[k.column].sql, k.descending, k.missing_first) for k in select.order)
+        return [sql for key in keys for sql in key]
 
-    def _matched(self, match: tree.Match, outer: _Sight) -> tuple[sa.Select[Any], _Sight]:
+    def _with_ties(self, select: Select, statement: Statement) -> Statement:
+        """The first and the last place that a row and its ties have must reach those that are wanted."""
+        table, terms = statement.as_table()
+        places = (function.over(order_by=self._ordering(select, terms)) for function in (func.rank(), func.count()))
+        table, (*terms, first, last) = selecting(rows_of(table), [*terms, *map(whole_number, places)]).as_table()
+        tests = [first.sql <= _number(select.offset + select.limit)] if select.limit else []
+        return selecting(rows_of(table).where(*tests, last.sql > _number(select.offset)), terms)
+
+    def _windowed(self, select: Select, outer: Sight) -> tuple[Select, sa.Select[Any], Sight]:
+        self._check_derivable(select)
+        inner, select = tree.layered(select)
+        table, terms = self._select(inner, outer).as_table()
+        layers = Layers(rows_of(table), dict(zip(inner.columns, terms, strict=True)))
+        value = partial(self._value, sight=Sight(known=layers.values))
+        found = tree.windows([*select.columns, select.qualify])
+        layers.wrap({each: summaries.window(each, value, self._dialect) for each in found})
+        sight = Sight(known=layers.values)
+        return select, layers.base.where(*(self._test(t, sight) for t in tree.conjuncts(select.qualify))), sight
+
+    def _matched(self, match: tree.Match, outer: Sight) -> tuple[sa.Select[Any], Sight]:
         bound, tables, tests = dict(outer.bound), list(outer.tables), list[Sql]()
         source: sa.FromClause | None = None
         for move in plan(match, outer.bound):
-            if not isinstance(move, Start | Follow):
+            if isinstance(move, Test):
                 continue
-            if isinstance(move, Follow) and move.link.repeat:
-                raise DeclinedError
-            joined = self._layout.start(move.variable) if isinstance(move, Start) else self._layout.follow(move, bound)
+            joined = self._joined(move, Sight(bound, tuple(tables)))
             bound |= joined.bound
             tables += [] if joined.table is None else _tables_in(joined.table)
-            if isinstance(move, Start) and move.join and not self._dialect.joins_on_any_value:
-                tests += self._joining(move.variable, move.join, _Sight(bound, tuple(tables)))
-            if isinstance(move, Follow) and move.link.optional:
-                if source is None or joined.table is None or tree.free_variables(move.link) & outer.bound.keys():
+            if isinstance(move, Start) and move.join:
+                tests += self._joining(move.variable, move.join, Sight(bound, tuple(tables)))
+            part = None if isinstance(move, Start) else move.link if isinstance(move, Follow) else move.source
+            if part and part.optional:
+                if source is None or joined.table is None or tree.free_variables(part) & outer.bound.keys():
                     # Not every database lets a join's condition use the variables of the query around it.
                     raise DeclinedError
-                on = sa.and_(*joined.tests, self._test(move.link.where, _Sight(bound, tuple(tables))))
+                on = sa.and_(*joined.tests, self._test(part.where, Sight(bound, tuple(tables))))
                 source = self._layout.join(source, joined.table, on, optional=True)
                 continue
-            tests += joined.tests
+            is_on = self._layout.tests_joins and source is not None and joined.table is not None and not outer.bound
+            tests += [] if is_on else joined.tests
             if joined.table is not None:
-                source = joined.table if source is None else self._layout.join(source, joined.table, sa.true(), False)
-        sight = _Sight(bound, tuple(tables))
-        tests += self._narrowings(match.where, sight)
-        base = sa.select().correlate(*outer.tables or [None]).where(*tests, self._test(match.where, sight))
+                on = sa.and_(sa.true(), *(joined.tests if is_on else ()))
+                source = joined.table if source is None else self._layout.join(source, joined.table, on, False)
+        sight = Sight(bound, tuple(tables))
+        tests += [*self._narrowings(match.where, sight), *(self._test(t, sight) for t in tree.conjuncts(match.where))]
+        base = sa.select().correlate(*outer.tables or [None]).where(*tests)
         return base if source is None else base.select_from(source), sight
 
-    def _joining(self, variable: tree.Variable, sides: Sequence[Expression], sight: _Sight) -> list[Sql]:
+    def _joined(self, move: Start | Follow | Scan, sight: Sight) -> Joined:
+        if isinstance(move, Start):
+            return self._layout.start(move.variable)
+        if isinstance(move, Follow):
+            if move.link.repeat:
+                raise DeclinedError
+            return self._layout.follow(move, sight.bound)
+        name, (table, terms) = move.source.name, self.query(move.source.query, Sight()).as_table()
+        if not move.join or self._dialect.joins_on_any_value:
+            return Joined(table, [], {name: Cells(terms, self._dialect)})
+        # SQLite makes an index of a bare column, and an offset keeps it from merging this SELECT into the next.
+        own = self._value(move.join[0], Sight({name: Cells(terms, self._dialect)}, (table,)))
+        table, (*terms, own) = selecting(rows_of(table).limit(raw("-1")).offset(raw("0")), [*terms, own]).as_table()
+        return Joined(table, [equal(own, self._value(move.join[1], sight))], {name: Cells(terms, self._dialect)})
+
+    def _joining(self, variable: tree.Variable, sides: Sequence[Expression], sight: Sight) -> list[Sql]:
         """The equality as one of bare columns. Without it every pair is tried, which the reference avoids."""
-        one, other = (self._value(side, sight).indexed for side in sides)
-        if one is not None and other is not None and not any(isinstance(s, tree.Typed) and s.in_text for s in sides):
-            return [one == other]
-        if variable.size > _FEW_ROWS and not any(isinstance(side, tree.Element) for side in sides):
+        if self._dialect.joins_on_any_value:
+            return []
+        one, other = (self._value(side, sight) for side in sides)
+        if any(isinstance(side, tree.Element) for side in sides):
+            return [one.indexed == other.sql] if one.indexed is not None and one.space == other.space else []
+        is_spelt = any(isinstance(side, tree.Typed) and side.in_text for side in sides)
+        if one.indexed is not None and other.indexed is not None and not is_spelt:
+            return [one.indexed == other.indexed]
+        if variable.size > _FEW_ROWS:
             raise DeclinedError
         return []
 
-    def _narrowings(self, where: Condition, sight: _Sight) -> Iterator[Sql]:
+    def _narrowings(self, where: Condition, sight: Sight) -> Iterator[Sql]:
         """Tests that add nothing to `where`, but that an index can answer."""
         for test in tree.conjuncts(where):
             match test:
@@ -165,112 +187,41 @@ class _Compiler:
                 yield found
 
     def _grouped(
-        self, select: Select, base: sa.Select[Any], sight: _Sight, outer: _Sight
-    ) -> tuple[sa.Select[Any], _Sight]:
-        keys, aggregates = select.keys or (), tree.aggregates([*select.columns, select.having])
-        operands = [each.operand for each in aggregates if each.operand]
-        values = {part: self._value(part, sight) for part in dict.fromkeys([*keys, *operands])}
-        if not keys and not aggregates:
+        self, select: Select, base: sa.Select[Any], sight: Sight, outer: Sight
+    ) -> tuple[sa.Select[Any], Sight]:
+        keys, aggregates = select.keys or (), tree.aggregates_of(select)
+        if not keys and (not aggregates or select.having != tree.TRUE):
             raise DeclinedError
-        if keys:
+        read = [*keys, *(each.once_per for each in aggregates if each.once_per)]
+        layers = Layers(base, {part: self._value(part, sight) for part in read})
+        layers.values |= {each: self._taken(each, sight) for each in aggregates if each.operand or each.where}
+        if keys or any(summaries.needs_windows(each, self._dialect) for each in aggregates):
             # The keys get names in an inner statement, for the reason that the order's do.
             self._check_derivable(select)
-            table, terms = selecting(base, list(values.values())).as_table()
-            values = dict(zip(values, terms, strict=True))
-            base = _from(table, outer).group_by(*(sql for key in keys for sql in values[key].columns))
-            sight = _Sight(outer.bound, (*outer.tables, table))
-        known: dict[Part, Term] = {key: values[key] for key in keys}
-        known |= {each: self._aggregate(each, values[each.operand] if each.operand else None) for each in aggregates}
-        sight = replace(sight, known=known)
-        if select.having == tree.TRUE:
-            return base, sight
-        if not keys:
+            layers.wrap()
+            summaries.prepare(aggregates, keys, layers, self._dialect)
+            assert layers.table is not None
+            base = rows_of(layers.table, outer).group_by(*(sql for key in keys for sql in layers.values[key].columns))
+            sight = Sight(outer.bound, (*outer.tables, layers.table))
+        known: dict[Part, Term] = {key: layers.values[key] for key in keys}
+        sight = replace(sight, known=known | {a: summaries.aggregate(a, layers, self._dialect) for a in aggregates})
+        return base if select.having == tree.TRUE else base.having(self._test(select.having, sight)), sight
+
+    def _taken(self, aggregate: tree.Aggregate, sight: Sight) -> Term:
+        value = self._value(aggregate.operand, sight) if aggregate.operand else term(raw("1"), "number")
+        return where(self._test(aggregate.where, sight), value) if aggregate.where else value
+
+    def only_value(self, query: Select, sight: Sight) -> Term:
+        if query.offset or any(key.column for key in query.order[: None if query.cuts_ties else 1]):
+            inner = _around(self._select(query, sight), 1)
+        else:
+            first = replace(query, columns=query.columns[:1], order=query.order[:1], limit=None, cuts_ties=False)
+            inner = self._select(first, sight)
+        if len(inner.terms[0].columns) > 1:
             raise DeclinedError
-        return base.having(self._test(select.having, sight)), sight
+        return inner.terms[0].holding((inner.sql.limit(raw("1")) if query.limit else inner.sql).scalar_subquery())
 
-    def _aggregate(self, aggregate: tree.Aggregate, operand: Term | None) -> Term:
-        if operand is None:
-            return term(func.count(), "number")
-        if aggregate.function in ("least", "greatest"):
-            extreme = func.min if aggregate.function == "least" else func.max
-            return replace(operand, columns=(extreme(operand.sql),), indexed=None)
-        value = operand.columns[0]
-        if aggregate.function == "mean":
-            value = self._dialect.real(value)
-        if aggregate.distinct:
-            value = (value if aggregate.function == "mean" else self._single(operand)).distinct()
-        return term(getattr(func, _SUMMARIES[aggregate.function])(value), "number")
-
-    def _value(self, part: Expression, sight: _Sight) -> Term:
-        if sight.known and part in sight.known:
-            return sight.known[part]
-        match part:
-            case tree.Constant(value, kind):
-                return term(self._constant(value), kind)
-            case tree.Element(variable):
-                return sight.bound[variable].identity()
-            case tree.Name(variable):
-                return sight.bound[variable].name()
-            case tree.Property(variable, key):
-                return sight.bound[variable].stored(key)
-            case tree.Typed():
-                return sight.bound[part.property.variable].typed(part)
-            case tree.Lowered(operand):
-                return term(supported(self._dialect.lowered(self._value(operand, sight).sql)), "text")
-            case tree.DatePart(name, operand):
-                return term(self._dialect.date_part(name, self._value(operand, sight)), "number")
-            case tree.Seconds(operand):
-                return term(supported(self._dialect.seconds(self._value(operand, sight))), "number")
-            case tree.Arithmetic(sign, left, right):
-                one, other = self._value(left, sight).sql, self._value(right, sight).sql
-                if sign == "/":
-                    divisor = func.nullif(self._dialect.real(other), raw("0"))
-                    return term(arithmetic(self._dialect.real(one), sign, divisor), "number")
-                return term(arithmetic(self._dialect.wide(one), sign, self._dialect.wide(other)), "number")
-            case tree.ValueOf(query):
-                inner = self._select(
-                    replace(query, columns=query.columns[:1], order=query.order[:1], limit=None), sight
-                )
-                only = inner.sql.limit(raw("1")) if query.limit else inner.sql
-                return replace(inner.terms[0], columns=(only.scalar_subquery(),), indexed=None)
-        raise DeclinedError
-
-    def _constant(self, value: tree.Scalar) -> Sql:
-        if isinstance(value, str) and "\0" in value:
-            raise DeclinedError
-        return self._dialect.constant(value)
-
-    def _test(self, part: Condition, sight: _Sight) -> Sql:
-        match part:
-            case tree.AllOf(conditions):
-                return sa.and_(sa.true(), *(self._test(each, sight) for each in conditions))
-            case tree.AnyOf(conditions):
-                return sa.or_(sa.false(), *(self._test(each, sight) for each in conditions))
-            case tree.Not(condition):
-                return sa.not_(self._test(condition, sight))
-            case tree.Compare("=", operand, tree.Constant(value)):
-                return self._one_of(self._value(operand, sight), (value,))
-            case tree.Compare(sign, left, right):
-                return compared(self._dialect, sign, self._value(left, sight), self._value(right, sight))
-            case tree.OneOf(tree.Element(variable), ids) if variable in sight.bound:
-                return sight.bound[variable].among([*map(str, ids)])
-            case tree.OneOf(operand, values) if not isinstance(operand, tree.Element):
-                return self._one_of(self._value(operand, sight), values)
-            case tree.Within(operand, query):
-                return self._within(self._value(operand, sight), query, sight)
-            case tree.Missing(operand):
-                return self._value(operand, sight).columns[0].is_(None)
-            case tree.Labelled(variable, labels):
-                return sight.bound[variable].labelled(labels)
-            case tree.Exists(match):
-                return self._matched(match, sight)[0].add_columns(raw("1")).exists()
-        raise DeclinedError
-
-    def _one_of(self, value: Term, constants: Sequence[tree.Scalar]) -> Sql:
-        listed = [*map(self._constant, constants)]
-        return value.sql == listed[0] if len(listed) == 1 else value.sql.in_(listed)
-
-    def _within(self, value: Term, query: Query, sight: _Sight) -> Sql:
+    def within(self, value: Term, query: Query, sight: Sight) -> Sql:
         inner = self.query(query, sight)
         (column, *others), only = inner.terms, inner.sql.order_by(None)
         if column.space != value.space:
@@ -278,8 +229,8 @@ class _Compiler:
         if others or len(column.columns) > 1:
             self._check_derivable(query)
             table, (column, *_) = inner.as_table()
-            only = _from(table).add_columns(self._single(column))
-        return self._single(value).in_(only)
+            only = rows_of(table).add_columns(single(column, self._dialect))
+        return single(value, self._dialect).in_(only)
 
-    def _single(self, value: Term) -> Sql:
-        return value.sql if len(value.columns) == 1 else supported(self._dialect.packed(value.columns))
+    def exists(self, match: tree.Match, sight: Sight) -> Sql:
+        return self._matched(match, sight)[0].add_columns(raw("1")).exists()

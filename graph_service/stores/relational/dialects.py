@@ -1,22 +1,19 @@
 """Where databases differ in meaning. Each is made to compare and to read text as the reference does."""
 
-import sqlite3
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
 
 import sqlalchemy as sa
 from sqlalchemy import func
 from sqlalchemy.types import NullType
 
-from graph_service.query.tree import DateForms, Kind, Operator, Scalar
-from graph_service.query.values import read_date, read_number
+from graph_service.query.dates import DATE_PARTS, PERIOD_LENGTHS
+from graph_service.query.functions import pattern_parts
+from graph_service.query.tree import DateForms, Kind, Operator, Scalar, Typed
 from jev_graph import Value
 
 Sql: TypeAlias = sa.ColumnElement[Any]
-
-# Where each starts in a date's text, and its length.
-_DATE_PARTS = {"year": ("1", "4"), "month": ("6", "2"), "day": ("9", "2"), "hour": ("12", "2")}
 
 
 @dataclass(frozen=True)
@@ -24,18 +21,28 @@ class Term:
     """A value in SQL. It takes one column, except for the id of a row whose key has several.
 
     `decode` is given those columns' values, unless the first is null. Terms can be equal only if they share a `space`.
-    `indexed` is the bare column that the value was read from, if its index can find that value.
     """
 
     columns: tuple[Sql, ...]
     space: str
     decode: Callable[..., Value]
+    # The bare column that the value was read from, if its index can find that value.
     indexed: Sql | None = None
+    # A date as the database's own type, if that is at hand.
+    instant: Sql | None = None
+    # Whether it is sure to be a whole number.
+    whole: bool = False
+    # How a value as stored is read as a kind, once it is a cell of a source.
+    retype: "Callable[[Sql, Typed], Term] | None" = None
 
     @property
     def sql(self) -> Sql:
         (only,) = self.columns
         return only
+
+    def holding(self, *columns: Sql) -> Self:
+        """Another value of the same sort."""
+        return replace(self, columns=columns, indexed=None, instant=None)
 
 
 def raw(text: str) -> Sql:
@@ -46,6 +53,17 @@ def raw(text: str) -> Sql:
 def arithmetic(left: Sql, sign: str, right: Sql) -> Sql:
     """With Python's operators, SQLAlchemy would join what it takes for text, and cast what it takes for whole."""
     return sa.Grouping(left.op(sign, return_type=NullType())(right))
+
+
+def joined_text(*texts: Sql) -> Sql:
+    whole: Sql = sa.type_coerce(texts[0], sa.Unicode())
+    for text in texts[1:]:
+        whole = whole.concat(text)
+    return whole
+
+
+def substr(text: Sql, *places: int) -> Sql:
+    return func.substr(text, *(raw(str(place)) for place in places), type_=sa.Unicode())
 
 
 class Dialect:
@@ -71,8 +89,46 @@ class Dialect:
         """As a type that arithmetic does not overflow before 64 bits."""
         return number
 
+    def whole(self, digits: Sql) -> Sql:
+        return sa.cast(digits, sa.Integer())
+
+    def finite(self, number: Sql) -> Sql:
+        return number
+
+    def floor(self, number: Sql) -> Sql:
+        return func.floor(number)
+
+    def truncated(self, number: Sql) -> Sql:
+        return func.trunc(number)
+
+    def rounded(self, number: Sql, nudged: Sql, digits: Sql) -> Sql | None:
+        """`nudged` is the number as a double that is never just on a half."""
+        return None
+
+    def remainder(self, number: Term, divisor: Term) -> Sql | None:
+        return func.mod(number.sql, func.nullif(divisor.sql, raw("0"))) if number.whole and divisor.whole else None
+
+    def as_text(self, value: Sql) -> Sql:
+        return sa.cast(value, sa.Unicode())
+
+    def digits(self, number: Term) -> Sql | None:
+        return self.as_text(sa.cast(number.sql, sa.BigInteger())) if number.whole else None
+
+    def exact(self, text: Sql) -> Sql:
+        """So that it compares by code point."""
+        return text
+
     def lowered(self, text: Sql) -> Sql | None:
         return None
+
+    def uppered(self, text: Sql) -> Sql | None:
+        return None
+
+    def trimmed(self, text: Sql) -> Sql:
+        return func.trim(text)
+
+    def replaced(self, text: Sql, old: Sql, new: Sql) -> Sql:
+        return func.replace(text, old, new)
 
     def position(self, text: Sql, part: Sql) -> Sql | None:
         """From 1, or 0 if the text does not hold the part."""
@@ -81,18 +137,44 @@ class Dialect:
     def length(self, text: Sql) -> Sql:
         return func.length(text)
 
+    def like(self, text: Sql, pattern: str) -> Sql:
+        # Databases differ on how a backslash is written.
+        parts = (f"!{sign}" if sign in "%_!" and not wild else sign for sign, wild in pattern_parts(pattern))
+        return text.like(self.constant("".join(parts)), escape="!")
+
     def read_text(self, text: Sql, kind: Kind, dates: DateForms) -> Sql | None:
         """The number or the date that the text spells, or null."""
         return None
 
-    def whole(self, digits: Sql) -> Sql:
-        return sa.cast(digits, sa.Integer())
-
     def date_part(self, name: str, date: Term) -> Sql:
-        return self.whole(func.substr(date.sql, *map(raw, _DATE_PARTS[name])))
+        start, length = DATE_PARTS[name]
+        return self.whole(substr(date.sql, start + 1, length))
+
+    def period(self, unit: str, date: Term) -> Sql:
+        """Of a year, a month or a day."""
+        return substr(date.sql, 1, PERIOD_LENGTHS[unit])
+
+    def weekday(self, date: Term) -> Sql | None:
+        return None
+
+    def monday(self, date: Term) -> Sql | None:
+        """The day on which its week began."""
+        return None
 
     def seconds(self, date: Term) -> Sql | None:
         return None
+
+    def shifted(self, date: Term, count: int, unit: str) -> tuple[Sql, Sql | None] | None:
+        """Its text, and its instant if there is one."""
+        return None
+
+    def percentile(self, number: Sql, fraction: float) -> Sql | None:
+        """The aggregate. Where there is none, windows do its work."""
+        return None
+
+    def deviation(self, number: Sql) -> Sql | None:
+        """As `percentile`."""
+        return func.stddev_samp(number)
 
     def narrowing(self, sign: Operator, value: Term, constants: Sequence[Scalar]) -> Sql | None:
         """A test of `value.indexed` that holds wherever the comparison with one of the constants does."""
@@ -102,46 +184,6 @@ class Dialect:
         """One value that differs wherever the columns do, and is null if the first is."""
         return None
 
-    def ordering(self, value: Sql, descending: bool) -> list[Sql]:
-        return [(value.desc() if descending else value.asc()).nulls_last()]
-
-
-class Sqlite(Dialect):
-    """Its connections need `add_functions`."""
-
-    correlates_derived_tables, joins_on_any_value = True, False
-
-    def null(self, kind: Kind) -> Sql:
-        return raw("NULL")
-
-    def lowered(self, text: Sql) -> Sql:
-        return func.jev_lower(_bytes(text))
-
-    def position(self, text: Sql, part: Sql) -> Sql:
-        return func.instr(text, part)
-
-    def seconds(self, date: Term) -> Sql:
-        return func.unixepoch(date.sql)
-
-    def read_text(self, text: Sql, kind: Kind, dates: DateForms) -> Sql:
-        text = _bytes(text)
-        return func.jev_date(text, self.constant(dates)) if kind == "date" else func.jev_number(text)
-
-
-def _bytes(text: Sql) -> Sql:
-    """Python would refuse to pass a function text that is not valid in its encoding."""
-    return sa.cast(text, sa.LargeBinary())
-
-
-def add_functions(connection: sqlite3.Connection, encoding: str = "UTF-8") -> None:
-    """They live in the connection, not in the file. SQLite's own `lower` knows only ASCII."""
-
-    def add(name: str, count: int, function: Callable[..., Any]) -> None:
-        def of_bytes(text: bytes | None, *more: str) -> Any:
-            return None if text is None else function(text.decode(encoding, "replace"), *more)
-
-        connection.create_function(name, count, of_bytes, deterministic=True)
-
-    add("jev_lower", 1, str.lower)
-    add("jev_number", 1, read_number)
-    add("jev_date", 2, read_date)
+    def ordering(self, value: Sql, descending: bool, missing_first: bool) -> list[Sql]:
+        key = value.desc() if descending else value.asc()
+        return [key.nulls_first() if missing_first else key.nulls_last()]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from sqlalchemy import FromClause
 
@@ -26,6 +26,8 @@ class Bound(Protocol):
 
     def name(self) -> Term: ...
 
+    def of_edge(self, part: Literal["relation", "src", "dst"]) -> Term: ...
+
     def labelled(self, labels: Sequence[str]) -> Sql: ...
 
     def among(self, ids: Sequence[str]) -> Sql: ...
@@ -41,6 +43,10 @@ class Joined:
 
 
 class Layout(Protocol):
+    @property
+    def tests_joins(self) -> bool:
+        """Whether a join that is not optional can have a condition of its own."""
+
     @property
     def dialect(self) -> Dialect: ...
 

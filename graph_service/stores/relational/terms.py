@@ -1,15 +1,17 @@
 """Values in SQL, and how they are compared."""
 
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy import func
 
 from graph_service.query.functions import fitted
-from graph_service.query.tree import Kind, Operator
+from graph_service.query.tree import Kind, Operator, Typed
 from graph_service.stores.relational.dialects import Dialect, Sql, Term, raw
 from graph_service.stores.relational.layout import DeclinedError
 from jev_graph import Value
@@ -43,8 +45,72 @@ _DECODERS: dict[Kind, Callable[[Any], Value]] = {
 }
 
 
-def term(sql: Sql, kind: Kind, indexed: Sql | None = None) -> Term:
-    return Term((sql,), kind, _DECODERS[kind], indexed)
+def _decode_whole(value: Any) -> Value:
+    return fitted(int(value)) if math.isfinite(value) else None
+
+
+def term(sql: Sql, kind: Kind, indexed: Sql | None = None, whole: bool = False) -> Term:
+    return Term((sql,), kind, _decode_whole if whole else _DECODERS[kind], indexed, whole=whole)
+
+
+def whole_number(sql: Sql) -> Term:
+    return term(sql, "number", whole=True)
+
+
+def where(test: Sql, value: Term) -> Term:
+    """The value, or a missing one unless the test holds."""
+    return value.holding(*(sa.case((test, column)) for column in value.columns))
+
+
+def single(value: Term, dialect: Dialect) -> Sql:
+    return value.sql if len(value.columns) == 1 else supported(dialect.packed(value.columns))
+
+
+def as_kind(value: Term, read: Typed, dialect: Dialect) -> Term:
+    """The meaning of `Typed`, for a value that is all of one kind."""
+    if value.space == read.kind:
+        return value
+    if value.space not in _DECODERS and value.space not in ("node", "edge"):
+        raise DeclinedError
+    if value.space not in ("number", "boolean") and read.kind == "text":
+        return term(value.sql, "text")
+    if value.space not in ("number", "boolean") and read.in_text:
+        return term(supported(dialect.read_text(value.sql, read.kind, read.dates)), read.kind)
+    return term(dialect.null(read.kind), read.kind)
+
+
+class Unreadable:
+    """A `Bound` that declines whatever its subclass does not say."""
+
+    def identity(self) -> Term:
+        raise DeclinedError
+
+    def name(self) -> Term:
+        raise DeclinedError
+
+    def of_edge(self, part: Literal["relation", "src", "dst"]) -> Term:
+        raise DeclinedError
+
+    def labelled(self, labels: Sequence[str]) -> Sql:
+        raise DeclinedError
+
+    def among(self, ids: Sequence[str]) -> Sql:
+        raise DeclinedError
+
+
+@dataclass(frozen=True)
+class Cells(Unreadable):
+    """A row of a source."""
+
+    terms: Sequence[Term]
+    dialect: Dialect
+
+    def stored(self, key: str) -> Term:
+        return self.terms[int(key)]
+
+    def typed(self, read: Typed) -> Term:
+        cell = self.stored(read.property.key)
+        return cell.retype(cell.sql, read) if cell.retype else as_kind(cell, read, self.dialect)
 
 
 def supported(sql: T | None) -> T:

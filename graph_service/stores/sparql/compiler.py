@@ -6,6 +6,7 @@ from itertools import count
 
 from graph_service.query import tree
 from graph_service.query.planning import Follow, Start, Test, plan
+from graph_service.query.reference.groups import taken_by
 from graph_service.query.tree import Combination, Match, Order, Part, Query, Select, Variable, free_variables
 from graph_service.stores.sparql import patterns, terms
 from graph_service.stores.sparql.endpoint import is_nameable
@@ -24,7 +25,13 @@ def statement(pattern: str, columns: Sequence[str], ending: str) -> str:
 
 def order_by(order: Sequence[Order], columns: Sequence[str]) -> str:
     # SPARQL takes an unbound variable for the least value.
-    keys = (("DESC({0})" if key.descending else "(!BOUND({0})) {0}").format(columns[key.column]) for key in order)
+    forms = {
+        (False, True): "{0}",
+        (True, False): "DESC({0})",
+        (False, False): "(!BOUND({0})) {0}",
+        (True, True): "(BOUND({0})) DESC({0})",
+    }
+    keys = (forms[key.descending, key.missing_first].format(columns[key.column]) for key in order)
     return f"ORDER BY {' '.join(keys)}" if order else ""
 
 
@@ -37,6 +44,8 @@ class _Compiler:
         self._vocabulary = vocabulary
         self._names = (f"?x{number}" for number in count())
         self._parts = list(dict.fromkeys(tree.walk(query)))
+        if any(isinstance(part, tree.Source) for part in self._parts):
+            raise DeclinedError
         edges = {part.edge for part in self._parts if isinstance(part, tree.Link)}
         self._outermost = Expressions(vocabulary, self._names, edges, self._inner)
         # The sub-queries that the pattern in hand must begin with. Each gives one row.
@@ -45,7 +54,7 @@ class _Compiler:
     def rows(self, query: Query) -> tuple[str, list[str]]:
         if isinstance(query, Combination):
             return self._combination(query)
-        if isinstance(query, tree.Paths) or query.limit:
+        if isinstance(query, tree.Paths) or query.limit or query.offset or tree.has_windows(query):
             raise DeclinedError
         around, self._values = self._values, []
         lines, expressions = self._match(query.match)
@@ -86,10 +95,10 @@ class _Compiler:
         values = [self._bind(expressions.of(key), lines) for key in keys]
         gathered: dict[str, str] = {}
         results: dict[Part, str] = {}
-        for each in tree.aggregates([*select.columns, select.having]):
+        for each in tree.aggregates_of(select):
             operand, kind = "*", kind_of(each.operand)
-            if each.operand:
-                operand = self._bind(expressions.of(each.operand), lines)
+            if each.operand or each.where:
+                operand = self._bind(expressions.of(taken_by(each)), lines)
             needs_key = each.distinct and kind in terms.MAY_BE_NUMBERS
             alike = self._bind(terms.key(operand), lines) if needs_key else operand
             needed, value = terms.aggregate(each, operand, alike, kind)
@@ -108,6 +117,8 @@ class _Compiler:
             pattern, own = self.rows(each)
             copies = " ".join(f"BIND({value} AS {name})" for value, name in zip(own, columns, strict=False))
             branches.append(f"{{ {pattern} {copies} BIND({number} AS {member}) }}")
+        if query.operator == "union_all":
+            return f"{{ {' UNION '.join(branches)} }}", columns
         gathered = {f"COUNT(DISTINCT {member})": members, f"MAX({member})": last}
         pattern, shown = self._grouped([" UNION ".join(branches)], columns, ["any"] * query.width, gathered)
         kept = {"union": "true", "intersection": f"{members} = {len(branches)}", "difference": f"{last} = 0"}
@@ -121,7 +132,7 @@ class _Compiler:
         # A sub-select cannot see the variables around it.
         if free_variables(part):
             raise DeclinedError
-        pattern, columns = self.rows(replace(part.query, limit=None))
+        pattern, columns = self.rows(replace(part.query, limit=None, cuts_ties=False))
         first = f"{{ SELECT {columns[0]} {{ {pattern} }} {order_by(part.query.order, columns)} LIMIT 1 }}"
         # With no row, a group still gives one.
         self._values.append(f"{{ SELECT (SAMPLE({columns[0]}) AS {(name := next(self._names))}) {{ {first} }} }}")
@@ -163,7 +174,10 @@ class _Compiler:
     def _within(self, part: tree.Within, around: Expressions) -> str:
         """Only for nodes, where a server can seek. For values it would run the whole sub-query for each row."""
         match part:
-            case tree.Within(tree.Element(outer), Select(match, (tree.Element(inner),), None, limit=None)):
+            case tree.Within(
+                tree.Element(outer),
+                Select(match, (tree.Element(inner),), None, limit=None, offset=0, qualify=tree.TRUE),
+            ):
                 own = [node for node in match.nodes if node.name == inner]
                 is_optional = any(link.optional and link.end == inner for link in match.links)
                 if own and not is_optional and around.nodes.get(outer) == f"?{outer}":

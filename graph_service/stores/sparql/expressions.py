@@ -6,15 +6,13 @@ from typing import TypeAlias
 
 from graph_service.query import tree
 from graph_service.query.tree import Part
-from graph_service.stores.sparql import patterns, terms
+from graph_service.stores.sparql import calls, patterns, terms
 from graph_service.stores.sparql.terms import MISSING
 from graph_service.stores.sparql.vocabulary import DeclinedError, Vocabulary
 
 Inner: TypeAlias = tree.Exists | tree.ValueOf | tree.Within
 
 _FUNCTIONS = {"contains": "CONTAINS", "starts_with": "STRSTARTS", "ends_with": "STRENDS"}
-# Where each starts in a date, and its length.
-_DATE_PARTS = {"year": "1, 4", "month": "6, 2", "day": "9, 2", "hour": "12, 2"}
 # An expression cannot name a value, so each level of arithmetic repeats its operands.
 _MOST_CHARACTERS = 100_000
 
@@ -22,14 +20,17 @@ _MOST_CHARACTERS = 100_000
 def kind_of(expression: tree.Expression | None) -> str:
     """A stored property is of "any" kind."""
     match expression:
-        case tree.Constant(kind=kind) | tree.Typed(kind=kind):
+        case tree.Constant(kind=kind) | tree.Typed(kind=kind) | tree.Null(kind=kind) | tree.Call(kind=kind):
             return kind
         case tree.Element():
             return "element"
         case tree.Property():
             return "any"
-        case tree.Name() | tree.Lowered():
+        case tree.Name() | tree.Lowered() | tree.Period():
             return "text"
+        case tree.Cases(cases, otherwise):
+            values = [*(case.then for case in cases), otherwise or cases[0].then]
+            return kind_of(next((each for each in values if not isinstance(each, tree.Null)), values[0]))
         case tree.Aggregate("least" | "greatest", operand):
             return kind_of(operand)
         case tree.ValueOf(query):
@@ -58,7 +59,7 @@ class Expressions:
         if part in self.slots:
             return self.slots[part]
         text = self._value(part) if isinstance(part, tree.Expression) else self._truth(part)
-        if isinstance(part, tree.Arithmetic) and len(text) > _MOST_CHARACTERS:
+        if isinstance(part, tree.Arithmetic | tree.Call) and len(text) > _MOST_CHARACTERS:
             raise DeclinedError
         return text
 
@@ -77,7 +78,17 @@ class Expressions:
             case tree.Arithmetic(sign, left, right):
                 return terms.arithmetic(sign, self.of(left), self.of(right))
             case tree.DatePart(name, operand):
-                return f"xsd:integer(SUBSTR({self.of(operand)}, {_DATE_PARTS[name]}))"
+                return calls.date_part(name, self.of(operand))
+            case tree.Period(unit, operand):
+                return calls.period(unit, self.of(operand))
+            case tree.Call(_, arguments):
+                return calls.call(part, [*map(self.of, arguments)])
+            case tree.Cases((first, *others), otherwise):
+                rest = tree.Cases(tuple(others), otherwise) if others else otherwise
+                test = f"COALESCE({self.of(first.when)}, false)"
+                return f"IF({test}, {self.of(first.then)}, {self.of(rest) if rest else MISSING})"
+            case tree.Null():
+                return MISSING
             case tree.ValueOf():
                 return self.inner(part, self)
         # A name, or a property with several values, which has no slot.
@@ -102,6 +113,8 @@ class Expressions:
                 return patterns.among(self.of(operand), [*map(str, values)])
             case tree.OneOf(operand, values):
                 return f"({self.of(operand)} IN ({', '.join(map(terms.constant, values))}))"
+            case tree.Like(operand, pattern):
+                return calls.like(self.of(operand), pattern)
             case tree.Missing(operand):
                 return terms.is_missing(self.of(operand))
             case tree.Labelled(variable, labels):

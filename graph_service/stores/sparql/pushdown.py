@@ -30,6 +30,19 @@ async def run_query(endpoint: Endpoint, surveyor: Surveyor, query: tree.Query, m
     return [[_value(row.get(column[1:])) for column in columns] for row in rows]
 
 
+async def written(
+    surveyor: Surveyor, query: tree.Query, most: int | None, headings: Sequence[str] | None
+) -> str | None:
+    try:
+        pattern, columns = compile_query(query, await surveyor.vocabulary(query))
+    except DeclinedError:
+        return None
+    if headings is None:
+        return statement(f"{{ SELECT * {{ {pattern} }} LIMIT 1 }}", ["(COUNT(*) > 0 AS ?answer)"], "")
+    order = order_by(tree.order_of(query), columns)
+    return statement(pattern, columns[: len(headings)], order + ("" if most is None else f" LIMIT {most}"))
+
+
 def _lists_nodes(query: tree.Query) -> bool:
     """Whether each row is another node, so that the last of a page tells where the next begins."""
     match query:

@@ -14,7 +14,7 @@ from graph_service.stores.rdf_terms import RDF_TYPE, Statement, local_name, make
 from graph_service.stores.records import derived_id
 from graph_service.stores.sparql.endpoint import Endpoint, Row, iris, literal
 from graph_service.stores.sparql.filtering import Tests
-from graph_service.stores.sparql.pushdown import run_query
+from graph_service.stores.sparql.pushdown import run_query, written
 from graph_service.stores.sparql.text_scan import scan
 from graph_service.stores.sparql.vocabulary import Surveyor
 from jev_graph import Edge, JevGraphError, Node, Step, Value
@@ -205,6 +205,9 @@ class SparqlStore:
     async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:
         # A query is compiled with all the store's names, and finding those is as slow as counting.
         return None if self._sampled_until else await run_query(self._endpoint, self._surveyor, query, most)
+
+    async def statement(self, query: Query, most: int | None, headings: Sequence[str] | None) -> str | None:
+        return await written(self._surveyor, query, most, headings)
 
     async def find_named(self, names: Sequence[str]) -> list[Node]:
         # Whole literals are the one kind of text that every store can look up without a scan.

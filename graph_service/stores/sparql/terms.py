@@ -54,20 +54,20 @@ def typed(value: str, read: tree.Typed) -> str:
     """`value` is as `stored` gives it."""
     is_text, otherwise = f"DATATYPE({value}) = xsd:string", MISSING
     if read.in_text:
-        spelled = _date(value, read.dates) if read.kind == "date" else _number(value)
+        spelled = _date(value, read.dates) if read.kind == "date" else number_in(value)
         otherwise = f"IF({is_text}, {spelled}, {MISSING})"
     tests = {"number": f"isNumeric({value})", "text": is_text, "boolean": f"DATATYPE({value}) = xsd:boolean"}
     return f"IF({tests[read.kind]}, {value}, {otherwise})" if read.kind in tests else otherwise
 
 
-def _if_spelled(text: str, pattern: str, value: str) -> str:
+def if_spelled(text: str, pattern: str, value: str, otherwise: str = MISSING) -> str:
     # In some dialects, $ also matches before a last line break.
-    return f'IF(REGEX(CONCAT({text}, "#"), {literal(f"^{pattern}#$")}), {value}, {MISSING})'
+    return f'IF(REGEX(CONCAT({text}, "#"), {literal(f"^{pattern}#$")}), {value}, {otherwise})'
 
 
-def _number(text: str) -> str:
+def number_in(text: str) -> str:
     plain = f'REPLACE({text}, {literal(f"[{NUMBER_ORNAMENTS}]")}, "")'
-    return _if_spelled(text, NUMBER_PATTERN, f'IF(CONTAINS({text}, "."), xsd:double({plain}), xsd:integer({plain}))')
+    return if_spelled(text, NUMBER_PATTERN, f'IF(CONTAINS({text}, "."), xsd:double({plain}), xsd:integer({plain}))')
 
 
 def _date(text: str, forms: tree.DateForms) -> str:
@@ -75,7 +75,7 @@ def _date(text: str, forms: tree.DateForms) -> str:
         raise DeclinedError
     seconds = f'IF(SUBSTR({text}, 17, 1) = ":", SUBSTR({text}, 17, 3), ":00")'
     time = f'IF(STRLEN({text}) = 10, "{MIDNIGHT}", CONCAT("T", SUBSTR({text}, 12, 5), {seconds}))'
-    return _if_spelled(text, ISO_DATE_PATTERN, f"CONCAT(SUBSTR({text}, 1, 10), {time})")
+    return if_spelled(text, ISO_DATE_PATTERN, f"CONCAT(SUBSTR({text}, 1, 10), {time})")
 
 
 def key(value: str) -> str:
@@ -106,6 +106,8 @@ def aggregate(part: tree.Aggregate, operand: str, alike: str, kind: str) -> tupl
     `alike` holds the operand's `key`. Both are variables, since on some servers an error spoils even a COUNT.
     """
     function, once = part.function, "DISTINCT " * part.distinct
+    if part.once_per or function in ("percentile", "deviation"):
+        raise DeclinedError
     count = f"COUNT({once}{alike})"
     if function == "count":
         return [count], "{0}"

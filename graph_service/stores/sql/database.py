@@ -6,12 +6,14 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from copy import copy
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 import sqlalchemy as sa
 from sqlalchemy import event
 
+from graph_service.stores.relational.showing import written
 from graph_service.stores.sql.backends import Backend
 from jev_graph import FailedPreconditionError, InvalidArgumentError, JevGraphError, UnavailableError
 
@@ -153,6 +155,12 @@ class Database:
     def _let_go(self) -> None:
         if not self._calls:
             self._engine.dispose()
+
+    def written(self, sql: Any) -> str:
+        dialect = copy(self._engine.dialect)
+        dialect.paramstyle, dialect.positional = "named", False
+        dialect.identifier_preparer = dialect.preparer(dialect)
+        return written(sql, dialect)
 
     def reason(self, error: sa.exc.SQLAlchemyError) -> str:
         """The driver's first line, with no statement and no secret."""

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import cast
 
 import sqlalchemy as sa
+from sqlalchemy.sql import visitors
 
 from graph_service.query import tree
 from graph_service.query.planning import Follow
-from graph_service.stores.relational.compiler import Statement, compile_query
+from graph_service.stores.relational.compiler import compile_query
 from graph_service.stores.relational.dialects import Sql
 from graph_service.stores.relational.layout import Bound, DeclinedError, Joined
+from graph_service.stores.relational.statement import Statement
 from graph_service.stores.sql.backends import Backend
 from graph_service.stores.sql.keys import by_table
 from graph_service.stores.sql.mapping import Entity, GraphMapping
@@ -17,7 +19,7 @@ from graph_service.stores.sql.rows import Joiner, Row, UnnumberedError
 
 
 def statement_for(
-    query: tree.Query, most: int, mapping: GraphMapping, dialect: str, backend: Backend
+    query: tree.Query, most: int | None, mapping: GraphMapping, dialect: str, backend: Backend
 ) -> Statement | None:
     """None unless each variable is of one table, and each step of one foreign key or link table, taken once."""
     if any(isinstance(part, tree.Repeat) for part in tree.walk(query)):
@@ -30,6 +32,15 @@ def statement_for(
             layout.numbered.add(error.entity)
         except DeclinedError:
             return None
+
+
+def shows_hidden(sql: sa.ClauseElement, mapping: GraphMapping) -> bool:
+    """Whether a statement names a hidden column, as a join along a hidden key does."""
+    entities = (*mapping.nodes.values(), *(way.link for way in mapping.ways if way.link))
+    hidden = {(each.table.name, name) for each in entities for name in each.table.columns.keys() - set(each.shown)}
+    columns = (part for part in visitors.iterate(sql) if isinstance(part, sa.ColumnClause))
+    tables = ((getattr(column.table, "element", None), column.name) for column in columns)
+    return any(isinstance(table, sa.TableClause) and (table.name, name) in hidden for table, name in tables)
 
 
 def _possible_tables(query: tree.Query, mapping: GraphMapping) -> dict[str, set[Entity]]:
@@ -57,6 +68,8 @@ def _possible_tables(query: tree.Query, mapping: GraphMapping) -> dict[str, set[
 
 
 class _Tables:
+    tests_joins = True
+
     def __init__(
         self, mapping: GraphMapping, dialect: str, backend: Backend, possible: Mapping[str, set[Entity]]
     ) -> None:

@@ -9,7 +9,7 @@ from graph_service.query.reference.source import batches
 from graph_service.stores import EdgeRead, Outline, RelationOutline
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.records import MOST_VALUE_BYTES, derived_id
-from graph_service.stores.relational.compiler import Statement
+from graph_service.stores.relational.statement import Statement
 from graph_service.stores.sql.backends import Backend
 from graph_service.stores.sql.keys import by_table, lookup
 from graph_service.stores.sql.mapping import Entity, GraphMapping, Way

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 from sqlalchemy import func
@@ -11,7 +11,7 @@ from sqlalchemy import func
 from graph_service.query import tree
 from graph_service.stores.relational.dialects import Sql, Term, raw
 from graph_service.stores.relational.layout import DeclinedError
-from graph_service.stores.relational.terms import term
+from graph_service.stores.relational.terms import Unreadable, term, where
 from graph_service.stores.sql.backends import Backend, untyped
 from graph_service.stores.sql.keys import NUMBER, lookup, node_id
 from graph_service.stores.sql.mapping import Entity, Way
@@ -36,6 +36,8 @@ class Row:
         self._backend = backend
         self.table = entity.table.sql()
         self._key = entity.key
+        # Set for a row of a link table.
+        self.ends: KeyEdge | None = None
         if entity.key and entity.key[0] is entity.table.row_id:
             # SQLite cannot see a row id through the brackets of a join.
             own = self.table.c[entity.key[0].name].label(NUMBER.name)
@@ -60,7 +62,14 @@ class Row:
         return self._backend.packed(self._parts())
 
     def identity(self) -> Term:
-        return Term(tuple(self._parts()), f"row of {self.entity.label}", lambda *parts: node_id(self.entity, parts))
+        parts, is_plain = tuple(self._parts()), [column.type for column in self._key] in (["integer"], ["text"])
+        indexed = self.table.c[self._key[0].name] if is_plain else None
+        return Term(parts, f"row of {self.entity.label}", lambda *parts: node_id(self.entity, parts), indexed)
+
+    def of_edge(self, part: Literal["relation", "src", "dst"]) -> Term:
+        if self.ends is None:
+            raise DeclinedError
+        return self.ends.of_edge(part)
 
     def stored(self, key: str) -> Term:
         if key not in self.entity.shown:
@@ -107,7 +116,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class KeyEdge:
+class KeyEdge(Unreadable):
     """The edge that a foreign key makes. `far` is the row that may be missing."""
 
     way: Way
@@ -133,14 +142,10 @@ class KeyEdge:
     def typed(self, read: tree.Typed) -> Term:
         return term(self.backend.null(read.kind), read.kind)
 
-    def name(self) -> Term:
-        raise DeclinedError
-
-    def labelled(self, labels: Sequence[str]) -> Sql:
-        raise DeclinedError
-
-    def among(self, ids: Sequence[str]) -> Sql:
-        raise DeclinedError
+    def of_edge(self, part: Literal["relation", "src", "dst"]) -> Term:
+        ends = {"src": self.src, "dst": self.dst}
+        value = ends[part].identity() if part in ends else term(self.backend.constant(self.way.type), "text")
+        return where(self.far.identity().columns[0].is_not(None), value)
 
 
 @dataclass(frozen=True)
@@ -167,10 +172,11 @@ class Joiner:
     def hop(self, way: Way, step: Step, near: Row, given: Row | None = None) -> Hop:
         far = given or self.row(way.ends(step)[1])
         src, dst = (near, far) if step.direction == "out" else (far, near)
+        edge = KeyEdge(way, src, dst, far, self.backend)
         if not (way.link and way.link_key):
-            edge = KeyEdge(way, src, dst, far, self.backend)
             return Hop(None if given else far.table, self._refers(way.key, src, dst), far, edge)
         link = self.row(way.link)
+        link.ends = edge
         to_src, to_dst = self._refers(way.link_key, link, src), self._refers(way.key, link, dst)
         to_near, to_far = (to_src, to_dst) if step.direction == "out" else (to_dst, to_src)
         if given:

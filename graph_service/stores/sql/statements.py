@@ -9,8 +9,8 @@ from sqlalchemy import func
 from sqlalchemy.types import NullType
 
 from graph_service.stores.filtering import NodeFilter, expressed
-from graph_service.stores.relational.compiler import Statement, selecting
 from graph_service.stores.relational.dialects import Sql, raw
+from graph_service.stores.relational.statement import Statement, selecting
 from graph_service.stores.relational.terms import term
 from graph_service.stores.sql.backends import Backend
 from graph_service.stores.sql.filtering import Tests

@@ -14,11 +14,14 @@ from graph_service.settings import StoreSettings
 from graph_service.stores import EdgeRead, Outline, Search
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import Naming, name_keys
+from graph_service.stores.relational.showing import headed, portable
+from graph_service.stores.relational.statement import Statement
+from graph_service.stores.sql.backends.sqlite import PlainSqlite, SqliteBackend
 from graph_service.stores.sql.database import Database, OutOfRangeError
 from graph_service.stores.sql.keys import by_table
 from graph_service.stores.sql.mapping import GraphMapping
 from graph_service.stores.sql.name_index import NameIndex
-from graph_service.stores.sql.pushdown import statement_for
+from graph_service.stores.sql.pushdown import shows_hidden, statement_for
 from graph_service.stores.sql.reads import Reads
 from graph_service.stores.sql.report import describe_mapping
 from graph_service.stores.sql.telling import keys_of
@@ -42,7 +45,7 @@ class SqlStore:
     ) -> None:
         self.mapping = mapping
         self.naming = Naming(name_properties=tuple({name: None for e in mapping.nodes.values() for name in e.name}))
-        self.table_keys = keys_of(mapping, database.dialect)
+        self.table_keys = replace(keys_of(mapping, database.dialect), converted=_is_converted(file, settings.source))
         self._database = database
         self._file = file
         self._reads = Reads(mapping, database.dialect, database.backend)
@@ -137,9 +140,32 @@ class SqlStore:
         except OutOfRangeError:
             return None
 
+    async def statement(self, query: Query, most: int | None, headings: Sequence[str] | None) -> str | None:
+        database = self._database
+
+        def text(statement: Statement | None) -> str | None:
+            sql = headed(statement, headings) if statement else None
+            return None if sql is None or shows_hidden(sql, self.mapping) else database.written(sql)
+
+        def shown(connection: sa.Connection) -> str | None:
+            own = text(self._statement(query, most))
+            if own is None or not isinstance(database.backend, SqliteBackend):
+                return own
+            plain = text(statement_for(query, most, self.mapping, database.dialect, PlainSqlite()))
+            return portable(own, plain, lambda sql: connection.exec_driver_sql(sql).all())
+
+        try:
+            return await database.run(shown)
+        except OutOfRangeError:
+            return None
+
     async def close(self) -> None:
         await self._index.close()
         await asyncio.to_thread(self._database.close)
+
+
+def _is_converted(file: Path | None, source: str) -> bool:
+    return file is not None and "://" not in source and file.resolve() != Path(source or file).expanduser().resolve()
 
 
 def _state(files: Sequence[tuple[int, ...]]) -> str:

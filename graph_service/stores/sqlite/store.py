@@ -227,6 +227,11 @@ class SqliteStore:
             return None
         return await self._pool.read(lambda db: run(db, self.naming))
 
+    async def statement(self, query: Query, most: int | None, headings: Sequence[str] | None) -> str | None:
+        from graph_service.stores.sqlite.pushdown import shown
+
+        return await self._pool.read(lambda db: shown(db, query, most, headings, self._has_labelled, self.naming))
+
     async def close(self) -> None:
         await self._pool.close()
         if self._writer:

@@ -24,6 +24,7 @@ from graph_service.stores.neo4j.compiler import compile_query
 from graph_service.stores.neo4j.loading import load_neo4j
 from graph_service.stores.registry import open_store
 from jev_graph import Edge, Node, Step
+from tests.support.analyst_queries import AnalystQueries, RowQueries
 from tests.support.processes import eventually
 from tests.support.random_queries import Unpushed, assert_well_covered, compare_with_reference, random_graph
 
@@ -75,6 +76,12 @@ async def test_random_queries_give_the_references_table_with_our_ids_and_with_el
     neo4j.run("MATCH (n) REMOVE n:Node")
     outcomes += await compare_with_reference(store, 1, 8)
     assert_well_covered(outcomes, pushed=0.7)
+
+
+async def test_random_analyses_give_the_references_table(neo4j, store):
+    await load(neo4j, random_graph(2))
+    outcomes = await compare_with_reference(store, 2, 10, AnalystQueries, neo4j.run)
+    assert_well_covered(outcomes + await compare_with_reference(store, 2, 14, RowQueries, neo4j.run), pushed=0.6)
 
 
 async def test_odd_text_stays_text_as_a_constant_an_id_a_label_a_type_and_a_key(neo4j, store):

@@ -3,6 +3,7 @@ from collections import Counter
 from contextlib import asynccontextmanager
 from urllib.parse import quote
 
+import httpx
 import pyoxigraph as ox
 import pytest
 
@@ -27,6 +28,7 @@ from graph_service.stores.rdf_terms import RDF_TYPE
 from graph_service.stores.registry import open_store
 from graph_service.stores.sparql.endpoint import Endpoint, literal
 from jev_graph import Edge, Node, Step
+from tests.support.analyst_queries import AnalystQueries, RowQueries
 from tests.support.databases import oxigraph
 from tests.support.random_queries import Unpushed, assert_well_covered, compare_with_reference, random_graph
 
@@ -105,6 +107,27 @@ async def test_random_queries_give_the_references_table(tmp_path, seeds):
         async with served(tmp_path / str(seed), turtle(random_graph(seed, True, BASE))) as store:
             outcomes += await compare_with_reference(store, seed, 40)
     assert_well_covered(outcomes, pushed=0.6)
+
+
+def client_of(store):
+    def run(statement):
+        url = store._settings.source
+        reply = httpx.post(url, data={"query": statement}, headers={"Accept": "application/sparql-results+json"}).json()
+        return [
+            [row.get(name, {}).get("value") for name in reply["head"]["vars"]] for row in reply["results"]["bindings"]
+        ]
+
+    return run
+
+
+@pytest.mark.slow
+async def test_random_analyses_give_the_references_table(tmp_path):
+    outcomes = Counter()
+    for seed in range(3):
+        async with served(tmp_path / str(seed), turtle(random_graph(seed, True, BASE))) as store:
+            outcomes += await compare_with_reference(store, seed, 25, AnalystQueries, client_of(store))
+            outcomes += await compare_with_reference(store, seed, 75, RowQueries, client_of(store))
+    assert_well_covered(outcomes, pushed=0.35)
 
 
 @pytest.mark.parametrize("text", TEXTS)

@@ -2,6 +2,8 @@ import sqlite3
 from collections import Counter
 from contextlib import closing
 
+import pytest
+
 from graph_service import Batch, Naming, StoreSettings
 from graph_service.stores.registry import open_store
 from graph_service.stores.sqlite.loading import load_sqlite
@@ -9,6 +11,8 @@ from jev_graph import Node
 from tests.support.analyst_queries import AnalystQueries
 from tests.support.graphs import store
 from tests.support.random_queries import assert_well_covered, compare_with_reference, random_graph
+
+LEFT_TO_THE_REFERENCE = {"shortest_paths", "start_ids", "end_ids", "directed", "repeat", "most"}
 
 
 async def test_random_queries_give_the_references_table():
@@ -20,13 +24,18 @@ async def test_random_queries_give_the_references_table():
     assert_well_covered(outcomes, pushed=0.8)
 
 
-async def test_random_analyses_give_the_references_table():
+@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 14), marks=pytest.mark.slow)])
+async def test_random_analyses_give_the_references_table(seeds):
     outcomes = Counter()
-    for seed in range(6):
+    for seed in seeds:
         opened = store(*random_graph(seed))
         outcomes += await compare_with_reference(opened, seed, 50, AnalystQueries)
         await opened.close()
-    assert_well_covered(outcomes, pushed=0.4)
+    assert_well_covered(outcomes, pushed=0.75)
+    never_pushed = {
+        part for part, *_ in (key for key in outcomes if isinstance(key, tuple)) if not outcomes[part, True]
+    }
+    assert len(seeds) < 10 or never_pushed <= LEFT_TO_THE_REFERENCE
 
 
 def version_one(path):

@@ -1,8 +1,10 @@
 """What differs between databases: how to connect read-only, how to stop a statement, and how to read a column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,18 +12,20 @@ from sqlalchemy import func
 from sqlalchemy.types import NullType, TypeEngine
 
 from graph_service.query import tree
+from graph_service.query.dates import PERIOD_LENGTHS
 from graph_service.query.tree import DateForms, Kind, Operator, Scalar
 from graph_service.query.values import ISO_DATE_PATTERN, MIDNIGHT, NUMBER_PATTERN, read_date, read_number
 from graph_service.stores.records import as_value
-from graph_service.stores.relational.dialects import Dialect, Sql, Term, raw
-from graph_service.stores.relational.layout import DeclinedError
-from graph_service.stores.relational.terms import ORDERINGS, supported, term
+from graph_service.stores.relational.dialects import Dialect, Sql, Term, arithmetic, joined_text, raw, substr
+from graph_service.stores.relational.terms import ORDERINGS, as_kind, supported, term
 from graph_service.stores.sql.tables import NUMERIC, ColumnType
 
 # A longer blob is shown as its first bytes and its size.
 SHOWN_BYTES = 32
 CONNECT_SECONDS = 5
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# A format for each unit of `Backend.moment`, in MySQL's letters, which are C's but for the minutes.
+MOMENTS = {"year": "%Y", "month": "%Y-%m", "day": "%Y-%m-%d", "second": "%Y-%m-%dT%H:%i:%S"}
 # The first that fits.
 _TYPES: tuple[tuple[Any, ColumnType], ...] = (
     (sa.Boolean, "boolean"),
@@ -88,13 +92,6 @@ class Backend(Dialect):
     def column_type(self, declared: TypeEngine[Any]) -> ColumnType:
         return next((name for kind, name in _TYPES if isinstance(declared, kind)), "other")
 
-    def as_text(self, value: Sql) -> Sql:
-        return sa.cast(value, sa.Unicode())
-
-    def exact(self, text: Sql) -> Sql:
-        """So that it compares by code point."""
-        return text
-
     def hex(self, blob: Sql) -> Sql | None:
         """Of its first SHOWN_BYTES, in lower case."""
         return None
@@ -107,12 +104,36 @@ class Backend(Dialect):
         """Without all but digits, the sign and the point."""
         return func.regexp_replace(text, raw("'[^-0-9.]'"), raw("''"), raw("'g'"))
 
-    def moment(self, column: Sql) -> Sql | None:
-        """A date or a timestamp, as a date's text."""
+    def moment(self, instant: Sql, unit: str = "second") -> Sql | None:
+        """A date or a timestamp as a date's text, or as that of its year, month or day."""
         return None
 
-    def finite(self, number: Sql) -> Sql:
-        return number
+    def parsed(self, text: Sql) -> Sql:
+        """From "2024-03-01 10:30:00"."""
+        return sa.cast(text, sa.DateTime())
+
+    def plus(self, instant: Sql, amount: Sql, unit: str) -> Sql | None:
+        """So many months, days or seconds later."""
+        return None
+
+    def instant(self, date: Term) -> Sql:
+        if date.instant is not None:
+            return date.instant
+        # A day that the month lacks runs on into the next, where a cast would fail.
+        first = self.parsed(joined_text(substr(date.sql, 1, 8), raw("'01 '"), substr(date.sql, 12)))
+        days = arithmetic(self.whole(substr(date.sql, 9, 2)), "-", raw("1"))
+        return sa.case((date.sql >= raw("'0001'"), supported(self.plus(first, days, "day"))))
+
+    def period(self, unit: str, date: Term) -> Sql:
+        return super().period(unit, date) if date.instant is None else supported(self.moment(date.instant, unit))
+
+    def monday(self, date: Term) -> Sql | None:
+        return self.moment(func.date_trunc(raw("'week'"), self.instant(date)), "day")
+
+    def shifted(self, date: Term, count: int, unit: str) -> tuple[Sql, Sql | None] | None:
+        moved = supported(self.plus(self.instant(date), raw(f"({count})"), unit))
+        instant = sa.case((sa.extract("year", moved).between(raw("1"), raw("9999")), moved))
+        return supported(self.moment(instant)), instant
 
     def read_text(self, text: Sql, kind: Kind, dates: DateForms) -> Sql | None:
         fits = self.matches(text, NUMBER_PATTERN if kind == "number" else ISO_DATE_PATTERN)
@@ -121,9 +142,7 @@ class Backend(Dialect):
         if kind == "number":
             return sa.case((fits, self.real(self.plain_number(text))))
 
-        def part(start: int, length: int) -> Sql:
-            return func.substr(text, raw(str(start)), raw(str(length)), type_=sa.Unicode())
-
+        part = partial(substr, text)
         day, gap = part(1, 10), raw("'T'")
         moment = sa.case(
             (self.length(text) == raw("10"), day.concat(raw(f"'{MIDNIGHT}'"))),
@@ -160,11 +179,12 @@ class Backend(Dialect):
             # 0.1 as it was written, and not the nearest double to the nearest single.
             return term(self.finite(self.real(self.as_text(column))), "number")
         if declared in NUMERIC:
-            return term(column if declared == "integer" else self.finite(column), "number", column)
+            is_whole = declared == "integer"
+            return term(column if is_whole else self.finite(column), "number", column, is_whole)
         if declared == "boolean":
             return term(sa.case((column == sa.false(), raw("0")), (column.is_not(None), raw("1"))), "boolean")
         if declared in ("date", "nested"):
-            return Term((column,), f"stored {declared}", as_value)
+            return Term((column,), f"stored {declared}", as_value, retype=self.retyping(declared))
         if declared == "text":
             return term(self.exact(column), "text", column)
         return term(self.exact(self.shown_blob(column) if declared == "blob" else self.as_text(column)), "text")
@@ -172,16 +192,13 @@ class Backend(Dialect):
     def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
         stored = self.stored(column, declared)
         if declared in ("date", "timestamp") and read.kind == "date":
-            return term(self.exact(supported(self.moment(column))), "date", column)
+            return replace(term(self.exact(supported(self.moment(column))), "date", column), instant=column)
         if declared == "date":
             stored = term(self.exact(self.as_text(column)), "text")
-        if declared == "nested":
-            raise DeclinedError
-        if stored.space == read.kind:
-            return stored
-        if stored.space == "text" and read.in_text:
-            return term(supported(self.read_text(stored.sql, read.kind, read.dates)), read.kind)
-        return term(self.null(read.kind), read.kind)
+        return as_kind(stored, read, self)
+
+    def retyping(self, declared: ColumnType) -> Callable[[Sql, tree.Typed], Term]:
+        return lambda column, read: replace(self.typed(column, declared, read), indexed=None)
 
     def keeps_whole(self, declared: ColumnType) -> bool:
         """Whether `key_part` gives a whole number."""
@@ -216,9 +233,9 @@ class Backend(Dialect):
         return sa.and_(*bounds) if sign == "=" else bounds[sign in ("<", "<=")]
 
     def date_part(self, name: str, date: Term) -> Sql:
-        if date.indexed is None or name == "hour":
+        if date.instant is None or name not in PERIOD_LENGTHS:
             return super().date_part(name, date)
-        return self.whole(sa.extract(name, date.indexed))
+        return self.whole(sa.extract(name, date.instant))
 
 
 def _instant(text: str | None) -> datetime | None:

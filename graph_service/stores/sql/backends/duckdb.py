@@ -12,7 +12,7 @@ from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.types import NullType, TypeEngine
 
 from graph_service.stores.relational.dialects import Sql, Term, arithmetic, raw
-from graph_service.stores.sql.backends import SHOWN_BYTES, Backend
+from graph_service.stores.sql.backends import MOMENTS, SHOWN_BYTES, Backend
 from graph_service.stores.sql.tables import ColumnType
 
 _TYPES: dict[str, TypeEngine[Any]] = {
@@ -109,7 +109,7 @@ class DuckdbBackend(Backend):
         cursor.interrupt()
 
     def failure(self, error: BaseException) -> str:
-        return "range" if isinstance(error, duckdb.OutOfRangeException) else ""
+        return "range" if isinstance(error, duckdb.OutOfRangeException | duckdb.ConversionException) else ""
 
     def schemas(self, connection: sa.Connection) -> Sequence[str | None]:
         names = "SELECT schema_name FROM duckdb_schemas() WHERE database_name = current_database() ORDER BY 1"
@@ -139,8 +139,29 @@ class DuckdbBackend(Backend):
     def matches(self, text: Sql, pattern: str) -> Sql:
         return func.regexp_full_match(text, sa.literal(pattern), type_=sa.Boolean())
 
-    def seconds(self, date: Term) -> Sql | None:
-        return None if date.indexed is None else func.floor(func.epoch(date.indexed))
+    def uppered(self, text: Sql) -> Sql:
+        return func.upper(text)
 
-    def moment(self, column: Sql) -> Sql:
-        return sa.case((func.isfinite(column), func.strftime(column, sa.literal("%Y-%m-%dT%H:%M:%S"))))
+    def trimmed(self, text: Sql) -> Sql:
+        return func.trim(text, raw("' '"))
+
+    def rounded(self, number: Sql, nudged: Sql, digits: Sql) -> Sql:
+        return func.round(nudged, self.whole(digits))
+
+    def remainder(self, number: Term, divisor: Term) -> Sql:
+        return func.mod(number.sql, func.nullif(divisor.sql, raw("0")))
+
+    def percentile(self, number: Sql, fraction: float) -> Sql:
+        return func.quantile_cont(number, raw(f"{fraction:.17e}"))
+
+    def seconds(self, date: Term) -> Sql:
+        return func.floor(func.epoch(self.instant(date)))
+
+    def weekday(self, date: Term) -> Sql:
+        return func.isodow(self.instant(date))
+
+    def plus(self, instant: Sql, amount: Sql, unit: str) -> Sql:
+        return arithmetic(instant, "+", getattr(func, f"to_{unit}s")(amount))
+
+    def moment(self, instant: Sql, unit: str = "second") -> Sql:
+        return sa.case((func.isfinite(instant), func.strftime(instant, sa.literal(MOMENTS[unit].replace("%i", "%M")))))

@@ -10,7 +10,7 @@ from sqlalchemy.types import TypeEngine
 
 from graph_service.query.tree import Kind, Scalar
 from graph_service.stores.relational.dialects import Dialect, Sql, Term, arithmetic, raw
-from graph_service.stores.sql.backends import CONNECT_SECONDS, SHOWN_BYTES, Backend
+from graph_service.stores.sql.backends import CONNECT_SECONDS, MOMENTS, SHOWN_BYTES, Backend
 from graph_service.stores.sql.tables import ColumnType
 
 _FAILURES = {1044: "credentials", 1045: "credentials", 1698: "credentials", 1969: "timeout", 3024: "timeout"}
@@ -103,16 +103,40 @@ class MysqlBackend(Backend):
     def plain_number(self, text: Sql) -> Sql:
         return func.regexp_replace(text, raw("'[^-0-9.]'"), raw("''"))
 
-    def seconds(self, date: Term) -> Sql | None:
-        return None if date.indexed is None else func.timestampdiff(raw("SECOND"), raw("'1970-01-01'"), date.indexed)
+    def uppered(self, text: Sql) -> Sql:
+        return func.upper(text)
 
-    def moment(self, column: Sql) -> Sql:
+    def truncated(self, number: Sql) -> Sql:
+        return func.truncate(number, raw("0"))
+
+    def rounded(self, number: Sql, nudged: Sql, digits: Sql) -> Sql:
+        return func.round(nudged, digits)
+
+    def remainder(self, number: Term, divisor: Term) -> Sql:
+        return func.mod(number.sql, divisor.sql)
+
+    def seconds(self, date: Term) -> Sql:
+        return func.timestampdiff(raw("SECOND"), raw("'1970-01-01'"), self.instant(date))
+
+    def weekday(self, date: Term) -> Sql:
+        return arithmetic(func.weekday(self.instant(date)), "+", raw("1"))
+
+    def monday(self, date: Term) -> Sql:
+        instant = self.instant(date)
+        return self.moment(self.plus(instant, -func.weekday(instant), "day"), "day")
+
+    def plus(self, instant: Sql, amount: Sql, unit: str) -> Sql:
+        return func.timestampadd(raw(unit.upper()), amount, instant)
+
+    def moment(self, instant: Sql, unit: str = "second") -> Sql:
         # 0000-00-00 is no date.
-        is_real = func.dayofmonth(column) * func.month(column) > raw("0")
-        return sa.case((is_real, func.date_format(column, sa.literal("%Y-%m-%dT%H:%i:%s"))))
+        is_real = func.dayofmonth(instant) * func.month(instant) > raw("0")
+        return sa.case((is_real, func.date_format(instant, sa.literal(MOMENTS[unit]))))
 
     def date_part(self, name: str, date: Term) -> Sql:
         return Dialect.date_part(self, name, date)
 
-    def ordering(self, value: Sql, descending: bool) -> list[Sql]:
-        return [value.desc()] if descending else [value.is_(None), value.asc()]
+    def ordering(self, value: Sql, descending: bool, missing_first: bool) -> list[Sql]:
+        """A missing value is its least."""
+        key = value.desc() if descending else value.asc()
+        return [key] if descending != missing_first else [value.is_not(None) if missing_first else value.is_(None), key]

@@ -17,7 +17,8 @@ from graph_service.stores.sql.tables import ColumnType
 _TID = re.compile(r"\([0-9]{1,9},[0-9]{1,4}\)")
 # Which languages' letters the default collation can put in lower case depends on the database's locale.
 _UNICODE_CASE = "und-x-icu"
-_FAILURES = {"28": "credentials", "57014": "timeout", "22003": "range"}
+_FAILURES = {"28": "credentials", "57014": "timeout", "22003": "range", "22008": "range"}
+_MOMENTS = {"year": "YYYY", "month": "YYYY-MM", "day": "YYYY-MM-DD", "second": 'YYYY-MM-DD"T"HH24:MI:SS'}
 _RELATIONS = """SELECT c.relname, {} FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
                 WHERE n.nspname = coalesce(:schema, current_schema()) AND {}"""
 
@@ -110,19 +111,39 @@ class PostgresqlBackend(Backend):
     def matches(self, text: Sql, pattern: str) -> Sql:
         return text.bool_op("~")(sa.literal(f"^({pattern})$"))
 
-    def seconds(self, date: Term) -> Sql | None:
-        if date.indexed is None:
-            return None
-        return func.floor(self.finite(func.date_part(raw("'epoch'"), date.indexed)))
+    def uppered(self, text: Sql) -> Sql:
+        return func.upper(sa.cast(text, sa.Text()).collate(self._case_collation))
 
-    def moment(self, column: Sql) -> Sql:
-        return func.to_char(column, raw("""'YYYY-MM-DD"T"HH24:MI:SS'"""))
+    def rounded(self, number: Sql, nudged: Sql, digits: Sql) -> Sql:
+        return self.real(func.round(sa.cast(nudged, sa.Numeric()), self.whole(digits)))
+
+    def remainder(self, number: Term, divisor: Term) -> Sql | None:
+        """It has none of doubles."""
+        return super().remainder(*(each.holding(sa.cast(each.sql, sa.BigInteger())) for each in (number, divisor)))
+
+    def percentile(self, number: Sql, fraction: float) -> Sql:
+        return func.percentile_cont(raw(repr(fraction))).within_group(number)
+
+    def _field(self, name: str, instant: Sql) -> Sql:
+        # Unlike EXTRACT, this makes no numeric on the way.
+        return self.finite(func.date_part(raw(f"'{name}'"), instant))
+
+    def seconds(self, date: Term) -> Sql:
+        return func.floor(self._field("epoch", self.instant(date)))
+
+    def weekday(self, date: Term) -> Sql:
+        return self.whole(self._field("isodow", self.instant(date)))
+
+    def plus(self, instant: Sql, amount: Sql, unit: str) -> Sql:
+        return arithmetic(instant, "+", arithmetic(amount, "*", raw(f"INTERVAL '1 {unit}'")))
+
+    def moment(self, instant: Sql, unit: str = "second") -> Sql:
+        return func.to_char(instant, raw(f"'{_MOMENTS[unit]}'"))
 
     def date_part(self, name: str, date: Term) -> Sql:
-        if date.indexed is None:
+        if date.instant is None or name == "second":
             return super().date_part(name, date)
-        # Unlike EXTRACT, this makes no numeric on the way.
-        return self.whole(self.finite(func.date_part(raw(f"'{name}'"), date.indexed)))
+        return self.whole(self._field(name, date.instant))
 
     def key_values(self, declared: ColumnType, texts: Sequence[str]) -> list[Any] | None:
         return [*filter(_TID.fullmatch, texts)] if declared == "row id" else super().key_values(declared, texts)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from graph_service.query import tree
 from graph_service.query.functions import fitted
 from graph_service.query.tree import Operator, Scalar
 from graph_service.query.values import read_number
-from graph_service.stores.relational.dialects import Sql, Sqlite, Term, add_functions, raw
+from graph_service.stores.relational.dialects import Sql, Term, raw
+from graph_service.stores.relational.sqlite import BEYOND, Sqlite, add_functions
 from graph_service.stores.relational.terms import ORDERINGS, term
 from graph_service.stores.sql.backends import SHOWN_BYTES, Backend, untyped
 from graph_service.stores.sql.tables import NUMERIC, ColumnType
@@ -49,7 +51,7 @@ class SqliteBackend(Sqlite, Backend):
         connection.interrupt()
 
     def failure(self, error: BaseException) -> str:
-        return "range" if "integer overflow" in str(error) else ""
+        return "range" if BEYOND.search(str(error)) else ""
 
     def internal_tables(self, connection: sa.Connection, schema: str | None) -> set[str]:
         return set(connection.scalars(sa.text("SELECT name FROM pragma_table_list WHERE type = 'shadow'")))
@@ -75,7 +77,9 @@ class SqliteBackend(Sqlite, Backend):
     def stored(self, column: Sql, declared: ColumnType) -> Term:
         # CASE also drops the column's affinity and collation, which would make 7 equal '7', or 'a' equal 'A'.
         value = sa.case((func.typeof(column) == raw("'blob'"), self.shown_blob(column)), else_=column)
-        return Term((value,), "flag", _flag) if declared == "boolean" else Term((value,), "stored", _value)
+        if declared == "boolean":
+            return Term((value,), "flag", _flag, retype=self.retyping(declared))
+        return Term((value,), "stored", _value, retype=self.retyping("any"))
 
     def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
         held, cases = func.typeof(column), list[tuple[Sql, Sql]]()
@@ -117,3 +121,24 @@ class SqliteBackend(Sqlite, Backend):
         )
         # Any text may spell a number, and all text sorts after the numbers.
         return sa.or_(test, value.indexed >= raw("''"))
+
+
+class PlainSqlite(SqliteBackend):
+    """For a statement that people read. It takes each column to hold only what it should."""
+
+    def __init__(self) -> None:
+        super().__init__(portable=True)
+
+    def exact(self, text: Sql) -> Sql:
+        return text
+
+    def stored(self, column: Sql, declared: ColumnType) -> Term:
+        return super().stored(column, declared).holding(column)
+
+    def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
+        is_spelt = read.kind == "date" or read.spelt
+        value = self.read_text(column, read.kind, read.dates) if is_spelt else column
+        return replace(super().typed(column, declared, read), columns=(value,))
+
+    def narrowing(self, sign: Operator, value: Term, constants: Sequence[Scalar]) -> None:
+        return None

@@ -1,6 +1,12 @@
 import random
 from collections import Counter
 
+import pytest
+
+from graph_service.query.engine import Evaluation
+from jev_graph.query import count, match, node
+from tests.support.analyst_queries import AnalystQueries
+from tests.support.query_maker import Queries
 from tests.support.random_queries import VALUES, assert_well_covered, compare_with_reference
 
 _COLUMNS = {
@@ -49,14 +55,29 @@ def random_tables(seed, sample):
     }
 
 
-async def test_random_queries_give_the_references_table(new_database):
+@pytest.mark.parametrize(("making", "each"), [(Queries, 60), pytest.param(AnalystQueries, 40, marks=pytest.mark.slow)])
+async def test_random_queries_give_the_references_table(new_database, making, each):
     outcomes = Counter()
     for seed in range(3):
         sample = new_database()
         keys = {"a": {"foreign_keys": {"boss": "a"}}, "c": {"foreign_keys": {"buyer": "a", "seller": "a.id"}}}
         store = sample.fill(random_tables(seed, sample)).open(mapping=keys, infer_keys=False)
         try:
-            outcomes += await compare_with_reference(store, seed, 60)
+            outcomes += await compare_with_reference(store, seed, each, making, sample.client())
         finally:
             await store.close()
     assert_well_covered(outcomes, pushed=0.55)
+    assert outcomes["explained"] >= 10, outcomes
+
+
+async def test_a_statement_that_names_a_hidden_column_is_not_shown(new_database, opened):
+    tables = {
+        "staff": ("badge integer PRIMARY KEY, name varchar(9)", [(71, "Al")]),
+        "shifts": ("id integer PRIMARY KEY, badge integer, FOREIGN KEY (badge) REFERENCES staff (badge)", [(1, 71)]),
+    }
+    graph, shift = await Evaluation.of(opened(new_database().fill(tables), hide=["staff.badge"])), node("shifts")
+    alone, joined = [
+        await graph.table(match(part).returns(count()).to_message(), 9, explain=True)
+        for part in (shift, shift.to([], node("staff")))
+    ]
+    assert ("shifts" in alone.statement, joined.rows, joined.statement) == (True, [[1]], None)
