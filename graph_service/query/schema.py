@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from graph_service.query.meanings import add_keys, add_meaning
 from graph_service.query.profile import UNLABELLED, Holders, Profile
 from graph_service.query.profile.properties import PropertyProfile
 from graph_service.query.tree import DateForms
@@ -52,14 +53,21 @@ def _property(key: str, values: PropertyProfile, seen: int, gloss: str, order: D
         write_value(extremes[1], message.greatest)
     for (_, value), _ in values.values.most_common(_EXAMPLE_VALUES):
         write_value(value[:_MOST_NAME_CHARACTERS] if isinstance(value, str) else value, message.examples.add())
+    add_meaning(message, values)
     return message
 
 
-def _properties(owner: str, holders: Holders, outline: Outline, order: DateForms | None) -> list[pb.PropertySchema]:
-    return [
+def _properties(
+    owner: str, holders: Holders, profile: Profile, outline: Outline, order: DateForms | None
+) -> list[pb.PropertySchema]:
+    properties = [
         _property(key, values, holders.seen, outline.glosses.get(f"{owner}.{key}", ""), order)
         for key, values in sorted(holders.properties.items())[:_MOST_PROPERTIES]
     ]
+    add_keys(properties, owner, profile.keys)
+    for each in properties:
+        each.is_name = each.key in holders.names.keys
+    return properties
 
 
 def describe_label(label: str, profile: Profile, outline: Outline, order: DateForms | None) -> pb.LabelSchema:
@@ -67,7 +75,8 @@ def describe_label(label: str, profile: Profile, outline: Outline, order: DateFo
     return pb.LabelSchema(
         label=label,
         node_count=holders.count,
-        properties=_properties(label, holders, outline, order),
+        properties=_properties(label, holders, profile, outline, order),
+        names=() if holders.sampled else holders.names.every,
         sampled=holders.sampled,
         gloss=outline.glosses.get(label, ""),
     )
@@ -77,7 +86,7 @@ def _add_profile(message: pb.RelationSchema, profile: Profile, outline: Outline,
     relation = profile.relations[message.type]
     message.edge_count, message.sampled = relation.count, relation.sampled
     message.many_out, message.many_in = relation.many_out, relation.many_in
-    message.properties.extend(_properties(message.type, relation, outline, order))
+    message.properties.extend(_properties(message.type, relation, profile, outline, order))
     message.joins.extend(pb.Join(src_label=a, dst_label=b) for (a, b), _ in relation.joins.most_common(_MOST_KEYS))
 
 

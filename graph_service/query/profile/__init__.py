@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from graph_service.query.profile.names import Names
 from graph_service.query.profile.properties import PropertyProfile
 from graph_service.stores import Outline, RelationOutline
 from graph_service.stores.table_keys import Keys
@@ -20,6 +21,7 @@ class Holders:
     seen: int = 0
     sampled: bool = False
     properties: dict[str, PropertyProfile] = field(default_factory=dict)
+    names: Names = field(default_factory=Names, kw_only=True)
 
 
 @dataclass

@@ -8,6 +8,7 @@ from typing import cast
 
 from graph_service.query import tree
 from graph_service.query.profile import UNLABELLED, Holders, Profile, RelationProfile
+from graph_service.query.profile.names import names_of
 from graph_service.query.profile.properties import profile_properties
 from graph_service.query.reference import reference_rows
 from graph_service.query.reference.source import batches
@@ -159,7 +160,8 @@ class _Sampler:
             seen = len(nodes[label])
             count = max(sample.counts.get(label, 0), seen)
             sampled = label in sample.counts or (label == UNLABELLED and not sample.whole)
-            labels[label] = Holders(count, seen, sampled, profile_properties(node.properties for node in nodes[label]))
+            properties = profile_properties(node.properties for node in nodes[label])
+            labels[label] = Holders(count, seen, sampled, properties, names=names_of(nodes[label]))
         many = {step for steps in sample.degrees.values() for step, degree in steps.items() if degree > 1}
         relations = {
             name: self._relation(name, list(sample.edges[name].values()), set() if self._wanted.nodes else many)

@@ -1,0 +1,1 @@
+"""Numbers, units and periods as people write them, in English and Chinese."""
