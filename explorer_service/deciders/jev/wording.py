@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from explorer_service.walk.branch import Branch
@@ -9,9 +10,12 @@ from explorer_service.walk.decision import Context, Target
 from explorer_service.walk.graph import Group
 from jev_graph import Edge, Node, Reading, Step
 from jev_graph._shared.client import value_text
+from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, stem, words
 
 _MOST_CHARACTERS, _LONGEST_READING = 120, 600
 _SHOWN = 3
+# People ask for a phone, and the key is phone_number.
+_GENERIC = frozenset(map(stem, "number num no id code name date time amount value text address".split()))
 
 
 def _clip(text: str) -> str:
@@ -48,6 +52,29 @@ def fact(context: Context, edge: Edge) -> str:
     return f"{src} {_arrow(Step(edge.type, 'out'))} {dst}"
 
 
+@lru_cache(maxsize=16)
+def _spaced(question: str) -> str:
+    return f" {name_key(question)} "
+
+
+@lru_cache(maxsize=256)
+def _names_key(question: str, key: str, kinds: tuple[str, ...]) -> bool:
+    """Whether the question has each word of the key that tells it from the other keys of those labels or that type."""
+    understood = _GENERIC | {stem(word) for kind in kinds for word in identifier_words(kind)}
+    own = {stem(word) for word in identifier_words(key) if word not in FUNCTION_WORDS}
+    return bool(own) and (own - understood or own) <= set(map(stem, identifier_words(question) + words(question)))
+
+
+def _property_fact(context: Context, key: str, holder: Node | Edge) -> str:
+    """With its value only if the question refers to it, by the key or by that value."""
+    subject = f"{_clip(key)} of {fact(context, holder) if isinstance(holder, Edge) else _quoted(holder.name)}"
+    value = value_text(holder.properties[key])
+    is_quoted = len(value) <= _MOST_CHARACTERS and f" {name_key(value)} " in _spaced(context.question)
+    if is_quoted or _names_key(context.question, key, (holder.type,) if isinstance(holder, Edge) else holder.labels):
+        return f"{subject} is {_quoted(value)}"
+    return f"{subject} is known"
+
+
 def property_facts(context: Context, target: Target) -> list[str]:
     branch, key = context.branches[target.branch], target.property
     holders: Sequence[Node | Edge] = (
@@ -55,12 +82,7 @@ def property_facts(context: Context, target: Target) -> list[str]:
         if target.on_edge
         else [context.nodes[node_id] for node_id in branch.reached]
     )
-    return [
-        f"{_clip(key)} of {fact(context, holder) if isinstance(holder, Edge) else _quoted(holder.name)}"
-        f" is {_quoted(value_text(holder.properties[key]))}"
-        for holder in holders
-        if key in holder.properties
-    ]
+    return [_property_fact(context, key, holder) for holder in holders if key in holder.properties]
 
 
 CONTINUE = "Judging only by the listed `facts`, is a fact that is needed to answer `goal` still missing?"

@@ -73,6 +73,22 @@ def test_a_property_can_be_the_answer(system_one):
     assert [(answer.property, answer.value, answer.text) for answer in result.answers] == [("employees", 420, "420")]
 
 
+@pytest.mark.parametrize(
+    ("question", "sent"),
+    [
+        ("Which city does Ada live in?", {"Leeds"}),
+        ("What number of users is Ada?", set()),
+        ("What is Ada's phone, and is she an engineer?", {"0113 496", "Engineer"}),
+    ],
+)
+def test_a_value_is_sent_only_if_the_question_refers_to_it(system_one, question, sent):
+    held = {"user_city": "Leeds", "salary": 81234, "phone_number": "0113 496", "role": "Engineer"}
+    system_one.judge = knows_path("Ada", answer_property="salary")
+    result = explore(question, graph=store(Node("1", ("User",), "Ada", properties=held)), config=system_one.config())
+    assert {value for value in map(str, held.values()) if value in json.dumps(system_one.requests)} == sent
+    assert texts(result) == ["81234"], "a property can be chosen by its key alone"
+
+
 def set_answer(value):
     return Fault(edit=lambda reply: reply["answers"].update(q1=value))
 
