@@ -2,7 +2,7 @@
 
 from graph_service.stores import GraphStore
 from graph_service.stores.filtering import Filter, NodeFilter, Scope
-from jev_graph import FailedPreconditionError, InvalidArgumentError
+from jev_graph import FailedPreconditionError, InvalidArgumentError, PermissionDeniedError
 from jev_graph._shared.wire import is_step, read_step
 from jev_graph.v1 import model_pb2
 from service_runtime.limits import check_limit
@@ -11,6 +11,8 @@ _MOST_SCOPES, _MOST_STEPS = 32, 4
 
 
 def read_filter(message: model_pb2.Filter, store: GraphStore) -> Filter:
+    if message.tenant:
+        raise PermissionDeniedError("PERMISSION_DENIED", "the request is for one tenant, and the graph has no tenancy")
     check_limit("scopes", len(message.scopes), _MOST_SCOPES)
     if message.scopes and not hasattr(store, "passing"):
         raise FailedPreconditionError("SCOPES_UNSUPPORTED", "this graph's store cannot apply scopes")

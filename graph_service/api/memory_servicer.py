@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, cast
 
+from graph_service.access.filtered import filtered
 from graph_service.api.filters import read_filter
 from graph_service.catalog import Catalog, Graph
 from graph_service.memory.erasing import erase, forget
@@ -15,7 +16,6 @@ from graph_service.memory.revisions import adding
 from graph_service.memory.shelf import Mask, Shelf
 from graph_service.settings import GraphServerSettings
 from graph_service.stores import GraphStore
-from graph_service.stores.filtered import filtered
 from graph_service.stores.records import BadRecordError
 from jev_graph import FailedPreconditionError, InvalidArgumentError, PermissionDeniedError
 from jev_graph._shared.memory import Entry, checked, id_of, moment_of

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from graph_service.access.filtered import filtered, named_by, scoped
 from graph_service.api.evaluating import Evaluator
 from graph_service.api.filters import read_filter
 from graph_service.api.paging import Pager, page_of
@@ -13,7 +14,6 @@ from graph_service.query.schema import describe, describe_label
 from graph_service.query.survey import Survey
 from graph_service.seeds.values import Mention
 from graph_service.settings import GraphServerSettings
-from graph_service.stores.filtered import filtered, named_by, scoped
 from jev_graph import InvalidArgumentError
 from jev_graph._shared.wire import is_step, node_message, seed_message
 from jev_graph.v1 import graph_pb2 as pb

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any, Self, TypeAlias, cast
 
+from graph_service.access.restricting import restricted
 from graph_service.query import tree
 from graph_service.query.checking.names import UnseenPropertyError
 from graph_service.query.checking.queries import Checked, check
@@ -20,7 +21,6 @@ from graph_service.query.proofs import Proof, Prover, with_witnesses
 from graph_service.query.reference import reference_rows
 from graph_service.query.reference.ordering import with_ties
 from graph_service.query.reference.source import Work, batches, too_much
-from graph_service.query.restricting import restricted
 from graph_service.query.spellings import Run, restore_spellings
 from graph_service.query.tree import DateForms, Query, Select
 from graph_service.query.values import identity

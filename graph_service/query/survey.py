@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeAlias
 
+from graph_service.access.filtered import scoped
 from graph_service.stores import EdgeRead, GraphStore
-from graph_service.stores.filtered import scoped
 from graph_service.stores.filtering import Filter
 from jev_graph import Step
 from jev_graph._shared.wire import step_message

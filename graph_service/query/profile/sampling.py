@@ -6,15 +6,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
+from graph_service.access.filtered import filtered, named_by, scoped
+from graph_service.access.restricting import restricted
 from graph_service.query import tree
 from graph_service.query.profile import UNLABELLED, Holders, Profile, RelationProfile
 from graph_service.query.profile.names import names_of
 from graph_service.query.profile.properties import profile_properties
 from graph_service.query.reference import reference_rows
 from graph_service.query.reference.source import batches
-from graph_service.query.restricting import restricted
 from graph_service.stores import EdgeRead, GraphStore, Outline, SampledStore, push_down, runs_queries, table_keys
-from graph_service.stores.filtered import filtered, named_by, scoped
 from graph_service.stores.filtering import Filter
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.pacing import paced

@@ -3,9 +3,9 @@ import json
 import pytest
 from google.protobuf.json_format import ParseDict
 
+from graph_service.access.filtered import filtered
 from graph_service.query.engine import Evaluation
 from graph_service.stores import all_nodes
-from graph_service.stores.filtered import filtered
 from graph_service.stores.filtering import Filter, NodeFilter, Scope
 from jev_graph import Edge, JevGraphError, Step
 from jev_graph.v1.query_pb2 import Query

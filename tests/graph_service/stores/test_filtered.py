@@ -1,7 +1,7 @@
 import pytest
 
 from graph_service import EdgeRead, NodeFilter, Scope
-from graph_service.stores.filtered import filtered
+from graph_service.access.filtered import filtered
 from jev_graph import Node, Step
 from tests.support.graphs import edges, store
 

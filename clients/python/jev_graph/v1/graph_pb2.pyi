@@ -1128,6 +1128,7 @@ class GetSchemaResponse(_message.Message):
     UNLABELLED_FIELD_NUMBER: _builtins.int
     METRICS_FIELD_NUMBER: _builtins.int
     FISCAL_YEAR_START_FIELD_NUMBER: _builtins.int
+    WITHHELD_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     revision: _builtins.str
     fiscal_year_start: _builtins.int
@@ -1144,6 +1145,10 @@ class GetSchemaResponse(_message.Message):
     def metrics(self) -> _containers.RepeatedCompositeFieldContainer[Global___MetricSchema]:
         """In order of name. In the first page."""
 
+    @_builtins.property
+    def withheld(self) -> _containers.RepeatedCompositeFieldContainer[Global___WithheldProperty]:
+        """In order of owner and key, at most 1,000. In the first page, unless the request is `brief`."""
+
     def __init__(
         self,
         *,
@@ -1154,14 +1159,46 @@ class GetSchemaResponse(_message.Message):
         unlabelled: Global___LabelSchema | None = ...,
         metrics: _abc.Iterable[Global___MetricSchema] | None = ...,
         fiscal_year_start: _builtins.int = ...,
+        withheld: _abc.Iterable[Global___WithheldProperty] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["unlabelled", b"unlabelled"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiscal_year_start", b"fiscal_year_start", "labels", b"labels", "metrics", b"metrics", "next_page_token", b"next_page_token", "relations", b"relations", "revision", b"revision", "unlabelled", b"unlabelled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiscal_year_start", b"fiscal_year_start", "labels", b"labels", "metrics", b"metrics", "next_page_token", b"next_page_token", "relations", b"relations", "revision", b"revision", "unlabelled", b"unlabelled", "withheld", b"withheld"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetSchemaResponse: _TypeAlias = GetSchemaResponse  # noqa: Y015
+
+@_typing.final
+class WithheldProperty(_message.Message):
+    """A property whose values are withheld, by its name or by their shape."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """A label or a relation type. Empty for nodes that have no label."""
+    key: _builtins.str
+    kind: _builtins.str
+    """"credential" or "card number", which no caller can read, or "government id", which only a query
+    that names it can.
+    """
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+        key: _builtins.str = ...,
+        kind: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "kind", b"kind", "owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WithheldProperty: _TypeAlias = WithheldProperty  # noqa: Y015
 
 @_typing.final
 class ListGraphsRequest(_message.Message):

@@ -383,6 +383,12 @@ class Filter(_message.Message):
     EXCLUDE_LABELS_FIELD_NUMBER: _builtins.int
     SCOPES_FIELD_NUMBER: _builtins.int
     ANSWER_LABELS_FIELD_NUMBER: _builtins.int
+    TENANT_FIELD_NUMBER: _builtins.int
+    tenant: _builtins.str
+    """The key of the one tenant whose part of the graph is used. Unset, it is the token's tenant, or all
+    for a token that sees all. Another than the token's is PERMISSION_DENIED, and so is any on a graph
+    with no tenancy. Set and empty, it is no tenant, which only a graph with no tenancy accepts.
+    """
     @_builtins.property
     def relations(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Follow only these relation types."""
@@ -421,12 +427,15 @@ class Filter(_message.Message):
         exclude_labels: _abc.Iterable[_builtins.str] | None = ...,
         scopes: _abc.Iterable[Global___Scope] | None = ...,
         answer_labels: _abc.Iterable[_builtins.str] | None = ...,
+        tenant: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_tenant", b"_tenant", "tenant", b"tenant"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_labels", b"answer_labels", "exclude_labels", b"exclude_labels", "exclude_relations", b"exclude_relations", "labels", b"labels", "relations", b"relations", "scopes", b"scopes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tenant", b"_tenant", "answer_labels", b"answer_labels", "exclude_labels", b"exclude_labels", "exclude_relations", b"exclude_relations", "labels", b"labels", "relations", b"relations", "scopes", b"scopes", "tenant", b"tenant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__tenant: _TypeAlias = _typing.Literal["tenant"]  # noqa: Y015
+    _WhichOneofArgType__tenant: _TypeAlias = _typing.Literal["_tenant", b"_tenant"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tenant) -> _WhichOneofReturnType__tenant | None: ...
 
 Global___Filter: _TypeAlias = Filter  # noqa: Y015
 

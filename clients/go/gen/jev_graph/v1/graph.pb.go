@@ -2176,8 +2176,10 @@ type GetSchemaResponse struct {
 	Metrics []*MetricSchema `protobuf:"bytes,6,rep,name=metrics,proto3" json:"metrics,omitempty"`
 	// The month in which the fiscal year starts, from 1 to 12, or 0 if the definitions do not say.
 	FiscalYearStart uint32 `protobuf:"varint,7,opt,name=fiscal_year_start,json=fiscalYearStart,proto3" json:"fiscal_year_start,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// In order of owner and key, at most 1,000. In the first page, unless the request is `brief`.
+	Withheld      []*WithheldProperty `protobuf:"bytes,8,rep,name=withheld,proto3" json:"withheld,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetSchemaResponse) Reset() {
@@ -2259,6 +2261,77 @@ func (x *GetSchemaResponse) GetFiscalYearStart() uint32 {
 	return 0
 }
 
+func (x *GetSchemaResponse) GetWithheld() []*WithheldProperty {
+	if x != nil {
+		return x.Withheld
+	}
+	return nil
+}
+
+// A property whose values are withheld, by its name or by their shape.
+type WithheldProperty struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A label or a relation type. Empty for nodes that have no label.
+	Owner string `protobuf:"bytes,1,opt,name=owner,proto3" json:"owner,omitempty"`
+	Key   string `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	// "credential" or "card number", which no caller can read, or "government id", which only a query
+	// that names it can.
+	Kind          string `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WithheldProperty) Reset() {
+	*x = WithheldProperty{}
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WithheldProperty) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WithheldProperty) ProtoMessage() {}
+
+func (x *WithheldProperty) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WithheldProperty.ProtoReflect.Descriptor instead.
+func (*WithheldProperty) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *WithheldProperty) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *WithheldProperty) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *WithheldProperty) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
 // Asks for the list of graphs.
 type ListGraphsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2269,7 +2342,7 @@ type ListGraphsRequest struct {
 
 func (x *ListGraphsRequest) Reset() {
 	*x = ListGraphsRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[25]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2281,7 +2354,7 @@ func (x *ListGraphsRequest) String() string {
 func (*ListGraphsRequest) ProtoMessage() {}
 
 func (x *ListGraphsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[25]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2294,7 +2367,7 @@ func (x *ListGraphsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGraphsRequest.ProtoReflect.Descriptor instead.
 func (*ListGraphsRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{25}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListGraphsRequest) GetPageToken() string {
@@ -2317,7 +2390,7 @@ type GraphInfo struct {
 
 func (x *GraphInfo) Reset() {
 	*x = GraphInfo{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2329,7 +2402,7 @@ func (x *GraphInfo) String() string {
 func (*GraphInfo) ProtoMessage() {}
 
 func (x *GraphInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2342,7 +2415,7 @@ func (x *GraphInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GraphInfo.ProtoReflect.Descriptor instead.
 func (*GraphInfo) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{26}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *GraphInfo) GetName() string {
@@ -2377,7 +2450,7 @@ type ListGraphsResponse struct {
 
 func (x *ListGraphsResponse) Reset() {
 	*x = ListGraphsResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[27]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2389,7 +2462,7 @@ func (x *ListGraphsResponse) String() string {
 func (*ListGraphsResponse) ProtoMessage() {}
 
 func (x *ListGraphsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[27]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2402,7 +2475,7 @@ func (x *ListGraphsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGraphsResponse.ProtoReflect.Descriptor instead.
 func (*ListGraphsResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{27}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ListGraphsResponse) GetGraphs() []*GraphInfo {
@@ -2616,7 +2689,7 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\bmany_out\x18\t \x01(\bR\amanyOut\x12\x17\n" +
 	"\amany_in\x18\n" +
 	" \x01(\bR\x06manyIn\x12\x18\n" +
-	"\asampled\x18\v \x01(\bR\asampled\"\xe3\x02\n" +
+	"\asampled\x18\v \x01(\bR\asampled\"\x9f\x03\n" +
 	"\x11GetSchemaResponse\x121\n" +
 	"\x06labels\x18\x01 \x03(\v2\x19.jev_graph.v1.LabelSchemaR\x06labels\x12:\n" +
 	"\trelations\x18\x02 \x03(\v2\x1c.jev_graph.v1.RelationSchemaR\trelations\x12&\n" +
@@ -2626,7 +2699,12 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"unlabelled\x18\x05 \x01(\v2\x19.jev_graph.v1.LabelSchemaR\n" +
 	"unlabelled\x124\n" +
 	"\ametrics\x18\x06 \x03(\v2\x1a.jev_graph.v1.MetricSchemaR\ametrics\x12*\n" +
-	"\x11fiscal_year_start\x18\a \x01(\rR\x0ffiscalYearStart\"2\n" +
+	"\x11fiscal_year_start\x18\a \x01(\rR\x0ffiscalYearStart\x12:\n" +
+	"\bwithheld\x18\b \x03(\v2\x1e.jev_graph.v1.WithheldPropertyR\bwithheld\"N\n" +
+	"\x10WithheldProperty\x12\x14\n" +
+	"\x05owner\x18\x01 \x01(\tR\x05owner\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
+	"\x04kind\x18\x03 \x01(\tR\x04kind\"2\n" +
 	"\x11ListGraphsRequest\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x01 \x01(\tR\tpageToken\"W\n" +
@@ -2668,7 +2746,7 @@ func file_jev_graph_v1_graph_proto_rawDescGZIP() []byte {
 }
 
 var file_jev_graph_v1_graph_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_jev_graph_v1_graph_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_jev_graph_v1_graph_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_jev_graph_v1_graph_proto_goTypes = []any{
 	(PropertyType)(0),                  // 0: jev_graph.v1.PropertyType
 	(*LookupSeedsRequest)(nil),         // 1: jev_graph.v1.LookupSeedsRequest
@@ -2696,52 +2774,53 @@ var file_jev_graph_v1_graph_proto_goTypes = []any{
 	(*EndSchema)(nil),                  // 23: jev_graph.v1.EndSchema
 	(*RelationSchema)(nil),             // 24: jev_graph.v1.RelationSchema
 	(*GetSchemaResponse)(nil),          // 25: jev_graph.v1.GetSchemaResponse
-	(*ListGraphsRequest)(nil),          // 26: jev_graph.v1.ListGraphsRequest
-	(*GraphInfo)(nil),                  // 27: jev_graph.v1.GraphInfo
-	(*ListGraphsResponse)(nil),         // 28: jev_graph.v1.ListGraphsResponse
-	nil,                                // 29: jev_graph.v1.PropertySchema.MeaningsEntry
-	(*Filter)(nil),                     // 30: jev_graph.v1.Filter
-	(*Seed)(nil),                       // 31: jev_graph.v1.Seed
-	(*Node)(nil),                       // 32: jev_graph.v1.Node
-	(*Step)(nil),                       // 33: jev_graph.v1.Step
-	(*Edge)(nil),                       // 34: jev_graph.v1.Edge
-	(*Query)(nil),                      // 35: jev_graph.v1.Query
-	(*Table)(nil),                      // 36: jev_graph.v1.Table
-	(*Value)(nil),                      // 37: jev_graph.v1.Value
+	(*WithheldProperty)(nil),           // 26: jev_graph.v1.WithheldProperty
+	(*ListGraphsRequest)(nil),          // 27: jev_graph.v1.ListGraphsRequest
+	(*GraphInfo)(nil),                  // 28: jev_graph.v1.GraphInfo
+	(*ListGraphsResponse)(nil),         // 29: jev_graph.v1.ListGraphsResponse
+	nil,                                // 30: jev_graph.v1.PropertySchema.MeaningsEntry
+	(*Filter)(nil),                     // 31: jev_graph.v1.Filter
+	(*Seed)(nil),                       // 32: jev_graph.v1.Seed
+	(*Node)(nil),                       // 33: jev_graph.v1.Node
+	(*Step)(nil),                       // 34: jev_graph.v1.Step
+	(*Edge)(nil),                       // 35: jev_graph.v1.Edge
+	(*Query)(nil),                      // 36: jev_graph.v1.Query
+	(*Table)(nil),                      // 37: jev_graph.v1.Table
+	(*Value)(nil),                      // 38: jev_graph.v1.Value
 }
 var file_jev_graph_v1_graph_proto_depIdxs = []int32{
-	30, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
-	31, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
-	32, // 2: jev_graph.v1.LookupSeedsResponse.nodes:type_name -> jev_graph.v1.Node
+	31, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
+	32, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
+	33, // 2: jev_graph.v1.LookupSeedsResponse.nodes:type_name -> jev_graph.v1.Node
 	4,  // 3: jev_graph.v1.LookupSeedsResponse.survey:type_name -> jev_graph.v1.Survey
 	2,  // 4: jev_graph.v1.LookupSeedsResponse.values:type_name -> jev_graph.v1.ValueMention
 	10, // 5: jev_graph.v1.Survey.groups:type_name -> jev_graph.v1.RelationGroup
-	30, // 6: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
-	32, // 7: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
+	31, // 6: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
+	33, // 7: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
 	7,  // 8: jev_graph.v1.SummarizeRelationsRequest.sets:type_name -> jev_graph.v1.NodeSet
-	30, // 9: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
-	33, // 10: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
+	31, // 9: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
+	34, // 10: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
 	9,  // 11: jev_graph.v1.RelationGroup.samples:type_name -> jev_graph.v1.NodeSummary
 	10, // 12: jev_graph.v1.SummarizeRelationsResponse.groups:type_name -> jev_graph.v1.RelationGroup
-	33, // 13: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
+	34, // 13: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
 	12, // 14: jev_graph.v1.GetNeighborsRequest.queries:type_name -> jev_graph.v1.NeighborQuery
-	30, // 15: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
-	34, // 16: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
+	31, // 15: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
+	35, // 16: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
 	14, // 17: jev_graph.v1.GetNeighborsResponse.results:type_name -> jev_graph.v1.NeighborResult
-	32, // 18: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
+	33, // 18: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
 	4,  // 19: jev_graph.v1.GetNeighborsResponse.survey:type_name -> jev_graph.v1.Survey
-	35, // 20: jev_graph.v1.EvaluateRequest.query:type_name -> jev_graph.v1.Query
-	30, // 21: jev_graph.v1.EvaluateRequest.filter:type_name -> jev_graph.v1.Filter
-	36, // 22: jev_graph.v1.EvaluateResponse.table:type_name -> jev_graph.v1.Table
-	35, // 23: jev_graph.v1.EvaluateResponse.query:type_name -> jev_graph.v1.Query
-	30, // 24: jev_graph.v1.GetSchemaRequest.filter:type_name -> jev_graph.v1.Filter
+	36, // 20: jev_graph.v1.EvaluateRequest.query:type_name -> jev_graph.v1.Query
+	31, // 21: jev_graph.v1.EvaluateRequest.filter:type_name -> jev_graph.v1.Filter
+	37, // 22: jev_graph.v1.EvaluateResponse.table:type_name -> jev_graph.v1.Table
+	36, // 23: jev_graph.v1.EvaluateResponse.query:type_name -> jev_graph.v1.Query
+	31, // 24: jev_graph.v1.GetSchemaRequest.filter:type_name -> jev_graph.v1.Filter
 	0,  // 25: jev_graph.v1.PropertySchema.type:type_name -> jev_graph.v1.PropertyType
-	37, // 26: jev_graph.v1.PropertySchema.least:type_name -> jev_graph.v1.Value
-	37, // 27: jev_graph.v1.PropertySchema.greatest:type_name -> jev_graph.v1.Value
-	37, // 28: jev_graph.v1.PropertySchema.examples:type_name -> jev_graph.v1.Value
-	37, // 29: jev_graph.v1.PropertySchema.yes:type_name -> jev_graph.v1.Value
-	37, // 30: jev_graph.v1.PropertySchema.no:type_name -> jev_graph.v1.Value
-	29, // 31: jev_graph.v1.PropertySchema.meanings:type_name -> jev_graph.v1.PropertySchema.MeaningsEntry
+	38, // 26: jev_graph.v1.PropertySchema.least:type_name -> jev_graph.v1.Value
+	38, // 27: jev_graph.v1.PropertySchema.greatest:type_name -> jev_graph.v1.Value
+	38, // 28: jev_graph.v1.PropertySchema.examples:type_name -> jev_graph.v1.Value
+	38, // 29: jev_graph.v1.PropertySchema.yes:type_name -> jev_graph.v1.Value
+	38, // 30: jev_graph.v1.PropertySchema.no:type_name -> jev_graph.v1.Value
+	30, // 31: jev_graph.v1.PropertySchema.meanings:type_name -> jev_graph.v1.PropertySchema.MeaningsEntry
 	19, // 32: jev_graph.v1.LabelSchema.properties:type_name -> jev_graph.v1.PropertySchema
 	23, // 33: jev_graph.v1.RelationSchema.src:type_name -> jev_graph.v1.EndSchema
 	23, // 34: jev_graph.v1.RelationSchema.dst:type_name -> jev_graph.v1.EndSchema
@@ -2751,26 +2830,27 @@ var file_jev_graph_v1_graph_proto_depIdxs = []int32{
 	24, // 38: jev_graph.v1.GetSchemaResponse.relations:type_name -> jev_graph.v1.RelationSchema
 	21, // 39: jev_graph.v1.GetSchemaResponse.unlabelled:type_name -> jev_graph.v1.LabelSchema
 	20, // 40: jev_graph.v1.GetSchemaResponse.metrics:type_name -> jev_graph.v1.MetricSchema
-	27, // 41: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
-	1,  // 42: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
-	5,  // 43: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
-	8,  // 44: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
-	13, // 45: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
-	16, // 46: jev_graph.v1.GraphService.Evaluate:input_type -> jev_graph.v1.EvaluateRequest
-	18, // 47: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
-	26, // 48: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
-	3,  // 49: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
-	6,  // 50: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
-	11, // 51: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
-	15, // 52: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
-	17, // 53: jev_graph.v1.GraphService.Evaluate:output_type -> jev_graph.v1.EvaluateResponse
-	25, // 54: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
-	28, // 55: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
-	49, // [49:56] is the sub-list for method output_type
-	42, // [42:49] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	26, // 41: jev_graph.v1.GetSchemaResponse.withheld:type_name -> jev_graph.v1.WithheldProperty
+	28, // 42: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
+	1,  // 43: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
+	5,  // 44: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
+	8,  // 45: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
+	13, // 46: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
+	16, // 47: jev_graph.v1.GraphService.Evaluate:input_type -> jev_graph.v1.EvaluateRequest
+	18, // 48: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
+	27, // 49: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
+	3,  // 50: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
+	6,  // 51: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
+	11, // 52: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
+	15, // 53: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
+	17, // 54: jev_graph.v1.GraphService.Evaluate:output_type -> jev_graph.v1.EvaluateResponse
+	25, // 55: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
+	29, // 56: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
+	50, // [50:57] is the sub-list for method output_type
+	43, // [43:50] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_graph_proto_init() }
@@ -2791,7 +2871,7 @@ func file_jev_graph_v1_graph_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_graph_proto_rawDesc), len(file_jev_graph_v1_graph_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   29,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

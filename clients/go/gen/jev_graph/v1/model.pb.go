@@ -678,7 +678,11 @@ type Filter struct {
 	Scopes []*Scope `protobuf:"bytes,5,rep,name=scopes,proto3" json:"scopes,omitempty"`
 	// Only nodes with one of these labels are answers, and no property is. If the walk reaches none,
 	// the result has no answer. The graph service ignores this.
-	AnswerLabels  []string `protobuf:"bytes,6,rep,name=answer_labels,json=answerLabels,proto3" json:"answer_labels,omitempty"`
+	AnswerLabels []string `protobuf:"bytes,6,rep,name=answer_labels,json=answerLabels,proto3" json:"answer_labels,omitempty"`
+	// The key of the one tenant whose part of the graph is used. Unset, it is the token's tenant, or all
+	// for a token that sees all. Another than the token's is PERMISSION_DENIED, and so is any on a graph
+	// with no tenancy. Set and empty, it is no tenant, which only a graph with no tenancy accepts.
+	Tenant        *string `protobuf:"bytes,7,opt,name=tenant,proto3,oneof" json:"tenant,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -753,6 +757,13 @@ func (x *Filter) GetAnswerLabels() []string {
 		return x.AnswerLabels
 	}
 	return nil
+}
+
+func (x *Filter) GetTenant() string {
+	if x != nil && x.Tenant != nil {
+		return *x.Tenant
+	}
+	return ""
 }
 
 // A node that a question may name, and so a place for the walk to start.
@@ -903,14 +914,16 @@ const file_jev_graph_v1_model_proto_rawDesc = "" +
 	"\x05Scope\x12\x16\n" +
 	"\x06labels\x18\x01 \x03(\tR\x06labels\x12(\n" +
 	"\x05steps\x18\x02 \x03(\v2\x12.jev_graph.v1.StepR\x05steps\x12\x17\n" +
-	"\anode_id\x18\x03 \x01(\tR\x06nodeId\"\xe4\x01\n" +
+	"\anode_id\x18\x03 \x01(\tR\x06nodeId\"\x8c\x02\n" +
 	"\x06Filter\x12\x1c\n" +
 	"\trelations\x18\x01 \x03(\tR\trelations\x12+\n" +
 	"\x11exclude_relations\x18\x02 \x03(\tR\x10excludeRelations\x12\x16\n" +
 	"\x06labels\x18\x03 \x03(\tR\x06labels\x12%\n" +
 	"\x0eexclude_labels\x18\x04 \x03(\tR\rexcludeLabels\x12+\n" +
 	"\x06scopes\x18\x05 \x03(\v2\x13.jev_graph.v1.ScopeR\x06scopes\x12#\n" +
-	"\ranswer_labels\x18\x06 \x03(\tR\fanswerLabels\"\xba\x01\n" +
+	"\ranswer_labels\x18\x06 \x03(\tR\fanswerLabels\x12\x1b\n" +
+	"\x06tenant\x18\a \x01(\tH\x00R\x06tenant\x88\x01\x01B\t\n" +
+	"\a_tenant\"\xba\x01\n" +
 	"\x04Seed\x12\x17\n" +
 	"\anode_id\x18\x01 \x01(\tR\x06nodeId\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x01R\x05score\x12\x18\n" +
@@ -998,6 +1011,7 @@ func file_jev_graph_v1_model_proto_init() {
 		(*Value_ListValue)(nil),
 		(*Value_MapValue)(nil),
 	}
+	file_jev_graph_v1_model_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

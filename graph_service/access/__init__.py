@@ -1,0 +1,1 @@
+"""What a caller may see: hidden columns, secrets, scopes and tenants."""
