@@ -15,9 +15,10 @@ from tests.support.random_queries import assert_well_covered, compare_with_refer
 LEFT_TO_THE_REFERENCE = {"shortest_paths", "start_ids", "end_ids", "directed", "repeat", "most"}
 
 
-async def test_random_queries_give_the_references_table():
+@pytest.mark.parametrize("seeds", [range(3), pytest.param(range(3, 10), marks=pytest.mark.slow)])
+async def test_random_queries_give_the_references_table(seeds):
     outcomes = Counter()
-    for seed in range(10):
+    for seed in seeds:
         opened = store(*random_graph(seed))
         outcomes += await compare_with_reference(opened, seed, 60)
         await opened.close()

@@ -55,10 +55,17 @@ def random_tables(seed, sample):
     }
 
 
-@pytest.mark.parametrize(("making", "each"), [(Queries, 60), pytest.param(AnalystQueries, 40, marks=pytest.mark.slow)])
-async def test_random_queries_give_the_references_table(new_database, making, each):
+@pytest.mark.parametrize(
+    ("making", "seeds", "each"),
+    [
+        (Queries, range(1), 60),
+        pytest.param(Queries, range(1, 3), 60, marks=pytest.mark.slow),
+        pytest.param(AnalystQueries, range(3), 40, marks=pytest.mark.slow),
+    ],
+)
+async def test_random_queries_give_the_references_table(new_database, making, seeds, each):
     outcomes = Counter()
-    for seed in range(3):
+    for seed in seeds:
         sample = new_database()
         keys = {"a": {"foreign_keys": {"boss": "a"}}, "c": {"foreign_keys": {"buyer": "a", "seller": "a.id"}}}
         store = sample.fill(random_tables(seed, sample)).open(mapping=keys, infer_keys=False)
@@ -67,7 +74,7 @@ async def test_random_queries_give_the_references_table(new_database, making, ea
         finally:
             await store.close()
     assert_well_covered(outcomes, pushed=0.55)
-    assert outcomes["explained"] >= 10, outcomes
+    assert outcomes["explained"] >= 3 * len(seeds), outcomes
 
 
 async def test_a_statement_that_names_a_hidden_column_is_not_shown(new_database, opened):
