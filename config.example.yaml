@@ -46,6 +46,7 @@ store:
                        synonyms, Synonyms, nickname, Nickname, abbreviation, Abbreviation, acronym, Acronym,
                        别名, 简称]
     text_properties: null    # what full-text search reads; null for every property that holds text
+  definitions: []            # files: Ossie models, and verified questions
   glosses: {}                # what relation types mean, such as {ATTENDED: "took part in, 参加"}
   seeds:
     resolver: lexical        # or "package.module:factory"

@@ -7,16 +7,21 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import cast
 
+from graph_service.definitions.formats import files as definition_files
+from graph_service.definitions.formats.files import Files, read_files
+from graph_service.definitions.opening import open_defined, structure
+from graph_service.definitions.serving import Definitions
 from graph_service.ingest.watching import changes, is_watched, state_of
+from graph_service.query.engine import Evaluation
 from graph_service.query.profile.cache import Profiles
 from graph_service.seeds import SeedResolver
 from graph_service.seeds.lexical import LexicalResolver
 from graph_service.seeds.values import ValueFinder
 from graph_service.settings import StoreSettings, shown_source
-from graph_service.stores import GraphStore, Outline, WritableStore
+from graph_service.stores import GraphStore, Outline, WritableStore, table_keys
+from graph_service.stores.filtering import Filter
 from graph_service.stores.measured import MeasuredStore
-from graph_service.stores.registry import open_store
-from jev_graph import InvalidArgumentError, JevGraphError, NotFoundError, PermissionDeniedError
+from jev_graph import InvalidArgumentError, JevGraphError, NotFoundError, PermissionDeniedError, UnavailableError
 from service_runtime.auth import current_caller
 from service_runtime.logs import log
 from service_runtime.plugins import load_plugin
@@ -28,11 +33,19 @@ _OUTLINE_SECONDS = 60
 # A store that was replaced stays open this long, for the calls that still use it.
 _LINGER_SECONDS = 60
 _STALE = "the graph's files have changed and cannot be read, so their earlier version is served: see the server's log"
+_STALE_DEFINITIONS = (
+    "the definitions have changed and are wrong, so their earlier version is used: see the server's log"
+)
 
 
 class Graph:
     def __init__(
-        self, name: str, store: GraphStore, settings: StoreSettings, resolver: SeedResolver | None = None
+        self,
+        name: str,
+        store: GraphStore,
+        settings: StoreSettings,
+        resolver: SeedResolver | None = None,
+        files: Files | None = None,
     ) -> None:
         self._unmeasured = store
         self.store = cast(GraphStore, MeasuredStore(store, name))
@@ -41,6 +54,7 @@ class Graph:
         self.writer = cast(WritableStore, self.store) if settings.writable else None
         self.resolver = resolver or _resolver(settings)
         self.profiles = Profiles(self.store, self.outline)
+        self.definitions = Definitions(files or Files(), store, settings, self.whole)
         self.values = ValueFinder()
         self.encoder = settings.seeds.encoder
         self.date_order = settings.date_order
@@ -53,6 +67,16 @@ class Graph:
     async def close(self) -> None:
         await self.profiles.close()
         await self._unmeasured.close()
+
+    async def whole(self) -> Evaluation:
+        """With no caller's filter, and without the definitions."""
+        profile = await self.profiles.get(await self.store.revision(), Filter())
+        return Evaluation(self.store, profile, Filter(), self.date_order)
+
+    def stamped(self, revision: str) -> str:
+        """The revision that callers are told. Answers change with the definitions, so it does too."""
+        digest = self.definitions.files.digest
+        return f"{revision}+{digest}" if revision and digest else revision
 
     async def ping(self) -> None:
         await self._unmeasured.count_relations(["urn:jev-graph:ping"])
@@ -120,11 +144,12 @@ async def open_catalog(
     stores: Mapping[str, GraphStore], settings: Mapping[str, StoreSettings], resolver: SeedResolver | None = None
 ) -> AsyncIterator[Catalog]:
     """Serves each graph in `settings`. Those in `stores` stay open afterwards, since their owner closes them."""
-    catalog, retiring = Catalog({}), set[asyncio.Task[None]]()
+    catalog, retiring, replacing = Catalog({}), set[asyncio.Task[None]](), asyncio.Lock()
 
-    async def owned(name: str, store: GraphStore) -> Graph:
+    async def owned(name: str, files: Files) -> Graph:
+        store = await open_defined(settings[name], files)
         try:
-            return await _prepared(name, store, settings[name], resolver)
+            return await _prepared(name, store, settings[name], resolver, files)
         except BaseException:
             await store.close()
             raise
@@ -135,28 +160,58 @@ async def open_catalog(
         finally:
             await graph.close()
 
+    def swap(name: str, graph: Graph) -> None:
+        retiring.add(task := asyncio.create_task(retire(catalog.graphs[name])))
+        task.add_done_callback(retiring.discard)
+        catalog.graphs[name] = graph
+
     async def follow(name: str, served: object) -> None:
         async for _ in changes(settings[name], served):
             try:
-                graph = await owned(name, await asyncio.to_thread(open_store, settings[name]))
+                async with replacing:
+                    swap(name, await owned(name, catalog.graphs[name].definitions.files))
             except JevGraphError as error:
                 log.warning("the graph's files changed, and cannot be read", graph=name, detail=error.message)
                 catalog.graphs[name].notice = _STALE
                 continue
-            retiring.add(task := asyncio.create_task(retire(catalog.graphs[name])))
-            task.add_done_callback(retiring.discard)
-            catalog.graphs[name] = graph
             log.info("the graph's files changed, and were read again", graph=name)
+
+    async def redefine(name: str) -> None:
+        files, graph = await asyncio.to_thread(read_files, settings[name].definitions), catalog.graphs[name]
+        if (
+            name in stores
+            or not table_keys(graph.store).tables
+            or structure(files) == structure(graph.definitions.files)
+        ):
+            await graph.definitions.update(files)
+            graph.notice = graph.notice.removeprefix(_STALE_DEFINITIONS)
+        else:
+            swap(name, await owned(name, files))
+
+    async def follow_definitions(name: str, served: object) -> None:
+        async for _ in changes(settings[name], served, lambda own: definition_files.state_of(own.definitions)):
+            try:
+                async with replacing:
+                    await redefine(name)
+            except JevGraphError as error:
+                log.warning("the definitions changed, and are wrong", graph=name, detail=error.message)
+                catalog.graphs[name].notice = catalog.graphs[name].notice or _STALE_DEFINITIONS
+            else:
+                log.info("the definitions changed, and were read again", graph=name)
 
     following = []
     try:
         for name, own in sorted(settings.items()):
-            if name in stores:
-                catalog.graphs[name] = await _prepared(name, stores[name], own, resolver)
-                continue
-            state = state_of(own) if is_watched(own) else None
-            catalog.graphs[name] = await owned(name, open_store(own))
+            files, state = (
+                read_files(own.definitions),
+                state_of(own) if name not in stores and is_watched(own) else None,
+            )
+            catalog.graphs[name] = await (
+                _prepared(name, stores[name], own, resolver, files) if name in stores else owned(name, files)
+            )
             following += [asyncio.create_task(follow(name, state))] if state else []
+            if own.definitions and own.watch_seconds:
+                following.append(asyncio.create_task(follow_definitions(name, files.state)))
         yield catalog
     finally:
         for task in (tasks := [*following, *retiring]):
@@ -166,8 +221,13 @@ async def open_catalog(
             await (graph.profiles.close() if name in stores else graph.close())
 
 
-async def _prepared(name: str, store: GraphStore, settings: StoreSettings, resolver: SeedResolver | None) -> Graph:
-    graph = Graph(name, store, settings, resolver)
+async def _prepared(
+    name: str, store: GraphStore, settings: StoreSettings, resolver: SeedResolver | None, files: Files
+) -> Graph:
+    graph = Graph(name, store, settings, resolver, files)
+    # A store that is down holds back no other graph. Its definitions are then compiled at its first call.
+    with suppress(UnavailableError):
+        await graph.definitions.current()
     if settings.seeds.embedding:
         from graph_service.seeds.embedding import EmbeddingResolver
 

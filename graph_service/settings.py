@@ -95,6 +95,7 @@ class StoreSettings(Settings):
     keep_bookkeeping: bool = False
     tables: TablesSettings = TablesSettings()
     naming: Naming = Naming()
+    definitions: tuple[Annotated[str, Field(min_length=1)], ...] = ()
     glosses: dict[str, str] = {}  # noqa: RUF012
     seeds: SeedSettings = SeedSettings()
 

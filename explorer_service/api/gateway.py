@@ -79,6 +79,7 @@ class Gateway:
         self.peer = f"the graph service at {settings.graph_service}"
         self.schemas: LRUCache[_Key, tuple[str, float, Schema]] = LRUCache(_CACHED_SCHEMAS)
         self.catalogs: LRUCache[_Key, _Known] = LRUCache(_CACHED_SCHEMAS)
+        self._definitions: LRUCache[str, str] = LRUCache(_CACHED_SCHEMAS)
         self._health: Any = health_pb2_grpc.HealthStub(channel)
         self._token = settings.graph_token.get_secret_value() if settings.graph_token else ""
 
@@ -87,6 +88,13 @@ class Gateway:
         caller = current_caller.get()
         caller.require("read", name)
         return RemoteGraph(self, name, wanted, clock, caller, self._token or caller.token)
+
+    def note_definitions(self, graph: str, revision: str) -> None:
+        """A schema may serve a while after a write, but not after its definitions have changed."""
+        if self._definitions.get(graph, "") != revision:
+            self._definitions[graph] = revision
+            self.schemas.clear()
+            self.catalogs.clear()
 
     async def probe(self) -> None:
         try:
@@ -168,6 +176,7 @@ class RemoteGraph:
         request = pb.LookupSeedsRequest(text=question, limit=min(limit, 100), filter=self._filter, survey_seeds=ahead)
         request.values = reading = reading and not await self._wants_passages()
         found = await self._call(stub.LookupSeeds, request)
+        self._gateway.note_definitions(self._name, found.definitions_revision)
         seeds = [wire.read_seed(seed) for seed in found.seeds]
         self._nodes = {node.id: wire.read_node(node) for node in found.nodes}
         if found.HasField("survey"):

@@ -76,7 +76,8 @@ class Evaluator:
                 revision = await graph.store.revision()
                 profile = await graph.profiles.get(revision, wanted)
                 work = Work(settings.max_query_work)
-                evaluation = Evaluation(graph.store, profile, wanted, graph.date_order, work, clock)
+                defined = await graph.definitions.current()
+                evaluation = defined.applied(Evaluation(graph.store, profile, wanted, graph.date_order, work, clock))
                 read = await read_sql(request.sql, request.dialect, evaluation, periods=False) if request.sql else None
                 table = await evaluation.table(read or request.query, max_rows, request.proofs, request.explain)
         except TimeoutError:
@@ -84,7 +85,7 @@ class Evaluator:
                 raise
             raise too_much("takes too long", "max_query_seconds", settings.max_query_seconds) from None
         response = pb.EvaluateResponse(
-            warnings=filter(None, (*table.warnings, graph.notice)), revision=revision, query=read
+            warnings=filter(None, (*table.warnings, graph.notice)), revision=graph.stamped(revision), query=read
         )
         # With its page, it must fit a reply.
         response.statement = table.statement if table.statement and len(table.statement) <= _LONGEST_STATEMENT else ""

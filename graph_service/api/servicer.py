@@ -8,6 +8,8 @@ from graph_service.api.evaluating import Evaluator
 from graph_service.api.filters import read_filter
 from graph_service.api.paging import Pager, page_of
 from graph_service.catalog import Catalog
+from graph_service.definitions.describing import add_words, metric_schemas
+from graph_service.query.engine import Evaluation
 from graph_service.query.neighbors import START, NeighborPage
 from graph_service.query.profile import UNLABELLED
 from graph_service.query.schema import describe, describe_label
@@ -62,7 +64,7 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         if not request.text.strip():
             raise InvalidArgumentError("EMPTY_QUESTION", "the text is empty")
         graph = self._catalog.find(request.graph)
-        revision = await graph.store.revision()
+        revision, defined = await graph.store.revision(), await graph.definitions.current()
         wanted = read_filter(request.filter, graph.store)
         store = filtered(graph.store, wanted.starts)
         outline = await graph.outline(revision)
@@ -72,10 +74,13 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
             seeds=map(seed_message, found.seeds[: request.limit or _DEFAULT_SEEDS]),
             suggestions=found.suggestions,
             warnings=[*found.warnings, *filter(None, (graph.notice, _SAMPLED_SCHEMA * outline.sampled))],
-            revision=revision,
+            revision=graph.stamped(revision),
+            definitions_revision=defined.files.digest,
         )
         if request.values:
-            mentions = await graph.values.find(request.text, store, await graph.profiles.recent(revision, wanted))
+            profile = await graph.profiles.recent(revision, wanted)
+            shown = await defined.shown(Evaluation(graph.store, profile, wanted, graph.date_order))
+            mentions = await shown.mentions(partial(graph.values.find, request.text, store))
             response.values.extend(_mention_message(mention, request.text) for mention in mentions)
         if ids := [seed.node_id for seed in response.seeds[: request.survey_seeds]]:
             nodes = map(node_message, (await store.get_nodes(ids)).values())
@@ -86,14 +91,14 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
 
     async def GetNodes(self, request: pb.GetNodesRequest, context: RpcContext) -> pb.GetNodesResponse:
         check_limit("max_ids", len(request.ids), self._settings.max_ids)
-        whole = self._catalog.find(request.graph).store
-        store = filtered(whole, read_filter(request.filter, whole).starts)
+        graph = self._catalog.find(request.graph)
+        store = filtered(graph.store, read_filter(request.filter, graph.store).starts)
         pager = Pager(request, (0,))
         (offset,) = pager.position
         seen: dict[str, None] = {}
         async for start in paced(range(0, len(request.ids), _AT_ONCE)):
             seen |= dict.fromkeys(request.ids[start : start + _AT_ONCE])
-        ids, response, size = list(seen), pb.GetNodesResponse(revision=await store.revision()), 0
+        ids, response, size = list(seen), pb.GetNodesResponse(revision=graph.stamped(await store.revision())), 0
         end = min(offset + _MOST_PAGE_SIZE, len(ids))
         for start in range(offset, end, _AT_ONCE):
             nodes = await store.get_nodes(asked := ids[start : min(start + _AT_ONCE, end)])
@@ -112,19 +117,21 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
     ) -> pb.SummarizeRelationsResponse:
         await self._check_ids(request.sets, lambda nodes: len(nodes.ids) or 1)
         check_limit("samples", request.samples, _MOST_SAMPLES)
-        store = self._catalog.find(request.graph).store
+        store = (graph := self._catalog.find(request.graph)).store
         samples = request.samples if request.HasField("samples") else _DEFAULT_SAMPLES
         pager = Pager(request, (0, 0))
         page, rest = await Survey(store, request.sets, samples, read_filter(request.filter, store)).page(pager.position)
         token = pager.token(rest) if rest else ""
-        return pb.SummarizeRelationsResponse(groups=page, next_page_token=token, revision=await store.revision())
+        return pb.SummarizeRelationsResponse(
+            groups=page, next_page_token=token, revision=graph.stamped(await store.revision())
+        )
 
     async def GetNeighbors(self, request: pb.GetNeighborsRequest, context: RpcContext) -> pb.GetNeighborsResponse:
         await self._check_ids(request.queries, lambda query: (len(query.node_ids) or 1) + len(query.among_ids))
         check_limit("page_size", request.page_size, _MOST_PAGE_SIZE)
         if not all([is_step(query.step) async for query in paced(request.queries)]):
             raise InvalidArgumentError("INVALID_REQUEST", "each query's step needs a type and a direction")
-        store = self._catalog.find(request.graph).store
+        store = (graph := self._catalog.find(request.graph)).store
         wanted, pager = read_filter(request.filter, store), Pager(request, START)
         page = NeighborPage(
             scoped(store, wanted), request, wanted, pager.position, request.page_size or _MOST_PAGE_SIZE
@@ -136,7 +143,7 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
             sets = [pb.NodeSet(ids=page.reached.get(index)) async for index in paced(range(len(request.queries)))]
             if (groups := await Survey(store, sets, 0, wanted).whole()) is not None:
                 _add_if_small(response, pb.GetNeighborsResponse(survey=pb.Survey(groups=groups)))
-        response.revision = await store.revision()
+        response.revision = graph.stamped(await store.revision())
         return response
 
     async def Evaluate(self, request: pb.EvaluateRequest, context: RpcContext) -> pb.EvaluateResponse:
@@ -150,12 +157,24 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         store, outline = filtered(graph.store, wanted.starts), await graph.outline(revision)
         if profile and wanted.nodes.scopes:
             outline = profile.outline(outline.glosses)
-        page, token = page_of(pager, await describe(store, outline, profile, graph.date_order))
+        defined, view, verified = await graph.definitions.current(), None, []
+        if profile:
+            shown = await defined.shown(seen := Evaluation(graph.store, profile, wanted, graph.date_order))
+            view, profile, verified = (
+                shown.view,
+                shown.profile,
+                await defined.verified(seen) if request.verified else [],
+            )
+        add_words(items := await describe(store, outline, profile, graph.date_order), defined.glossary, view)
+        page, token = page_of(pager, [*items, *verified])
         response = pb.GetSchemaResponse(
             labels=[item for item in page if isinstance(item, pb.LabelSchema)],
             relations=[item for item in page if isinstance(item, pb.RelationSchema)],
+            verified=[item for item in page if isinstance(item, pb.VerifiedQuestion)],
+            metrics=metric_schemas(view) if view and not request.page_token else (),
+            fiscal_year_start=defined.glossary.fiscal_year_start,
             next_page_token=token,
-            revision=revision,
+            revision=graph.stamped(revision),
         )
         if profile and profile.labels[UNLABELLED].properties and not request.page_token:
             response.unlabelled.CopyFrom(describe_label(UNLABELLED, profile, outline, graph.date_order))
@@ -164,7 +183,7 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
     async def ListGraphs(self, request: pb.ListGraphsRequest, context: RpcContext) -> pb.ListGraphsResponse:
         pager = Pager(request, (0,))
         graphs = [
-            pb.GraphInfo(name=name, writable=bool(graph.writer), revision=await graph.store.revision())
+            pb.GraphInfo(name=name, writable=bool(graph.writer), revision=graph.stamped(await graph.store.revision()))
             for name, graph in self._catalog.visible().items()
         ]
         page, token = page_of(pager, graphs)

@@ -1,7 +1,7 @@
 """Notices when the files that a graph is served from have changed."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from graph_service.ingest.databases import is_foreign_database
@@ -29,12 +29,14 @@ def state_of(settings: StoreSettings) -> object:
         return None
 
 
-async def changes(settings: StoreSettings, served: object) -> AsyncIterator[None]:
+async def changes(
+    settings: StoreSettings, served: object, look: Callable[[StoreSettings], object] = state_of
+) -> AsyncIterator[None]:
     """Once for each new state that lasts from one look to the next, since a file may be half written."""
     last = served
     while True:
         await asyncio.sleep(settings.watch_seconds)
-        state = await asyncio.to_thread(state_of, settings)
+        state = await asyncio.to_thread(look, settings)
         if state == last and state not in (served, None):
             served = state
             yield

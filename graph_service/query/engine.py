@@ -2,11 +2,11 @@
 
 import asyncio
 import sys
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
-from typing import Any, Self, TypeAlias, cast
+from typing import Any, Protocol, Self, TypeAlias, cast
 
 from graph_service.access.restricting import restricted
 from graph_service.query import tree
@@ -49,6 +49,21 @@ class Table:
     statement: str | None = None
 
 
+class Defined(Protocol):
+    """The graph's definitions, as one caller sees them."""
+
+    @property
+    def profile(self) -> Profile:
+        """With the computed fields among its properties."""
+
+    @property
+    def metric_tables(self) -> Mapping[str, str]:
+        """For each metric, the table whose rows it aggregates."""
+
+    def expanded(self, query: query_pb2.Query) -> tuple[query_pb2.Query, Sequence[str]]:
+        """The query in stored terms alone, and warnings."""
+
+
 @dataclass
 class Evaluation:
     """One query of one caller."""
@@ -59,6 +74,7 @@ class Evaluation:
     date_order: DateForms | None = None
     work: Work = field(default_factory=Work)
     clock: Clock = field(default_factory=Clock)
+    defined: Defined | None = None
 
     @classmethod
     async def of(cls, store: GraphStore, wanted: Filter | None = None, **fields: Any) -> Self:
@@ -72,7 +88,7 @@ class Evaluation:
         )
 
     async def table(self, message: query_pb2.Query, max_rows: int, proofs: int = 0, explain: bool = False) -> Table:
-        checked = await self._checked(message)
+        checked = await self.checked(message)
         for match in (part for part in tree.walk(checked.query) if isinstance(part, tree.Match)):
             if pairings(match) > self.work.most:
                 raise too_much("pairs up nodes that nothing joins", "max_query_work", self.work.most)
@@ -111,6 +127,11 @@ class Evaluation:
         if noted is not None:
             noted.append(pushed is not None)
         return await reference_rows(self.store, query, most, self.work, narrowed=True) if pushed is None else pushed
+
+    async def checked(self, message: query_pb2.Query) -> Checked:
+        message, warnings = self.defined.expanded(message) if self.defined else (message, ())
+        checked = await self._checked(message)
+        return replace(checked, warnings=(*checked.warnings, *warnings))
 
     async def _checked(self, message: query_pb2.Query) -> Checked:
         while True:

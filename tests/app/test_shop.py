@@ -2,7 +2,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from jev_graph.query import count, edge, match, node
+from jev_graph.query import count, match, node
 from jev_graph_app import Session
 from tests.support.graphs import texts
 from tests.support.processes import ROOT, invoke
@@ -18,8 +18,8 @@ def test_the_sample_is_what_its_script_makes():
 
 
 def test_the_shop_is_explored_and_queried():
-    order, product, item, customer = node("orders"), node("products"), edge(), node("customers")
-    best = match(order.to("order_items", product, edge=item)).returns(product, sold=item["quantity"].sum())
+    order, product, item, customer = node("orders"), node("products"), node("order_items"), node("customers")
+    best = match(item.to("product", product)).returns(product, sold=item["quantity"].sum())
     idle = match(customer).where(~match(order.to("customer", customer)).exists()).returns(count())
     with Session("sample:shop") as session:
         assert texts(session.explore("Who is the customer of order 1003?"))[0] == "Hotel Alder"

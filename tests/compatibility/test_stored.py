@@ -10,10 +10,12 @@ import pytest
 
 from explorer_service.deciders.local.profile import FORMAT_VERSION as PROFILE
 from graph_service import Batch, EdgeRead, NodeFilter, StoreSettings
+from graph_service.definitions.formats.verified import FORMAT_VERSION as VERIFIED
 from graph_service.stores.registry import open_store
 from graph_service.stores.sqlite.layout import FORMAT_VERSION as STORE
 from jev_graph import Edge, Node, Step
 from jev_graph._recording import FORMAT_VERSION as RECORDING
+from jev_graph.v1.graph_pb2 import GetSchemaRequest
 from jev_graph.workflow import Transcript, WorkflowClient, _file, _stages, _transcript, check, load
 from jev_graph_app import Session, explore, open_memory
 from tests.support.chat import ChatServer
@@ -42,7 +44,7 @@ def assert_whole(result):
 
 def test_every_format_in_use_has_a_file():
     versions = {"store": STORE, "profile": PROFILE, "recording": RECORDING, "workflow": _file.FORMAT_VERSION}
-    versions |= {"stages": _stages.FORMAT_VERSION, "transcript": _transcript.FORMAT_VERSION}
+    versions |= {"stages": _stages.FORMAT_VERSION, "transcript": _transcript.FORMAT_VERSION, "verified": VERIFIED}
     assert {f"{name}-{version}" for name, version in versions.items()} <= {path.stem for path in STORED.iterdir()}
 
 
@@ -138,3 +140,10 @@ def test_memories_keep_their_talks_and_vectors(stored):
 def test_cached_stages_are_kept(stored):
     shutil.copy(stored / "stages-1.json", stored / _stages.FILE_NAME)
     assert len(_stages.StageCache(stored).stages) == 4
+
+
+def test_verified_questions_keep_their_queries(stored):
+    with Session("sample:shop", decider="rules", definitions=[stored / "verified-1.yaml"]) as session:
+        verified = session._stub.GetSchema(GetSchemaRequest(verified=True)).verified
+        assert [session.query(each.query).to_dict()["rows"] for each in verified] == [[[2]], [[935.5]], [[1]]]
+    assert (verified[1].question, verified[1].now) == ("What was the revenue last month?", "2025-04-15T12:00:00")

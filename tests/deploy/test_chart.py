@@ -249,3 +249,19 @@ def test_jwts_are_authentication_enough():
     jwt = {"issuer": "https://id.test", "audience": "app", "jwks_url": "https://id.test/keys", "graphs": ["*"]}
     objects = render(SAMPLE, NO_TOKENS, {"config": {"auth": {"jwt": jwt}}})
     assert [config(objects, service)["auth"]["jwt"] for service in ("graph", "explorer")] == [jwt, jwt]
+
+
+def test_definitions_are_mounted_in_the_graph_service_and_an_edit_rolls_no_pod():
+    first, edited = (render(SAMPLE, {"definitions": {"files": {"q.yaml": text}}}) for text in ("version: 1\n", "#\n"))
+    assert first["ConfigMap", "graph-definitions"]["data"] == {"q.yaml": "version: 1\n"}
+    assert config(first, "graph")["store"]["definitions"] == ["/etc/jev-graph/definitions/q.yaml"]
+    assert first["Deployment", "graph"] == edited["Deployment", "graph"]
+    assert {"name": "definitions", "configMap": {"name": "jev-graph-graph-definitions"}} in pod(first, "graph")["spec"][
+        "volumes"
+    ]
+    assert "definitions" not in json.dumps([first["Deployment", "explorer"], render(SAMPLE)["Deployment", "graph"]])
+    own = {"definitions": {"existingConfigMap": "mine"}}
+    assert {"name": "definitions", "configMap": {"name": "mine"}} in pod(render(SAMPLE, own), "graph")["spec"][
+        "volumes"
+    ]
+    assert "not both" in refusal(SAMPLE, own, {"definitions": {"files": {"q.yaml": ""}}})

@@ -1,7 +1,7 @@
 """The whole configuration, and the graphs that it names."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -51,6 +51,19 @@ def load_config(source: ConfigSource, flags: Mapping[str, Any] | None = None) ->
     return load_settings(Config, Path(source) if isinstance(source, str | os.PathLike) else source, overrides)
 
 
+def with_definitions(config: Config, files: Iterable[str | os.PathLike[str]]) -> Config:
+    """They come after each graph's own, and so overrule them."""
+    paths: Iterable[str | os.PathLike[str]] = [files] if isinstance(files, str | os.PathLike) else files
+    if not (added := [os.fspath(path) for path in paths]):
+        return config
+
+    def defined(store: StoreSettings) -> StoreSettings:
+        return store.model_copy(update={"definitions": (*store.definitions, *added)})
+
+    graphs = {name: defined(store) for name, store in config.graphs.items()}
+    return config.model_copy(update={"store": defined(config.store), "graphs": graphs})
+
+
 def store_settings(config: Config, graph: str) -> StoreSettings:
     """The settings for what `--graph` names: a configured graph, a bundled one, a path or a URL."""
     settings = config.graphs.get(graph) or config.store.model_copy(update={"source": graph or config.store.source})
@@ -62,7 +75,10 @@ def store_settings(config: Config, graph: str) -> StoreSettings:
         if name not in samples:
             raise NotFoundError("UNKNOWN_GRAPH", unknown("sample graph", name, samples))
         adapter = "memory" if settings.adapter == "auto" else settings.adapter
-        return settings.model_copy(update={"source": str(samples[name]), "adapter": adapter})
+        definitions = *map(str, _SAMPLES.glob(f"{name}.ossie.yaml")), *settings.definitions
+        return settings.model_copy(
+            update={"source": str(samples[name]), "adapter": adapter, "definitions": definitions}
+        )
     return settings
 
 

@@ -16,7 +16,7 @@ from graph_service import GraphStore, SeedResolver
 from graph_service.server import graph_server
 from jev_graph import Client, ExploreOptions, Result, Subscriber
 from jev_graph._shared.client import build_request
-from jev_graph_app._config import Config, ConfigSource, load_config, served_graphs
+from jev_graph_app._config import Config, ConfigSource, load_config, served_graphs, with_definitions
 from service_runtime.settings import AuthSettings, ServerTls
 
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ class Session(Client):
     """A `Client` with services of its own, which keep the graph and the model loaded until `close`.
 
     `graph` is what `--graph` takes, a `GraphStore`, or None for no graph. `decider` is a name or a `Decider`.
-    `config` is a YAML file's path, or the same keys as a mapping. `subscribers` join those that it names.
+    `config` is a YAML file's path, or the same keys as a mapping. `subscribers` join those that it names, and
+    so do the files of `definitions`: Ossie models, and verified questions.
     """
 
     _explorer: ExplorerServicer
@@ -44,8 +45,9 @@ class Session(Client):
         config: ConfigSource | Config = None,
         seed_resolver: SeedResolver | None = None,
         subscribers: Iterable[Subscriber] = (),
+        definitions: Iterable[str | os.PathLike[str]] = (),
     ) -> None:
-        settings = config if isinstance(config, Config) else load_config(config)
+        settings = with_definitions(config if isinstance(config, Config) else load_config(config), definitions)
         if isinstance(decider, str):
             settings, decider = settings.model_copy(update={"decider": decider}), None
         subscribers = [*settings.events.create(), *subscribers]
@@ -119,8 +121,9 @@ def explore(
     graph: str | os.PathLike[str] | GraphStore = "",
     decider: str | Decider | None = None,
     config: ConfigSource = None,
+    definitions: Iterable[str | os.PathLike[str]] = (),
     **options: Unpack[ExploreOptions],
 ) -> Result:
     """Answers one question. The arguments are those of `Session` and of `Client.explore`."""
-    with Session(graph, decider=decider, config=config) as session:
+    with Session(graph, decider=decider, config=config, definitions=definitions) as session:
         return session.explore(question, **options)

@@ -9,6 +9,11 @@ config: {}                   # any keys of config.example.yaml; a secret is writ
 secrets: {}                  # VAR: value, kept in a Secret and given as environment variables
 existingSecrets: []          # names of your own Secrets, whose keys become environment variables
 
+# Ossie models and verified questions, mounted in the graph service's pods. A change restarts nothing.
+definitions:
+  files: {}                  # NAME.yaml: its text. They are added to config.store.definitions
+  existingConfigMap: ""      # or your own ConfigMap, whose keys you list there as /etc/jev-graph/definitions/KEY
+
 # Lets a service run with no config.auth.tokens, no config.auth.jwt and no mutual TLS.
 allowUnauthenticated: false
 

@@ -7,7 +7,10 @@ from sqlglot import exp
 
 from graph_service.query.sql.functions import as_number
 from graph_service.query.sql.passes import function_name
-from graph_service.query.sql.values import Json, Value, all_of, call, cases, merged, number, unsupported, whole
+from graph_service.query.sql.tables import spelt_as
+from graph_service.query.sql.values import Json, Value, all_of, call, cases, invalid, merged, number, unsupported, whole
+from jev_graph import InvalidArgumentError
+from service_runtime.spelling import quote, unknown
 
 if TYPE_CHECKING:
     from graph_service.query.sql.terms import Terms
@@ -23,15 +26,35 @@ _AGGREGATES = {
     "total": "sum",
 }
 _WINDOWS = {"rank": "rank", "dense_rank": "dense_rank", "row_number": "row_number", "lag": "previous", "lead": "next"}
+_METRICS = "measure", "agg"
 _ALL_BEFORE = 2**31 - 1
 
 
 def is_aggregate_call(node: exp.Expr | None) -> bool:
     name = function_name(node) if node else ""
-    return name in _AGGREGATES and not (node and name in ("min", "max") and len(node.expressions) > 1)
+    return name in (*_AGGREGATES, *_METRICS) and not (node and name in ("min", "max") and len(node.expressions) > 1)
+
+
+def _metric(node: exp.Expr, terms: "Terms") -> Json:
+    """MEASURE(revenue), or MEASURE(lines.revenue) to say of which use of its table."""
+    metrics, (named, *others) = terms.scope.statement.metrics, node.expressions or [None]
+    if others or not isinstance(named, exp.Column):
+        raise invalid(f"{function_name(node).upper()}() takes the name of one metric")
+    if not (name := spelt_as(named.name, metrics)):
+        raise InvalidArgumentError("UNKNOWN_METRIC", unknown("metric", named.name, metrics))
+    items = [item for item in terms.scope.items if item.alias and item.table.label == metrics[name]]
+    items = [item for item in items if named.table.casefold() in ("", item.alias)]
+    if len(items) != 1:
+        raise invalid(f"the metric {quote(name)} needs the table {quote(metrics[name])} once in FROM, or its alias")
+    if items[0].rows is not None:
+        raise unsupported(f"the metric {quote(name)} of a table that is left-joined on other than a key")
+    return {"name": name, "of": items[0].variable}
 
 
 def aggregate(node: exp.Expr, terms: "Terms") -> Value:
+    if function_name(called := node.this if isinstance(node, exp.Filter) else node) in _METRICS:
+        where = {} if called is node else {"where": terms.of_rows().condition(node.expression.this)}
+        return Value({"metric": _metric(called, terms) | where}, "number")
     name, fields, value = _parts(node, terms.of_rows())
     if terms.dialect == "mysql" and name in ("stddev", "variance"):
         raise unsupported(f"MySQL's {name}(), which is of a population: use stddev_samp() or var_samp()")
@@ -50,7 +73,7 @@ def _parts(node: exp.Expr, terms: "Terms") -> tuple[str, Json, Value | None]:
         keys = node.expression.expressions
         arguments, descending = [*(key.this for key in keys), *node.this.expressions], bool(keys[0].args.get("desc"))
         node = node.this
-    if not is_aggregate_call(node):
+    if not is_aggregate_call(node) or function_name(node) in _METRICS:
         raise unsupported(
             f"{function_name(node) or function_name(node.this) or node.key}() as an aggregate or a window"
         )

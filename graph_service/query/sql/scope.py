@@ -25,6 +25,8 @@ class Statement:
     tables: Tables
     dialect: str
     periods: bool
+    # The table of each metric.
+    metrics: Mapping[str, str]
     doubts: list[tuple[str, Json]] = field(default_factory=list)
     _variables: set[str] = field(default_factory=set)
     _work: int = 0
@@ -157,6 +159,8 @@ def fields_in(parts: Iterable[Json], skipped: Iterable[Json] = (), within: bool 
             continue
         if "property" in part:
             yield Field(part["property"]["of"], part["property"]["key"])
+        if "metric" in part:
+            yield Field(part["metric"]["of"], ITSELF)
         yield from (Field(part[kind], column) for column, kind in _OWN.items() if kind in part)
         yield from (Field(part[end], ITSELF) for end in ("start", "end") if end in part)
         yield from fields_in(inner_parts(part), skipped, within or "match" in part)

@@ -1,5 +1,6 @@
 """Translates whole statements: their columns, order and limit, and their combinations."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from google.protobuf.json_format import ParseDict, ParseError
@@ -23,10 +24,12 @@ _MOST_ROWS = 2**31 - 1
 _LONGEST_HEADING = 200
 
 
-def translate(text: str, dialect: str, profile: Profile, periods: bool) -> tuple[Query, list[tuple[str, Query]]]:
+def translate(
+    text: str, dialect: str, profile: Profile, periods: bool, metrics: Mapping[str, str] | None = None
+) -> tuple[Query, list[tuple[str, Query]]]:
     """The query, and some constructs that are exact only if another query says no."""
     own = "" if profile.keys.converted else profile.keys.dialect
-    statement = Statement(Tables(profile), dialect_of(dialect, own), periods)
+    statement = Statement(Tables(profile), dialect_of(dialect, own), periods, metrics or {})
     if "\0" in text or text != text.encode(errors="replace").decode():
         raise invalid("the SQL holds a character that is no text")
     try:

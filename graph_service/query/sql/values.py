@@ -10,7 +10,7 @@ Json: TypeAlias = dict[str, Any]
 # An interval is a number of days. The empty kind is that of NULL, and of a column that nothing is known of.
 SqlKind: TypeAlias = Literal["", "number", "text", "date", "boolean", "node", "interval"]
 
-AGGREGATES = "count", "sum", "mean", "least", "greatest", "median", "percentile", "deviation"
+AGGREGATES = "count", "sum", "mean", "least", "greatest", "median", "percentile", "deviation", "metric"
 _LARGEST_EXACT_DOUBLE = 2**53
 
 

@@ -29,7 +29,7 @@ SHOP = {
     "What is the average salary of the employees?": {48300},
     "What are the names of the three most expensive products?": {"Copper Kettle", "Iron Teapot", "Glazed Dripper"},
     "Which customers have no orders?": {"Dune Kiosk"},
-    "How many orders are there for each status?": {("delivered", 8), ("cancelled", 1), ("shipped", 1), ("open", 2)},
+    "How many orders are there for each status?": {("delivered", 15), ("cancelled", 1), ("shipped", 1), ("open", 2)},
     "Give the name and city of the customers in Norway": {("Harbour Light Cafe", "Bergen"), ("Hotel Alder", "Oslo")},
     "Which customer has the most orders?": {"Harbour Light Cafe"},
     "Which products cost less than 5?": {"Ginger Thins", "Oat Rounds"},

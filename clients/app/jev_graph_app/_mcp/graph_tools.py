@@ -29,6 +29,17 @@ def _properties(properties: Iterable[pb.PropertySchema]) -> dict[str, Any]:
     }
 
 
+def _defined(each: pb.PropertySchema) -> dict[str, Any]:
+    """What the definitions add to a property."""
+    is_defined = each.computed or each.synonyms or each.meanings
+    said = {
+        "computed": each.computed,
+        "synonyms": [*each.synonyms],
+        "codes": dict(sorted(each.meanings.items())[:_MOST_PROPERTIES]),
+    }
+    return _present(means=short(each.gloss), unit=each.unit, **said) if is_defined else {}
+
+
 def _present(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 
@@ -68,12 +79,19 @@ class GraphTools:
         return reply
 
     def describe(
-        self, about: Annotated[str, Field(description="Only labels and relations whose names contain this.")] = ""
+        self,
+        about: Annotated[str, Field(description="Only labels, relations and metrics whose names contain this.")] = "",
     ) -> dict[str, Any]:
-        """What the graph holds: its labels, relations and properties, with example questions that work."""
+        """What the graph holds: its labels, relations, properties and metrics, with example questions that work."""
         schema, wanted = self._client.schema(graph=self._graph), about.casefold()
         labels = [
-            _present(label=each.label, count=each.node_count, properties=_properties(each.properties))
+            _present(
+                label=each.label,
+                count=each.node_count,
+                synonyms=[*each.synonyms],
+                properties=_properties(each.properties),
+                defined=_present(**{held.key: _defined(held) for held in each.properties}),
+            )
             for each in sorted([*schema.labels, schema.unlabelled], key=lambda each: -each.node_count)
             if (each.label or each.properties) and wanted in each.label.casefold()
         ]
@@ -86,6 +104,14 @@ class GraphTools:
         reply: dict[str, Any] = {"labels": fitted(labels, _LIST_BYTES), "relations": fitted(relations, _LIST_BYTES)}
         if left := len(labels) + len(relations) - len(reply["labels"]) - len(reply["relations"]):
             reply["cut"] = f"{left} smaller labels and relations are left out. Use `about` to see them."
+        metrics = [
+            _present(name=each.name, of=each.label, means=short(each.gloss), synonyms=[*each.synonyms], unit=each.unit)
+            for each in schema.metrics
+            if wanted in " ".join((each.name, each.label, *each.synonyms)).casefold()
+        ]
+        reply |= _present(metrics=fitted(metrics, _LIST_BYTES))
+        if left := len(metrics) - len(reply.get("metrics", ())):
+            reply["cut"] = f"{reply.get('cut', '')} {left} metrics are left out. Use `about` to see them.".lstrip()
         return reply | {"questions": self._client.examples(graph=self._graph)}
 
     def find(
@@ -117,6 +143,8 @@ class GraphTools:
 
         In a graph that is no SQL database, a label also has `id` and `name`, and each relation is a table with `src`
         and `dst`: SELECT t.name, count(*) FROM IN_TEAM r JOIN Team t ON t.id = r.dst GROUP BY t.id
+
+        A metric from `describe` is MEASURE(name), with the table that it is `of` in FROM. Prefer it to your own sum.
 
         A typed query can also find paths: {"shortestPaths": {"startIds": ["a"], "endIds": ["b"]}}. This one counts
         each team's older members:

@@ -9,7 +9,22 @@ from typing import Annotated
 
 import typer
 
-from jev_graph_app.cli import config, explore, mcp, memory, quality, query, repl, replay, serve, stores, ui, workflow
+from jev_graph_app.cli import (
+    config,
+    definitions,
+    explore,
+    mcp,
+    memory,
+    quality,
+    query,
+    repl,
+    replay,
+    serve,
+    stores,
+    teach,
+    ui,
+    workflow,
+)
 
 _OBJECTS_PER_COLLECTION = 50_000
 
@@ -30,6 +45,8 @@ app.add_typer(serve.app, name="serve")
 app.command()(stores.load)
 app.command()(stores.index)
 app.command()(stores.schema)
+app.add_typer(definitions.app, name="definitions")
+app.command()(teach.teach)
 app.command()(quality.fit)
 app.command("eval")(quality.evaluate)
 app.command()(quality.calibrate)

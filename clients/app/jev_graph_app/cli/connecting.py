@@ -28,12 +28,15 @@ class Target:
     jsonl: Path | None = None
     subscribers: tuple[str, ...] = ()
     quiet: bool = False
+    definitions: list[Path] | None = None
 
     def __post_init__(self) -> None:
         if self.jev_log and self.no_jev_log:
             raise typer.BadParameter("give --jev-log or --no-jev-log, not both")
         if self.explorer and self.jev_log:
             raise typer.BadParameter("--jev-log belongs to the process that calls Jev: pass it to `serve explorer`")
+        if self.explorer and self.definitions:
+            raise typer.BadParameter("--definitions belongs with the graph: pass it to `serve graph`")
         if self.probe is not None and self.decider not in (None, "probe"):
             raise typer.BadParameter("--probe goes with the probe decider only")
         if not (self.graph or self.explorer or self.config_file):
@@ -45,7 +48,7 @@ class Target:
         return given(graph=self.graph, decider=self.decider, profile=self.profile) if self.explorer else {}
 
     def config(self) -> "Config":
-        from jev_graph_app._config import load_config
+        from jev_graph_app._config import load_config, with_definitions
 
         flags = {"decider": "probe" if self.probe is not None else self.decider, "profile": self.profile}
         config = load_config(self.config_file, {**flags, "events.jsonl": self.jsonl and str(self.jsonl)})
@@ -56,7 +59,7 @@ class Target:
             config.jev.model_copy(update={"log": log}),
             config.events.model_copy(update={"subscribers": chosen}),
         )
-        return config.model_copy(update={"jev": jev, "events": events})
+        return with_definitions(config.model_copy(update={"jev": jev, "events": events}), self.definitions or ())
 
     def connect(self) -> Client:
         if not self.explorer:

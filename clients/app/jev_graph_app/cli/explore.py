@@ -13,6 +13,7 @@ def explore(
     context: typer.Context,
     question: Annotated[list[str] | None, typer.Argument(metavar="QUESTION...", help="In plain language.")] = None,
     graph: options.Graph = "",
+    definitions: options.Definitions = None,
     explorer: options.Explorer = "",
     json: options.Json = False,
     batch: Annotated[
@@ -51,7 +52,20 @@ def explore(
         raise typer.BadParameter("give a QUESTION or --batch FILE")
     exporter = Exporter.parse(formats or ("json" if out else ""), out)
     console = () if batch else ("console",)
-    target = Target(context.obj, graph, explorer, decider, probe, profile, jev_log, no_jev_log, jsonl, console, quiet)
+    target = Target(
+        context.obj,
+        graph,
+        explorer,
+        decider,
+        probe,
+        profile,
+        jev_log,
+        no_jev_log,
+        jsonl,
+        console,
+        quiet,
+        definitions=definitions,
+    )
     request = given(
         seed_ids=seed,
         probe_score=probe,

@@ -11,6 +11,7 @@ from jev_graph_app.cli import options
 def mcp(
     context: typer.Context,
     graph: options.Graph = "",
+    definitions: options.Definitions = None,
     explorer: options.Explorer = "",
     listen: Annotated[
         str, Option(metavar="HOST:PORT", show_default=False, help="Serve streamable HTTP here, instead of stdio.")
@@ -61,7 +62,15 @@ def mcp(
     only_memory = memory and not (graph or explorer)
     # An agent's host starts this in any folder, so no log file is written there.
     target = Target(
-        context.obj, memory if only_memory else graph, explorer, decider, None, profile, no_jev_log=True, quiet=True
+        context.obj,
+        memory if only_memory else graph,
+        explorer,
+        decider,
+        None,
+        profile,
+        no_jev_log=True,
+        quiet=True,
+        definitions=definitions,
     )
     config = target.config()
     configure_logging(LogSettings.model_validate({"level": "warning"} | config.log.model_dump(exclude_unset=True)))

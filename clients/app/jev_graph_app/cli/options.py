@@ -21,6 +21,9 @@ Graph = Annotated[
         help="A file, a folder, a store, a database or its URL, a graph in the configuration, or sample:NAME.",
     ),
 ]
+Definitions = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="An Ossie model, or verified questions. May be repeated.")
+]
 Explorer = Annotated[str, Option(metavar="HOST:PORT", show_default=False, help="Ask a running explorer instead.")]
 Decider = Annotated[
     str | None,

@@ -47,6 +47,7 @@ def evaluate(
     context: typer.Context,
     questions: Annotated[list[Path], Argument(metavar="QUESTIONS...", help=_QUESTIONS)],
     graph: options.Graph = "",
+    definitions: options.Definitions = None,
     decider: options.Decider = None,
     probe: options.Probe = None,
     profile: options.Profile = None,
@@ -95,7 +96,9 @@ def evaluate(
             track=track,
             report=report,
         )
-        with Target(context.obj, each, "", decider, probe, profile, jev_log, no_jev_log).session() as session:
+        with Target(
+            context.obj, each, "", decider, probe, profile, jev_log, no_jev_log, definitions=definitions
+        ).session() as session:
             session._on_bench(request, work)
     reports.print_evaluation(report, json)
     if plot:

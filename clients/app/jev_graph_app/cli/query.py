@@ -26,6 +26,7 @@ def query(
         ),
     ] = "",
     graph: options.Graph = "",
+    definitions: options.Definitions = None,
     explorer: options.Explorer = "",
     json: options.Json = False,
     csv: Annotated[bool, Option("--csv", help="Print CSV, in which no cell is a formula.")] = False,
@@ -63,7 +64,7 @@ def query(
     if csv and proofs:
         raise typer.BadParameter("CSV has no place for --proofs: use --json")
     # A query needs no decider, and `rules` loads no model.
-    target = Target(context.obj, graph, explorer, decider="rules")
+    target = Target(context.obj, graph, explorer, decider="rules", definitions=definitions)
     asked = read_query(file) if sql is None else read_sql(sql)
     with target.connect() as client:
         table = client.query(

@@ -8,6 +8,7 @@ from jev_graph_app.cli import options
 def repl(
     context: typer.Context,
     graph: options.Graph = "",
+    definitions: options.Definitions = None,
     explorer: options.Explorer = "",
     decider: options.Decider = None,
     probe: options.Probe = None,
@@ -32,7 +33,20 @@ def repl(
     from jev_graph_app.cli.shell import Shell
 
     watchers = "console", "metrics"
-    target = Target(context.obj, graph, explorer, decider, probe, profile, jev_log, no_jev_log, jsonl, watchers, quiet)
+    target = Target(
+        context.obj,
+        graph,
+        explorer,
+        decider,
+        probe,
+        profile,
+        jev_log,
+        no_jev_log,
+        jsonl,
+        watchers,
+        quiet,
+        definitions=definitions,
+    )
     request = given(
         probe_score=probe,
         min_confidence=min_confidence,

@@ -18,6 +18,7 @@ def _listening(section: str, listen: str | None, admin_listen: str | None, open_
 def graph(
     context: typer.Context,
     graph: options.Graph = "",
+    definitions: options.Definitions = None,
     listen: options.Listen = None,
     admin_listen: options.AdminListen = None,
     allow_unauthenticated: options.AllowUnauthenticated = False,
@@ -27,11 +28,11 @@ def graph(
 ) -> None:
     """Serve one graph, or all those in the configuration."""
     from graph_service.server import graph_server
-    from jev_graph_app._config import load_config, served_graphs
+    from jev_graph_app._config import load_config, served_graphs, with_definitions
     from service_runtime.server import run_server
 
     config = load_config(context.obj, _listening("graph_service", listen, admin_listen, allow_unauthenticated))
-    graphs = served_graphs(config, graph)
+    graphs = served_graphs(with_definitions(config, definitions or ()), graph)
     if writable:
         graphs = {name: settings.model_copy(update={"writable": True}) for name, settings in graphs.items()}
     run_server("jev-graph-graph", graph_server(config.graph_service, config.auth, graphs), config.log)

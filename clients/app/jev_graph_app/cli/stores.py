@@ -70,6 +70,7 @@ class Format(StrEnum):
 def schema(
     context: typer.Context,
     graph: options.Graph = "",
+    definitions: options.Definitions = None,
     format: Annotated[Format, Option(help="How to print it.")] = Format.table,
     json: options.Json = False,
     diff: Annotated[
@@ -82,23 +83,29 @@ def schema(
     """Describe a graph's labels, relation types and properties, or how tables are read as a graph."""
     import asyncio
 
+    from graph_service.definitions.formats.files import read_files
+    from graph_service.definitions.opening import open_defined
     from graph_service.ingest.notices import listening
     from graph_service.query.census import Census, differences, take_census
     from graph_service.stores import MappedStore
-    from graph_service.stores.registry import open_store
-    from jev_graph_app._config import load_config, store_settings
-    from jev_graph_app.cli import output, store_reports
+    from jev_graph_app._config import load_config, store_settings, with_definitions
+    from jev_graph_app.cli import definition_reports, output, store_reports
     from jev_graph_app.cli.mapping_report import print_mapping, print_mapping_diagram
 
     format = Format.json if json else format
     if diff and format == Format.mermaid:
         raise typer.BadParameter("--diff prints a table or JSON")
     config = load_config(context.obj)
+    defined: dict[str, Any] = {}
 
     async def read(name: str) -> tuple[Census | None, dict[str, Any] | None]:
+        settings = store_settings(with_definitions(config, (name == graph and definitions) or ()), name)
+        settings, files = settings.model_copy(update={"writable": False}), read_files(settings.definitions)
         with listening(output.note):
-            store = open_store(store_settings(config, name).model_copy(update={"writable": False}))
+            store = await open_defined(settings, files)
         try:
+            if files.digest and diff is None and format != Format.mermaid:
+                defined.update(await definition_reports.summary_of(store, settings))
             mapping = await store.describe_mapping() if isinstance(store, MappedStore) else None
             if mapping and diff is None and format != Format.json:
                 return None, mapping
@@ -114,9 +121,11 @@ def schema(
     census, mapping = asyncio.run(read(graph))
     if census is None:
         (print_mapping_diagram if format == Format.mermaid else print_mapping)(mapping or {})
+        definition_reports.print_summary(defined)
         return
     if diff is None:
-        store_reports.print_census(census, format, mapping)
+        store_reports.print_census(census, format, mapping, defined)
+        definition_reports.print_summary({} if format == Format.json else defined)
         return
     found = list(differences(census, asyncio.run(read(diff))[0] or Census()))
     store_reports.print_differences(found, format == Format.json)

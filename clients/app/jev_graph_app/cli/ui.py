@@ -12,6 +12,7 @@ _LOGS = {"level": "warning", "format": "console"}
 def ui(
     context: typer.Context,
     graph: options.Graph = "",
+    definitions: options.Definitions = None,
     port: Annotated[
         int, typer.Option(min=0, max=65_535, metavar="N", show_default=False, help="By default, a free one.")
     ] = 0,
@@ -43,7 +44,7 @@ def ui(
     # Every user of this machine can reach a loopback port.
     token, listen = secrets.token_urlsafe(32), f"127.0.0.1:{port}"
     auth = AuthSettings(tokens=(TokenSettings(name="ui", token=SecretStr(token), graphs=("*",)),))
-    with Session(graph, config=config) as session:
+    with Session(graph, config=config, definitions=definitions or ()) as session:
         listener = serving_http(web_app(session._explorer, auth, listen), listen)
         address = session._run(session._stack.enter_async_context(listener))
         stop = threading.Event()

@@ -152,7 +152,10 @@ class LookupSeedsResponse(_message.Message):
     NODES_FIELD_NUMBER: _builtins.int
     SURVEY_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
+    DEFINITIONS_REVISION_FIELD_NUMBER: _builtins.int
     revision: _builtins.str
+    definitions_revision: _builtins.str
+    """Changes whenever the graph's definitions do, even if it has no `revision`. Empty if it has none."""
     @_builtins.property
     def seeds(self) -> _containers.RepeatedCompositeFieldContainer[_model_pb2.Seed]:
         """Best first. Several seeds may share a mention."""
@@ -187,10 +190,11 @@ class LookupSeedsResponse(_message.Message):
         nodes: _abc.Iterable[_model_pb2.Node] | None = ...,
         survey: Global___Survey | None = ...,
         values: _abc.Iterable[Global___ValueMention] | None = ...,
+        definitions_revision: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["survey", b"survey"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["nodes", b"nodes", "revision", b"revision", "seeds", b"seeds", "suggestions", b"suggestions", "survey", b"survey", "values", b"values", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["definitions_revision", b"definitions_revision", "nodes", b"nodes", "revision", b"revision", "seeds", b"seeds", "suggestions", b"suggestions", "survey", b"survey", "values", b"values", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -734,12 +738,15 @@ class GetSchemaRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     FILTER_FIELD_NUMBER: _builtins.int
     BRIEF_FIELD_NUMBER: _builtins.int
+    VERIFIED_FIELD_NUMBER: _builtins.int
     graph: _builtins.str
     page_token: _builtins.str
     brief: _builtins.bool
     """Leaves out `properties`, `joins` and the directions of many, which take reading the graph once
     for each revision. It has no effect with a filter.
     """
+    verified: _builtins.bool
+    """Asks for `verified` too. It does not go with `brief`."""
     @_builtins.property
     def filter(self) -> _model_pb2.Filter:
         """Describes only what the filter lets through. Its `labels` are ignored."""
@@ -751,10 +758,11 @@ class GetSchemaRequest(_message.Message):
         page_token: _builtins.str = ...,
         filter: _model_pb2.Filter | None = ...,
         brief: _builtins.bool = ...,
+        verified: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "filter", b"filter", "graph", b"graph", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "filter", b"filter", "graph", b"graph", "page_token", b"page_token", "verified", b"verified"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1129,6 +1137,7 @@ class GetSchemaResponse(_message.Message):
     METRICS_FIELD_NUMBER: _builtins.int
     FISCAL_YEAR_START_FIELD_NUMBER: _builtins.int
     WITHHELD_FIELD_NUMBER: _builtins.int
+    VERIFIED_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     revision: _builtins.str
     fiscal_year_start: _builtins.int
@@ -1149,6 +1158,10 @@ class GetSchemaResponse(_message.Message):
     def withheld(self) -> _containers.RepeatedCompositeFieldContainer[Global___WithheldProperty]:
         """In order of owner and key, at most 1,000. In the first page, unless the request is `brief`."""
 
+    @_builtins.property
+    def verified(self) -> _containers.RepeatedCompositeFieldContainer[Global___VerifiedQuestion]:
+        """If asked for: those whose queries name only what the caller may see. They come after the relations."""
+
     def __init__(
         self,
         *,
@@ -1160,10 +1173,11 @@ class GetSchemaResponse(_message.Message):
         metrics: _abc.Iterable[Global___MetricSchema] | None = ...,
         fiscal_year_start: _builtins.int = ...,
         withheld: _abc.Iterable[Global___WithheldProperty] | None = ...,
+        verified: _abc.Iterable[Global___VerifiedQuestion] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["unlabelled", b"unlabelled"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiscal_year_start", b"fiscal_year_start", "labels", b"labels", "metrics", b"metrics", "next_page_token", b"next_page_token", "relations", b"relations", "revision", b"revision", "unlabelled", b"unlabelled", "withheld", b"withheld"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiscal_year_start", b"fiscal_year_start", "labels", b"labels", "metrics", b"metrics", "next_page_token", b"next_page_token", "relations", b"relations", "revision", b"revision", "unlabelled", b"unlabelled", "verified", b"verified", "withheld", b"withheld"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1199,6 +1213,37 @@ class WithheldProperty(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___WithheldProperty: _TypeAlias = WithheldProperty  # noqa: Y015
+
+@_typing.final
+class VerifiedQuestion(_message.Message):
+    """A question from the definitions, with the query that is known to answer it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUESTION_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    NOW_FIELD_NUMBER: _builtins.int
+    question: _builtins.str
+    now: _builtins.str
+    """When it was asked, such as "2025-06-15T12:00:00". Empty if the definitions do not say."""
+    @_builtins.property
+    def query(self) -> _query_pb2.Query:
+        """It may name metrics and computed fields."""
+
+    def __init__(
+        self,
+        *,
+        question: _builtins.str = ...,
+        query: _query_pb2.Query | None = ...,
+        now: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["now", b"now", "query", b"query", "question", b"question"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VerifiedQuestion: _TypeAlias = VerifiedQuestion  # noqa: Y015
 
 @_typing.final
 class ListGraphsRequest(_message.Message):

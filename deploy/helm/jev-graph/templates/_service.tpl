@@ -56,6 +56,12 @@ labels:
     {{- $_ = set $section.tls "client_ca_file" "/etc/jev-graph/tls/ca.crt" -}}
   {{- end -}}
 {{- end -}}
+{{- if and (eq .service "graph") $config.store -}}
+  {{- range $file, $text := (.root.Values.definitions | default dict).files -}}
+    {{- $path := print "/etc/jev-graph/definitions/" $file -}}
+    {{- $_ = set $config.store "definitions" (append ($config.store.definitions | default list) $path | uniq) -}}
+  {{- end -}}
+{{- end -}}
 {{- if eq .service "explorer" -}}
   {{- $graph := dict "root" .root "service" "graph" -}}
   {{- $host := printf "%s.%s.svc" (include "jev-graph.name" $graph) .root.Release.Namespace -}}

@@ -10,6 +10,8 @@
 {{- if $secrets }}{{ $secretNames = append $secretNames $name }}{{ end }}
 {{- $tlsSecret := include "jev-graph.tlsSecret" $it }}
 {{- $graphTlsSecret := and (eq $service "explorer") (include "jev-graph.tlsSecret" (dict "root" $ "service" "graph")) }}
+{{- $defined := and (eq $service "graph") $.Values.definitions | default dict }}
+{{- $definitions := $defined.existingConfigMap | default (and $defined.files (print $name "-definitions")) }}
 {{- $checksum := list $config $secrets $own.tls $.Values.graph.tls.ca | toJson | sha256sum }}
 ---
 apiVersion: apps/v1
@@ -115,6 +117,9 @@ spec:
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             - {name: config, mountPath: /etc/jev-graph/config, readOnly: true}
+            {{- if $definitions }}
+            - {name: definitions, mountPath: /etc/jev-graph/definitions, readOnly: true}
+            {{- end }}
             {{- if $tlsSecret }}
             - {name: tls, mountPath: /etc/jev-graph/tls, readOnly: true}
             {{- end }}
@@ -129,6 +134,10 @@ spec:
           emptyDir: {}
         - name: config
           configMap: {name: {{ $name }}}
+        {{- with $definitions }}
+        - name: definitions
+          configMap: {name: {{ quote . }}}
+        {{- end }}
         {{- with $tlsSecret }}
         - name: tls
           secret: {secretName: {{ quote . }}, defaultMode: 0440}

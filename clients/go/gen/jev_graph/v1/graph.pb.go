@@ -290,9 +290,11 @@ type LookupSeedsResponse struct {
 	Survey *Survey `protobuf:"bytes,6,opt,name=survey,proto3" json:"survey,omitempty"`
 	// At most 100, the longest mentions first. In a large graph they come from a sample and from its
 	// text index, so a rare value may be missed.
-	Values        []*ValueMention `protobuf:"bytes,7,rep,name=values,proto3" json:"values,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Values []*ValueMention `protobuf:"bytes,7,rep,name=values,proto3" json:"values,omitempty"`
+	// Changes whenever the graph's definitions do, even if it has no `revision`. Empty if it has none.
+	DefinitionsRevision string `protobuf:"bytes,8,opt,name=definitions_revision,json=definitionsRevision,proto3" json:"definitions_revision,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *LookupSeedsResponse) Reset() {
@@ -372,6 +374,13 @@ func (x *LookupSeedsResponse) GetValues() []*ValueMention {
 		return x.Values
 	}
 	return nil
+}
+
+func (x *LookupSeedsResponse) GetDefinitionsRevision() string {
+	if x != nil {
+		return x.DefinitionsRevision
+	}
+	return ""
 }
 
 // What SummarizeRelations would give next, without samples. It saves a call.
@@ -1426,7 +1435,9 @@ type GetSchemaRequest struct {
 	Filter *Filter `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
 	// Leaves out `properties`, `joins` and the directions of many, which take reading the graph once
 	// for each revision. It has no effect with a filter.
-	Brief         bool `protobuf:"varint,4,opt,name=brief,proto3" json:"brief,omitempty"`
+	Brief bool `protobuf:"varint,4,opt,name=brief,proto3" json:"brief,omitempty"`
+	// Asks for `verified` too. It does not go with `brief`.
+	Verified      bool `protobuf:"varint,5,opt,name=verified,proto3" json:"verified,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1485,6 +1496,13 @@ func (x *GetSchemaRequest) GetFilter() *Filter {
 func (x *GetSchemaRequest) GetBrief() bool {
 	if x != nil {
 		return x.Brief
+	}
+	return false
+}
+
+func (x *GetSchemaRequest) GetVerified() bool {
+	if x != nil {
+		return x.Verified
 	}
 	return false
 }
@@ -2177,7 +2195,9 @@ type GetSchemaResponse struct {
 	// The month in which the fiscal year starts, from 1 to 12, or 0 if the definitions do not say.
 	FiscalYearStart uint32 `protobuf:"varint,7,opt,name=fiscal_year_start,json=fiscalYearStart,proto3" json:"fiscal_year_start,omitempty"`
 	// In order of owner and key, at most 1,000. In the first page, unless the request is `brief`.
-	Withheld      []*WithheldProperty `protobuf:"bytes,8,rep,name=withheld,proto3" json:"withheld,omitempty"`
+	Withheld []*WithheldProperty `protobuf:"bytes,8,rep,name=withheld,proto3" json:"withheld,omitempty"`
+	// If asked for: those whose queries name only what the caller may see. They come after the relations.
+	Verified      []*VerifiedQuestion `protobuf:"bytes,9,rep,name=verified,proto3" json:"verified,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2268,6 +2288,13 @@ func (x *GetSchemaResponse) GetWithheld() []*WithheldProperty {
 	return nil
 }
 
+func (x *GetSchemaResponse) GetVerified() []*VerifiedQuestion {
+	if x != nil {
+		return x.Verified
+	}
+	return nil
+}
+
 // A property whose values are withheld, by its name or by their shape.
 type WithheldProperty struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2332,6 +2359,69 @@ func (x *WithheldProperty) GetKind() string {
 	return ""
 }
 
+// A question from the definitions, with the query that is known to answer it.
+type VerifiedQuestion struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Question string                 `protobuf:"bytes,1,opt,name=question,proto3" json:"question,omitempty"`
+	// It may name metrics and computed fields.
+	Query *Query `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
+	// When it was asked, such as "2025-06-15T12:00:00". Empty if the definitions do not say.
+	Now           string `protobuf:"bytes,3,opt,name=now,proto3" json:"now,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VerifiedQuestion) Reset() {
+	*x = VerifiedQuestion{}
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VerifiedQuestion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VerifiedQuestion) ProtoMessage() {}
+
+func (x *VerifiedQuestion) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VerifiedQuestion.ProtoReflect.Descriptor instead.
+func (*VerifiedQuestion) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *VerifiedQuestion) GetQuestion() string {
+	if x != nil {
+		return x.Question
+	}
+	return ""
+}
+
+func (x *VerifiedQuestion) GetQuery() *Query {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+func (x *VerifiedQuestion) GetNow() string {
+	if x != nil {
+		return x.Now
+	}
+	return ""
+}
+
 // Asks for the list of graphs.
 type ListGraphsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2342,7 +2432,7 @@ type ListGraphsRequest struct {
 
 func (x *ListGraphsRequest) Reset() {
 	*x = ListGraphsRequest{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2354,7 +2444,7 @@ func (x *ListGraphsRequest) String() string {
 func (*ListGraphsRequest) ProtoMessage() {}
 
 func (x *ListGraphsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[26]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2367,7 +2457,7 @@ func (x *ListGraphsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGraphsRequest.ProtoReflect.Descriptor instead.
 func (*ListGraphsRequest) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{26}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ListGraphsRequest) GetPageToken() string {
@@ -2390,7 +2480,7 @@ type GraphInfo struct {
 
 func (x *GraphInfo) Reset() {
 	*x = GraphInfo{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[27]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2402,7 +2492,7 @@ func (x *GraphInfo) String() string {
 func (*GraphInfo) ProtoMessage() {}
 
 func (x *GraphInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[27]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2415,7 +2505,7 @@ func (x *GraphInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GraphInfo.ProtoReflect.Descriptor instead.
 func (*GraphInfo) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{27}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GraphInfo) GetName() string {
@@ -2450,7 +2540,7 @@ type ListGraphsResponse struct {
 
 func (x *ListGraphsResponse) Reset() {
 	*x = ListGraphsResponse{}
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[28]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2462,7 +2552,7 @@ func (x *ListGraphsResponse) String() string {
 func (*ListGraphsResponse) ProtoMessage() {}
 
 func (x *ListGraphsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_graph_proto_msgTypes[28]
+	mi := &file_jev_graph_v1_graph_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2475,7 +2565,7 @@ func (x *ListGraphsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGraphsResponse.ProtoReflect.Descriptor instead.
 func (*ListGraphsResponse) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{28}
+	return file_jev_graph_v1_graph_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ListGraphsResponse) GetGraphs() []*GraphInfo {
@@ -2513,7 +2603,7 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\amention\x18\x05 \x01(\tR\amention\x12\x14\n" +
 	"\x05start\x18\x06 \x01(\rR\x05start\x12\x10\n" +
 	"\x03end\x18\a \x01(\rR\x03end\x12\x14\n" +
-	"\x05score\x18\b \x01(\x01R\x05score\"\xa5\x02\n" +
+	"\x05score\x18\b \x01(\x01R\x05score\"\xd8\x02\n" +
 	"\x13LookupSeedsResponse\x12(\n" +
 	"\x05seeds\x18\x01 \x03(\v2\x12.jev_graph.v1.SeedR\x05seeds\x12 \n" +
 	"\vsuggestions\x18\x02 \x03(\tR\vsuggestions\x12\x1a\n" +
@@ -2521,7 +2611,8 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\brevision\x18\x04 \x01(\tR\brevision\x12(\n" +
 	"\x05nodes\x18\x05 \x03(\v2\x12.jev_graph.v1.NodeR\x05nodes\x12,\n" +
 	"\x06survey\x18\x06 \x01(\v2\x14.jev_graph.v1.SurveyR\x06survey\x122\n" +
-	"\x06values\x18\a \x03(\v2\x1a.jev_graph.v1.ValueMentionR\x06values\"=\n" +
+	"\x06values\x18\a \x03(\v2\x1a.jev_graph.v1.ValueMentionR\x06values\x121\n" +
+	"\x14definitions_revision\x18\b \x01(\tR\x13definitionsRevision\"=\n" +
 	"\x06Survey\x123\n" +
 	"\x06groups\x18\x01 \x03(\v2\x1b.jev_graph.v1.RelationGroupR\x06groups\"\x86\x01\n" +
 	"\x0fGetNodesRequest\x12\x14\n" +
@@ -2612,13 +2703,14 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
 	"\brevision\x18\x04 \x01(\tR\brevision\x12\x1c\n" +
 	"\tstatement\x18\x05 \x01(\tR\tstatement\x12)\n" +
-	"\x05query\x18\x06 \x01(\v2\x13.jev_graph.v1.QueryR\x05query\"\x8b\x01\n" +
+	"\x05query\x18\x06 \x01(\v2\x13.jev_graph.v1.QueryR\x05query\"\xa7\x01\n" +
 	"\x10GetSchemaRequest\x12\x14\n" +
 	"\x05graph\x18\x01 \x01(\tR\x05graph\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\x12,\n" +
 	"\x06filter\x18\x03 \x01(\v2\x14.jev_graph.v1.FilterR\x06filter\x12\x14\n" +
-	"\x05brief\x18\x04 \x01(\bR\x05brief\"\xaa\x06\n" +
+	"\x05brief\x18\x04 \x01(\bR\x05brief\x12\x1a\n" +
+	"\bverified\x18\x05 \x01(\bR\bverified\"\xaa\x06\n" +
 	"\x0ePropertySchema\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12.\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x1a.jev_graph.v1.PropertyTypeR\x04type\x12\x17\n" +
@@ -2689,7 +2781,7 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"\bmany_out\x18\t \x01(\bR\amanyOut\x12\x17\n" +
 	"\amany_in\x18\n" +
 	" \x01(\bR\x06manyIn\x12\x18\n" +
-	"\asampled\x18\v \x01(\bR\asampled\"\x9f\x03\n" +
+	"\asampled\x18\v \x01(\bR\asampled\"\xdb\x03\n" +
 	"\x11GetSchemaResponse\x121\n" +
 	"\x06labels\x18\x01 \x03(\v2\x19.jev_graph.v1.LabelSchemaR\x06labels\x12:\n" +
 	"\trelations\x18\x02 \x03(\v2\x1c.jev_graph.v1.RelationSchemaR\trelations\x12&\n" +
@@ -2700,11 +2792,16 @@ const file_jev_graph_v1_graph_proto_rawDesc = "" +
 	"unlabelled\x124\n" +
 	"\ametrics\x18\x06 \x03(\v2\x1a.jev_graph.v1.MetricSchemaR\ametrics\x12*\n" +
 	"\x11fiscal_year_start\x18\a \x01(\rR\x0ffiscalYearStart\x12:\n" +
-	"\bwithheld\x18\b \x03(\v2\x1e.jev_graph.v1.WithheldPropertyR\bwithheld\"N\n" +
+	"\bwithheld\x18\b \x03(\v2\x1e.jev_graph.v1.WithheldPropertyR\bwithheld\x12:\n" +
+	"\bverified\x18\t \x03(\v2\x1e.jev_graph.v1.VerifiedQuestionR\bverified\"N\n" +
 	"\x10WithheldProperty\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\tR\x05owner\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
-	"\x04kind\x18\x03 \x01(\tR\x04kind\"2\n" +
+	"\x04kind\x18\x03 \x01(\tR\x04kind\"k\n" +
+	"\x10VerifiedQuestion\x12\x1a\n" +
+	"\bquestion\x18\x01 \x01(\tR\bquestion\x12)\n" +
+	"\x05query\x18\x02 \x01(\v2\x13.jev_graph.v1.QueryR\x05query\x12\x10\n" +
+	"\x03now\x18\x03 \x01(\tR\x03now\"2\n" +
 	"\x11ListGraphsRequest\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x01 \x01(\tR\tpageToken\"W\n" +
@@ -2746,7 +2843,7 @@ func file_jev_graph_v1_graph_proto_rawDescGZIP() []byte {
 }
 
 var file_jev_graph_v1_graph_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_jev_graph_v1_graph_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_jev_graph_v1_graph_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_jev_graph_v1_graph_proto_goTypes = []any{
 	(PropertyType)(0),                  // 0: jev_graph.v1.PropertyType
 	(*LookupSeedsRequest)(nil),         // 1: jev_graph.v1.LookupSeedsRequest
@@ -2775,52 +2872,53 @@ var file_jev_graph_v1_graph_proto_goTypes = []any{
 	(*RelationSchema)(nil),             // 24: jev_graph.v1.RelationSchema
 	(*GetSchemaResponse)(nil),          // 25: jev_graph.v1.GetSchemaResponse
 	(*WithheldProperty)(nil),           // 26: jev_graph.v1.WithheldProperty
-	(*ListGraphsRequest)(nil),          // 27: jev_graph.v1.ListGraphsRequest
-	(*GraphInfo)(nil),                  // 28: jev_graph.v1.GraphInfo
-	(*ListGraphsResponse)(nil),         // 29: jev_graph.v1.ListGraphsResponse
-	nil,                                // 30: jev_graph.v1.PropertySchema.MeaningsEntry
-	(*Filter)(nil),                     // 31: jev_graph.v1.Filter
-	(*Seed)(nil),                       // 32: jev_graph.v1.Seed
-	(*Node)(nil),                       // 33: jev_graph.v1.Node
-	(*Step)(nil),                       // 34: jev_graph.v1.Step
-	(*Edge)(nil),                       // 35: jev_graph.v1.Edge
-	(*Query)(nil),                      // 36: jev_graph.v1.Query
-	(*Table)(nil),                      // 37: jev_graph.v1.Table
-	(*Value)(nil),                      // 38: jev_graph.v1.Value
+	(*VerifiedQuestion)(nil),           // 27: jev_graph.v1.VerifiedQuestion
+	(*ListGraphsRequest)(nil),          // 28: jev_graph.v1.ListGraphsRequest
+	(*GraphInfo)(nil),                  // 29: jev_graph.v1.GraphInfo
+	(*ListGraphsResponse)(nil),         // 30: jev_graph.v1.ListGraphsResponse
+	nil,                                // 31: jev_graph.v1.PropertySchema.MeaningsEntry
+	(*Filter)(nil),                     // 32: jev_graph.v1.Filter
+	(*Seed)(nil),                       // 33: jev_graph.v1.Seed
+	(*Node)(nil),                       // 34: jev_graph.v1.Node
+	(*Step)(nil),                       // 35: jev_graph.v1.Step
+	(*Edge)(nil),                       // 36: jev_graph.v1.Edge
+	(*Query)(nil),                      // 37: jev_graph.v1.Query
+	(*Table)(nil),                      // 38: jev_graph.v1.Table
+	(*Value)(nil),                      // 39: jev_graph.v1.Value
 }
 var file_jev_graph_v1_graph_proto_depIdxs = []int32{
-	31, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
-	32, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
-	33, // 2: jev_graph.v1.LookupSeedsResponse.nodes:type_name -> jev_graph.v1.Node
+	32, // 0: jev_graph.v1.LookupSeedsRequest.filter:type_name -> jev_graph.v1.Filter
+	33, // 1: jev_graph.v1.LookupSeedsResponse.seeds:type_name -> jev_graph.v1.Seed
+	34, // 2: jev_graph.v1.LookupSeedsResponse.nodes:type_name -> jev_graph.v1.Node
 	4,  // 3: jev_graph.v1.LookupSeedsResponse.survey:type_name -> jev_graph.v1.Survey
 	2,  // 4: jev_graph.v1.LookupSeedsResponse.values:type_name -> jev_graph.v1.ValueMention
 	10, // 5: jev_graph.v1.Survey.groups:type_name -> jev_graph.v1.RelationGroup
-	31, // 6: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
-	33, // 7: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
+	32, // 6: jev_graph.v1.GetNodesRequest.filter:type_name -> jev_graph.v1.Filter
+	34, // 7: jev_graph.v1.GetNodesResponse.nodes:type_name -> jev_graph.v1.Node
 	7,  // 8: jev_graph.v1.SummarizeRelationsRequest.sets:type_name -> jev_graph.v1.NodeSet
-	31, // 9: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
-	34, // 10: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
+	32, // 9: jev_graph.v1.SummarizeRelationsRequest.filter:type_name -> jev_graph.v1.Filter
+	35, // 10: jev_graph.v1.RelationGroup.step:type_name -> jev_graph.v1.Step
 	9,  // 11: jev_graph.v1.RelationGroup.samples:type_name -> jev_graph.v1.NodeSummary
 	10, // 12: jev_graph.v1.SummarizeRelationsResponse.groups:type_name -> jev_graph.v1.RelationGroup
-	34, // 13: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
+	35, // 13: jev_graph.v1.NeighborQuery.step:type_name -> jev_graph.v1.Step
 	12, // 14: jev_graph.v1.GetNeighborsRequest.queries:type_name -> jev_graph.v1.NeighborQuery
-	31, // 15: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
-	35, // 16: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
+	32, // 15: jev_graph.v1.GetNeighborsRequest.filter:type_name -> jev_graph.v1.Filter
+	36, // 16: jev_graph.v1.NeighborResult.edges:type_name -> jev_graph.v1.Edge
 	14, // 17: jev_graph.v1.GetNeighborsResponse.results:type_name -> jev_graph.v1.NeighborResult
-	33, // 18: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
+	34, // 18: jev_graph.v1.GetNeighborsResponse.nodes:type_name -> jev_graph.v1.Node
 	4,  // 19: jev_graph.v1.GetNeighborsResponse.survey:type_name -> jev_graph.v1.Survey
-	36, // 20: jev_graph.v1.EvaluateRequest.query:type_name -> jev_graph.v1.Query
-	31, // 21: jev_graph.v1.EvaluateRequest.filter:type_name -> jev_graph.v1.Filter
-	37, // 22: jev_graph.v1.EvaluateResponse.table:type_name -> jev_graph.v1.Table
-	36, // 23: jev_graph.v1.EvaluateResponse.query:type_name -> jev_graph.v1.Query
-	31, // 24: jev_graph.v1.GetSchemaRequest.filter:type_name -> jev_graph.v1.Filter
+	37, // 20: jev_graph.v1.EvaluateRequest.query:type_name -> jev_graph.v1.Query
+	32, // 21: jev_graph.v1.EvaluateRequest.filter:type_name -> jev_graph.v1.Filter
+	38, // 22: jev_graph.v1.EvaluateResponse.table:type_name -> jev_graph.v1.Table
+	37, // 23: jev_graph.v1.EvaluateResponse.query:type_name -> jev_graph.v1.Query
+	32, // 24: jev_graph.v1.GetSchemaRequest.filter:type_name -> jev_graph.v1.Filter
 	0,  // 25: jev_graph.v1.PropertySchema.type:type_name -> jev_graph.v1.PropertyType
-	38, // 26: jev_graph.v1.PropertySchema.least:type_name -> jev_graph.v1.Value
-	38, // 27: jev_graph.v1.PropertySchema.greatest:type_name -> jev_graph.v1.Value
-	38, // 28: jev_graph.v1.PropertySchema.examples:type_name -> jev_graph.v1.Value
-	38, // 29: jev_graph.v1.PropertySchema.yes:type_name -> jev_graph.v1.Value
-	38, // 30: jev_graph.v1.PropertySchema.no:type_name -> jev_graph.v1.Value
-	30, // 31: jev_graph.v1.PropertySchema.meanings:type_name -> jev_graph.v1.PropertySchema.MeaningsEntry
+	39, // 26: jev_graph.v1.PropertySchema.least:type_name -> jev_graph.v1.Value
+	39, // 27: jev_graph.v1.PropertySchema.greatest:type_name -> jev_graph.v1.Value
+	39, // 28: jev_graph.v1.PropertySchema.examples:type_name -> jev_graph.v1.Value
+	39, // 29: jev_graph.v1.PropertySchema.yes:type_name -> jev_graph.v1.Value
+	39, // 30: jev_graph.v1.PropertySchema.no:type_name -> jev_graph.v1.Value
+	31, // 31: jev_graph.v1.PropertySchema.meanings:type_name -> jev_graph.v1.PropertySchema.MeaningsEntry
 	19, // 32: jev_graph.v1.LabelSchema.properties:type_name -> jev_graph.v1.PropertySchema
 	23, // 33: jev_graph.v1.RelationSchema.src:type_name -> jev_graph.v1.EndSchema
 	23, // 34: jev_graph.v1.RelationSchema.dst:type_name -> jev_graph.v1.EndSchema
@@ -2831,26 +2929,28 @@ var file_jev_graph_v1_graph_proto_depIdxs = []int32{
 	21, // 39: jev_graph.v1.GetSchemaResponse.unlabelled:type_name -> jev_graph.v1.LabelSchema
 	20, // 40: jev_graph.v1.GetSchemaResponse.metrics:type_name -> jev_graph.v1.MetricSchema
 	26, // 41: jev_graph.v1.GetSchemaResponse.withheld:type_name -> jev_graph.v1.WithheldProperty
-	28, // 42: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
-	1,  // 43: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
-	5,  // 44: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
-	8,  // 45: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
-	13, // 46: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
-	16, // 47: jev_graph.v1.GraphService.Evaluate:input_type -> jev_graph.v1.EvaluateRequest
-	18, // 48: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
-	27, // 49: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
-	3,  // 50: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
-	6,  // 51: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
-	11, // 52: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
-	15, // 53: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
-	17, // 54: jev_graph.v1.GraphService.Evaluate:output_type -> jev_graph.v1.EvaluateResponse
-	25, // 55: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
-	29, // 56: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
-	50, // [50:57] is the sub-list for method output_type
-	43, // [43:50] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	27, // 42: jev_graph.v1.GetSchemaResponse.verified:type_name -> jev_graph.v1.VerifiedQuestion
+	37, // 43: jev_graph.v1.VerifiedQuestion.query:type_name -> jev_graph.v1.Query
+	29, // 44: jev_graph.v1.ListGraphsResponse.graphs:type_name -> jev_graph.v1.GraphInfo
+	1,  // 45: jev_graph.v1.GraphService.LookupSeeds:input_type -> jev_graph.v1.LookupSeedsRequest
+	5,  // 46: jev_graph.v1.GraphService.GetNodes:input_type -> jev_graph.v1.GetNodesRequest
+	8,  // 47: jev_graph.v1.GraphService.SummarizeRelations:input_type -> jev_graph.v1.SummarizeRelationsRequest
+	13, // 48: jev_graph.v1.GraphService.GetNeighbors:input_type -> jev_graph.v1.GetNeighborsRequest
+	16, // 49: jev_graph.v1.GraphService.Evaluate:input_type -> jev_graph.v1.EvaluateRequest
+	18, // 50: jev_graph.v1.GraphService.GetSchema:input_type -> jev_graph.v1.GetSchemaRequest
+	28, // 51: jev_graph.v1.GraphService.ListGraphs:input_type -> jev_graph.v1.ListGraphsRequest
+	3,  // 52: jev_graph.v1.GraphService.LookupSeeds:output_type -> jev_graph.v1.LookupSeedsResponse
+	6,  // 53: jev_graph.v1.GraphService.GetNodes:output_type -> jev_graph.v1.GetNodesResponse
+	11, // 54: jev_graph.v1.GraphService.SummarizeRelations:output_type -> jev_graph.v1.SummarizeRelationsResponse
+	15, // 55: jev_graph.v1.GraphService.GetNeighbors:output_type -> jev_graph.v1.GetNeighborsResponse
+	17, // 56: jev_graph.v1.GraphService.Evaluate:output_type -> jev_graph.v1.EvaluateResponse
+	25, // 57: jev_graph.v1.GraphService.GetSchema:output_type -> jev_graph.v1.GetSchemaResponse
+	30, // 58: jev_graph.v1.GraphService.ListGraphs:output_type -> jev_graph.v1.ListGraphsResponse
+	52, // [52:59] is the sub-list for method output_type
+	45, // [45:52] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_graph_proto_init() }
@@ -2871,7 +2971,7 @@ func file_jev_graph_v1_graph_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_graph_proto_rawDesc), len(file_jev_graph_v1_graph_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   30,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

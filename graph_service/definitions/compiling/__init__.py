@@ -1,0 +1,1 @@
+"""Checks definitions against a graph, and makes parts of queries of them."""

@@ -1,0 +1,112 @@
+"""A metric, grouped and filtered along random paths, equals SQL that first works it out at its own grain."""
+
+import json
+import random
+
+import pytest
+
+from tests.support.definitions import TRADE, dataset, defined, part, relationship, rows_in, trade_database, write_model
+
+_PROFIT = "lines LEFT JOIN products ON products.id = lines.product_id"
+_ORDER_OF_LINE = "SELECT order_id FROM lines WHERE id IN {rows}"
+# Each one's table, its definition, and its value in SQL for the rows of that table with the ids in {rows}.
+METRICS = {
+    "revenue": ("lines", "SUM(lines.qty * lines.price)", "SELECT sum(qty * price) FROM lines WHERE id IN {rows}"),
+    "profit": (
+        "lines",
+        "SUM(lines.qty * (lines.price - products.cost))",
+        f"SELECT sum(qty * (price - cost)) FROM {_PROFIT} WHERE lines.id IN {{rows}}",
+    ),
+    "freight": ("orders", "SUM(orders.freight)", "SELECT sum(freight) FROM orders WHERE id IN {rows}"),
+    "mean_credit": ("customers", "AVG(customers.credit)", "SELECT avg(credit) FROM customers WHERE id IN {rows}"),
+    "open_share": (
+        "orders",
+        "100 * SUM(CASE WHEN orders.status = 'O' THEN 1 ELSE 0 END) / COUNT(*)",
+        "SELECT 100.0 * sum(status = 'O') / count(*) FROM orders WHERE id IN {rows}",
+    ),
+    "freight_per_unit": (
+        "lines",
+        "SUM(orders.freight) / SUM(lines.qty)",
+        f"SELECT 1.0 * (SELECT sum(freight) FROM orders WHERE id IN ({_ORDER_OF_LINE})) / sum(qty)"
+        " FROM lines WHERE id IN {rows}",
+    ),
+    "credit_used": (
+        "lines",
+        "revenue / SUM(customers.credit)",
+        "SELECT 1.0 * sum(qty * price) / (SELECT sum(credit) FROM customers WHERE id IN"
+        f" (SELECT customer_id FROM orders WHERE id IN ({_ORDER_OF_LINE}))) FROM lines WHERE id IN {{rows}}",
+    ),
+}
+KEYS = [(child, column, parent) for child, (_, parents, _) in TRADE.items() for column, parent in parents.items()]
+
+
+class Case:
+    """One match, as a Query's parts and as SQL's FROM. Its paths go along keys either way, so they repeat rows."""
+
+    def __init__(self, table, chance):
+        self.chance, self.nodes, self.steps, self.joins = chance, [{"name": "t0", "labels": [table]}], [], f"{table} t0"
+
+    def column(self):
+        """At the end of a new path."""
+        at, table = "t0", self.nodes[0]["labels"][0]
+        for _ in range(self.chance.randint(0, 3)):
+            child, column, parent = self.chance.choice([key for key in KEYS if table in (key[0], key[2])])
+            end, back = f"t{len(self.nodes)}", table == parent
+            table = child if back else parent
+            self.nodes.append({"name": end, "labels": [table]})
+            self.steps.append({"start": at, "end": end, "types": [column.removesuffix("_id")], "backward": back})
+            self.joins += f" JOIN {table} {end} ON " + (
+                f"{end}.{column} = {at}.id" if back else f"{at}.{column} = {end}.id"
+            )
+            at = end
+        key, values = next(iter(TRADE[table][2].items()))
+        return {"property": {"of": at, "key": key}}, f"{at}.{key}", self.chance.choice([*filter(None, values)])
+
+
+def as_graph(database, path):
+    nodes, edges = [], []
+    for table, (_, parents, values) in TRADE.items():
+        for number, *row in rows_in(database, f"SELECT id, {', '.join([*parents, *values])} FROM {table}"):
+            cells = {key: cell for key, cell in zip([*parents, *values], row, strict=True) if cell is not None}
+            own = {key: cells[key] for key in values if key in cells}
+            nodes.append({"id": f"{table}:{number}", "labels": [table], "properties": own})
+            edges += [
+                {"src": f"{table}:{number}", "type": column.removesuffix("_id"), "dst": f"{parent}:{cells[column]}"}
+                for column, parent in parents.items()
+                if column in cells
+            ]
+    path.write_text(json.dumps({"nodes": nodes, "edges": edges}))
+    return path
+
+
+@pytest.mark.parametrize("kind", ["database", "graph"])
+@pytest.mark.parametrize(("seed", "cases"), [(1, 28), pytest.param(2, 280, marks=pytest.mark.slow)])
+async def test_a_metric_equals_sql_at_its_own_grain(tmp_path, kind, seed, cases):
+    database, chance = trade_database(tmp_path / "trade.sqlite", seed), random.Random(seed)
+    model = write_model(
+        tmp_path / "m.yaml",
+        *map(dataset, TRADE),
+        relationships=[relationship(*key) for key in KEYS],
+        metrics=[part(name, sql) for name, (_, sql, _) in METRICS.items()],
+    )
+    source, multiplied = database if kind == "database" else as_graph(database, tmp_path / "trade.json"), 0
+    async with defined(source, model) as graph:
+        for name in [*METRICS] * (cases // len(METRICS)):
+            table, _, gold = METRICS[name]
+            case = Case(table, chance)
+            (key, key_sql, _), (tested, tested_sql, wanted) = case.column(), case.column()
+            test = {"equal": {"left": tested, "right": {"text" if isinstance(wanted, str) else "number": wanted}}}
+            metric, query = {"name": name, "of": "t0"}, {"match": {"nodes": case.nodes, "steps": case.steps}}
+            narrows_all = chance.random() < 0.5
+            (query if narrows_all else metric)["where"] = test
+            query["columns"] = [{"value": key}, {"value": {"metric": metric}}]
+            passing = f"{case.joins} WHERE {tested_sql} = {wanted!r}"
+            expected = {}
+            for (group,) in rows_in(
+                database, f"SELECT DISTINCT {key_sql} FROM {passing if narrows_all else case.joins}"
+            ):
+                ids = f"SELECT t0.id FROM {passing} AND {key_sql} IS {'NULL' if group is None else repr(group)}"
+                expected[group] = rows_in(database, gold.format(rows=f"({ids})"))[0][0]
+                multiplied += len(found := rows_in(database, ids)) > len(set(map(tuple, found)))
+            assert dict(await graph.rows(query)) == pytest.approx(expected), json.dumps(query)
+    assert multiplied > cases / 4
