@@ -22,6 +22,7 @@ store:
   contact: ""                # SPARQL: an address or URL for the User-Agent, which public endpoints ask for
   watch_seconds: 2           # how often files are looked at for changes; 0 for never
   date_order: null           # day_first or month_first, for dates such as 6/08/2017 where the data does not tell
+  properties: {}             # overrules guesses, as in {orders.amt: {unit: cent}, logs.t: {read_as: epoch_seconds}}
   columns: {src: null, dst: null, type: null, id: null, labels: null}   # for tables with unusual headers
   # In files, the properties whose text gives a type to an edge that has none. [] leaves such edges related_to.
   edge_text: [description, fact, sentence, statement, text, summary, keywords]

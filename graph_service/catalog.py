@@ -53,7 +53,7 @@ class Graph:
             raise InvalidArgumentError("READ_ONLY", f"store.writable is set, but a {type(store).__name__} is read-only")
         self.writer = cast(WritableStore, self.store) if settings.writable else None
         self.resolver = resolver or _resolver(settings)
-        self.profiles = Profiles(self.store, self.outline)
+        self.profiles = Profiles(self.store, self.outline, settings.properties)
         self.definitions = Definitions(files or Files(), store, settings, self.whole)
         self.values = ValueFinder()
         self.encoder = settings.seeds.encoder

@@ -6,7 +6,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, PlainSerializer, SecretStr
 
 from graph_service.stores.naming import Naming
+from service_runtime.language.units import UNITS
 from service_runtime.settings import EncoderSettings, Positive, ServerSettings, Settings
+from service_runtime.spelling import unknown
 
 _Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
@@ -26,6 +28,24 @@ class ColumnSettings(Settings):
     type: str | None = None
     id: str | None = None
     labels: str | None = None
+
+
+def _check_unit(unit: str) -> str:
+    if unit and unit not in UNITS:
+        raise ValueError(unknown("unit", unit, UNITS))
+    return unit
+
+
+class PropertySettings(Settings):
+    """What overrules the guesses about one property. `order` lists its values, least first."""
+
+    read_as: (
+        Literal["text", "number", "decimal_comma", "duration", "hours_minutes"]
+        | Literal["epoch_seconds", "epoch_milliseconds", "epoch_microseconds", "serial_date"]
+        | None
+    ) = None
+    unit: Annotated[str, AfterValidator(_check_unit)] = ""
+    order: tuple[str, ...] = ()
 
 
 class TableSettings(Settings):
@@ -89,6 +109,8 @@ class StoreSettings(Settings):
     contact: Annotated[str, Field(pattern=r"^[ -~]*$", max_length=200)] = ""
     watch_seconds: Annotated[float, Field(ge=0, le=86_400)] = 2
     date_order: Literal["day_first", "month_first"] | None = None
+    # By a pattern for LABEL.KEY.
+    properties: dict[str, PropertySettings] = {}  # noqa: RUF012
     read_as: Literal["auto", "graph", "tables"] = "auto"
     columns: ColumnSettings = ColumnSettings()
     edge_text: tuple[str, ...] = ("description", "fact", "sentence", "statement", "text", "summary", "keywords")

@@ -15,6 +15,7 @@ from graph_service.query.checking.queries import Checked, check
 from graph_service.query.dates import Clock
 from graph_service.query.planning import pairings
 from graph_service.query.profile import Profile
+from graph_service.query.profile.misfits import Audit
 from graph_service.query.profile.properties import profile_properties
 from graph_service.query.profile.sampling import find_unseen, take_profile
 from graph_service.query.proofs import Proof, Prover, with_witnesses
@@ -24,7 +25,7 @@ from graph_service.query.reference.source import Work, batches, too_much
 from graph_service.query.spellings import Run, restore_spellings
 from graph_service.query.tree import DateForms, Query, Select
 from graph_service.query.values import identity
-from graph_service.stores import GraphStore, QueryStore, push_down
+from graph_service.stores import GraphStore, QueryStore, push_down, runs_queries
 from graph_service.stores.filtering import Filter
 from jev_graph import Node, Value
 from jev_graph.v1 import query_pb2
@@ -134,12 +135,22 @@ class Evaluation:
         return replace(checked, warnings=(*checked.warnings, *warnings))
 
     async def _checked(self, message: query_pb2.Query) -> Checked:
+        audit = Audit(self.profile, self._visible_rows, str(self.clock.zone))
         while True:
             try:
-                return check(message, self.profile, self.date_order, self.clock)
+                checked = check(message, self.profile, self.date_order, self.clock)
             except UnseenPropertyError as error:
                 if not await self._look_for(error):
                     raise
+                continue
+            if not await audit.finds_more(checked.query):
+                return replace(checked, warnings=(*checked.warnings, *audit.warnings))
+
+    async def _visible_rows(self, query: Query, most: int, only_pushed: bool) -> list[list[Value]] | None:
+        query = restricted(query, self.wanted)
+        if (rows := await push_down(self.store, query, most)) is not None or (only_pushed and runs_queries(self.store)):
+            return rows
+        return await reference_rows(self.store, query, most, Work(self.work.most), narrowed=True)
 
     async def _look_for(self, unseen: UnseenPropertyError) -> bool:
         is_edge, key = unseen.declared.is_edge, unseen.key

@@ -13,6 +13,8 @@ Number: TypeAlias = int | float
 
 # A double only comes near 2.675. So little more puts it past the half, where people take it to be.
 ROUNDING_NUDGE = 1.000000000000001
+# An exact sum keeps this many decimals more than its values were seen to have, for those that a sample missed.
+SPARE_DECIMALS = 3
 # No function makes longer text.
 LONGEST_TEXT = 1 << 21
 _GLOB = {"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"}

@@ -8,6 +8,7 @@ from graph_service.query.meanings import add_keys, add_meaning
 from graph_service.query.profile import UNLABELLED, Holders, Profile
 from graph_service.query.profile.properties import PropertyProfile
 from graph_service.query.tree import DateForms
+from graph_service.query.values import COUNTS, typed
 from graph_service.stores import GraphStore, Outline
 from graph_service.stores.naming import Naming
 from jev_graph import Node
@@ -37,7 +38,7 @@ def _end(nodes: Sequence[Node], naming: Naming) -> pb.EndSchema:
 
 
 def _property(key: str, values: PropertyProfile, seen: int, gloss: str, order: DateForms | None) -> pb.PropertySchema:
-    kind = values.kind if values.holders else None
+    kind = values.kind if values.holders else values.stated_kind
     message = pb.PropertySchema(
         key=key[:_MOST_KEYS],
         type=pb.PropertyType.Value(f"PROPERTY_TYPE_{(kind or 'unspecified').upper()}"),
@@ -52,6 +53,8 @@ def _property(key: str, values: PropertyProfile, seen: int, gloss: str, order: D
         write_value(extremes[0], message.least)
         write_value(extremes[1], message.greatest)
     for (_, value), _ in values.values.most_common(_EXAMPLE_VALUES):
+        if values.notation in COUNTS:
+            value = typed(value, "date", True, values.notation) or value
         write_value(value[:_MOST_NAME_CHARACTERS] if isinstance(value, str) else value, message.examples.add())
     add_meaning(message, values)
     return message

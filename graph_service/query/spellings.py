@@ -25,7 +25,7 @@ async def restore_spellings(query: Query, sorts: Sequence[str], rows: list[list[
                 among = tree.narrowed(match, tree.OneOf(read, tuple(some)))
                 found = await run(Select(among, (read.property,), (read.property,)), MOST_HELD)
                 for (stored,) in sorted(found, key=lambda row: (isinstance(row[0], str), str(row[0])), reverse=True):
-                    spellings[typed(stored, read.kind, True, read.dates)] = stored
+                    spellings[typed(stored, read.kind, True, read.notation, read.zone)] = stored
         is_worked_out = sort == "date" and not _is_stored(query, column)
         for row in rows if spellings or is_worked_out else ():
             if kind_of(row[column]) in ("number", "text"):

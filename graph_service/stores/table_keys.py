@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from graph_service.query.tree import Kind
 
 DECLARED_KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("integer", "real", "single", "decimal"), "number"),
-    **dict.fromkeys(("date", "timestamp"), "date"),
-    **dict.fromkeys(("text", "uuid"), "text"),
+    **dict.fromkeys(("integer", "real", "single", "decimal", "bits", "interval"), "number"),
+    **dict.fromkeys(("date", "timestamp", "instant"), "date"),
+    **dict.fromkeys(("text", "uuid", "caseless"), "text"),
     "boolean": "boolean",
 }
 
@@ -24,12 +25,16 @@ class Reference:
 
 @dataclass(frozen=True)
 class TableKeys:
-    """`columns` gives each one's declared type, in the table's order. `relations` gives each foreign key's type."""
+    """`columns` gives each one's declared type, in the table's order. `relations` gives each foreign key's type.
+
+    `orders` has the values of each enum, least first.
+    """
 
     columns: Mapping[str, str]
     key: tuple[str, ...] = ()
     relations: Mapping[Reference, str] = field(default_factory=dict)
     schema: str | None = None
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,13 @@ class Keys:
     one_out: frozenset[str] = frozenset()
     converted: bool = False
 
+    @cached_property
+    def by_owner(self) -> dict[str, TableKeys]:
+        """By label or relation type."""
+        return {t.type if isinstance(t, LinkKeys) else label: t for label, t in self.tables.items()}
+
     def declared_kind(self, owners: Collection[str], key: str) -> Kind | None:
         """Of a column of these labels or relation types."""
-        tables = (t for label, t in self.tables.items() if (t.type if isinstance(t, LinkKeys) else label) in owners)
+        tables = (self.by_owner[owner] for owner in owners if owner in self.by_owner)
         kinds = {DECLARED_KINDS.get(table.columns[key]) for table in tables if key in table.columns}
         return kinds.pop() if len(kinds) == 1 else None

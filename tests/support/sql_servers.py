@@ -1,5 +1,6 @@
-"""Real PostgreSQL and MariaDB servers on loopback, and empty databases of each kind that a test can fill."""
+"""Real PostgreSQL, MariaDB and MySQL servers on loopback, and empty databases of each kind that a test can fill."""
 
+import getpass
 import os
 import shutil
 import sqlite3
@@ -15,7 +16,7 @@ import pymysql
 
 from graph_service import StoreSettings
 from graph_service.stores.registry import open_store
-from tests.support.processes import eventually, free_port, missing
+from tests.support.processes import ROOT, eventually, free_port, missing
 
 PASSWORD = "hunter2-sesame"
 _NAMES = (f"test{number}" for number in count())
@@ -135,7 +136,7 @@ class Mariadb(_Server):
         super().__init__(folder, "mysql")
         data = "--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M"
         self._run(_found("mariadb-install-db"), *data, "--skip-test-db")
-        grant = f"GRANT ALL ON *.* TO owner@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';"
+        grant = f"GRANT ALL ON *.* TO owner@'127.0.0.1' IDENTIFIED BY '{PASSWORD}' WITH GRANT OPTION;"
         (folder / "init.sql").write_text(f"{grant}\n")
         settings = "--bind-address=127.0.0.1", f"--port={self.port}", f"--socket={folder}/socket", "--skip-name-resolve"
         quick = "--innodb-flush-log-at-trx-commit=0", "--character-set-server=utf8mb4"
@@ -146,14 +147,36 @@ class Mariadb(_Server):
         login = {"user": "owner", "password": PASSWORD, "database": name}
         return pymysql.connect(host="127.0.0.1", port=self.port, autocommit=True, **login)
 
-    def sample(self):
+    def sample(self, options=""):
         with self._connect() as connection:
-            connection.cursor().execute(f"CREATE DATABASE {(name := next(_NAMES))}")
+            connection.cursor().execute(f"CREATE DATABASE {(name := next(_NAMES))} {options}")
         return Sample("mysql", f"mysql://owner:{PASSWORD}@127.0.0.1:{self.port}/{name}", lambda: self._connect(name))
 
     def stop(self):
         self._process.kill()
         self._process.wait()
+
+
+class Mysql(Mariadb):
+    """Unlike MariaDB here, it makes itself a certificate and so takes TLS."""
+
+    def __init__(self, folder):
+        self.folder, self.port, self._as = folder, free_port(), {}
+        if not (server := ROOT / ".tools/mysql/bin/mysqld").exists():
+            missing("MySQL, which .ci/run fetches,")
+        # Its own user might not reach the folder that it was fetched to.
+        data = "--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}", "--performance-schema=OFF"
+        data += "--innodb-redo-log-capacity=8M", "--innodb-doublewrite=OFF", "--innodb-flush-method=nosync"
+        self._run(server, *data, "--initialize-insecure")
+        user = "owner@'127.0.0.1'"
+        (folder / "init.sql").write_text(
+            f"CREATE USER {user} IDENTIFIED BY '{PASSWORD}';\nGRANT ALL ON *.* TO {user} WITH GRANT OPTION;\n"
+        )
+        settings = "--bind-address=127.0.0.1", f"--port={self.port}", f"--socket={folder}/socket", "--skip-name-resolve"
+        quick = "--innodb-flush-log-at-trx-commit=0", "--skip-log-bin", "--mysqlx=OFF"
+        self._start(
+            self._connect, pymysql.OperationalError, server, *data, *settings, *quick, f"--init-file={folder}/init.sql"
+        )
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from graph_service.ingest.tabular.numbers import names_codes
 from graph_service.ingest.tabular.spelling import Spelling
+from graph_service.query.profile.notations import names_codes
 from graph_service.stores.records import as_value
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from graph_service.ingest.tabular.grids import FIRST_ROWS, Grid, NumberedRows, Row
-from graph_service.ingest.tabular.numbers import names_codes, readings
+from graph_service.ingest.tabular.numbers import readings
+from graph_service.query.profile.notations import names_codes
 from graph_service.stores.records import BadRecordError, as_value
 from service_runtime.spelling import quote
 

@@ -5,8 +5,6 @@ import unicodedata
 from decimal import Decimal
 from typing import Literal, TypeAlias
 
-from service_runtime.text import identifier_words
-
 # What stands between a number's whole part and its fraction.
 Mark: TypeAlias = Literal[".", ","]
 
@@ -26,15 +24,6 @@ _PLAIN = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 _UNGROUPED = str.maketrans("", "", ".,' ")
 _ORNAMENTS = " %$€£¥"
-_CODE_WORDS = frozenset(
-    """id ids code no nr number key ref sku isbn ean zip zipcode postcode phone telephone tel mobile fax ip version
-    release build section chapter clause name title""".split()
-)
-
-
-def names_codes(heading: str) -> bool:
-    """Whether digits under this heading stand for a thing, and so must be kept as they are written."""
-    return not _CODE_WORDS.isdisjoint(identifier_words(heading)[-1:])
 
 
 def readings(text: str) -> dict[Mark, str]:

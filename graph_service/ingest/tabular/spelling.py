@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from graph_service.ingest.tabular.layout import MOMENT
-from graph_service.ingest.tabular.numbers import Mark, is_plain, names_codes, readings
+from graph_service.ingest.tabular.numbers import Mark, is_plain, readings
 from graph_service.ingest.workbooks import UNSAVED
+from graph_service.query.profile.notations import names_codes
 from graph_service.query.values import read_number
 
 # Only a program writes these, so they are missing values in any column.

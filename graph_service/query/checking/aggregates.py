@@ -1,11 +1,11 @@
 """Checks the values that are made of several rows: aggregates and windows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from graph_service.query import tree
-from graph_service.query.checking import names
+from graph_service.query.checking import meanings, names
 from graph_service.query.checking.matches import Sight
 from graph_service.query.checking.operands import Operand, Reader, invalid, mismatch
 from graph_service.query.tree import Aggregate, Condition, Element, Expression
@@ -62,14 +62,14 @@ def aggregate(function: str, message: pb.Aggregate, place: Place, terms: Terms) 
     kind: Any = "percentile" if function == "median" else function
     once = None if distinct or function in ("least", "greatest") else once
     fraction = 0.5 if function == "median" else message.fraction
-    made = Aggregate(kind, value, distinct, tree.all_of(tests) if tests else None, once, fraction)
+    scale = meanings.scale_of(value, terms.reader.scales) if function == "sum" else 0
+    made = Aggregate(kind, value, distinct, tree.all_of(tests) if tests else None, once, fraction, scale)
     if (used := tree.free_variables(made)) and not used & place.aggregated:
         raise invalid(f"`{function}` must be of a variable that its own query matches")
     if not (operand and taken):
         return Operand(made, "number", "count")
-    return Operand(
-        made, taken.sort, f"{function}({'distinct ' * message.distinct}{operand.words})", period=taken.period
-    )
+    words = f"{function}({'distinct ' * message.distinct}{operand.words})"
+    return Operand(_given(function, made, taken), taken.sort, words, period=taken.period, order=taken.order)
 
 
 def _taken(function: str, operand: Operand, reader: Reader) -> Operand:
@@ -80,7 +80,15 @@ def _taken(function: str, operand: Operand, reader: Reader) -> Operand:
         return Operand(reader.single(operand, "number"), "number", operand.words)
     if function not in _NEIGHBOURS and (operand.sort in ("node", "edge") or operand.period == "weekday"):
         raise mismatch(f"{operand.period or operand.sort}s have no {function}: use `order_by` and `limit`")
-    return Operand(reader.single(operand), operand.sort, operand.words, period=operand.period, labels=operand.labels)
+    value = reader.single(operand) if function in _NEIGHBOURS else reader.ordered(operand)
+    return Operand(
+        value, operand.sort, operand.words, period=operand.period, labels=operand.labels, order=operand.order
+    )
+
+
+def _given(function: str, made: Expression, taken: Operand) -> Expression:
+    """An enum's least value is the one at the least place."""
+    return meanings.at_place(made, taken.order) if taken.order and function not in _NEIGHBOURS else made
 
 
 def window(message: pb.Window, place: Place, terms: Terms) -> Operand:
@@ -100,12 +108,14 @@ def window(message: pb.Window, place: Place, terms: Terms) -> Operand:
         tree.Key(terms.order_key(terms.operand(key.value, place)), key.descending, key.missing_first)
         for key in message.order_by
     )
-    made = tree.Window(function, taken.expression if taken else None, partition, order, _rows(function, message))
+    value = taken.expression if taken else None
+    scale = meanings.scale_of(value, terms.reader.scales) if function == "sum" else 0
+    made = tree.Window(function, value, partition, order, _rows(function, message), scale)
     if tree.windows(tree.children(made)):
         raise invalid("a window cannot be of another: make the first a column of a source")
     if not taken:
         return Operand(made, "number", function)
-    return Operand(made, taken.sort, f"{function}({taken.words})", period=taken.period, labels=taken.labels)
+    return replace(taken, expression=_given(function, made, taken), words=f"{function}({taken.words})")
 
 
 def _rows(function: str, message: pb.Window) -> int | None:

@@ -102,5 +102,12 @@ def find_property(name: str, key: str, sight: Mapping[str, Declared], profile: P
         raise InvalidArgumentError("UNKNOWN_PROPERTY", message)
     whole = found[0] if len(found) == 1 else PropertyProfile.merged(found)
     stored = tree.Property(declared.variable, key, whole.nested)
-    kind = None if whole.holders else profile.keys.declared_kind(declared.owners, key)
-    return Operand(stored, kind or whole.commonest_kind, words, whole, any(each.sampled for each in holders))
+    kind = None if whole.holders or whole.stated_kind else profile.keys.declared_kind(declared.owners, key)
+    return Operand(
+        stored,
+        kind or whole.commonest_kind,
+        words,
+        whole,
+        any(each.sampled for each in holders),
+        order=whole.stated.order,
+    )

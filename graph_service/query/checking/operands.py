@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from graph_service.query import tree
+from graph_service.query.checking import meanings
 from graph_service.query.dates import WEEKDAYS, period, shifted
-from graph_service.query.profile.properties import PropertyProfile
+from graph_service.query.profile.properties import NEARLY_ALL, PropertyProfile
 from graph_service.query.tree import Condition, Constant, DateForms, Expression, Kind, Operator, PeriodUnit
-from graph_service.query.values import MIDNIGHT, read_number, read_period, seconds_of
+from graph_service.query.values import COUNTS, DURATIONS, MIDNIGHT, read_number, read_period, seconds_of, typed
 from jev_graph import FailedPreconditionError, InvalidArgumentError
 from jev_graph._shared.client import value_text
-from service_runtime.spelling import quote
+from service_runtime.spelling import quote, unknown
 
 Sort: TypeAlias = Kind | Literal["node", "edge"]
 
@@ -36,6 +37,7 @@ class Operand:
     """A checked expression, which messages call `words`. A property has a `profile`, and is not yet read as a kind.
 
     Text that names a period has its unit. A node has one of `labels`, if there are any.
+    The text of an enum has its values' `order`.
     """
 
     expression: Expression
@@ -45,12 +47,15 @@ class Operand:
     sampled: bool = False
     period: PeriodUnit | None = None
     labels: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
 
     def holds(self, sort: Sort) -> bool:
         if self.period and sort == "date":
             return self.period != "weekday"
         if self.profile is None or sort in ("node", "edge"):
             return sort == self.sort
+        if sort == self.profile.stated_kind:
+            return True
         if self.profile.kind == "text" and sort != "text" and self.profile.holders:
             return self.profile.share(sort) >= _MOSTLY
         blanks = sort == "text" and self.profile.signs["blank"]
@@ -62,10 +67,12 @@ class Operand:
 
 @dataclass
 class Reader:
-    """`date_order` is the setting."""
+    """`date_order` is the setting, and `zone` the caller's. `scales` has the decimals of the numbers that were read."""
 
     date_order: DateForms | None
+    zone: str = "UTC"
     warnings: dict[str, None] = field(default_factory=dict)
+    scales: dict[Expression, int | None] = field(default_factory=dict)
 
     def read(self, operand: Operand, sort: Sort) -> Expression:
         if not operand.holds(sort):
@@ -77,18 +84,30 @@ class Reader:
         if operand.profile is None or not isinstance(operand.expression, tree.Property) or sort in ("node", "edge"):
             return operand.expression
         profile = operand.profile
-        forms = profile.date_forms(self.date_order) if sort == "date" else "iso"
+        forms = profile.date_forms(self.date_order) if sort == "date" else profile.forms(sort)
         if forms is None:
             raise _ambiguous(f"in {operand.words}")
-        if sort in ("number", "date") and profile.holders and (share := profile.share(sort)) < 1:
+        is_blank = profile.signs["blank"] == profile.holders
+        if sort in ("number", "date") and not is_blank and (share := profile.share(sort)) < 1:
             misfits = f"about {max(1 - share, 0.001):.1%} of the values of {operand.words} are not {_PLURALS[sort]}"
             self.warnings[f"{misfits}, and count as missing"] = None
-        spelt = profile.in_text(sort)
-        return tree.Typed(operand.expression, sort, spelt or (sort == "number" and operand.sampled), forms, spelt)
+        if forms == "duration" and profile.stated.declared != "interval":
+            self.warnings[meanings.duration_warning(operand.words, profile)] = None
+        spelt, zone = profile.in_text(sort), profile.zone(self.zone) if sort == "date" else ""
+        in_text = spelt or (operand.sampled and (sort == "number" or forms in COUNTS))
+        read = tree.Typed(operand.expression, sort, in_text, forms, spelt and forms not in COUNTS, zone)
+        self.scales[read] = profile.scale
+        return read
+
+    def shown(self, operand: Operand) -> Expression:
+        """As stored, but for a date saved as a number, which tells nobody anything."""
+        is_count = operand.profile and operand.profile.notation in COUNTS and not operand.profile.lists
+        return self.read(operand, "date") if is_count else operand.expression
 
     def single(self, operand: Operand, sort: Sort | None = None) -> Expression:
         """For where one value is needed, and a list's items will not do."""
-        if operand.profile and operand.profile.lists:
+        is_text = (sort or operand.sort) == "text"
+        if operand.profile and (operand.profile.signs["list"] or (operand.profile.lists and not is_text)):
             self.warnings[f"some values of {operand.words} are lists, and count as missing"] = None
         return self.read(operand, sort or operand.sort)
 
@@ -105,12 +124,17 @@ class Reader:
     def ordered(self, operand: Operand, sort: Sort | None = None) -> Expression:
         """A value that is less or greater as the operand is."""
         value = self.single(operand, sort)
+        if operand.order and (sort or operand.sort) == "text":
+            return meanings.place(value, operand.order)
         return _place_in_week(value) if operand.period == "weekday" else value
 
     def key(self, operand: Operand) -> Expression:
         """What equal values share: "1,200" and "1200" are one number. Other values are as stored."""
         profile = operand.profile
-        if profile is None or profile.lists or not profile.in_text(profile.kind):
+        if profile is None or profile.lists or not profile.kind or not profile.in_text(profile.kind):
+            return self.shown(operand)
+        if profile.share(profile.kind) < NEARLY_ALL and not profile.stated_kind:
+            # So many other values are groups of their own, and not one of missing values.
             return operand.expression
         if profile.kind == "date" and (profile.only_plain_days or not profile.date_forms(self.date_order)):
             return operand.expression
@@ -132,6 +156,8 @@ class Reader:
         sides = [self.read(side, sort) for side in (left, right)]
         if operator != "=" and left.period == right.period == "weekday":
             sides = [*map(_place_in_week, sides)]
+        elif operator != "=" and sort == "text" and left.order and left.order == right.order:
+            sides = [meanings.place(side, left.order) for side in sides]
         test = tree.Compare(operator, *(_lowered(side) if ignore_case and sort == "text" else side for side in sides))
         return any_item(left, any_item(right, test))
 
@@ -141,6 +167,14 @@ class Reader:
         assert isinstance(constant, Constant)
         if operand.period == "weekday":
             return _against_weekday(operator, operand, constant)
+        if operator == "=" and isinstance(constant.value, bool) and (flag := self._flag(operand, constant.value)):
+            return flag
+        if operator != "=" and operand.order:
+            if constant.value not in operand.order:
+                raise mismatch(f"for {operand.words}, {unknown('value', str(constant.value), operand.order)}")
+            return tree.Compare(
+                operator, self.ordered(operand), Constant(operand.order.index(constant.value), "number")
+            )
         sort, first, last = self._convert(constant, operand, operator == "=")
         if other.period == "week" and sort == "date":
             last = Constant(shifted(str(last.value), 6 * _SECONDS_A_DAY, "second") or last.value, "date")
@@ -155,6 +189,20 @@ class Reader:
         if operator == "=" and first != last:
             return tree.AllOf((tree.Compare(">=", value, first), tree.Compare("<=", value, last)))
         return tree.Compare(operator, value, last if operator in ("<=", ">") else first)
+
+    def _flag(self, operand: Operand, truth: bool) -> Condition | None:
+        """That a flag saved as 1 or "Y" says so, or that a date such as `deleted_at` is there."""
+        if operand.profile is None:
+            return None
+        if operand.sort == "date":
+            absent = tree.Missing(self.key(operand))
+            return tree.Not(absent) if truth else absent
+        if not (truths := operand.profile.truths) or operand.sort not in ("text", "number"):
+            return None
+        value, sort = self.read(operand, operand.sort), operand.sort
+        yes, no = (tuple({typed(each, sort, sort == "number", "iso"): None for each in side}) for side in truths)
+        wanted, other = (yes, no) if truth else (no, yes)
+        return tree.OneOf(value, wanted) if wanted else tree.Not(tree.OneOf(value, other))  # type: ignore[arg-type]
 
     def days_between(self, later: Operand, earlier: Operand) -> Expression:
         """A constant day, month or year is its first second here."""
@@ -213,7 +261,7 @@ class Reader:
             if operand.period and period(operand.period, span[0]) == text:
                 return "text", Constant(text, "text"), Constant(text, "text")
             return "date", Constant(span[0], "date"), Constant(span[1], "date")
-        if operand.sort == "number" and constant.kind == "text" and (number := read_number(text)) is not None:
+        if operand.sort == "number" and constant.kind == "text" and (number := _number(text, operand)) is not None:
             constant = Constant(number, "number")
         elif operand.sort == "boolean" and text.lower() in _BOOLEANS:
             constant = Constant(_BOOLEANS[text.lower()], "boolean")
@@ -227,7 +275,7 @@ class Reader:
         return constant.kind, constant, constant
 
     def _period(self, text: str, operand: Operand) -> tuple[str, str] | None:
-        by_day, by_month = read_period(text, "day_first"), read_period(text, "month_first")
+        by_day, by_month = read_period(text, "day_first", self.zone), read_period(text, "month_first", self.zone)
         if not (by_day and by_month) or by_day == by_month:
             return by_day or by_month
         signs = operand.profile.signs if operand.profile else None
@@ -238,10 +286,19 @@ class Reader:
 
 
 def any_item(operand: Operand, test: Condition) -> Condition:
-    has_items = operand.profile and operand.profile.lists and not tree.windows([test])
-    return (
-        tree.AnyItem(operand.expression, test) if has_items and isinstance(operand.expression, tree.Property) else test
-    )
+    if not (operand.profile and operand.profile.lists and isinstance(operand.expression, tree.Property)):
+        return test
+    in_text = bool(operand.profile.signs["text list"])
+    if tree.windows([test]) or (in_text and meanings.spells_json(test)):
+        return test
+    return tree.AnyItem(operand.expression, test, in_text)
+
+
+def _number(text: str, operand: Operand) -> tree.Scalar | None:
+    """A constant may be written as its property's values are."""
+    notation = operand.profile.forms("number") if operand.profile else "duration"
+    own = typed(text, "number", True, notation) if notation in DURATIONS or "," in text else None
+    return read_number(text) if own is None else own
 
 
 def _text(function: str, *arguments: Expression | str) -> Expression:

@@ -54,7 +54,7 @@ def check(
 class _Checker:
     def __init__(self, profile: Profile, date_order: DateForms | None, clock: Clock) -> None:
         self._profile = profile
-        self.reader = Reader(date_order)
+        self.reader = Reader(date_order, str(clock.zone))
         self._names = (f"v{number}" for number in count())
         self._matches = MatchChecker(profile, self._names, self._where, self._rows, self.reader.warnings)
         self._terms = TermChecker(profile, self.reader, clock, self._names, self._matches, self._values)
@@ -172,7 +172,7 @@ class _Checker:
             if len(operands) != 1:
                 raise invalid(f"a sub-query that gives values needs one column, not {len(operands)}")
             return [self.reader.single(operands[0], sort)]
-        return [self.reader.key(operand) if use == "keys" else operand.expression for operand in operands]
+        return [self.reader.key(operand) if use == "keys" else self.reader.shown(operand) for operand in operands]
 
 
 def _as_column(operand: Operand, value: Expression, heading: str, sort: Sort | None) -> Operand:
@@ -192,6 +192,7 @@ def _combined(columns: Sequence[Operand]) -> Operand:
         sort=profile.commonest_kind if profile else first.sort,
         profile=profile,
         sampled=any(each.sampled for each in stated),
+        order=first.order if all(each.order == first.order for each in stated) else (),
         period=first.period if all(each.period == first.period for each in stated) else None,
         labels=tuple({label: None for c in stated for label in c.labels}) if all(c.labels for c in stated) else (),
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from graph_service.query.profile.names import Names
 from graph_service.query.profile.properties import PropertyProfile
+from graph_service.query.tree import Typed
 from graph_service.stores import Outline, RelationOutline
 from graph_service.stores.table_keys import Keys
 from jev_graph import Edge, Step
@@ -22,6 +23,8 @@ class Holders:
     sampled: bool = False
     properties: dict[str, PropertyProfile] = field(default_factory=dict)
     names: Names = field(default_factory=Names, kw_only=True)
+    # For each way of reading a property, in a zone: whether all its values could be looked through.
+    audited: dict[tuple[Typed, str], bool] = field(default_factory=dict, kw_only=True)
 
 
 @dataclass

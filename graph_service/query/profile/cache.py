@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from cachetools import LRUCache
 
 from graph_service.query.profile import Profile
 from graph_service.query.profile.sampling import take_profile
+from graph_service.settings import PropertySettings
 from graph_service.stores import GraphStore, Outline
 from graph_service.stores.filtering import Filter
 
@@ -28,7 +29,10 @@ class _Entry:
 class Profiles:
     """Callers share one reading, which goes on if they leave: otherwise a short deadline would never see its end."""
 
-    def __init__(self, store: GraphStore, outline: Callable[[str], Awaitable[Outline]]) -> None:
+    def __init__(
+        self, store: GraphStore, outline: Callable[[str], Awaitable[Outline]], settings: Mapping[str, PropertySettings]
+    ) -> None:
+        self._settings = settings
         self._store = store
         self._outline = outline
         self._entries: LRUCache[Filter, _Entry] = LRUCache(_FILTERS)
@@ -58,7 +62,7 @@ class Profiles:
 
     def _start(self, revision: str, wanted: Filter, older: Profile | None = None) -> _Entry:
         async def take() -> Profile:
-            return await take_profile(self._store, await self._outline(revision), wanted)
+            return await take_profile(self._store, await self._outline(revision), wanted, self._settings)
 
         task = asyncio.create_task(take())
         self._running.add(task)

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import cast
 
 from graph_service.access.filtered import filtered, named_by, scoped
@@ -12,8 +13,10 @@ from graph_service.query import tree
 from graph_service.query.profile import UNLABELLED, Holders, Profile, RelationProfile
 from graph_service.query.profile.names import names_of
 from graph_service.query.profile.properties import profile_properties
+from graph_service.query.profile.stated import Stated, stated_of
 from graph_service.query.reference import reference_rows
 from graph_service.query.reference.source import batches
+from graph_service.settings import PropertySettings
 from graph_service.stores import EdgeRead, GraphStore, Outline, SampledStore, push_down, runs_queries, table_keys
 from graph_service.stores.filtering import Filter
 from jev_graph import Edge, Node, Step, Value
@@ -45,11 +48,13 @@ class _Sample:
     ends: dict[str, Node] = field(default_factory=dict)
 
 
-async def take_profile(store: GraphStore, outline: Outline, wanted: Filter) -> Profile:
+async def take_profile(
+    store: GraphStore, outline: Outline, wanted: Filter, settings: Mapping[str, PropertySettings] | None = None
+) -> Profile:
     sampler = _Sampler(store, outline, Filter(wanted.starts, wanted.relations, wanted.exclude_relations))
     await sampler.read_nodes()
     await sampler.read_edges()
-    return await asyncio.to_thread(sampler.profile, bool(await store.revision()))
+    return await asyncio.to_thread(sampler.profile, bool(await store.revision()), settings or {})
 
 
 async def find_unseen(store: GraphStore, wanted: Filter, owner: str, is_edge: bool, key: str) -> list[Value]:
@@ -153,23 +158,26 @@ class _Sampler:
                 nodes[label].append(node)
         return nodes
 
-    def profile(self, revised: bool) -> Profile:
+    def profile(self, revised: bool, settings: Mapping[str, PropertySettings]) -> Profile:
         sample, nodes = self._sample, self._by_label()
+        stated = partial(stated_of, keys=table_keys(self._store), settings=settings)
         labels = {}
         for label in sorted({UNLABELLED, *nodes, *self._labels}):
             seen = len(nodes[label])
             count = max(sample.counts.get(label, 0), seen)
             sampled = label in sample.counts or (label == UNLABELLED and not sample.whole)
-            properties = profile_properties(node.properties for node in nodes[label])
+            properties = profile_properties((node.properties for node in nodes[label]), partial(stated, label))
             labels[label] = Holders(count, seen, sampled, properties, names=names_of(nodes[label]))
         many = {step for steps in sample.degrees.values() for step, degree in steps.items() if degree > 1}
         relations = {
-            name: self._relation(name, list(sample.edges[name].values()), set() if self._wanted.nodes else many)
+            name: self._relation(name, list(sample.edges[name].values()), set() if self._wanted.nodes else many, stated)
             for name in sorted(self._types)
         }
         return Profile(labels, relations, table_keys(self._store), revised)
 
-    def _relation(self, name: str, edges: Sequence[Edge], many: set[Step]) -> RelationProfile:
+    def _relation(
+        self, name: str, edges: Sequence[Edge], many: set[Step], stated: Callable[[str, str], Stated]
+    ) -> RelationProfile:
         sample = self._sample
         joins = Counter(
             (src, dst)
@@ -181,7 +189,7 @@ class _Sampler:
             len(edges) if self._wanted.nodes else self._outline.relations[name].count,
             len(edges),
             name in sample.partial_types or not sample.whole,
-            profile_properties(edge.properties for edge in edges),
+            profile_properties((edge.properties for edge in edges), partial(stated, name)),
             joins,
             many_out=Step(name, "out") in many or len({edge.src for edge in edges}) < len(edges),
             many_in=Step(name, "in") in many or len({edge.dst for edge in edges}) < len(edges),

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from graph_service.query import dates, tree
 from graph_service.query.functions import FUNCTIONS, fitted, like
 from graph_service.query.tree import Part
-from graph_service.query.values import seconds_of, typed
+from graph_service.query.values import read_list, seconds_of, typed
 
 # Each variable's Node or Edge, or None. A source's row is a Node too.
 # Under a number is what was worked out for the row beforehand.
@@ -75,8 +75,8 @@ class Functions:
                 return lambda row: row[variable] and row[variable].name
             case tree.Property(variable, key):
                 return lambda row: row[variable] and row[variable].properties.get(key)
-            case tree.Typed(stored, kind, in_text, forms):
-                return self._applied(lambda value: typed(value, kind, in_text, forms), stored)
+            case tree.Typed(stored, kind, in_text, notation, zone=zone):
+                return self._applied(lambda value: typed(value, kind, in_text, notation, zone), stored)
             case tree.Lowered(operand):
                 return self._applied(str.lower, operand)
             case tree.DatePart(name, operand):
@@ -162,7 +162,7 @@ class Functions:
         variable, key = part.property.variable, part.property.key
 
         def test(row: Row) -> bool | None:
-            if not isinstance(items := read(row), list):
+            if not isinstance(items := read_list(read(row)) if part.in_text else read(row), list):
                 return inner(row)  # type: ignore[no-any-return]
             holder = row[variable]
             holders = (replace(holder, properties={**holder.properties, key: item}) for item in items)

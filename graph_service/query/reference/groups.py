@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from decimal import Decimal
 from typing import Any
 
 from graph_service.query import tree
@@ -21,11 +22,11 @@ def taken_by(aggregate: Aggregate) -> Expression:
 
 
 class Accumulator:
-    __slots__ = ("_aggregate", "_count", "_seen", "_value")
+    __slots__ = ("_aggregate", "_count", "_is_whole", "_seen", "_value")
 
     def __init__(self, aggregate: Aggregate) -> None:
         self._aggregate = aggregate
-        self._count = 0
+        self._count, self._is_whole = 0, True
         self._value: Any = [] if aggregate.function in ("percentile", "deviation") else None
         self._seen: set[Hashable] | None = set() if aggregate.distinct or aggregate.once_per else None
 
@@ -42,13 +43,20 @@ class Accumulator:
         if function in ("percentile", "deviation"):
             self._value.append(value)
             return held + _NUMBER
-        if self._value is None or function == "count":
+        if function in ("sum", "mean"):
+            self._value = (self._value or 0) + self._exact(value)
+            self._is_whole &= isinstance(value, int)
+        elif self._value is None or function == "count":
             self._value = value
-        elif function in ("sum", "mean"):
-            self._value += value
         else:
             self._value = (min if function == "least" else max)(self._value, value)
         return held
+
+    def _exact(self, number: float) -> int | Decimal:
+        """As the decimal that it stands for. The last digits of a product of decimals are a double's error."""
+        return (
+            number if isinstance(number, int) else Decimal(f"{number:.15g}" if self._aggregate.scale else repr(number))
+        )
 
     def result(self) -> Any:
         function = self._aggregate.function
@@ -60,7 +68,8 @@ class Accumulator:
             return _percentile(sorted(self._value), self._aggregate.fraction)
         if function == "deviation":
             return _deviation(self._value)
-        return fitted(self._value if function == "sum" else self._value / self._count)
+        total = self._value if self._is_whole else float(self._value)
+        return fitted(total if function == "sum" else total / self._count)
 
 
 def _percentile(ordered: list[float], fraction: float) -> float | None:

@@ -165,6 +165,6 @@ def _is_plain(test: Condition) -> bool:
     """Whether any store that runs queries is likely to take it."""
     return not any(
         isinstance(part, tree.Name | tree.AnyItem | tree.Select | tree.Repeat)
-        or (isinstance(part, tree.Typed) and part.dates != "iso")
+        or (isinstance(part, tree.Typed) and (part.notation != "iso" or part.zone))
         for part in tree.walk(test)
     )

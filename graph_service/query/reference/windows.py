@@ -48,12 +48,12 @@ def _along(window: Window, table: Table, spend: Callable[[int], None]) -> Iterat
     elif reach is not None and reach < len(table):
         for at in range(len(table)):
             spend(reach)
-            total = Accumulator(tree.Aggregate(function))
+            total = Accumulator(tree.Aggregate(function, scale=window.scale))
             for row in table[max(at - reach, 0) : at + 1]:
                 total.add(row[_VALUE])
             yield total.result()
     else:
-        total = Accumulator(tree.Aggregate(function))
+        total = Accumulator(tree.Aggregate(function, scale=window.scale))
         for tied in _ties(table) if reach is None else ([row] for row in table):
             for row in tied:
                 total.add(row[_VALUE])

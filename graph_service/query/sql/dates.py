@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from graph_service.query.sql.values import Json, Value, call, cases, number, sides, text, unsupported, whole
-from graph_service.query.values import MIDNIGHT, MONTHS, read_period
+from graph_service.query.values import MIDNIGHT, read_period
+from service_runtime.language.periods import MONTHS
 from service_runtime.spelling import quote
 
 if TYPE_CHECKING:
@@ -174,9 +175,7 @@ def _formatted(date: Value, form: str) -> Value:
             day = {"weekday": of} if piece == "%u" else call("remainder", {"weekday": of}, number(7))
             pieces.append(Value(call("concat", day), "text", number=day))
         elif piece == "%B":
-            names = (
-                (sides("equal", {"month": of}, number(n)), {"text": MONTHS[n - 1].capitalize()}) for n in range(1, 13)
-            )
+            names = ((sides("equal", {"month": of}, number(n)), {"text": MONTHS[n - 1]}) for n in range(1, 13))
             pieces.append(Value(cases(names), "text"))
         elif piece[0] == "%" and piece != "%%":
             raise unsupported(f"{quote(piece)} in a date's format")
@@ -201,6 +200,10 @@ def _as_strftime(form: Value, fields: dict[str, str], pattern: str) -> str:
 
 def _modified(values: Sequence[Value], terms: "Terms") -> Value:
     """SQLite's date, and the changes to it."""
+    if values[1:] and values[0].epoch and values[1].constant == "unixepoch":
+        column = values[0].json.get("add", {})
+        if "property" in column.get("left", ()) and column["right"] == {"integer": 0}:
+            values = [Value(column["left"], "date", timed=True), *values[2:]]
     date = as_date(values[0]) if values else _NOW
     for change in (str(value.constant or "").lower() for value in values[1:]):
         if change.startswith("start of ") and change[9:] in _WIDTHS:

@@ -81,6 +81,8 @@ class Item:
         elif column in _OWN:
             json = {_OWN[column]: self.variable}
         known = self.table.columns.get(column) or Value({})
+        if known.epoch and self.rows is None:
+            json = {"add": {"left": json, "right": {"integer": 0}}}
         return replace(known, json=json, nullable=known.nullable or self.optional)
 
 

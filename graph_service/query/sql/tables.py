@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from graph_service.query.profile import UNLABELLED, Holders, Profile
 from graph_service.query.profile.properties import PropertyProfile
 from graph_service.query.sql.values import SqlKind, Value
+from graph_service.query.values import COUNTS
 from graph_service.stores.table_keys import DECLARED_KINDS, LinkKeys, Reference, TableKeys
 from jev_graph import InvalidArgumentError
 from service_runtime.spelling import unknown
@@ -67,6 +68,9 @@ class Tables:
         # A SQLite column holds what it is given, whatever it declares.
         is_strict = self._profile.keys.dialect != "sqlite"
         columns = {name: _column(holders, name, declared, is_strict) for name, declared in keys.columns.items()}
+        for name, seen in holders.properties.items():
+            if seen.notation in COUNTS and name in columns and not self._profile.keys.converted:
+                columns[name] = replace(columns[name], kind="number", whole=seen.scale == 0, spelt=False, epoch=True)
         labels, types = self._profile.labels, self._profile.relations
         relations = {key: name for key, name in keys.relations.items() if name in types and key.label in labels}
         return Table(label, columns, {name: name for name in columns}, keys.key, relations, link)

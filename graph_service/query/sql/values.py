@@ -41,6 +41,8 @@ class Value:
     test: Json | None = None
     # The date that it counts up to from a fixed moment, and how many it counts in a day.
     counts: "tuple[Value, int] | None" = None
+    # Whether it is a column that a query would read as a date, and SQL reads as the number that is stored.
+    epoch: bool = False
 
     @property
     def constant(self) -> Any:

@@ -9,6 +9,17 @@ from jev_graph import Step
 Kind: TypeAlias = Literal["number", "text", "date", "boolean"]
 # Which spellings are dates: only those like 2017-08-06, or all, with 6/08/2017 read one way or the other.
 DateForms: TypeAlias = Literal["iso", "day_first", "month_first"]
+# How values are written. For a number, "iso" is with a decimal point.
+Notation: TypeAlias = Literal[
+    DateForms,
+    "epoch_seconds",
+    "epoch_milliseconds",
+    "epoch_microseconds",
+    "serial_date",
+    "decimal_comma",
+    "duration",
+    "hours_minutes",
+]
 Scalar: TypeAlias = bool | int | float | str
 Operator: TypeAlias = Literal["=", "<", "<=", ">", ">=", "contains", "starts_with", "ends_with"]
 Function: TypeAlias = Literal["count", "sum", "mean", "least", "greatest", "percentile", "deviation"]
@@ -78,13 +89,15 @@ class Typed(Part):
     """A property's value if it is of `kind`, and else missing. With `in_text`, text that spells one is read too.
 
     `spelt` if such text was seen, and is not only allowed for in the values that a sample left out.
+    With a `zone`, a date that has an offset of its own is moved to that zone. Otherwise it is as written.
     """
 
     property: Property
     kind: Kind
     in_text: bool = False
-    dates: DateForms = "iso"
+    notation: Notation = "iso"
     spelt: bool = False
+    zone: str = ""
 
 
 @dataclass(frozen=True)
@@ -159,6 +172,7 @@ class Aggregate(Part):
     """Leaves out missing values. Of none, a count is 0 and the rest are missing. With no operand, counts matches.
 
     With `once_per`, it takes each pair of that node or edge and a value once, and is not also `distinct`.
+    A sum's `scale` is how many decimals its values have, by which a store can add them exactly.
     """
 
     function: Function
@@ -167,6 +181,7 @@ class Aggregate(Part):
     where: "Condition | None" = None
     once_per: Element | None = None
     fraction: float = 0
+    scale: int = 0
 
 
 @dataclass(frozen=True)
@@ -187,6 +202,7 @@ class Window(Part):
     partition: tuple["Expression", ...]
     order: tuple[Key, ...]
     rows: int | None = None
+    scale: int = 0
 
 
 @dataclass(frozen=True)
@@ -274,10 +290,14 @@ class Labelled(Part):
 
 @dataclass(frozen=True)
 class AnyItem(Part):
-    """`condition`, with the property standing for each item of its list in turn, or for its one value."""
+    """`condition`, with the property standing for each item of its list in turn, or for its one value.
+
+    With `in_text`, text that spells a list in JSON is one.
+    """
 
     property: Property
     condition: "Condition"
+    in_text: bool = False
 
 
 Condition: TypeAlias = AllOf | AnyOf | Not | Compare | Like | OneOf | Within | Missing | Exists | Labelled | AnyItem

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from graph_service.query import tree
+from graph_service.query.functions import SPARE_DECIMALS
 from graph_service.query.tree import Part
 from graph_service.stores.neo4j import calls
 from graph_service.stores.neo4j.encoding import id_of
@@ -13,6 +14,15 @@ from graph_service.stores.neo4j.terms import DeclinedError, Terms
 Inner: TypeAlias = tree.Exists | tree.ValueOf | tree.Within
 
 _OPERATORS = {"contains": "CONTAINS", "starts_with": "STARTS WITH", "ends_with": "ENDS WITH"}
+
+
+def _scaled(number: str, scale: int) -> str:
+    """Doubles add whole numbers with no error, so cents are added."""
+    return f"({number}) * 1e{scale}" if scale else number
+
+
+def _unscaled(total: str, scale: int) -> str:
+    return f"round(toFloat({total}), {SPARE_DECIMALS}) / 1e{scale}" if scale else total
 
 
 @dataclass(frozen=True)
@@ -116,7 +126,7 @@ class Expressions:
                 return f"coalesce({self.terms.labelled(variable, labels)}, false)"
             case tree.Exists():
                 return self.inner(part)
-            case tree.AnyItem(stored, condition):
+            case tree.AnyItem(stored, condition, in_text=False):
                 item, items = self.terms.fresh(), self.terms.items(self.of(stored))
                 return f"any({item} IN {items} WHERE {self.holding({stored: item}).of(condition)})"
         raise DeclinedError
@@ -133,7 +143,7 @@ class Expressions:
         """What to gather of each group, and the aggregate's value from that."""
         one, argument = self.terms.fresh(), f"{'DISTINCT ' * aggregate.distinct}{operand}"
         if aggregate.once_per:
-            return [f"collect(DISTINCT {operand}) AS {one}"], self._of_pairs(aggregate.function, one)
+            return [f"collect(DISTINCT {operand}) AS {one}"], self._of_pairs(aggregate, one)
         if aggregate.function == "percentile":
             return [f"percentileCont({argument}, {self.terms.constant(aggregate.fraction)}) AS {one}"], one
         if function := {"count": "count", "least": "min", "greatest": "max"}.get(aggregate.function):
@@ -145,17 +155,19 @@ class Expressions:
                 f"stDev({argument}) AS {one}",
                 f"count({argument}) AS {many}",
             ], f"CASE WHEN {many} > 1 THEN {one} END"
-        value = one if aggregate.function == "sum" else f"toFloat({one}) / {many}"
-        gathered = [f"sum({argument}) AS {one}", f"count({argument}) AS {many}"]
+        value = _unscaled(one, aggregate.scale) if aggregate.function == "sum" else f"toFloat({one}) / {many}"
+        added = f"{'DISTINCT ' * aggregate.distinct}{_scaled(operand, aggregate.scale)}"
+        gathered = [f"sum({added}) AS {one}", f"count({argument}) AS {many}"]
         return gathered, self.terms.finite(f"CASE WHEN {many} > 0 THEN {value} END")
 
-    def _of_pairs(self, function: str, pairs: str) -> str:
+    def _of_pairs(self, aggregate: tree.Aggregate, pairs: str) -> str:
         """Each is a value, and what it was taken once for."""
+        function, scale = aggregate.function, aggregate.scale
         if function == "count":
             return f"size({pairs})"
         if function not in ("sum", "mean"):
             raise DeclinedError
         so_far, pair = self.terms.fresh(), self.terms.fresh()
-        total = f"reduce({so_far} = 0, {pair} IN {pairs} | {so_far} + {pair}[0])"
-        value = total if function == "sum" else f"toFloat({total}) / size({pairs})"
+        total = f"reduce({so_far} = 0, {pair} IN {pairs} | {so_far} + {_scaled(f'{pair}[0]', scale)})"
+        value = _unscaled(total, scale) if function == "sum" else f"toFloat({total}) / size({pairs})"
         return self.terms.finite(f"CASE WHEN size({pairs}) > 0 THEN {value} END")

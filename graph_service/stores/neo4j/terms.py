@@ -114,6 +114,8 @@ class Terms:
         return self._let(number, "CASE WHEN @ - @ = 0 THEN @ + 0 END")
 
     def typed(self, value: str, read: tree.Typed) -> str:
+        if read.notation != "iso" or read.zone:
+            raise DeclinedError
         cases = {
             "number": f"WHEN @ IS :: INTEGER THEN @ WHEN {_is_finite_float('@')} THEN @ + 0",
             "boolean": "WHEN @ IS :: BOOLEAN THEN @",
@@ -121,7 +123,7 @@ class Terms:
             "date": "WHEN @ IS NULL THEN null",
         }[read.kind]
         if read.in_text:
-            cases += self._date_in_text(read.dates) if read.kind == "date" else self._number_in_text()
+            cases += self._date_in_text() if read.kind == "date" else self._number_in_text()
         if read.in_text or read.kind == "text":
             cases += f" WHEN NOT (@ IS :: {_NEVER_TEXT} OR {_is_finite_float('@')}) THEN {GIVE_UP}"
         return self._let(value, f"CASE {cases} END")
@@ -132,9 +134,7 @@ class Terms:
         number = f"CASE WHEN @ CONTAINS '.' THEN toFloat({plain}) + 0 ELSE toInteger({plain}) END"
         return f" WHEN @ IS :: STRING THEN CASE WHEN @ =~ $number THEN {number} END"
 
-    def _date_in_text(self, forms: tree.DateForms) -> str:
-        if forms != "iso":
-            raise DeclinedError
+    def _date_in_text(self) -> str:
         self.parameters["date"] = ISO_DATE_PATTERN
         text = "toString(@)"
         seconds = f"CASE substring({text}, 16, 1) WHEN ':' THEN substring({text}, 16, 3) ELSE ':00' END"

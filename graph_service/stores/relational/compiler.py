@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import func
 
 from graph_service.query import tree
+from graph_service.query.dates import shifted
 from graph_service.query.planning import Follow, Scan, Start, Test, plan
 from graph_service.query.tree import Condition, Expression, Part, Query, Select
 from graph_service.stores.relational import summaries
@@ -19,6 +20,7 @@ from graph_service.stores.relational.statement import Layers, Sight, Statement, 
 from graph_service.stores.relational.terms import Cells, equal, single, term, where, whole_number
 
 _FEW_ROWS = 200
+_DAY = 86_400
 # Not every database takes an offset with no limit.
 _ALL_ROWS = 2**31 - 1
 _COMBINED = {"union": sa.union, "union_all": sa.union_all, "intersection": sa.intersect, "difference": sa.except_}
@@ -177,9 +179,15 @@ class _Compiler:
         """Tests that add nothing to `where`, but that an index can answer."""
         for test in tree.conjuncts(where):
             match test:
+                case tree.Compare(sign, tree.Typed() as read, tree.Constant(value)) if read.zone:
+                    # The index is in UTC, from which no zone is a day away.
+                    bound = (
+                        shifted(str(value), _DAY if sign in ("<", "<=") else -_DAY, "second") if sign != "=" else None
+                    )
+                    found = self._dialect.narrowing(sign, self._value(read, sight), [bound]) if bound else None
                 case tree.Compare(sign, tree.Typed() as read, tree.Constant(value)):
                     found = self._dialect.narrowing(sign, self._value(read, sight), [value])
-                case tree.OneOf(tree.Typed() as read, values):
+                case tree.OneOf(tree.Typed() as read, values) if not read.zone:
                     found = self._dialect.narrowing("=", self._value(read, sight), values)
                 case _:
                     found = None

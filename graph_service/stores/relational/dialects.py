@@ -9,8 +9,8 @@ from sqlalchemy import func
 from sqlalchemy.types import NullType
 
 from graph_service.query.dates import DATE_PARTS, PERIOD_LENGTHS
-from graph_service.query.functions import pattern_parts
-from graph_service.query.tree import DateForms, Kind, Operator, Scalar, Typed
+from graph_service.query.functions import SPARE_DECIMALS, pattern_parts
+from graph_service.query.tree import Kind, Notation, Operator, Scalar, Typed
 from jev_graph import Value
 
 Sql: TypeAlias = sa.ColumnElement[Any]
@@ -142,9 +142,28 @@ class Dialect:
         parts = (f"!{sign}" if sign in "%_!" and not wild else sign for sign, wild in pattern_parts(pattern))
         return text.like(self.constant("".join(parts)), escape="!")
 
-    def read_text(self, text: Sql, kind: Kind, dates: DateForms) -> Sql | None:
+    def holds(self, text: str) -> bool:
+        """Whether the database could have this text, and so can be sent it."""
+        return "\0" not in text
+
+    def read_text(self, text: Sql, kind: Kind, notation: Notation) -> Sql | None:
         """The number or the date that the text spells, or null."""
         return None
+
+    def read_zoned(self, text: Sql, notation: Notation, zone: str) -> Sql | None:
+        """The date that the text spells, moved to the zone if it has an offset."""
+        return None
+
+    def since_1970(self, seconds: Sql, zone: str) -> Sql | None:
+        """The date so many whole seconds later, in the zone or else in UTC."""
+        return None
+
+    def exact_sum(self, add: Callable[[Sql], Sql], number: Sql, scale: int) -> Sql:
+        """Of numbers with `scale` decimals. Doubles add whole numbers with no error, so cents are added."""
+        unit = raw(str(10**scale))
+        total = self.real(add(arithmetic(self.real(number), "*", unit)))
+        rounded = self.rounded(total, total, raw(str(SPARE_DECIMALS)))
+        return arithmetic(total if rounded is None else rounded, "/", unit)
 
     def date_part(self, name: str, date: Term) -> Sql:
         start, length = DATE_PARTS[name]

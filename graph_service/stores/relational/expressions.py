@@ -93,7 +93,7 @@ class Expressions:
         return first.holding(*map(column, range(len(first.columns))))
 
     def _constant(self, value: tree.Scalar) -> Sql:
-        if isinstance(value, str) and "\0" in value:
+        if isinstance(value, str) and not self._dialect.holds(value):
             raise DeclinedError
         return self._dialect.constant(value)
 
@@ -109,7 +109,7 @@ class Expressions:
                 return self._one_of(self.value(operand, sight), (value,))
             case tree.Compare(sign, left, right):
                 return compared(self._dialect, sign, self.value(left, sight), self.value(right, sight))
-            case tree.Like(operand, pattern) if "\0" not in pattern:
+            case tree.Like(operand, pattern) if self._dialect.holds(pattern):
                 return self._dialect.like(self.value(operand, sight).sql, pattern)
             case tree.OneOf(tree.Element(variable), ids) if variable in sight.bound:
                 return sight.bound[variable].among([*map(str, ids)])

@@ -9,9 +9,10 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import func
 
-from graph_service.query.functions import FUNCTIONS, as_glob
-from graph_service.query.tree import DateForms, Kind
-from graph_service.query.values import NUMBER_ORNAMENTS, read_date, read_number
+from graph_service.query.durations import read_duration
+from graph_service.query.functions import FUNCTIONS, SPARE_DECIMALS, as_glob
+from graph_service.query.tree import Kind, Notation
+from graph_service.query.values import NUMBER_ORNAMENTS, in_zone, read_date, read_number
 from graph_service.stores.relational.dialects import Dialect, Sql, Term, arithmetic, joined_text, raw, substr
 
 # What SQLite says of a sum past 64 bits, of a statement past one of its limits, and if it was built with no maths.
@@ -61,15 +62,32 @@ class Sqlite(Dialect):
     def like(self, text: Sql, pattern: str) -> Sql:
         return text.bool_op("GLOB")(self.constant(as_glob(pattern)))
 
-    def read_text(self, text: Sql, kind: Kind, dates: DateForms) -> Sql:
+    def read_text(self, text: Sql, kind: Kind, notation: Notation) -> Sql:
         if not self.portable:
-            return getattr(func, f"jev_{dates if kind == 'date' else kind}")(_bytes(text))  # type: ignore[no-any-return]
+            name = "number" if kind == "number" and notation == "iso" else notation
+            return getattr(func, f"jev_{name}")(_bytes(text))  # type: ignore[no-any-return]
         if kind == "date":
             return func.strftime(raw(_MOMENT), substr(text, 1, 19))
         plain = text
         for ornament in NUMBER_ORNAMENTS:
             plain = func.replace(plain, self.constant(ornament), raw("''"))
         return sa.case((text.bool_op("GLOB")(raw("'*[0-9]*'")), sa.cast(plain, sa.Numeric())))
+
+    def read_zoned(self, text: Sql, notation: Notation, zone: str) -> Sql:
+        if self.portable:
+            return func.strftime(raw(_MOMENT), text)
+        return func.jev_zoned(_bytes(text), raw(f"'{notation}'"), self.constant(zone))
+
+    def since_1970(self, seconds: Sql, zone: str) -> Sql:
+        if zone and not self.portable:
+            return func.jev_since_1970(seconds, self.constant(zone))
+        return func.strftime(raw(_MOMENT), seconds, raw("'unixepoch'"))
+
+    def exact_sum(self, add: Callable[[Sql], Sql], number: Sql, scale: int) -> Sql:
+        if self.portable:
+            return func.round(add(number), raw(str(scale)))
+        unit = raw(f"1e{scale}")
+        return arithmetic(func.round(add(arithmetic(number, "*", unit)), raw(str(SPARE_DECIMALS))), "/", unit)
 
     def weekday(self, date: Term) -> Sql:
         from_sunday = func.strftime(raw("'%w'"), date.sql, raw("'-1 day'"))
@@ -109,16 +127,20 @@ def _bytes(text: Sql) -> Sql:
 def add_functions(connection: sqlite3.Connection, encoding: str = "UTF-8") -> None:
     """They live in the connection, not in the file. SQLite's own `lower` knows only ASCII."""
 
-    def of_bytes(function: Callable[..., Any], *more: str) -> Callable[[bytes | None], Any]:
-        return lambda text: None if text is None else function(text.decode(encoding, "replace"), *more)
+    def of_bytes(function: Callable[..., Any], *fixed: object) -> Callable[..., Any]:
+        return lambda text, *more: None if text is None else function(text.decode(encoding, "replace"), *fixed, *more)
 
     functions: dict[str, Callable[..., Any]] = {
         "lower": of_bytes(str.lower),
         "upper": of_bytes(str.upper),
         "number": of_bytes(read_number),
+        "duration": of_bytes(read_duration),
+        "hours_minutes": of_bytes(read_duration, True),
+        "zoned": of_bytes(read_date),
+        "since_1970": lambda seconds, zone: None if seconds is None else in_zone(int(seconds), zone),
         "digits": lambda number: None if number is None else FUNCTIONS["digits"](number),
         # A column has few days, and the cache answers with no Python code run.
         **{forms: lru_cache(_REMEMBERED)(of_bytes(read_date, forms)) for forms in ("iso", "day_first", "month_first")},
     }
     for name, function in functions.items():
-        connection.create_function(f"jev_{name}", 1, function, deterministic=True)
+        connection.create_function(f"jev_{name}", -1, function, deterministic=True)

@@ -63,6 +63,11 @@ def prepare(aggregates: Sequence[Aggregate], keys: Sequence[Expression], layers:
 def aggregate(part: Aggregate, layers: Layers, dialect: Dialect) -> Term:
     if (operand := layers.values.get(part)) is None:
         return whole_number(func.count())
+    if part.scale:
+        total = dialect.exact_sum(
+            lambda sql: func.sum(sql.distinct() if part.distinct else sql), operand.sql, part.scale
+        )
+        return term(total, "number")
     if part.function not in _SPREADS:
         value = (single(operand, dialect) if part.distinct else operand.columns[0]) if part.function != "mean" else None
         value = dialect.real(operand.sql) if value is None else value
@@ -105,5 +110,7 @@ def window(part: tree.Window, value: Callable[[Expression], Term], dialect: Dial
     if part.operand is None:
         return whole_number(function().over(**over))
     operand = value(part.operand)
+    if part.scale:
+        return term(dialect.exact_sum(lambda sql: func.sum(sql).over(**over), operand.sql, part.scale), "number")
     taken = dialect.real(operand.sql) if part.function == "mean" else operand.columns[0]
     return _summary(part.function, replace(operand, retype=None), function(taken).over(**over))

@@ -12,8 +12,10 @@ from sqlalchemy import func
 
 from graph_service.query.functions import fitted
 from graph_service.query.tree import Kind, Operator, Typed
+from graph_service.query.values import COUNTS
 from graph_service.stores.relational.dialects import Dialect, Sql, Term, raw
 from graph_service.stores.relational.layout import DeclinedError
+from graph_service.stores.relational.notations import of_count, of_text
 from jev_graph import Value
 
 T = TypeVar("T")
@@ -72,10 +74,12 @@ def as_kind(value: Term, read: Typed, dialect: Dialect) -> Term:
         return value
     if value.space not in _DECODERS and value.space not in ("node", "edge"):
         raise DeclinedError
+    if value.space == "number" and read.notation in COUNTS:
+        return term(supported(of_count(value.sql, read, dialect)), "date")
     if value.space not in ("number", "boolean") and read.kind == "text":
         return term(value.sql, "text")
     if value.space not in ("number", "boolean") and read.in_text:
-        return term(supported(dialect.read_text(value.sql, read.kind, read.dates)), read.kind)
+        return term(supported(of_text(value.sql, read, dialect)), read.kind)
     return term(dialect.null(read.kind), read.kind)
 
 

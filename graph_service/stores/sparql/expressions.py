@@ -121,7 +121,7 @@ class Expressions:
                 return patterns.labelled(self.nodes[variable], labels, self.vocabulary)
             case tree.Exists() | tree.Within():
                 return self.inner(part, self)
-            case tree.AnyItem():
+            case tree.AnyItem(in_text=False):
                 return self._any_item(part)
         raise DeclinedError
 

@@ -74,5 +74,5 @@ def edges(move: Follow, near: str, far: str, needs_id: bool, vocabulary: Vocabul
 
 def literals(node: str, key: str, term: str, vocabulary: Vocabulary) -> str:
     """Binds `term` to each of a property's literals."""
-    triples = [f"{node} {predicate} {term}" for predicate in vocabulary.predicates_of(key) or [NOTHING]]
+    triples = [f"{node} {predicate} {term}" for predicate in vocabulary.holders_of(key) or [NOTHING]]
     return f"{triples[0] if len(triples) == 1 else _union(triples)} FILTER(isLiteral({term}))"

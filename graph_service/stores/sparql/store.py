@@ -83,12 +83,13 @@ class SparqlStore:
         return ""
 
     async def _counts(self) -> list[list[Row]]:
-        """Of classes and of predicates. A large store gives up on counting them all, and is then sampled."""
+        """Of classes, relations and properties. A large store gives up on counting them, and is then sampled."""
         queries = (
             "SELECT ?c (COUNT(*) AS ?n) {{ {} FILTER(isIRI(?s) && isIRI(?c)) }} GROUP BY ?c",
             f"SELECT ?p (COUNT(*) AS ?n) {{{{ {{}} FILTER({_IS_EDGE}) }}}} GROUP BY ?p",
+            "SELECT DISTINCT ?p {{ {} FILTER(isIRI(?s) && isLiteral(?o)) }}",
         )
-        patterns = "?s a ?c", "?s ?p ?o"
+        patterns = "?s a ?c", "?s ?p ?o", "?s ?p ?o"
         if time.monotonic() >= self._sampled_until:
             try:
                 async with asyncio.timeout(_COUNTING_SECONDS):
@@ -106,7 +107,8 @@ class SparqlStore:
     async def outline(self) -> Outline:
         # Queries are checked against this outline, so what they are compiled with must be no older.
         self._surveyor.forget()
-        self._classes, predicates = await self._counts()
+        self._classes, predicates, properties = await self._counts()
+        self._surveyor.meet(row["p"]["value"] for row in properties if "p" in row)
         labels: dict[str, int] = {}
         for row in filter(lambda row: "c" in row, self._classes):
             label = local_name(row["c"]["value"])
@@ -133,7 +135,11 @@ class SparqlStore:
         query = "SELECT ?s {{ VALUES ?s {{ {} }} FILTER(EXISTS {{ ?x ?p ?s }} || EXISTS {{ ?s ?q ?y }}) }}"
         for row in await self._rows(map(query.format, _values(i for i in ids if i not in statements))):
             statements[row["s"]["value"]] = []
-        return {i: self.naming.apply(make_node(i, found, self._settings.languages)) for i, found in statements.items()}
+        self._surveyor.meet(
+            each.predicate for found in statements.values() for each in found if each.predicate != RDF_TYPE
+        )
+        languages, keys = self._settings.languages, self._surveyor.keys
+        return {i: self.naming.apply(make_node(i, found, languages, keys)) for i, found in statements.items()}
 
     async def list_nodes(self, after: str, limit: int) -> list[Node]:
         query = f"""SELECT DISTINCT ?n {{ {{ ?n ?p ?o }} UNION {{ ?s ?p ?n FILTER(?p != <{RDF_TYPE}>) }}

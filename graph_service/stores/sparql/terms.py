@@ -1,6 +1,7 @@
 """Values as SPARQL expressions. An error stands for a missing value, and for an unknown truth."""
 
 from graph_service.query import tree
+from graph_service.query.functions import SPARE_DECIMALS
 from graph_service.query.values import ISO_DATE_PATTERN, MIDNIGHT, NUMBER_ORNAMENTS, NUMBER_PATTERN
 from graph_service.stores.sparql.endpoint import iris, literal
 from graph_service.stores.sparql.vocabulary import LAST_TEXT, DeclinedError, Literals
@@ -52,9 +53,11 @@ def stored(term: str, literals: Literals) -> str:
 
 def typed(value: str, read: tree.Typed) -> str:
     """`value` is as `stored` gives it."""
+    if read.notation != "iso" or read.zone:
+        raise DeclinedError
     is_text, otherwise = f"DATATYPE({value}) = xsd:string", MISSING
     if read.in_text:
-        spelled = _date(value, read.dates) if read.kind == "date" else number_in(value)
+        spelled = _date(value) if read.kind == "date" else number_in(value)
         otherwise = f"IF({is_text}, {spelled}, {MISSING})"
     tests = {"number": f"isNumeric({value})", "text": is_text, "boolean": f"DATATYPE({value}) = xsd:boolean"}
     return f"IF({tests[read.kind]}, {value}, {otherwise})" if read.kind in tests else otherwise
@@ -70,9 +73,7 @@ def number_in(text: str) -> str:
     return if_spelled(text, NUMBER_PATTERN, f'IF(CONTAINS({text}, "."), xsd:double({plain}), xsd:integer({plain}))')
 
 
-def _date(text: str, forms: tree.DateForms) -> str:
-    if forms != "iso":
-        raise DeclinedError
+def _date(text: str) -> str:
     seconds = f'IF(SUBSTR({text}, 17, 1) = ":", SUBSTR({text}, 17, 3), ":00")'
     time = f'IF(STRLEN({text}) = 10, "{MIDNIGHT}", CONCAT("T", SUBSTR({text}, 12, 5), {seconds}))'
     return if_spelled(text, ISO_DATE_PATTERN, f"CONCAT(SUBSTR({text}, 1, 10), {time})")
@@ -114,6 +115,10 @@ def aggregate(part: tree.Aggregate, operand: str, alike: str, kind: str) -> tupl
     if function in ("least", "greatest"):
         name, bound = ("MIN", _BOUNDS[kind][0]) if function == "least" else ("MAX", _BOUNDS[kind][1])
         gathered, value = [f"{name}(COALESCE({operand}, {bound}))"], "{1}"
+    elif part.scale:
+        # Doubles add whole numbers with no error, so cents are added.
+        gathered, spare = [f"SUM({once}COALESCE(xsd:double({alike}), 0) * 1e{part.scale})"], f"1e{SPARE_DECIMALS}"
+        value = _finite(f"ROUND({{1}} * {spare}) / {spare} / 1e{part.scale}")
     else:
         # The first sum counts only if all are integers. Its overflow is an error on some servers.
         real = f"COALESCE(xsd:double({alike}), 0)"

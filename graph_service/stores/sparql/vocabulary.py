@@ -1,12 +1,12 @@
 """What must be known of an endpoint to compile a query: the IRIs behind its names, and what each property holds."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graph_service.query import tree
 from graph_service.query.values import kind_of
-from graph_service.stores.rdf_terms import RDF_TYPE, Statement, local_name, make_node
+from graph_service.stores.rdf_terms import RDF_TYPE, Statement, local_name, make_node, qualified_keys
 from graph_service.stores.sparql.endpoint import CAPPED_ROWS, Endpoint, Row, iris, literal
 
 XSD = "http://www.w3.org/2001/XMLSchema#"
@@ -41,17 +41,23 @@ class Literals:
 
 @dataclass
 class Vocabulary:
-    """IRIs by local name, with "" for what a query cannot name."""
+    """IRIs by local name, with "" for what a query cannot name. `keys` are the `qualified_keys`."""
 
     classes: dict[str, list[str]]
     predicates: dict[str, list[str]]
     literals: dict[str, Literals] = field(default_factory=dict)
+    keys: Mapping[str, str] = field(default_factory=dict)
 
     def classes_of(self, labels: Iterable[str]) -> list[str]:
         return _written([iri for label in labels for iri in self.classes.get(label, ())])
 
     def predicates_of(self, name: str) -> list[str]:
         return _written(self.predicates.get(name, ()))
+
+    def holders_of(self, key: str) -> list[str]:
+        """The predicates whose literals are a property's values."""
+        plain = [iri for iri in self.predicates.get(key, ()) if iri not in self.keys]
+        return _written([*plain, *(iri for iri, qualified in self.keys.items() if qualified == key)])
 
 
 def _written(texts: Sequence[str]) -> list[str]:
@@ -85,6 +91,16 @@ class Surveyor:
         self._endpoint = endpoint
         self._known: Vocabulary | None = None
         self._stale_at = 0.0
+        self._with_literals: set[str] = set()
+        self.keys: Mapping[str, str] = {}
+
+    def meet(self, predicates: Iterable[str]) -> None:
+        """Notes predicates that have literals, so that two of one name get different keys."""
+        if new := set(predicates) - self._with_literals:
+            self._with_literals |= new
+            if (keys := qualified_keys(self._with_literals)) != self.keys:
+                self.keys = keys
+                self.forget()
 
     def forget(self) -> None:
         self._stale_at = 0.0
@@ -97,7 +113,7 @@ class Surveyor:
         if (known := self._known) is None:
             raise DeclinedError
         for key in {part.key for part in tree.walk(query) if isinstance(part, tree.Property)} - known.literals.keys():
-            known.literals[key] = await self._literals(known.predicates_of(key))
+            known.literals[key] = await self._literals(known.holders_of(key))
         return known
 
     async def _names(self) -> Vocabulary | None:
@@ -106,7 +122,7 @@ class Surveyor:
             for pattern in ("?s a ?x FILTER(!isBlank(?x))", f"?s ?x ?o FILTER(?x != <{RDF_TYPE}>)")
         )
         is_whole = max(len(classes), len(predicates)) < CAPPED_ROWS
-        return Vocabulary(_by_name(classes), _by_name(predicates)) if is_whole else None
+        return Vocabulary(_by_name(classes), _by_name(predicates), keys=self.keys) if is_whole else None
 
     async def _literals(self, predicates: Sequence[str]) -> Literals:
         if not predicates:

@@ -124,6 +124,11 @@ class Database:
                     yield connection
                 finally:
                     call.end_statement()
+        except TypeError as error:
+            if connected:
+                raise
+            # SQLAlchemy hands the URL's options to the driver as arguments.
+            raise InvalidArgumentError("INVALID_CONFIG", f"the driver refuses an option of the URL: {error}") from None
         except sa.exc.SQLAlchemyError as error:
             raise self._failure(error, call, connected) from None
         finally:
@@ -182,7 +187,7 @@ class Database:
             return FailedPreconditionError("STORE_UNAUTHENTICATED", f"{self.name} refused the credentials: {said}")
         if not connected or getattr(error, "connection_invalidated", False) or "is locked" in said:
             return UnavailableError("STORE_UNAVAILABLE", f"cannot read {self.name}: {said}")
-        return FailedPreconditionError("STORE_REJECTED", f"{self.name} refused: {said}. If its schema changed, restart")
+        return FailedPreconditionError("STORE_REJECTED", f"{self.name} refused: {said}")
 
     def close(self) -> None:
         """Blocks until the calls that it stops have ended."""

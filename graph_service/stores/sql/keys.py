@@ -47,7 +47,9 @@ def lookup(entity: Entity, ids: Iterable[str], backend: Backend) -> dict[str, li
     """
     columns = key_columns(entity)
     whole = [backend.keeps_whole(column.type) for column in columns]
-    keys = [key for key in keys_of(entity, ids) if all(map(_WHOLE.fullmatch, compress(key, whole)))]
+    keys = [
+        key for key in keys_of(entity, filter(backend.holds, ids)) if all(map(_WHOLE.fullmatch, compress(key, whole)))
+    ]
     if not keys:
         return {}
     if whole == [True]:

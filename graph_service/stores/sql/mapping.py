@@ -182,7 +182,7 @@ class _Mapper:
 
     def _always_refers(self, table: Table, key: ForeignKey) -> bool:
         never_null = not any(table.columns[name].nullable for name in key.columns)
-        if self.database.backend.enforces_keys and key.origin == "declared" and never_null:
+        if key.enforced and never_null:
             return True
         parent = self.tables[key.table]
         own, to = table.sql(), parent.sql()

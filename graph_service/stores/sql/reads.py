@@ -49,11 +49,10 @@ class Reads:
 
     def named(self, connection: sa.Connection, entity: Entity, names: Sequence[str]) -> list[str]:
         """The ids of some rows that may have one of the names, in one of the usual cases."""
-        spelt = {
-            form for name in names if "\0" not in name for form in (name, name.lower(), name.title(), name.upper())
-        }
-        found = _run(connection, self._statements.named(entity), {"names": sorted(spelt)}) if spelt else ()
-        return [node_id for (node_id,) in found]
+        forms = {form for name in names for form in (name, name.lower(), name.title(), name.upper())}
+        spelt = sorted(filter(self._backend.holds, forms))
+        statement = self._statements.named(entity, all(map(self._backend.indexes, spelt)))
+        return [node_id for (node_id,) in _run(connection, statement, {"names": spelt})] if spelt else []
 
     def list_nodes(self, connection: sa.Connection, after: str, limit: int) -> list[Node]:
         found: list[Node] = []

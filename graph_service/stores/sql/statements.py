@@ -91,13 +91,14 @@ class Statements:
         starts = (term(func.substr(text, raw("1"), raw(str(_INDEXED_CHARACTERS))), "text") for text in texts)
         return selecting(_all(row).limit(limit), [row.identity(), row.name(), *starts])
 
-    def _named(self, entity: Entity) -> Statement:
-        """The ids of some rows whose name or alias is among the parameter "names"."""
+    def _named(self, entity: Entity, indexed: bool) -> Statement:
+        """The ids of some rows whose name or alias is among the parameter "names". See `Backend.indexes`."""
         row, columns, names = self._joiner.row(entity), entity.table.columns, _listed("names")
         is_small = entity.table.rows < COUNTED_ROWS
         # A bare column is cheap to test, and may have an index.
         bare = [*entity.aliases, *(entity.name if len(entity.name) == 1 else ())]
-        tests = [row.table.c[name].in_(names) for name in bare if columns[name].type in ("text", "any")]
+        texts = (name for name in bare if columns[name].type in ("text", "any"))
+        tests = [(row.table.c[name] if indexed else row.stored(name).sql).in_(names) for name in texts]
         if (given := row.given_name()) is not None and (len(entity.name) > 1 or is_small):
             lowered = self._backend.lowered(given) if is_small else None
             tests.append((given if lowered is None else lowered).in_(names))

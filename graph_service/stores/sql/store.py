@@ -49,7 +49,7 @@ class SqlStore:
         self.hidden_columns = {(e.label, name) for e in entities for name in e.table.columns if name not in e.shown}
         self.table_keys = replace(keys_of(mapping, database.dialect), converted=_is_converted(file, settings.source))
         self._database = database
-        self._file = file
+        self._file = file and file.resolve()
         self._reads = Reads(mapping, database.dialect, database.backend)
         self._index = NameIndex(database, self._reads, mapping, settings.tables, place)
         compiling = partial(statement_for, mapping=mapping, dialect=database.dialect, backend=database.backend)

@@ -1,12 +1,13 @@
 """A database's tables and keys."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import sqlalchemy as sa
 
 # As declared. A SQLite column can hold anything all the same, and is "any" if it declares nothing.
+# An "instant" is a timestamp with a zone, "caseless" is text that ignores case, and "bits" are a whole number.
 ColumnType: TypeAlias = Literal[
     "integer",
     "real",
@@ -16,6 +17,12 @@ ColumnType: TypeAlias = Literal[
     "uuid",
     "date",
     "timestamp",
+    "instant",
+    "interval",
+    "bits",
+    "caseless",
+    "json",
+    "shape",
     "boolean",
     "blob",
     "nested",
@@ -27,24 +34,46 @@ ColumnType: TypeAlias = Literal[
 Origin: TypeAlias = Literal["declared", "configured", "inferred", "repaired"]
 
 NUMERIC: frozenset[ColumnType] = frozenset({"integer", "real", "single", "decimal"})
+DATED: frozenset[ColumnType] = frozenset({"date", "timestamp", "instant"})
 
 
 @dataclass(frozen=True)
 class Column:
+    """An enum's values are its `order`."""
+
     name: str
     type: ColumnType
     nullable: bool = True
     comment: str = ""
+    order: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Quirks:
+    """What a database's catalog says of a schema and SQLAlchemy does not, by table.
+
+    `columns` are all that the user may know of. The rows of `parents` include those of the tables that inherit them.
+    The other two go by a foreign key's table and name. Old rows may break a key that is `unchecked`.
+    """
+
+    columns: Mapping[str, Mapping[str, Column]] = field(default_factory=dict)
+    parents: Collection[str] = ()
+    referred_schemas: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    unchecked: Collection[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
 class ForeignKey:
-    """`columns` hold values of the columns `referred` of the table whose label is `table`."""
+    """`columns` hold values of the columns `referred` of the table whose label is `table`.
+
+    It is `enforced` if the database has made sure of that.
+    """
 
     columns: tuple[str, ...]
     table: str
     referred: tuple[str, ...]
     origin: Origin = "declared"
+    enforced: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -84,7 +113,7 @@ def refers(
         return own == to
     own_text = own if own_type == "text" else sa.cast(own, sa.String())
     to_text = to if to_type == "text" else sa.cast(to, sa.String())
-    return own_text == to_text
+    return sa.func.lower(own_text) == sa.func.lower(to_text) if to_type == "caseless" else own_text == to_text
 
 
 def joins(

@@ -13,12 +13,12 @@ def keys_of(mapping: GraphMapping, dialect: str) -> Keys:
         own = (way for way in mapping.ways if way.src is entity and not way.link)
         references = {_reference(way.key, entity, way.dst): way.type for way in own}
         shown = {reference: name for reference, name in references.items() if reference.columns}
-        tables[label] = TableKeys(_columns(entity), _key(entity), shown, entity.table.schema)
+        tables[label] = TableKeys(_columns(entity), _key(entity), shown, entity.table.schema, orders=_orders(entity))
     for way in mapping.ways:
         if way.link and way.link_key:
             ends = _reference(way.link_key, way.link, way.src), _reference(way.key, way.link, way.dst)
             tables[way.link.label] = LinkKeys(
-                _columns(way.link), _key(way.link), {}, way.link.table.schema, way.type, *ends
+                _columns(way.link), _key(way.link), {}, way.link.table.schema, way.type, *ends, orders=_orders(way.link)
             )
     leaving = Counter((way.type, way.src) for way in mapping.ways)
     many = {way.type for way in mapping.ways if leaving[way.type, way.src] > 1 or not _leads_to_one(way)}
@@ -27,6 +27,10 @@ def keys_of(mapping: GraphMapping, dialect: str) -> Keys:
 
 def _columns(entity: Entity) -> dict[str, str]:
     return {name: entity.table.columns[name].type for name in entity.shown}
+
+
+def _orders(entity: Entity) -> dict[str, tuple[str, ...]]:
+    return {name: order for name in entity.shown if (order := entity.table.columns[name].order)}
 
 
 def _key(entity: Entity) -> tuple[str, ...]:

@@ -30,7 +30,7 @@ _PLURALS = [
         ("(?<=..)s", ""),
     )
 ]
-_TEXT = "text", "other", "any"
+_TEXT = "text", "caseless", "other", "any"
 
 
 def _singular(word: str) -> str:

@@ -13,11 +13,13 @@ from sqlalchemy import func
 
 from graph_service.query import tree
 from graph_service.query.planning import Follow
+from graph_service.query.values import COUNTS
 from graph_service.stores.naming import Naming
 from graph_service.stores.relational.dialects import Sql, Term, raw
 from graph_service.stores.relational.layout import Bound, DeclinedError, Joined
+from graph_service.stores.relational.notations import of_count, of_text
 from graph_service.stores.relational.sqlite import Sqlite
-from graph_service.stores.relational.terms import Unreadable, term
+from graph_service.stores.relational.terms import Unreadable, supported, term
 from graph_service.stores.sqlite.blanks import MARK
 from graph_service.stores.sqlite.layout import id_list
 
@@ -41,13 +43,20 @@ def _decode(value: Any) -> Any:
     return json.loads(value) if isinstance(value, bytes) else value
 
 
+def _respelt(value: Sql, read: tree.Typed, dialect: Sqlite) -> dict[str, Sql]:
+    """What is read of the values that are not of the kind themselves, by their type."""
+    found = {"text": supported(of_text(value, read, dialect))} if read.in_text else {}
+    if read.notation in COUNTS:
+        found |= dict.fromkeys(_JSON_TYPES["number"], supported(of_count(value, read, dialect)))
+    return found
+
+
 def _retyped(value: Sql, read: tree.Typed, dialect: Sqlite) -> Term:
     """Of what `_Json.stored` gave."""
     held: dict[str, Sql] = dict.fromkeys(_JSON_TYPES[read.kind], value) if read.kind in ("number", "text") else {}
     if read.kind == "boolean":
         held["blob"] = sa.case((raw("'true'"), raw("1")), (raw("'false'"), raw("0")), value=dialect.as_text(value))
-    if read.in_text:
-        held["text"] = dialect.read_text(value, read.kind, read.dates)
+    held |= _respelt(value, read, dialect)
     return term(sa.case(*((raw(f"'{name}'"), sql) for name, sql in held.items()), value=func.typeof(value)), read.kind)
 
 
@@ -84,12 +93,11 @@ class _Json(Unreadable, ABC):
 
         def convert(document: Sql) -> Sql:
             value = func.json_extract(document, path)
-            if read.kind == "date":
+            if read.kind == "date" and read.notation not in COUNTS:
                 # No other JSON spells a date.
-                return self.tables.dialect.read_text(value, read.kind, read.dates)
+                return supported(of_text(value, read, self.tables.dialect))
             cases: dict[str, Sql] = dict.fromkeys(_JSON_TYPES.get(read.kind, ()), value)
-            if read.in_text:
-                cases["text"] = self.tables.dialect.read_text(value, read.kind, read.dates)
+            cases |= _respelt(value, read, self.tables.dialect)
             return sa.case(
                 *((raw(f"'{name}'"), sql) for name, sql in cases.items()), value=func.json_type(document, path)
             )

@@ -5,9 +5,11 @@ import pytest
 
 from graph_service import StoreSettings
 from graph_service.conformance import RdfConformance, records
+from graph_service.stores.conformance.queries import Asker
 from graph_service.stores.rdf_terms import RDF_TYPE
 from graph_service.stores.registry import open_store
 from jev_graph import Edge, JevGraphError
+from jev_graph.query import match, node
 from jev_graph_app import explore
 from tests.support.databases import oxigraph
 from tests.support.graphs import texts
@@ -17,6 +19,7 @@ TURTLE = """
 @prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 :m a :Museum ; rdfs:label "Glasmuseum Lindau"@de, "Lindau Glass Museum"@en-GB ; :floors 3 ; :locatedIn :Lake_Town ;
    :curator [ rdfs:label "Someone" ] .
+:book a :Work ; <http://purl.org/dc/terms/title> "Tides" . :ada a :Work ; <http://xmlns.com/foaf/0.1/title> "Dr" .
 """
 
 
@@ -67,6 +70,13 @@ def test_the_endpoint_and_the_file_answer_alike(endpoint, question, languages, s
     for graph in endpoint:
         result = explore(question, graph=graph, config={"store": {"languages": languages}})
         assert (result.seeds[0].name, texts(result)) == (seed, [answer])
+
+
+async def test_properties_of_one_name_in_two_vocabularies_stay_two(endpoint):
+    store, work = open_store(StoreSettings(source=endpoint[0])), node("Work")
+    found = await (await Asker.of(store)).rows(match(work).returns(work["title"], work["foaf:title"]))
+    assert (found, (await store.get_nodes([iri("ada")]))[iri("ada")].name) == ([["Tides", None], [None, "Dr"]], "ada")
+    await store.close()
 
 
 def test_a_wrong_endpoint_is_named_without_its_secrets(endpoint):

@@ -38,7 +38,7 @@ TURTLE = r"""
 @prefix : <http://example.org/> . @prefix old: <http://old.example.org/terms#> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 :a a :Person, old:Person ; :knows :b, [ a :Person ; :age 1 ], "text", <http://[::1]/c> ; old:knows :b, :a ; :age 30 .
-:b a old:Person ; old:age "30.0"^^xsd:decimal .
+:b a old:Person ; <https://example.org/age> "30.0"^^xsd:decimal .
 <http://[::1]/c> a :Person .
 :a :nick "A", "Ace" ; :broken "many"^^xsd:integer ; :motto "Hallo"@de ; :born "1990-02-03"^^xsd:date .
 :b :nick "Bee" ; :broken 3 ; :motto "Hallo" ; :born "1990-02-03T00:00:00+02:00"^^xsd:dateTime .

@@ -13,12 +13,23 @@ from sqlalchemy.types import NullType, TypeEngine
 
 from graph_service.query import tree
 from graph_service.query.dates import PERIOD_LENGTHS
-from graph_service.query.tree import DateForms, Kind, Operator, Scalar
-from graph_service.query.values import ISO_DATE_PATTERN, MIDNIGHT, NUMBER_PATTERN, read_date, read_number
+from graph_service.query.functions import fitted
+from graph_service.query.tree import Kind, Notation, Operator, Scalar
+from graph_service.query.values import (
+    ENDLESS,
+    ISO_DATE_PATTERN,
+    MIDNIGHT,
+    NUMBER_PATTERN,
+    ZONED_DATE_PATTERN,
+    read_date,
+    read_number,
+)
 from graph_service.stores.records import as_value
 from graph_service.stores.relational.dialects import Dialect, Sql, Term, arithmetic, joined_text, raw, substr
 from graph_service.stores.relational.terms import ORDERINGS, as_kind, supported, term
-from graph_service.stores.sql.tables import NUMERIC, ColumnType
+from graph_service.stores.sql.tables import DATED, NUMERIC, ColumnType, Quirks
+from jev_graph import Value
+from service_runtime.language.units import UNITS
 
 # A longer blob is shown as its first bytes and its size.
 SHOWN_BYTES = 32
@@ -47,6 +58,15 @@ def untyped(values: Sequence[Any]) -> Any:
     return sa.bindparam(None, list(values), NullType(), expanding=True)
 
 
+def decode_loose(value: Any) -> Value:
+    return value if isinstance(value, str) else fitted(value)
+
+
+def decode_flag(value: Any) -> Value:
+    """Of a boolean column that lets other values in."""
+    return bool(value) if isinstance(value, int) and value in (0, 1) else decode_loose(value)
+
+
 class Backend(Dialect):
     """Standard SQL, for a database that we know nothing more of. It compares text by its own collation."""
 
@@ -58,6 +78,10 @@ class Backend(Dialect):
     enforces_keys = False
     # Whether no other process can write while we have a connection.
     locks_out_writers = False
+    # Whether its booleans are small numbers, which some columns use as such.
+    counts_in_booleans = False
+    # A cheap statement whose rows change when the tables' columns or keys do.
+    layout_statement = ""
 
     def engine(self, url: sa.URL, seconds: float, **pooling: Any) -> sa.Engine:
         return sa.create_engine(url, **pooling)
@@ -68,7 +92,7 @@ class Backend(Dialect):
             cancel()
 
     def failure(self, error: BaseException) -> str:
-        """Of a driver's error: "credentials", "timeout", "range" for a number out of range, or "" for any other."""
+        """Of a driver's error: "credentials", "denied", "timeout", "range" for a number, or "" for any other."""
         return ""
 
     def prepare(self, connection: sa.Connection) -> None:
@@ -85,6 +109,13 @@ class Backend(Dialect):
     def estimates(self, connection: sa.Connection, schema: str | None) -> dict[str, int]:
         """Tables' numbers of rows, where counting is slow and the database has statistics."""
         return {}
+
+    def quirks(self, connection: sa.Connection, schema: str | None) -> Quirks:
+        return Quirks()
+
+    def indexes(self, text: str) -> bool:
+        """Whether any bare column of text can be compared with it, which is what lets an index find it."""
+        return True
 
     def has_row_id(self, connection: sa.Connection, schema: str | None, name: str) -> bool:
         return self.row_id is not None
@@ -116,6 +147,45 @@ class Backend(Dialect):
         """So many months, days or seconds later."""
         return None
 
+    def in_zone(self, instant: Sql, zone: str) -> Sql | None:
+        """A timestamp in UTC as the zone's clocks show it."""
+        return None
+
+    def bounded(self, instant: Sql) -> Sql:
+        """With the infinities as `values.ENDLESS` has them."""
+        return instant
+
+    def interval_seconds(self, interval: Sql) -> Sql | None:
+        """As `durations.read_duration`."""
+        return None
+
+    def _local(self, instant: Sql | None, zone: str) -> Sql | None:
+        instant = instant if instant is None or zone in ("", "UTC") else self.in_zone(instant, zone)
+        return None if instant is None or (text := self.moment(instant)) is None else self.exact(text)
+
+    def since_1970(self, seconds: Sql, zone: str) -> Sql | None:
+        return self._local(self.plus(self.parsed(raw("'1970-01-01 00:00:00'")), seconds, "second"), zone)
+
+    def read_zoned(self, text: Sql, notation: Notation, zone: str) -> Sql | None:
+        written, is_zoned = self.read_text(text, "date", notation), self.matches(text, ZONED_DATE_PATTERN)
+        if written is None or is_zoned is None:
+            return None
+
+        def from_end(back: int, length: int) -> Sql:
+            return func.substr(text, arithmetic(self.length(text), "-", raw(str(back - 1))), raw(str(length)))
+
+        def west(back: int) -> tuple[Sql, Sql]:
+            """Of an offset such as -05, -0500 or -05:00, which is `back` characters long."""
+            seconds = arithmetic(self.whole(from_end(back - 1, 2)), "*", raw("3600"))
+            if back > len("-05"):
+                seconds = arithmetic(seconds, "+", arithmetic(self.whole(from_end(2, 2)), "*", raw("60")))
+            sign = sa.case((from_end(back, 1) == raw("'-'"), raw("1")), else_=raw("-1"))
+            return from_end(back, 1).in_([raw("'-'"), raw("'+'")]), arithmetic(sign, "*", seconds)
+
+        to_utc = sa.case(west(6), west(5), west(3), else_=raw("0"))
+        moved = self._local(self.plus(self.instant(term(written, "date")), to_utc, "second"), zone)
+        return None if moved is None else sa.case((is_zoned, moved), else_=written)
+
     def instant(self, date: Term) -> Sql:
         if date.instant is not None:
             return date.instant
@@ -135,9 +205,10 @@ class Backend(Dialect):
         instant = sa.case((sa.extract("year", moved).between(raw("1"), raw("9999")), moved))
         return supported(self.moment(instant)), instant
 
-    def read_text(self, text: Sql, kind: Kind, dates: DateForms) -> Sql | None:
-        fits = self.matches(text, NUMBER_PATTERN if kind == "number" else ISO_DATE_PATTERN)
-        if fits is None or dates != "iso":
+    def read_text(self, text: Sql, kind: Kind, notation: Notation) -> Sql | None:
+        # A currency sign that the database's encoding lacks is in none of its text.
+        pattern = "".join(filter(self.holds, NUMBER_PATTERN)) if kind == "number" else ISO_DATE_PATTERN
+        if (fits := self.matches(text, pattern)) is None or notation != "iso":
             return None
         if kind == "number":
             return sa.case((fits, self.real(self.plain_number(text))))
@@ -191,8 +262,12 @@ class Backend(Dialect):
 
     def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
         stored = self.stored(column, declared)
-        if declared in ("date", "timestamp") and read.kind == "date":
-            return replace(term(self.exact(supported(self.moment(column))), "date", column), instant=column)
+        if declared in DATED and read.kind == "date":
+            moves = declared == "instant" and read.zone not in ("", "UTC")
+            instant = self.bounded(supported(self.in_zone(column, read.zone)) if moves else column)
+            return replace(term(self.exact(supported(self.moment(instant))), "date", column), instant=instant)
+        if declared == "interval" and read.notation == "duration":
+            return term(supported(self.interval_seconds(column)), "number")
         if declared == "date":
             stored = term(self.exact(self.as_text(column)), "text")
         return as_kind(stored, read, self)
@@ -216,15 +291,16 @@ class Backend(Dialect):
             return None if None in numbers else numbers
         if declared == "uuid":
             return [*filter(_UUID.fullmatch, texts)]
-        if declared in ("date", "timestamp"):
+        if declared in DATED:
             return list(texts) if all(_instant(read_date(text, "iso")) for text in texts) else None
-        return list(texts) if declared == "text" else None
+        return list(texts) if declared == "text" and all(map(self.indexes, texts)) else None
 
     def narrowing(self, sign: Operator, value: Term, constants: Sequence[Scalar]) -> Sql | None:
         if value.indexed is None or sign not in ORDERINGS:
             return None
         if value.space != "date":
-            return value.indexed.in_(untyped(constants)) if sign == "=" else None
+            fits = sign == "=" and all(self.holds(str(each)) and self.indexes(str(each)) for each in constants)
+            return value.indexed.in_(untyped(constants)) if fits else None
         first, last = _instant(str(min(constants))), _instant(str(max(constants)))
         if not (first and last):
             return None
@@ -236,6 +312,17 @@ class Backend(Dialect):
         if date.instant is None or name not in PERIOD_LENGTHS:
             return super().date_part(name, date)
         return self.whole(sa.extract(name, date.instant))
+
+
+def within_the_calendar(instant: Sql) -> Sql:
+    """`Backend.bounded`, for a database that has `isfinite`."""
+    last, first = (raw(f"TIMESTAMP '{date.replace('T', ' ')}'") for date in ENDLESS.values())
+    return sa.case((func.isfinite(instant), instant), (instant > last, last), (instant < first, first))
+
+
+def month_excess(months: Sql) -> Sql:
+    """In seconds. A database counts 30 days for each month beyond the whole years."""
+    return arithmetic(months, "*", raw(f"{UNITS['month'].size - 30 * UNITS['d'].size:.0f}"))
 
 
 def _instant(text: str | None) -> datetime | None:

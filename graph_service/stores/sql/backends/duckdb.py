@@ -11,8 +11,9 @@ from sqlalchemy.dialects import registry
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.types import NullType, TypeEngine
 
+from graph_service.query import tree
 from graph_service.stores.relational.dialects import Sql, Term, arithmetic, raw
-from graph_service.stores.sql.backends import MOMENTS, SHOWN_BYTES, Backend
+from graph_service.stores.sql.backends import MOMENTS, SHOWN_BYTES, Backend, month_excess, within_the_calendar
 from graph_service.stores.sql.tables import ColumnType
 
 _TYPES: dict[str, TypeEngine[Any]] = {
@@ -25,7 +26,9 @@ _TYPES: dict[str, TypeEngine[Any]] = {
     "VARCHAR": sa.Unicode(),
     "UUID": sa.Uuid(),
     "DATE": sa.Date(),
+    "TIMESTAMP WITH TIME ZONE": sa.DateTime(timezone=True),
     "TIMESTAMP.*": sa.DateTime(),
+    "INTERVAL": sa.Interval(),
     "BLOB": sa.LargeBinary(),
 }
 
@@ -86,6 +89,8 @@ class DuckdbDialect(DefaultDialect):
 
 
 def _type_of(declared: str) -> TypeEngine[Any]:
+    if declared.startswith("ENUM(") and declared.endswith(")"):
+        return sa.Enum(*(value.replace("''", "'") for value in re.findall("'((?:[^']|'')*)'", declared)))
     return next((kind for pattern, kind in _TYPES.items() if re.fullmatch(pattern, declared)), NullType())
 
 
@@ -95,6 +100,9 @@ registry.register("jev_duckdb", __name__, "DuckdbDialect")
 class DuckdbBackend(Backend):
     row_id = "rowid", "integer"
     enforces_keys = correlates_derived_tables = locks_out_writers = True
+    layout_statement = (
+        "SELECT sql FROM duckdb_tables() UNION ALL SELECT sql FROM duckdb_views() WHERE NOT internal ORDER BY 1"
+    )
 
     def engine(self, url: sa.URL, seconds: float, **pooling: Any) -> sa.Engine:
         def connect() -> Any:
@@ -116,7 +124,29 @@ class DuckdbBackend(Backend):
         return list(connection.scalars(sa.text(names)))
 
     def column_type(self, declared: TypeEngine[Any]) -> ColumnType:
+        if isinstance(declared, sa.Interval):
+            return "interval"
+        if isinstance(declared, sa.DateTime) and declared.timezone:
+            return "instant"
         return "single" if isinstance(declared, sa.REAL) else super().column_type(declared)
+
+    def stored(self, column: Sql, declared: ColumnType) -> Term:
+        if declared != "date":
+            return super().stored(column, declared)
+        # Its driver would give infinity as the last day of 9999.
+        return Term((self.as_text(column),), "stored date", str, retype=self._retyped_date)
+
+    def _retyped_date(self, text: Sql, read: tree.Typed) -> Term:
+        return self.retyping("date")(sa.cast(text, sa.Date()), read)
+
+    def in_zone(self, instant: Sql, zone: str) -> Sql:
+        return func.timezone(self.constant(zone), sa.cast(instant, sa.TIMESTAMP()).op("AT TIME ZONE")(raw("'UTC'")))
+
+    def bounded(self, instant: Sql) -> Sql:
+        return within_the_calendar(instant)
+
+    def interval_seconds(self, interval: Sql) -> Sql:
+        return arithmetic(func.epoch(interval), "+", month_excess(func.month(interval)))
 
     def exact(self, text: Sql) -> Sql:
         return sa.type_coerce(text, sa.Unicode()).collate("C").self_group()

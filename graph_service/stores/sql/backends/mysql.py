@@ -1,31 +1,85 @@
 """MySQL 8 and MariaDB."""
 
+import re
+import ssl
 from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import event, func
 from sqlalchemy.dialects import mysql
-from sqlalchemy.types import TypeEngine
+from sqlalchemy.types import NullType, TypeEngine
 
+from graph_service.query import tree
 from graph_service.query.tree import Kind, Scalar
 from graph_service.stores.relational.dialects import Dialect, Sql, Term, arithmetic, raw
-from graph_service.stores.sql.backends import CONNECT_SECONDS, MOMENTS, SHOWN_BYTES, Backend
-from graph_service.stores.sql.tables import ColumnType
+from graph_service.stores.relational.terms import decode_text, term
+from graph_service.stores.sql.backends import CONNECT_SECONDS, MOMENTS, SHOWN_BYTES, Backend, decode_flag
+from graph_service.stores.sql.tables import Column, ColumnType, Quirks
+from jev_graph import InvalidArgumentError
+from service_runtime.spelling import unknown
 
-_FAILURES = {1044: "credentials", 1045: "credentials", 1698: "credentials", 1969: "timeout", 3024: "timeout"}
+_FAILURES = {
+    **dict.fromkeys((1044, 1045, 1698), "credentials"),
+    **dict.fromkeys((1142, 1143), "denied"),
+    **dict.fromkeys((1969, 3024), "timeout"),
+}
 _OUT_OF_RANGE = 1690
-_BLOBS = mysql.TINYBLOB, mysql.MEDIUMBLOB, mysql.LONGBLOB, mysql.BIT
+_BLOBS = mysql.TINYBLOB, mysql.MEDIUMBLOB, mysql.LONGBLOB
+_SHAPE = re.compile("geom.*|(multi)?(point|linestring|polygon)")
+_COLUMNS = """SELECT table_name, column_name, data_type, character_set_name FROM information_schema.columns
+              WHERE table_schema = coalesce(:schema, database()) ORDER BY ordinal_position"""
+_LAYOUT = """SELECT count(*), sum(crc32(concat_ws(' ', table_schema, table_name, column_name, column_type, column_key)))
+             FROM information_schema.columns
+             WHERE table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"""
+# What each of the client's `ssl-mode`s asks of the driver. None turns TLS off, and no option leaves it to the server.
+_SSL_MODES: dict[str, dict[str, bool] | None] = {
+    "DISABLED": None,
+    "PREFERRED": {},
+    "REQUIRED": {"check_hostname": False},
+    "VERIFY_CA": {"check_hostname": False, "verify_mode": True},
+    "VERIFY_IDENTITY": {"check_hostname": True, "verify_mode": True},
+}
+
+
+def _tls(url: sa.URL) -> tuple[sa.URL, dict[str, Any]]:
+    """A URL as MySQL's own client takes it, split into one for the driver and the driver's arguments."""
+    given = {
+        key: str(value) for key, value in url.query.items() if re.fullmatch("(?i)ssl[-_]?mode|ssl-(ca|cert|key)", key)
+    }
+    options = {key[3:].lstrip("-_").lower(): value for key, value in given.items()}
+    if not options or url.get_driver_name() != "pymysql":
+        return url, {}
+    url = url.difference_update_query(given)
+    if (mode := options.pop("mode", "VERIFY_CA" if "ca" in options else "REQUIRED").upper()) not in _SSL_MODES:
+        raise InvalidArgumentError("INVALID_CONFIG", f"in the database's URL, {unknown('ssl-mode', mode, _SSL_MODES)}")
+    if not (wanted := _SSL_MODES[mode]):
+        return url, {"ssl_disabled": True} if wanted is None else {}
+    try:
+        context = ssl.create_default_context(cafile=options.get("ca"))
+        if "cert" in options:
+            context.load_cert_chain(options["cert"], options.get("key"))
+    except OSError as error:
+        raise InvalidArgumentError(
+            "INVALID_CONFIG", f"cannot read the URL's ssl-ca, ssl-cert or ssl-key: {error}"
+        ) from None
+    context.check_hostname = wanted["check_hostname"]
+    context.verify_mode = ssl.CERT_REQUIRED if "verify_mode" in wanted or "ca" in options else ssl.CERT_NONE
+    return url, {"ssl": context}
 
 
 class MysqlBackend(Backend):
-    times_itself = True
+    times_itself = counts_in_booleans = True
+    layout_statement = _LAYOUT
 
     def __init__(self) -> None:
         self._binary = "utf8mb4_0900_bin"
+        self._knows_zones = False
+        self._charsets: set[str] = set()
 
     def engine(self, url: sa.URL, seconds: float, **pooling: Any) -> sa.Engine:
-        arguments = {"connect_timeout": CONNECT_SECONDS, "charset": "utf8mb4"}
+        url, tls = _tls(url)
+        arguments = {"connect_timeout": CONNECT_SECONDS, "charset": "utf8mb4", **tls}
         engine = sa.create_engine(url, connect_args=arguments, **pooling)
 
         @event.listens_for(engine, "connect")
@@ -58,7 +112,54 @@ class MysqlBackend(Backend):
         rows = "SELECT table_name, table_rows FROM information_schema.tables WHERE table_schema = :schema"
         return {name: int(count or 0) for name, count in connection.execute(sa.text(rows), {"schema": schema})}
 
+    def prepare(self, connection: sa.Connection) -> None:
+        """It knows zones by name only if their tables were loaded."""
+        self._knows_zones = bool(connection.scalar(sa.text("SELECT convert_tz('2020-01-01', '+00:00', 'Europe/Oslo')")))
+
+    def quirks(self, connection: sa.Connection, schema: str | None) -> Quirks:
+        columns: dict[str, dict[str, Column]] = {}
+        for table, name, kind, charset in connection.execute(sa.text(_COLUMNS), {"schema": schema}):
+            declared = mysql.base.ischema_names.get(kind := decode_text(kind), NullType)()
+            columns.setdefault(table, {})[name] = Column(
+                name, "shape" if _SHAPE.fullmatch(kind) else self.column_type(declared)
+            )
+            self._charsets.add(charset or "utf8mb4")
+        return Quirks(columns)
+
+    def indexes(self, text: str) -> bool:
+        """It refuses to compare a column with text that the column's character set lacks."""
+        if text.isascii() or self._charsets <= {"utf8mb4"}:
+            return True
+        return self._charsets <= {"utf8mb4", "utf8mb3", "utf8"} and max(text) <= "\uffff"
+
+    def stored(self, column: Sql, declared: ColumnType) -> Term:
+        if declared == "boolean":
+            return Term((arithmetic(column, "+", raw("0")),), "flag", decode_flag, retype=self.retyping(declared))
+        if declared == "bits":
+            return term(arithmetic(column, "+", raw("0")), "number", whole=True)
+        if declared == "instant":
+            return term(self.exact(func.concat(self.as_text(column), raw("'+00'"))), "text")
+        return super().stored(func.st_astext(column) if declared == "shape" else column, declared)
+
+    def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
+        if declared != "boolean":
+            return super().typed(column, declared, read)
+        number = arithmetic(column, "+", raw("0"))
+        is_flag = number.in_([raw("0"), raw("1")])
+        wanted = {"boolean": is_flag, "number": sa.not_(is_flag)}.get(read.kind, sa.false())
+        return term(sa.case((wanted, number)), read.kind)
+
+    def key_part(self, column: Sql, declared: ColumnType) -> Sql:
+        return super().key_part(column, "timestamp" if declared == "instant" else declared)
+
+    def in_zone(self, instant: Sql, zone: str) -> Sql | None:
+        return func.convert_tz(instant, raw("'+00:00'"), self.constant(zone)) if self._knows_zones else None
+
     def column_type(self, declared: TypeEngine[Any]) -> ColumnType:
+        if isinstance(declared, mysql.BIT):
+            return "boolean" if declared.length == 1 else "bits"
+        if isinstance(declared, sa.TIMESTAMP):
+            return "instant"
         if isinstance(declared, mysql.TINYINT) and declared.display_width == 1:
             return "boolean"
         if isinstance(declared, mysql.FLOAT):

@@ -11,24 +11,51 @@ from sqlalchemy.types import TypeEngine
 
 from graph_service.query.tree import Scalar
 from graph_service.stores.relational.dialects import Sql, Term, arithmetic, raw
-from graph_service.stores.sql.backends import CONNECT_SECONDS, SHOWN_BYTES, Backend
-from graph_service.stores.sql.tables import ColumnType
+from graph_service.stores.sql.backends import CONNECT_SECONDS, SHOWN_BYTES, Backend, month_excess, within_the_calendar
+from graph_service.stores.sql.tables import ColumnType, Quirks
 
 _TID = re.compile(r"\([0-9]{1,9},[0-9]{1,4}\)")
 # Which languages' letters the default collation can put in lower case depends on the database's locale.
 _UNICODE_CASE = "und-x-icu"
-_FAILURES = {"28": "credentials", "57014": "timeout", "22003": "range", "22008": "range"}
+_FAILURES = {"28": "credentials", "42501": "denied", "57014": "timeout", "22003": "range", "22008": "range"}
+# As text, CHAR loses its padding.
+_TYPES: tuple[tuple[Any, ColumnType], ...] = (
+    (sa.REAL, "single"),
+    (sa.CHAR, "other"),
+    (sa.JSON, "json"),
+    (postgresql.CITEXT, "caseless"),
+    (postgresql.INTERVAL, "interval"),
+)
 _MOMENTS = {"year": "YYYY", "month": "YYYY-MM", "day": "YYYY-MM-DD", "second": 'YYYY-MM-DD"T"HH24:MI:SS'}
 _RELATIONS = """SELECT c.relname, {} FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
                 WHERE n.nspname = coalesce(:schema, current_schema()) AND {}"""
+_FOREIGN_KEYS = """SELECT c.relname, k.conname, far.nspname, k.convalidated FROM pg_constraint k
+                   JOIN pg_class c ON c.oid = k.conrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+                   JOIN pg_class f ON f.oid = k.confrelid JOIN pg_namespace far ON far.oid = f.relnamespace
+                   WHERE n.nspname = coalesce(:schema, current_schema())"""
+_LAYOUT = """SELECT md5(string_agg(part, ',' ORDER BY part)) FROM (
+                 SELECT concat_ws(' ', c.oid, c.relname, a.attname, a.atttypid) FROM pg_class c
+                 JOIN pg_attribute a ON a.attrelid = c.oid JOIN pg_namespace n ON n.oid = c.relnamespace
+                 WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND a.attnum > 0 AND NOT c.relispartition
+                 AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+                 UNION ALL SELECT concat_ws(' ', k.oid, k.convalidated) FROM pg_constraint k
+                 JOIN pg_class c ON c.oid = k.conrelid
+                 WHERE k.contype IN ('p', 'f') AND c.relpersistence <> 't' AND NOT c.relispartition
+                 UNION ALL SELECT concat_ws(' ', oid, enumlabel) FROM pg_enum) AS layout (part)"""
+# With its schema off the search path, citext is compared as plain text.
+_FIND_CITEXT = """SELECT set_config('search_path', concat_ws(',', nullif(current_setting('search_path'), ''),
+                  CAST(extnamespace AS regnamespace)), true) FROM pg_extension WHERE extname = 'citext'"""
 
 
 class PostgresqlBackend(Backend):
     row_id = "ctid", "row id"
     times_itself = enforces_keys = correlates_derived_tables = True
+    layout_statement = _LAYOUT
 
     def __init__(self) -> None:
         self._case_collation = "default"
+        self._encoding = "utf-8"
+        self._has_citext = False
 
     def engine(self, url: sa.URL, seconds: float, **pooling: Any) -> sa.Engine:
         # With nothing prepared and nothing set for the session, it also works through a pooler such as PgBouncer.
@@ -36,11 +63,12 @@ class PostgresqlBackend(Backend):
         is_psycopg = url.get_driver_name() == "psycopg"
         engine = sa.create_engine(url, connect_args=arguments if is_psycopg else {}, **pooling)
         guards = f"""SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = {max(round(seconds * 1000), 1)};
-                     SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO'; SET LOCAL jit = off"""
+                     SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = 'ISO'; SET LOCAL jit = off;
+                     SET LOCAL intervalstyle = 'postgres'"""
 
         @event.listens_for(engine, "begin")
         def begin(connection: sa.Connection) -> None:
-            connection.exec_driver_sql(guards)
+            connection.exec_driver_sql(f"{guards}; {_FIND_CITEXT}" if self._has_citext else guards)
 
         if is_psycopg:
             event.listen(engine, "connect", _load_any_text, insert=True)
@@ -65,6 +93,19 @@ class PostgresqlBackend(Backend):
         known = sa.text("SELECT 1 FROM pg_collation WHERE collname = :name AND getdatabaseencoding() = 'UTF8'")
         if connection.scalar(known, {"name": _UNICODE_CASE}):
             self._case_collation = _UNICODE_CASE
+        self._has_citext = bool(connection.scalar(sa.text(_FIND_CITEXT)))
+        # SQL_ASCII takes any bytes.
+        encoding = getattr(getattr(connection.connection.driver_connection, "info", None), "encoding", "ascii")
+        self._encoding = "utf-8" if encoding == "ascii" else encoding
+
+    def holds(self, text: str) -> bool:
+        return super().holds(text) and text.encode(self._encoding, "ignore").decode(self._encoding) == text
+
+    def quirks(self, connection: sa.Connection, schema: str | None) -> Quirks:
+        parents = self._relations(connection, schema, "1", "c.relkind = 'r' AND c.relhassubclass")
+        keys = connection.execute(sa.text(_FOREIGN_KEYS), {"schema": schema}).all()
+        unchecked = {(table, name) for table, name, _, is_valid in keys if not is_valid}
+        return Quirks({}, parents, {(table, name): far for table, name, far, _ in keys}, unchecked)
 
     def _relations(self, connection: sa.Connection, schema: str | None, value: str, test: str) -> dict[str, Any]:
         rows = connection.execute(sa.text(_RELATIONS.format(value, test)), {"schema": schema})
@@ -77,15 +118,34 @@ class PostgresqlBackend(Backend):
         return self._relations(connection, schema, "CAST(c.reltuples AS bigint)", "c.relkind IN ('r', 'm', 'p')")
 
     def has_row_id(self, connection: sa.Connection, schema: str | None, name: str) -> bool:
-        return name in self._relations(connection, schema, "1", "c.relkind IN ('r', 'm') AND NOT c.relhassubclass")
+        test = "c.relkind IN ('r', 'm') AND NOT c.relhassubclass AND c.relname = :name"
+        test += " AND has_table_privilege(c.oid, 'SELECT')"
+        return connection.scalar(sa.text(_RELATIONS.format("1", test)), {"schema": schema, "name": name}) is not None
 
     def column_type(self, declared: TypeEngine[Any]) -> ColumnType:
         if isinstance(declared, postgresql.DOMAIN):
             return self.column_type(declared.data_type)
-        if isinstance(declared, sa.REAL):
-            return "single"
-        # As text, these lose their padding and their blindness to case.
-        return "other" if isinstance(declared, sa.CHAR | postgresql.CITEXT) else super().column_type(declared)
+        if isinstance(declared, sa.DateTime) and declared.timezone:
+            return "instant"
+        return next((name for kind, name in _TYPES if isinstance(declared, kind)), None) or super().column_type(
+            declared
+        )
+
+    def stored(self, column: Sql, declared: ColumnType) -> Term:
+        if declared == "json":
+            # Only jsonb can be grouped.
+            return super().stored(func.nullif(sa.cast(column, postgresql.JSONB()), raw("'null'")), "nested")
+        return super().stored(column, declared)
+
+    def in_zone(self, instant: Sql, zone: str) -> Sql | None:
+        # It takes a name such as CET for a fixed offset.
+        return func.timezone(self.constant(zone), sa.cast(instant, postgresql.TIMESTAMP(True))) if "/" in zone else None
+
+    def bounded(self, instant: Sql) -> Sql:
+        return within_the_calendar(instant)
+
+    def interval_seconds(self, interval: Sql) -> Sql:
+        return arithmetic(self._field("epoch", interval), "+", month_excess(self._field("month", interval)))
 
     def constant(self, value: Scalar) -> Sql:
         return self.exact(super().constant(value)) if isinstance(value, str) else super().constant(value)

@@ -11,30 +11,22 @@ from sqlalchemy import func
 from sqlalchemy.types import NullType, TypeEngine
 
 from graph_service.query import tree
-from graph_service.query.functions import fitted
 from graph_service.query.tree import Operator, Scalar
-from graph_service.query.values import read_number
+from graph_service.query.values import COUNTS, read_number
 from graph_service.stores.relational.dialects import Sql, Term, raw
+from graph_service.stores.relational.notations import of_count, of_text
 from graph_service.stores.relational.sqlite import BEYOND, Sqlite, add_functions
-from graph_service.stores.relational.terms import ORDERINGS, term
-from graph_service.stores.sql.backends import SHOWN_BYTES, Backend, untyped
+from graph_service.stores.relational.terms import ORDERINGS, supported, term
+from graph_service.stores.sql.backends import SHOWN_BYTES, Backend, decode_flag, decode_loose, untyped
 from graph_service.stores.sql.tables import NUMERIC, ColumnType
-from jev_graph import Value
 
 # How long to wait for a writer's lock.
 _BUSY_SECONDS = 10
 
 
-def _value(value: Any) -> Value:
-    return value if isinstance(value, str) else fitted(value)
-
-
-def _flag(value: Any) -> Value:
-    return bool(value) if isinstance(value, int) and value in (0, 1) else _value(value)
-
-
 class SqliteBackend(Sqlite, Backend):
     row_id = "_rowid_", "integer"
+    layout_statement = "SELECT sql FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY name"
 
     def engine(self, url: sa.URL, seconds: float, **pooling: Any) -> sa.Engine:
         def connect() -> sqlite3.Connection:
@@ -78,20 +70,21 @@ class SqliteBackend(Sqlite, Backend):
         # CASE also drops the column's affinity and collation, which would make 7 equal '7', or 'a' equal 'A'.
         value = sa.case((func.typeof(column) == raw("'blob'"), self.shown_blob(column)), else_=column)
         if declared == "boolean":
-            return Term((value,), "flag", _flag, retype=self.retyping(declared))
-        return Term((value,), "stored", _value, retype=self.retyping("any"))
+            return Term((value,), "flag", decode_flag, retype=self.retyping(declared))
+        return Term((value,), "stored", decode_loose, retype=self.retyping("any"))
 
     def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
         held, cases = func.typeof(column), list[tuple[Sql, Sql]]()
         is_flag = sa.and_(held == raw("'integer'"), column.in_([raw("0"), raw("1")]))
         if declared == "boolean":
             cases.append((is_flag, column if read.kind == "boolean" else raw("NULL")))
-        if read.kind == "number":
-            cases.append((held.in_([raw("'integer'"), raw("'real'")]), column))
+        if read.kind == "number" or read.notation in COUNTS:
+            number = column if read.kind == "number" else supported(of_count(column, read, self))
+            cases.append((held.in_([raw("'integer'"), raw("'real'")]), number))
         if read.kind == "text":
             cases += [(held == raw("'text'"), column), (held == raw("'blob'"), self.shown_blob(column))]
         if read.in_text:
-            cases.append((held == raw("'text'"), self.read_text(column, read.kind, read.dates)))
+            cases.append((held == raw("'text'"), supported(of_text(column, read, self))))
         plain = declared in NUMERIC if read.kind == "number" else read.kind == "text" and declared == "text"
         return term(sa.case(*cases) if cases else raw("NULL"), read.kind, column if plain else None)
 
@@ -137,7 +130,8 @@ class PlainSqlite(SqliteBackend):
 
     def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
         is_spelt = read.kind == "date" or read.spelt
-        value = self.read_text(column, read.kind, read.dates) if is_spelt else column
+        spelling = of_count if read.notation in COUNTS else of_text
+        value = supported(spelling(column, read, self)) if is_spelt else column
         return replace(super().typed(column, declared, read), columns=(value,))
 
     def narrowing(self, sign: Operator, value: Term, constants: Sequence[Scalar]) -> None:

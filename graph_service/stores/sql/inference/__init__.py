@@ -46,4 +46,4 @@ def _repaired(probe: Probe, child: Table, key: ForeignKey, tables: Mapping[str, 
         return key
     if (probe.share(child, key.columns, parent, parent.key) or 0) < _MENDED:
         return key
-    return replace(key, referred=parent.key, origin="repaired")
+    return replace(key, referred=parent.key, origin="repaired", enforced=False)

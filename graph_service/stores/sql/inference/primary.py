@@ -7,7 +7,7 @@ from functools import cache
 
 from graph_service.stores.sql.inference.names import SURE_MARKERS, Match, Name, column_names, match, table_words
 from graph_service.stores.sql.inference.probe import Probe
-from graph_service.stores.sql.tables import Table
+from graph_service.stores.sql.tables import DATED, Table
 
 # With this many rows, a first column that is named like an id and never repeats is hardly so by luck.
 _ROWS_BEYOND_LUCK = 50
@@ -114,8 +114,7 @@ def _link_ends(table: Table) -> tuple[str, ...]:
     linked = {column for key in table.foreign_keys for column in key.columns}
     others = {column: name for column, name in column_names(table).items() if column not in linked}
     is_timed = any(
-        table.columns[column].type in ("date", "timestamp") or not _TIME_WORDS.isdisjoint(name.words)
-        for column, name in others.items()
+        table.columns[column].type in DATED or not _TIME_WORDS.isdisjoint(name.words) for column, name in others.items()
     )
     if (
         len(table.foreign_keys) < 2

@@ -75,9 +75,9 @@ def _values(cells: Sequence[object], complete: bool) -> Values | None:
 
 
 def _may_be_key(column: Column) -> bool:
-    if column.type in ("blob", "other"):
+    if column.type in ("blob", "other", "caseless"):
         return bool(column_name(column.name).marker) or not column.nullable
-    return column.type not in ("boolean", "timestamp")
+    return column.type not in ("boolean", "timestamp", "instant", "interval", "bits", "json", "shape")
 
 
 class Probe:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.sql_servers import Mariadb, Postgres, duckdb_sample, running, sqlite_sample
+from tests.support.sql_servers import Mariadb, Mysql, Postgres, duckdb_sample, running, sqlite_sample
 
 
 @pytest.fixture(scope="session")
@@ -15,13 +15,22 @@ def mariadb():
         yield server
 
 
+@pytest.fixture(scope="session")
+def mysql():
+    with running(Mysql) as server:
+        yield server
+
+
 @pytest.fixture(
     scope="session",
-    params=["sqlite", *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("duckdb", "postgres", "mariadb"))],
+    params=[
+        "sqlite",
+        *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("duckdb", "postgres", "mariadb", "mysql")),
+    ],
 )
 def new_database(request, tmp_path_factory):
     """Makes an empty database, of each kind in turn."""
-    if request.param in ("postgres", "mariadb"):
+    if request.param in ("postgres", "mariadb", "mysql"):
         return request.getfixturevalue(request.param).sample
     make = sqlite_sample if request.param == "sqlite" else duckdb_sample
     return lambda: make(tmp_path_factory.mktemp("sql") / "odd ?#% name.data")

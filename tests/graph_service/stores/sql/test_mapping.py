@@ -79,7 +79,7 @@ async def test_values_of_every_type_are_read_and_compared(new_database, opened):
         "cost": 19.99,
         "ratio": 0.1,
         "due": "2017-08-06",
-        "seen": "2017-08-06 13:30:00",
+        "seen": "2017-08-06 13:30:00" + "+00" * (sample.kind == "mysql"),
         "photo": "00ff",
     }
     assert second["photo"] == "78" * 32 + "... (3000000 bytes)"
@@ -88,9 +88,7 @@ async def test_values_of_every_type_are_read_and_compared(new_database, opened):
     assert await ask.rows(match(thing).where(*tests).returns(thing["due"].year(), thing["seen"].hour())) == [[2017, 13]]
     spans = thing["seen"] - thing["due"], thing["due"] - "2017-08-01"
     assert await ask.rows(match(thing).returns(*spans)) == [[13.5 / 24, 5], [None, 154]]
-    assert await ask.rows(match(thing).returns(thing["due"].greatest(), thing["cost"].sum())) == [
-        ["2018-01-02", pytest.approx(24.99)]
-    ]
+    assert await ask.rows(match(thing).returns(thing["due"].greatest(), thing["cost"].sum())) == [["2018-01-02", 24.99]]
 
 
 async def test_careless_sqlite_keys_and_text(lite, opened):
@@ -190,7 +188,7 @@ async def test_postgres_partitions_odd_values_and_bytes_that_are_no_text(postgre
     (found,) = (await nodes(store)).values()
     assert found.properties == {"name": "Caf\ufffd", "code": "ab", "felt": "glad", "due": "infinity", "doc": {"a": 1}}
     assert await (await Asker.of(store)).rows(
-        match(day).where(day["felt"] < "sad", day["code"] == "ab").returns(day)
+        match(day).where(day["felt"] > "sad", day["code"] == "ab").returns(day)
     ) == [["Caf\ufffd"]]
 
 
