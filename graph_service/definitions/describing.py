@@ -19,24 +19,26 @@ from jev_graph.v1 import query_pb2
 # So that the first page, which has all the metrics, fits a reply.
 _LONGEST_GLOSS, _LONGEST_SQL, _MOST_SYNONYMS = 300, 1_000, 20
 # A field's values are a help to reading and no more, so a costly one is known by its type alone.
+# The seconds are for all fields together, and leave a question most of its time.
 _SAMPLING_WORK, _SAMPLING_SECONDS = 1_000_000, 5
 
 
 async def with_computed(view: View, graph: Evaluation) -> Profile:
     """The caller's profile, in which each computed field is judged on as many rows as the stored ones were."""
     computed = (name for name in view.fields if name not in view.glossary.aliases)
-    return view.with_properties({name: await _sampled(view, graph, *name) for name in computed})
+    deadline = asyncio.get_running_loop().time() + _SAMPLING_SECONDS
+    return view.with_properties({name: await _sampled(view, graph, *name, deadline) for name in computed})
 
 
-async def _sampled(view: View, graph: Evaluation, owner: Owner, key: str) -> PropertyProfile:
+async def _sampled(view: View, graph: Evaluation, owner: Owner, key: str, deadline: float) -> PropertyProfile:
     holders, kind = owner.holders(view.stored), view.fields[owner, key].kind
     query = rows_of(owner, query_pb2.Expression(property=query_pb2.Property(of=ROW, key=key)))
     query.limit = max(holders.seen if holders else 0, 1)
     try:
-        async with asyncio.timeout(_SAMPLING_SECONDS):
+        async with asyncio.timeout_at(deadline):
             rows = (await replace(graph, defined=view, work=Work(_SAMPLING_WORK)).table(query, query.limit)).rows
     except (TimeoutError, InvalidArgumentError):
-        rows = []
+        return replace(PropertyProfile.of_kind(kind), holders=query.limit)
     records = ({key: cell} for (cell,) in rows if not isinstance(cell, Node))
     seen = (await asyncio.to_thread(profile_properties, records)).get(key, PropertyProfile())
     if seen.holders and seen.kind == kind:

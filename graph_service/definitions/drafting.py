@@ -14,7 +14,7 @@ from graph_service.definitions.formulas import Owner
 from graph_service.query.profile import UNLABELLED, Holders, Profile
 from graph_service.stores.table_keys import LinkKeys, Reference, TableKeys
 from service_runtime.language.units import unit_in_name
-from service_runtime.text import identifier_words
+from service_runtime.text import identifier_words, is_unspaced
 
 _QUANTITIES = frozenset("quantity qty units".split())
 _PRICES = frozenset("price rate".split())
@@ -24,6 +24,7 @@ _NO_MEASURES = frozenset("id key code number no year month zip lat latitude lon 
 _SIDE_DATES = frozenset(
     "updated modified deleted birth born dob end due required expires expiry shipped closed".split()
 )
+_YEARS = range(1_700, 2_100)
 _HEADER = "# A draft: its metrics, units and main dates are guesses from names. Correct them, and add synonyms.\n"
 
 
@@ -53,7 +54,7 @@ def _present(**fields: Any) -> dict[str, Any]:
 
 
 def _snake(name: str) -> str:
-    return "_".join(identifier_words(name))[:60] or "rows"
+    return ("" if is_unspaced(name) else "_").join(identifier_words(name))[:60] or "rows"
 
 
 def _quoted(name: str) -> str:
@@ -79,6 +80,7 @@ class _Table:
             key
             for key, values in held.items()
             if values.kind == "number" and not values.lists and _NO_MEASURES.isdisjoint(identifier_words(key)[-1:])
+            if not all(isinstance(value, int) and value in _YEARS for _, value in values.values)
         ]
 
     def dataset(self, glosses: Mapping[str, str]) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from graph_service.stores.filtering import Filter
 from jev_graph import JevGraphError
 from jev_graph.v1.graph_pb2 import VerifiedQuestion
 
-_CALLERS, _MOST_MENTIONS = 16, 100
+_CALLERS, _MOST_MENTIONS = 64, 100
 
 
 @dataclass
