@@ -80,6 +80,7 @@ def test_teach_adds_only_what_runs_and_check_runs_it(tmp_path):
     [
         "",
         "version: 1",
+        "questions:\n- {question: A, sql: SELECT 1}\nversion: 1\n",
         "# ours\nversion: 1\nquestions: []\n",
         "version: 1\nquestions:\n  # ours\n  - question: A\n    sql: SELECT 1",
     ],

@@ -21,6 +21,7 @@ FORMAT_VERSION = 1
 _MOST_QUESTIONS = 10_000
 _EMPTY = f"version: {FORMAT_VERSION}\nquestions:\n"
 _NO_ITEMS = re.compile(r"(?m)^questions: *\[ *\]")
+_BEFORE_LATE_VERSION = re.compile(r"(?ms)^questions:.*?^(?=version:)")
 _ITEM = re.compile(r"(?m)^( *)-\s")
 
 
@@ -117,13 +118,15 @@ def _append(path: Path, entry: str) -> None:
     text = _NO_ITEMS.sub("questions:", path.read_text("utf-8", "replace") if stat and stat.st_size else _EMPTY)
     text = text.removesuffix("\n") + ("\n" if "questions" in before or text == _EMPTY else "\nquestions:\n")
     indent = first[1] if (first := _ITEM.search(text)) else ""
-    text += "".join(f"{indent}{line}\n" for line in entry.removesuffix("\n").split("\n"))
+    lines = "".join(f"{indent}{line}\n" for line in entry.removesuffix("\n").split("\n"))
+    end = found.end() if (found := _BEFORE_LATE_VERSION.search(text)) else len(text)
+    text = text[:end] + lines + text[end:]
     try:
         fits = yaml.safe_load(text) == expected
     except yaml.YAMLError:
         fits = False
     if not fits:
-        raise wrong(f"{path} cannot be added to: `questions` must come last in it, as a list with a dash for each")
+        raise wrong(f"{path} cannot be added to: write its `questions` as a list with a dash for each")
     write_atomically(path, text)
     if stat:
         path.chmod(stat.st_mode)
