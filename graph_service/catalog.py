@@ -178,15 +178,16 @@ async def open_catalog(
 
     async def redefine(name: str) -> None:
         files, graph = await asyncio.to_thread(read_files, settings[name].definitions), catalog.graphs[name]
-        if (
-            name in stores
-            or not table_keys(graph.store).tables
-            or structure(files) == structure(graph.definitions.files)
-        ):
-            await graph.definitions.update(files)
-            graph.notice = graph.notice.removeprefix(_STALE_DEFINITIONS)
-        else:
-            swap(name, await owned(name, files))
+        has_new_keys = table_keys(graph.store).tables and structure(files) != structure(graph.definitions.files)
+        if graph.notice == _STALE:
+            # The graph's new files may have been refused only because the old definitions did not fit them.
+            with suppress(JevGraphError):
+                return swap(name, await owned(name, files))
+        if has_new_keys and name not in stores:
+            return swap(name, await owned(name, files))
+        await graph.definitions.update(files)
+        graph.notice = graph.notice.removeprefix(_STALE_DEFINITIONS)
+        return None
 
     async def follow_definitions(name: str, served: object) -> None:
         async for _ in changes(settings[name], served, lambda own: definition_files.state_of(own.definitions)):

@@ -9,6 +9,7 @@ from graph_service.api.filters import read_filter
 from graph_service.api.paging import Pager, page_of
 from graph_service.catalog import Catalog
 from graph_service.definitions.describing import add_words, metric_schemas
+from graph_service.definitions.walking import drop_filtered
 from graph_service.query.engine import Evaluation
 from graph_service.query.neighbors import START, NeighborPage
 from graph_service.query.profile import UNLABELLED
@@ -139,7 +140,12 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         response = await page.fetch()
         if page.next_position:
             response.next_page_token = pager.token(page.next_position)
-        if request.survey and not (request.page_token or response.next_page_token):
+        defined, is_thinned = await graph.definitions.current(), False
+        if defined.glossary.always:
+            profile = await graph.profiles.recent(await store.revision(), wanted)
+            seen = defined.applied(Evaluation(store, profile, wanted, graph.date_order))
+            is_thinned = await drop_filtered(response, request.queries, defined.glossary, seen)
+        if request.survey and not (request.page_token or response.next_page_token or is_thinned):
             sets = [pb.NodeSet(ids=page.reached.get(index)) async for index in paced(range(len(request.queries)))]
             if (groups := await Survey(store, sets, 0, wanted).whole()) is not None:
                 _add_if_small(response, pb.GetNeighborsResponse(survey=pb.Survey(groups=groups)))

@@ -43,7 +43,7 @@ async def _sampled(view: View, graph: Evaluation, owner: Owner, key: str, deadli
     seen = (await asyncio.to_thread(profile_properties, records)).get(key, PropertyProfile())
     if seen.holders and seen.kind == kind:
         return seen
-    return replace(seen, holders=max(seen.holders, 1), signs=PropertyProfile.of_kind(kind).signs)
+    return replace(PropertyProfile.of_kind(kind), holders=max(seen.holders, 1), values=seen.values)
 
 
 def add_words(items: Iterable[pb.LabelSchema | pb.RelationSchema], glossary: Glossary, view: View | None) -> None:

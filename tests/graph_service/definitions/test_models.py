@@ -114,6 +114,11 @@ async def test_a_filter_that_always_applies_binds_every_use_of_its_label(trade, 
             "SELECT count(*) FROM (SELECT id FROM orders UNION ALL SELECT id FROM orders WHERE freight > 5)",
         ):
             assert await graph.rows(sql) == rows_in(trade, kept + sql) != rows_in(trade, sql), sql
+        asked = [{"node_ids": [f"customers:{n}" for n in range(1, 8)], "step": {"type": "customer", "direction": 2}}]
+        walked = await graph.stub.GetNeighbors(pb.GetNeighborsRequest(queries=asked))
+        reached = {row[0] for row in rows_in(trade, kept + "SELECT 'orders:' || id FROM orders WHERE customer_id")}
+        reached |= {row[0] for row in rows_in(trade, "SELECT 'visits:' || id FROM visits WHERE customer_id")}
+        assert {node.id for node in walked.nodes} == {edge.src for edge in walked.results[0].edges} == reached
         anything = {"match": {"nodes": [{"name": "n"}]}, "columns": [{"value": {"count": {}}}]}
         assert await graph.rows(anything) == rows_in(trade, "SELECT 94 - count(*) FROM orders WHERE status = 'C'")
 
@@ -266,19 +271,21 @@ async def test_a_verified_question_is_served_only_to_those_who_may_see_what_it_n
         assert await graph.rows((await graph.schema(verified=True)).verified[0].query) == [[60]]
 
 
+async def once(graph, sql, holds):
+    async with asyncio.timeout(20):
+        while not holds(reply := await graph.reply(sql)):
+            await asyncio.sleep(0.02)
+    return reply
+
+
 async def test_changed_definitions_are_served_unless_they_are_wrong(trade, tmp_path):
     model = write_model(tmp_path / "m.yaml", dataset("lines"), metrics=[part("m", "COUNT(lines.id)")])
-
-    async def once(holds):
-        async with asyncio.timeout(20):
-            while not holds(reply := await graph.reply("SELECT MEASURE(m) FROM lines")):
-                await asyncio.sleep(0.02)
-        return reply
+    asked = "SELECT MEASURE(m) FROM lines"
 
     async with defined(trade, model, watch_seconds=0.02) as graph:
-        first, digest = await once(bool), (await graph.lookup("x")).definitions_revision
+        first, digest = await once(graph, asked, bool), (await graph.lookup("x")).definitions_revision
         write_model(model, dataset("lines"), metrics=[part("m", "MAX(lines.quantity)")])
-        stale = await once(lambda reply: reply.warnings)
+        stale = await once(graph, asked, lambda reply: reply.warnings)
         assert (stale.table, stale.revision, "earlier version" in stale.warnings[0]) == (
             first.table,
             first.revision,
@@ -286,6 +293,18 @@ async def test_changed_definitions_are_served_unless_they_are_wrong(trade, tmp_p
         )
         for datasets, sql, value in ((["lines"], "MAX(qty)", 7), (["lines", "tags"], "MIN(qty)", 1)):
             write_model(model, *map(dataset, datasets), metrics=[part("m", sql)])
-            first = await once(lambda reply: reply.revision != first.revision)  # noqa: B023
+            first = await once(graph, asked, lambda reply: reply.revision != first.revision)  # noqa: B023
             assert (await graph.rows("SELECT MEASURE(m) FROM lines"), list(first.warnings)) == ([[value]], [])
         assert (await graph.lookup("x")).definitions_revision != digest
+
+
+async def test_a_renamed_column_is_served_once_the_model_follows_it(tmp_path):
+    (data := tmp_path / "gifts.csv").write_text("name,worth\nAnn,1\nBo,2\n")
+    model, sql = tmp_path / "m.yaml", "SELECT MEASURE(m) FROM gifts"
+    write_model(model, dataset("gifts"), metrics=[part("m", "SUM(worth)")])
+    async with defined(data, model, watch_seconds=0.02) as graph:
+        data.write_text("name,value\nAnn,10\nBo,20\n")
+        stale = await once(graph, sql, lambda reply: reply.warnings)
+        write_model(model, dataset("gifts"), metrics=[part("m", "SUM(value)")])
+        await once(graph, sql, lambda reply: not reply.warnings)
+        assert (stale.table.rows[0].cells[0].value.ListFields()[0][1], await graph.rows(sql)) == (3, [[30]])
