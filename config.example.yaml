@@ -33,11 +33,14 @@ store:
     include: []              # tables, as patterns such as sales_*; all by default
     exclude: []
     hide: []                 # columns, or properties in graph files, as patterns such as "*.salary"
+    reveal: []               # columns or properties to serve though they look like secrets: see docs/access.md
+    treat_as: {}             # such as {staff.badge: government id}; or credential, or card number
     infer_keys: true
     mapping: {}              # for a table: key, name, foreign_keys, relations, as_edges, relation
     statement_seconds: 30
     max_indexed_rows: 100000 # in the index of names
     refresh_seconds: 300     # how long a server's index of names is used
+  tenancy: null              # such as {label: customers, shared: [products], paths: {}}: see docs/access.md
   naming:
     # The first of these that a node has is its name. The others are aliases.
     name_properties: [display, Display, name, Name, prefLabel, PrefLabel, label, Label, title, Title,
@@ -182,7 +185,7 @@ workflows:
 
 # Both services check these. With none, anyone who can connect may do anything.
 auth:
-  tokens: []                 # such as {name: app, token: "env:APP_TOKEN", graphs: ["*"], access: [read, write]}; with `owner`, only that user's memories
+  tokens: []                 # such as {name: app, token: "env:APP_TOKEN", graphs: ["*"], access: [read, write]}; with `owner`, only that user's memories; with `tenant`, only that tenant's rows
   jwt: null                  # an OIDC provider: {issuer: URL, audience: NAME, jwks_url: URL, graphs: ["*"]}; see docs/operations.md
 
 graph_service:

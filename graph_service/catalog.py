@@ -7,12 +7,15 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import cast
 
+from graph_service.access.guarded import guarded
+from graph_service.access.tenancy import Tenancy
 from graph_service.definitions.formats import files as definition_files
 from graph_service.definitions.formats.files import Files, read_files
 from graph_service.definitions.opening import open_defined, structure
 from graph_service.definitions.serving import Definitions
 from graph_service.ingest.watching import changes, is_watched, state_of
 from graph_service.query.engine import Evaluation
+from graph_service.query.profile import Profile
 from graph_service.query.profile.cache import Profiles
 from graph_service.seeds import SeedResolver
 from graph_service.seeds.lexical import LexicalResolver
@@ -48,13 +51,16 @@ class Graph:
         files: Files | None = None,
     ) -> None:
         self._unmeasured = store
-        self.store = cast(GraphStore, MeasuredStore(store, name))
+        # For writes, and for memories, which go back to their owner as they were given.
+        self.unguarded = cast(GraphStore, MeasuredStore(store, name))
+        self.store = guarded(self.unguarded, settings.tables)
         if settings.writable and not isinstance(store, WritableStore):
             raise InvalidArgumentError("READ_ONLY", f"store.writable is set, but a {type(store).__name__} is read-only")
-        self.writer = cast(WritableStore, self.store) if settings.writable else None
+        self.writer = cast(WritableStore, self.unguarded) if settings.writable else None
         self.resolver = resolver or _resolver(settings)
         self.profiles = Profiles(self.store, self.outline, settings.properties)
         self.definitions = Definitions(files or Files(), store, settings, self.whole)
+        self.tenancy = Tenancy(settings.tenancy, self.store, self._whole_profile)
         self.values = ValueFinder()
         self.encoder = settings.seeds.encoder
         self.date_order = settings.date_order
@@ -63,6 +69,9 @@ class Graph:
         self._glosses = settings.glosses
         self._outline: tuple[str, float, Outline] | None = None
         self._reading = asyncio.Lock()
+
+    async def _whole_profile(self) -> Profile:
+        return await self.profiles.recent(await self.store.revision(), Filter())
 
     async def close(self) -> None:
         await self.profiles.close()

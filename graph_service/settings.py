@@ -1,10 +1,11 @@
 """The graph service's settings."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PlainSerializer, SecretStr
+from pydantic import AfterValidator, Field, PlainSerializer, SecretStr, model_validator
 
+from graph_service.access.signs import Kind
 from graph_service.stores.naming import Naming
 from service_runtime.language.units import UNITS
 from service_runtime.settings import EncoderSettings, Positive, ServerSettings, Settings
@@ -68,11 +69,27 @@ class TablesSettings(Settings):
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     hide: tuple[str, ...] = ()
+    reveal: tuple[str, ...] = ()
+    treat_as: dict[str, Kind] = {}  # noqa: RUF012
     infer_keys: bool = True
     mapping: dict[str, TableSettings] = {}  # noqa: RUF012
     statement_seconds: _Seconds = 30
     max_indexed_rows: Positive = 100_000
     refresh_seconds: _Seconds = 300
+
+
+class TenancySettings(Settings):
+    """The nodes of `label` are the tenants. A path is relation types, each after "<-" if it is followed backward."""
+
+    label: Annotated[str, Field(min_length=1)]
+    shared: tuple[str, ...] = ()
+    paths: dict[str, tuple[Annotated[tuple[str, ...], Field(min_length=1, max_length=8)], ...]] = {}  # noqa: RUF012
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.label in (*self.shared, *self.paths) or not self.paths.keys().isdisjoint(self.shared):
+            raise ValueError("a label is only one of the tenants' label, shared, and in paths")
+        return self
 
 
 def check_source(source: str) -> str:
@@ -116,6 +133,7 @@ class StoreSettings(Settings):
     edge_text: tuple[str, ...] = ("description", "fact", "sentence", "statement", "text", "summary", "keywords")
     keep_bookkeeping: bool = False
     tables: TablesSettings = TablesSettings()
+    tenancy: TenancySettings | None = None
     naming: Naming = Naming()
     definitions: tuple[Annotated[str, Field(min_length=1)], ...] = ()
     glosses: dict[str, str] = {}  # noqa: RUF012

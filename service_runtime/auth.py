@@ -39,6 +39,15 @@ class Caller:
         if graph and not self.sees(graph):
             raise PermissionDeniedError("PERMISSION_DENIED", f"the token is not for the graph {quote(graph)}")
 
+    def tenant_for(self, asked: str | None) -> str | None:
+        """Whose part of a graph a request gets, which `asked` can only narrow. None is all, and "" none."""
+        if self.all_tenants:
+            return asked
+        if asked not in (None, own := self.tenant or ""):
+            problem = "is for another tenant" if own else "is for no tenant, and does not have all_tenants"
+            raise PermissionDeniedError("PERMISSION_DENIED", f"the token {problem}")
+        return own
+
 
 # Outside an RPC there is no one to refuse.
 current_caller: ContextVar[Caller] = ContextVar("caller", default=Caller(all_tenants=True))  # noqa: B039
@@ -121,6 +130,4 @@ class Authenticator:
         caller = await self.identify(authorization)
         if caller.owner and not for_memory:
             raise PermissionDeniedError("PERMISSION_DENIED", "the token is only for one user's memories")
-        if caller.tenant is not None:
-            raise PermissionDeniedError("PERMISSION_DENIED", "the token is for one tenant, and no graph has tenancy")
         return caller

@@ -60,7 +60,7 @@ CHANNEL_OPTIONS = (
 )
 
 
-_Key: TypeAlias = tuple[str, str, bytes]
+_Key: TypeAlias = tuple[str, str, str | None, bytes]
 
 
 class _Known(NamedTuple):
@@ -87,7 +87,8 @@ class Gateway:
         """The graph as the current caller may see it."""
         caller = current_caller.get()
         caller.require("read", name)
-        return RemoteGraph(self, name, wanted, clock, caller, self._token or caller.token)
+        tenant = caller.tenant_for(wanted.tenant if wanted.HasField("tenant") else None)
+        return RemoteGraph(self, name, wanted, clock, caller, tenant, self._token or caller.token)
 
     def note_definitions(self, graph: str, revision: str) -> None:
         """A schema may serve a while after a write, but not after its definitions have changed."""
@@ -112,6 +113,7 @@ class RemoteGraph:
     _filter: model_pb2.Filter
     _clock: Clock
     _caller: Caller
+    _tenant: str | None
     _token: str = field(repr=False)
     # What the last reply brought ahead of being asked for. Each is used once.
     _nodes: dict[str, Node] = field(default_factory=dict)
@@ -121,6 +123,11 @@ class RemoteGraph:
         if not self._name and ANY_GRAPH not in self._caller.graphs:
             self._name = await self._callers_only_graph()
         request.graph = self._name
+        # The graph service may see only the explorer's own token, so each request says whose it is.
+        if self._tenant is not None and "filter" in request.DESCRIPTOR.fields_by_name:
+            request.filter.tenant = self._tenant
+        elif self._tenant:
+            raise PermissionDeniedError("PERMISSION_DENIED", "this call cannot be kept to one tenant")
         return await self._send(method, request)
 
     async def _callers_only_graph(self) -> str:
@@ -235,9 +242,10 @@ class RemoteGraph:
         return (schema or await self._schema_under(None, "")).are_passages(self._filter.answer_labels)
 
     def _key(self, wanted: model_pb2.Filter | None) -> _Key:
-        # Which graph an empty name means depends on the token.
+        # Which graph an empty name means depends on the token. So may the tenant, if only the graph service knows it.
+        token = "" if self._name and self._caller.name else self._token
         filtering = wanted.SerializeToString(deterministic=True) if wanted else b""
-        return self._name, "" if self._name else self._token, filtering
+        return self._name, token, self._tenant, filtering
 
     async def _schema_under(self, wanted: model_pb2.Filter | None, revision: str) -> Schema:
         seen, expiry, schema = self._gateway.schemas.get(key := self._key(wanted)) or (None, 0, Schema())

@@ -5,11 +5,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
+from explorer_service.api.gateway import RemoteGraph
 from explorer_service.reading.catalog import Catalog
 from explorer_service.reading.examples import working_examples
-from explorer_service.walk.graph import Graph
 from jev_graph import Result
 from jev_graph.v1.explorer_pb2 import ExploreRequest, SuggestQuestionsRequest
+from jev_graph.v1.graph_pb2 import GetSchemaRequest
+from service_runtime.text import identifier_words, name_key
 
 Explore = Callable[[ExploreRequest], Awaitable[Result]]
 
@@ -22,7 +24,7 @@ class Suggestions:
         self._explore = explore
         self._known: WeakKeyDictionary[Catalog, list[str]] = WeakKeyDictionary()
 
-    async def questions(self, request: SuggestQuestionsRequest, graph: Graph) -> list[str]:
+    async def questions(self, request: SuggestQuestionsRequest, graph: RemoteGraph) -> list[str]:
         async def ask(question: str) -> Result:
             asked = ExploreRequest(question=question, graph=request.graph, filter=request.filter, decider="local")
             return await self._explore(asked)
@@ -30,9 +32,13 @@ class Suggestions:
         catalog = await graph.catalog(await graph.start(None, 0))
         if not self._known.get(catalog):
             found: list[str] = []
+            withheld = (await graph.schema_page(GetSchemaRequest(filter=request.filter))).withheld
+            # Nobody is led to ask for a government id.
+            unsaid = [f" {' '.join(identifier_words(each.key))} " for each in withheld if each.kind == "government id"]
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SECONDS):
                     async for question in working_examples(catalog, graph, ask):
-                        found.append(question)
+                        if not any(key in f" {name_key(question)} " for key in unsaid):
+                            found.append(question)
             self._known[catalog] = found
         return self._known[catalog]

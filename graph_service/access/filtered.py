@@ -1,12 +1,27 @@
 """A store as one caller may see it."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
-from graph_service.stores import EdgeRead, GraphStore, Outline, RelationOutline, ScopedStore, Search, SievingStore
-from graph_service.stores.filtering import Filter, NodeFilter, Scope
+from graph_service.access.restricting import restricted
+from graph_service.query import tree
+from graph_service.stores import (
+    EdgeRead,
+    GraphStore,
+    Outline,
+    RelationOutline,
+    ScopedStore,
+    Search,
+    SievingStore,
+    push_down,
+)
+from graph_service.stores.filtering import Filter, NodeFilter, Scope, TenantScope
 from jev_graph import Edge, Node, Step
+
+# More are counted by the store, though that takes compiling a query.
+_EDGES_READ = 2_000
 
 
 def filtered(store: GraphStore, allowed: NodeFilter) -> GraphStore:
@@ -21,7 +36,9 @@ def scoped(store: GraphStore, wanted: Filter) -> GraphStore:
 def named_by(scopes: Sequence[Scope], whole: Outline) -> Outline:
     """An outline of only what the scopes themselves name."""
     labels = dict.fromkeys((label for scope in scopes for label in scope.labels), 0)
-    relations = {step.type: RelationOutline(0, ()) for scope in scopes for step in scope.steps}
+    types = [step.type for scope in scopes for step in scope.steps]
+    types += (name for scope in scopes if isinstance(scope, TenantScope) for name in scope.relations)
+    relations = dict.fromkeys(types, RelationOutline(0, ()))
     return Outline(labels, relations, {name: text for name, text in whole.glosses.items() if name in relations})
 
 
@@ -78,13 +95,29 @@ class _Filtered:
     async def count_relations(self, ids: Sequence[str]) -> Mapping[str, Mapping[Step, int]]:
         if hasattr(self._store, "count_passing"):
             return await cast(SievingStore, self._store).count_passing(ids, self._allowed)
-        whole = await self._store.count_relations(list(await self.get_nodes(ids)))
-        reads = [EdgeRead([node_id], step, count) for node_id, steps in whole.items() for step, count in steps.items()]
+        nodes = await self.get_nodes(ids)
+        alike: dict[tuple[Step, tuple[str, ...]], dict[str, int]] = {}
+        for node_id, steps in (await self._store.count_relations(list(nodes))).items():
+            for step, count in steps.items():
+                alike.setdefault((step, nodes[node_id].labels), {})[node_id] = count
         counts: dict[str, dict[Step, int]] = {}
-        for read, edges in zip(reads, await self._store.read_edges(reads, self._allowed), strict=True):
-            if edges:
-                counts.setdefault(read.node_ids[0], {})[read.step] = len(edges)
+        for (step, _), whole in alike.items():
+            for node_id, count in (await self._degrees(step, whole)).items():
+                counts.setdefault(node_id, {})[step] = count
         return counts
+
+    async def _degrees(self, step: Step, whole: Mapping[str, int]) -> Mapping[str, int]:
+        """`whole` has each node's number of such edges, before the filter."""
+        if sum(whole.values()) > _EDGES_READ:
+            match = tree.Match(
+                (tree.Variable("n", ids=tuple(whole)), tree.Variable("m")), (tree.Link("n", "m", "e", (step,)),)
+            )
+            counting = tree.Select(match, (tree.Element("n"), tree.Aggregate("count")), (tree.Element("n"),))
+            rows = await push_down(self._store, restricted(counting, Filter(self._allowed)), len(whole))
+            if rows is not None:
+                return dict(cast(list[tuple[str, int]], rows))
+        (edges,) = await self._store.read_edges([EdgeRead(list(whole), step, max(whole.values()))], self._allowed)
+        return Counter(edge.ends(step.direction)[0] for edge in edges)
 
     async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> Sequence[Sequence[Edge]]:
         starts = await self.get_nodes(list({node_id: None for read in reads for node_id in read.node_ids}))

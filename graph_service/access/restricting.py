@@ -50,19 +50,21 @@ class _Tests:
     def labelled(self, labels: Sequence[str]) -> Condition:
         return tree.Labelled(self.variable, tuple(labels))
 
-    def linked(self, steps: Sequence[Step], node_id: str) -> Condition:
+    def linked(self, steps: Sequence[Step], node_id: str, others: str = "") -> Condition:
         if not steps:
             return tree.OneOf(tree.Element(self.variable), (node_id,))
-        nodes = [*(Variable(next(self.names)) for _ in steps[1:]), Variable(next(self.names), ids=(node_id,))]
+        nodes = [Variable(next(self.names)) for _ in steps]
+        nodes[-1] = replace(nodes[-1], labels=(others,)) if others else replace(nodes[-1], ids=(node_id,))
+        where = tree.Not(tree.OneOf(tree.Element(nodes[-1].name), (node_id,))) if others else tree.TRUE
         starts = [self.variable, *(node.name for node in nodes)]
         links = (Link(starts[n], nodes[n].name, next(self.names), (step,)) for n, step in enumerate(steps))
-        return tree.Exists(Match(tuple(nodes), tuple(links)), hidden=True)
+        return tree.Exists(Match(tuple(nodes), tuple(links), where), hidden=True)
 
     def negated(self, test: Condition) -> Condition:
         return tree.Not(test)
 
     def any_of(self, tests: Sequence[Condition]) -> Condition:
-        return tree.AnyOf(tuple(tests))
+        return tests[0] if len(tests) == 1 else tree.AnyOf(tuple(tests))
 
     def all_of(self, tests: Sequence[Condition]) -> Condition:
         return all_of(tests)

@@ -16,6 +16,7 @@ from graph_service.query.proofs import Proof
 from graph_service.query.reference.source import Work, too_much
 from graph_service.query.sql import read_sql
 from graph_service.settings import GraphServerSettings
+from graph_service.stores.filtering import Filter
 from jev_graph import FailedPreconditionError, InvalidArgumentError, Node
 from jev_graph._shared.wire import edge_message, node_message, write_value
 from jev_graph.v1 import graph_pb2 as pb
@@ -34,7 +35,7 @@ _KEPT_SECONDS = 60
 class Evaluator:
     def __init__(self, settings: GraphServerSettings) -> None:
         self._settings = settings
-        self._kept: TTLCache[tuple[Graph, str], pb.EvaluateResponse] = TTLCache(
+        self._kept: TTLCache[tuple[Graph, Filter, str], pb.EvaluateResponse] = TTLCache(
             2 * _MOST_TABLE_BYTES, _KEPT_SECONDS, getsizeof=pb.EvaluateResponse.ByteSize
         )
 
@@ -49,9 +50,11 @@ class Evaluator:
         offset, digest, first_asked = pager.position
         # Every page is of the moment at which the first was asked for.
         clock = Clock.read(first_asked or request.now, request.time_zone)
-        whole = self._kept.get((graph, pager.token([0, digest]))) if digest else None
+        # It has the token's tenant, which the request need not name.
+        wanted = await read_filter(request.filter, graph)
+        whole = self._kept.get((graph, wanted, pager.token([0, digest]))) if digest else None
         if whole is None:
-            whole = await self._run(graph, request, clock)
+            whole = await self._run(graph, request, wanted, clock)
             if digest and digest != _digest(whole):
                 raise FailedPreconditionError("TABLE_CHANGED", "the table has changed since its first page: ask again")
         rows = next(in_parts(whole.table.rows[offset : offset + (request.page_size or _MOST_PAGE_SIZE)]))
@@ -64,12 +67,14 @@ class Evaluator:
             response.MergeFrom(pb.EvaluateResponse(query=whole.query if whole.HasField("query") else None))
         if offset + len(rows) < len(whole.table.rows):
             digest = digest or _digest(whole)
-            self._kept[graph, pager.token([0, digest])] = whole
+            self._kept[graph, wanted, pager.token([0, digest])] = whole
             response.next_page_token = pager.token([offset + len(rows), digest, clock.now])
         return response
 
-    async def _run(self, graph: Graph, request: pb.EvaluateRequest, clock: Clock) -> pb.EvaluateResponse:
-        wanted, settings = read_filter(request.filter, graph.store), self._settings
+    async def _run(
+        self, graph: Graph, request: pb.EvaluateRequest, wanted: Filter, clock: Clock
+    ) -> pb.EvaluateResponse:
+        settings = self._settings
         max_rows = request.max_rows or min(_DEFAULT_ROWS, settings.max_rows)
         try:
             async with asyncio.timeout(settings.max_query_seconds) as limit:

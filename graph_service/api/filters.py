@@ -1,8 +1,8 @@
 """Checks a request's filter, and makes it a value."""
 
-from graph_service.stores import GraphStore
+from graph_service.catalog import Graph
 from graph_service.stores.filtering import Filter, NodeFilter, Scope
-from jev_graph import FailedPreconditionError, InvalidArgumentError, PermissionDeniedError
+from jev_graph import FailedPreconditionError, InvalidArgumentError
 from jev_graph._shared.wire import is_step, read_step
 from jev_graph.v1 import model_pb2
 from service_runtime.limits import check_limit
@@ -10,14 +10,14 @@ from service_runtime.limits import check_limit
 _MOST_SCOPES, _MOST_STEPS = 32, 4
 
 
-def read_filter(message: model_pb2.Filter, store: GraphStore) -> Filter:
-    if message.tenant:
-        raise PermissionDeniedError("PERMISSION_DENIED", "the request is for one tenant, and the graph has no tenancy")
+async def read_filter(message: model_pb2.Filter, graph: Graph) -> Filter:
+    """Within what the current caller may see. Every read of a graph starts here."""
     check_limit("scopes", len(message.scopes), _MOST_SCOPES)
-    if message.scopes and not hasattr(store, "passing"):
+    if message.scopes and not hasattr(graph.store, "passing"):
         raise FailedPreconditionError("SCOPES_UNSUPPORTED", "this graph's store cannot apply scopes")
     nodes = NodeFilter(tuple(message.labels), tuple(message.exclude_labels), tuple(map(_scope, message.scopes)))
-    return Filter(nodes, frozenset(message.relations), frozenset(message.exclude_relations))
+    wanted = Filter(nodes, frozenset(message.relations), frozenset(message.exclude_relations))
+    return await graph.tenancy.confined(wanted, message.tenant if message.HasField("tenant") else None)
 
 
 def _scope(message: model_pb2.Scope) -> Scope:

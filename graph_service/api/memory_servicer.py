@@ -105,6 +105,7 @@ class MemoryServicer(memory_pb2_grpc.MemoryServiceServicer):
 
     def _library(self, name: str, access: Access) -> Library:
         graph = self._catalog.find(name, access)
+        graph.tenancy.require_none()
         if access == "write" and graph.writer is None:
             raise FailedPreconditionError("READ_ONLY", "this graph is read-only: serve a store with --writable")
         if graph not in self._libraries:
@@ -137,7 +138,8 @@ class MemoryServicer(memory_pb2_grpc.MemoryServiceServicer):
         if not limit:
             raise InvalidArgumentError("INVALID_REQUEST", "limit must be more than 0")
         now = moment_of("now", request.now) if request.HasField("now") else datetime.now(UTC)
-        allowed, embedder = read_filter(request.filter, library.store).starts, await library.embedder()
+        allowed = (await read_filter(request.filter, self._catalog.find(request.graph))).starts
+        embedder = await library.embedder()
         async with library.shelf(owner) as shelf:
             if not (seen := shelf.meant(request.whose)).any():
                 return pb.RecallResponse()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from graph_service.access.filtered import filtered, named_by, scoped
+from graph_service.access.profiling import withheld_from
 from graph_service.api.evaluating import Evaluator
 from graph_service.api.filters import read_filter
 from graph_service.api.paging import Pager, page_of
@@ -15,6 +16,8 @@ from graph_service.query.neighbors import START, NeighborPage
 from graph_service.query.profile import UNLABELLED
 from graph_service.query.schema import describe, describe_label
 from graph_service.query.survey import Survey
+from graph_service.seeds import SeedLookup
+from graph_service.seeds.government_ids import found_by_id
 from graph_service.seeds.values import Mention
 from graph_service.settings import GraphServerSettings
 from jev_graph import InvalidArgumentError
@@ -29,6 +32,7 @@ from service_runtime.status import RpcContext
 _DEFAULT_SEEDS, _MOST_SEEDS = 8, 100
 _DEFAULT_SAMPLES, _MOST_SAMPLES = 3, 20
 _MOST_PAGE_SIZE, _AT_ONCE = 10_000, 500
+_MOST_WITHHELD = 1_000
 _SAMPLED_SCHEMA = "the store could not count its labels and relation types, so they are known only from a sample"
 
 
@@ -66,11 +70,15 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
             raise InvalidArgumentError("EMPTY_QUESTION", "the text is empty")
         graph = self._catalog.find(request.graph)
         revision, defined = await graph.store.revision(), await graph.definitions.current()
-        wanted = read_filter(request.filter, graph.store)
+        wanted = await read_filter(request.filter, graph)
         store = filtered(graph.store, wanted.starts)
         outline = await graph.outline(revision)
         named = named_by(wanted.nodes.scopes, outline) if wanted.nodes.scopes else outline
         found = await graph.resolver.resolve(request.text, store, named, wanted.starts)
+        by_id, ids_typed = await found_by_id(
+            request.text, graph.store, wanted, partial(graph.profiles.recent, revision)
+        )
+        found = SeedLookup([*by_id, *found.seeds], (), found.warnings) if by_id else found
         response = pb.LookupSeedsResponse(
             seeds=map(seed_message, found.seeds[: request.limit or _DEFAULT_SEEDS]),
             suggestions=found.suggestions,
@@ -82,7 +90,7 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
             profile = await graph.profiles.recent(revision, wanted)
             shown = await defined.shown(Evaluation(graph.store, profile, wanted, graph.date_order))
             mentions = await shown.mentions(partial(graph.values.find, request.text, store))
-            response.values.extend(_mention_message(mention, request.text) for mention in mentions)
+            response.values.extend(_mention_message(mention, request.text) for mention in (*ids_typed, *mentions))
         if ids := [seed.node_id for seed in response.seeds[: request.survey_seeds]]:
             nodes = map(node_message, (await store.get_nodes(ids)).values())
             groups = await Survey(graph.store, [pb.NodeSet(ids=[node_id]) for node_id in ids], 0, wanted).whole()
@@ -93,7 +101,7 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
     async def GetNodes(self, request: pb.GetNodesRequest, context: RpcContext) -> pb.GetNodesResponse:
         check_limit("max_ids", len(request.ids), self._settings.max_ids)
         graph = self._catalog.find(request.graph)
-        store = filtered(graph.store, read_filter(request.filter, graph.store).starts)
+        store = filtered(graph.store, (await read_filter(request.filter, graph)).starts)
         pager = Pager(request, (0,))
         (offset,) = pager.position
         seen: dict[str, None] = {}
@@ -120,8 +128,8 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         check_limit("samples", request.samples, _MOST_SAMPLES)
         store = (graph := self._catalog.find(request.graph)).store
         samples = request.samples if request.HasField("samples") else _DEFAULT_SAMPLES
-        pager = Pager(request, (0, 0))
-        page, rest = await Survey(store, request.sets, samples, read_filter(request.filter, store)).page(pager.position)
+        wanted, pager = await read_filter(request.filter, graph), Pager(request, (0, 0))
+        page, rest = await Survey(store, request.sets, samples, wanted).page(pager.position)
         token = pager.token(rest) if rest else ""
         return pb.SummarizeRelationsResponse(
             groups=page, next_page_token=token, revision=graph.stamped(await store.revision())
@@ -133,7 +141,7 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         if not all([is_step(query.step) async for query in paced(request.queries)]):
             raise InvalidArgumentError("INVALID_REQUEST", "each query's step needs a type and a direction")
         store = (graph := self._catalog.find(request.graph)).store
-        wanted, pager = read_filter(request.filter, store), Pager(request, START)
+        wanted, pager = await read_filter(request.filter, graph), Pager(request, START)
         page = NeighborPage(
             scoped(store, wanted), request, wanted, pager.position, request.page_size or _MOST_PAGE_SIZE
         )
@@ -157,7 +165,7 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
 
     async def GetSchema(self, request: pb.GetSchemaRequest, context: RpcContext) -> pb.GetSchemaResponse:
         graph = self._catalog.find(request.graph)
-        wanted, pager = read_filter(request.filter, graph.store), Pager(request, (0,))
+        wanted, pager = await read_filter(request.filter, graph), Pager(request, (0,))
         revision = await graph.store.revision()
         profile = None if request.brief and not wanted else await graph.profiles.get(revision, wanted)
         store, outline = filtered(graph.store, wanted.starts), await graph.outline(revision)
@@ -182,6 +190,9 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
             next_page_token=token,
             revision=graph.stamped(revision),
         )
+        if profile and not request.page_token:
+            withheld = withheld_from(profile, graph.store, wanted)[:_MOST_WITHHELD]
+            response.withheld.extend(pb.WithheldProperty(owner=o, key=key[:200], kind=k) for o, key, k in withheld)
         if profile and profile.labels[UNLABELLED].properties and not request.page_token:
             response.unlabelled.CopyFrom(describe_label(UNLABELLED, profile, outline, graph.date_order))
         return response

@@ -28,6 +28,7 @@ class WriteServicer(write_pb2_grpc.GraphWriteServiceServicer):
 
     async def Write(self, request: WriteRequest, context: RpcContext) -> WriteResponse:
         graph = self._catalog.find(request.graph, "write")
+        graph.tenancy.require_all()
         if graph.writer is None:
             raise FailedPreconditionError("READ_ONLY", "this graph is read-only: serve a store with --writable")
         items = len(request.upsert_nodes) + len(request.upsert_edges)

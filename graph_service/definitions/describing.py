@@ -36,7 +36,8 @@ async def _sampled(view: View, graph: Evaluation, owner: Owner, key: str, deadli
     query.limit = max(holders.seen if holders else 0, 1)
     try:
         async with asyncio.timeout_at(deadline):
-            rows = (await replace(graph, defined=view, work=Work(_SAMPLING_WORK)).table(query, query.limit)).rows
+            sampling = replace(graph, defined=view, work=Work(_SAMPLING_WORK), is_asked=False)
+            rows = (await sampling.table(query, query.limit)).rows
     except (TimeoutError, InvalidArgumentError):
         return replace(PropertyProfile.of_kind(kind), holders=query.limit)
     records = ({key: cell} for (cell,) in rows if not isinstance(cell, Node))

@@ -1,13 +1,15 @@
 """Indexes files into the user's cache folder, once for each version of them."""
 
+import fcntl
 import os
 import sqlite3
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from platformdirs import user_cache_path
 
@@ -18,8 +20,11 @@ from graph_service.stores.sqlite.layout import FORMAT_VERSION
 from jev_graph import FailedPreconditionError
 from service_runtime.logs import log
 
+T = TypeVar("T")
+
+_KEEPING = {"include", "exclude", "hide", "reveal", "treat_as", "mapping", "infer_keys"}
 # Raise it when a file comes to load as another graph, so that indexes made before are not used.
-_READING_VERSION = 3
+_READING_VERSION = 4
 
 
 def cache_folder() -> Path:
@@ -30,15 +35,18 @@ def _digest(value: object) -> str:
     return sha256(ascii(value).encode()).hexdigest()[:24]
 
 
+def names_family(place: str) -> str:
+    """How the files start that index the names of a database."""
+    return f"names-{_digest(place)}"
+
+
 def index_path(files: Sequence[Path], settings: StoreSettings, kind: Literal["graph", "tables"]) -> Path:
     """Where the index of this version of `files` is, or will be."""
     reading = settings.model_dump(include={"naming", "columns", "languages", "read_as"})
     rules = _READING_VERSION, settings.edge_text, settings.keep_bookkeeping, "languages" in settings.model_fields_set
-    reading["tables"] = settings.tables.include, settings.tables.exclude
     # These decide what is kept out. One file may be served twice, with and without them.
-    if keeping := settings.tables.model_dump(include={"hide", "mapping", "infer_keys"}, exclude_defaults=True):
-        reading["keeping"] = keeping
-    family = _digest((str(Path(settings.source).expanduser().resolve()), reading))
+    keeping = settings.tables.model_dump(include=_KEEPING, exclude_defaults=True)
+    family = "-".join(map(_digest, (str(Path(settings.source).expanduser().resolve()), keeping, reading)))
     # The change time catches an edit that put the modification time back.
     states = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]
     return cache_folder() / f"{family}-{_digest((states, kind, rules, FORMAT_VERSION, version('jev-graph')))}.sqlite"
@@ -46,7 +54,7 @@ def index_path(files: Sequence[Path], settings: StoreSettings, kind: Literal["gr
 
 def write_index(path: Path, settings: StoreSettings, build: Callable[[Path], object]) -> None:
     """Publishes what `build` writes, and removes the indexes of earlier versions."""
-    folder, family = path.parent, path.name.partition("-")[0]
+    folder, family = path.parent, path.name.rpartition("-")[0]
     log.info("indexing", source=settings.source)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -58,4 +66,27 @@ def write_index(path: Path, settings: StoreSettings, build: Callable[[Path], obj
         raise FailedPreconditionError("CACHE_UNWRITABLE", message) from None
     for outdated in set(folder.glob(f"{family}-*.sqlite")) - {path}:
         with suppress(OSError):
-            outdated.unlink()
+            _remove(outdated)
+
+
+def served_from(index: Path, store: T) -> T:
+    """Marks the index as in use for as long as `store` lives.
+
+    Those of the same files that keep other things out are removed, unless they are in use: they may hold what is
+    hidden now.
+    """
+    with suppress(OSError):
+        weakref.finalize(store, os.close, held := os.open(index, os.O_RDONLY))
+        fcntl.flock(held, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    source, keeping, *_ = index.name.split("-")
+    for other in index.parent.glob(f"{source}-*.sqlite"):
+        if other.name.split("-")[1] != keeping:
+            with suppress(OSError), other.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                _remove(other)
+    return store
+
+
+def _remove(index: Path) -> None:
+    for path in (*index.parent.glob(f"{names_family(str(index.resolve()))}-*.sqlite"), index):
+        path.unlink()

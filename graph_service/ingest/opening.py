@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from graph_service.ingest.databases import is_foreign_database, open_database
-from graph_service.ingest.file_index import index_path, write_index
+from graph_service.ingest.file_index import index_path, served_from, write_index
 from graph_service.ingest.formats import is_graph_file
 from graph_service.ingest.notices import tell
 from graph_service.ingest.reading import choose_reading, table_files
@@ -57,17 +57,17 @@ def _open_cached(path: Path, settings: StoreSettings) -> GraphStore:
     if tables := table_files([path]):
         converted = index_path([file for file in present if file in tables or is_graph_file(file)], settings, "tables")
         if is_whole(converted):
-            return open_converted(converted, settings)
+            return served_from(converted, open_converted(converted, settings))
     reading = choose_reading([path], settings)
     if converted and reading.as_tables:
         reading.announce([path])
         write_index(converted, settings, lambda draft: convert_tables(reading.files, settings, draft))
-        return open_converted(converted, settings)
+        return served_from(converted, open_converted(converted, settings))
     index = index_path(reading.files, settings, "graph")
     if not is_whole(index):
         reading.announce([path])
         write_index(index, settings, lambda draft: _index(draft, reading.files, settings))
-    return SqliteStore.open(index)
+    return served_from(index, SqliteStore.open(index))
 
 
 def _index(draft: Path, files: Sequence[Path], settings: StoreSettings) -> None:

@@ -14,7 +14,7 @@ from graph_service.ingest.formats.source import Source, naming_errors
 from graph_service.ingest.formats.values import storable
 from graph_service.ingest.id_spaces import IdSpaces
 from graph_service.ingest.notices import tell
-from graph_service.ingest.withholding import Withholding
+from graph_service.ingest.withholding import Withholding, without_secrets
 from graph_service.ingest.workbooks import WORKBOOKS
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError, Glosses, Record, check
@@ -59,7 +59,8 @@ def read_records(
     A load, which may be of only part of a graph, has a `watch`.
     """
     withholding = Withholding(settings)
-    yield from typed_by_text(withholding.from_merged(_united(files, settings, routine, withholding, watch)), settings)
+    records = withholding.from_merged(_united(files, settings, routine, withholding, watch))
+    yield from typed_by_text(without_secrets(records, settings, is_index=watch is None), settings)
     withholding.check_used(is_whole_graph=watch is None)
 
 

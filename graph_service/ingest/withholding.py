@@ -5,10 +5,12 @@ import secrets
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, cast
 
+from graph_service.access.judging import fits
+from graph_service.access.redacting import Redactor, Withheld
 from graph_service.ingest.formats.source import Source, file_stem
 from graph_service.ingest.notices import tell
 from graph_service.ingest.spool import Spool
@@ -23,10 +25,9 @@ if TYPE_CHECKING:
 # Enough to suggest the name that a misspelt pattern meant.
 _REMEMBERED_NAMES = 10_000
 _STAND_IN_BYTES = 7
-
-
-def fits(name: str, pattern: str) -> bool:
-    return name.casefold() == pattern.casefold() or fnmatchcase(name.casefold(), pattern.casefold())
+# Enough to judge a property by, and few enough to hold however large each is.
+_JUDGED_TOGETHER = 32
+_TOLD = 20
 
 
 def is_wanted(table: str, settings: StoreSettings) -> bool:
@@ -121,6 +122,27 @@ class Withholding:
     def _is_near(self, pattern: str) -> bool:
         keys, key = {name.rpartition(".")[2] for name in self._seen}, pattern.rpartition(".")[2]
         return any(fits(each, key) for each in keys) or "did you mean" in unknown("key", key, keys)
+
+
+def without_secrets(records: Iterable[Record], settings: StoreSettings, is_index: bool) -> Iterator[Record]:
+    """An index notes their names, for the schema. Government ids stay, since a query may ask for them."""
+    redactor, stream = Redactor(settings.tables.model_copy(update={"hide": ()})), iter(records)
+    while batch := list(islice(stream, _JUDGED_TOGETHER)):
+        places = [at for at, record in enumerate(batch) if not isinstance(record, Glosses) and record.properties]
+        for at in places:
+            redactor.see(cast(Node, batch[at]))
+        for at in places:
+            batch[at] = redactor.redacted(cast(Node, batch[at]), keeps_ids=True)
+        yield from batch
+    tell_of_secrets(redactor.withheld)
+    if is_index and (notes := redactor.notes()):
+        yield Glosses(notes)
+
+
+def tell_of_secrets(withheld: Withheld) -> None:
+    if names := sorted(quote(".".join(at)) for at, kind in withheld.items() if kind != "government id"):
+        listed = ", ".join(names[:_TOLD]) + (f" and {len(names) - _TOLD:,} more" if len(names) > _TOLD else "")
+        tell(f"Left out, as credentials or card numbers: {listed}. To keep one, name it in store.tables.reveal.")
 
 
 def erase_columns(db: sqlite3.Connection, tables: Mapping[str, "Table"], hidden: Collection[tuple[str, str]]) -> None:

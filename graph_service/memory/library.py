@@ -44,7 +44,7 @@ class _Loaded:
 
 class Library:
     def __init__(self, graph: Graph) -> None:
-        self.store, self._graph = graph.store, graph
+        self.store, self._graph = graph.unguarded, graph
         # By owner, and under None for all together.
         self._loaded: dict[str | None, _Loaded] = {}
         # This process's own writes: by a Character and its stamp, its next stamp and the memories that changed.

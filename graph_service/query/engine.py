@@ -8,6 +8,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any, Protocol, Self, TypeAlias, cast
 
+from graph_service.access.guarded import for_queries
 from graph_service.access.restricting import restricted
 from graph_service.query import tree
 from graph_service.query.checking.names import UnseenPropertyError
@@ -67,7 +68,7 @@ class Defined(Protocol):
 
 @dataclass
 class Evaluation:
-    """One query of one caller."""
+    """One query of one caller. Only one that `is_asked`, and is no sample, reads government ids."""
 
     store: GraphStore
     profile: Profile
@@ -76,6 +77,7 @@ class Evaluation:
     work: Work = field(default_factory=Work)
     clock: Clock = field(default_factory=Clock)
     defined: Defined | None = None
+    is_asked: bool = True
 
     @classmethod
     async def of(cls, store: GraphStore, wanted: Filter | None = None, **fields: Any) -> Self:
@@ -106,7 +108,8 @@ class Evaluation:
         if isinstance(query, Select) and not query.offset:
             query = replace(query, limit=None, cuts_ties=False)
         most = len(table.rows) if table.rows and (checked.limit or not table.complete) else None
-        return await cast(QueryStore, self.store).statement(query, most, None if checked.yes_no else checked.headings)
+        store = cast(QueryStore, for_queries(self.store))
+        return await store.statement(query, most, None if checked.yes_no else checked.headings)
 
     async def _table(self, query: Query, checked: Checked, max_rows: int, proofs: int, run: Run) -> Table:
         prover = Prover(self.store, self.rows)
@@ -124,10 +127,11 @@ class Evaluation:
 
     async def rows(self, query: Query, most: int, noted: list[bool] | None = None) -> list[list[Value]]:
         """`noted` gains whether the store ran it."""
-        pushed = await push_down(self.store, query, most)
+        store = for_queries(self.store) if self.is_asked else self.store
+        pushed = await push_down(store, query, most)
         if noted is not None:
             noted.append(pushed is not None)
-        return await reference_rows(self.store, query, most, self.work, narrowed=True) if pushed is None else pushed
+        return await reference_rows(store, query, most, self.work, narrowed=True) if pushed is None else pushed
 
     async def checked(self, message: query_pb2.Query) -> Checked:
         message, warnings = self.defined.expanded(message) if self.defined else (message, ())

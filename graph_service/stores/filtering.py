@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 from jev_graph import Node, Step
 
 T = TypeVar("T")
+Steps: TypeAlias = tuple[Step, ...]
 
 
 @dataclass(frozen=True)
@@ -18,14 +19,31 @@ class Scope:
     node_id: str = ""
 
 
+@dataclass(frozen=True)
+class TenantScope(Scope):
+    """One of those that make up a tenant's part of a graph. A node must be covered by one, whatever else covers it.
+
+    Any of `or_steps` may lead to the node instead, and none of `exclusive` may lead to another node with `label`.
+    `relations` leave its labels, and are known even to a tenant that has no such edge.
+    """
+
+    or_steps: tuple[Steps, ...] = ()
+    exclusive: tuple[Steps, ...] = ()
+    label: str = ""
+    relations: tuple[str, ...] = ()
+
+
 class Logic(Protocol[T]):
     """Tests of one node, in some language."""
 
     def labelled(self, labels: Sequence[str]) -> T:
         """The node has one of the labels."""
 
-    def linked(self, steps: Sequence[Step], node_id: str) -> T:
-        """The steps lead from the node to that one. With no steps, it is that one."""
+    def linked(self, steps: Sequence[Step], node_id: str, others: str = "") -> T:
+        """The steps lead from the node to that one. With no steps, it is that one.
+
+        With `others`, there are steps, and they lead to a node with that label that is not that one.
+        """
 
     def negated(self, test: T) -> T: ...
 
@@ -76,10 +94,19 @@ def expressed(allowed: NodeFilter, logic: Logic[T]) -> T:
     for scope in allowed.scopes:
         if scope.node_id:
             uncovered = logic.negated(logic.labelled(scope.labels))
-            tests.append(logic.any_of([uncovered, logic.linked(scope.steps, scope.node_id)]))
-    if allowed.scopes:
-        tests.append(logic.labelled([label for scope in allowed.scopes for label in scope.labels]))
+            tests.append(logic.any_of([uncovered, _admitted(scope, logic)]))
+    for of_tenant in dict.fromkeys(isinstance(scope, TenantScope) for scope in allowed.scopes):
+        covering = (scope for scope in allowed.scopes if isinstance(scope, TenantScope) == of_tenant)
+        tests.append(logic.labelled([label for scope in covering for label in scope.labels]))
     return logic.all_of(tests)
+
+
+def _admitted(scope: Scope, logic: Logic[T]) -> T:
+    if not (isinstance(scope, TenantScope) and (scope.or_steps or scope.exclusive)):
+        return logic.linked(scope.steps, scope.node_id)
+    leading = logic.any_of([logic.linked(steps, scope.node_id) for steps in (scope.steps, *scope.or_steps)])
+    straying = (logic.linked(steps, scope.node_id, scope.label) for steps in scope.exclusive)
+    return logic.all_of([leading, *map(logic.negated, straying)])
 
 
 @dataclass(frozen=True)
@@ -89,7 +116,7 @@ class _Labels:
     def labelled(self, labels: Sequence[str]) -> bool:
         return any(label in labels for label in self.held)
 
-    def linked(self, steps: Sequence[Step], node_id: str) -> bool:
+    def linked(self, steps: Sequence[Step], node_id: str, others: str = "") -> bool:
         return False
 
     def negated(self, test: bool) -> bool:

@@ -177,16 +177,17 @@ async def test_claims_narrow_what_a_token_may_do(issuer):
             await identify(token(**claims))
 
 
-async def test_a_token_that_names_a_tenant_is_refused(issuer):
+async def test_a_token_carries_its_tenant(issuer):
     static = [
         {"token": STATIC, "graphs": ["*"], "tenant": 7},
         {"token": STATIC * 2, "graphs": ["*"], "all_tenants": True},
     ]
     authenticator = Authenticator(AuthSettings(tokens=static, **issuer.auth(tenant_claim="org")))
     for given in (STATIC, token(org="7")):
-        assert (await authenticator.identify(f"Bearer {given}")).tenant == "7"
-        with pytest.raises(PermissionDeniedError, match="for one tenant"):
-            await authenticator.caller(f"Bearer {given}", for_memory=True)
+        caller = await authenticator.caller(f"Bearer {given}")
+        assert (caller.tenant_for(None), caller.tenant_for("7")) == ("7", "7")
+        with pytest.raises(PermissionDeniedError, match="for another tenant"):
+            caller.tenant_for("8")
     assert (await authenticator.caller(f"Bearer {STATIC * 2}")).all_tenants
 
 

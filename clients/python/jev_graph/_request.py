@@ -44,6 +44,7 @@ class ExploreOptions(TypedDict, total=False):
     labels: Sequence[str]
     exclude_labels: Sequence[str]
     scopes: Sequence[model_pb2.Scope]
+    tenant: str
     answer_labels: Sequence[str]
     steer: Callable[[Pause], Reply | Awaitable[Reply]]
     pause_on: Literal["every_round", "doubt"]
@@ -58,6 +59,7 @@ class FilterOptions(TypedDict, total=False):
     labels: Sequence[str]
     exclude_labels: Sequence[str]
     scopes: Sequence[model_pb2.Scope]
+    tenant: str
 
 
 def _check_names(options: Mapping[str, object], known: type) -> None:
@@ -68,6 +70,9 @@ def _check_names(options: Mapping[str, object], known: type) -> None:
 def set_field(message: Any, name: str, value: object) -> None:
     if isinstance(value, str) and not isinstance(getattr(message, name), str | int | float):
         raise InvalidArgumentError("INVALID_REQUEST", f"{name} takes a list of strings, not one string")
+    if name == "tenant" and not isinstance(value, str):
+        # Protobuf would take None for no tenant named, which is every tenant.
+        raise InvalidArgumentError("INVALID_REQUEST", "tenant takes a tenant's key, as a string")
     try:
         message.MergeFrom(type(message)(**{name: value}))
     except (TypeError, ValueError) as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from graph_service.access.columns import withheld_columns
 from graph_service.ingest.formats.source import Source, file_stem, naming_errors
 from graph_service.ingest.notices import tell
 from graph_service.ingest.tabular.grids import Grid, grids
@@ -42,16 +43,21 @@ def convert(files: Sequence[Path], settings: StoreSettings, path: Path) -> dict[
         tables = _with_keys(db, {name: each.table for name, each in written.items()}, settings.tables)
         named = _patterns((name, column) for name, each in written.items() for column in each.hidden)
         hidden = hidden_columns(tables, TablesSettings(hide=named))
-        erase_columns(db, tables, hidden)
+        with _connected(db) as connection:
+            withheld = withheld_columns(connection, tables, settings.tables, hidden)
+        secrets = {column: kind for column, kind in withheld.items() if kind != "government id"}
+        erase_columns(db, tables, unserved := hidden | secrets.keys())
         names: dict[str, tuple[str, ...]] = {}
-        for series in [*_write_years(db, tables, written, hidden, settings)]:
-            names |= _named_by_key(series, tables, hidden)
+        for series in [*_write_years(db, tables, written, unserved, settings)]:
+            names |= _named_by_key(series, tables, hidden | withheld.keys())
             tables[series.name] = series
-            withheld = {(series.name, name) for name in series.columns if withholding.withholds([series.name], name)}
+            by_name = {(series.name, name) for name in series.columns if withholding.withholds([series.name], name)}
             erase_columns(
-                db, tables, withheld - {(series.name, name) for k in series.foreign_keys for name in k.columns}
+                db, tables, by_name - {(series.name, name) for k in series.foreign_keys for name in k.columns}
             )
         added = {"hide": _patterns(hidden), "exclude": [*map(glob.escape, unread), _ADDED], "names": names}
+        # With its values gone, nothing else would say what such a column is.
+        added["treat_as"] = {_patterns([column])[0]: kind for column, kind in secrets.items()}
         db.execute(f"CREATE TABLE {quoted(_ADDED)} AS SELECT ? AS added", [json.dumps(added)])
         _index(db, tables)
         db.commit()
@@ -69,6 +75,7 @@ def settings_for(converted: Path, settings: StoreSettings) -> StoreSettings:
         if (given := mapping.get(table, TableSettings())).name is None:
             mapping[table] = given.model_copy(update={"name": tuple(name)})
     changes = {"hide": (*own.hide, *added["hide"]), "exclude": (*own.exclude, *added["exclude"]), "mapping": mapping}
+    changes["treat_as"] = {**added["treat_as"], **own.treat_as}
     return settings.model_copy(update={"tables": own.model_copy(update=changes)})
 
 
@@ -120,8 +127,12 @@ def _with_keys(db: sqlite3.Connection, tables: dict[str, sql.Table], settings: T
     tables = with_configured_keys(tables, TablesSettings(mapping=own))
     if not settings.infer_keys:
         return tables
-    with sa.create_engine("sqlite://", creator=lambda: db, poolclass=sa.StaticPool).connect() as connection:
+    with _connected(db) as connection:
         return infer_keys(connection, tables)
+
+
+def _connected(db: sqlite3.Connection) -> sa.Connection:
+    return sa.create_engine("sqlite://", creator=lambda: db, poolclass=sa.StaticPool).connect()
 
 
 def _write_years(

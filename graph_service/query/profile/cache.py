@@ -13,7 +13,8 @@ from graph_service.settings import PropertySettings
 from graph_service.stores import GraphStore, Outline
 from graph_service.stores.filtering import Filter
 
-_FILTERS = 16
+# Each tenant has its own.
+_FILTERS = 64
 # How long a profile is trusted when its store has no revision.
 _FRESH_SECONDS = 60
 

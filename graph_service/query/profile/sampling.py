@@ -8,6 +8,8 @@ from functools import partial
 from typing import cast
 
 from graph_service.access.filtered import filtered, named_by, scoped
+from graph_service.access.guarded import for_queries
+from graph_service.access.profiling import without_ids
 from graph_service.access.restricting import restricted
 from graph_service.query import tree
 from graph_service.query.profile import UNLABELLED, Holders, Profile, RelationProfile
@@ -51,10 +53,10 @@ class _Sample:
 async def take_profile(
     store: GraphStore, outline: Outline, wanted: Filter, settings: Mapping[str, PropertySettings] | None = None
 ) -> Profile:
-    sampler = _Sampler(store, outline, Filter(wanted.starts, wanted.relations, wanted.exclude_relations))
+    sampler = _Sampler(for_queries(store), outline, Filter(wanted.starts, wanted.relations, wanted.exclude_relations))
     await sampler.read_nodes()
     await sampler.read_edges()
-    return await asyncio.to_thread(sampler.profile, bool(await store.revision()), settings or {})
+    return without_ids(await asyncio.to_thread(sampler.profile, bool(await store.revision()), settings or {}), store)
 
 
 async def find_unseen(store: GraphStore, wanted: Filter, owner: str, is_edge: bool, key: str) -> list[Value]:
@@ -104,7 +106,7 @@ class _Sampler:
         nodes = tree.Select(tree.Match((tree.Variable("n", (label,), size=count),)), (tree.Element("n"),))
         if not self._wanted.nodes and hasattr(self._store, "sample_nodes"):
             found = await cast(SampledStore, self._store).sample_nodes(label, share + 1)
-        elif (rows := await push_down(self._store, restricted(nodes, self._wanted), share + 1)) is not None:
+        elif (rows := await self._first(restricted(nodes, self._wanted), share + 1)) is not None:
             found = list((await self._store.get_nodes([str(row[0]) for row in rows])).values())
         else:
             found = None
@@ -116,6 +118,13 @@ class _Sampler:
             rows = await push_down(self._store, counting, 1) or await reference_rows(self._store, counting, 1)
             count = cast(int, rows[0][0])
         sample.counts[label] = count
+
+    async def _first(self, nodes: tree.Query, most: int) -> list[list[Value]] | None:
+        """Under scopes no other read samples a label, so what a store declines is left to the reference evaluator."""
+        rows = await push_down(self._store, nodes, most)
+        if rows is None and self._wanted.nodes.scopes and runs_queries(self._store):
+            return await reference_rows(self._store, nodes, most, narrowed=True)
+        return rows
 
     async def read_edges(self) -> None:
         sample = self._sample

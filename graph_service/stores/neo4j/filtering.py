@@ -26,12 +26,14 @@ class _Cypher(Keywords):
     def labelled(self, labels: Sequence[str]) -> str:
         return f"any(label IN labels({self._node}) WHERE label IN {self._bound(labels)})"
 
-    def linked(self, steps: Sequence[Step], node_id: str) -> str:
+    def linked(self, steps: Sequence[Step], node_id: str, others: str = "") -> str:
         # One clause a step, since one pattern may not use an edge twice.
         clauses, here = [], self._node
         for number, (relation, direction) in enumerate(steps):
             arrow = f"-[:{identifier(relation)}]->" if direction == "out" else f"<-[:{identifier(relation)}]-"
             clauses.append(f"MATCH ({here}){arrow}(s{number})")
             here = f"s{number}"
-        arrives = f"{id_of(here)} = {self._bound(node_id)}"
+        arrives = f"{id_of(here)} {'<>' if others else '='} {self._bound(node_id)}"
+        if others:
+            arrives += f" AND {here}:{identifier(others)}"
         return f"EXISTS {{ {' '.join(clauses)} WHERE {arrives} }}" if steps else arrives

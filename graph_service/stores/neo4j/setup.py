@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from graph_service.access.judging import is_surely_secret
 from graph_service.settings import StoreSettings
 from graph_service.stores.naming import Naming
 from graph_service.stores.neo4j.database import Database, rows
@@ -56,7 +57,7 @@ async def make_index(database: Database, naming: Naming) -> tuple[list[str], lis
         )
         texts = (*_USUAL_TEXT, *(key for (key,) in await database.read(query)))
     names = {"id", "name", "aliases", *naming.name_properties, *naming.alias_properties}
-    keys = {*names, *texts} - {EXTRA}
+    keys = {*names, *(key for key in texts if not is_surely_secret(key))} - {EXTRA}
     await _cover(database, INDEX, labels, keys, "standard-folding")
     await _cover(database, NAME_INDEX, labels, names, "standard-no-stop-words")
     return sorted(labels), sorted(keys)

@@ -18,7 +18,7 @@ class Tests:
         listed = ", ".join(iris(iri for iri in self.classes if local_name(iri) in labels))
         return f"EXISTS {{ ?o a ?c FILTER(?c IN ({listed})) }}"
 
-    def linked(self, steps: Sequence[Step], node_id: str) -> str:
+    def linked(self, steps: Sequence[Step], node_id: str, others: str = "") -> str:
         raise FailedPreconditionError("SCOPES_UNSUPPORTED", "a SPARQL store cannot apply scopes")
 
     def negated(self, test: str) -> str:

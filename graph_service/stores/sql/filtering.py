@@ -20,14 +20,16 @@ class Tests:
     def labelled(self, labels: Sequence[str]) -> Sql:
         return sa.true() if self.row.entity.label in labels else sa.false()
 
-    def linked(self, steps: Sequence[Step], node_id: str) -> Sql:
+    def linked(self, steps: Sequence[Step], node_id: str, others: str = "") -> Sql:
+        if not steps and others:
+            return sa.and_(self.labelled([others]), sa.not_(self.row.among([node_id])))
         if not steps:
             return self.row.among([node_id])
         tests = []
         for way in self.mapping.following(steps[0], self.row.entity):
             hop = self.joiner.hop(way, steps[0], self.row)
             assert hop.table is not None
-            onward = Tests(hop.far, self.mapping, self.joiner).linked(steps[1:], node_id)
+            onward = Tests(hop.far, self.mapping, self.joiner).linked(steps[1:], node_id, others)
             tests.append(
                 sa.select(raw("1")).select_from(hop.table).where(hop.test, onward).correlate(self.row.table).exists()
             )

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
+from graph_service.access.columns import withheld_columns
+from graph_service.access.redacting import Withheld
 from graph_service.settings import TableSettings, TablesSettings
 from graph_service.stores.sql import wording
 from graph_service.stores.sql.database import Database
@@ -24,13 +26,21 @@ _MOST_LINK_COLUMNS = 8
 
 @dataclass(frozen=True, eq=False)
 class Entity:
-    """A table as callers see it. With no `key`, its rows are numbered in the order of their values."""
+    """A table as callers see it. With no `key`, its rows are numbered in the order of their values.
+
+    Of the columns `shown`, the `government_ids` are in no id, name or index.
+    """
 
     table: Table
     shown: tuple[str, ...]
     key: tuple[Column, ...]
     name: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
+    government_ids: frozenset[str] = frozenset()
+
+    @property
+    def plain(self) -> tuple[str, ...]:
+        return tuple(name for name in self.shown if name not in self.government_ids)
 
     @property
     def label(self) -> str:
@@ -60,6 +70,7 @@ class GraphMapping:
     nodes: Mapping[str, Entity]
     ways: Sequence[Way]
     notes: Sequence[str]
+    withheld: Withheld
 
     def following(self, step: Step, near: Entity) -> list[Way]:
         return [way for way in self.ways if way.type == step.type and way.ends(step)[0] is near]
@@ -99,7 +110,10 @@ class _Mapper:
 
     def mapping(self) -> GraphMapping:
         hidden = hidden_columns(self.tables, self.settings)
-        entities = {label: self._entity(table, hidden) for label, table in self.tables.items()}
+        withheld = withheld_columns(self.connection, self.tables, self.settings, hidden)
+        ids = {column for column, kind in withheld.items() if kind == "government id"}
+        hidden |= withheld.keys() - ids
+        entities = {label: self._entity(table, hidden, ids) for label, table in self.tables.items()}
         links = {label for label, entity in entities.items() if self._is_link(entity.table)}
         nodes = {label: self._named(entity) for label, entity in entities.items() if label not in links}
         ways = [way for entity in nodes.values() for way in self._ways_from(entity, nodes, links)]
@@ -115,19 +129,22 @@ class _Mapper:
                     first,
                 )
             )
-        return GraphMapping(nodes, ways, self.notes)
+        types = {way.link.label: way.type for way in ways if way.link}
+        by_owner = {(types.get(label, label), name): kind for (label, name), kind in withheld.items()}
+        return GraphMapping(nodes, ways, self.notes, by_owner)
 
     def _own(self, table: Table) -> TableSettings:
         return self.settings.mapping.get(table.label) or TableSettings()
 
-    def _entity(self, table: Table, hidden: set[tuple[str, str]]) -> Entity:
+    def _entity(self, table: Table, hidden: set[tuple[str, str]], ids: set[tuple[str, str]]) -> Entity:
         shown = tuple(name for name in table.columns if (table.label, name) not in hidden)
         if table.key_origin == "configured" and table.key and not self._is_unique(table):
             raise misconfigured(f"mapping.{table.label}.key", "its values are missing or repeated in some rows")
-        # An id spells out its key, so a hidden column is part of none.
-        if table.key and set(table.key) <= set(shown):
-            return Entity(table, shown, tuple(table.columns[name] for name in table.key))
-        return Entity(table, shown, (table.row_id,) if table.row_id else ())
+        entity = Entity(table, shown, (), government_ids=frozenset(n for n in shown if (table.label, n) in ids))
+        # An id spells out its key, so only plain columns are part of one.
+        if table.key and set(table.key) <= set(entity.plain):
+            return replace(entity, key=tuple(table.columns[name] for name in table.key))
+        return replace(entity, key=(table.row_id,) if table.row_id else ())
 
     def _exists(self, rows: sa.Select[tuple[()]]) -> bool:
         return self.connection.scalar(rows.add_columns(sa.literal_column("1")).limit(1)) is not None
@@ -150,10 +167,10 @@ class _Mapper:
             return len(set(values)) >= _DISTINCT * len(values)
 
         if configured is None:
-            name = wording.name_columns(table, entity.shown, mostly_distinct)
-        elif not set(name := columns_of(table, configured, f"mapping.{table.label}.name")) <= set(entity.shown):
-            raise misconfigured(f"mapping.{table.label}.name", "a hidden column cannot name its rows")
-        return replace(entity, name=name, aliases=wording.alias_columns(table, entity.shown))
+            name = wording.name_columns(table, entity.plain, mostly_distinct)
+        elif not set(name := columns_of(table, configured, f"mapping.{table.label}.name")) <= set(entity.plain):
+            raise misconfigured(f"mapping.{table.label}.name", "a withheld or hidden column cannot name its rows")
+        return replace(entity, name=name, aliases=wording.alias_columns(table, entity.plain))
 
     def _is_link(self, table: Table) -> bool:
         wanted = self._own(table).as_edges

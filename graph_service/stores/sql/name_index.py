@@ -12,7 +12,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from graph_service.ingest.file_index import cache_folder
+from graph_service.access.redacting import Redactor
+from graph_service.ingest.file_index import cache_folder, names_family
 from graph_service.settings import TablesSettings
 from graph_service.stores.naming import Naming
 from graph_service.stores.sql.database import Database
@@ -64,10 +65,12 @@ class NameIndex:
         self._database = database
         self._reads = reads
         self._refresh_seconds = settings.refresh_seconds
+        # A column that is served may hold a secret among its other values.
+        self._redactor = Redactor(TablesSettings(reveal=settings.reveal))
         self.shares = shares(mapping, settings.max_indexed_rows)
-        self._family = f"names-{_digest(place)}"
-        read = [(e.label, e.shown, e.key, e.name, e.aliases) for e in self.shares]
-        self._recipe = read, settings.max_indexed_rows, FORMAT_VERSION, version("jev-graph")
+        self._family = names_family(place)
+        read = [(e.label, e.plain, e.key, e.name, e.aliases) for e in self.shares]
+        self._recipe = read, settings.reveal, settings.max_indexed_rows, FORMAT_VERSION, version("jev-graph")
         self._is_small = sum(min(entity.table.rows, share) for entity, share in self.shares.items()) <= _KEPT_ROWS
         self._built: Built | None = None
         self._building: asyncio.Task[None] | None = None
@@ -106,7 +109,9 @@ class NameIndex:
 
     def _nodes(self, connection: sa.Connection) -> Iterator[Node]:
         for entity, share in self.shares.items():
-            yield from self._reads.names(connection, entity, share)
+            for node in self._reads.names(connection, entity, share):
+                self._redactor.see(node)
+                yield self._redactor.redacted(node)
 
     def _write(self, path: Path, read: Callable[[], Iterator[Node]]) -> None:
         try:

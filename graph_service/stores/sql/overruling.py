@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from graph_service.access.judging import fits
 from graph_service.settings import TableSettings, TablesSettings
-from graph_service.stores.sql.reflection import fits
 from graph_service.stores.sql.tables import ForeignKey, Table
 from jev_graph import InvalidArgumentError
 from service_runtime.spelling import quote, unknown

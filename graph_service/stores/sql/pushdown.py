@@ -16,6 +16,8 @@ from graph_service.stores.sql.backends import Backend
 from graph_service.stores.sql.keys import by_table
 from graph_service.stores.sql.mapping import Entity, GraphMapping
 from graph_service.stores.sql.rows import Joiner, Row, UnnumberedError
+from graph_service.stores.sql.scoping import simplified
+from graph_service.stores.sql.telling import keys_of
 
 
 def statement_for(
@@ -24,6 +26,9 @@ def statement_for(
     """None unless each variable is of one table, and each step of one foreign key or link table, taken once."""
     if any(isinstance(part, tree.Repeat) for part in tree.walk(query)):
         return None
+    if any(isinstance(part, tree.Labelled) for part in tree.walk(query)):
+        labels = {name: {each.label for each in tables} for name, tables in _possible_tables(query, mapping).items()}
+        query = simplified(query, labels, keys_of(mapping, dialect).one_out)
     layout = _Tables(mapping, dialect, backend, _possible_tables(query, mapping))
     while True:
         try:

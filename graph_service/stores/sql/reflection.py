@@ -4,12 +4,12 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from typing import Any, cast
 
 import sqlalchemy as sa
 from sqlalchemy.engine.reflection import ObjectKind
 
+from graph_service.access.judging import fits
 from graph_service.settings import TablesSettings
 from graph_service.stores.relational.dialects import Sql, raw
 from graph_service.stores.sql.database import Database
@@ -20,10 +20,6 @@ from service_runtime.spelling import quote, unknown
 # A larger table's size is the database's estimate, where it has one.
 COUNTED_ROWS = 200_000
 _ONE = raw("1")
-
-
-def fits(name: str, pattern: str) -> bool:
-    return name.casefold() == pattern.casefold() or fnmatchcase(name.casefold(), pattern.casefold())
 
 
 @dataclass

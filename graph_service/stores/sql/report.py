@@ -8,7 +8,7 @@ from graph_service.stores.sql.tables import ForeignKey
 
 
 def describe_mapping(mapping: GraphMapping, outline: Outline) -> dict[str, Any]:
-    """Hidden columns are counted, and not named."""
+    """Hidden columns are counted, and not named. Those that are withheld are among them, but for government ids."""
     links = {way.link: way for way in mapping.ways if way.link}
     tables = [_table(entity, "nodes", outline.labels[label]) for label, entity in mapping.nodes.items()]
     tables += [_table(link, "edges", link.table.rows) for link in links]

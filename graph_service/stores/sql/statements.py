@@ -51,7 +51,7 @@ def _edges(way: Way, step: Step, near: Row, hop: Hop, rows: sa.Select[Any]) -> S
 
 def indexed_columns(entity: Entity) -> list[str]:
     columns = entity.table.columns
-    return [name for name in entity.shown if name in entity.aliases or columns[name].type in ("text", "any")]
+    return [name for name in entity.plain if name in entity.aliases or columns[name].type in ("text", "any")]
 
 
 class Statements:

@@ -34,7 +34,7 @@ def _orders(entity: Entity) -> dict[str, tuple[str, ...]]:
 
 
 def _key(entity: Entity) -> tuple[str, ...]:
-    return entity.table.key if set(entity.table.key) <= set(entity.shown) else ()
+    return entity.table.key if set(entity.table.key) <= set(entity.plain) else ()
 
 
 def _reference(key: ForeignKey, child: Entity, parent: Entity) -> Reference:

@@ -13,10 +13,11 @@ from jev_graph._shared.client import ask, brief, fitted, short, table_brief
 from jev_graph._shared.wire import enum_word, read_value
 from jev_graph.query import describe
 from jev_graph.v1 import graph_pb2 as pb
+from service_runtime.auth import current_caller
 
 _KEPT_READINGS = 1_000
 _LIST_BYTES = 6_000
-_MOST_VALUES, _MOST_PROPERTIES = 8, 20
+_MOST_VALUES, _MOST_PROPERTIES, _MOST_WITHHELD = 8, 20, 40
 
 
 def _properties(properties: Iterable[pb.PropertySchema]) -> dict[str, Any]:
@@ -48,10 +49,16 @@ class GraphTools:
     """`options` go with every question."""
 
     def __init__(self, client: Client, options: Mapping[str, Any]) -> None:
-        self._client, self._options, self._graph = client, options, options.get("graph", "")
+        self._client, self._options = client, options
         # An agent copies a short id more faithfully than a query.
-        self._readings: LRUCache[str, Reading] = LRUCache(_KEPT_READINGS)
+        self._readings: LRUCache[tuple[str | None, str], Reading] = LRUCache(_KEPT_READINGS)
         self._lock = threading.Lock()
+
+    @property
+    def _part(self) -> dict[str, Any]:
+        """The graph, and whose part of it the current caller gets."""
+        tenant = current_caller.get().tenant_for(self._options.get("tenant"))
+        return {"graph": self._options.get("graph", "")} | ({} if tenant is None else {"tenant": tenant})
 
     def ask(
         self,
@@ -65,17 +72,18 @@ class GraphTools:
         `outcome` is answered, none (the graph holds nothing for it) or unsure (not understood: reword it with the
         terms that `describe` gives, or use `query`). Check that `reading` is what you meant.
         """
+        tenant = self._part.get("tenant")
         with self._lock:
-            last = self._readings.get(previous)
+            last = self._readings.get((tenant, previous))
         if previous and last is None:
             raise InvalidArgumentError(
                 "INVALID_REQUEST", "previous is not the id of a recent reply: ask the whole question"
             )
-        result = ask(self._client, question, {**self._options, "previous": last})
+        result = ask(self._client, question, {**self._options, **self._part, "previous": last})
         reply = brief(result)
         if result.context:
             with self._lock:
-                self._readings[reply.setdefault("id", secrets.token_hex(6))] = result.context
+                self._readings[tenant, reply.setdefault("id", secrets.token_hex(6))] = result.context
         return reply
 
     def describe(
@@ -83,7 +91,7 @@ class GraphTools:
         about: Annotated[str, Field(description="Only labels, relations and metrics whose names contain this.")] = "",
     ) -> dict[str, Any]:
         """What the graph holds: its labels, relations, properties and metrics, with example questions that work."""
-        schema, wanted = self._client.schema(graph=self._graph), about.casefold()
+        schema, wanted = self._client.schema(**self._part), about.casefold()
         labels = [
             _present(
                 label=each.label,
@@ -112,7 +120,9 @@ class GraphTools:
         reply |= _present(metrics=fitted(metrics, _LIST_BYTES))
         if left := len(metrics) - len(reply.get("metrics", ())):
             reply["cut"] = f"{reply.get('cut', '')} {left} metrics are left out. Use `about` to see them.".lstrip()
-        return reply | {"questions": self._client.examples(graph=self._graph)}
+        if withheld := {f"{each.owner}.{each.key}": each.kind for each in schema.withheld[:_MOST_WITHHELD]}:
+            reply["withheld"] = withheld
+        return reply | {"questions": self._client.examples(**self._part)}
 
     def find(
         self,
@@ -121,7 +131,7 @@ class GraphTools:
     ) -> dict[str, Any]:
         """The nodes that a name may mean, best first, with their ids, labels and properties."""
         nodes = []
-        for node in self._client.find(name, graph=self._graph, limit=limit):
+        for node in self._client.find(name, **self._part, limit=limit):
             shown = {key: short(value) for key, value in list(node.properties.items())[:_MOST_PROPERTIES]}
             more = len(node.properties) - len(shown)
             said = _present(name=short(node.name), labels=node.labels, properties=shown, properties_left_out=more)
@@ -161,7 +171,7 @@ class GraphTools:
         exists {match, where}, and allOf, anyOf, noneOf {conditions}. A query may also have distinct, having and yesNo.
         """
         clock = {name: self._options[name] for name in ("now", "time_zone") if self._options.get(name)}
-        table = self._client.query(query, graph=self._graph, dialect=dialect, explain=explain, **clock)
+        table = self._client.query(query, **self._part, dialect=dialect, explain=explain, **clock)
         wording = describe((table.query or {}) if isinstance(query, str) else query)
         lead = {"outcome": "answered" if table.rows else "none", "reading": short(wording)} | (
             {"statement": table.statement} if explain else {}

@@ -4,12 +4,20 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from jev_graph import PermissionDeniedError
 from jev_graph._shared.client import fitted
 from jev_graph.memory import Memory
 from service_runtime.auth import current_caller
+from service_runtime.settings import Access
 
 _SCENE = "mcp"
 _REPLY_BYTES, _TEXT_CHARACTERS = 8_000, 2_000
+
+
+def _require(access: Access) -> None:
+    (caller := current_caller.get()).require(access)
+    if caller.tenant is not None:
+        raise PermissionDeniedError("PERMISSION_DENIED", "the token is for one tenant, and memories belong to none")
 
 
 class MemoryTools:
@@ -20,11 +28,12 @@ class MemoryTools:
 
     def remember(self, text: Annotated[str, Field(description="One fact, complete by itself.")]) -> dict[str, Any]:
         """Stores a memory for later conversations."""
-        current_caller.get().require("write")
+        _require("write")
         return {"outcome": "stored", "id": self._memory.add(text, user=self._owner, agent=self._owner, scene=_SCENE)}
 
     def recall(self, question: str, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> dict[str, Any]:
         """The stored memories that bear on a question, best first."""
+        _require("read")
         result = self._memory.recall(question, owner=self._owner, limit=limit)
         found = []
         for answer, node in zip(result.answers, result.nodes, strict=True):
@@ -42,5 +51,5 @@ class MemoryTools:
         self, memory: Annotated[str, Field(description="Its `id` from `recall`, or its exact text.")]
     ) -> dict[str, Any]:
         """Removes a memory for good."""
-        current_caller.get().require("write")
+        _require("write")
         return {"outcome": "forgotten" if self._memory.forget(memory, owner=self._owner) else "none"}

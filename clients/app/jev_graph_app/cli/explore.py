@@ -19,6 +19,7 @@ def explore(
     batch: Annotated[
         Path | None, Option(metavar="FILE", help='JSON Lines with a "question" each. Prints one JSON line for each.')
     ] = None,
+    tenant: options.Tenant = None,
     decider: options.Decider = None,
     probe: options.Probe = None,
     profile: options.Profile = None,
@@ -68,6 +69,7 @@ def explore(
     )
     request = given(
         seed_ids=seed,
+        tenant=tenant,
         probe_score=probe,
         min_confidence=min_confidence,
         max_rows=max_rows,

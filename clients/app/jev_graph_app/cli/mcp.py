@@ -27,6 +27,7 @@ def mcp(
             metavar="HOST:PORT", show_default=False, help="With --explorer, writes to the graph that --memory names."
         ),
     ] = "",
+    tenant: options.Tenant = None,
     decider: options.Decider = None,
     profile: options.Profile = None,
     min_confidence: options.MinConfidence = None,
@@ -82,7 +83,7 @@ def mcp(
     with ExitStack() as stack:
         graph_tools = memory_tools = None
         if not only_memory:
-            asking = {**target.request, **given(min_confidence=min_confidence)}
+            asking = {**target.request, **given(tenant=tenant, min_confidence=min_confidence)}
             graph_tools = GraphTools(stack.enter_context(target.connect()), asking)
         if memory:
             store = Target(context.obj, memory, explorer if graph_service else "", decider, no_jev_log=True, quiet=True)

@@ -4,13 +4,19 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 
 class When(StrEnum):
     never = "never"
     doubt = "doubt"
     always = "always"
+
+
+def _not_empty(tenant: str | None) -> str | None:
+    if tenant == "":
+        raise BadParameter("it is empty")
+    return tenant
 
 
 Graph = Annotated[
@@ -25,6 +31,10 @@ Definitions = Annotated[
     list[Path] | None, Option(metavar="FILE", help="An Ossie model, or verified questions. May be repeated.")
 ]
 Explorer = Annotated[str, Option(metavar="HOST:PORT", show_default=False, help="Ask a running explorer instead.")]
+Tenant = Annotated[
+    str | None,
+    Option(metavar="KEY", callback=_not_empty, help="See only this tenant's part of a graph with store.tenancy."),
+]
 Decider = Annotated[
     str | None,
     Option(metavar="NAME", help="jev, local, rules or probe. By default jev if it is configured, else local."),

@@ -48,6 +48,7 @@ def evaluate(
     questions: Annotated[list[Path], Argument(metavar="QUESTIONS...", help=_QUESTIONS)],
     graph: options.Graph = "",
     definitions: options.Definitions = None,
+    tenant: options.Tenant = None,
     decider: options.Decider = None,
     probe: options.Probe = None,
     profile: options.Profile = None,
@@ -79,6 +80,7 @@ def evaluate(
     cases = [(path, example) for path in questions for example in read_examples(path)][:limit]
     graphs = [graph or (str(path.parent / example.graph) if example.graph else "") for path, example in cases]
     request = given(
+        tenant=tenant,
         probe_score=probe,
         min_confidence=min_confidence,
         max_nodes=max_nodes,

@@ -28,6 +28,7 @@ def query(
     graph: options.Graph = "",
     definitions: options.Definitions = None,
     explorer: options.Explorer = "",
+    tenant: options.Tenant = None,
     json: options.Json = False,
     csv: Annotated[bool, Option("--csv", help="Print CSV, in which no cell is a formula.")] = False,
     max_rows: Annotated[int | None, Option(min=1, metavar="N", help="The most rows. By default, 1,000.")] = None,
@@ -52,7 +53,7 @@ def query(
     """Run a SELECT or a typed query: count, filter, compare, group, rank and find paths."""
     from jev_graph.query import describe
     from jev_graph_app.cli import query_output
-    from jev_graph_app.cli.connecting import Target
+    from jev_graph_app.cli.connecting import Target, given
     from jev_graph_app.cli.query_file import read_query, read_sql
 
     if bool(file) == (sql is not None):
@@ -76,6 +77,7 @@ def query(
             now=now,
             time_zone=time_zone,
             explain=explain,
+            **given(tenant=tenant),
         )
     wording = describe((table.query or {}) if isinstance(asked, str) else asked)
     if json:

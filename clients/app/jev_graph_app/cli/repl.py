@@ -10,6 +10,7 @@ def repl(
     graph: options.Graph = "",
     definitions: options.Definitions = None,
     explorer: options.Explorer = "",
+    tenant: options.Tenant = None,
     decider: options.Decider = None,
     probe: options.Probe = None,
     profile: options.Profile = None,
@@ -48,6 +49,7 @@ def repl(
         definitions=definitions,
     )
     request = given(
+        tenant=tenant,
         probe_score=probe,
         min_confidence=min_confidence,
         max_rows=max_rows,

@@ -38,9 +38,7 @@ def _entry_dict(entry: Entry) -> dict[str, Any]:
     return {"count": entry.count, "properties": properties, "example": entry.example}
 
 
-def print_census(
-    census: Census, style: str, mapping: dict[str, Any] | None = None, defined: dict[str, Any] | None = None
-) -> None:
+def print_census(census: Census, style: str, mapping: dict[str, Any] | None, more: dict[str, Any]) -> None:
     if style == "json":
         relations = [
             {
@@ -52,9 +50,7 @@ def print_census(
         ]
         labels = [{"label": name, **_entry_dict(entry)} for name, entry in census.labels.items()]
         described = {"version": 1, "complete": census.complete, "labels": labels, "relations": relations}
-        print_json(
-            described | ({"mapping": mapping} if mapping else {}) | ({"definitions": defined} if defined else {})
-        )
+        print_json(described | ({"mapping": mapping} if mapping else {}) | more)
     elif style == "mermaid":
         ends = {label for entry in census.relations.values() for pair in entry.ends for label in pair}
         ids = {label: f"n{number}" for number, label in enumerate(sorted({*census.labels, *ends}))}

@@ -83,6 +83,7 @@ def schema(
     """Describe a graph's labels, relation types and properties, or how tables are read as a graph."""
     import asyncio
 
+    from graph_service.access.guarded import guarded
     from graph_service.definitions.formats.files import read_files
     from graph_service.definitions.opening import open_defined
     from graph_service.ingest.notices import listening
@@ -90,12 +91,14 @@ def schema(
     from graph_service.stores import MappedStore
     from jev_graph_app._config import load_config, store_settings, with_definitions
     from jev_graph_app.cli import definition_reports, output, store_reports
+    from jev_graph_app.cli.access_report import access_of, print_access
     from jev_graph_app.cli.mapping_report import print_mapping, print_mapping_diagram
 
     format = Format.json if json else format
     if diff and format == Format.mermaid:
         raise typer.BadParameter("--diff prints a table or JSON")
     config = load_config(context.obj)
+    access: dict[str, Any] = {}
     defined: dict[str, Any] = {}
 
     async def read(name: str) -> tuple[Census | None, dict[str, Any] | None]:
@@ -103,15 +106,18 @@ def schema(
         settings, files = settings.model_copy(update={"writable": False}), read_files(settings.definitions)
         with listening(output.note):
             store = await open_defined(settings, files)
+        shown = guarded(store, settings.tables)
         try:
             if files.digest and diff is None and format != Format.mermaid:
                 defined.update(await definition_reports.summary_of(store, settings))
             mapping = await store.describe_mapping() if isinstance(store, MappedStore) else None
             if mapping and diff is None and format != Format.json:
+                access.update(await access_of(shown, settings))
                 return None, mapping
             # Each page of a table's nodes takes a pass over it.
             large = mapping and sum(table["rows"] for table in mapping["tables"]) > max_nodes
-            census = await take_census(store, min(max_nodes, _NODES_OF_LARGE_TABLES) if large else max_nodes)
+            census = await take_census(shown, min(max_nodes, _NODES_OF_LARGE_TABLES) if large else max_nodes)
+            access.update(await access_of(shown, settings))
         finally:
             await store.close()
         if not census.complete:
@@ -122,10 +128,12 @@ def schema(
     if census is None:
         (print_mapping_diagram if format == Format.mermaid else print_mapping)(mapping or {})
         definition_reports.print_summary(defined)
+        print_access(access if format == Format.table else {})
         return
     if diff is None:
-        store_reports.print_census(census, format, mapping, defined)
+        store_reports.print_census(census, format, mapping, ({"definitions": defined} if defined else {}) | access)
         definition_reports.print_summary({} if format == Format.json else defined)
+        print_access(access if format == Format.table else {})
         return
     found = list(differences(census, asyncio.run(read(diff))[0] or Census()))
     store_reports.print_differences(found, format == Format.json)

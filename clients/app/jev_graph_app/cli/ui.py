@@ -16,6 +16,7 @@ def ui(
     port: Annotated[
         int, typer.Option(min=0, max=65_535, metavar="N", show_default=False, help="By default, a free one.")
     ] = 0,
+    tenant: options.Tenant = None,
     decider: options.Decider = None,
     profile: options.Profile = None,
     jev_log: options.JevLog = None,
@@ -43,7 +44,8 @@ def ui(
     adopt_http_logs()
     # Every user of this machine can reach a loopback port.
     token, listen = secrets.token_urlsafe(32), f"127.0.0.1:{port}"
-    auth = AuthSettings(tokens=(TokenSettings(name="ui", token=SecretStr(token), graphs=("*",)),))
+    own = TokenSettings(name="ui", token=SecretStr(token), graphs=("*",), tenant=tenant, all_tenants=not tenant)
+    auth = AuthSettings(tokens=(own,))
     with Session(graph, config=config, definitions=definitions or ()) as session:
         listener = serving_http(web_app(session._explorer, auth, listen), listen)
         address = session._run(session._stack.enter_async_context(listener))

@@ -115,7 +115,9 @@ class PostgresqlBackend(Backend):
         return set(self._relations(connection, schema, "1", "c.relispartition"))
 
     def estimates(self, connection: sa.Connection, schema: str | None) -> dict[str, int]:
-        return self._relations(connection, schema, "CAST(c.reltuples AS bigint)", "c.relkind IN ('r', 'm', 'p')")
+        # An estimate is of all the rows, whatever a policy lets this user see.
+        test = "c.relkind IN ('r', 'm', 'p') AND NOT row_security_active(c.oid)"
+        return self._relations(connection, schema, "CAST(c.reltuples AS bigint)", test)
 
     def has_row_id(self, connection: sa.Connection, schema: str | None, name: str) -> bool:
         test = "c.relkind IN ('r', 'm') AND NOT c.relhassubclass AND c.relname = :name"

@@ -1,0 +1,61 @@
+"""Finds the columns of a SQL database that hold credentials, card numbers or government ids."""
+
+from collections.abc import Collection, Iterator, Mapping
+from decimal import Decimal
+
+import sqlalchemy as sa
+
+from graph_service.access.judging import SAMPLED_VALUES, Verdict, is_named
+from graph_service.access.signs import Kind
+from graph_service.settings import TablesSettings
+from graph_service.stores.sql.tables import Table
+
+_READ_AS_THEY_ARE = "text", "any", "integer", "decimal"
+_READ_AS_TEXT = "uuid", "other"
+
+
+def withheld_columns(
+    connection: sa.Connection,
+    tables: Mapping[str, Table],
+    settings: TablesSettings,
+    hidden: Collection[tuple[str, str]],
+) -> dict[tuple[str, str], Kind]:
+    """By label and name, without those that are `hidden` anyway. Both sides of a foreign key hold the same values."""
+    found = {(label, name): kind for label, t in tables.items() for name, kind in _judged(connection, t, settings)}
+    links = [
+        ((table.label, own), (key.table, referred))
+        for table in tables.values()
+        for key in table.foreign_keys
+        for own, referred in zip(key.columns, key.referred, strict=True)
+    ]
+    # A whole number under a secret's name only points at the row that holds the secret.
+    links += [(to, own) for own, to in links if tables[to[0]].columns[to[1]].type != "integer"]
+    links = [(one, other) for one, other in links if not is_named(_owners(tables[one[0]]), one[1], settings.reveal)]
+    while more := {one: found[other] for one, other in links if other in found and one not in found}:
+        found |= more
+    return {column: kind for column, kind in sorted(found.items()) if column not in hidden}
+
+
+def _owners(table: Table) -> tuple[str, str]:
+    return table.label, table.name
+
+
+def _judged(connection: sa.Connection, table: Table, settings: TablesSettings) -> Iterator[tuple[str, Kind]]:
+    columns = {name: column for name, column in table.columns.items() if column.type != "boolean"}
+    verdicts = {name: Verdict(_owners(table), name, settings) for name in columns}
+    rows = table.sql()
+    read = {
+        name: rows.c[name] if column.type in _READ_AS_THEY_ARE else sa.cast(rows.c[name], sa.String())
+        for name, column in columns.items()
+        if column.type in (*_READ_AS_THEY_ARE, *_READ_AS_TEXT) and not verdicts[name].is_settled
+    }
+    try:
+        sample = connection.execute(sa.select(*read.values()).limit(SAMPLED_VALUES)).all() if read else ()
+    except sa.exc.DBAPIError:
+        # Its values are still judged one by one, as they are read.
+        connection.rollback()
+        sample = ()
+    for row in sample:
+        for name, value in zip(read, row, strict=True):
+            verdicts[name].see(str(value) if isinstance(value, Decimal) else value)
+    return ((name, verdict.kind) for name, verdict in verdicts.items() if verdict.kind)

@@ -1,0 +1,141 @@
+"""Any store, without what is hidden or secret. The service reads a graph through nothing else."""
+
+import glob
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any, cast
+
+from graph_service.access.redacting import Redactor, Withheld
+from graph_service.query import tree
+from graph_service.settings import TablesSettings
+from graph_service.stores import EdgeRead, GraphStore, Outline, Search, table_keys
+from graph_service.stores.filtering import NodeFilter
+from jev_graph import Edge, Node, Value
+from service_runtime.pacing import paced
+from service_runtime.text import search_terms, words
+
+# What a store may have that gives no property's value.
+PASSED_ON = frozenset("revision count_relations count_passing passing table_keys mapping scans close".split())
+# What a store may have that is written again here.
+GUARDED = frozenset("find_passing sample_nodes sample_relation push_down statement".split())
+
+
+def guarded(store: GraphStore, settings: TablesSettings) -> GraphStore:
+    return cast(GraphStore, _Guarded(store, settings))
+
+
+def for_queries(store: GraphStore) -> GraphStore:
+    """With its government ids. A query that names one may read it, and nothing else may."""
+    return cast(GraphStore, store.with_ids) if isinstance(store, _Guarded) else store
+
+
+def withheld_by(store: GraphStore) -> Withheld:
+    """Of a store of tables, all of it. Of any other, what has been met so far."""
+    if isinstance(store, _Guarded):
+        return {**store.redactor.withheld, **_withheld_columns(store)}
+    return _withheld_columns(store)
+
+
+def _withheld_columns(store: GraphStore) -> Withheld:
+    return cast(Withheld, cast(Any, store).mapping.withheld) if table_keys(store).tables else {}
+
+
+class _Guarded:
+    """A method that a store gains is absent here until it is listed or written, so it cannot leak."""
+
+    def __init__(self, store: GraphStore, settings: TablesSettings) -> None:
+        if table_keys(store).tables:
+            # It has left out whole columns by itself, but for government ids.
+            ids = {glob.escape(".".join(at)): k for at, k in _withheld_columns(store).items() if k == "government id"}
+            settings = TablesSettings(reveal=settings.reveal, treat_as=ids)
+        self._store: Any = store
+        self._keeps_ids = False
+        self.naming = store.naming
+        self.redactor = Redactor(settings)
+        self.with_ids = copy(self)
+        self.with_ids.with_ids, self.with_ids._keeps_ids = self.with_ids, True
+
+    def __getattr__(self, name: str) -> Any:
+        if name in PASSED_ON:
+            return getattr(self._store, name)
+        if name in GUARDED and hasattr(self._store, name):
+            return getattr(self, f"_{name}")
+        raise AttributeError(name)
+
+    async def _see(self, records: Iterable[Node | Edge]) -> None:
+        async for record in paced(record for record in records if record.properties):
+            self.redactor.see(record)
+
+    async def _nodes(self, nodes: Sequence[Node]) -> list[Node]:
+        await self._see(nodes)
+        redacted = [self.redactor.redacted(node, self._keeps_ids) async for node in paced(nodes)]
+        return [node if node.name else self._named(node) for node in redacted]
+
+    def _named(self, node: Node) -> Node:
+        named = self.naming.apply(replace(self.redactor.redacted(node)))
+        return replace(node, name=named.name, aliases=named.aliases)
+
+    async def _edges(self, edges: Sequence[Edge]) -> Sequence[Edge]:
+        if not any(edge.properties for edge in edges):
+            return edges
+        await self._see(edges)
+        return [self.redactor.redacted(edge, self._keeps_ids) async for edge in paced(edges)]
+
+    async def outline(self) -> Outline:
+        whole = await self._store.outline()
+        relations = {name: replace(r, examples=await self._edges(r.examples)) for name, r in whole.relations.items()}
+        return cast(Outline, replace(whole, relations=relations, glosses=self.redactor.without_notes(whole.glosses)))
+
+    async def get_nodes(self, ids: Sequence[str]) -> Mapping[str, Node]:
+        found = await self._store.get_nodes(ids)
+        return dict(zip(found, await self._nodes([*found.values()]), strict=True))
+
+    async def list_nodes(self, after: str, limit: int) -> Sequence[Node]:
+        return await self._nodes(await self._store.list_nodes(after, limit))
+
+    async def _sample_nodes(self, label: str, limit: int) -> Sequence[Node]:
+        return await self._nodes(await self._store.sample_nodes(label, limit))
+
+    async def _sample_relation(self, name: str, limit: int) -> Any:
+        sample = await self._store.sample_relation(name, limit)
+        return replace(sample, edges=await self._edges(sample.edges))
+
+    async def read_edges(self, reads: Sequence[EdgeRead], neighbors: NodeFilter) -> Sequence[Sequence[Edge]]:
+        return [await self._edges(edges) for edges in await self._store.read_edges(reads, neighbors)]
+
+    async def find_named(self, names: Sequence[str]) -> Sequence[Node]:
+        return await self._nodes(await self._store.find_named(names))
+
+    async def _find_passing(self, names: Sequence[str], allowed: NodeFilter) -> Sequence[Node]:
+        return await self._nodes(await self._store.find_passing(names, allowed))
+
+    async def search(self, search: Search) -> Sequence[Node] | None:
+        if (found := await self._store.search(search)) is None:
+            return None
+        nodes = zip(await self._nodes(found), found, strict=True)
+        # What a prefix finds is suggested as it is, which would tell how a withheld value starts.
+        return [node for node, whole in nodes if node is whole or not search.prefix or self._starts(node, search.terms)]
+
+    def _starts(self, node: Node, terms: Sequence[str]) -> bool:
+        texts = node.name, *node.aliases, *self.naming.texts(node)
+        return any(term.startswith(tuple(terms)) for text in texts for term in search_terms(words(text)))
+
+    def _may_run(self, query: tree.Query) -> bool:
+        """If not, the reference evaluator runs it, on what is left of the nodes and edges."""
+        parts = [*tree.walk(query)]
+        keys = {part.key for part in parts if isinstance(part, tree.Property)}
+        names = ("name", *self.naming.name_properties) if any(isinstance(part, tree.Name) for part in parts) else ()
+        alters = self.redactor.may_alter
+        return not any(alters(key, self._keeps_ids) for key in keys) and not any(alters(key, False) for key in names)
+
+    async def _push_down(self, query: tree.Query, most: int) -> list[list[Value]] | None:
+        rows: list[list[Value]] | None = await self._store.push_down(query, most) if self._may_run(query) else None
+        # A rare secret among ordinary values may be in no record that was seen.
+        async for row in paced(rows or ()):
+            if not self.redactor.is_plain(row):
+                return None
+        return rows
+
+    async def _statement(self, query: tree.Query, most: int | None, headings: Sequence[str] | None) -> str | None:
+        return await self._store.statement(query, most, headings) if self._may_run(query) else None

@@ -1,0 +1,36 @@
+"""What a profile may say of the properties that are withheld."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from graph_service.access.guarded import withheld_by
+from graph_service.access.signs import Kind
+from graph_service.query.profile import Holders, Profile
+from graph_service.stores import GraphStore
+from graph_service.stores.filtering import Filter
+
+
+def government_ids(store: GraphStore, owners: Mapping[str, Holders]) -> Iterator[tuple[str, str]]:
+    """Each one's owner and key."""
+    for (owner, key), kind in withheld_by(store).items():
+        if kind == "government id" and owner in owners and key in owners[owner].properties:
+            yield owner, key
+
+
+def without_ids(profile: Profile, store: GraphStore) -> Profile:
+    """It keeps the types of government ids, and none of their values."""
+    for owners in (profile.labels, profile.relations):
+        for owner, key in government_ids(store, owners):
+            # Being `complete`, it is never looked through for more.
+            owners[owner].properties[key] = replace(owners[owner].properties[key], values=Counter(), complete=True)
+    return profile
+
+
+def withheld_from(profile: Profile, store: GraphStore, wanted: Filter) -> list[tuple[str, str, Kind]]:
+    """Under scopes, a graph's secrets go unnamed: they may have been met only in nodes that lie outside."""
+    owners: dict[str, Holders] = {**profile.relations, **profile.labels}
+    known = {at: kind for at, kind in withheld_by(store).items() if at[0] in owners}
+    if wanted.nodes.scopes and not profile.keys.tables:
+        known = {at: known[at] for at in government_ids(store, owners)}
+    return sorted((owner, key, kind) for (owner, key), kind in known.items())

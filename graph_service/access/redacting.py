@@ -1,0 +1,173 @@
+"""Takes out of nodes and edges what no caller may see."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias, TypeVar
+
+from graph_service.access.judging import Verdict, fits, is_named, is_surely_secret
+from graph_service.access.signs import SHORTEST_SHAPE, Kind, is_credential, sign_of
+from graph_service.settings import TablesSettings
+from jev_graph import Edge, Node, Value
+
+R = TypeVar("R", Node, Edge)
+# By label or relation type, and key.
+Withheld: TypeAlias = Mapping[tuple[str, str], Kind]
+_Owners: TypeAlias = tuple[str, ...]
+
+# The keys of a map may be ids, of which there is no end.
+_MOST_PROPERTIES = 20_000
+# A name this long that starts a text is a quotation of it.
+_QUOTED_CHARACTERS = 24
+# An index of files notes what was left out of it among its glosses.
+_NOTE = "jev-graph/withheld\t"
+
+
+class _Property(NamedTuple):
+    is_hidden: bool
+    verdict: Verdict
+
+
+def _owners(record: Node | Edge) -> _Owners:
+    return (record.type,) if isinstance(record, Edge) else tuple(record.labels)
+
+
+def _leaves(value: Value, path: str) -> Iterator[tuple[str, Value]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, path)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, f"{path}.{key}")
+    else:
+        yield path, value
+
+
+def _texts(values: Iterable[Value]) -> set[str]:
+    return {leaf for value in values for _, leaf in _leaves(value, "") if isinstance(leaf, str)}
+
+
+class Redactor:
+    """One graph's. It learns from the records that it sees, and `withheld` is what it has met so far.
+
+    What the settings hide is not in `withheld`, since even its name is no caller's to know.
+    """
+
+    def __init__(self, settings: TablesSettings) -> None:
+        self.withheld: dict[tuple[str, str], Kind] = {}
+        self._settings = settings
+        self._properties: dict[tuple[_Owners, str], _Property] = {}
+        # The keys that lost a value, and those that would have if government ids were kept.
+        self._altered: dict[bool, set[str]] = {False: set(), True: set()}
+
+    def _property(self, owners: _Owners, path: str) -> _Property:
+        if (known := self._properties.get((owners, path))) is None:
+            if len(self._properties) >= _MOST_PROPERTIES:
+                self._properties = {at: each for at, each in self._properties.items() if each.verdict.kind}
+            known = _Property(is_named(owners, path, self._settings.hide), Verdict(owners, path, self._settings))
+            self._properties[owners, path] = known
+        return known
+
+    def see(self, record: Node | Edge) -> None:
+        """Show it a whole batch before any of that is redacted: one value is little to judge a property by."""
+        owners = _owners(record)
+        for key, value in record.properties.items():
+            if isinstance(value, list | dict):
+                for path, leaf in _leaves(value, key):
+                    self._property(owners, path).verdict.see(leaf)
+            elif not (verdict := self._property(owners, key).verdict).is_settled:
+                verdict.see(value)
+
+    def redacted(self, record: R, keeps_ids: bool = False) -> R:
+        """A copy, if anything has to go. A node loses a name or an alias that came of what went."""
+        owners, kept = _owners(record), record.properties
+        dropped: list[Value] = []
+        for key, value in record.properties.items():
+            is_hidden, verdict = self._property(owners, key)
+            if not (is_hidden or verdict.kind or isinstance(value, list | dict) or verdict.of(value)):
+                continue
+            gone: list[Value] = []
+            rest = self._rest(owners, key, value, gone)
+            if gone:
+                is_id = not is_hidden and self._kind(verdict, value) == "government id"
+                self._altered[False].add(key)
+                self._altered[True].update(() if is_id else [key])
+                dropped += gone
+                if not (is_id and keeps_ids):
+                    kept = {**kept, key: rest[0]} if rest else {k: held for k, held in kept.items() if k != key}
+        if isinstance(record, Node) and (dropped or self._settings.hide):
+            return self._renamed(record, kept, dropped)
+        return replace(record, properties=kept) if dropped else record
+
+    @staticmethod
+    def _kind(verdict: Verdict, value: Value) -> Kind | None:
+        return verdict.of(value) or (
+            next(filter(None, map(verdict.of, value)), None) if isinstance(value, list) else None
+        )
+
+    def _rest(self, owners: _Owners, path: str, value: Value, gone: list[Value]) -> list[Value]:
+        """The value without what is added to `gone`, or no value."""
+        is_hidden, verdict = self._property(owners, path)
+        kind = None if is_hidden else self._kind(verdict, value)
+        if kind:
+            self.withheld.update(dict.fromkeys(((owner, path) for owner in owners or [""]), kind))
+        if is_hidden or kind:
+            gone.append(value)
+            return []
+        if isinstance(value, list):
+            return [[rest for item in value for rest in self._rest(owners, path, item, gone)]]
+        if isinstance(value, dict):
+            inner = {key: self._rest(owners, f"{path}.{key}", item, gone) for key, item in value.items()}
+            return [{key: rest[0] for key, rest in inner.items() if rest}]
+        return [value]
+
+    def _renamed(self, node: Node, kept: dict[str, Value], dropped: list[Value]) -> Node:
+        lost = _texts(dropped) - _texts(held for key, held in kept.items() if key not in self._altered[False])
+
+        def stays(name: str, key: str) -> bool:
+            is_quoted = len(name) >= _QUOTED_CHARACTERS and any(t.startswith(name[:_QUOTED_CHARACTERS]) for t in lost)
+            if name in lost or is_quoted or self._property(_owners(node), key).is_hidden:
+                self._altered[False].add(key)
+                return False
+            return True
+
+        name = node.name if stays(node.name, "name") else ""
+        aliases = tuple(alias for alias in node.aliases if stays(alias, "aliases"))
+        is_same = not dropped and name == node.name and len(aliases) == len(node.aliases)
+        return node if is_same else Node(node.id, node.labels, name, aliases, kept)
+
+    def may_alter(self, key: str, keeps_ids: bool) -> bool:
+        """Whether some node or edge has lost a value under this key, or may for all that is known."""
+        return key in self._altered[keeps_ids] or self._may_hide(key) or is_surely_secret(key)
+
+    def _may_hide(self, key: str) -> bool:
+        names = {key, *re.split("[.:]", key)}
+        for pattern in self._settings.hide:
+            # With no dot, a wildcard stands for the key.
+            parts = pattern.split(".")[1:] or ["*"]
+            if any(fits(name, part) for name in names for part in {*parts, ".".join(parts)}):
+                return True
+        return False
+
+    def is_plain(self, cell: Value) -> bool:
+        """Whether a cell of a table is sure to hold no secret, whatever property it came of."""
+        if isinstance(cell, str):
+            return len(cell) < SHORTEST_SHAPE or not is_credential(cell)
+        if isinstance(cell, dict):
+            return not any(sign_of(key) or self._may_hide(key) for key in cell) and self.is_plain([*cell.values()])
+        return not isinstance(cell, list) or all(map(self.is_plain, cell))
+
+    def notes(self) -> dict[str, str]:
+        """The secrets that it has met, as glosses."""
+        return {f"{_NOTE}{owner}\t{key}": k for (owner, key), k in self.withheld.items() if k != "government id"}
+
+    def without_notes(self, glosses: Mapping[str, str]) -> dict[str, str]:
+        """Takes in another's notes. What is hidden has no gloss either."""
+        kept = {}
+        for name, gloss in glosses.items():
+            owner, _, key = name.removeprefix(_NOTE).partition("\t" if name.startswith(_NOTE) else ".")
+            if name.startswith(_NOTE):
+                self.withheld[owner, key] = "card number" if gloss == "card number" else "credential"
+            elif not (key and is_named([owner], key, self._settings.hide)):
+                kept[name] = gloss
+        return kept

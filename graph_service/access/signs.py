@@ -1,0 +1,148 @@
+"""The names and the shapes of credentials, card numbers and government ids."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
+
+from service_runtime.text import identifier_words
+
+Kind: TypeAlias = Literal["credential", "card number", "government id"]
+
+# No value that tells by its shape alone is shorter than 123-45-6789.
+SHORTEST_SHAPE = 11
+
+
+class Sign(NamedTuple):
+    """What a name says. With a `shape`, it has other meanings too, and only values of that shape bear it out."""
+
+    kind: Kind
+    shape: re.Pattern[str] | None = None
+
+
+def _ending(names: str) -> re.Pattern[str]:
+    """A name's last words say what it is: password_changed_at is a date. In `names`, "_" may be left out."""
+    form = "hash(ed)?|digest|salt|enc|(en)?crypted|plain(text)?|raw|value|hint|old|new|md5|sha|last(_four)?"
+    return re.compile(f"(^|_)({'|'.join(names.replace('_', '_?').split())})(_?({form}))*$")
+
+
+_OPAQUE = re.compile(r"(?=.*[\d_=+])(?![\d.]{1,15}$)\S{8,}|(?=.*[a-z][A-Z])\S{16,}|[a-z]{24,}")
+_PIN = re.compile(r"\d{4,8}")
+_CARD_DIGITS = re.compile(r"\d([ -]?\d){11,18}")
+_ID_DIGITS = re.compile(r"(?=(\D*\d){6})[\w ./-]{6,24}")
+_NUMBER = "(number|num|no|nr|nbr)"
+# The first that fits.
+_NAMES = [
+    (_ending(names), sign)
+    for sign, names in (
+        (
+            Sign("credential"),
+            """[a-z]*pass_(word|wd|phrase|code) pswd (pass|pw|pwd|pin|token|secret|key)_(hash|digest|salt)
+            (hashed|encrypted)_(pass|pw|pwd|pin) (api|secret|private|signing|encryption|access)_key
+            (access|refresh|auth|authentication|api|bearer|session|reset|oauth|csrf|remember|security|secret)_token
+            (client|api|app|consumer|totp|otp|mfa|webhook|shared|jwt|signing)_secret (recovery|backup)_codes?
+            (security|secret)_answer cvv cvc card_(pin|security_code)
+            passwort kennwort wachtwoord contrasena senha mot_de_passe 密_码 口_令 密_钥""",
+        ),
+        (Sign("card number"), f"(credit_card|debit_card|cc)_{_NUMBER} (信_用|银_行)_卡_号"),
+        (
+            Sign("government id"),
+            f"""e?ssn social_security_{_NUMBER} national_(id|insurance|identity)_{_NUMBER} passport_{_NUMBER}
+            driv(ers?|ing)_licen[cs]e_{_NUMBER} personnummer 身_份_证(_号(_码)?)? 护_照_号(_码)?""",
+        ),
+        (
+            Sign("credential", _OPAQUE),
+            """token secret salt pass pw pwd credentials? (otp|totp)_seed
+            (auth|session|app|client|licen[cs]e|master|ssh|hmac|recovery|reset|activation)_key""",
+        ),
+        (Sign("credential", _PIN), f"pin(_{_NUMBER})? otp"),
+        (
+            Sign("government id", _ID_DIGITS),
+            f"""(social_security|national_(id|insurance)|passport(_id)?|id_card|driv(ers?|ing)_licen[cs]e)(_{_NUMBER})?
+            ((gov|govt|government|citizen|tax|taxpayer)_id|i?tin|sin|nino|nric|aadhaar|cpf|dni|bsn)(_{_NUMBER})?""",
+        ),
+        (Sign("card number", _CARD_DIGITS), f"^((credit|debit|payment|bank|full)_)?card(_{_NUMBER})? cc pan 卡_号"),
+    )
+]
+_FLAG = re.compile("(is|has|have|needs?|requires?|must|can|uses?|show|with|num|count|n)_")
+# Such a column is whatever its table is: the key of api_keys, the number of cards.
+_BARE = frozenset({"key", "value", "hash", "digest", "number"})
+_ACCOUNTS = re.compile("(^|_)(user|account|login|member|admin|customer|employee|staff|auth)$")
+
+_IDENTIFIERS = frozenset("id number num no nr nbr code ref reference key".split())
+_PERSONAL = frozenset("card cc credit debit pay payment billing account acct legacy old personal social tax".split())
+_OTHER_THINGS = frozenset(
+    """imei iccid imsi sim isbn issn ean upc gtin barcode sku serial tracking part model order invoice ticket voucher
+    loyalty phone mobile fax tel zip postal time timestamp date at amount total size bytes count""".split()
+)
+
+_CREDENTIAL = re.compile(
+    r"""\$(2[abxy]?|argon2(id?|d)|scrypt|pbkdf2[\w-]*|apr1|[156yPHS])\$\S{16}
+    | (pbkdf2|bcrypt|argon2|scrypt)\w*[$:]\S{16} | \{S?SHA\d*\}\S{16}
+    | \s*-----BEGIN[ A-Z]*PRIVATE[ ]KEY
+    | ([sr]k_(live|test)|whsec|gh[pousr]|github_pat)_\w{8} | sk-[\w-]{0,40}?[A-Za-z0-9]{20}
+    | (glpat|xox[abprs])-[\w-]{16} | A[KS]IA[0-9A-Z]{16}$ | AIza[\w-]{35}$
+    | (Bearer[ ])?eyJ[\w-]{8,}\.[\w-]{8,}\.
+    | [a-z][\w+]{1,30}://[^\s:/@]*:[^\s/@]+@""",
+    re.VERBOSE,
+)
+_JSON_MEMBER = re.compile(r'"([^"\\]{1,60})"\s*:\s*"([^"]+)"')
+# Visa, Mastercard, American Express, Diners Club, JCB, Discover and UnionPay.
+_ISSUED = re.compile(r"4\d{12}(\d{3}){0,2}|(5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(35|6[0245])\d{14,17}")
+_SSN = re.compile(r"(?!000|666|9)\d{3}-\d{2}-\d{4}")
+
+
+def _words(name: str) -> list[str]:
+    return [word for each in identifier_words(name[-200:]) if (word := each.rstrip("0123456789"))]
+
+
+@lru_cache(maxsize=8_192)
+def _sign(name: str) -> Sign | None:
+    spelt = "_".join(_words(name))
+    return None if _FLAG.match(spelt) else next((sign for names, sign in _NAMES if names.search(spelt)), None)
+
+
+def sign_of(key: str, owners: Iterable[str] = ()) -> Sign | None:
+    if (sign := _sign(key)) or (bare := key.lower()) not in _BARE:
+        return sign
+    for owner in ("_".join(_words(each)).removesuffix("s") for each in owners):
+        if bare in ("hash", "digest") and _ACCOUNTS.search(owner):
+            return Sign("credential", _OPAQUE)
+        if sign := _sign(f"{owner}_{bare}") or (_sign(owner) if bare != "number" else None):
+            return Sign(sign.kind, sign.shape or _OPAQUE) if bare == "key" else sign
+    return None
+
+
+def names_something_else(key: str) -> bool:
+    """An IMEI passes a card's check, and a part number can be spelt as a social security number is."""
+    words = _words(key)
+    if not _OTHER_THINGS.isdisjoint(words):
+        return True
+    return words == ["id"] or (len(words) > 1 and words[-1] in _IDENTIFIERS and _PERSONAL.isdisjoint(words))
+
+
+def is_credential(text: str) -> bool:
+    """Whether the whole text is one, or is JSON that holds a secret. Bare hex, as a commit's hash is, tells nothing."""
+    if text.startswith(("{", "[")) and any(_is_secret_member(*each) for each in _JSON_MEMBER.findall(text)):
+        return True
+    return _CREDENTIAL.match(text) is not None
+
+
+def _is_secret_member(key: str, text: str) -> bool:
+    sign = _sign(key)
+    return bool((sign and (not sign.shape or sign.shape.fullmatch(text))) or _CREDENTIAL.match(text))
+
+
+def is_as_long_as_a_card(text: str) -> bool:
+    return _CARD_DIGITS.fullmatch(text) is not None
+
+
+def is_card_number(text: str) -> bool:
+    """It has an issuer's prefix and length, and Luhn's check digit. One in ten such numbers has that by chance."""
+    if not (is_as_long_as_a_card(text) and _ISSUED.fullmatch(digits := re.sub("[ -]", "", text))):
+        return False
+    return sum(sum(divmod(int(digit) << place % 2, 10)) for place, digit in enumerate(reversed(digits))) % 10 == 0
+
+
+def is_social_security_number(text: str) -> bool:
+    return _SSN.fullmatch(text) is not None

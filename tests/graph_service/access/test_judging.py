@@ -1,0 +1,74 @@
+import pytest
+
+from graph_service.access.judging import Verdict
+from graph_service.settings import TablesSettings
+
+CARDS = ["4111 1111 1111 1111", "5555555555554444", 378282246310005]
+HEX = ["9fceb02d0ae598e95dc970b74767f19372d61af8", "2aae6c35c94fcfb415dbe95f408b9ce91ee846ed"]
+BCRYPT = ["$2b$12$R9h/cIPz0gi.URNNX3kh2OPST9/PgBkqquzi.Ss7KIUgO2t0jWMUW"]
+SSNS = ["078-05-1120", "219-09-9999"]
+KEY = "sk_live_" + "madeUp0123456789"
+CASES = {
+    "credential": {
+        **dict.fromkeys(["u.password", "u.PasswordHash", "u.passwd2", "u.apikey", "u.stripe_secret_key", "u.密码"], ()),
+        **dict.fromkeys(["users.hash", "u.token", "u.reset_token", "u.salt", "api_keys.key", "tokens.value"], HEX),
+        "u.legacy": BCRYPT,
+        "u.col7": [KEY],
+        "u.dsn": ["postgresql://app:sesame@db/app"],
+        "u.prefs": ['{"theme": "dark", "password": "sesame"}'],
+        "cards.pin": [4821, "0071"],
+        "cards.cvv": [123],
+    },
+    "card number": {
+        **dict.fromkeys(["u.card", "u.payment_ref", "u.field3", "u.notes"], CARDS),
+        **dict.fromkeys(["u.card_number", "cards.number"], ("4560596484842",)),
+        "u.CreditCardNo": (),
+    },
+    "government id": {
+        **dict.fromkeys(["u.SSN", "u.super_ssn", "u.passport_no", "u.身份证号"], ()),
+        "u.tax_id": ["12-3456789"],
+        "u.ident": SSNS,
+    },
+    None: {
+        **dict.fromkeys(["commits.hash", "commits.sha", "b.commit_hash", "f.checksum", "t.id", "t.key"], HEX),
+        **dict.fromkeys(["p.imei", "o.order_number", "o.tracking", "c.loyalty_card_number", "d.device_id"], CARDS),
+        "parts.part_no": SSNS,
+        "t.value": [4111111111111111, 4111111111111112, 4111111111111113, 4111111111111114],
+        "words.token": ["the", "covid-19", "unbelievably"],
+        "chips.pin": [1, 14],
+        "u.pin_code": ["560001"],
+        "u.has_password": ["yes"],
+        "u.password_changed_at": ["2024-01-05"],
+        "calls.max_tokens": [4096],
+        "exams.pass": ["Y", "N"],
+        "facts.client_key": [10002345],
+        "lines.tax_id": [1, 2],
+        "journals.issn": ["0028-0836"],
+        "u.credit_card": ["Visa", "Amex"],
+        "u.slug": ["sk-hynix-announces-a-new-memory-chip"],
+        "u.notes": ["called twice", "moved house", KEY],
+    },
+}
+
+
+def judged(name, values, **settings):
+    owner, key = name.split(".")
+    verdict = Verdict([owner], key, TablesSettings(**settings))
+    for value in values:
+        verdict.see(value)
+    return verdict
+
+
+@pytest.mark.parametrize("kind", CASES)
+def test_a_column_is_known_by_its_name_or_its_values(kind):
+    assert {name: judged(name, values).kind for name, values in CASES[kind].items()} == dict.fromkeys(CASES[kind], kind)
+
+
+def test_one_secret_among_ordinary_values_goes_alone():
+    verdict = judged("u.notes", CASES[None]["u.notes"])
+    assert [*map(verdict.of, ["moved house", KEY, CARDS[0]])] == [None, "credential", "card number"]
+
+
+def test_the_settings_overrule_it():
+    assert judged("u.api_key", [KEY], reveal=["u.api*"]).of(KEY) is None
+    assert judged("u.badge", ["B7"], treat_as={"*.badge": "government id"}).kind == "government id"
