@@ -17,7 +17,7 @@ RUN --mount=type=secret,id=ca set -e; \
     if [ -s /run/secrets/ca ]; then export PIP_CERT=/run/secrets/ca SSL_CERT_FILE=/run/secrets/ca; fi; \
     python3 -m venv /opt/jev-graph; \
     /opt/jev-graph/bin/pip install --quiet --no-cache-dir --disable-pip-version-check \
-        --constraint /source/constraints.txt '/source[neo4j,postgresql,mysql,duckdb,excel,rdf,parquet,tracing]'; \
+        --constraint /source/constraints.txt '/source[neo4j,postgresql,mysql,duckdb,trino,excel,rdf,parquet,tracing]'; \
     case "$ENCODER" in \
         true) HF_HUB_CACHE=/opt/jev-graph/hub /opt/jev-graph/bin/python -c \
                 'from service_runtime import encoder, settings; encoder.Encoder(settings.EncoderSettings())'; \

@@ -91,6 +91,9 @@ def _add_profile(message: pb.RelationSchema, profile: Profile, outline: Outline,
     message.many_out, message.many_in = relation.many_out, relation.many_in
     message.properties.extend(_properties(message.type, relation, profile, outline, order))
     message.joins.extend(pb.Join(src_label=a, dst_label=b) for (a, b), _ in relation.joins.most_common(_MOST_KEYS))
+    if not message.src.examples:
+        for end, labels in zip((message.src, message.dst), zip(*relation.joins, strict=True), strict=False):
+            end.labels.extend(sorted(set(labels) - {UNLABELLED})[:_MOST_KEYS])
 
 
 async def describe(

@@ -51,6 +51,15 @@ class RelationOutline:
 
 
 @dataclass(frozen=True)
+class RelationSample:
+    """Some edges of a type if they have properties, the labels that it joins, and whether a node can get several."""
+
+    edges: Sequence[Edge]
+    joins: Sequence[tuple[str, str]]
+    many_in: bool
+
+
+@dataclass(frozen=True)
 class Outline:
     """A graph's labels with their node counts, its relation types and their glosses. `sampled` if from a part of it."""
 
@@ -150,6 +159,12 @@ class SampledStore(Protocol):
         """About `limit` nodes spread over the label, or all if there are no more."""
 
 
+class ScanningStore(SampledStore, Protocol):
+    """What a built-in store adds if it `scans`, so that it is profiled with no read by id."""
+
+    async def sample_relation(self, name: str, limit: int) -> RelationSample: ...
+
+
 @runtime_checkable
 class MappedStore(Protocol):
     """What a store of tables adds, for `jev-graph schema`."""
@@ -159,6 +174,11 @@ class MappedStore(Protocol):
 
 def runs_queries(store: GraphStore) -> bool:
     return hasattr(store, "push_down")
+
+
+def scans(store: GraphStore) -> bool:
+    """Whether finding a node by its id may read all the nodes of its label."""
+    return getattr(store, "scans", False)
 
 
 async def push_down(store: GraphStore, query: Query, most: int) -> list[list[Value]] | None:

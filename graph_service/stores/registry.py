@@ -85,7 +85,7 @@ _ADAPTERS = {
     "memory": Adapter(partial(open_path, in_memory=True)),
     "neo4j": Adapter(_open_neo4j, ("neo4j", "bolt"), _load_neo4j, _index_neo4j),
     "sparql": Adapter(_open_sparql, ("http", "https", "sparql")),
-    "sql": Adapter(_open_sql, ("postgresql", "postgres", "mysql", "mariadb", "sqlite", "duckdb")),
+    "sql": Adapter(_open_sql, ("postgresql", "postgres", "mysql", "mariadb", "sqlite", "duckdb", "trino")),
 }
 
 

@@ -18,6 +18,7 @@ NAMES = (
     "queries",
     "analysis",
     "databases",
+    "cluster",
     "reading",
     "load",
     "richer",

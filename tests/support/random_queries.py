@@ -58,8 +58,8 @@ class Unpushed:
 
 
 class _Watched(Unpushed):
-    def __init__(self, store):
-        super().__init__(store)
+    def __init__(self, store, read):
+        super().__init__(read)
         self._store, self.taken, self.statement = store, [], store.statement
 
     @property
@@ -81,19 +81,20 @@ def comparable(table):
     return [[*map(cell, row)] for row in table.rows], table.complete
 
 
-async def compare_with_reference(store, seed, queries, making=Queries, client=None):
+async def compare_with_reference(store, seed, queries, making=Queries, client=None, copy=None):
     """Gives how many of the queries were "pushed", "declined" and "refused", and how many had "rows".
 
-    `client` gives the rows of a statement, as the store's own client would.
+    `client` gives the rows of a statement, as the store's own client would. A `copy` of the graph spares a slow store
+    the reference's many reads.
     """
     profile = await take_profile(store, await store.outline(), Filter())
-    maker = making(seed, profile, [node.id for node in await store.list_nodes("", 100)])
+    maker = making(seed, profile, [node.id for node in await (copy or store).list_nodes("", 100)])
     outcomes = Counter()
     for number in range(queries):
-        query, wanted, watched = maker.query(), maker.filter(), _Watched(store)
+        query, wanted, watched = maker.query(), maker.filter(), _Watched(store, copy or store)
         message, case = ParseDict(query, Query()), f"seed {seed}, query {number}, {wanted}: {json.dumps(query)}"
         try:
-            expected = await Evaluation(Unpushed(store), profile, wanted, clock=CLOCK).table(message, 10_000)
+            expected = await Evaluation(Unpushed(copy or store), profile, wanted, clock=CLOCK).table(message, 10_000)
         except JevGraphError as error:
             assert error.reason in ("INVALID_QUERY", "TYPE_MISMATCH", "UNKNOWN_PROPERTY", "AMBIGUOUS_DATES"), case
             outcomes["refused"] += 1

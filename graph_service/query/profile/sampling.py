@@ -19,7 +19,18 @@ from graph_service.query.profile.stated import Stated, stated_of
 from graph_service.query.reference import reference_rows
 from graph_service.query.reference.source import batches
 from graph_service.settings import PropertySettings
-from graph_service.stores import EdgeRead, GraphStore, Outline, SampledStore, push_down, runs_queries, table_keys
+from graph_service.stores import (
+    EdgeRead,
+    GraphStore,
+    Outline,
+    RelationSample,
+    SampledStore,
+    ScanningStore,
+    push_down,
+    runs_queries,
+    scans,
+    table_keys,
+)
 from graph_service.stores.filtering import Filter
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.pacing import paced
@@ -48,6 +59,7 @@ class _Sample:
     edges: defaultdict[str, dict[str, Edge]] = field(default_factory=lambda: defaultdict(dict))
     partial_types: set[str] = field(default_factory=set)
     ends: dict[str, Node] = field(default_factory=dict)
+    told: dict[str, RelationSample] = field(default_factory=dict)
 
 
 async def take_profile(
@@ -76,6 +88,8 @@ class _Sampler:
         self._outline = outline
         self._wanted = wanted
         self._sample = _Sample()
+        # A caller's filter can only be applied by reading, whatever that costs.
+        self._only_samples = scans(store) and not wanted.nodes
         # Under scopes, a name is known only if the scopes use it, or the caller's nodes do.
         known = named_by(wanted.nodes.scopes, outline) if wanted.nodes.scopes else outline
         self._labels = [label for label in known.labels if label not in wanted.nodes.exclude_labels]
@@ -88,7 +102,8 @@ class _Sampler:
             sample.nodes |= await self._view.get_nodes(list({end: None for e in edges for end in (e.src, e.dst)}))
             sample.counts = {label: self._outline.labels.get(label, 0) for label in self._labels}
             return
-        if not runs_queries(self._store) or (not has_scopes and sum(self._outline.labels.values()) <= _NODES):
+        is_small = not has_scopes and not scans(self._store) and sum(self._outline.labels.values()) <= _NODES
+        if is_small or not runs_queries(self._store):
             after = ""
             while len(sample.nodes) <= _NODES and (page := await self._view.list_nodes(after, _PAGE)):
                 sample.nodes |= {node.id: node for node in page}
@@ -128,6 +143,11 @@ class _Sampler:
 
     async def read_edges(self) -> None:
         sample = self._sample
+        if self._only_samples:
+            for name in self._types:
+                told = await cast(ScanningStore, self._store).sample_relation(name, _share(_EDGES, self._types))
+                sample.told[name], sample.edges[name] = told, {edge.id: edge for edge in told.edges}
+            return
         surveyed = list(sample.nodes)
         if not sample.whole:
             spread = (nodes[:: len(nodes) // _SURVEYED_PER_LABEL + 1] for nodes in self._by_label().values())
@@ -188,12 +208,16 @@ class _Sampler:
         self, name: str, edges: Sequence[Edge], many: set[Step], stated: Callable[[str, str], Stated]
     ) -> RelationProfile:
         sample = self._sample
-        joins = Counter(
-            (src, dst)
-            for edge in edges
-            for src in sample.ends[edge.src].labels or [UNLABELLED]
-            for dst in sample.ends[edge.dst].labels or [UNLABELLED]
-        )
+        if told := sample.told.get(name):
+            joins, many = Counter(told.joins), {Step(name, "in")} if told.many_in else set()
+            many |= set() if name in table_keys(self._store).one_out else {Step(name, "out")}
+        else:
+            joins = Counter(
+                (src, dst)
+                for edge in edges
+                for src in sample.ends[edge.src].labels or [UNLABELLED]
+                for dst in sample.ends[edge.dst].labels or [UNLABELLED]
+            )
         return RelationProfile(
             len(edges) if self._wanted.nodes else self._outline.relations[name].count,
             len(edges),

@@ -47,6 +47,14 @@ def _around(statement: Statement, width: int | None = None) -> Statement:
     return selecting(rows_of(table), terms[:width])
 
 
+def _plainer(aggregate: tree.Aggregate, match: tree.Match) -> tree.Aggregate:
+    """A match of one variable has a row for each node, so counting them takes no ids, which may be dear to make."""
+    only = tree.Element(match.nodes[0].name) if len(match.nodes) == 1 and not (match.links or match.sources) else None
+    if aggregate.function == "count" and only and aggregate.operand == only and not aggregate.once_per:
+        return replace(aggregate, operand=None, distinct=False)
+    return aggregate
+
+
 class _Compiler:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -197,7 +205,8 @@ class _Compiler:
     def _grouped(
         self, select: Select, base: sa.Select[Any], sight: Sight, outer: Sight
     ) -> tuple[sa.Select[Any], Sight]:
-        keys, aggregates = select.keys or (), tree.aggregates_of(select)
+        plainer = {each: _plainer(each, select.match) for each in tree.aggregates_of(select)}
+        keys, aggregates = select.keys or (), [*dict.fromkeys(plainer.values())]
         if not keys and (not aggregates or select.having != tree.TRUE):
             raise DeclinedError
         read = [*keys, *(each.once_per for each in aggregates if each.once_per)]
@@ -212,7 +221,8 @@ class _Compiler:
             base = rows_of(layers.table, outer).group_by(*(sql for key in keys for sql in layers.values[key].columns))
             sight = Sight(outer.bound, (*outer.tables, layers.table))
         known: dict[Part, Term] = {key: layers.values[key] for key in keys}
-        sight = replace(sight, known=known | {a: summaries.aggregate(a, layers, self._dialect) for a in aggregates})
+        known |= {given: summaries.aggregate(each, layers, self._dialect) for given, each in plainer.items()}
+        sight = replace(sight, known=known)
         return base if select.having == tree.TRUE else base.having(self._test(select.having, sight)), sight
 
     def _taken(self, aggregate: tree.Aggregate, sight: Sight) -> Term:

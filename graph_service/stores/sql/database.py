@@ -28,7 +28,7 @@ _SECRET_KEYS = re.compile("pass|pwd|secret|token|key", re.IGNORECASE)
 
 
 class OutOfRangeError(Exception):
-    """A number grew past what the database's type holds."""
+    """A number grew past what the database's type holds, or a statement past what it can plan."""
 
 
 class _CancelledError(Exception):

@@ -11,6 +11,8 @@ from graph_service.stores.sql.tables import Column
 
 # What a numbered table is keyed by.
 NUMBER = Column("jev_graph_row", "integer", nullable=False)
+# Where a sort would cost too much, it is keyed by a hash of the row, and by a number among the rows that share that.
+DIGEST = Column("jev_graph_digest", "text", nullable=False)
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,37}")
 _ESCAPES = {"%25": "%", "%2C": ","}
 
@@ -26,9 +28,9 @@ def node_id(entity: Entity, parts: Sequence[object]) -> str:
     return f"{entity.label}:{key_text(parts)}"
 
 
-def keys_of(entity: Entity, ids: Iterable[str]) -> list[tuple[str, ...]]:
+def keys_of(entity: Entity, ids: Iterable[str], width: int) -> list[tuple[str, ...]]:
     """The keys in those of the ids that could be this table's."""
-    prefix, width, keys = f"{entity.label}:", len(entity.key) or 1, []
+    prefix, keys = f"{entity.label}:", []
     for text in (each[len(prefix) :] for each in ids if each.startswith(prefix) and "\0" not in each):
         parts = [text] if width == 1 else [re.sub("%25|%2C", lambda m: _ESCAPES[m[0]], p) for p in text.split(",")]
         if len(parts) == width and key_text(parts) == text:
@@ -36,8 +38,8 @@ def keys_of(entity: Entity, ids: Iterable[str]) -> list[tuple[str, ...]]:
     return keys
 
 
-def key_columns(entity: Entity) -> tuple[Column, ...]:
-    return entity.key or (NUMBER,)
+def key_columns(entity: Entity, backend: Backend) -> tuple[Column, ...]:
+    return entity.key or ((DIGEST, NUMBER) if backend.scans else (NUMBER,))
 
 
 def lookup(entity: Entity, ids: Iterable[str], backend: Backend) -> dict[str, list[Any]]:
@@ -45,11 +47,10 @@ def lookup(entity: Entity, ids: Iterable[str], backend: Backend) -> dict[str, li
 
     Under "key" is each key as `Row` compares it. Under a key column's number is what to look for in its index.
     """
-    columns = key_columns(entity)
+    columns = key_columns(entity, backend)
     whole = [backend.keeps_whole(column.type) for column in columns]
-    keys = [
-        key for key in keys_of(entity, filter(backend.holds, ids)) if all(map(_WHOLE.fullmatch, compress(key, whole)))
-    ]
+    held = keys_of(entity, filter(backend.holds, ids), len(columns))
+    keys = [key for key in held if all(map(_WHOLE.fullmatch, compress(key, whole)))]
     if not keys:
         return {}
     if whole == [True]:

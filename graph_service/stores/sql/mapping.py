@@ -96,7 +96,7 @@ def map_database(connection: sa.Connection, database: Database, settings: Tables
         said = f" ({reflection.notes[0]})" if reflection.notes else ""
         raise FailedPreconditionError("NO_TABLES", f"{database.name} has no table that can be read{said}")
     if settings.infer_keys:
-        tables = infer_keys(connection, tables)
+        tables = infer_keys(connection, tables, database.backend.scans)
     return _Mapper(connection, database, settings, tables, reflection.notes).mapping()
 
 
@@ -129,9 +129,15 @@ class _Mapper:
                     first,
                 )
             )
+        for label, table in self.tables.items():
+            if self._is_unread(table) and not table.key and self.settings.infer_keys:
+                self.notes.append(f"{quote(label)} is too large to infer a key for: name one in store.tables.mapping")
         types = {way.link.label: way.type for way in ways if way.link}
         by_owner = {(types.get(label, label), name): kind for (label, name), kind in withheld.items()}
         return GraphMapping(nodes, ways, self.notes, by_owner)
+
+    def _is_unread(self, table: Table) -> bool:
+        return self.database.backend.scans and table.rows > COUNTED_ROWS
 
     def _own(self, table: Table) -> TableSettings:
         return self.settings.mapping.get(table.label) or TableSettings()
@@ -202,6 +208,8 @@ class _Mapper:
         if key.enforced and never_null:
             return True
         parent = self.tables[key.table]
+        if self._is_unread(table) or self._is_unread(parent):
+            return False
         own, to = table.sql(), parent.sql()
         joined = own.outerjoin(to, joins(self.connection.dialect.name, key, table, own, parent, to))
         try:

@@ -1,4 +1,4 @@
-"""An index of a database's names and short texts, in our cache. It only ever says which rows to read."""
+"""An index of a database's names and short texts, in our cache. It says which rows to read, if reading is cheap."""
 
 import asyncio
 import sqlite3

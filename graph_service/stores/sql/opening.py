@@ -21,6 +21,7 @@ _DRIVERS = {
     "postgresql": ("postgresql+psycopg", "postgresql"),
     "mysql": ("mysql+pymysql", "mysql"),
     "mariadb": ("mysql+pymysql", "mysql"),
+    "trino": ("trino", "trino"),
 }
 
 
@@ -81,6 +82,10 @@ def _backend_of(url: sa.URL) -> Backend:
         from graph_service.stores.sql.backends.mysql import MysqlBackend
 
         return MysqlBackend()
+    if url.get_backend_name() == "trino":
+        from graph_service.stores.sql.backends.trino import TrinoBackend
+
+        return TrinoBackend()
     return Backend()
 
 

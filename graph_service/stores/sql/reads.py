@@ -1,12 +1,13 @@
 """A store's plain reads. Each takes a connection, and runs in the database's threads."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
 from graph_service.query.reference.source import batches
-from graph_service.stores import EdgeRead, Outline, RelationOutline
+from graph_service.stores import EdgeRead, Outline, RelationOutline, RelationSample
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.records import MOST_VALUE_BYTES, derived_id
 from graph_service.stores.relational.statement import Statement
@@ -35,11 +36,12 @@ class Reads:
             yield from ((entity, lists) for lists in found if lists)
 
     def get_nodes(self, connection: sa.Connection, ids: Sequence[str]) -> dict[str, Node]:
-        return {
-            node.id: node
-            for entity, lists in self._lookups(ids)
-            for node in _nodes(entity, _run(connection, self._statements.nodes(entity, (*lists,)), _as("near", lists)))
-        }
+        found: dict[str, Node] = {}
+        for entity, lists in self._lookups(ids):
+            given = {"most": len(lists["key"]), **_as("near", lists)}
+            rows = _run(connection, self._statements.nodes(entity, (*lists,)), given)
+            found |= {node.id: node for node in _nodes(entity, rows)}
+        return found
 
     def names(self, connection: sa.Connection, entity: Entity, limit: int) -> Iterator[Node]:
         """The first rows, with only the starts of their texts."""
@@ -66,12 +68,27 @@ class Reads:
 
     def sample_nodes(self, connection: sa.Connection, label: str, limit: int) -> list[Node]:
         entity = self._mapping.nodes[label]
+        if self._backend.scans:
+            # Of a large table, the limit is reached once about COUNTED_ROWS have been read.
+            rows_read = min(entity.table.rows, COUNTED_ROWS)
+            thinned = replace(entity.table, percent=100 * limit / rows_read if rows_read > limit else None)
+            return _nodes(entity, _run(connection, self._statements.sample(replace(entity, table=thinned), 1, limit)))
         # An odd stride, since keys often go up in twos or tens.
         stride = entity.table.rows // limit | 1
         rows = _run(connection, self._statements.sample(entity, stride, 2 * limit))
         if stride > 1 and len(rows) < limit // 4:
             rows = _run(connection, self._statements.sample(entity, 1, limit))
         return _nodes(entity, rows)
+
+    def sample_relation(self, connection: sa.Connection, name: str, limit: int) -> RelationSample:
+        """Only a link table's edges have properties, and so need reading."""
+        ways = [way for way in self._mapping.ways if way.type == name]
+        linked = [(way, self._statements.examples(way, limit)) for way in ways if way.link]
+        return RelationSample(
+            [_edge(way, cells) for way, statement in linked for cells in _run(connection, statement)],
+            [(way.src.label, way.dst.label) for way in ways],
+            many_in=len(ways) > 1 or not _is_one_to_one(ways[0]),
+        )
 
     def count_relations(self, connection: sa.Connection, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
         counts: dict[str, dict[Step, int]] = {}
@@ -114,18 +131,23 @@ class Reads:
         """A large table keeps the size that it had at the start, and each of its rows is taken to have its edges."""
 
         def count(counted: Entity | Way, entity: Entity) -> int:
-            if entity.table.rows >= COUNTED_ROWS:
+            if entity.table.rows >= COUNTED_ROWS or self._backend.scans:
                 return entity.table.rows
             return int(_run(connection, self._statements.count(counted))[0][0])
 
         labels = {label: count(entity, entity) for label, entity in self._mapping.nodes.items()}
         relations: dict[str, RelationOutline] = {}
         for way in self._mapping.ways:
-            examples = _run(connection, self._statements.examples(way, _EXAMPLES))
+            # Whoever takes examples goes on to read their ends by id.
+            examples = [] if self._backend.scans else _run(connection, self._statements.examples(way, _EXAMPLES))
             known = relations.get(way.type, RelationOutline(0, ()))
             edges = [*known.examples[: _EXAMPLES // 2], *(_edge(way, cells) for cells in examples)]
             relations[way.type] = RelationOutline(known.count + count(way, way.link or way.src), edges)
         return Outline(labels, relations, self._mapping.glosses())
+
+
+def _is_one_to_one(way: Way) -> bool:
+    return not way.link and bool(way.src.table.key) and set(way.src.table.key) <= set(way.key.columns)
 
 
 def _as(role: str, lists: Mapping[str, list[Any]]) -> dict[str, Any]:

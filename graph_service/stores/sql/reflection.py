@@ -142,6 +142,8 @@ class Reflection:
     def _measured(self, table: Table, estimate: int) -> Table:
         """Raises if the table cannot be read."""
         backend, connection, rows = self.database.backend, self.connection, table.sql()
+        if backend.scans:
+            return replace(table, rows=self._size_without_a_scan(table))
         if estimate <= COUNTED_ROWS:
             # A view may take as long to count as to read.
             counted = sa.select(_ONE).select_from(rows).limit(COUNTED_ROWS).subquery() if table.is_view else rows
@@ -158,6 +160,14 @@ class Reflection:
         if row_id and not _spelt([row_id[0]], table) and backend.has_row_id(connection, table.schema, table.name):
             table = replace(table, row_id=Column(*row_id, nullable=False))
         return self._with_small_numbers(table) if backend.counts_in_booleans else table
+
+    def _size_without_a_scan(self, table: Table) -> int:
+        """Statistics that are stale or absent must not make a large table pass for a small one."""
+        if (estimate := self.database.backend.estimate(self.connection, table)) > COUNTED_ROWS:
+            return estimate
+        # Rows with no columns fill no page, so a limit would not see them before the scan had ended.
+        first = sa.select(table.sql().c[0]).limit(COUNTED_ROWS + 1).subquery()
+        return int(self.connection.execute(sa.select(sa.func.count(), sa.func.count(first.c[0]))).all()[0][0])
 
     def _repeats_its_key(self, table: Table) -> bool:
         rows = table.sql()

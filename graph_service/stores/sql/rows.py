@@ -11,9 +11,9 @@ from sqlalchemy import func
 from graph_service.query import tree
 from graph_service.stores.relational.dialects import Sql, Term, raw
 from graph_service.stores.relational.layout import DeclinedError
-from graph_service.stores.relational.terms import Unreadable, term, where
+from graph_service.stores.relational.terms import Unreadable, supported, term, where
 from graph_service.stores.sql.backends import Backend, untyped
-from graph_service.stores.sql.keys import NUMBER, lookup, node_id
+from graph_service.stores.sql.keys import DIGEST, NUMBER, lookup, node_id
 from graph_service.stores.sql.mapping import Entity, Way
 from graph_service.stores.sql.tables import ForeignKey, joins
 from graph_service.stores.sql.wording import noun
@@ -26,6 +26,18 @@ class UnnumberedError(Exception):
     def __init__(self, entity: Entity) -> None:
         super().__init__(entity.label)
         self.entity = entity
+
+
+def _with_digest(entity: Entity, backend: Backend) -> sa.FromClause:
+    """What is not plain could be guessed from a hash, so it only orders the copies, and only if edges rest on it."""
+    table, rows = entity.table, entity.table.sql()
+    scalar = {name: column.type for name, column in table.columns.items() if column.type != "nested"}
+    shown = [(rows.c[name], declared) for name, declared in scalar.items() if name in entity.plain]
+    hashed = sa.select(*rows.c, supported(backend.digest(shown)).label(DIGEST.name)).subquery()
+    keyed = {*table.key, *(name for key in table.foreign_keys for name in key.columns)} - {*entity.plain}
+    order = [hashed.c[name] for name in scalar if name in keyed]
+    copy = func.row_number().over(partition_by=hashed.c[DIGEST.name], order_by=order or None)
+    return sa.select(*hashed.c, copy.label(NUMBER.name)).subquery()
 
 
 class Row:
@@ -43,6 +55,8 @@ class Row:
             own = self.table.c[entity.key[0].name].label(NUMBER.name)
             self.table = sa.select(*(self.table.c[name] for name in entity.table.columns), own).subquery()
             self._key = (replace(entity.key[0], name=NUMBER.name),)
+        elif not entity.key and numbered and backend.scans:
+            self.table, self._key = _with_digest(entity, backend), (DIGEST, NUMBER)
         elif not entity.key and numbered:
             columns = entity.table.columns.values()
             order = [backend.key_part(self.table.c[c.name], c.type) for c in columns if c.type != "nested"]

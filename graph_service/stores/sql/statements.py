@@ -69,8 +69,10 @@ class Statements:
         self.passing = kept(self._passing)
 
     def _nodes(self, entity: Entity, lists: Lists) -> Statement:
+        """A scan can end once it has found as many as the parameter "most"."""
         row = self._joiner.row(entity)
-        return _nodes(row, _all(row).where(_among(row, "near", lists)))
+        rows = _all(row).where(_among(row, "near", lists))
+        return _nodes(row, rows.limit(sa.bindparam("most", type_=sa.BigInteger())) if self._backend.scans else rows)
 
     def page(self, entity: Entity, after: str, limit: int) -> Statement:
         row = self._joiner.row(entity)

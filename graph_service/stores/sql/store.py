@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from graph_service.query.tree import Query
 from graph_service.settings import StoreSettings
-from graph_service.stores import EdgeRead, Outline, Search
+from graph_service.stores import EdgeRead, Outline, RelationSample, Search
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import Naming, name_keys
 from graph_service.stores.relational.showing import headed, portable
@@ -48,6 +48,7 @@ class SqlStore:
         entities = [*mapping.nodes.values(), *(way.link for way in mapping.ways if way.link)]
         self.hidden_columns = {(e.label, name) for e in entities for name in e.table.columns if name not in e.shown}
         self.table_keys = replace(keys_of(mapping, database.dialect), converted=_is_converted(file, settings.source))
+        self.scans = database.backend.scans
         self._database = database
         self._file = file and file.resolve()
         self._reads = Reads(mapping, database.dialect, database.backend)
@@ -80,6 +81,9 @@ class SqlStore:
     async def sample_nodes(self, label: str, limit: int) -> list[Node]:
         return await self._database.run(partial(self._reads.sample_nodes, label=label, limit=limit))
 
+    async def sample_relation(self, name: str, limit: int) -> RelationSample:
+        return await self._database.run(partial(self._reads.sample_relation, name=name, limit=limit))
+
     async def count_relations(self, ids: Sequence[str]) -> dict[str, dict[Step, int]]:
         if self._file and self._file.exists() and not by_table(self.mapping.nodes, ids):
             # Health checks ask this of an id that is in no table, and must not keep a file locked.
@@ -96,8 +100,10 @@ class SqlStore:
         """By the index, and in the live rows of the tables that it may not cover."""
         state, names = _state(self._files()), sorted(names, key=len)[:_MOST_NAMES]
         index = await self._index.get(state)
-        ids = [node.id for node in await index.store.find_named(names)]
-        current = bool(state) and index.state == state
+        indexed = await index.store.find_named(names)
+        # Where a row is dear to read again, the index is believed until it is renewed.
+        believed, ids = ([*indexed], []) if self.scans else ([], [node.id for node in indexed])
+        current = self.scans or (bool(state) and index.state == state)
         unsure = [e for e, share in self._index.shares.items() if not current or e.table.rows > share]
         numbered = self._numbered(names)
 
@@ -106,7 +112,7 @@ class SqlStore:
             return list(self._reads.get_nodes(connection, [*ids, *live, *numbered]).values())
 
         keys = {name_key(name) for name in names}
-        nodes = await self._database.run(read)
+        nodes = [*{node.id: node for node in (*believed, *await self._database.run(read))}.values()]
         for node in nodes:
             if node.id in numbered and numbered[node.id] != node.name:
                 node.aliases += (numbered[node.id],)
@@ -129,7 +135,7 @@ class SqlStore:
         ids = [node.id for node in found]
         if allowed.scopes:
             ids = [*filter(set(await self.passing(ids, allowed)).__contains__, ids)]
-        nodes = await self.get_nodes(ids)
+        nodes = {node.id: node for node in found} if self.scans else await self.get_nodes(ids)
         return [nodes[node_id] for node_id in ids if node_id in nodes]
 
     async def push_down(self, query: Query, most: int) -> list[list[Value]] | None:

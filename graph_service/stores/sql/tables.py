@@ -81,7 +81,7 @@ class Table:
     """`label` is its name, after its schema's where two tables share one. `rows` may be the database's estimate.
 
     `key` is empty if no columns are known to tell its rows apart, though the database's own `row_id` may.
-    No key is to be inferred for a column in `unlinked`.
+    No key is to be inferred for a column in `unlinked`. With a `percent`, only about that share of its rows is read.
     """
 
     label: str
@@ -96,13 +96,16 @@ class Table:
     is_view: bool = False
     comment: str = ""
     row_id: Column | None = None
+    percent: float | None = None
 
     def sql(self) -> sa.FromClause:
         """A new alias each time. Its columns have no types, so values come as the driver gives them."""
         names = [*self.columns, *([self.row_id.name] if self.row_id else [])]
         columns: list[sa.ColumnClause[Any]] = [sa.column(sa.quoted_name(name, True)) for name in names]
         schema = self.schema and sa.quoted_name(self.schema, True)
-        return sa.table(sa.quoted_name(self.name, True), *columns, schema=schema).alias()
+        table = sa.table(sa.quoted_name(self.name, True), *columns, schema=schema)
+        percent: sa.ColumnClause[Any] = sa.literal_column(f"{self.percent or 0:f}")
+        return table.alias() if self.percent is None else table.tablesample(sa.func.bernoulli(percent))
 
 
 def refers(

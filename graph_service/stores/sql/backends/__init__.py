@@ -27,7 +27,7 @@ from graph_service.query.values import (
 from graph_service.stores.records import as_value
 from graph_service.stores.relational.dialects import Dialect, Sql, Term, arithmetic, joined_text, raw, substr
 from graph_service.stores.relational.terms import ORDERINGS, as_kind, supported, term
-from graph_service.stores.sql.tables import DATED, NUMERIC, ColumnType, Quirks
+from graph_service.stores.sql.tables import DATED, NUMERIC, ColumnType, Quirks, Table
 from jev_graph import Value
 from service_runtime.language.units import UNITS
 
@@ -82,6 +82,8 @@ class Backend(Dialect):
     counts_in_booleans = False
     # A cheap statement whose rows change when the tables' columns or keys do.
     layout_statement = ""
+    # Whether it has no indexes and may be huge, so that only a caller's own request may read all of a large table.
+    scans = False
 
     def engine(self, url: sa.URL, seconds: float, **pooling: Any) -> sa.Engine:
         return sa.create_engine(url, **pooling)
@@ -92,7 +94,7 @@ class Backend(Dialect):
             cancel()
 
     def failure(self, error: BaseException) -> str:
-        """Of a driver's error: "credentials", "denied", "timeout", "range" for a number, or "" for any other."""
+        """Of a driver's error: "credentials", "denied", "timeout", "range" for what is past its limits, or empty."""
         return ""
 
     def prepare(self, connection: sa.Connection) -> None:
@@ -110,6 +112,10 @@ class Backend(Dialect):
         """Tables' numbers of rows, where counting is slow and the database has statistics."""
         return {}
 
+    def estimate(self, connection: sa.Connection, table: Table) -> int:
+        """As `estimates`, where a database that `scans` takes a statement for each table. 0 if it has none."""
+        return 0
+
     def quirks(self, connection: sa.Connection, schema: str | None) -> Quirks:
         return Quirks()
 
@@ -122,6 +128,10 @@ class Backend(Dialect):
 
     def column_type(self, declared: TypeEngine[Any]) -> ColumnType:
         return next((name for kind, name in _TYPES if isinstance(declared, kind)), "other")
+
+    def digest(self, columns: Sequence[tuple[Sql, ColumnType]]) -> Sql | None:
+        """A short hash of their values, as text. A database that `scans` has one."""
+        return None
 
     def hex(self, blob: Sql) -> Sql | None:
         """Of its first SHOWN_BYTES, in lower case."""

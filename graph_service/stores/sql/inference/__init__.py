@@ -15,9 +15,9 @@ from graph_service.stores.sql.tables import ForeignKey, Table
 _BROKEN, _MENDED = 0.5, 0.9
 
 
-def infer_keys(connection: sa.Connection, tables: Mapping[str, Table]) -> dict[str, Table]:
-    """Only reads. Whatever a failed statement would have shown is left uninferred."""
-    probe = Probe(connection, tables)
+def infer_keys(connection: sa.Connection, tables: Mapping[str, Table], scans: bool = False) -> dict[str, Table]:
+    """Only reads, and if the database `scans`, no large table whole. What a failed statement hid is left uninferred."""
+    probe = Probe(connection, tables, scans)
     identifiers = find_identifiers(probe, tables)
     found = {
         label: replace(table, key=identifiers[label].key, key_origin="inferred")

@@ -77,12 +77,13 @@ def _values(cells: Sequence[object], complete: bool) -> Values | None:
 def _may_be_key(column: Column) -> bool:
     if column.type in ("blob", "other", "caseless"):
         return bool(column_name(column.name).marker) or not column.nullable
-    return column.type not in ("boolean", "timestamp", "instant", "interval", "bits", "json", "shape")
+    return column.type not in ("boolean", "timestamp", "instant", "interval", "bits", "json", "shape", "nested")
 
 
 class Probe:
-    def __init__(self, connection: sa.Connection, tables: Mapping[str, Table]) -> None:
+    def __init__(self, connection: sa.Connection, tables: Mapping[str, Table], scans: bool = False) -> None:
         self._connection = connection
+        self._scans = scans
         self._dialect = connection.dialect.name
         self._deadline = time.monotonic() + _MOST_SECONDS
         self._out_of_time = False
@@ -123,7 +124,11 @@ class Probe:
                 return len(own.distinct & to.distinct) / len(own.distinct)
             if not own.distinct and own.complete:
                 return None
+        if self._scans and parent.rows > _MOST_ROWS_PROVED:
+            return None
         source, target = child.sql(), parent.sql()
+        if self._scans:
+            source = sa.select(*(source.c[name] for name in columns)).limit(_MOST_ROWS_PROVED).subquery()
         filled: list[sa.ColumnElement[bool]] = [source.c[name].is_not(None) for name in columns]
         filled += [source.c[name] != "" for name in columns if child.columns[name].type == "text"]
         first = sa.select(*(source.c[name] for name in columns)).where(*filled).limit(self._sample_rows).subquery()
@@ -132,9 +137,16 @@ class Probe:
             refers(self._dialect, sampled.c[name], child.columns[name].type, target.c[to], parent.columns[to].type)
             for name, to in zip(columns, referred, strict=True)
         ]
-        matched = sa.select(sampled).join(target, sa.and_(*joined)).distinct().subquery()
-        counts = (sa.select(sa.func.count()).select_from(rows).scalar_subquery() for rows in (matched, sampled))
-        rows = self._rows(sa.select(*counts), child)
+        if self._scans:
+            # Each use of `sampled` would get other rows from a cluster.
+            is_there = sa.exists().select_from(target).where(*joined).correlate(sampled)
+            counts = sa.select(sa.func.count().filter(is_there), sa.func.count()).select_from(sampled)
+        else:
+            matched = sa.select(sampled).join(target, sa.and_(*joined)).distinct().subquery()
+            counts = sa.select(
+                *(sa.select(sa.func.count()).select_from(t).scalar_subquery() for t in (matched, sampled))
+            )
+        rows = self._rows(counts, child)
         if rows is None:
             return None
         found, asked = rows[0]
@@ -155,8 +167,8 @@ class Probe:
         if self._dialect not in _EMBEDDED:
             if table.rows > _MOST_ROWS_PROVED:
                 return False
-            # `rows` may be a stale estimate, and a view has none.
-            if self._rows(chosen.offset(_MOST_ROWS_PROVED).limit(1), table) != []:
+            # Unless it was just counted, `rows` may be a stale estimate, and a view has none.
+            if not self._scans and self._rows(chosen.offset(_MOST_ROWS_PROVED).limit(1), table) != []:
                 return False
         missing = sa.or_(*(column.is_(None) for column in chosen.selected_columns))
         repeated = sa.func.count() > 1
