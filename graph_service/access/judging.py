@@ -71,8 +71,8 @@ class Verdict:
     def _by_shape(self, text: str) -> Kind | None:
         if len(text) < signs.SHORTEST_SHAPE:
             return None
-        if signs.is_credential(text):
-            return "credential"
+        if text in signs.STAND_INS or signs.is_credential(text):
+            return signs.STAND_INS.get(text, "credential")
         if self._is_other or not text[0].isdigit():
             return None
         if self._valid_cards >= _VALID_CARDS * self._long_numbers and signs.is_card_number(text):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from graph_service.access.judging import Verdict, fits, is_named, is_surely_secret
-from graph_service.access.signs import SHORTEST_SHAPE, Kind, is_credential, sign_of
+from graph_service.access.signs import SHORTEST_SHAPE, STAND_INS, Kind, is_credential, sign_of
 from graph_service.settings import TablesSettings
 from jev_graph import Edge, Node, Value
 
@@ -152,7 +152,7 @@ class Redactor:
     def is_plain(self, cell: Value) -> bool:
         """Whether a cell of a table is sure to hold no secret, whatever property it came of."""
         if isinstance(cell, str):
-            return len(cell) < SHORTEST_SHAPE or not is_credential(cell)
+            return len(cell) < SHORTEST_SHAPE or not (cell in STAND_INS or is_credential(cell))
         if isinstance(cell, dict):
             return not any(sign_of(key) or self._may_hide(key) for key in cell) and self.is_plain([*cell.values()])
         return not isinstance(cell, list) or all(map(self.is_plain, cell))

@@ -11,6 +11,8 @@ Kind: TypeAlias = Literal["credential", "card number", "government id"]
 
 # No value that tells by its shape alone is shorter than 123-45-6789.
 SHORTEST_SHAPE = 11
+# What the cache holds in place of one secret among a column's ordinary values.
+STAND_INS: dict[str, Kind] = {"(jev-graph: a credential)": "credential", "(jev-graph: a card number)": "card number"}
 
 
 class Sign(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from graph_service.access.filtered import filtered, named_by, scoped
+from graph_service.access.guarded import withheld_by
 from graph_service.access.profiling import withheld_from
 from graph_service.api.evaluating import Evaluator
 from graph_service.api.filters import read_filter
@@ -75,10 +76,13 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
         outline = await graph.outline(revision)
         named = named_by(wanted.nodes.scopes, outline) if wanted.nodes.scopes else outline
         found = await graph.resolver.resolve(request.text, store, named, wanted.starts)
-        by_id, ids_typed = await found_by_id(
-            request.text, graph.store, wanted, partial(graph.profiles.recent, revision)
-        )
-        found = SeedLookup([*by_id, *found.seeds], (), found.warnings) if by_id else found
+        ids_typed: list[Mention] = []
+        # It takes a profile, which a walk alone does without.
+        if request.values or "government id" in withheld_by(graph.store).values():
+            profile_under = partial(graph.profiles.recent, revision)
+            by_id, ids_typed = await found_by_id(request.text, graph.store, wanted, profile_under)
+            others = (seed for seed in found.seeds if all(seed.node_id != each.node_id for each in by_id))
+            found = SeedLookup([*by_id, *others], (), found.warnings) if by_id else found
         response = pb.LookupSeedsResponse(
             seeds=map(seed_message, found.seeds[: request.limit or _DEFAULT_SEEDS]),
             suggestions=found.suggestions,

@@ -7,8 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from graph_service.access.guarded import withheld_by
-from graph_service.ingest.withholding import tell_of_secrets
 from graph_service.stores import EdgeRead, GraphStore
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.records import Glosses, Record, check
@@ -40,7 +38,6 @@ def using(store: GraphStore) -> Iterator[Run]:
 
 def store_records(store: GraphStore) -> Iterator[Record]:
     with using(store) as run:
-        tell_of_secrets(withheld_by(store))
         yield Glosses(run(store.outline()).glosses)
         after = ""
         while nodes := run(store.list_nodes(after, _NODES_PER_PAGE)):

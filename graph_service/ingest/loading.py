@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
+from graph_service.access.guarded import withheld_by
 from graph_service.ingest.copying import store_records
 from graph_service.ingest.databases import is_foreign_database, open_database
 from graph_service.ingest.notices import listening
@@ -13,6 +14,7 @@ from graph_service.ingest.opening import convert_tables, open_converted
 from graph_service.ingest.reading import choose_reading
 from graph_service.ingest.records import Watch, read_records
 from graph_service.ingest.reused_ids import refusing_reused_ids
+from graph_service.ingest.withholding import without_secrets
 from graph_service.settings import StoreSettings
 from graph_service.stores import GraphStore
 from graph_service.stores.records import BadRecordError, Record, Tally
@@ -66,7 +68,8 @@ def _load(
 ) -> Tally:
     def records(watch: Watch) -> Iterator[Record]:
         for open_tables in opening:
-            for record in store_records(open_tables()):
+            tables = open_tables()
+            for record in without_secrets(store_records(tables), target, is_index=False, gone=withheld_by(tables)):
                 if isinstance(record, Node):
                     watch(f"the table {quote(record.labels[0])}", record)
                 yield record

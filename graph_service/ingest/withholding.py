@@ -9,8 +9,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, cast
 
-from graph_service.access.judging import fits
+from graph_service.access.judging import SAMPLED_VALUES, Verdict, fits
 from graph_service.access.redacting import Redactor, Withheld
+from graph_service.access.signs import SHORTEST_SHAPE, STAND_INS
 from graph_service.ingest.formats.source import Source, file_stem
 from graph_service.ingest.notices import tell
 from graph_service.ingest.spool import Spool
@@ -124,8 +125,13 @@ class Withholding:
         return any(fits(each, key) for each in keys) or "did you mean" in unknown("key", key, keys)
 
 
-def without_secrets(records: Iterable[Record], settings: StoreSettings, is_index: bool) -> Iterator[Record]:
-    """An index notes their names, for the schema. Government ids stay, since a query may ask for them."""
+def without_secrets(
+    records: Iterable[Record], settings: StoreSettings, is_index: bool, gone: Withheld | None = None
+) -> Iterator[Record]:
+    """An index notes their names, for the schema. Government ids stay, since a query may ask for them.
+
+    `gone` are those that the records have lost already.
+    """
     redactor, stream = Redactor(settings.tables.model_copy(update={"hide": ()})), iter(records)
     while batch := list(islice(stream, _JUDGED_TOGETHER)):
         places = [at for at, record in enumerate(batch) if not isinstance(record, Glosses) and record.properties]
@@ -134,12 +140,12 @@ def without_secrets(records: Iterable[Record], settings: StoreSettings, is_index
         for at in places:
             batch[at] = redactor.redacted(cast(Node, batch[at]), keeps_ids=True)
         yield from batch
-    tell_of_secrets(redactor.withheld)
+    _tell_of_secrets({**redactor.withheld, **(gone or {})})
     if is_index and (notes := redactor.notes()):
         yield Glosses(notes)
 
 
-def tell_of_secrets(withheld: Withheld) -> None:
+def _tell_of_secrets(withheld: Withheld) -> None:
     if names := sorted(quote(".".join(at)) for at, kind in withheld.items() if kind != "government id"):
         listed = ", ".join(names[:_TOLD]) + (f" and {len(names) - _TOLD:,} more" if len(names) > _TOLD else "")
         tell(f"Left out, as credentials or card numbers: {listed}. To keep one, name it in store.tables.reveal.")
@@ -170,6 +176,21 @@ def erase_columns(db: sqlite3.Connection, tables: Mapping[str, "Table"], hidden:
             db.execute(f"UPDATE {table} SET {column} = stand_in({column}) WHERE ({held}) IS NOT TRUE")
         else:
             db.execute(f"UPDATE {table} SET {column} = {f'stand_in({column})' if (label, name) in keys else 'NULL'}")
+
+
+def erase_stray_secrets(db: sqlite3.Connection, table: "Table", settings: StoreSettings) -> None:
+    """Those among the ordinary values of its columns of text."""
+    stand_ins = {kind: text for text, kind in STAND_INS.items()}
+    for name in (name for name, column in table.columns.items() if column.type in ("text", "any")):
+        verdict, own, column = Verdict([table.label], name, settings.tables), quoted(table.name), quoted(name)
+        for (value,) in db.execute(f"SELECT {column} FROM {own} LIMIT {SAMPLED_VALUES}"):
+            verdict.see(value)
+        db.create_function("stand_in_for", 1, lambda value, of=verdict.of: stand_ins.get(of(value)))
+        # This spares most calls: of secrets only a card number starts with a digit, and it has no other sign.
+        may_be = f"length({column}) > {SHORTEST_SHAPE} AND NOT ({column} GLOB '[0-9]*[^0-9 -]*')"
+        db.execute(
+            f"UPDATE {own} SET {column} = stand_in_for({column}) WHERE {may_be} AND stand_in_for({column}) NOTNULL"
+        )
 
 
 def quoted(name: str) -> str:

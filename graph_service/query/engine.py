@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any, Protocol, Self, TypeAlias, cast
 
 from graph_service.access.guarded import for_queries
+from graph_service.access.profiling import missed_by
 from graph_service.access.restricting import restricted
 from graph_service.query import tree
 from graph_service.query.checking.names import UnseenPropertyError
@@ -99,6 +100,7 @@ class Evaluation:
         pushed: list[bool] = []
         run = partial(self.rows, noted=pushed)
         table = await self._table(with_witnesses(query) if proofs else query, checked, max_rows, proofs, run)
+        table.warnings = (*table.warnings, *missed_by(checked.query, self.store))
         # Whoever set the filter may not be the one who reads the statement, which would spell it out.
         if explain and all(pushed) and not self.wanted:
             table.statement = await self._statement(query, checked, table)

@@ -19,6 +19,7 @@ NAMES = (
     "analysis",
     "databases",
     "cluster",
+    "tenants",
     "reading",
     "load",
     "richer",

@@ -90,8 +90,10 @@ async def test_both_clients_follow_pages_with_the_callers_token_and_options():
         "rows": [[{"node_id": "a", "name": "N"}, 7], [{"node_id": "b", "name": "N"}, None]],
     }
     assert graph.callers == {"shop"}
+    # The token is for no tenant, which the explorer passes on.
+    wanted = {"exclude_labels": ["Secret"], "tenant": ""}
     assert graph.requests[0] == pb.EvaluateRequest(
-        graph="shop", query=PEOPLE.to_message(), max_rows=2, proofs=1, filter={"exclude_labels": ["Secret"]}
+        graph="shop", query=PEOPLE.to_message(), max_rows=2, proofs=1, filter=wanted
     )
 
 
@@ -103,7 +105,7 @@ async def test_the_schemas_pages_are_merged():
     assert schema == pb.GetSchemaResponse(
         labels=[{"label": "A"}, {"label": "B"}], relations=[{"type": "R"}], unlabelled={"node_count": 2}, revision="1"
     )
-    assert [request.HasField("filter") for request in graph.requests] == [True, True, False, False]
+    assert [[*request.filter.relations] for request in graph.requests] == [["R"], ["R"], [], []]
 
 
 async def test_errors_keep_their_reason_and_another_graph_is_never_asked():

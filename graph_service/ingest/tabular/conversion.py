@@ -5,6 +5,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -16,7 +17,7 @@ from graph_service.ingest.tabular.grids import Grid, grids
 from graph_service.ingest.tabular.layout import find_layout
 from graph_service.ingest.tabular.writing import Written, note, write_grid, write_series
 from graph_service.ingest.tabular.years import find_series, labelling_columns
-from graph_service.ingest.withholding import Withholding, erase_columns, is_wanted, quoted
+from graph_service.ingest.withholding import Withholding, erase_columns, erase_stray_secrets, is_wanted, quoted
 from graph_service.settings import StoreSettings, TableSettings, TablesSettings
 from graph_service.stores.records import BadRecordError
 from graph_service.stores.sql import tables as sql
@@ -47,6 +48,9 @@ def convert(files: Sequence[Path], settings: StoreSettings, path: Path) -> dict[
             withheld = withheld_columns(connection, tables, settings.tables, hidden)
         secrets = {column: kind for column, kind in withheld.items() if kind != "government id"}
         erase_columns(db, tables, unserved := hidden | secrets.keys())
+        for table in tables.values():
+            plain = {name: each for name, each in table.columns.items() if (table.label, name) not in unserved}
+            erase_stray_secrets(db, replace(table, columns=plain), settings)
         names: dict[str, tuple[str, ...]] = {}
         for series in [*_write_years(db, tables, written, unserved, settings)]:
             names |= _named_by_key(series, tables, hidden | withheld.keys())

@@ -131,6 +131,12 @@ def test_no_secret_comes_out(planted, cache, system_one, tmp_path, capfd):
     assert not found_in(cached.decode(errors="replace"), SECRETS)
 
 
+def test_a_table_warns_of_the_values_that_it_lacks(tmp_path):
+    with Session(sqlite_sample(tmp_path / "users").fill(TABLES).source, decider="rules") as session:
+        notes, cities = (session.query(f"SELECT count({key}) FROM users") for key in ("note", "city"))
+    assert (notes.rows[0][0], "'note'" in notes.warnings[0], len(cities.warnings)) == (2, True, 0)
+
+
 def test_schema_names_what_is_withheld_and_a_setting_reveals_it(tmp_path):
     source = sqlite_sample(tmp_path / "users").fill(TABLES).source
     printed = invoke("schema", "--graph", source).stdout
@@ -179,7 +185,7 @@ def test_what_is_hidden_in_a_store_is_in_no_name_map_edge_or_condition():
 
 @pytest.mark.parametrize("kind", ["database", "graph file"])
 def test_a_load_leaves_secrets_out_and_says_so(tmp_path, kind):
-    people = [{**person, "note": "", "pay": ""} for person in PEOPLE]
+    people = [{**person, "pay": ""} for person in PEOPLE]
     source = write_graph(tmp_path / "g.json", [Node(p["name"], ("users",), properties=p) for p in people])
     if kind == "database":
         table = TABLES["users"][0], [(n, *person.values()) for n, person in enumerate(people)]

@@ -1,5 +1,6 @@
 """What other tenants hold changes no reply to a tenant, and no request widens a token."""
 
+import asyncio
 import difflib
 import json
 from contextlib import asynccontextmanager
@@ -94,8 +95,8 @@ def new_shop(request, tmp_path):
         if server:
             server.clear()
         place = server.settings if server else {"source": str(tmp_path / f"{seed}.db")}
-        load([tmp_path / f"{seed}.sqlite"], settings := StoreSettings(**place), lambda *_: None)
-        return StoreSettings(**place, tenancy={**TENANCY, "paths": PATHS}, naming=settings.naming)
+        load([tmp_path / f"{seed}.sqlite"], StoreSettings(**place), lambda *_: None)
+        return StoreSettings(**place, tenancy={**TENANCY, "paths": PATHS})
 
     server = request.getfixturevalue(request.param) if request.param in ("postgres", "neo4j") else None
     return made
@@ -149,8 +150,8 @@ async def replies(settings):
 
 
 async def test_no_reply_to_a_tenant_changes_with_what_others_hold(new_shop):
-    alone = await replies(new_shop(0))
-    crowded = await replies(new_shop(1))
+    alone = await replies(await asyncio.to_thread(new_shop, 0))
+    crowded = await replies(await asyncio.to_thread(new_shop, 1))
     lines = (json.dumps(each, indent=0, sort_keys=True).splitlines() for each in (alone, crowded))
     assert crowded == alone, "\n".join(difflib.unified_diff(*lines))
     said = json.dumps(alone)
