@@ -59,7 +59,7 @@ class Graph:
         self.writer = cast(WritableStore, self.unguarded) if settings.writable else None
         self.resolver = resolver or _resolver(settings)
         self.profiles = Profiles(self.store, self.outline, settings.properties)
-        self.definitions = Definitions(files or Files(), store, settings, self.whole)
+        self.definitions = Definitions(files or Files(), self.store, settings, self.whole)
         self.tenancy = Tenancy(settings.tenancy, self.store, self._whole_profile)
         self.values = ValueFinder()
         self.encoder = settings.seeds.encoder

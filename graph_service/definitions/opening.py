@@ -1,9 +1,11 @@
 """Opens a store so that it has the keys, relationships and labels that the models state."""
 
 import asyncio
-from fnmatch import fnmatchcase
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, cast
 
+from graph_service.access.guarded import withheld_by
+from graph_service.access.judging import fits, is_named
 from graph_service.definitions.compiling.datasets import Datasets, Withheld
 from graph_service.definitions.errors import defining
 from graph_service.definitions.formats.files import Files
@@ -26,17 +28,24 @@ def structure(files: Files) -> object:
 
 
 def withheld_in(store: GraphStore, settings: StoreSettings) -> Withheld:
-    hidden = {(table, column.casefold()) for table, column in getattr(store, "hidden_columns", ())}
-
-    def fits(name: str, patterns: tuple[str, ...]) -> bool:
-        return any(fnmatchcase(name.casefold(), pattern.casefold()) for pattern in patterns)
+    """A graph that is no database knows its secrets once it has been profiled, through the `store` that guards it."""
+    secrets = (name for name, kind in withheld_by(store).items() if kind != "government id")
+    hidden = {(table, column.casefold()) for table, column in (*secrets, *_hidden_columns(store))}
 
     def withheld(table: str, column: str) -> bool:
         if column:
-            return (table, column.casefold()) in hidden or fits(f"{table}.{column}", settings.tables.hide)
-        return fits(table, settings.tables.exclude) or not fits(table, settings.tables.include or ("*",))
+            return (table, column.casefold()) in hidden or is_named([table], column, settings.tables.hide)
+        is_included = any(fits(table, pattern) for pattern in settings.tables.include or ("*",))
+        return not is_included or any(fits(table, pattern) for pattern in settings.tables.exclude)
 
     return withheld
+
+
+def _hidden_columns(store: GraphStore) -> Iterator[tuple[str, str]]:
+    if table_keys(store).tables:
+        mapping = cast(Any, store).mapping
+        for entity in (*mapping.nodes.values(), *(way.link for way in mapping.ways if way.link)):
+            yield from ((entity.label, name) for name in entity.table.columns if name not in entity.shown)
 
 
 async def open_defined(settings: StoreSettings, files: Files) -> GraphStore:
@@ -62,6 +71,9 @@ def _mapping(files: Files, keys: Keys, settings: StoreSettings, withheld: Withhe
     mapping = dict(settings.tables.mapping)
 
     def state(table: str, **stated: Any) -> None:
+        # Keys decide which rows are whose, and that is not for a model to say.
+        if settings.tenancy and not (stated := {name: stated[name] for name in stated.keys() & {"as_edges"}}):
+            return
         own = mapping.get(table) or TableSettings()
         configured = {name: value for name, value in own if value is not None}
         configured["foreign_keys"] = stated.get("foreign_keys", {}) | own.foreign_keys

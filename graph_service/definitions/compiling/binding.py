@@ -191,7 +191,7 @@ class _Binder:
                 if name not in keys.one_out:
                     raise UnusableError(f"its `to_columns` are not the key of {quote(parent)}")
                 return Hop(Owner(child), name, "out", Owner(parent))
-        raise UnusableError("the store has no such foreign key, and its configuration decides that")
+        raise UnusableError("the store lacks this foreign key: add it to store.tables.mapping")
 
     def _written_out(self, name: str, tables: Tables, within: tuple[str, ...]) -> tuple[exp.Expr, dict[str, str]]:
         """A metric's expression, with those of the metrics that it names, and each column beside its table's name."""

@@ -45,8 +45,6 @@ class SqlStore:
     ) -> None:
         self.mapping = mapping
         self.naming = Naming(name_properties=tuple({name: None for e in mapping.nodes.values() for name in e.name}))
-        entities = [*mapping.nodes.values(), *(way.link for way in mapping.ways if way.link)]
-        self.hidden_columns = {(e.label, name) for e in entities for name in e.table.columns if name not in e.shown}
         self.table_keys = replace(keys_of(mapping, database.dialect), converted=_is_converted(file, settings.source))
         self.scans = database.backend.scans
         self._database = database

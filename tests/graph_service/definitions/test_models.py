@@ -308,3 +308,27 @@ async def test_a_renamed_column_is_served_once_the_model_follows_it(tmp_path):
         write_model(model, dataset("gifts"), metrics=[part("m", "SUM(value)")])
         await once(graph, sql, lambda reply: not reply.warnings)
         assert (stale.table.rows[0].cells[0].value.ListFields()[0][1], await graph.rows(sql)) == (3, [[30]])
+
+
+async def test_a_tenant_gets_only_its_own_figures_and_a_model_cannot_move_rows_to_it(trade, tmp_path):
+    model = write_model(
+        tmp_path / "m.yaml",
+        dataset("orders", part("share", "freight / (SELECT sum(freight) FROM orders)")),
+        relationships=[relationship("orders", "id", "customers"), relationship("tags", "id", "customers")],
+        metrics=[REVENUE, part("cost", "SUM(lines.qty * products.cost)"), part("tag_count", "COUNT(tags.id)")],
+    )
+    ((key,),) = rows_in(trade, "SELECT min(customer_id) FROM orders JOIN lines ON orders.id = order_id WHERE freight")
+    tenant, own = {"tenant": str(key)}, f"lines JOIN orders ON orders.id = order_id WHERE customer_id = {key}"
+    async with defined(trade, model, tenancy={"label": "customers"}) as graph:
+        assert [each.name for each in (await graph.schema(filter=tenant)).metrics] == ["revenue"]
+        revenue = await graph.rows("SELECT MEASURE(revenue) FROM lines", filter=tenant)
+        assert revenue == rows_in(trade, f"SELECT sum(qty * price) FROM {own}") != [[None]]
+        assert await graph.rows("SELECT round(sum(share), 6) FROM orders", filter=tenant) == [[1]]
+
+
+async def test_a_field_of_a_secret_is_left_out(tmp_path):
+    nodes = [{"id": "a", "labels": ["User"], "properties": {"password": "hunter2-hunter2", "age": 3}}]
+    (source := tmp_path / "g.json").write_text(json.dumps({"nodes": nodes, "edges": []}))
+    model = write_model(tmp_path / "m.yaml", dataset("User", part("hint", "upper(password)"), part("next", "age + 1")))
+    async with defined(source, model) as graph:
+        assert list(properties(await graph.schema(), "User")) == ["age", "next"]
