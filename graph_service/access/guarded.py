@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from graph_service.access.redacting import Redactor, Withheld
+from graph_service.access.signs import is_card_number, names_something_else
 from graph_service.query import tree
 from graph_service.settings import TablesSettings
 from graph_service.stores import EdgeRead, GraphStore, Outline, Search, table_keys
@@ -39,6 +40,14 @@ def withheld_by(store: GraphStore) -> Withheld:
 
 def _withheld_columns(store: GraphStore) -> Withheld:
     return cast(Withheld, cast(Any, store).mapping.withheld) if table_keys(store).tables else {}
+
+
+def _may_hold_cards(query: tree.Query, width: int) -> Sequence[int]:
+    """The places of the columns that come of a property which is not named as something else."""
+    if not isinstance(query, tree.Select):
+        return range(width)
+    keys = ([part.key for part in tree.walk(each) if isinstance(part, tree.Property)] for each in query.columns)
+    return [at for at, own in enumerate(keys) if not all(map(names_something_else, own))]
 
 
 class _Guarded:
@@ -132,8 +141,10 @@ class _Guarded:
     async def _push_down(self, query: tree.Query, most: int) -> list[list[Value]] | None:
         rows: list[list[Value]] | None = await self._store.push_down(query, most) if self._may_run(query) else None
         # A rare secret among ordinary values may be in no record that was seen.
+        places = _may_hold_cards(query, len(rows[0])) if rows else ()
         async for row in paced(rows or ()):
-            if not self.redactor.is_plain(row):
+            cells = (row[at] for at in places)
+            if not self.redactor.is_plain(row) or any(isinstance(c, str) and is_card_number(c) for c in cells):
                 return None
         return rows
 

@@ -8,8 +8,11 @@ from contextlib import ExitStack
 import pytest
 
 from graph_service import Naming, StoreSettings
-from graph_service.access.guarded import GUARDED, PASSED_ON, _Guarded
+from graph_service.access.guarded import GUARDED, PASSED_ON, _Guarded, guarded
 from graph_service.ingest.loading import load
+from graph_service.query import tree
+from graph_service.query.reference import reference_rows
+from graph_service.settings import TablesSettings
 from graph_service.stores.neo4j.store import Neo4jStore
 from graph_service.stores.sparql.store import SparqlStore
 from graph_service.stores.sql.store import SqlStore
@@ -129,6 +132,17 @@ def test_no_secret_comes_out(planted, cache, system_one, tmp_path, capfd):
     assert ([*map(list, asked.rows)], by_id, repr(asked).count(IDS[1])) == ([[IDS[1]]], [["Bo"]] * 2, 1)
     cached = b"".join(file.read_bytes() for file in cache.rglob("*") if file.is_file())
     assert not found_in(cached.decode(errors="replace"), SECRETS)
+
+
+@pytest.mark.parametrize("secret", [STRAY, CARDS[0]])
+async def test_a_secret_that_no_sample_met_is_in_no_table(secret):
+    graph = guarded(whole := store(Node("a", properties={"note": secret, "imei": CARDS[1]})), TablesSettings())
+    notes, imeis = (
+        tree.Select(tree.Match((tree.Variable("n"),)), (tree.Property("n", key),)) for key in ("note", "imei")
+    )
+    assert (await graph.push_down(notes, 9), await graph.push_down(imeis, 9)) == (None, [[CARDS[1]]])
+    assert await reference_rows(graph, notes, 9) == [[None]]
+    await whole.close()
 
 
 def test_a_table_warns_of_the_values_that_it_lacks(tmp_path):
