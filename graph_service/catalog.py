@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from graph_service.access.guarded import guarded
@@ -19,9 +20,8 @@ from graph_service.query.profile import Profile
 from graph_service.query.profile.cache import Profiles
 from graph_service.seeds import SeedResolver
 from graph_service.seeds.lexical import LexicalResolver
-from graph_service.seeds.values import ValueFinder
 from graph_service.settings import StoreSettings, shown_source
-from graph_service.stores import GraphStore, Outline, WritableStore, table_keys
+from graph_service.stores import GraphStore, Outline, TableStore, WritableStore, table_keys
 from graph_service.stores.filtering import Filter
 from graph_service.stores.measured import MeasuredStore
 from jev_graph import InvalidArgumentError, JevGraphError, NotFoundError, PermissionDeniedError, UnavailableError
@@ -35,7 +35,9 @@ from service_runtime.spelling import unknown
 _OUTLINE_SECONDS = 60
 # A store that was replaced stays open this long, for the calls that still use it.
 _LINGER_SECONDS = 60
-_STALE = "the graph's files have changed and cannot be read, so their earlier version is served: see the server's log"
+_STALE = (
+    "the graph's source has changed or gone and cannot be read, so its earlier version is served: see the server's log"
+)
 _STALE_DEFINITIONS = (
     "the definitions have changed and are wrong, so their earlier version is used: see the server's log"
 )
@@ -61,7 +63,6 @@ class Graph:
         self.profiles = Profiles(self.store, self.outline, settings.properties)
         self.definitions = Definitions(files or Files(), self.store, settings, self.whole)
         self.tenancy = Tenancy(settings.tenancy, self.store, self._whole_profile)
-        self.values = ValueFinder()
         self.encoder = settings.seeds.encoder
         self.date_order = settings.date_order
         # A warning for every reply that has warnings.
@@ -174,8 +175,15 @@ async def open_catalog(
         task.add_done_callback(retiring.discard)
         catalog.graphs[name] = graph
 
+    def look(name: str, own: StoreSettings) -> object:
+        """Its files, and a database's columns and keys."""
+        store = catalog.graphs[name].store
+        return state_of(own) if is_watched(own) else None, cast(TableStore, store).layout() if table_keys(
+            store
+        ).tables else None
+
     async def follow(name: str, served: object) -> None:
-        async for _ in changes(settings[name], served):
+        async for _ in changes(settings[name], served, partial(look, name)):
             try:
                 async with replacing:
                     swap(name, await owned(name, catalog.graphs[name].definitions.files))
@@ -219,7 +227,9 @@ async def open_catalog(
             catalog.graphs[name] = await (
                 _prepared(name, stores[name], own, resolver, files) if name in stores else owned(name, files)
             )
-            following += [asyncio.create_task(follow(name, state))] if state else []
+            layout = table_keys(catalog.graphs[name].store).layout
+            if name not in stores and own.watch_seconds and (state or layout):
+                following.append(asyncio.create_task(follow(name, (state, layout))))
             if own.definitions and own.watch_seconds:
                 following.append(asyncio.create_task(follow_definitions(name, files.state)))
         yield catalog

@@ -11,7 +11,7 @@ from graph_service.settings import TablesSettings
 from graph_service.stores.sql.tables import Table
 
 _READ_AS_THEY_ARE = "text", "any", "integer", "decimal"
-_READ_AS_TEXT = "uuid", "other"
+_READ_AS_TEXT = "uuid", "caseless", "other"
 
 
 def withheld_columns(
@@ -43,7 +43,7 @@ def _owners(table: Table) -> tuple[str, str]:
 def _judged(connection: sa.Connection, table: Table, settings: TablesSettings) -> Iterator[tuple[str, Kind]]:
     columns = {name: column for name, column in table.columns.items() if column.type != "boolean"}
     verdicts = {name: Verdict(_owners(table), name, settings) for name in columns}
-    rows = table.sql()
+    rows = table.sql(name for name, column in columns.items() if column.type in (*_READ_AS_THEY_ARE, *_READ_AS_TEXT))
     read = {
         name: rows.c[name] if column.type in _READ_AS_THEY_ARE else sa.cast(rows.c[name], sa.String())
         for name, column in columns.items()

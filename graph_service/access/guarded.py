@@ -17,9 +17,11 @@ from service_runtime.pacing import paced
 from service_runtime.text import search_terms, words
 
 # What a store may have that gives no property's value.
-PASSED_ON = frozenset("revision count_relations count_passing passing table_keys mapping scans close".split())
+PASSED_ON = frozenset(
+    "revision state layout count_relations count_passing passing table_keys mapping scans close".split()
+)
 # What a store may have that is written again here.
-GUARDED = frozenset("find_passing sample_nodes sample_relation push_down statement".split())
+GUARDED = frozenset("find_passing find_values sample_nodes sample_relation push_down statement".split())
 
 
 def guarded(store: GraphStore, settings: TablesSettings) -> GraphStore:
@@ -118,6 +120,11 @@ class _Guarded:
 
     async def _find_passing(self, names: Sequence[str], allowed: NodeFilter) -> Sequence[Node]:
         return await self._nodes(await self._store.find_passing(names, allowed))
+
+    async def _find_values(
+        self, label: str, keys: Sequence[str], texts: Sequence[str], allowed: NodeFilter
+    ) -> Sequence[Node]:
+        return await self._nodes(await self._store.find_values(label, keys, texts, allowed))
 
     async def search(self, search: Search) -> Sequence[Node] | None:
         if (found := await self._store.search(search)) is None:

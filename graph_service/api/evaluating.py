@@ -79,7 +79,9 @@ class Evaluator:
         try:
             async with asyncio.timeout(settings.max_query_seconds) as limit:
                 revision = await graph.store.revision()
-                profile = await graph.profiles.get(revision, wanted)
+                # A query's message has each label and relation type as it is spelt.
+                spelt = (request.sql or request.query.SerializeToString().decode(errors="replace")).casefold()
+                profile = await graph.profiles.get(revision, wanted, lambda owner: owner.casefold() in spelt)
                 work = Work(settings.max_query_work)
                 defined = await graph.definitions.current()
                 evaluation = defined.applied(Evaluation(graph.store, profile, wanted, graph.date_order, work, clock))

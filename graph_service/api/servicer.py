@@ -19,8 +19,10 @@ from graph_service.query.schema import describe, describe_label
 from graph_service.query.survey import Survey
 from graph_service.seeds import SeedLookup
 from graph_service.seeds.government_ids import found_by_id
-from graph_service.seeds.values import Mention
+from graph_service.seeds.live import Asked
+from graph_service.seeds.values import Mention, find_values
 from graph_service.settings import GraphServerSettings
+from graph_service.stores import table_keys
 from jev_graph import InvalidArgumentError
 from jev_graph._shared.wire import is_step, node_message, seed_message
 from jev_graph.v1 import graph_pb2 as pb
@@ -91,9 +93,11 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
             definitions_revision=defined.files.digest,
         )
         if request.values:
-            profile = await graph.profiles.recent(revision, wanted)
+            asked, warnings = Asked(request.text), list[str]()
+            profile = await graph.profiles.recent(revision, wanted, asked.names)
             shown = await defined.shown(Evaluation(graph.store, profile, wanted, graph.date_order))
-            mentions = await shown.mentions(partial(graph.values.find, request.text, store))
+            mentions = await shown.mentions(partial(find_values, asked, graph.store, wanted.starts, warnings))
+            response.warnings.extend(warnings)
             response.values.extend(_mention_message(mention, request.text) for mention in (*ids_typed, *mentions))
         if ids := [seed.node_id for seed in response.seeds[: request.survey_seeds]]:
             nodes = map(node_message, (await store.get_nodes(ids)).values())
@@ -183,7 +187,11 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
                 shown.profile,
                 await defined.verified(seen) if request.verified else [],
             )
-        add_words(items := await describe(store, outline, profile, graph.date_order), defined.glossary, view)
+        add_words(
+            items := await describe(store, outline, profile, graph.date_order, table_keys(graph.store)),
+            defined.glossary,
+            view,
+        )
         page, token = page_of(pager, [*items, *verified])
         response = pb.GetSchemaResponse(
             labels=[item for item in page if isinstance(item, pb.LabelSchema)],

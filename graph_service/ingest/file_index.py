@@ -31,13 +31,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("JEV_GRAPH_CACHE") or user_cache_path("jev-graph")) / "graphs"
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return sha256(ascii(value).encode()).hexdigest()[:24]
 
 
 def names_family(place: str) -> str:
-    """How the files start that index the names of a database."""
-    return f"names-{_digest(place)}"
+    """How the files start that hold a database's names or its profile."""
+    return f"names-{digest(place)}"
 
 
 def index_path(files: Sequence[Path], settings: StoreSettings, kind: Literal["graph", "tables"]) -> Path:
@@ -46,10 +46,10 @@ def index_path(files: Sequence[Path], settings: StoreSettings, kind: Literal["gr
     rules = _READING_VERSION, settings.edge_text, settings.keep_bookkeeping, "languages" in settings.model_fields_set
     # These decide what is kept out. One file may be served twice, with and without them.
     keeping = settings.tables.model_dump(include=_KEEPING, exclude_defaults=True)
-    family = "-".join(map(_digest, (str(Path(settings.source).expanduser().resolve()), keeping, reading)))
+    family = "-".join(map(digest, (str(Path(settings.source).expanduser().resolve()), keeping, reading)))
     # The change time catches an edit that put the modification time back.
     states = [(file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]
-    return cache_folder() / f"{family}-{_digest((states, kind, rules, FORMAT_VERSION, version('jev-graph')))}.sqlite"
+    return cache_folder() / f"{family}-{digest((states, kind, rules, FORMAT_VERSION, version('jev-graph')))}.sqlite"
 
 
 def write_index(path: Path, settings: StoreSettings, build: Callable[[Path], object]) -> None:
@@ -88,5 +88,5 @@ def served_from(index: Path, store: T) -> T:
 
 
 def _remove(index: Path) -> None:
-    for path in (*index.parent.glob(f"{names_family(str(index.resolve()))}-*.sqlite"), index):
+    for path in (*index.parent.glob(f"{names_family(str(index.resolve()))}-*"), index):
         path.unlink()

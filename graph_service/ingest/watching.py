@@ -10,6 +10,9 @@ from graph_service.settings import StoreSettings
 from graph_service.stores.sqlite.layout import is_database
 from jev_graph import JevGraphError
 
+# The files known to be databases, with their inodes. To open and close one again would drop the process's locks on it.
+_DATABASES: dict[Path, int] = {}
+
 
 def is_watched(settings: StoreSettings) -> bool:
     is_path = "://" not in settings.source and settings.adapter in ("auto", "sqlite", "memory")
@@ -20,8 +23,9 @@ def state_of(settings: StoreSettings) -> object:
     """None while the files cannot be looked at. A database is read live, so only its replacement counts."""
     path = Path(settings.source).expanduser()
     try:
-        if is_database(path) or is_foreign_database(path):
-            return path.stat().st_ino
+        if _DATABASES.get(path) == (inode := path.stat().st_ino) or is_database(path) or is_foreign_database(path):
+            _DATABASES[path] = inode
+            return inode
         files = [*filter(is_graph_file, path.iterdir())] if path.is_dir() else [path]
         stats = {file: file.stat() for file in files or graphrag.tables_in(path, below=True)}
         return {file: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in stats.items()}

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 from graph_service.query.meanings import add_keys, add_meaning
 from graph_service.query.profile import UNLABELLED, Holders, Profile
@@ -11,6 +12,7 @@ from graph_service.query.tree import DateForms
 from graph_service.query.values import COUNTS, typed
 from graph_service.stores import GraphStore, Outline
 from graph_service.stores.naming import Naming
+from graph_service.stores.table_keys import Keys
 from jev_graph import Node
 from jev_graph._shared.wire import write_value
 from jev_graph.v1 import graph_pb2 as pb
@@ -20,6 +22,7 @@ from service_runtime.pacing import paced
 _EXAMPLE_EDGES = 4_096
 _MOST_NAME_CHARACTERS = 80
 _MOST_KEYS = 200
+_DESCRIBED = "schema"
 _MOST_PROPERTIES, _EXAMPLE_VALUES, _MOST_GLOSS_CHARACTERS = 1_000, 5, 300
 
 
@@ -35,6 +38,17 @@ def _end(nodes: Sequence[Node], naming: Naming) -> pb.EndSchema:
         property_keys=_keys(node.properties for node in nodes),
         passages=2 * sum(bool(naming.passage(node)) for node in nodes) > len(nodes),
     )
+
+
+def _declared_ends(name: str, keys: Keys, profile: Profile | None) -> list[pb.EndSchema]:
+    """From a database's keys, for a relation type with no example."""
+    joins = [*profile.relations[name].joins] if profile else keys.joins.get(name, ())
+    ends = []
+    for labels in ([*dict.fromkeys(join[side] for join in joins)] for side in (0, 1)):
+        names = profile.labels[labels[0]].names.every if profile and labels else ()
+        columns = _keys(keys.tables[label].columns for label in labels)
+        ends.append(pb.EndSchema(labels=labels[:_MOST_KEYS], examples=names[:_EXAMPLE_VALUES], property_keys=columns))
+    return ends
 
 
 def _property(key: str, values: PropertyProfile, seen: int, gloss: str, order: DateForms | None) -> pb.PropertySchema:
@@ -63,6 +77,9 @@ def _property(key: str, values: PropertyProfile, seen: int, gloss: str, order: D
 def _properties(
     owner: str, holders: Holders, profile: Profile, outline: Outline, order: DateForms | None
 ) -> list[pb.PropertySchema]:
+    # Each page of a schema describes it all.
+    if (known := holders.derived.get(_DESCRIBED)) and known[0] is holders.properties and known[1][0] == order:
+        return cast(list[pb.PropertySchema], known[1][1])
     properties = [
         _property(key, values, holders.seen, outline.glosses.get(f"{owner}.{key}", ""), order)
         for key, values in sorted(holders.properties.items())[:_MOST_PROPERTIES]
@@ -70,6 +87,7 @@ def _properties(
     add_keys(properties, owner, profile.keys)
     for each in properties:
         each.is_name = each.key in holders.names.keys
+    holders.derived[_DESCRIBED] = holders.properties, (order, properties)
     return properties
 
 
@@ -97,7 +115,7 @@ def _add_profile(message: pb.RelationSchema, profile: Profile, outline: Outline,
 
 
 async def describe(
-    store: GraphStore, outline: Outline, profile: Profile | None, order: DateForms | None
+    store: GraphStore, outline: Outline, profile: Profile | None, order: DateForms | None, keys: Keys
 ) -> list[pb.LabelSchema | pb.RelationSchema]:
     """`store` and `profile` hold only what the caller may see. With no profile, that must be the whole graph."""
     names = sorted(outline.relations.keys() & (profile or outline).relations.keys())
@@ -107,13 +125,16 @@ async def describe(
     relations = []
     async for name in paced(names):
         edges = [edge for edge in examples[name] if edge.src in nodes and edge.dst in nodes]
+        src, dst = (_end([nodes[edge.ends(way)[0]] for edge in edges], store.naming) for way in ("out", "in"))
+        if keys.is_wide and not edges:
+            src, dst = _declared_ends(name, keys, profile)
         relations.append(
             pb.RelationSchema(
                 type=name,
                 edge_count=outline.relations[name].count,
                 gloss=outline.glosses.get(name, ""),
-                src=_end([nodes[edge.src] for edge in edges], store.naming),
-                dst=_end([nodes[edge.dst] for edge in edges], store.naming),
+                src=src,
+                dst=dst,
                 property_keys=_keys(edge.properties for edge in edges),
             )
         )

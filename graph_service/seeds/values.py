@@ -5,16 +5,21 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from graph_service.query.profile import UNLABELLED, Profile
+from graph_service.access.filtered import filtered
+from graph_service.query.profile import UNLABELLED, Holders, Profile
 from graph_service.query.profile.properties import LONGEST_VALUE
-from graph_service.stores import GraphStore, Search
+from graph_service.seeds.live import Asked, LookupTimeoutError, rows_with_values
+from graph_service.stores import GraphStore, Search, scans
+from graph_service.stores.filtering import NodeFilter
 from jev_graph import Node
 from service_runtime.pacing import paced
+from service_runtime.spelling import quote
 from service_runtime.text import FUNCTION_WORDS, search_terms, signs_after, stem, tokenize, words
 
+_INDEX = "index of values"
 _MOST_MENTIONS = 100
 _MOST_WORDS = 24
 _HOUR = re.compile(r"(?<!:)0\d:\d\d")
@@ -51,36 +56,58 @@ class _Index:
     def __init__(self, values: Iterable[Held]) -> None:
         self.by_stems: defaultdict[tuple[str, ...], set[Held]] = defaultdict(set)
         for held in values:
-            if len(held.value) <= LONGEST_VALUE and (stems := _stems(held.value)):
-                self.by_stems[tuple(stems)].add(held)
+            if len(held.value) <= LONGEST_VALUE and (stems := _stems_of_value(held.value)):
+                self.by_stems[stems].add(held)
+        self.firsts = {stems[0] for stems in self.by_stems}
 
 
-class ValueFinder:
-    """Keeps an index of each profile's values for as long as that profile is in use."""
-
-    def __init__(self) -> None:
-        self._indexes: WeakKeyDictionary[Profile, _Index] = WeakKeyDictionary()
-
-    async def find(self, text: str, store: GraphStore, profile: Profile) -> list[Mention]:
-        """`store` and `profile` hold only what the caller may see."""
-        if profile not in self._indexes:
-            self._indexes[profile] = await asyncio.to_thread(_Index, _in_profile(profile))
-        indexes = [self._indexes[profile]]
-        if any(holders.sampled for holders in profile.labels.values()):
-            terms = [term for term in dict.fromkeys(search_terms(words(text))) if term not in FUNCTION_WORDS]
-            nodes = await store.search(Search(terms[:_MOST_TERMS], _SEARCH_RESULTS)) if terms else ()
-            indexes.append(await asyncio.to_thread(_Index, _in_nodes(nodes or ())))
-        found = {mention async for mention in paced(_mentions(text, indexes))}
-        return sorted(found, key=lambda each: (each.start - each.end, -each.score, each.start, each.held))[
-            :_MOST_MENTIONS
-        ]
+@lru_cache(maxsize=8_192)
+def _stems_of_value(value: str) -> tuple[str, ...]:
+    """Columns often share their values."""
+    return tuple(_stems(value))
 
 
-def _in_profile(profile: Profile) -> Iterator[Held]:
+async def find_values(
+    asked: Asked, whole: GraphStore, allowed: NodeFilter, warnings: list[str], profile: Profile
+) -> list[Mention]:
+    """`profile` holds only what the caller may see. `warnings` gains any reason why a value may have been missed."""
+    text, stems = asked.text, set(_stems(asked.text))
     owners = [(label, "", holders) for label, holders in profile.labels.items()]
-    for label, relation, holders in [*owners, *(("", name, each) for name, each in profile.relations.items())]:
-        for key, values in holders.properties.items():
-            yield from (Held(label, relation, key, value) for _, value in values.values if isinstance(value, str))
+    owners += (("", name, holders) for name, holders in profile.relations.items())
+    if unindexed := [each for each in owners if each[2].derived.get(_INDEX, [None])[0] is not each[2].properties]:
+        await asyncio.to_thread(_index, unindexed)
+    indexes = [index for *_, holders in owners if not stems.isdisjoint((index := holders.derived[_INDEX][1]).firsts)]
+    if any(holders.sampled for holders in profile.labels.values()):
+        terms = [term for term in dict.fromkeys(search_terms(words(text))) if term not in FUNCTION_WORDS]
+        nodes = await filtered(whole, allowed).search(Search(terms[:_MOST_TERMS], _SEARCH_RESULTS)) if terms else ()
+        indexes.append(await asyncio.to_thread(_Index, _in_nodes(nodes or ())))
+    found = {mention async for mention in paced(_mentions(text, indexes))}
+    if profile.keys.tables and not scans(whole):
+        known = {(each.held.label, each.start, each.end) for each in found}
+        try:
+            found.update(
+                _mentions(text, [_Index(_in_nodes(await rows_with_values(asked, whole, profile, known, allowed)))])
+            )
+        except LookupTimeoutError as error:
+            warnings.append(f"{quote(str(error))} has too many rows to search, so a rare or new value may be missed")
+
+    def order(mention: Mention) -> tuple[object, ...]:
+        held = mention.held
+        # Hundreds of columns may hold one value.
+        named = (
+            2 * asked.names(held.label or held.relation) + asked.names(held.key) if len(found) > _MOST_MENTIONS else 0
+        )
+        return -named, mention.start - mention.end, -mention.score, mention.start, held
+
+    return sorted(sorted(found, key=order)[:_MOST_MENTIONS], key=lambda each: order(each)[1:])
+
+
+def _index(owners: Iterable[tuple[str, str, Holders]]) -> None:
+    for label, relation, holders in owners:
+        properties = holders.properties
+        values = ((key, value) for key, seen in properties.items() for _, value in list(seen.values))
+        held = (Held(label, relation, key, value) for key, value in values if isinstance(value, str))
+        holders.derived[_INDEX] = properties, _Index(held)
 
 
 def _in_nodes(nodes: Iterable[Node]) -> Iterator[Held]:
@@ -94,18 +121,23 @@ def _in_nodes(nodes: Iterable[Node]) -> Iterator[Held]:
 def _mentions(text: str, indexes: Iterable[_Index]) -> Iterator[Mention]:
     tokens = tokenize(text)
     stems = _stems(text)
+
+    @cache
+    def closeness(value: str, first: int, last: int) -> float | None:
+        start, end = tokens[first].start, tokens[last].end
+        if signs_after(text, end) != signs_after(value, tokenize(value)[-1].end):
+            return None
+        folded = [token.word for token in tokens[first : last + 1]]
+        score = _closeness(value.strip(), text, start, end, folded)
+        # "IN" is a state only where it is spelt so.
+        return score if not FUNCTION_WORDS.issuperset(folded) or (score == _EXACT and not value.islower()) else None
+
     for first in range(len(tokens)):
         for last in range(first, min(first + _MOST_WORDS, len(tokens))):
             key = tuple(stems[first : last + 1])
             for held in (held for index in indexes for held in index.by_stems.get(key, ())):
-                start, end = tokens[first].start, tokens[last].end
-                if signs_after(text, end) != signs_after(held.value, tokenize(held.value)[-1].end):
-                    continue
-                folded = [token.word for token in tokens[first : last + 1]]
-                score = _closeness(held.value.strip(), text, start, end, folded)
-                # "IN" is a state only where it is spelt so.
-                if not FUNCTION_WORDS.issuperset(folded) or (score == _EXACT and not held.value.islower()):
-                    yield Mention(held, start, end, score)
+                if (score := closeness(held.value, first, last)) is not None:
+                    yield Mention(held, tokens[first].start, tokens[last].end, score)
 
 
 def _closeness(value: str, text: str, start: int, end: int, folded: list[str]) -> float:

@@ -165,6 +165,24 @@ class ScanningStore(SampledStore, Protocol):
     async def sample_relation(self, name: str, limit: int) -> RelationSample: ...
 
 
+class TableStore(SampledStore, Protocol):
+    """What a built-in store of tables adds, so that they are profiled only as far as they are needed."""
+
+    async def state(self) -> str:
+        """As `revision`, but also where following each change with one would cost too much."""
+
+    async def find_values(
+        self, label: str, keys: Sequence[str], texts: Sequence[str], allowed: NodeFilter
+    ) -> Sequence[Node]:
+        """Stand-ins for the rows in which one of these properties is one of the texts, in one of the usual spellings.
+
+        They have no id, and only the properties that matched.
+        """
+
+    def layout(self) -> str | None:
+        """What changes when the tables' columns or keys do. It blocks."""
+
+
 @runtime_checkable
 class MappedStore(Protocol):
     """What a store of tables adds, for `jev-graph schema`."""

@@ -3,9 +3,12 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from graph_service.query.tree import Kind
 
+# With more columns in all, reading every table takes longer than a question may.
+_WIDE = 500
 DECLARED_KINDS: dict[str, Kind] = {
     **dict.fromkeys(("integer", "real", "single", "decimal", "bits", "interval"), "number"),
     **dict.fromkeys(("date", "timestamp", "instant"), "date"),
@@ -48,7 +51,9 @@ class LinkKeys(TableKeys):
 
 @dataclass(frozen=True)
 class Keys:
-    """`tables` are by label. No node has two edges of a type in `one_out` leaving it.
+    """`tables` are by label. No node has two edges of a type in `one_out` leaving it, or in `one_in` entering it.
+
+    `joins` has the labels at the ends of each type. The tables' profiles may be kept in a file named as `kept_at` is.
 
     A `converted` database was made of files such as CSV, so its dialect is not one that its users chose.
     """
@@ -57,6 +62,19 @@ class Keys:
     tables: Mapping[str, TableKeys] = field(default_factory=dict)
     one_out: frozenset[str] = frozenset()
     converted: bool = False
+    one_in: frozenset[str] = frozenset()
+    joins: Mapping[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
+    kept_at: Path | None = None
+    # What the store's `layout` was before its tables were read.
+    layout: str | None = None
+
+    @cached_property
+    def width(self) -> int:
+        return sum(len(table.columns) for table in self.tables.values())
+
+    @property
+    def is_wide(self) -> bool:
+        return self.width > _WIDE
 
     @cached_property
     def by_owner(self) -> dict[str, TableKeys]:

@@ -20,6 +20,7 @@ NAMES = (
     "databases",
     "cluster",
     "tenants",
+    "wide",
     "reading",
     "load",
     "richer",

@@ -108,6 +108,6 @@ def find_property(name: str, key: str, sight: Mapping[str, Declared], profile: P
         kind or whole.commonest_kind,
         words,
         whole,
-        any(each.sampled for each in holders),
+        any(each.partial for each in holders),
         order=whole.stated.order,
     )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
 
 from graph_service.query.profile.names import Names
 from graph_service.query.profile.properties import PropertyProfile
@@ -12,6 +13,8 @@ from graph_service.stores.table_keys import Keys
 from jev_graph import Edge, Step
 
 UNLABELLED = ""
+# Whether the graph is known to be as it was when it was read, cannot tell, or is known to have changed.
+Freshness: TypeAlias = Literal["current", "trusted", "stale"]
 
 
 @dataclass
@@ -25,6 +28,14 @@ class Holders:
     names: Names = field(default_factory=Names, kw_only=True)
     # For each way of reading a property, in a zone: whether all its values could be looked through.
     audited: dict[tuple[Typed, str], bool] = field(default_factory=dict, kw_only=True)
+    freshness: Freshness = field(default="trusted", kw_only=True)
+    # What its users have worked out from `properties`, each with the dict that it was worked out from.
+    derived: dict[str, tuple[object, Any]] = field(default_factory=dict, kw_only=True)
+
+    @property
+    def partial(self) -> bool:
+        """Whether there may be values that were not read."""
+        return self.sampled or self.freshness == "stale"
 
 
 @dataclass

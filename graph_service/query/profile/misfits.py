@@ -60,7 +60,7 @@ class Audit:
             for read in reads:
                 for owner, holders, every in self._holders(match, read.property.variable):
                     seen = holders.properties.get(read.property.key)
-                    if not holders.sampled or not seen or seen.complete or seen.lists or seen.nested:
+                    if not holders.partial or not seen or seen.complete or seen.lists or seen.nested:
                         continue
                     if seen.stated.strict and DECLARED_KINDS.get(seen.stated.declared, "text") != "text":
                         continue

@@ -1,5 +1,6 @@
 """Judges a property's type from all its values together."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -150,6 +151,14 @@ class PropertyProfile:
                 self.values[_counted(value)] = max(round(count * weight), 1)
                 self.signs.update(dict.fromkeys(_signs(_counted(value)[1]), cast(int, count * weight)))
         self._decide(key)
+
+    def listed(self, key: str, counts: Iterable[tuple[Value, int]], weight: float) -> Self:
+        """With these, which are all its values, in place of the sample's. `weight` is as `learn` has it."""
+        ordered = sorted((each for each in counts if each[0] is not None), key=lambda each: -each[1])
+        holders = math.ceil(weight * sum(count for _, count in ordered))
+        whole = type(self)(holders, Counter({"named as codes": names_codes(key)}), stated=self.stated, complete=True)
+        whole.learn(key, ordered, weight)
+        return whole
 
     @classmethod
     def merged(cls, profiles: Iterable[Self]) -> Self:

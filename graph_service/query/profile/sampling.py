@@ -32,6 +32,7 @@ from graph_service.stores import (
     table_keys,
 )
 from graph_service.stores.filtering import Filter
+from graph_service.stores.table_keys import Keys
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.pacing import paced
 
@@ -42,6 +43,11 @@ _PAGE = 2_000
 # In a sample, the edges of a type come from many nodes.
 _EDGES_PER_NODE = 10
 _SURVEYED_PER_LABEL, _EXAMPLES = 500, 32
+
+
+def is_large(keys: Keys, outline: Outline) -> bool:
+    """Whether it is a database that is better profiled a table at a time."""
+    return keys.is_wide or (bool(keys.tables) and sum(outline.labels.values()) > _NODES)
 
 
 def _share(budget: int, among: Collection[object]) -> int:
@@ -196,7 +202,14 @@ class _Sampler:
             count = max(sample.counts.get(label, 0), seen)
             sampled = label in sample.counts or (label == UNLABELLED and not sample.whole)
             properties = profile_properties((node.properties for node in nodes[label]), partial(stated, label))
-            labels[label] = Holders(count, seen, sampled, properties, names=names_of(nodes[label]))
+            labels[label] = Holders(
+                count,
+                seen,
+                sampled,
+                properties,
+                names=names_of(nodes[label]),
+                freshness="current" if revised else "trusted",
+            )
         many = {step for steps in sample.degrees.values() for step, degree in steps.items() if degree > 1}
         relations = {
             name: self._relation(name, list(sample.edges[name].values()), set() if self._wanted.nodes else many, stated)

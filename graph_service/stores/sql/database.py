@@ -3,10 +3,12 @@
 import asyncio
 import re
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from copy import copy
+from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -45,30 +47,31 @@ class _Call:
         # Held while stopping, so that the connection cannot pass to another call meanwhile.
         self._lock = threading.Lock()
         self._running: tuple[Any, Any] | None = None
-        self._timer: threading.Timer | None = None
+        self._timer: threading.Thread | None = None
+        self._deadline = 0.0
         self.cancelled = self.timed_out = False
         self.ended = threading.Event()
 
     def begin_statement(self, connection: sa.Connection, cursor: Any, *_: object) -> None:
-        self.end_statement()
         with self._lock:
             if self.cancelled:
                 raise _CancelledError
             self._running, self.timed_out = (connection.connection.driver_connection, cursor), False
-        if not self._backend.times_itself:
-            self._timer = threading.Timer(self._seconds, self._time_out)
-            self._timer.daemon = True
+            self._deadline = time.monotonic() + self._seconds
+        # A thread for each statement would take longer than most of them do.
+        if not (self._backend.times_itself or self._timer):
+            self._timer = threading.Thread(target=self._watch, name="sql-timer", daemon=True)
             self._timer.start()
 
-    def end_statement(self) -> None:
-        if self._timer:
-            self._timer.cancel()
+    def end_statements(self) -> None:
         with self._lock:
             self._running = None
 
-    def _time_out(self) -> None:
-        self.timed_out = True
-        self._stop()
+    def _watch(self) -> None:
+        while not self.ended.wait(max(self._deadline - time.monotonic(), _STOP_AGAIN_SECONDS)):
+            if time.monotonic() >= self._deadline:
+                self.timed_out = True
+                self._stop()
 
     def _stop(self) -> None:
         with self._lock, suppress(Exception):  # if this fails, the time limit still ends the statement
@@ -102,6 +105,8 @@ class Database:
             "max_overflow": -1,
             "pool_pre_ping": bool(url.host),
             "hide_parameters": True,
+            # A few statements for each table of a wide database.
+            "query_cache_size": 2_500,
             "enable_from_linting": False,
         }
         self._engine = backend.engine(url, seconds, **pooling)
@@ -123,7 +128,7 @@ class Database:
                 try:
                     yield connection
                 finally:
-                    call.end_statement()
+                    call.end_statements()
         except TypeError as error:
             if connected:
                 raise
@@ -161,11 +166,22 @@ class Database:
         if not self._calls:
             self._engine.dispose()
 
-    def written(self, sql: Any) -> str:
+    @cached_property
+    def _plain_dialect(self) -> sa.Dialect:
+        """It doubles no percent sign."""
         dialect = copy(self._engine.dialect)
         dialect.paramstyle, dialect.positional = "named", False
         dialect.identifier_preparer = dialect.preparer(dialect)
-        return written(sql, dialect)
+        return dialect
+
+    def written(self, sql: Any) -> str:
+        return written(sql, self._plain_dialect)
+
+    def quoted(self, name: str) -> str:
+        if self.dialect == "sqlite":
+            # In double quotes, a column that has been dropped would be read as the text of its name.
+            return "`{}`".format(name.replace("`", "``"))
+        return self._plain_dialect.identifier_preparer.quote_identifier(name)
 
     def reason(self, error: sa.exc.SQLAlchemyError) -> str:
         """The driver's first line, with no statement and no secret."""

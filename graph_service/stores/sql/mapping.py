@@ -168,7 +168,7 @@ class _Mapper:
         table, configured = entity.table, self._own(entity.table).name
 
         def mostly_distinct(column: str) -> bool:
-            value = self.database.backend.stored(table.sql().c[column], table.columns[column].type).sql
+            value = self.database.backend.stored(table.sql([column]).c[column], table.columns[column].type).sql
             values = [v for v in self.connection.scalars(sa.select(value).limit(_SAMPLED_ROWS)) if v is not None]
             return len(set(values)) >= _DISTINCT * len(values)
 
@@ -210,7 +210,7 @@ class _Mapper:
         parent = self.tables[key.table]
         if self._is_unread(table) or self._is_unread(parent):
             return False
-        own, to = table.sql(), parent.sql()
+        own, to = table.sql(key.columns), parent.sql(key.referred)
         joined = own.outerjoin(to, joins(self.connection.dialect.name, key, table, own, parent, to))
         try:
             return not self._exists(sa.select().select_from(joined).where(to.c[key.referred[0]].is_(None)))

@@ -3,19 +3,20 @@
 import asyncio
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import sha256
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from graph_service.access.redacting import Redactor
-from graph_service.ingest.file_index import cache_folder, names_family
+from graph_service.ingest.file_index import cache_folder, digest, names_family
 from graph_service.settings import TablesSettings
 from graph_service.stores.naming import Naming
+from graph_service.stores.sql.changes import last_rows
 from graph_service.stores.sql.database import Database
 from graph_service.stores.sql.mapping import Entity, GraphMapping
 from graph_service.stores.sql.reads import Reads
@@ -31,10 +32,6 @@ _KEPT_ROWS = 5_000
 _NAMING = Naming(name_properties=(), alias_properties=())
 # A replaced index stays open this long, for the lookups that began on it.
 _LINGER_SECONDS = 30
-
-
-def _digest(value: object) -> str:
-    return sha256(ascii(value).encode()).hexdigest()[:24]
 
 
 def shares(mapping: GraphMapping, most: int) -> dict[Entity, int]:
@@ -54,23 +51,31 @@ class Built:
     store: SqliteStore
     state: str
     at: float
+    last_rows: Mapping[str, object]
 
 
 class NameIndex:
-    """`place` says which database this is, with no secret."""
+    """`place` says which database this is, with no secret. Of a wide one only names are indexed, and less often."""
 
     def __init__(
-        self, database: Database, reads: Reads, mapping: GraphMapping, settings: TablesSettings, place: str
+        self,
+        database: Database,
+        reads: Reads,
+        mapping: GraphMapping,
+        settings: TablesSettings,
+        place: str,
+        is_wide: bool,
     ) -> None:
         self._database = database
         self._reads = reads
+        self._is_wide = is_wide
         self._refresh_seconds = settings.refresh_seconds
         # A column that is served may hold a secret among its other values.
         self._redactor = Redactor(TablesSettings(reveal=settings.reveal))
         self.shares = shares(mapping, settings.max_indexed_rows)
         self._family = names_family(place)
         read = [(e.label, e.plain, e.key, e.name, e.aliases) for e in self.shares]
-        self._recipe = read, settings.reveal, settings.max_indexed_rows, FORMAT_VERSION, version("jev-graph")
+        self._recipe = read, is_wide, settings.reveal, settings.max_indexed_rows, FORMAT_VERSION, version("jev-graph")
         self._is_small = sum(min(entity.table.rows, share) for entity, share in self.shares.items()) <= _KEPT_ROWS
         self._built: Built | None = None
         self._building: asyncio.Task[None] | None = None
@@ -80,7 +85,7 @@ class NameIndex:
         """An outdated index serves while the next is made, unless that is quick."""
         built = self._built
         expired = built and time.time() > built.at + self._refresh_seconds
-        if built and (built.state == state if state else not expired):
+        if built and ((state and built.state == state) or not (expired or (state and not self._is_wide))):
             return built
         if self._building is None or self._building.done():
             self._building = asyncio.create_task(self._renew(state))
@@ -91,8 +96,9 @@ class NameIndex:
         return self._built
 
     async def _renew(self, state: str) -> None:
-        path = cache_folder() / f"{self._family}-{_digest((self._recipe, state))}.sqlite"
-        began = time.time()
+        path = cache_folder() / f"{self._family}-{digest((self._recipe, state))}.sqlite"
+        began, tables = time.time(), [entity.table for entity in self.shares if state and self._is_wide]
+        last = await self._database.run(partial(last_rows, tables=tables)) if tables else {}
         if self._is_small:
             nodes = await self._database.run(lambda connection: [*self._nodes(connection)])
             store = await asyncio.to_thread(SqliteStore.in_memory, nodes, _NAMING)
@@ -105,11 +111,11 @@ class NameIndex:
             await self._retired.pop(0)[1].close()
         if self._built:
             self._retired.append((time.time() + _LINGER_SECONDS, self._built.store))
-        self._built = Built(store, state, began)
+        self._built = Built(store, state, began, last)
 
     def _nodes(self, connection: sa.Connection) -> Iterator[Node]:
         for entity, share in self.shares.items():
-            for node in self._reads.names(connection, entity, share):
+            for node in self._reads.names(connection, entity, share, not self._is_wide):
                 self._redactor.see(node)
                 yield self._redactor.redacted(node)
 

@@ -8,6 +8,7 @@ from sqlalchemy.dialects import registry
 from graph_service.settings import StoreSettings
 from graph_service.stores.sql.backends import Backend
 from graph_service.stores.sql.backends.sqlite import SqliteBackend
+from graph_service.stores.sql.changes import Changes
 from graph_service.stores.sql.database import Database
 from graph_service.stores.sql.mapping import map_database
 from graph_service.stores.sql.store import SqlStore
@@ -95,11 +96,13 @@ def _open(url: sa.URL, backend: Backend, settings: StoreSettings, file: Path | N
     check_library()
     database = Database(url, backend, settings.tables.statement_seconds)
     try:
+        changes = Changes(database, file)
         with database.connection() as connection:
-            mapping = map_database(connection, database, settings.tables)
+            # None of these statements is run again.
+            mapping = map_database(connection.execution_options(compiled_cache=None), database, settings.tables)
     except BaseException:
         database.close()
         raise
     # What one user may read, another may not, so the user's name is part of it. The password never is.
     place = str(file.resolve()) if file else f"{url.drivername} {url.username} {url.host} {url.port} {url.database}"
-    return SqlStore(database, mapping, settings, place, file)
+    return SqlStore(database, mapping, settings, place, file, changes)

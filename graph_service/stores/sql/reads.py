@@ -11,7 +11,7 @@ from graph_service.stores import EdgeRead, Outline, RelationOutline, RelationSam
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.records import MOST_VALUE_BYTES, derived_id
 from graph_service.stores.relational.statement import Statement
-from graph_service.stores.sql.backends import Backend
+from graph_service.stores.sql.database import Database
 from graph_service.stores.sql.keys import by_table, lookup
 from graph_service.stores.sql.mapping import Entity, GraphMapping, Way
 from graph_service.stores.sql.reflection import COUNTED_ROWS
@@ -25,10 +25,11 @@ _LONGEST_NAME = 1_000
 
 
 class Reads:
-    def __init__(self, mapping: GraphMapping, dialect: str, backend: Backend) -> None:
+    def __init__(self, mapping: GraphMapping, database: Database, is_wide: bool) -> None:
         self._mapping = mapping
-        self._backend = backend
-        self._statements = Statements(mapping, dialect, backend)
+        self._backend = database.backend
+        self._is_wide = is_wide
+        self._statements = Statements(mapping, database)
 
     def _lookups(self, ids: Sequence[str]) -> Iterator[tuple[Entity, dict[str, list[Any]]]]:
         for entity, own in by_table(self._mapping.nodes, ids).items():
@@ -43,11 +44,12 @@ class Reads:
             found |= {node.id: node for node in _nodes(entity, rows)}
         return found
 
-    def names(self, connection: sa.Connection, entity: Entity, limit: int) -> Iterator[Node]:
+    def names(self, connection: sa.Connection, entity: Entity, limit: int, with_texts: bool) -> Iterator[Node]:
         """The first rows, with only the starts of their texts."""
-        statement = self._statements.names(entity, limit)
+        columns = indexed_columns(entity) if with_texts else entity.aliases
+        statement = self._statements.names(entity, columns, limit)
         for rows in connection.execute(statement.sql.execution_options(yield_per=_IDS_PER_STATEMENT)).partitions():
-            yield from _nodes(entity, statement.decode(rows), indexed_columns(entity))
+            yield from _nodes(entity, statement.decode(rows), columns)
 
     def named(self, connection: sa.Connection, entity: Entity, names: Sequence[str]) -> list[str]:
         """The ids of some rows that may have one of the names, in one of the usual cases."""
@@ -55,6 +57,23 @@ class Reads:
         spelt = sorted(filter(self._backend.holds, forms))
         statement = self._statements.named(entity, all(map(self._backend.indexes, spelt)))
         return [node_id for (node_id,) in _run(connection, statement, {"names": spelt})] if spelt else []
+
+    def holding(
+        self,
+        connection: sa.Connection,
+        entity: Entity,
+        keys: tuple[str, ...],
+        texts: Sequence[str],
+        allowed: NodeFilter,
+    ) -> list[Node]:
+        """As `TableStore.find_values`."""
+        cases = {form for text in texts for form in (text, text.lower(), text.title(), text.upper(), text.capitalize())}
+        spelt = sorted({form.replace(" ", gap) for form in filter(self._backend.holds, cases) for gap in " _-"})
+        if not (keys and spelt):
+            return []
+        statement = self._statements.holding(entity, keys, all(map(self._backend.indexes, spelt)), allowed)
+        rows = _run(connection, statement, {"texts": spelt})
+        return [Node("", (entity.label,), properties=dict(zip(keys, row, strict=True))) for row in rows]
 
     def list_nodes(self, connection: sa.Connection, after: str, limit: int) -> list[Node]:
         found: list[Node] = []
@@ -139,7 +158,8 @@ class Reads:
         relations: dict[str, RelationOutline] = {}
         for way in self._mapping.ways:
             # Whoever takes examples goes on to read their ends by id.
-            examples = [] if self._backend.scans else _run(connection, self._statements.examples(way, _EXAMPLES))
+            is_costly = self._backend.scans or (self._is_wide and not way.link)
+            examples = [] if is_costly else _run(connection, self._statements.examples(way, _EXAMPLES))
             known = relations.get(way.type, RelationOutline(0, ()))
             edges = [*known.examples[: _EXAMPLES // 2], *(_edge(way, cells) for cells in examples)]
             relations[way.type] = RelationOutline(known.count + count(way, way.link or way.src), edges)

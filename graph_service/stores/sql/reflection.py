@@ -117,8 +117,8 @@ class Reflection:
         """With only the columns that the user is granted. Raises if there are none."""
 
         def attempt(names: Iterable[str]) -> sa.exc.DBAPIError | None:
-            rows = table.sql()
-            columns: list[Sql] = [rows.c[name] for name in names]
+            rows = table.sql(())
+            columns: list[Sql] = [sa.column(sa.quoted_name(name, True)) for name in names]
             try:
                 self.connection.execute(sa.select(*columns or [raw("*")]).select_from(rows).where(sa.false()))
             except sa.exc.DBAPIError as error:
@@ -141,7 +141,7 @@ class Reflection:
 
     def _measured(self, table: Table, estimate: int) -> Table:
         """Raises if the table cannot be read."""
-        backend, connection, rows = self.database.backend, self.connection, table.sql()
+        backend, connection, rows = self.database.backend, self.connection, table.sql(table.key)
         if backend.scans:
             return replace(table, rows=self._size_without_a_scan(table))
         if estimate <= COUNTED_ROWS:

@@ -1,6 +1,6 @@
 """A table's row in a statement, as a node or as an edge."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, Literal
@@ -41,19 +41,26 @@ def _with_digest(entity: Entity, backend: Backend) -> sa.FromClause:
 
 
 class Row:
-    """Numbering takes a sort of the whole table, so it is done only if `numbered`."""
+    """Numbering takes a sort of the whole table, so it is done only if `numbered`.
 
-    def __init__(self, entity: Entity, backend: Backend, numbered: bool = True) -> None:
+    With `only`, no other columns than those and its key can be read.
+    """
+
+    def __init__(
+        self, entity: Entity, backend: Backend, numbered: bool = True, only: Collection[str] | None = None
+    ) -> None:
         self.entity = entity
         self._backend = backend
-        self.table = entity.table.sql()
+        is_whole = only is None or not entity.key
+        names = [n for n, c in entity.table.columns.items() if is_whole or n in (only or ()) or c in entity.key]
+        self.table = entity.table.sql(names)
         self._key = entity.key
         # Set for a row of a link table.
         self.ends: KeyEdge | None = None
         if entity.key and entity.key[0] is entity.table.row_id:
             # SQLite cannot see a row id through the brackets of a join.
             own = self.table.c[entity.key[0].name].label(NUMBER.name)
-            self.table = sa.select(*(self.table.c[name] for name in entity.table.columns), own).subquery()
+            self.table = sa.select(*(self.table.c[name] for name in names), own).subquery()
             self._key = (replace(entity.key[0], name=NUMBER.name),)
         elif not entity.key and numbered and backend.scans:
             self.table, self._key = _with_digest(entity, backend), (DIGEST, NUMBER)

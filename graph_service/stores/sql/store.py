@@ -1,14 +1,16 @@
 """GraphStore on a SQL database. Every node, edge and table comes from its live rows."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
+from graph_service.ingest.file_index import cache_folder, digest, names_family
 from graph_service.query.tree import Query
 from graph_service.settings import StoreSettings
 from graph_service.stores import EdgeRead, Outline, RelationSample, Search
@@ -17,10 +19,11 @@ from graph_service.stores.naming import Naming, name_keys
 from graph_service.stores.relational.showing import headed, portable
 from graph_service.stores.relational.statement import Statement
 from graph_service.stores.sql.backends.sqlite import PlainSqlite, SqliteBackend
+from graph_service.stores.sql.changes import Changes, last_rows
 from graph_service.stores.sql.database import Database, OutOfRangeError
 from graph_service.stores.sql.keys import by_table
-from graph_service.stores.sql.mapping import GraphMapping
-from graph_service.stores.sql.name_index import NameIndex
+from graph_service.stores.sql.mapping import Entity, GraphMapping
+from graph_service.stores.sql.name_index import Built, NameIndex
 from graph_service.stores.sql.pushdown import shows_hidden, statement_for
 from graph_service.stores.sql.reads import Reads
 from graph_service.stores.sql.report import describe_mapping
@@ -29,7 +32,7 @@ from graph_service.stores.sql.wording import noun
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.text import name_key
 
-# Each write to a larger file would cost seconds of profiling, so it is treated as a server is, with no revision.
+# Each write to a larger or a wide file would cost seconds, so like a server it has no revision.
 _REVISED_BYTES = 64 << 20
 _STATEMENTS = 64
 # The index knows no scopes, so under one it is asked for this many times as much.
@@ -41,28 +44,41 @@ class SqlStore:
     """`place` says which database this is, with no secret. `file` holds it, unless a server does."""
 
     def __init__(
-        self, database: Database, mapping: GraphMapping, settings: StoreSettings, place: str, file: Path | None
+        self,
+        database: Database,
+        mapping: GraphMapping,
+        settings: StoreSettings,
+        place: str,
+        file: Path | None,
+        changes: Changes,
     ) -> None:
         self.mapping = mapping
         self.naming = Naming(name_properties=tuple({name: None for e in mapping.nodes.values() for name in e.name}))
-        self.table_keys = replace(keys_of(mapping, database.dialect), converted=_is_converted(file, settings.source))
+        converted = _is_converted(file, settings.source)
+        kept_at, layout = _kept_at(place, settings), changes.first_layout
+        self.table_keys = replace(
+            keys_of(mapping, database.dialect), converted=converted, kept_at=kept_at, layout=layout
+        )
+        self._changes = changes
+        self._last_rows: tuple[str, dict[str, object]] = "", {}
         self.scans = database.backend.scans
         self._database = database
-        self._file = file and file.resolve()
-        self._reads = Reads(mapping, database.dialect, database.backend)
-        self._index = NameIndex(database, self._reads, mapping, settings.tables, place)
+        self._file = file
+        self._reads = Reads(mapping, database, self.table_keys.is_wide)
+        self._index = NameIndex(database, self._reads, mapping, settings.tables, place, self.table_keys.is_wide)
         compiling = partial(statement_for, mapping=mapping, dialect=database.dialect, backend=database.backend)
         self._statement = lru_cache(_STATEMENTS)(compiling)
 
-    def _files(self) -> list[tuple[int, int, int]]:
-        """A change may be only in the write-ahead log so far."""
-        paths = (Path(f"{self._file}{suffix}") for suffix in ("", "-wal", ".wal")) if self._file else ()
-        states = (path.stat() for path in paths if path.exists())
-        return [(state.st_size, state.st_mtime_ns, state.st_ctime_ns) for state in states if state.st_size]
-
     async def revision(self) -> str:
-        files = self._files()
-        return _state(files) if sum(size for size, _, _ in files) <= _REVISED_BYTES else ""
+        self._changes.note_use()
+        is_costly = self.table_keys.is_wide or self._changes.size() > _REVISED_BYTES
+        return "" if is_costly else self._changes.state()
+
+    async def state(self) -> str:
+        return self._changes.state()
+
+    def layout(self) -> str | None:
+        return self._changes.layout()
 
     async def outline(self) -> Outline:
         return await self._database.run(self._reads.outline)
@@ -96,13 +112,13 @@ class SqlStore:
 
     async def find_named(self, names: Sequence[str]) -> list[Node]:
         """By the index, and in the live rows of the tables that it may not cover."""
-        state, names = _state(self._files()), sorted(names, key=len)[:_MOST_NAMES]
+        state, names = self._changes.state(), sorted(names, key=len)[:_MOST_NAMES]
         index = await self._index.get(state)
         indexed = await index.store.find_named(names)
         # Where a row is dear to read again, the index is believed until it is renewed.
         believed, ids = ([*indexed], []) if self.scans else ([], [node.id for node in indexed])
-        current = self.scans or (bool(state) and index.state == state)
-        unsure = [e for e, share in self._index.shares.items() if not current or e.table.rows > share]
+        changed = () if self.scans else await self._changed(index, state, names)
+        unsure = [e for e, share in self._index.shares.items() if e in changed or e.table.rows > share]
         numbered = self._numbered(names)
 
         def read(connection: sa.Connection) -> list[Node]:
@@ -116,6 +132,28 @@ class SqlStore:
                 node.aliases += (numbered[node.id],)
         return [node for node in nodes if not keys.isdisjoint(name_keys(node))]
 
+    async def _changed(self, index: Built, state: str, names: Sequence[str]) -> Collection[Entity]:
+        """The tables that the index may be behind on. Of a wide file, only those that grew or that are named."""
+        if state and index.state == state:
+            return ()
+        if not (state and self.table_keys.is_wide):
+            return self._index.shares
+        if self._last_rows[0] != state:
+            tables = [entity.table for entity in self._index.shares]
+            self._last_rows = state, await self._database.run(partial(last_rows, tables=tables))
+        now, asked = self._last_rows[1], {name.lower() for name in names}
+        grown = {label for label, last in now.items() if index.last_rows.get(label) != last}
+        return {e for e in self._index.shares if e.label in grown or e.label not in now or noun(e.table) in asked}
+
+    async def find_values(
+        self, label: str, keys: Sequence[str], texts: Sequence[str], allowed: NodeFilter
+    ) -> list[Node]:
+        entity = self.mapping.nodes[label]
+        shown = tuple(key for key in keys if key in entity.shown)
+        return await self._database.run(
+            lambda connection: self._reads.holding(connection, entity, shown, texts, allowed)
+        )
+
     def _numbered(self, names: Sequence[str]) -> dict[str, str]:
         """The ids that names such as "order 10248" stand for, each with that name."""
         found = {}
@@ -128,7 +166,7 @@ class SqlStore:
     async def search(self, search: Search) -> list[Node]:
         allowed = search.allowed
         wider = search.limit * (_SCOPED_SEARCH if allowed.scopes else 1)
-        index = await self._index.get(_state(self._files()))
+        index = await self._index.get(self._changes.state())
         found = await index.store.search(replace(search, limit=wider, allowed=replace(allowed, scopes=())))
         ids = [node.id for node in found]
         if allowed.scopes:
@@ -174,5 +212,6 @@ def _is_converted(file: Path | None, source: str) -> bool:
     return file is not None and "://" not in source and file.resolve() != Path(source or file).expanduser().resolve()
 
 
-def _state(files: Sequence[tuple[int, ...]]) -> str:
-    return "-".join(f"{number:x}" for state in files for number in state)
+def _kept_at(place: str, settings: StoreSettings) -> Path:
+    recipe = settings.model_dump(include={"tables", "properties"}), version("jev-graph")
+    return cache_folder() / f"{names_family(place)}-profile-{digest(recipe)}"

@@ -1,6 +1,6 @@
 """A database's tables and keys."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -98,9 +98,9 @@ class Table:
     row_id: Column | None = None
     percent: float | None = None
 
-    def sql(self) -> sa.FromClause:
+    def sql(self, only: Iterable[str] | None = None) -> sa.FromClause:
         """A new alias each time. Its columns have no types, so values come as the driver gives them."""
-        names = [*self.columns, *([self.row_id.name] if self.row_id else [])]
+        names = [*(self.columns if only is None else only), *([self.row_id.name] if self.row_id else [])]
         columns: list[sa.ColumnClause[Any]] = [sa.column(sa.quoted_name(name, True)) for name in names]
         schema = self.schema and sa.quoted_name(self.schema, True)
         table = sa.table(sa.quoted_name(self.name, True), *columns, schema=schema)

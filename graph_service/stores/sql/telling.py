@@ -22,7 +22,11 @@ def keys_of(mapping: GraphMapping, dialect: str) -> Keys:
             )
     leaving = Counter((way.type, way.src) for way in mapping.ways)
     many = {way.type for way in mapping.ways if leaving[way.type, way.src] > 1 or not _leads_to_one(way)}
-    return Keys(dialect, tables, frozenset({way.type for way in mapping.ways} - many))
+    entering, joins = Counter((way.type, way.dst) for way in mapping.ways), dict[str, tuple[tuple[str, str], ...]]()
+    many_in = {way.type for way in mapping.ways if entering[way.type, way.dst] > 1 or not _comes_from_one(way)}
+    for way in mapping.ways:
+        joins[way.type] = *joins.get(way.type, ()), (way.src.label, way.dst.label)
+    return Keys(dialect, tables, frozenset(joins.keys() - many), one_in=frozenset(joins.keys() - many_in), joins=joins)
 
 
 def _columns(entity: Entity) -> dict[str, str]:
@@ -42,6 +46,10 @@ def _reference(key: ForeignKey, child: Entity, parent: Entity) -> Reference:
     if set(key.columns) <= set(child.shown) and set(key.referred) <= set(parent.shown):
         return Reference(key.columns, parent.label, key.referred)
     return Reference((), parent.label, ())
+
+
+def _comes_from_one(way: Way) -> bool:
+    return not way.link and bool(way.src.table.key) and set(way.src.table.key) <= set(way.key.columns)
 
 
 def _leads_to_one(way: Way) -> bool:

@@ -8,6 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import func
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.types import NullType, TypeEngine
 
 from graph_service.query import tree
@@ -22,6 +24,21 @@ from graph_service.stores.sql.tables import NUMERIC, ColumnType
 
 # How long to wait for a writer's lock.
 _BUSY_SECONDS = 10
+
+
+class _Stored(sa.FunctionElement[Any]):
+    """A column's value, with a blob as `Backend.shown_blob` has it. Made of parts, it is most of a statement's cost."""
+
+    inherit_cache = True
+
+
+@compiles(_Stored)
+def _write_stored(element: _Stored, compiler: SQLCompiler, **options: Any) -> str:
+    own = compiler.process(element.clauses, **options)
+    start = f"lower(hex(substr({own}, 1, {SHOWN_BYTES})))"
+    rest = f"CASE WHEN length({own}) > {SHOWN_BYTES} THEN '... (' || length({own}) || ' bytes)' ELSE '' END"
+    # CASE also drops the column's affinity and collation, which would make 7 equal '7', or 'a' equal 'A'.
+    return f"CASE WHEN typeof({own}) = 'blob' THEN {start} || {rest} ELSE {own} END"
 
 
 class SqliteBackend(Sqlite, Backend):
@@ -60,15 +77,8 @@ class SqliteBackend(Sqlite, Backend):
     def exact(self, text: Sql) -> Sql:
         return sa.type_coerce(text, sa.Unicode()).collate("BINARY")
 
-    def hex(self, blob: Sql) -> Sql:
-        return func.lower(func.hex(func.substr(blob, raw("1"), raw(str(SHOWN_BYTES)))))
-
-    def blob_size(self, blob: Sql) -> Sql:
-        return func.length(blob)
-
     def stored(self, column: Sql, declared: ColumnType) -> Term:
-        # CASE also drops the column's affinity and collation, which would make 7 equal '7', or 'a' equal 'A'.
-        value = sa.case((func.typeof(column) == raw("'blob'"), self.shown_blob(column)), else_=column)
+        value = _Stored(column)
         if declared == "boolean":
             return Term((value,), "flag", decode_flag, retype=self.retyping(declared))
         return Term((value,), "stored", decode_loose, retype=self.retyping("any"))
@@ -82,7 +92,7 @@ class SqliteBackend(Sqlite, Backend):
             number = column if read.kind == "number" else supported(of_count(column, read, self))
             cases.append((held.in_([raw("'integer'"), raw("'real'")]), number))
         if read.kind == "text":
-            cases += [(held == raw("'text'"), column), (held == raw("'blob'"), self.shown_blob(column))]
+            cases += [(held == raw("'text'"), column), (held == raw("'blob'"), _Stored(column))]
         if read.in_text:
             cases.append((held == raw("'text'"), supported(of_text(column, read, self))))
         plain = declared in NUMERIC if read.kind == "number" else read.kind == "text" and declared == "text"

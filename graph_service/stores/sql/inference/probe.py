@@ -67,6 +67,8 @@ def _comparable(value: object) -> Hashable:
 
 def _values(cells: Sequence[object], complete: bool) -> Values | None:
     """None for fractions and prose."""
+    if any(type(cell) is float and not cell.is_integer() for cell in cells):
+        return None
     given = set(cells) - {None}
     distinct = frozenset(given if set(map(type, given)) == {int} else map(_comparable, given - {""}))
     if any(type(value) is float or (type(value) is str and len(value) > _LONGEST_KEY) for value in distinct):
@@ -177,7 +179,7 @@ class Probe:
         return self._rows(faults.limit(1), table) == []
 
     def _sample(self, table: Table, columns: Sequence[Column], most: int) -> dict[str, Values]:
-        source = table.sql()
+        source = table.sql(column.name for column in columns)
 
         def cell(column: Column) -> sa.ColumnElement[Any]:
             if column.type in NUMERIC or column.type == "blob":
