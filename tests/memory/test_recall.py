@@ -74,6 +74,8 @@ def test_a_period_leaves_out_the_rest_or_says_that_it_could_not(diary):
         ("in December", "2025-12-01", "2026-01-01"),
         ("on 3rd of March, 2024", "2024-03-03", "2024-03-04"),
         ("two years ago", "2024-01-01", "2025-01-01"),
+        ("a few days ago", "2026-06-14", "2026-06-15"),
+        ("last weekend", "2026-06-13", "2026-06-15"),
         ("last Monday", "2026-06-15", "2026-06-16"),
         ("2025年5月", "2025-05-01", "2025-06-01"),
     ],
@@ -83,7 +85,10 @@ def test_a_period_is_in_the_askers_time_zone(said, start, end):
     assert [period.start, period.end] == [datetime.fromisoformat(f"{d}T00:00+02:00").timestamp() for d in (start, end)]
 
 
-@pytest.mark.parametrize("question", ["May I march?", "What is her last name?", "Is the code 2026-13-45?"])
+@pytest.mark.parametrize(
+    "question",
+    ["May I march?", "What is her last name?", "Is the code 2026-13-45?", "Who is here now?", "What is due next week?"],
+)
 def test_other_words_are_no_period(question):
     assert find_period(question, datetime.fromisoformat(NOW)) is None
 
