@@ -55,7 +55,7 @@ def _judged(connection: sa.Connection, table: Table, settings: TablesSettings) -
         # Its values are still judged one by one, as they are read.
         connection.rollback()
         sample = ()
-    for row in sample:
-        for name, value in zip(read, row, strict=True):
+    for name, values in zip(read, zip(*sample, strict=True), strict=False):
+        for value in dict.fromkeys(values):
             verdicts[name].see(str(value) if isinstance(value, Decimal) else value)
     return ((name, verdict.kind) for name, verdict in verdicts.items() if verdict.kind)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from graph_service.query.reference.source import batches
 from graph_service.stores.sql.database import Database
 from graph_service.stores.sql.tables import Table
 from jev_graph import JevGraphError
@@ -59,9 +60,13 @@ class Changes:
 def last_rows(connection: sa.Connection, tables: Iterable[Table]) -> dict[str, object]:
     """The greatest row id of each of a file's tables that has them, which grows with each insert."""
     name = connection.dialect.identifier_preparer.quote_identifier
-    found = {}
-    for table in tables:
-        if table.row_id:
-            place = ".".join(map(name, filter(None, (table.schema, table.name))))
-            found[table.label] = connection.exec_driver_sql(f"SELECT max({table.row_id.name}) FROM {place}").scalar()
+    found: dict[str, object] = {}
+    for some in batches(table for table in tables if table.row_id):
+        places = (".".join(map(name, filter(None, (table.schema, table.name)))) for table in some)
+        lasts = (
+            f"(SELECT max({t.row_id.name}) FROM {place})" for t, place in zip(some, places, strict=True) if t.row_id
+        )
+        found |= zip(
+            (t.label for t in some), connection.exec_driver_sql(f"SELECT {', '.join(lasts)}").one(), strict=True
+        )
     return found

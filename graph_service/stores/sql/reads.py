@@ -48,6 +48,7 @@ class Reads:
         """The first rows, with only the starts of their texts."""
         columns = indexed_columns(entity) if with_texts else entity.aliases
         statement = self._statements.names(entity, columns, limit)
+        connection = connection.execution_options(compiled_cache=None)
         for rows in connection.execute(statement.sql.execution_options(yield_per=_IDS_PER_STATEMENT)).partitions():
             yield from _nodes(entity, statement.decode(rows), columns)
 
@@ -86,7 +87,8 @@ class Reads:
         return found[:limit]
 
     def sample_nodes(self, connection: sa.Connection, label: str, limit: int) -> list[Node]:
-        entity = self._mapping.nodes[label]
+        # Its statements are seldom run again.
+        entity, connection = self._mapping.nodes[label], connection.execution_options(compiled_cache=None)
         if self._backend.scans:
             # Of a large table, the limit is reached once about COUNTED_ROWS have been read.
             rows_read = min(entity.table.rows, COUNTED_ROWS)

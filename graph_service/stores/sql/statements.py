@@ -75,7 +75,6 @@ class Statements:
         self.edges = kept(self._edges)
         self.passing = kept(self._passing)
         self.holding = kept(self._holding)
-        self.sample = kept(self._sample)
         self.examples = kept(self._examples)
         self.count = lru_cache(2 * _KEPT)(self._count)
 
@@ -111,7 +110,7 @@ class Statements:
         row = self._whole(entity)
         return self._as_nodes(row, _all(row).where(self._past(row, ">", after)).order_by(row.key_text()).limit(limit))
 
-    def _sample(self, entity: Entity, stride: int, limit: int) -> Statement:
+    def sample(self, entity: Entity, stride: int, limit: int) -> Statement:
         """With a stride over 1, no rows unless the key is a number."""
         row = self._whole(entity)
         test: Sql = sa.true()

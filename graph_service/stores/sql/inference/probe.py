@@ -76,7 +76,10 @@ def _values(cells: Sequence[object], complete: bool) -> Values | None:
     return Values(distinct, len(cells) - cells.count(None) - cells.count(""), len(cells), complete)
 
 
-def _may_be_key(column: Column) -> bool:
+def _may_be_key(column: Column, is_wide: bool) -> bool:
+    if is_wide and column.type in ("real", "single"):
+        # Few are keys, and a wide schema has thousands.
+        return bool(column_name(column.name).marker)
     if column.type in ("blob", "other", "caseless"):
         return bool(column_name(column.name).marker) or not column.nullable
     return column.type not in ("boolean", "timestamp", "instant", "interval", "bits", "json", "shape", "nested")
@@ -93,10 +96,13 @@ class Probe:
         self._sample_rows = max(_FEWEST_ROWS, min(_MOST_ROWS, _SAMPLED_CELLS // max(width, 1)))
         self._proofs: dict[tuple[str, tuple[str, ...], bool], bool] = {}
         self._whole: dict[tuple[str, str], Values | None] = {}
+        is_wide = self._sample_rows == _FEWEST_ROWS
         # Views last, since one may be slow.
         ordered = sorted(tables.values(), key=lambda table: table.is_view)
         self._samples = {
-            table.label: self._sample(table, [*filter(_may_be_key, table.columns.values())], self._sample_rows)
+            table.label: self._sample(
+                table, [c for c in table.columns.values() if _may_be_key(c, is_wide)], self._sample_rows
+            )
             for table in ordered
         }
 
