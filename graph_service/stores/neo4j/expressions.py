@@ -168,6 +168,7 @@ class Expressions:
         if function not in ("sum", "mean"):
             raise DeclinedError
         so_far, pair = self.terms.fresh(), self.terms.fresh()
-        total = f"reduce({so_far} = 0, {pair} IN {pairs} | {so_far} + {_scaled(f'{pair}[0]', scale)})"
+        start, added = "0.0" if scale else "0", _scaled(f"{pair}[0]", scale)
+        total = f"reduce({so_far} = {start}, {pair} IN {pairs} | {so_far} + {added})"
         value = _unscaled(total, scale) if function == "sum" else f"toFloat({total}) / size({pairs})"
         return self.terms.finite(f"CASE WHEN size({pairs}) > 0 THEN {value} END")

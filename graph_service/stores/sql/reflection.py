@@ -109,9 +109,10 @@ class Reflection:
     def _column(self, described: Mapping[str, Any], listed: Mapping[str, Column]) -> Column:
         name, declared = described["name"], described["type"]
         is_shape = name in listed and listed[name].type == "shape"
+        collation = listed[name].collation if name in listed else ""
         order = tuple(declared.enums) if isinstance(declared, sa.Enum) else ()
         kind = "shape" if is_shape else self.database.backend.column_type(declared)
-        return Column(name, kind, described.get("nullable", True), described.get("comment") or "", order)
+        return Column(name, kind, described.get("nullable", True), described.get("comment") or "", order, collation)
 
     def _readable(self, table: Table) -> Table:
         """With only the columns that the user is granted. Raises if there are none."""

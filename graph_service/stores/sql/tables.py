@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import mysql
 
 # As declared. A SQLite column can hold anything all the same, and is "any" if it declares nothing.
 # An "instant" is a timestamp with a zone, "caseless" is text that ignores case, and "bits" are a whole number.
@@ -46,6 +47,8 @@ class Column:
     nullable: bool = True
     comment: str = ""
     order: tuple[str, ...] = ()
+    # Known only of a database that refuses to compare text of two collations.
+    collation: str = ""
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,10 @@ def refers(
     """That a foreign key's value is a referred one. Across types they are compared as text: "7" refers to 7."""
     if dialect == "sqlite" or own_type == to_type != "other" or {own_type, to_type} <= NUMERIC:
         return own == to
+    if dialect == "mysql":
+        # A cast has the connection's collation, which may clash with a column's. This takes the column's.
+        own, to = (side if kind == "text" else sa.func.concat(side) for side, kind in ((own, own_type), (to, to_type)))
+        return own == to
     own_text = own if own_type == "text" else sa.cast(own, sa.String())
     to_text = to if to_type == "text" else sa.cast(to, sa.String())
     return sa.func.lower(own_text) == sa.func.lower(to_text) if to_type == "caseless" else own_text == to_text
@@ -123,7 +130,11 @@ def joins(
     dialect: str, key: ForeignKey, child: Table, own: sa.FromClause, parent: Table, to: sa.FromClause
 ) -> sa.ColumnElement[bool]:
     """That the row `own` refers to the row `to`."""
-    pairs = zip(key.columns, key.referred, strict=True)
-    return sa.and_(
-        *(refers(dialect, own.c[a], child.columns[a].type, to.c[b], parent.columns[b].type) for a, b in pairs)
-    )
+    tests = []
+    for one, other in zip(key.columns, key.referred, strict=True):
+        column, referred, value = child.columns[one], parent.columns[other], own.c[one]
+        if column.collation and referred.collation and column.collation != referred.collation:
+            tests.append(sa.cast(value, mysql.CHAR(charset="utf8mb4")).collate("utf8mb4_bin") == to.c[other])
+        else:
+            tests.append(refers(dialect, value, column.type, to.c[other], referred.type))
+    return sa.and_(*tests)

@@ -20,10 +20,12 @@ from graph_service.query.tree import (
     Variable,
 )
 from graph_service.stores.conformance.graph import ODD
+from graph_service.stores.conformance.queries import Asker
 from graph_service.stores.neo4j.compiler import compile_query
 from graph_service.stores.neo4j.loading import load_neo4j
 from graph_service.stores.registry import open_store
 from jev_graph import Edge, Node, Step
+from jev_graph.query import match, node
 from tests.support.analyst_queries import AnalystQueries, RowQueries
 from tests.support.processes import eventually
 from tests.support.random_queries import Unpushed, assert_well_covered, compare_with_reference, random_graph
@@ -161,3 +163,20 @@ async def test_cancelling_stops_the_query_in_the_server(neo4j, store):
         await task
     await asyncio.to_thread(eventually, lambda: not running())
     assert await store.push_down(of("Endless", COUNT, keys=()), 1) == [[2000]]
+
+
+async def test_decimals_add_exactly_and_offsets_durations_and_epochs_are_read(neo4j, store):
+    neo4j.run(
+        """CREATE (:Call {cost: 0.1, at: datetime('2024-01-31T23:30-05:00'), took: duration("PT9H"),
+           made_at: 1706761800})
+           -[:next]->(b:Call {cost: 0.2, at: datetime('2024-02-01T02:00Z'), took: duration("PT10H"),
+           made_at: 1700000000})
+           -[:next]->(b)"""
+    )
+    ask, call, other = await Asker.of(store), node("Call"), node("Call")
+    assert await ask.rows(match(call).returns(call["cost"].sum())) == [[0.3]]
+    assert await ask.rows(match(call.to("next", other)).returns(other["cost"].sum(once_per=other))) == [[0.2]]
+    for key, cost in (("at", 0.1), ("took", 0.2), ("made_at", 0.1)):
+        assert await ask.rows(match(call).returns(call["cost"]).order_by(call[key], descending=True).limit(1)) == [
+            [cost]
+        ]

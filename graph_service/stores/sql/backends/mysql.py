@@ -27,7 +27,7 @@ _FAILURES = {
 _OUT_OF_RANGE = 1690
 _BLOBS = mysql.TINYBLOB, mysql.MEDIUMBLOB, mysql.LONGBLOB
 _SHAPE = re.compile("geom.*|(multi)?(point|linestring|polygon)")
-_COLUMNS = """SELECT table_name, column_name, data_type, character_set_name FROM information_schema.columns
+_COLUMNS = """SELECT table_name, column_name, data_type, collation_name FROM information_schema.columns
               WHERE table_schema = coalesce(:schema, database()) ORDER BY ordinal_position"""
 _LAYOUT = """SELECT count(*), sum(crc32(concat_ws(' ', table_schema, table_name, column_name, column_type, column_key)))
              FROM information_schema.columns
@@ -118,12 +118,12 @@ class MysqlBackend(Backend):
 
     def quirks(self, connection: sa.Connection, schema: str | None) -> Quirks:
         columns: dict[str, dict[str, Column]] = {}
-        for table, name, kind, charset in connection.execute(sa.text(_COLUMNS), {"schema": schema}):
+        for table, name, kind, collation in connection.execute(sa.text(_COLUMNS), {"schema": schema}):
             declared = mysql.base.ischema_names.get(kind := decode_text(kind), NullType)()
             columns.setdefault(table, {})[name] = Column(
-                name, "shape" if _SHAPE.fullmatch(kind) else self.column_type(declared)
+                name, "shape" if _SHAPE.fullmatch(kind) else self.column_type(declared), collation=collation or ""
             )
-            self._charsets.add(charset or "utf8mb4")
+            self._charsets.add((collation or "utf8mb4").partition("_")[0])
         return Quirks(columns)
 
     def indexes(self, text: str) -> bool:

@@ -110,6 +110,19 @@ async def test_a_user_who_may_read_some_columns_gets_those(server, request, open
     assert [*map(tuple, total)] == sample.run("SELECT sum(age) FROM staff")
 
 
+@pytest.mark.parametrize("server", ["mariadb", "mysql"])
+async def test_an_inferred_key_joins_text_of_two_collations(server, request, opened):
+    codes = [("AX-1",), ("BX-2",)]
+    sample = request.getfixturevalue(server).sample()
+    sample.fill(
+        {
+            "product": ("code varchar(9) COLLATE utf8mb4_unicode_ci PRIMARY KEY", codes),
+            "sale": ("product_code varchar(9) COLLATE utf8mb4_general_ci", codes),
+        }
+    )
+    assert await counted(opened(sample), node("sale").to([], node("product"))) == [(2,)]
+
+
 @pytest.mark.parametrize(("mode", "encrypted"), [("ssl-mode=REQUIRED", True), ("sslMode=disabled", False)])
 async def test_the_url_says_whether_to_use_tls(mysql, opened, mode, encrypted):
     sample = mysql.sample().fill({"a": ("id integer", [(1,)])})
