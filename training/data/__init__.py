@@ -1,0 +1,1 @@
+"""The reader's training questions: one converter for each source."""
