@@ -18,7 +18,7 @@ demo: .venv/installed
 test: .venv/ready
 	$(BIN)/pytest -q -n 2
 
-lint: .venv/ready
+lint: .venv/training
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -31,12 +31,11 @@ bench: .venv/ready
 	$(INSTALL) -e '.[bench]'
 	$(BIN)/python -m tests.benchmarks "$(DATA)" $(ONLY)
 
-# Trains the reader, and writes its weights over the shipped ones. Keeping freed memory saves a tenth of the time.
-reader: .venv/ready
-	@test -n "$(DATA)" || { echo "Give DATA=FOLDER, which holds spider/ and metaqa/: see training/README.md" >&2; exit 2; }
-	$(INSTALL) --group train
-	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
-		ONEDNN_PRIMITIVE_CACHE_CAPACITY=15000 LRU_CACHE_CAPACITY=15000 $(BIN)/python -m training.reader "$(DATA)"
+# Trains the reader in WORK. OPTIONS=--ship replaces the shipped weights. Keeping freed memory saves a tenth of the time.
+reader: .venv/training
+	@test -n "$(DATA)" -a -n "$(WORK)" || { echo "Give DATA=FOLDER and WORK=FOLDER: see training/README.md" >&2; exit 2; }
+	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		ONEDNN_PRIMITIVE_CACHE_CAPACITY=15000 LRU_CACHE_CAPACITY=15000 $(BIN)/python -m training "$(DATA)" "$(WORK)" $(OPTIONS)
 
 stubs: .venv/ready
 	scripts/stubs
@@ -54,4 +53,8 @@ pins: .venv/ready
 
 .venv/ready: .venv/installed
 	$(INSTALL) -e '.[dev]' --group agents
+	touch $@
+
+.venv/training: .venv/ready
+	$(INSTALL) --group train
 	touch $@

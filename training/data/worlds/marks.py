@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 _MARK = re.compile(r"\[([^\[\]|]+)\|([^\[\]]+)\]")
+_TARGET = re.compile(r"=.*|[^+]+")
 NOT_HELD = "?"
 
 
@@ -20,7 +21,7 @@ def read_marks(marked: str) -> tuple[str, list[Mark]]:
     parts = _MARK.split(marked)
     question, marks = parts[0], []
     for phrase, targets, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        named = (targets,) if targets.startswith("=") else tuple(each.strip() for each in targets.split("+"))
+        named = tuple(each.strip() for each in _TARGET.findall(targets))
         marks.append(Mark(len(question), len(question) + len(phrase), named))
         question += phrase + after
     return question, marks

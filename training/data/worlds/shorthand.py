@@ -60,13 +60,31 @@ def plain_sql(label: str, spec: Spec, defined: bool = False) -> str:
     return (_with_stand_ins if defined else _with_definitions)(tree, spec).sql("duckdb")
 
 
-def grain(metric: str, spec: Spec) -> str:
-    """The alias of the metric's finest table. Tables come after those that they refer to."""
-    expression = _with_definitions(_parse(spec.definitions[metric].sql), spec)
-    used = {column.table for column in expression.find_all(exp.Column)}
+def tables_of(title: str, spec: Spec) -> list[str]:
+    """The aliases of the tables that a definition uses, and of those between them. Each comes after its parents."""
+    definition = spec.definitions[title]
+    expression = _with_definitions(_parse(with_periods(definition.sql)), spec)
+    own = (column.table for column in expression.find_all(exp.Column) if not column.find_ancestor(exp.Select))
+    used = {*own, *filter(None, [definition.alias])}
     if not used or not used <= spec.tables.keys():
-        raise SpecError(f"the metric {metric} must name each of its columns with its table's alias")
-    return [alias for alias in spec.tables if alias in used][-1]
+        raise SpecError(f"the definition {title} must name each of its columns with its table's alias")
+
+    def between(alias: str) -> set[str]:
+        parents = {column.target for column in spec.tables[alias].columns.values()} - {"", alias}
+        found = {each for parent in parents for each in between(parent)}
+        return found | {alias} if found or alias in used else found
+
+    needed = used | between([alias for alias in spec.tables if alias in used][-1]) if len(used) > 1 else used
+    return [alias for alias in spec.tables if alias in needed]
+
+
+def grain(metric: str, spec: Spec) -> str:
+    """The alias of the metric's finest table."""
+    return tables_of(metric, spec)[-1]
+
+
+def metric_column(metric: str) -> str:
+    return f"metric {metric}"
 
 
 def _parse(sql: str) -> exp.Expr:
@@ -83,22 +101,27 @@ def _name_tables(select: exp.Select, spec: Spec) -> None:
         table.replace(exp.alias_(exp.table_(spec.tables[short].names[0], quoted=True), alias, table=True))
         written = clause.args.get("on")
         is_joined = written and {column.table for column in written.find_all(exp.Column)} - {alias, ""}
-        if seen and clause.args.get("kind") != "CROSS" and not is_joined:
+        if seen and not is_joined:
+            # The parser takes a join with no condition for a cross join.
+            clause.set("kind", None)
             clause.set("on", exp.and_(_key_join(alias, short, seen, spec), written))
         seen[alias] = short
 
 
 def _key_join(alias: str, short: str, seen: dict[str, str], spec: Spec) -> exp.Expr:
-    pairs = [pair for other in seen.items() for pair in (((alias, short), other), (other, (alias, short)))]
-    joins = [
-        exp.column(name, child, quoted=True).eq(exp.column(spec.tables[parent_table].key or "", parent, quoted=True))
-        for (child, child_table), (parent, parent_table) in pairs
-        for name, column in spec.tables[child_table].columns.items()
-        if column.target == parent_table
-    ]
-    if len(joins) != 1:
-        raise SpecError(f"{len(joins)} foreign keys join {alias} to the tables before it: write its ON")
-    return joins[0]
+    """Along the one foreign key to or from the last table that has any."""
+    for other in reversed(seen.items()):
+        joins = [
+            exp.column(name, child, quoted=True).eq(exp.column(spec.tables[to].key or "", parent, quoted=True))
+            for (child, own), (parent, to) in (((alias, short), other), (other, (alias, short)))
+            for name, column in spec.tables[own].columns.items()
+            if column.target == to
+        ]
+        if len(joins) == 1:
+            return joins[0]
+        if joins:
+            break
+    raise SpecError(f"no one foreign key joins {alias} to the tables before it: write its ON")
 
 
 def _metric_called(node: exp.Expr, spec: Spec) -> str:
@@ -113,11 +136,12 @@ def _with_definitions(tree: exp.Expr, spec: Spec) -> exp.Expr:
             return node
         sql = with_periods(spec.definitions[name].sql).replace("today()", f"DATE '{spec.now:%Y-%m-%d}'")
         body = exp.paren(_with_definitions(_parse(sql), spec))
+        where = _with_definitions(node.expression, spec) if isinstance(node, exp.Filter) else node
         for aggregate in list(body.find_all(exp.AggFunc)) if isinstance(node, exp.Filter) else ():
             if isinstance(own := aggregate.parent, exp.Filter):
-                own.expression.set("this", exp.and_(own.expression.this, node.expression.this))
+                own.expression.set("this", exp.and_(own.expression.this, where.this))
             else:
-                aggregate.replace(exp.Filter(this=aggregate.copy(), expression=node.expression.copy()))
+                aggregate.replace(exp.Filter(this=aggregate.copy(), expression=where.copy()))
         return body
 
     return tree.transform(expanded)
@@ -126,7 +150,7 @@ def _with_definitions(tree: exp.Expr, spec: Spec) -> exp.Expr:
 def _with_stand_ins(tree: exp.Expr, spec: Spec) -> exp.Expr:
     def stand_in(node: exp.Expr) -> exp.Expr:
         if isinstance(node, exp.Anonymous) and node.name in spec.definitions:
-            return exp.Sum(this=exp.column(f"metric {node.name}", grain(node.name, spec), quoted=True))
+            return exp.Sum(this=exp.column(metric_column(node.name), grain(node.name, spec), quoted=True))
         return node
 
     return tree.transform(stand_in)

@@ -1,0 +1,1 @@
+"""Turns lessons into batches, and batches into a loss."""

@@ -1,0 +1,235 @@
+"""The reader's network: a pretrained encoder that is told how its units are related, and a pointer decoder."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from explorer_service.reading.grammar.choosing import KEYWORDS, SLOTS
+from explorer_service.reading.model.derivation import Sign
+from explorer_service.reading.model.inputs import ITEM_POSITION, MOST_POSITIONS, SOURCES, TRAITS, Pair
+from explorer_service.reading.model.labels import CLASSES, OPERATIONS
+
+NEVER = -1e4
+_GLANCES, _DROPOUT = 4, 0.1
+# These weights start near zero and must grow to whole logits, at a rate that suits the pretrained ones.
+_FAST = 10.0
+# At first an item's pieces attend to each other, as one phrase, and little to other items'.
+_FIRST_BIAS = {Pair.SAME: 1.0, Pair.ITEMS: -3.0, Pair.SIBLINGS: -2.0, Pair.TO_ATTRIBUTE: -1.0, Pair.TO_ITEM: -1.5}
+
+
+class Shape(NamedTuple):
+    width: int
+    layers: int
+    heads: int
+    inner: int
+    decoder: int = 256
+
+    @classmethod
+    def of(cls, folder: Path) -> "Shape":
+        config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+        names = ("hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size")
+        width, layers, heads, inner = (config[name] for name in names)
+        return cls(width, layers, heads, inner, min(width, cls._field_defaults["decoder"]))
+
+
+class Encoded(NamedTuple):
+    """`labels` and `operations` are logits for each unit. The rest is what the chooser needs."""
+
+    labels: Tensor
+    operations: Tensor
+    memory: Tensor
+    keys: Tensor
+    values: Tensor
+    hidden: Tensor
+    options: Tensor
+    says: Tensor
+    of_words: Tensor
+
+
+def _rows(table: Tensor, places: Tensor) -> Tensor:
+    """By batch, the table's rows at those places."""
+    batch = torch.arange(table.shape[0], device=table.device).reshape(-1, *[1] * (places.dim() - 1))
+    return table[batch, places]
+
+
+def _two_layers(inputs: int, inner: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, inner), nn.GELU(), nn.Linear(inner, outputs))
+
+
+class _Layer(nn.Module):
+    """BERT's, with a bias of attention for each Pair."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.heads = shape.heads
+        self.attend, self.mix = nn.Linear(shape.width, 3 * shape.width), nn.Linear(shape.width, shape.width)
+        self.widen, self.narrow = nn.Linear(shape.width, shape.inner), nn.Linear(shape.inner, shape.width)
+        self.first_norm, self.last_norm = (nn.LayerNorm(shape.width, eps=1e-12) for _ in range(2))
+        first = torch.tensor([_FIRST_BIAS.get(pair, 0.0) for pair in range(Pair.PADDING)])  # type: ignore[call-overload]
+        self.pair_bias = nn.Parameter(first.repeat(shape.heads, 1) / _FAST)
+
+    def forward(self, states: Tensor, pairs: Tensor) -> Tensor:
+        """In training `pairs` is one-hot, since a product is quicker to go back through than a look-up."""
+        batch, length, width = states.shape
+        query, key, value = self.attend(states).reshape(batch, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        table = functional.pad(_FAST * self.pair_bias, (0, 1), value=NEVER)
+        bias = table @ pairs if pairs.is_floating_point() else table[:, pairs[0]]
+        scores = (query * (width // self.heads) ** -0.5) @ key.transpose(-1, -2)
+        attended = (scores + bias.reshape(batch, self.heads, length, length)).softmax(-1) @ value
+        states = self.first_norm(states + self.mix(attended.transpose(1, 2).reshape(batch, length, width)))
+        return self.last_norm(states + self.narrow(functional.gelu(self.widen(states))))  # type: ignore[no-any-return]
+
+
+class Encoder(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        width, own = shape.width, shape.decoder
+        self.positions = nn.Embedding(MOST_POSITIONS, width)
+        self.norm = nn.LayerNorm(width, eps=1e-12)
+        self.layers = nn.ModuleList(_Layer(shape) for _ in range(shape.layers))
+        self.traits, self.holder = nn.Linear(len(TRAITS), width, bias=False), nn.Linear(width, width, bias=False)
+        nn.init.zeros_(self.traits.weight)
+        nn.init.zeros_(self.holder.weight)
+        self.units = nn.Sequential(nn.Linear(width + len(TRAITS), own), nn.LayerNorm(own), nn.Dropout(_DROPOUT))
+        self.keywords = nn.Parameter(torch.randn(len(KEYWORDS), own))
+        self.compose, self.option_norm = _two_layers(SOURCES * own + len(TRAITS), 2 * own, own), nn.LayerNorm(own)
+        self.classes = _two_layers(own, own, CLASSES + len(OPERATIONS))
+        self.sought, self.offered = nn.Linear(own, own), nn.Linear(own, own)
+        self.pair_label = nn.Parameter(torch.zeros(Pair.PADDING + 1))
+        self.keys, self.values, self.start = nn.Linear(own, 2 * own), nn.Linear(own, 2 * own), nn.Linear(own, 2 * own)
+
+    def load_pretrained(self, folder: Path) -> None:
+        stored = {name.removeprefix("bert."): each for name, each in load_file(folder / "model.safetensors").items()}
+        segments = stored["embeddings.token_type_embeddings.weight"][
+            (torch.arange(MOST_POSITIONS) >= ITEM_POSITION).long()
+        ]
+        own = {"positions.weight": stored["embeddings.position_embeddings.weight"][:MOST_POSITIONS] + segments}
+        parts = {"mix": "attention.output.dense", "widen": "intermediate.dense", "narrow": "output.dense"}
+        parts |= {"first_norm": "attention.output.LayerNorm", "last_norm": "output.LayerNorm"}
+        for kind in ("weight", "bias"):
+            own[f"norm.{kind}"] = stored[f"embeddings.LayerNorm.{kind}"]
+            for number in range(len(self.layers)):
+                theirs, ours = f"encoder.layer.{number}", f"layers.{number}"
+                own |= {f"{ours}.{part}.{kind}": stored[f"{theirs}.{name}.{kind}"] for part, name in parts.items()}
+                three = [stored[f"{theirs}.attention.self.{name}.{kind}"] for name in ("query", "key", "value")]
+                own[f"{ours}.attend.{kind}"] = torch.cat(three)
+        self.load_state_dict(own, strict=False)
+
+    @torch.no_grad()
+    def embed(self, vectors: Tensor) -> Tensor:
+        """Texts of one length, as the pretrained encoder would embed them."""
+        batch, length, _ = vectors.shape
+        states = self.norm(vectors + self.positions.weight[:length])
+        pairs = functional.one_hot(torch.tensor(Pair.WORDS), Pair.PADDING + 1).float()[:, None]
+        for layer in self.layers:
+            states = layer(states, pairs.expand(batch, -1, length * length))
+        return states.mean(dim=1)  # type: ignore[no-any-return]
+
+    def forward(
+        self,
+        vectors: Tensor,
+        positions: Tensor,
+        owners: Tensor,
+        pool: Tensor,
+        traits: Tensor,
+        holders: Tensor,
+        pairs: Tensor,
+        sources: Tensor,
+        option_traits: Tensor,
+        cover: Tensor,
+    ) -> Encoded:
+        added = self.traits(traits) + self.holder(_rows(pool @ vectors, holders)) * (holders > 0)[..., None]
+        states = self.norm(vectors + self.positions(positions) + _rows(added, owners))
+        between = _rows(_rows(pairs, owners).transpose(1, 2), owners).transpose(1, 2).flatten(1)
+        if len(vectors) > 1 or self.training:
+            kinds = torch.arange(Pair.PADDING + 1, device=pairs.device)[:, None]
+            between = (between[:, None] == kinds).to(added.dtype)
+        for layer in self.layers:
+            states = layer(states, between)
+        units = self.units(torch.cat([pool @ states, traits], -1))
+        is_word, is_padding = traits[..., TRAITS.index("word")] > 0, pairs[:, 0] == Pair.PADDING
+        labels, operations = self._label(units, pairs, is_word | is_padding)
+        made_of = _rows(units, sources) * (sources > 0)[..., None]
+        composed = (
+            self.compose(torch.cat([made_of.flatten(2), option_traits], -1)) + made_of[:, :, 0] + made_of[:, :, 3]
+        )
+        options = self.option_norm(torch.cat([self.keywords.expand(len(units), -1, -1), composed], 1))
+        pointed = _rows(labels.softmax(-1)[..., CLASSES:].transpose(1, 2), sources[..., 0] + sources[..., 3])
+        says = functional.pad(torch.cat([cover, pointed.transpose(1, 2)], 1), (len(KEYWORDS), 0))
+        start = torch.tanh(self.start(units[:, 0]))
+        masks = NEVER * is_padding.float(), NEVER * (~is_word).float()
+        return Encoded(
+            labels, operations, start, self.keys(units), self.values(units), masks[0], options, says, masks[1]
+        )
+
+    def _label(self, units: Tensor, pairs: Tensor, is_no_part: Tensor) -> tuple[Tensor, Tensor]:
+        classes = self.classes(units).float()
+        pointers = self.sought(units) @ self.offered(units).transpose(1, 2) * units.shape[-1] ** -0.5
+        is_first = torch.arange(units.shape[1], device=units.device) == 0
+        pointers = pointers + _FAST * self.pair_label[pairs] + NEVER * (is_no_part | is_first)[:, None].float()
+        return torch.cat([classes[..., :CLASSES], pointers], -1), classes[..., CLASSES:]
+
+
+class Chooser(nn.Module):
+    """Two recurrent layers, each followed by a look at the units."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        own = shape.decoder
+        self.context, self.slots = nn.Linear(3 * own, own), nn.Embedding(len(SLOTS), own)
+        self.lower, self.upper = nn.GRU(own, own, batch_first=True), nn.GRU(2 * own, own, batch_first=True)
+        self.looks = nn.ModuleList(nn.Linear(2 * own, own) for _ in range(2))
+        self.state = nn.Sequential(nn.Dropout(_DROPOUT), _two_layers(4 * own, 2 * own, own), nn.LayerNorm(own))
+        self.point, self.focus, self.weigh = nn.Linear(own, own), nn.Linear(own, own), nn.Linear(own, len(Sign) + 3)
+
+    def _look(self, layer: int, hidden: Tensor, given: Tensor, encoded: Encoded) -> Tensor:
+        def heads(vectors: Tensor) -> Tensor:
+            return vectors.reshape(len(vectors), vectors.shape[1], _GLANCES, -1).transpose(1, 2)
+
+        own = slice(layer * hidden.shape[-1], (layer + 1) * hidden.shape[-1])
+        query = heads(self.looks[layer](torch.cat([hidden, given], -1)))
+        scores = query @ heads(encoded.keys[..., own]).transpose(-1, -2) * query.shape[-1] ** -0.5
+        attention = (scores + encoded.hidden[:, None, None]).softmax(-1)
+        return torch.flatten((attention @ heads(encoded.values[..., own])).transpose(1, 2), 2)
+
+    def forward(
+        self, encoded: Encoded, context: Tensor, slots: Tensor, signs: Tensor, memory: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The options' scores, the new memory, the state, and the attention to each word.
+
+        The second axis is the choices of one form, or with `memory`, one choice of each of several forms.
+        """
+        given = self.context(_rows(encoded.options, context).flatten(2)) + self.slots(slots)
+        before = (encoded.memory[:, None] if memory is None else memory).chunk(2, -1)
+        lower = _recur(self.lower, given, before[0], memory is None)
+        first_look = self._look(0, lower, given, encoded)
+        upper = _recur(self.upper, torch.cat([given + lower, first_look], -1), before[1], memory is None)
+        state = self.state(torch.cat([upper, given, first_look, self._look(1, upper, given, encoded)], -1))
+        scale, weights = state.shape[-1] ** -0.5, self.weigh(state)
+        words = encoded.keys[..., : state.shape[-1]].transpose(1, 2)
+        attention = (self.focus(state) @ words * scale + encoded.of_words[:, None]).softmax(-1)
+        said = torch.cat([attention * weights[..., :1], attention * weights[..., 1:2]], -1) @ encoded.says
+        labelled = (encoded.says.chunk(2, 1)[1] + encoded.of_words[..., None]).amax(1, keepdim=True)
+        scores = self.point(state) @ encoded.options.transpose(1, 2) * scale + (signs @ weights[..., 3:, None])[..., 0]
+        return scores + 4 * said + weights[..., 2:3] * labelled, torch.cat([lower, upper], -1), state, attention
+
+
+def _recur(layer: nn.GRU, inputs: Tensor, before: Tensor, in_sequence: bool) -> Tensor:
+    if in_sequence:
+        return layer(inputs, before.transpose(0, 1).contiguous())[0]  # type: ignore[no-any-return]
+    weights = dict(layer.named_parameters())
+    new = functional.linear(inputs, weights["weight_ih_l0"], weights["bias_ih_l0"]).chunk(3, -1)
+    old = functional.linear(before, weights["weight_hh_l0"], weights["bias_hh_l0"]).chunk(3, -1)
+    reset, kept = torch.sigmoid(new[0] + old[0]), torch.sigmoid(new[1] + old[1])
+    return (1 - kept) * torch.tanh(new[2] + reset * old[2]) + kept * before
+
+
+class Network(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.encoder, self.chooser = Encoder(shape), Chooser(shape)

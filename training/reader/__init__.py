@@ -1,1 +1,0 @@
-"""Makes the weights that the reader ships with."""
