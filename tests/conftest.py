@@ -9,7 +9,9 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 import pytest
 from hypothesis import HealthCheck, settings
 
-from explorer_service.reading import trials, weights
+from explorer_service.answering import trials
+from explorer_service.reading.linking import vocabulary
+from explorer_service.reading.model import weights
 from jev_graph_app import Session
 from service_runtime import encoder
 from tests.support.databases import Neo4j
@@ -54,7 +56,8 @@ def _own_cache(tmp_path_factory):
 def _models_opened_once():
     """Hundreds of tests start the services, and an open model holds no state."""
     with pytest.MonkeyPatch.context() as patch:
-        for module, name in ((encoder, "open_model"), (encoder, "read_tokenizer"), (weights, "open_model")):
+        opened = {encoder: ("open_model", "read_tokenizer"), weights: ("open_model",), vocabulary: ("read_tokenizer",)}
+        for module, name in ((module, name) for module, names in opened.items() for name in names):
             patch.setattr(module, name, cache(getattr(module, name)))
         yield
 

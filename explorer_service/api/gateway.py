@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from explorer_service.reading.catalog import Catalog
-from explorer_service.reading.literals import Mentions
+from explorer_service.reading.linking.literals import Mentions
 from explorer_service.settings import ExplorerServerSettings
 from explorer_service.walk.clock import Clock
 from explorer_service.walk.graph import End, Fetch, Fetched, Group, Relation, Schema, Start
@@ -115,6 +115,8 @@ class RemoteGraph:
     _caller: Caller
     _tenant: str | None
     _token: str = field(repr=False)
+    time_zone: str = ""
+    explain: bool = False
     # What the last reply brought ahead of being asked for. Each is used once.
     _nodes: dict[str, Node] = field(default_factory=dict)
     _surveys: dict[frozenset[str], list[Group]] = field(default_factory=dict)
@@ -215,6 +217,7 @@ class RemoteGraph:
 
     async def table(self, query: Query, max_rows: int, proofs: int = 0) -> pb.EvaluateResponse:
         request = pb.EvaluateRequest(query=query, filter=self._filter, max_rows=max_rows, proofs=proofs)
+        request.time_zone, request.explain = self.time_zone, self.explain
         whole, *later = [page async for page in self._pages(self._gateway.stub.Evaluate, request)]
         for page in later:
             whole.table.rows.extend(page.table.rows)

@@ -1,6 +1,8 @@
 """Checks a request against the server's limits, and makes it a plan."""
 
 import math
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 from explorer_service.deciders.registry import Deciders
 from explorer_service.settings import ExplorerConfig
@@ -9,8 +11,9 @@ from explorer_service.walk.plan import Plan
 from jev_graph import InvalidArgumentError, Reading
 from jev_graph.v1.explorer_pb2 import ExploreRequest
 from service_runtime.limits import PART_BYTES, check_limit
+from service_runtime.spelling import quote
 
-_MOST_SEED_IDS = 100
+_MOST_SEED_IDS, _MOST_CHOICES = 100, 8
 
 
 def usable_seconds(seconds_left: float | None) -> float:
@@ -18,9 +21,25 @@ def usable_seconds(seconds_left: float | None) -> float:
     return math.inf if seconds_left is None else max(seconds_left * 0.95 - 0.1, seconds_left / 2)
 
 
+def local_now(now: str, time_zone: str) -> datetime:
+    """The moment, or else the clock's, as a clock in that zone shows it."""
+    try:
+        zone = ZoneInfo(time_zone) if time_zone else UTC
+    except (KeyError, ValueError, OSError):
+        raise InvalidArgumentError(
+            "INVALID_REQUEST", f"{quote(time_zone)} is no time zone, such as Europe/Oslo"
+        ) from None
+    try:
+        moment = datetime.fromisoformat(now) if now else datetime.now(zone)
+        return moment.astimezone(zone).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        raise InvalidArgumentError("INVALID_REQUEST", "now is a moment such as 2025-06-15T12:00:00") from None
+
+
 def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Deciders, at_most: float) -> Plan:
     check_limit("max_question_bytes", len(request.question.encode()), config.limits.max_question_bytes)
     check_limit("seed_ids", len(request.seed_ids), _MOST_SEED_IDS)
+    check_limit("choices", len(request.choices), _MOST_CHOICES)
     check_limit("request_bytes", request.ByteSize(), PART_BYTES)
     if not request.question.strip():
         raise InvalidArgumentError("EMPTY_QUESTION", "the question is empty")
@@ -59,7 +78,11 @@ def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Decider
         reader=deciders.reader_for(request.profile) if asked or choice.reads else None,
         min_confidence=least,
         # The local walk's scores compare its answers with each other, so no default threshold suits them.
-        least_unread=least if asked or choice.name == "jev" else 0.0,
+        least_searched=least if asked or choice.name == "jev" else 0.0,
         needs_seeds=choice.own,
-        previous=Reading(last.text, last.query, last.score or 1.0) if last.HasField("query") else None,
+        previous=Reading(last.text, last.query, last.score or 1.0, last.trace) if last.HasField("query") else None,
+        choices=tuple(dict.fromkeys(request.choices)),
+        now=local_now(request.now, request.time_zone),
+        time_zone=request.time_zone,
+        explain=request.explain,
     )

@@ -86,7 +86,9 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
         at_most = usable_seconds(seconds_left)
         plan = replace(make_plan(request, self.config, self.deciders, at_most), helm=helm)
         clock = Clock(plan.settings.timeout_seconds, at_most)
-        return Run(plan, self.gateway.graph(request.graph, request.filter, clock), clock)
+        graph = self.gateway.graph(request.graph, request.filter, clock)
+        graph.time_zone, graph.explain = request.time_zone, request.explain
+        return Run(plan, graph, clock)
 
     async def Explore(self, request: ExploreRequest, context: RpcContext) -> None:  # type: ignore[override]
         await self.explore(request, lambda event: context.write(ExploreResponse(event=event)), context.time_remaining())

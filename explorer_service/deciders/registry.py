@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from explorer_service.answering.reader import LearnedReader, ReaderModel
 from explorer_service.deciders.jev.client import JevClient
 from explorer_service.deciders.jev.scorer import JevScorer
 from explorer_service.deciders.jev.splitting import Splitter
@@ -11,7 +12,6 @@ from explorer_service.deciders.local.profile import read_profile
 from explorer_service.deciders.local.scorer import LocalModel, LocalScorer, RulesScorer
 from explorer_service.deciders.probe import ProbeScorer
 from explorer_service.deciders.scored import ScoredDecider
-from explorer_service.reading.reader import LearnedReader, ReaderModel
 from explorer_service.settings import ExplorerConfig
 from explorer_service.walk.decision import Decider, Thresholds
 from jev_graph import FailedPreconditionError, InvalidArgumentError, NotFoundError, UnavailableError
@@ -45,7 +45,7 @@ class Deciders:
         self.profiles = {name: read_profile(Path(file).expanduser()) for name, file in files.items()}
         self.last_resort = ScoredDecider(RulesScorer(config.rules), config.rules)
         self.local = LocalModel(config.local)
-        self.reader = ReaderModel(config.reader.weights, self.local.encoder)
+        self.reader = ReaderModel(config.reader.weights)
         self.jev = Splitter(JevClient(config.jev)) if config.jev.configured else None
         self._default = config.decider if config.decider != "auto" else "jev" if self.jev else "local"
         self._own = load_plugin(self._default, "decider")() if own is None and ":" in self._default else own
@@ -64,7 +64,7 @@ class Deciders:
 
     def reader_for(self, profile_name: str) -> LearnedReader:
         profile = self.profiles.get(profile_name)
-        return LearnedReader(self.reader, profile.reader if profile else None)
+        return LearnedReader(self.reader, profile.reader, profile.outdated) if profile else LearnedReader(self.reader)
 
     def choose(self, name: str, profile_name: str, probe_score: float | None) -> Choice:
         config, rules = self._config, self.last_resort

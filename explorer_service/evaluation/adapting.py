@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer_service.reading.adapter import Adapter, Layout, name_of
-from explorer_service.reading.derivation import Options
-from explorer_service.reading.search import Moment, log_softmax
+from explorer_service.reading.model.adapter import Adapter, Layout, general_name
+from explorer_service.reading.model.decoding import Moment, log_softmax
+from explorer_service.reading.model.inputs import Inputs
 from service_runtime.encoder import Vector
 from service_runtime.text import stem
 
@@ -22,7 +22,7 @@ _NEVER = -1e4
 class Course(NamedTuple):
     """One question's choices, each with the option taken."""
 
-    options: Options
+    options: Inputs
     choices: Sequence[tuple[Moment, int]]
 
 
@@ -30,14 +30,13 @@ def _layout(courses: Sequence[Course], network: str) -> Layout:
     """It holds no word of a name or a value, and none that only one question has."""
     words, stems, actions = set[str](), Counter[str](), Counter[str]()
     for options, choices in courses:
-        linked, taken = options.sight.linked, [options.actions[option] for _, option in choices]
-        named = {
-            word for each in linked.literals if each in taken or (each.linked and each.marked) for word in each.words
-        }
+        linked, taken = options.schema.linked, [options.options[option] for _, option in choices]
+        named = {word for each in linked.literals if each in taken or each.matches for word in each.words}
+        named |= {each for each in taken if isinstance(each, int)}
         said = {token.word for number, token in enumerate(linked.tokens) if number not in named}
         words |= said
         stems.update(sorted({*map(stem, said)}))
-        actions.update(map(name_of, taken))
+        actions.update(map(general_name, taken))
     kept = {each for each, count in stems.most_common(_MOST_WORDS) if count > 1}
     vocabulary = sorted(word for word in words if stem(word) in kept)
     return Layout(network=network, vocabulary=vocabulary, actions=sorted(dict(actions.most_common(_MOST_ACTIONS))))

@@ -58,7 +58,7 @@ class Bench:
     def start(self, example: Example, **fields: Any) -> Run:
         request = ExploreRequest()
         request.CopyFrom(self._request)
-        request.MergeFrom(ExploreRequest(question=example.question, **fields))
+        request.MergeFrom(ExploreRequest(question=example.question, now=example.now, **fields))
         return self.explorer.start(request)
 
     async def run(self, example: Example, **fields: Any) -> Outcome:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from explorer_service.answering.readings import Readings
 from explorer_service.evaluation.bench import Gold, Outcome
 from explorer_service.evaluation.calibration import Kind, Labelled
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.gold_paths import PathFinder
 from explorer_service.evaluation.marks import Mark
 from explorer_service.evaluation.rows import same_rows
-from explorer_service.reading.contest import Contest
 from jev_graph import Event, Step
 from jev_graph._shared.wire import read_step
 
@@ -54,14 +54,14 @@ def stage(example: Example, outcome: Outcome, marked: Mark) -> str:
         return "not declined"
     if marked.guessed:
         return "declined"
-    if not isinstance(contest := outcome.inquiry, Contest):
+    if not isinstance(readings := outcome.inquiry, Readings):
         return "not read"
-    responses = [each.trial.response for each in contest.tried if each.trial]
+    responses = [each.trial.response for each in readings.candidates if each.trial]
     if any(response and same_rows(response.table, example.table) for response in responses):
         return "reading ranked low"
     if outcome.conclusion.reading and not outcome.conclusion.response:
         return "not run"
-    return "not linked" if all(each.coverage.unknown() for each in contest.tried) else "misread"
+    return "not linked" if all(each.unknown for each in readings.candidates) else "misread"
 
 
 def labelled_decisions(example: Example, outcome: Outcome, gold: Gold, finder: PathFinder) -> Iterator[Labelled]:

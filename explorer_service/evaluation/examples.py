@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, StringConstraints, field_validator, model_validator
+from pydantic import BaseModel, StringConstraints, field_serializer, field_validator, model_validator
 
 from jev_graph import Answer, Node
 from jev_graph._shared.client import value_text
@@ -14,7 +14,7 @@ from service_runtime.json_lines import read_models
 class Example(BaseModel):
     """`answers` are node ids, names or property values. `rows` are a whole table of them. Either may be empty.
 
-    `topic` holds the ids named, and is for scoring only. `graph` is a path from the file.
+    `topic` holds the ids named, and is for scoring only. `graph` is a path from the file. `now` is when it is asked.
     """
 
     question: Annotated[str, StringConstraints(pattern=r"\S")]
@@ -22,6 +22,7 @@ class Example(BaseModel):
     topic: frozenset[str] = frozenset()
     rows: list[list[str | int | float | bool | None]] | None = None
     graph: str | None = None
+    now: str = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -42,6 +43,10 @@ class Example(BaseModel):
         return [
             value_text(item) for item in (value if isinstance(value, list | frozenset) else [value]) if item is not None
         ]
+
+    @field_serializer("answers", "topic")
+    def _in_order(self, texts: frozenset[str]) -> list[str]:
+        return sorted(texts)
 
     def matched_by(self, answer: Answer) -> frozenset[str]:
         return self.answers & ({answer.text} if answer.property else {answer.node_id, answer.text})

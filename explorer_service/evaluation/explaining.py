@@ -1,25 +1,27 @@
 """Finds the form that gives each example's rows, and teaches the reader those."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 
+from explorer_service.answering.pool import BEAM
+from explorer_service.answering.reader import glossary_of, linked_question
+from explorer_service.answering.trials import Trials
 from explorer_service.evaluation.adapting import Course, adapt
 from explorer_service.evaluation.bench import Bench, Track
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.rows import same_rows
-from explorer_service.reading.adapter import Adapter
-from explorer_service.reading.compiling import compile_form
-from explorer_service.reading.coverage import Coverage
-from explorer_service.reading.forms import Form
-from explorer_service.reading.language import is_english
-from explorer_service.reading.linking import link
-from explorer_service.reading.reader import BEAM, glossary_of
-from explorer_service.reading.search import Beam, Search
-from explorer_service.reading.sight import Sight
-from explorer_service.reading.trials import Trials
-from explorer_service.reading.weights import Weights
+from explorer_service.reading.grammar.compiling import compile_form
+from explorer_service.reading.grammar.forms import Form, UnsayableError, find
+from explorer_service.reading.language import language_of
+from explorer_service.reading.linking.literals import Literal
+from explorer_service.reading.linking.pruning import PrunedSchema
+from explorer_service.reading.model.adapter import Adapter
+from explorer_service.reading.model.decoding import Beam, Decoder
+from explorer_service.reading.model.labels import CONSTANT
+from explorer_service.reading.model.weights import Weights
 from explorer_service.walk.seeding import MATCHES
-from service_runtime.encoder import Encoder
 
 _WIDE, _MOST_TRIED = Beam(width=20, reach=12.0), 16
 # The first examples are few, so that what they teach soon helps to explain the others.
@@ -29,15 +31,16 @@ _FIRST_BATCH, _GROWTH = 60, 2.5
 @dataclass
 class _Case:
     example: Example
-    sight: Sight
+    decoder: Decoder
+    now: datetime
     verdicts: dict[bytes, bool] = field(default_factory=dict)
     form: Form | None = None
     course: Course | None = None
 
 
 class Explainer:
-    def __init__(self, bench: Bench, encoder: Encoder, weights: Weights) -> None:
-        self._bench, self._encoder, self._weights = bench, encoder, weights
+    def __init__(self, bench: Bench, weights: Weights) -> None:
+        self._bench, self._weights = bench, weights
         self._cases: dict[int, _Case] = {}
 
     def form(self, example: Example) -> Form | None:
@@ -58,39 +61,46 @@ class Explainer:
 
     def _learn(self) -> Adapter | None:
         courses = [case.course for case in self._cases.values() if case.course]
-        return adapt(courses, self._weights.checksum) if courses else None
+        return adapt(courses, self._weights.manifest.network) if courses else None
 
     async def _case(self, example: Example) -> _Case | None:
         explorer, graph, question = self._bench.explorer, self._bench.graph(), example.question
         fits = len(question.encode()) <= explorer.config.limits.max_question_bytes
-        if (
-            id(example) not in self._cases
-            and example.table
-            and fits
-            and explorer.deciders.reader_for("").may_read(question)
-        ):
+        is_new = id(example) not in self._cases and example.table
+        if is_new and fits and explorer.deciders.reader_for("").may_read(question):
             start = await graph.start(question, MATCHES, explorer.config.exploration.max_seeds, reading=True)
-            catalog = await graph.catalog(start)
-            if catalog.kinds and is_english(question, start.seeds, self._encoder):
-                linked = link(question, start.mentions, glossary_of(catalog, self._encoder))
-                self._cases[id(example)] = _Case(example, Sight(linked))
+            glossary, plan = (
+                glossary_of(await graph.catalog(start), self._weights.vocabulary),
+                self._bench.start(example).plan,
+            )
+            if glossary.catalog.kinds and language_of(question, start.seeds, glossary):
+                schema = PrunedSchema(linked_question(plan, start.mentions, glossary))
+                self._cases[id(example)] = _Case(example, Decoder(schema, self._weights), plan.now)
         return self._cases.get(id(example))
 
     async def _look(self, example: Example, adapter: Adapter | None) -> None:
         if not (case := await self._case(example)):
             return
-        search, linked = Search(case.sight, self._weights, adapter.bias if adapter else None), case.sight.linked
-        trials = Trials(self._bench.graph(), max(2 * len(example.table), _MOST_TRIED))
+        decoder = case.decoder
+        decoder.bias = adapter.bias if adapter else None
         for beam, most in ((BEAM, 2), (_WIDE, _MOST_TRIED)):
-            forms = [each.form for each in search.likeliest(beam)]
             # A form that leaves out a name or a number gives the rows by chance.
-            forms.sort(key=lambda form: sum(e.marked and e.linked for e in Coverage(linked, form, ()).unused))
+            forms = sorted((each.form for each in decoder.likeliest(beam)), key=lambda form: _dropped(form, decoder))
             for form in forms[:most]:
-                query = compile_form(form, linked.glossary.catalog)
-                if (key := query.SerializeToString(deterministic=True)) not in case.verdicts:
-                    response = (await trials.run(query)).response
-                    case.verdicts[key] = response is not None and same_rows(response.table, example.table)
-                if case.verdicts[key]:
-                    if form != case.form and (followed := search.follow(form)):
-                        case.form, case.course = form, Course(search.options, followed[1])
-                    return
+                with suppress(UnsayableError):
+                    if await self._gives_rows(case, form):
+                        if form != case.form:
+                            case.form, case.course = form, Course(decoder.inputs, decoder.follow(form)[1])
+                        return
+
+    async def _gives_rows(self, case: _Case, form: Form) -> bool:
+        query, gold = compile_form(form, case.decoder.inputs.schema.catalog, case.now), case.example.table
+        if (key := query.SerializeToString(deterministic=True)) not in case.verdicts:
+            response = (await Trials(self._bench.graph(), max(2 * len(gold), _MOST_TRIED)).run(query)).response
+            case.verdicts[key] = response is not None and same_rows(response.table, gold)
+        return case.verdicts[key]
+
+
+def _dropped(form: Form, decoder: Decoder) -> int:
+    taken = {word for literal in find(form, Literal) for word in literal.words}
+    return sum(label == CONSTANT and word not in taken for word, label in enumerate(decoder.labels.argmax(axis=1)))

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from explorer_service.deciders.local.profile import Profile
+from explorer_service.deciders.local.profile import Profile, read_profile
 from explorer_service.evaluation.bench import Bench, Track
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.explaining import Explainer
@@ -13,8 +14,8 @@ from explorer_service.evaluation.figures import Figures, mean_figures, measure
 from explorer_service.evaluation.lessons import Lesson
 from explorer_service.evaluation.marks import Whole, mark, whole
 from explorer_service.evaluation.training import train
-from explorer_service.reading.adapter import Adapter
-from explorer_service.reading.paths import is_plain
+from explorer_service.reading.grammar.paths import is_plain
+from explorer_service.reading.model.adapter import Adapter
 from jev_graph import InvalidArgumentError
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 300
@@ -37,6 +38,12 @@ class Fit:
     fitted: Trial | None = None
 
 
+def kept_examples(profile: Path) -> list[Example]:
+    if not (kept := read_profile(profile).kept):
+        raise InvalidArgumentError("BAD_PROFILE", f"{profile} keeps no examples: give their file instead")
+    return [Example.model_validate(each) for each in kept]
+
+
 async def fit(bench: Bench, examples: Sequence[Example], track: Track) -> Fit:
     deciders = bench.explorer.deciders
     encoder, weights = await deciders.local.encoder(), await deciders.reader.weights()
@@ -44,9 +51,9 @@ async def fit(bench: Bench, examples: Sequence[Example], track: Track) -> Fit:
     questions = sorted({example.question for example in examples})
     held = set(Random(0).sample(questions, min(int(len(questions) * _HELD_OUT_SHARE), _MOST_HELD_OUT)))
     trials, rest = ([each for each in examples if (each.question in held) == wanted] for wanted in (True, False))
-    explainer, adapters = Explainer(bench, encoder, weights), list[Adapter | None]([None])
+    explainer, adapters = Explainer(bench, weights), list[Adapter | None]([None])
     for part in (rest, trials):
-        adapters.append(await explainer.explain(part, adapters[-1], track) if weights.suit(encoder) else None)
+        adapters.append(await explainer.explain(part, adapters[-1], track))
     lessons: list[tuple[Example, Lesson]] = []
     unexplained = []
     for example in track([each for each in examples if each.answers], "Finding paths"):
@@ -62,11 +69,12 @@ async def fit(bench: Bench, examples: Sequence[Example], track: Track) -> Fit:
         )
         raise InvalidArgumentError("NOTHING_TO_LEARN", message)
     relations = sorted((await bench.graph().start(None, 0)).schema.relations)
+    kept = [example.model_dump(mode="json", exclude_defaults=True, exclude={"graph"}) for example in examples]
 
     def learn(chosen: Sequence[Lesson], adapter: Adapter | None) -> Profile:
         walk = train(chosen, encoder.name) if chosen else Profile.blank(encoder.name, relations)
         learned = sum(bool(example.answers) for example in examples) - len(unexplained)
-        return walk.model_copy(update={"reader": adapter, "examples": learned})
+        return walk.model_copy(update={"reader": adapter, "examples": learned, "kept": kept})
 
     profile = learn([lesson for _, lesson in lessons], adapters[-1])
     others = [lesson for example, lesson in lessons if example.question not in held]

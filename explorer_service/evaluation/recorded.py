@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from explorer_service.reading.evidence import is_nothing
-from explorer_service.reading.trials import Trials, first_proofs
+from explorer_service.answering.trials import Trials, first_proofs, is_nothing
 from explorer_service.walk.graph import Graph, Start
-from explorer_service.walk.inquiry import Conclusion, Inquiry, Settled, Turn, Unread
+from explorer_service.walk.inquiry import Conclusion, Inquiry, Settled, Unread
 from explorer_service.walk.plan import Plan
 from explorer_service.walk.relay import Relay
 from jev_graph import Event, Reading, Result, Seed
@@ -34,23 +33,18 @@ class RecordedReader:
     def may_read(self, question: str) -> bool:
         return False
 
-    async def prepare(self, question: str) -> None:
-        """Nothing is read."""
-
-    async def follow(self, asked: Turn, graph: Graph) -> None:
-        """A replay asks the question as it was completed."""
-
     async def read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
         result = Result.from_events(self.events)
         offered = next((e.decision_received.readings for e in self.events if e.HasField("decision_received")), ())
-        readings = [Reading(each.text, each.query, each.score) for each in offered]
+        readings = [Reading(each.text, each.query, each.score, each.trace) for each in offered]
         if result.reading is None:
             if result.seeds and not readings:
-                return Unread(doubted=bool(result.outcome) and not result.confidence)
+                return Unread(doubted=bool(result.outcome) and not result.confidence, search=True)
             return Settled(readings, Conclusion(confidence=result.confidence))
         query = result.reading.query
         trial = await Trials(graph, plan.settings.max_rows).run(query, first_proofs(query, plan.settings.max_nodes))
         response = trial.response if result.confidence else None
         # Only a name that the graph lacked turns a count or a "no" into none.
         void = result.outcome == "none" and response is not None and is_nothing(response.table)
-        return Settled(readings, Conclusion(result.reading, response, result.confidence, void=void))
+        remarks = result.outcome == "unsure", result.doubts, result.spans
+        return Settled(readings, Conclusion(result.reading, response, result.confidence, (), void, *remarks))

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
@@ -113,7 +113,9 @@ def _plan(started: pb.RunStarted, script: _Script) -> Plan:
         helm=Helm(lambda *_: script.next_is("run_paused"), script.reply, _SECONDS),
         reader=RecordedReader(list(script.events)) if read else None,
         min_confidence=started.min_confidence,
-        least_unread=started.min_confidence if script.finished.outcome == pb.OUTCOME_UNSURE else 0,
+        time_zone=started.time_zone,
+        choices=tuple(started.choices),
+        least_searched=started.min_confidence if script.finished.outcome == pb.OUTCOME_UNSURE else 0,
     )
 
 
@@ -130,7 +132,7 @@ async def replay(gateway: Gateway, events: Sequence[Event]) -> Replayed:
     script, whole, rounds, place = _Script(events, clock), events[-1].HasField("run_finished"), 0, "the seeds"
     try:
         plan = _plan(events[0].run_started, script)
-        graph: Graph = gateway.graph("", plan.filter, clock)
+        graph: Graph = replace(gateway.graph("", plan.filter, clock), time_zone=plan.time_zone)
         # Names are matched otherwise than when version 1, which has no `max_rows`, was written.
         if not (events[0].run_started.budget.HasField("max_rows") or plan.seed_ids) and len(events) > 1:
             graph = RecordedSeeds(graph, [*map(read_seed, events[1].seeds_resolved.seeds)])

@@ -1,23 +1,28 @@
 """Compares a table with the rows that an example gives."""
 
+import re
 from collections.abc import Sequence
 from itertools import product
 
 from jev_graph._shared.wire import read_value
 from jev_graph.v1.query_pb2 import Cell, Table
 
+# A table may show so many more columns than were asked for, such as the figure that it is ranked by.
+_MOST_EXTRA = 2
+_MIDNIGHT = re.compile(r"(?<=-\d\d)[t ]00:00:00$|(?<=-\d\d)t(?=\d\d:)")
+
 
 def _plain(value: object) -> str:
     try:
-        return f"{float(value) + 0.0:.2f}"  # type: ignore[arg-type]
+        return f"{round(float(value), 6) + 0.0:.2f}"  # type: ignore[arg-type]
     except (TypeError, ValueError):
-        return str(value).strip().casefold()
+        return _MIDNIGHT.sub(" ", str(value).casefold()).strip()
 
 
-def _spellings(cell: Cell) -> tuple[str, str]:
+def _spellings(cell: Cell) -> tuple[str, ...]:
     if cell.HasField("node"):
-        return _plain(cell.node.node_id), _plain(cell.node.name)
-    return _plain(read_value(cell.value)), _plain(read_value(cell.value))
+        return _plain(cell.node.node_id), _plain(cell.node.node_id.partition(":")[2]), _plain(cell.node.name)
+    return (_plain(read_value(cell.value)),) * 3
 
 
 def filled_rows(table: Table) -> list[Sequence[Cell]]:
@@ -30,11 +35,13 @@ def filled_rows(table: Table) -> list[Sequence[Cell]]:
 def same_rows(table: Table, gold: Sequence[Sequence[object]]) -> bool:
     """The same distinct rows, in any order of rows and columns.
 
-    A node is its id or its name. Text is compared in any case, and numbers to two decimals.
+    A node is its id, its key or its name. Text is compared in any case, and numbers to two decimals.
     """
     rows = filled_rows(table)
-    if not rows or not gold or len(rows[0]) != len(gold[0]):
+    if not rows or not gold or not 0 <= len(rows[0]) - len(gold[0]) <= _MOST_EXTRA:
         return not rows and not gold
+    if len(rows[0]) > len(gold[0]) and len({tuple(map(_spellings, row)) for row in rows}) > len(gold):
+        return False
     wanted = {tuple(map(_plain, row)) for row in gold}
     columns = [
         (place, spelt)

@@ -1,1 +1,1 @@
-"""Reads a question as typed queries: links its words to a graph, and has a learned model choose among valid forms."""
+"""Reads a question against a schema: links its words, and decodes the forms that it may mean."""

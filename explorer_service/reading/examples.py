@@ -5,16 +5,16 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from explorer_service.reading.catalog import Catalog, Field, Hop, Item, Kind
-from explorer_service.reading.glossary import name_words
-from explorer_service.reading.remarks import wording
+from explorer_service.reading.wording.forms import sentence
 from explorer_service.walk.graph import Graph
-from jev_graph import InvalidArgumentError, NotFoundError, ResourceExhaustedError, Result, Seed, Table
+from jev_graph import InvalidArgumentError, NotFoundError, ResourceExhaustedError, Result, Table
 from jev_graph._shared.client import cell_text, is_past, plural, query_message, singular, table_of
 from jev_graph.v1.query_pb2 import NodeCell, Query
+from service_runtime.text import identifier_words
 
 # For each shape of question, this many are tried before it is given up.
 _TRIES = 4
-_ROWS = 200
+_ROWS, _FEW = 200, 8
 _LONGEST_NAME = 60
 
 Ask = Callable[[str], Awaitable[Result]]
@@ -26,12 +26,12 @@ class _Example(NamedTuple):
 
 
 def _said(item: Item) -> str:
-    return singular(item.name) if isinstance(item, Kind) else " ".join(name_words(item))
+    return singular(item.name) if isinstance(item, Kind) else " ".join(identifier_words(item.name))
 
 
 def _is_a_noun(field: Field) -> bool:
     """One that makes a question worth asking."""
-    words = name_words(field)
+    words = identifier_words(field.name) or ["id"]
     return {"id", "name", "code"}.isdisjoint(words) and not (is_past(words[0]) or words[0] == "born")
 
 
@@ -40,7 +40,7 @@ def _node(name: str, kind: Kind, *ids: str) -> dict[str, Any]:
 
 
 def _match(hop: Hop, *end_ids: str) -> dict[str, Any]:
-    step = {"start": "a", "end": "b", "types": [hop.name], "backward": hop.backward}
+    step = {"start": "a", "end": "b", "types": [hop.relation.name], "backward": hop.backward}
     return {"nodes": [_node("a", hop.start), _node("b", hop.end, *end_ids)], "steps": [step]}
 
 
@@ -64,7 +64,7 @@ class _Maker:
     def __init__(self, catalog: Catalog, graph: Graph) -> None:
         self._graph = graph
         self._kinds = sorted((k for k in catalog.kinds.values() if k.name and not k.passages), key=lambda k: -k.count)
-        fields = [field for kind in self._kinds for field in catalog.fields[kind].values()]
+        fields = [field for kind in self._kinds for field in catalog.fields[kind].values() if not field.guarded]
         self._fields = [field for field in fields if _is_a_noun(field)]
         self._numbers = [field for field in self._fields if field.type == "number"]
         self._hops = sorted(catalog.hops, key=lambda hop: (hop.backward, -hop.start.count))
@@ -79,7 +79,7 @@ class _Maker:
         for hop in self._hops[:_TRIES]:
             if node := await self._sample(_query(_match(hop), _B)):
                 query = _query(_match(hop, node.node_id), _A, distinct=True)
-                yield _Example(f"List {wording(query, [Seed(node.node_id, 1, name=node.name)])}", query)
+                yield _Example(f"List {sentence(query, {node.node_id: node.name})}", query)
 
     async def facts(self) -> AsyncIterator[_Example]:
         for field in self._fields[:_TRIES]:
@@ -90,7 +90,7 @@ class _Maker:
             if node := await self._sample(_query(_match(hop), _A)):
                 query = _query(_match(hop), _B, distinct=True)
                 query.match.nodes[0].ids.append(node.node_id)
-                yield _Example(f"What is the {_said(hop)} of {node.name}?", query)
+                yield _Example(f"What is the {_said(hop.relation)} of {node.name}?", query)
 
     def counts(self) -> Iterator[_Example]:
         for kind in self._kinds:
@@ -105,7 +105,12 @@ class _Maker:
             if hop.start.name and hop.end.name and not hop.many and ends.count((hop.start, hop.end)) == 1:
                 yield _Example(how_many(hop.start, hop.end), _query(_match(hop), _B, _COUNT))
         for field in self._fields:
-            if isinstance(field.holder, Kind) and field.type == "text" and field.enumerated and not field.unique:
+            if (
+                isinstance(field.holder, Kind)
+                and field.type == "text"
+                and 0 < len(field.values) <= _FEW
+                and not field.unique
+            ):
                 yield _Example(how_many(field.holder, field), _query(_all(field), _value(field), _COUNT))
 
     def rankings(self) -> Iterator[_Example]:

@@ -89,7 +89,8 @@ class Scores:
 
     With `whole_path`, an allow score judges the branch and its step together. With `last_hop`, nothing
     is expected beyond the steps now allowed. `reading` is empty, or has a score for each of the context's
-    readings, and then the best reading or answer wins with its score as the confidence.
+    readings, and then the best reading or answer wins with its score as the confidence. With `fitted`, the answer
+    scores were learned from this graph's own questions, and outweigh a reading that is unsure.
     """
 
     proceed: float
@@ -102,6 +103,7 @@ class Scores:
     cuts: Sequence[Cut] = ()
     warnings: Sequence[str] = ()
     reading: Sequence[float] = ()
+    fitted: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Makes a run's result of its walk, and of the reading that won."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from explorer_service.walk.decision import Target
@@ -11,7 +11,7 @@ from explorer_service.walk.ranking import Candidate, Verdict, rank
 from explorer_service.walk.subgraph import Subgraph, select
 from explorer_service.walk.trails import trail_of
 from explorer_service.walk.walk import Walk
-from jev_graph import Cut, Reading
+from jev_graph import Cut
 from jev_graph._shared.client import value_text
 from jev_graph._shared.wire import read_value
 from jev_graph.v1.query_pb2 import Cell, Row, Table
@@ -30,7 +30,7 @@ class Ending:
     subgraph: Subgraph
     outcome: Outcome
     confidence: float
-    reading: Reading | None = None
+    conclusion: Conclusion = field(default_factory=Conclusion)
     table: Table | None = None
     walked: bool = False
 
@@ -55,7 +55,7 @@ def of_walk(walk: Walk, verdicts: Verdicts, max_nodes: int, least: float, doubte
 
 def has_answer(conclusion: Conclusion, least: float) -> bool:
     response = conclusion.response
-    return response is not None and conclusion.confidence >= least and not (conclusion.void or is_empty(response.table))
+    return response is not None and conclusion.passes(least) and not (conclusion.void or is_empty(response.table))
 
 
 def walked_answers(walk: Walk, verdicts: Verdicts, conclusion: Conclusion, max_nodes: int) -> list[Candidate] | None:
@@ -99,7 +99,9 @@ def of_reading(
     table = Table(columns=response.table.columns if response else (), complete=True)
     if not has_answer(conclusion, least):
         explored = select(walk, rank(walk, verdicts), max_nodes, answering=False)
-        return Ending(explored, "none" if response and confidence >= least else "unsure", confidence, reading, table)
+        return Ending(
+            explored, "none" if response and conclusion.passes(least) else "unsure", confidence, conclusion, table
+        )
     assert reading and response
     table.rows.extend(Row(cells=row.cells) for row in response.table.rows)
     table.complete = response.table.complete
@@ -107,13 +109,14 @@ def of_reading(
         subgraph = select(walk, walked, max_nodes)
     else:
         named = {node_id for node in reading.query.match.nodes for node_id in node.ids}
+        named.update(reading.query.shortest_paths.start_ids)
         seeds = [branch.seed for branch in walk.branches if not branch.steps]
         starts = [seed.node_id for seed in seeds if seed.node_id in named]
         proved = from_proofs(reading.query, response.table, starts, confidence, max_nodes)
         subgraph = _with_others(proved, walk, verdicts, confidence, max_nodes)
     if not table.complete:
         subgraph.cuts.insert(0, Cut("max_rows", f"the table holds only {len(table.rows)} of its rows"))
-    return Ending(subgraph, "answered", confidence, reading, table, bool(walked))
+    return Ending(subgraph, "answered", confidence, conclusion, table, bool(walked))
 
 
 def _with_others(proved: Subgraph, walk: Walk, verdicts: Verdicts, confidence: float, max_nodes: int) -> Subgraph:

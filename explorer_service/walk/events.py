@@ -64,12 +64,14 @@ class Events:
             seed_ids=plan.seed_ids,
             max_seeds=settings.max_seeds,
             min_confidence=plan.min_confidence if plan.reader else None,
+            time_zone=plan.time_zone,
+            choices=plan.choices,
         )
         return self._event(run_started=started)
 
-    def seeded(self, walk: Walk, revision: str, completed: str) -> Iterator[pb.Event]:
+    def seeded(self, walk: Walk, revision: str) -> Iterator[pb.Event]:
         seeds = [wire.seed_message(branch.seed) for branch in walk.branches]
-        yield self._event(seeds_resolved=pb.SeedsResolved(seeds=seeds, revision=revision, question=completed))
+        yield self._event(seeds_resolved=pb.SeedsResolved(seeds=seeds, revision=revision))
         yield from self.grown(0, Growth(walk.branches, list(walk.nodes.values())))
 
     def decided(
@@ -143,7 +145,13 @@ class Events:
 
     def result(self, ending: Ending) -> Iterator[pb.Event]:
         subgraph, table = ending.subgraph, ending.table
-        reading = _reading(ending.reading) if ending.reading else None
+        conclusion = ending.conclusion
+        reading = _reading(conclusion.reading) if conclusion.reading else None
+        remarks: dict[str, Any] = {
+            "doubts": [{**asdict(doubt), "options": [*map(asdict, doubt.options)]} for doubt in conclusion.doubts],
+            "spans": [*map(asdict, conclusion.spans)],
+            "statement": conclusion.response.statement if conclusion.response and ending.outcome != "unsure" else "",
+        }
         message = pb.ResultPart(
             answers=map(_answer, subgraph.answers),
             nodes=[pb.VisitedNode(node=wire.node_message(n), depth=n.depth, score=n.score) for n in subgraph.nodes],
@@ -152,12 +160,13 @@ class Events:
         if table is None:
             yield from self._parts("result", message, ("answers", "nodes", "edges"))
         elif message.ByteSize() + table.ByteSize() <= PART_BYTES:
-            message.MergeFrom(pb.ResultPart(reading=reading, table=table))
+            message.MergeFrom(pb.ResultPart(reading=reading, table=table, **remarks))
             yield self._event(result=message)
         else:
             for rows in in_parts(table.rows):
                 part = Table(columns=table.columns, rows=rows, complete=table.complete)
-                yield self._event(result=pb.ResultPart(reading=reading, table=part))
+                yield self._event(result=pb.ResultPart(reading=reading, table=part, **remarks))
+                remarks = {}
             yield from self._parts("result", message, ("answers", "nodes", "edges"))
 
     def finished(
@@ -179,7 +188,7 @@ class Events:
 
 
 def _reading(reading: Reading) -> pb.Reading:
-    return pb.Reading(text=reading.text, query=reading.query, score=reading.score)
+    return pb.Reading(text=reading.text, query=reading.query, score=reading.score, trace=reading.trace)
 
 
 def _thresholds(thresholds: Thresholds) -> pb.Thresholds:

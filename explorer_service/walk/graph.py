@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from explorer_service.reading.catalog import Catalog
-from explorer_service.reading.literals import Mentions
+from explorer_service.reading.linking.literals import Mentions
 from jev_graph import Edge, Node, Seed, Step
 from jev_graph.v1.graph_pb2 import EvaluateResponse
 from jev_graph.v1.query_pb2 import Query

@@ -2,27 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from explorer_service.walk.decision import Target
 from explorer_service.walk.graph import Graph, Start
 from explorer_service.walk.ranking import Verdict
 from explorer_service.walk.walk import Walk
-from jev_graph import Reading
+from jev_graph import Doubt, Reading, Span
 from jev_graph.v1.graph_pb2 import EvaluateResponse
 
 if TYPE_CHECKING:
     from explorer_service.walk.plan import Plan
-
-# A decider puts this in its memo while a profile knows the question's wording.
-FAMILIAR = object()
 
 
 @dataclass(frozen=True)
 class Conclusion:
     """The reading that won, with its table. A `void` one is about a node that the graph does not have.
 
-    With no reading, the walk's own answers stand, and are doubted if the confidence is 0.
+    With no reading, the walk's own answers stand, and are doubted if the confidence is 0. One that is `withheld`
+    has no place for some of the question, or needs a choice, so it is given only as a best guess.
     """
 
     reading: Reading | None = None
@@ -30,14 +28,26 @@ class Conclusion:
     confidence: float = 0.0
     warnings: Sequence[str] = ()
     void: bool = False
+    withheld: bool = False
+    doubts: Sequence[Doubt] = ()
+    spans: Sequence[Span] = ()
+
+    def passes(self, least: float) -> bool:
+        return self.confidence >= least and not (self.withheld and least)
 
 
 @dataclass(frozen=True)
 class Unread:
-    """The question is left to the walk. If it is `doubted`, so is whatever that finds."""
+    """The question is left to the walk. If it is `doubted`, so is whatever that finds.
+
+    With `unexplained`, an answer stands only if its path accounts for all of those words. A `search` of
+    passages has no right answer to be sure of, so the default threshold does not apply to it.
+    """
 
     warning: str = ""
     doubted: bool = False
+    unexplained: Sequence[str] | None = None
+    search: bool = False
 
 
 class Inquiry(Protocol):
@@ -49,13 +59,13 @@ class Inquiry(Protocol):
     def so_far(self) -> Conclusion:
         """With no further work."""
 
-    async def chosen(self, number: int, confidence: float) -> Conclusion:
+    async def chosen(self, number: int, confidence: float, by_person: bool = False) -> Conclusion:
         """A decider or a person took this one of the readings."""
 
     async def walked(self, walk: Walk, target: Target, confidence: float) -> Conclusion:
         """A decider took this answer of the walk."""
 
-    async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], familiar: bool) -> Conclusion:
+    async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], fitted: bool) -> Conclusion:
         """The reader's own choice, among its readings and the walk's answers."""
 
 
@@ -69,33 +79,18 @@ class Settled:
     def so_far(self) -> Conclusion:
         return self.conclusion
 
-    async def chosen(self, number: int, confidence: float) -> Conclusion:
+    async def chosen(self, number: int, confidence: float, by_person: bool = False) -> Conclusion:
         return self.conclusion
 
     async def walked(self, walk: Walk, target: Target, confidence: float) -> Conclusion:
         return self.conclusion
 
-    async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], familiar: bool) -> Conclusion:
+    async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], fitted: bool) -> Conclusion:
         return self.conclusion
-
-
-class Turn(NamedTuple):
-    """How a run begins."""
-
-    plan: "Plan"
-    walk: Walk
-    start: Start
-    inquiry: Inquiry | Unread
 
 
 class Reader(Protocol):
     def may_read(self, question: str) -> bool:
         """If not, `read` needs no mentions."""
 
-    async def prepare(self, question: str) -> None:
-        """Does what `read` can do without the graph."""
-
     async def read(self, plan: "Plan", start: Start, graph: Graph) -> Inquiry | Unread: ...
-
-    async def follow(self, asked: Turn, graph: Graph) -> Turn | None:
-        """The question, completed from the plan's previous reading. None if it is complete by itself."""

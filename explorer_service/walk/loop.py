@@ -1,9 +1,8 @@
 """One run: seeds and readings, then survey, decide and expand each round, then the result."""
 
-import asyncio
 import inspect
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from explorer_service.walk.decision import Context, Decider, Decision, Target
 from explorer_service.walk.ending import Ending
 from explorer_service.walk.events import Events
 from explorer_service.walk.graph import Graph, Start
-from explorer_service.walk.inquiry import FAMILIAR, Turn, Unread
+from explorer_service.walk.inquiry import Unread
 from explorer_service.walk.plan import Plan
 from explorer_service.walk.ranking import Verdict
 from explorer_service.walk.seeding import begin, no_seed
@@ -50,21 +49,15 @@ class Run:
 
     async def events(self) -> AsyncGenerator[Event, None]:
         yield self._events.started(self.plan)
-        asked, reader = self.plan.question, self.plan.reader
-        # The reader starts while the graph service looks for seeds.
-        preparing = asyncio.ensure_future(reader.prepare(asked) if reader else asyncio.sleep(0))
         try:
             async with self.clock.running():
                 self.walk, self._start = await begin(self.plan, self._graph)
-            await self._read(preparing)
+            await self._read()
         except TimeoutError:
             if self.clock.interrupted:
                 raise UnavailableError("SHUTTING_DOWN", "the explorer is shutting down") from None
             raise DeadlineExceededError("DEADLINE_EXCEEDED", "time ran out before any seed was found") from None
-        finally:
-            preparing.cancel()
-        completed = "" if self.plan.question == asked else self.plan.question
-        for event in self._events.seeded(self.walk, self._start.revision, completed):
+        for event in self._events.seeded(self.walk, self._start.revision):
             yield event
         try:
             async for event in self._walk():
@@ -78,19 +71,14 @@ class Run:
         if not self._judged and self.walk.frontier:
             for event in await self._decide(self.plan.last_resort, answer_only=True):
                 yield event
-        ending = await self.settlement.settle(self.walk, self.verdicts, FAMILIAR in self._memo, self._graph, self.clock)
+        ending = await self.settlement.settle(self.walk, self.verdicts, self._graph, self.clock)
         for event in self._finish(ending):
             yield event
 
-    async def _read(self, preparing: Awaitable[None]) -> None:
+    async def _read(self) -> None:
         try:
             if reader := self.plan.reader:
                 async with self.clock.running():
-                    await preparing
-                    asked = Turn(self.plan, self.walk, self._start, Unread())
-                    if self.plan.previous and (turn := await reader.follow(asked, self._graph)):
-                        self.plan, self.walk, self._start, self.settlement.inquiry = turn
-                        return
                     self.settlement.inquiry = await reader.read(self.plan, self._start, self._graph)
         except TimeoutError:
             if not self.walk.frontier:
@@ -207,6 +195,7 @@ class Run:
         for target, score in decision.scores.answer.items():
             self.verdicts[target] = Verdict(score, score >= decision.thresholds.answer_threshold)
         self.settlement.judged = list(decision.scores.reading) or self.settlement.judged
+        self.settlement.fitted = decision.scores.fitted if decision.scores.answer else self.settlement.fitted
         latency_ms = (time.monotonic() - began) * 1000
         return list(self._events.decided(number, answer_only, decision, self.settlement.readings, latency_ms))
 

@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
@@ -30,8 +31,9 @@ class Plan:
     """`last_resort` ranks the last hop when no time or budget is left for `decider`, and must not block.
 
     With a `helm`, the run pauses for a person. With a `reader`, the question is read, and declined below
-    `min_confidence`. One that is left to the walk is declined only below `least_unread`. A decider that
+    `min_confidence`. A search of passages is declined only below `least_searched`. A decider that
     `needs_seeds` is not asked about a question that names no node. The question may follow on from `previous`.
+    `now` is local time in `time_zone`.
     """
 
     question: str
@@ -46,7 +48,11 @@ class Plan:
     helm: Helm | None = None
     reader: Reader | None = None
     min_confidence: float = 0.0
-    least_unread: float = 0.0
+    least_searched: float = 0.0
     needs_seeds: bool = False
     previous: Reading | None = None
+    choices: tuple[str, ...] = ()
+    now: datetime = field(default_factory=datetime.now)
+    time_zone: str = ""
+    explain: bool = False
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)

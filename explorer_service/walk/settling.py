@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from explorer_service.walk.accounting import accounts_for
 from explorer_service.walk.clock import Clock
 from explorer_service.walk.ending import Ending, Verdicts, has_answer, of_reading, of_walk, walked_answers
 from explorer_service.walk.graph import Graph
@@ -22,6 +23,7 @@ class Settlement:
     inquiry: Inquiry | Unread = field(default_factory=Unread)
     judged: Sequence[float] = ()
     picked: int | None = None
+    fitted: bool = False
     warnings: list[str] = field(default_factory=list)
     conclusion: Conclusion = field(default_factory=Conclusion)
 
@@ -30,15 +32,14 @@ class Settlement:
         own = () if isinstance(self.inquiry, Unread) else self.inquiry.readings
         return [replace(r, score=score) for r, score in zip(own, self.judged, strict=True)] if self.judged else own
 
-    async def settle(self, walk: Walk, verdicts: Verdicts, familiar: bool, graph: Graph, clock: Clock) -> Ending:
+    async def settle(self, walk: Walk, verdicts: Verdicts, graph: Graph, clock: Clock) -> Ending:
         plan, inquiry = self.plan, self.inquiry
         max_nodes, least = plan.settings.max_nodes, plan.min_confidence
         if isinstance(inquiry, Unread):
-            self.warnings += filter(None, [inquiry.warning])
-            return of_walk(walk, verdicts, max_nodes, least if inquiry.doubted else plan.least_unread, inquiry.doubted)
+            return self._unread(inquiry, walk, verdicts)
         try:
             async with clock.running():
-                conclusion = await self._conclude(inquiry, walk, verdicts, familiar)
+                conclusion = await self._conclude(inquiry, walk, verdicts)
         except TimeoutError:
             conclusion = inquiry.so_far()
         self.conclusion = conclusion
@@ -58,11 +59,19 @@ class Settlement:
                         )
         return of_reading(walk, verdicts, conclusion, walked, max_nodes, least)
 
-    async def _conclude(self, inquiry: Inquiry, walk: Walk, verdicts: Verdicts, familiar: bool) -> Conclusion:
+    def _unread(self, unread: Unread, walk: Walk, verdicts: Verdicts) -> Ending:
+        plan, doubted = self.plan, unread.doubted
+        if unread.unexplained is not None:
+            doubted = not accounts_for(unread.unexplained, walk, verdicts)
+        self.warnings += [unread.warning] * bool(unread.warning and (doubted or unread.unexplained is None))
+        least = plan.least_searched if unread.search else plan.min_confidence
+        return of_walk(walk, verdicts, plan.settings.max_nodes, least, doubted)
+
+    async def _conclude(self, inquiry: Inquiry, walk: Walk, verdicts: Verdicts) -> Conclusion:
         if self.picked is not None:
-            return await inquiry.chosen(self.picked, 1.0)
+            return await inquiry.chosen(self.picked, 1.0, by_person=True)
         if not self.judged:
-            return await inquiry.conclude(walk, verdicts, familiar)
+            return await inquiry.conclude(walk, verdicts, self.fitted)
         best = max(verdicts, key=lambda target: verdicts[target].score, default=None)
         if best is None or max(self.judged) > verdicts[best].score:
             return await inquiry.chosen(self.judged.index(max(self.judged)), max(self.judged))

@@ -37,13 +37,15 @@ def _only_forbids_turning_back(condition: Condition) -> bool:
 def trail_of(query: Query, roughly: bool = False) -> Trail | None:
     """With `roughly`, a step that goes either way counts as one that goes forward."""
     named = [node for node in query.match.nodes if node.ids]
-    shaped = query.order_by or query.yes_no or query.group_by or query.HasField("having")
+    shaped = query.order_by or query.yes_no or query.group_by or query.HasField("having") or query.match.sources
     if shaped or len(named) != 1 or len(query.columns) != 1 or not _only_forbids_turning_back(query.where):
         return None
     here, edge, steps, left = named[0].name, "", [], list(query.match.steps)
     while left:
         ways = [step for step in left if here in (step.start, step.end)]
         if len(ways) != 1 or (ways[0].either_way and not roughly) or ways[0].HasField("repeat"):
+            return None
+        if len(ways[0].types) != 1 or ways[0].optional:
             return None
         way, forward = ways[0], ways[0].start == here
         steps.append(Step(way.types[0], "out" if forward != way.backward else "in"))

@@ -39,7 +39,7 @@ from service_runtime.status import RpcContext
 class WorkflowServicer(service_pb2_grpc.WorkflowServiceServicer):
     def __init__(self, explorer: ExplorerServicer, chats: Chats) -> None:
         self._explorer, self._chats, self._config = explorer, chats, explorer.config
-        self._local = LocalRouter(self._config.workflows.router_model, explorer.deciders.reader.encoder)
+        self._local = LocalRouter(self._config.workflows.router_model, explorer.deciders.local.encoder)
 
     def service(self) -> Service:
         register = partial(service_pb2_grpc.add_WorkflowServiceServicer_to_server, self)

@@ -12,7 +12,7 @@ from jev_graph._errors import (
     UnauthenticatedError,
     UnavailableError,
 )
-from jev_graph._findings import Answer, Cut, Path, Reading, Stats, VisitedNode
+from jev_graph._findings import Answer, Cut, Doubt, Option, Path, Reading, Span, Stats, VisitedNode
 from jev_graph._model import Edge, Node, Seed, Step, Value
 from jev_graph._recording import JsonlRecorder
 from jev_graph._request import ExploreOptions, FilterOptions
@@ -31,6 +31,7 @@ __all__ = [
     "ConsoleSubscriber",
     "Cut",
     "DeadlineExceededError",
+    "Doubt",
     "Edge",
     "Event",
     "ExploreOptions",
@@ -44,6 +45,7 @@ __all__ = [
     "NodeCell",
     "NotFoundError",
     "Offer",
+    "Option",
     "Path",
     "Pause",
     "PermissionDeniedError",
@@ -52,6 +54,7 @@ __all__ = [
     "ResourceExhaustedError",
     "Result",
     "Seed",
+    "Span",
     "Stats",
     "Step",
     "Subscriber",

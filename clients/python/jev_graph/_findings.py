@@ -43,11 +43,47 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """What a question may mean: a query for `Client.query`, in words, and how likely it is from 0 to 1."""
+    """What a question may mean: a query for `Client.query`, in words, and how likely it is from 0 to 1.
+
+    `trace` is for the next question, which may follow on from this one.
+    """
 
     text: str
     query: Query = field(repr=False)
     score: float = 0.0
+    trace: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """One thing that a doubt's words could mean. To pick it, ask again with its `id` among `choices`."""
+
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """The question's characters from `start` to `end`, and what they could mean, the likeliest first."""
+
+    text: str
+    start: int
+    end: int
+    options: tuple[Option, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """What the reading took some of the question for. With no `meaning`, it has no place for it.
+
+    To be offered other meanings, ask again with its `id` among `choices`.
+    """
+
+    text: str
+    start: int
+    end: int
+    meaning: str = ""
+    id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +126,10 @@ class Findings:
     confidence: float = 0.0
     reading: Reading | None = None
     table: Table | None = None
+    doubts: list[Doubt] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
+    # With `explain`: the SQL, Cypher or SPARQL that gave the table, if there is one that the caller may see.
+    statement: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON export, which is also a graph file that jev-graph can read."""
@@ -101,6 +141,9 @@ class Findings:
             "confidence": self.confidence,
             "reading": self.reading and _reading_dict(self.reading),
             "table": self.table and self.table.to_dict(),
+            "doubts": [{**asdict(doubt), "options": [*map(asdict, doubt.options)]} for doubt in self.doubts],
+            "spans": [asdict(span) for span in self.spans],
+            "statement": self.statement,
             "seeds": [_fields(seed) for seed in self.seeds],
             "answers": [_answer_dict(answer) for answer in self.answers],
             "nodes": [_fields(node) for node in self.nodes],
@@ -122,7 +165,8 @@ def answers_say_all(result: Findings) -> bool:
 def _reading_dict(reading: Reading) -> dict[str, Any]:
     from google.protobuf.json_format import MessageToDict
 
-    return {"text": reading.text, "query": MessageToDict(reading.query, preserving_proto_field_name=True)}
+    query = MessageToDict(reading.query, preserving_proto_field_name=True)
+    return {"text": reading.text, "query": query, "trace": reading.trace}
 
 
 def _fields(record: Seed | VisitedNode | Edge) -> dict[str, Any]:

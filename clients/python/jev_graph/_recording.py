@@ -9,7 +9,7 @@ from jev_graph._shared.terminal import escaped
 from jev_graph._subscription import InlineSubscriber
 from jev_graph.v1.event_pb2 import Event
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _LINE_START = b'{"version": '
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, Literal, TypedDict
 
 from google.protobuf.message import DecodeError, EncodeError
@@ -19,15 +20,18 @@ _STEERING = frozenset({"steer", "pause_on", "pause_seconds"})
 _FILTER = frozenset(model_pb2.Filter.DESCRIPTOR.fields_by_name)
 
 
-class ExploreOptions(TypedDict, total=False):
-    """The fields of ExploreRequest, flattened. What is left out takes the server's default.
+class WalkOptions(TypedDict, total=False):
+    """The fields of ExploreRequest but `now`, flattened. What is left out takes the server's default.
 
     `steer` is called at each pause, and may be a coroutine function for an AsyncClient. `previous` is the last
-    result's `reading`, from which the question may follow on.
+    result's `reading`, from which the question may follow on. `choices` are the ids of options of its doubts.
     """
 
     seed_ids: Sequence[str]
     previous: Reading | None
+    choices: Sequence[str]
+    time_zone: str
+    explain: bool
     profile: str
     probe_score: float
     min_confidence: float
@@ -49,6 +53,12 @@ class ExploreOptions(TypedDict, total=False):
     steer: Callable[[Pause], Reply | Awaitable[Reply]]
     pause_on: Literal["every_round", "doubt"]
     pause_seconds: float
+
+
+class ExploreOptions(WalkOptions, total=False):
+    """What a question may be asked with. `now` is the moment that "last month" counts from."""
+
+    now: str | datetime
 
 
 class FilterOptions(TypedDict, total=False):
@@ -89,7 +99,7 @@ def build_filter(options: FilterOptions) -> model_pb2.Filter | None:
     return wanted if wanted.ListFields() else None
 
 
-def build_request(question: str, graph: str, decider: str, options: ExploreOptions) -> explorer_pb2.ExploreRequest:
+def build_request(question: str, graph: str, decider: str, options: WalkOptions) -> explorer_pb2.ExploreRequest:
     _check_names(options, ExploreOptions)
     request = explorer_pb2.ExploreRequest()
     fields: dict[str, Any] = {"question": question, "graph": graph, "decider": decider, **options}
@@ -97,7 +107,8 @@ def build_request(question: str, graph: str, decider: str, options: ExploreOptio
         if name in _STEERING:
             continue
         if isinstance(value, Reading):
-            value = event_pb2.Reading(text=value.text, query=value.query, score=value.score)
+            value = event_pb2.Reading(text=value.text, query=value.query, score=value.score, trace=value.trace)
+        value = value.isoformat() if isinstance(value, datetime) else value
         message = request.budget if name in _BUDGET else request.filter if name in _FILTER else request
         set_field(message, name, value)
     return request

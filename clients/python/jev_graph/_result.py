@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from jev_graph import _exports
-from jev_graph._findings import Answer, Cut, Findings, Path, Reading, Stats, VisitedNode
+from jev_graph._findings import Answer, Cut, Doubt, Findings, Option, Path, Reading, Span, Stats, VisitedNode
 from jev_graph._shared import wire
 from jev_graph._shared.files import write_atomically
 from jev_graph._table import Table
@@ -50,13 +50,22 @@ class Result(Findings):
         if finished:
             result.answers = [_read_answer(answer) for part in parts for answer in part.answers]
             if parts and parts[0].HasField("reading"):
-                result.reading = Reading(parts[0].reading.text, parts[0].reading.query, parts[0].reading.score)
+                result._read_reading(parts[0])
             if pages := [EvaluateResponse(table=part.table) for part in parts if part.HasField("table")]:
                 result.table = Table._from_pages(pages)
         else:
             result.truncated = True
             result.cuts = [Cut("interrupted", "the run ended before its answers were ranked")]
         return result
+
+    def _read_reading(self, part: pb.ResultPart) -> None:
+        self.reading = Reading(part.reading.text, part.reading.query, part.reading.score, part.reading.trace)
+        self.doubts = [
+            Doubt(doubt.text, doubt.start, doubt.end, tuple(Option(each.id, each.text) for each in doubt.options))
+            for doubt in part.doubts
+        ]
+        self.spans = [Span(span.text, span.start, span.end, span.meaning, span.id) for span in part.spans]
+        self.statement = part.statement or None
 
     def _finish(self, event: pb.RunFinished) -> None:
         self.stop_reason = wire.enum_word(pb.StopReason, event.stop_reason)

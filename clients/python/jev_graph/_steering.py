@@ -68,7 +68,7 @@ class PauseReader:
             decision = event.decision_received
             self._action = wire.enum_word(pb.Action, decision.action)
             self._scores |= {(s.branch, wire.read_step(s.step)): s.score for s in decision.allow}
-            readings = [Reading(each.text, each.query, each.score) for each in decision.readings]
+            readings = [Reading(each.text, each.query, each.score, each.trace) for each in decision.readings]
             self._readings, self._more = (self._readings if self._more else []) + readings, decision.more
         self._paused.MergeFrom(event.run_paused)
         if not event.HasField("run_paused") or event.run_paused.more:

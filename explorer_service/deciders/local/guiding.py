@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from explorer_service.walk.decision import Context, Scores
-from explorer_service.walk.inquiry import FAMILIAR
 from explorer_service.walk.trails import Trail, trail_of
 from jev_graph import Step
 
@@ -45,7 +44,7 @@ def along_sure_path(context: Context) -> Scores | None:
 def _is_led(context: Context) -> bool:
     """Whether a sure reading is a path that the walk has followed to its end, or can follow on."""
     trails = (trail_of(reading.query) for reading in context.readings if reading.score >= _SURE)
-    if FAMILIAR in context.memo or not (trail := next(trails, None)):
+    if not (trail := next(trails, None)):
         return False
     on_it = [branch for branch in context.branches if trail.passes(branch)]
     ended = any(len(branch.steps) == len(trail.steps) for branch in on_it)
@@ -60,7 +59,7 @@ def guided(context: Context, scores: Scores) -> Scores:
             key = branch, ahead[0]
             allow[key] = max(reading.score, allow.get(key, 0), scores.allow.get(key, 0))
             further |= len(ahead) > 1
-    sure = _is_led(context)
+    sure = not scores.fitted and _is_led(context)
     if not allow:
         return replace(scores, proceed=0) if sure else scores
     proceed = max(scores.proceed, 0.5 + max(allow.values()) / 2)

@@ -7,15 +7,15 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 import numpy.typing as npt
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
-from explorer_service.reading.adapter import Adapter
+from explorer_service.reading.model.adapter import Adapter
 from explorer_service.walk.graph import Schema
 from jev_graph import InvalidArgumentError
 from service_runtime.config_file import describe
 from service_runtime.spelling import quote
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MOST_ACTIONS = 256
 
 Weight = Annotated[float, Field(allow_inf_nan=False, ge=-1e4, le=1e4)]
@@ -26,7 +26,7 @@ Action = tuple[str, Literal["out", "in", "property"]]
 class Profile(BaseModel):
     """Two log-linear models over the words around a seed: which action comes next, and whether to stop.
 
-    `reader` is what the examples taught the reader.
+    `reader` is what the examples taught the reader. They are `kept`, so that a later reader can learn from them.
     """
 
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
@@ -46,8 +46,10 @@ class Profile(BaseModel):
     # By feature: (action, weight) pairs, and a weight for stopping.
     action_weights: dict[str, list[tuple[int, Weight]]]
     stop_weights: dict[str, Weight]
-    # From version 2.
     reader: Adapter | None = None
+    kept: list[dict[str, JsonValue]] = []
+    # Whether it taught a network that is no longer shipped.
+    outdated: Annotated[bool, Field(exclude=True)] = False
 
     @classmethod
     def blank(cls, encoder: str, relations: list[str]) -> Self:
@@ -101,6 +103,8 @@ def read_profile(path: Path) -> Profile:
     if isinstance(version := fields.get("version"), int) and version > FORMAT_VERSION:
         message = f"{path} has profile format {version}, and this jev-graph reads up to {FORMAT_VERSION}: upgrade it"
         raise InvalidArgumentError("NEWER_FORMAT", message)
+    if version == 2:
+        fields |= {"reader": None, "outdated": bool(fields.get("reader"))}
     try:
         return Profile.model_validate(fields)
     except ValidationError as error:

@@ -13,7 +13,6 @@ from explorer_service.deciders.local.weights import Weights
 from explorer_service.settings import LocalSettings, RulesSettings
 from explorer_service.walk.decision import Context, Scores
 from explorer_service.walk.graph import Schema
-from explorer_service.walk.inquiry import FAMILIAR
 from jev_graph import Step
 from service_runtime.encoder import Encoder
 from service_runtime.lazy import Lazy
@@ -114,14 +113,13 @@ class LocalScorer:
         fitted: FittedPaths = context.memo[self]
         fitted.context = context
         scores = judge(context, untrained, weights, encoder.name)
-        context.memo.pop(FAMILIAR, None)
         if fitted.applies():
-            context.memo[FAMILIAR] = True
             # The profile may yet step aside, so the way that untrained scoring likes best stays open.
             best = max(scores.allow.values(), default=0)
             kept = {key for key, score in scores.allow.items() if score >= max(best * 0.9, 0.5)}
             scores = judge(
                 context, fitted, replace(weights, margin=_FITTED_MARGIN, insurance=0), f"{encoder.name} with a profile"
             )
-            scores = replace(scores, allow={key: max(s, _KEPT_OPEN * (key in kept)) for key, s in scores.allow.items()})
+            allow = {key: max(score, _KEPT_OPEN * (key in kept)) for key, score in scores.allow.items()}
+            scores = replace(scores, allow=allow, fitted=True)
         return replace(scores, warnings=profile.differences(context.schema, encoder.name))

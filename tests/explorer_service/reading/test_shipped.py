@@ -1,8 +1,8 @@
 """The shipped weights, on graphs that they never learned from. The questions are model-labelled."""
 
 import pytest
-
 from explorer_service.reading.weights import SHIPPED
+
 from jev_graph import Edge, FailedPreconditionError, Node
 from jev_graph_app import Session, explore
 from tests.support.graphs import edges, rows, store

@@ -49,6 +49,10 @@ MinConfidence = Annotated[
     float | None,
     Option(min=0, max=1, metavar="FLOAT", help="Give no answer below this. 0 always gives the best guess."),
 ]
+Now = Annotated[
+    str | None, Option(metavar="MOMENT", help='The present, for words like "last month": 2025-06-15T12:00:00.')
+]
+TimeZone = Annotated[str | None, Option(metavar="NAME", help="Where days begin, such as Europe/Oslo. By default, UTC.")]
 JevLog = Annotated[Path | None, Option(metavar="FILE", help="Append each call to Jev to this file.")]
 NoJevLog = Annotated[bool, Option("--no-jev-log", help="Log no calls to Jev.")]
 Listen = Annotated[str | None, Option(metavar="HOST:PORT", help="The address to listen on. Port 0 takes a free one.")]

@@ -24,6 +24,7 @@ def fit(
     examples: Annotated[Path, Argument(metavar="EXAMPLES", help=_QUESTIONS)],
     out: Annotated[Path, Option(metavar="FILE", help="Where to write the profile.")],
     graph: options.Graph = "",
+    again: Annotated[bool, Option("--again", help="EXAMPLES is a profile: learn from those that it keeps.")] = False,
     json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -36,7 +37,8 @@ def fit(
 
     if out.resolve() in (examples.resolve(), Path(graph).resolve()):
         raise typer.BadParameter("--out would overwrite an input")
-    cases, track = read_examples(examples), output.silently if quiet else output.track
+    cases = fitting.kept_examples(examples) if again else read_examples(examples)
+    track = output.silently if quiet else output.track
     with Target(context.obj, graph, decider="local").session(profile=None, profiles={}) as session:
         outcome = session._on_bench({}, lambda bench: fitting.fit(bench, cases, track))
     write_atomically(out, outcome.profile.to_json())

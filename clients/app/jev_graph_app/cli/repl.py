@@ -14,6 +14,8 @@ def repl(
     decider: options.Decider = None,
     probe: options.Probe = None,
     profile: options.Profile = None,
+    now: options.Now = None,
+    time_zone: options.TimeZone = None,
     min_confidence: options.MinConfidence = None,
     max_rows: options.MaxRows = None,
     max_nodes: options.MaxNodes = None,
@@ -51,6 +53,8 @@ def repl(
     request = given(
         tenant=tenant,
         probe_score=probe,
+        now=now,
+        time_zone=time_zone,
         min_confidence=min_confidence,
         max_rows=max_rows,
         max_nodes=max_nodes,

@@ -9,7 +9,7 @@ import grpc
 
 from jev_graph._client import Client
 from jev_graph._errors import FailedPreconditionError, InvalidArgumentError, from_rpc_error
-from jev_graph._request import ExploreOptions, build_request, set_field
+from jev_graph._request import WalkOptions, build_request, set_field
 from jev_graph._result import Result
 from jev_graph._shared.channels import Tls, bearer, open_channel
 from jev_graph.memory._deciding import reordered, walked
@@ -108,7 +108,7 @@ class Memory:
         limit: int | None = None,
         now: datetime | str | None = None,
         decider: str = "",
-        **options: Unpack[ExploreOptions],
+        **options: Unpack[WalkOptions],
     ) -> Result:
         """A result whose answers are at most `limit` memories, 10 by default, best first. It has none if nothing fits.
 

@@ -90,7 +90,9 @@ class _OutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Outcome.Value
     OUTCOME_NONE: _Outcome.ValueType  # 2
     """The question was understood, and the graph holds nothing for it."""
     OUTCOME_UNSURE: _Outcome.ValueType  # 3
-    """The confidence is below `min_confidence`, so there is no answer and no row."""
+    """The confidence is below `min_confidence`, or the reading has no place for some of the question.
+    There is no answer and no row.
+    """
 
 class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
     """What came of a question."""
@@ -102,7 +104,9 @@ OUTCOME_ANSWERED: Outcome.ValueType  # 1
 OUTCOME_NONE: Outcome.ValueType  # 2
 """The question was understood, and the graph holds nothing for it."""
 OUTCOME_UNSURE: Outcome.ValueType  # 3
-"""The confidence is below `min_confidence`, so there is no answer and no row."""
+"""The confidence is below `min_confidence`, or the reading has no place for some of the question.
+There is no answer and no row.
+"""
 Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
 
 class _StopReason:
@@ -373,6 +377,8 @@ class RunStarted(_message.Message):
     SEED_IDS_FIELD_NUMBER: _builtins.int
     MAX_SEEDS_FIELD_NUMBER: _builtins.int
     MIN_CONFIDENCE_FIELD_NUMBER: _builtins.int
+    TIME_ZONE_FIELD_NUMBER: _builtins.int
+    CHOICES_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     graph: _builtins.str
     """As the caller gave it."""
@@ -385,6 +391,8 @@ class RunStarted(_message.Message):
     """The most seeds taken from a lookup."""
     min_confidence: _builtins.float
     """Set if the question is to be read, and its result given a confidence."""
+    time_zone: _builtins.str
+    """As the caller gave them."""
     @_builtins.property
     def budget(self) -> Global___Budget: ...
     @_builtins.property
@@ -397,6 +405,8 @@ class RunStarted(_message.Message):
     def seed_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids that the caller passed in place of a lookup."""
 
+    @_builtins.property
+    def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -411,10 +421,12 @@ class RunStarted(_message.Message):
         seed_ids: _abc.Iterable[_builtins.str] | None = ...,
         max_seeds: _builtins.int = ...,
         min_confidence: _builtins.float | None = ...,
+        time_zone: _builtins.str = ...,
+        choices: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "budget", b"budget", "filter", b"filter", "min_confidence", b"min_confidence", "thresholds", b"thresholds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "budget", b"budget", "decider", b"decider", "filter", b"filter", "graph", b"graph", "group_cap", b"group_cap", "max_seeds", b"max_seeds", "min_confidence", b"min_confidence", "question", b"question", "seed_ids", b"seed_ids", "stall_rounds", b"stall_rounds", "thresholds", b"thresholds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "budget", b"budget", "choices", b"choices", "decider", b"decider", "filter", b"filter", "graph", b"graph", "group_cap", b"group_cap", "max_seeds", b"max_seeds", "min_confidence", b"min_confidence", "question", b"question", "seed_ids", b"seed_ids", "stall_rounds", b"stall_rounds", "thresholds", b"thresholds", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__min_confidence: _TypeAlias = _typing.Literal["min_confidence"]  # noqa: Y015
     _WhichOneofArgType__min_confidence: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence"]  # noqa: Y015
@@ -432,9 +444,7 @@ class SeedsResolved(_message.Message):
     QUESTION_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     question: _builtins.str
-    """Set if a follow-up was completed into this text, in which the seeds' mentions then stand. Where
-    it speaks of several nodes, the text and the walk have one of them, and the reading has all.
-    """
+    """Only in recordings of version 2: the text that a follow-up was completed into."""
     revision: _builtins.str
     """The graph's revision at this time."""
     @_builtins.property
@@ -550,10 +560,13 @@ class Reading(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     QUERY_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
+    TRACE_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The query in plain English."""
     score: _builtins.float
     """How likely it is to be what was asked, from 0 to 1."""
+    trace: _builtins.str
+    """Opaque. With it, the next question can keep or change any part of this one."""
     @_builtins.property
     def query(self) -> _query_pb2.Query:
         """Under the run's filter, GraphService.Evaluate gives its table."""
@@ -564,14 +577,111 @@ class Reading(_message.Message):
         text: _builtins.str = ...,
         query: _query_pb2.Query | None = ...,
         score: _builtins.float = ...,
+        trace: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["query", b"query", "score", b"score", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["query", b"query", "score", b"score", "text", b"text", "trace", b"trace"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Reading: _TypeAlias = Reading  # noqa: Y015
+
+@_typing.final
+class Doubt(_message.Message):
+    """Words of the question that could mean several things, or that no reading has a place for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    start: _builtins.int
+    """Where the words start and end in the question, in Unicode code points."""
+    end: _builtins.int
+    @_builtins.property
+    def options(self) -> _containers.RepeatedCompositeFieldContainer[Global___Option]:
+        """The likeliest first. Each gives another table."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        options: _abc.Iterable[Global___Option] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "options", b"options", "start", b"start", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Doubt: _TypeAlias = Doubt  # noqa: Y015
+
+@_typing.final
+class Option(_message.Message):
+    """One thing that a doubt's words could mean."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Opaque. Ask the same question again with it among `choices`."""
+    text: _builtins.str
+    """In plain words."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Option: _TypeAlias = Option  # noqa: Y015
+
+@_typing.final
+class Span(_message.Message):
+    """Words of the question, and what the reading took them for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    MEANING_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    start: _builtins.int
+    """Where the words start and end in the question, in Unicode code points."""
+    end: _builtins.int
+    meaning: _builtins.str
+    """In plain words. Empty if the reading has no place for them."""
+    id: _builtins.str
+    """Opaque. With it among `choices`, the same question gives a doubt about these words."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        meaning: _builtins.str = ...,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "id", b"id", "meaning", b"meaning", "start", b"start", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Span: _TypeAlias = Span  # noqa: Y015
 
 @_typing.final
 class DecisionReceived(_message.Message):
@@ -1070,6 +1180,11 @@ class ResultPart(_message.Message):
     EDGES_FIELD_NUMBER: _builtins.int
     READING_FIELD_NUMBER: _builtins.int
     TABLE_FIELD_NUMBER: _builtins.int
+    DOUBTS_FIELD_NUMBER: _builtins.int
+    SPANS_FIELD_NUMBER: _builtins.int
+    STATEMENT_FIELD_NUMBER: _builtins.int
+    statement: _builtins.str
+    """With `explain`, as in EvaluateResponse."""
     @_builtins.property
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Answer]:
         """What the decider believes, best first, or else its one best guess. If a reading won, the nodes
@@ -1090,6 +1205,12 @@ class ResultPart(_message.Message):
     def table(self) -> _query_pb2.Table:
         """The reading's table, with no proofs. The first parts each hold its columns and some of its rows."""
 
+    @_builtins.property
+    def doubts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Doubt]:
+        """These three come with the first part. Doubts are what to ask if the outcome is UNSURE."""
+
+    @_builtins.property
+    def spans(self) -> _containers.RepeatedCompositeFieldContainer[Global___Span]: ...
     def __init__(
         self,
         *,
@@ -1098,10 +1219,13 @@ class ResultPart(_message.Message):
         edges: _abc.Iterable[_model_pb2.Edge] | None = ...,
         reading: Global___Reading | None = ...,
         table: _query_pb2.Table | None = ...,
+        doubts: _abc.Iterable[Global___Doubt] | None = ...,
+        spans: _abc.Iterable[Global___Span] | None = ...,
+        statement: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["reading", b"reading", "table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "edges", b"edges", "nodes", b"nodes", "reading", b"reading", "table", b"table"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "doubts", b"doubts", "edges", b"edges", "nodes", b"nodes", "reading", b"reading", "spans", b"spans", "statement", b"statement", "table", b"table"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

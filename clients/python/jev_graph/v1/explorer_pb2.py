@@ -27,7 +27,7 @@ from jev_graph.v1 import graph_pb2 as jev__graph_dot_v1_dot_graph__pb2
 from jev_graph.v1 import model_pb2 as jev__graph_dot_v1_dot_model__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bjev_graph/v1/explorer.proto\x12\x0cjev_graph.v1\x1a\x18jev_graph/v1/event.proto\x1a\x18jev_graph/v1/graph.proto\x1a\x18jev_graph/v1/model.proto\"\xb4\x02\n\x0e\x45xploreRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12\r\n\x05graph\x18\x02 \x01(\t\x12\x10\n\x08seed_ids\x18\x03 \x03(\t\x12\x0f\n\x07\x64\x65\x63ider\x18\x04 \x01(\t\x12\x18\n\x0bprobe_score\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12$\n\x06\x62udget\x18\x06 \x01(\x0b\x32\x14.jev_graph.v1.Budget\x12$\n\x06\x66ilter\x18\x07 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x0f\n\x07profile\x18\x08 \x01(\t\x12\x1b\n\x0emin_confidence\x18\t \x01(\x01H\x01\x88\x01\x01\x12\'\n\x08previous\x18\n \x01(\x0b\x32\x15.jev_graph.v1.ReadingB\x0e\n\x0c_probe_scoreB\x11\n\x0f_min_confidence\"N\n\x17SuggestQuestionsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12$\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x14.jev_graph.v1.Filter\"-\n\x18SuggestQuestionsResponse\x12\x11\n\tquestions\x18\x01 \x03(\t\"5\n\x0f\x45xploreResponse\x12\"\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x13.jev_graph.v1.Event\"\x92\x01\n\nSteerStart\x12-\n\x07request\x18\x01 \x01(\x0b\x32\x1c.jev_graph.v1.ExploreRequest\x12\'\n\x08pause_on\x18\x02 \x01(\x0e\x32\x15.jev_graph.v1.PauseOn\x12\x1a\n\rpause_seconds\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x10\n\x0e_pause_seconds\"m\n\x0cSteerRequest\x12)\n\x05start\x18\x01 \x01(\x0b\x32\x18.jev_graph.v1.SteerStartH\x00\x12*\n\x08steering\x18\x02 \x01(\x0b\x32\x16.jev_graph.v1.SteeringH\x00\x42\x06\n\x04kind\"3\n\rSteerResponse\x12\"\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x13.jev_graph.v1.Event*Q\n\x07PauseOn\x12\x18\n\x14PAUSE_ON_UNSPECIFIED\x10\x00\x12\x18\n\x14PAUSE_ON_EVERY_ROUND\x10\x01\x12\x12\n\x0ePAUSE_ON_DOUBT\x10\x02\x32\x85\x04\n\x0f\x45xplorerService\x12H\n\x07\x45xplore\x12\x1c.jev_graph.v1.ExploreRequest\x1a\x1d.jev_graph.v1.ExploreResponse0\x01\x12\x44\n\x05Steer\x12\x1a.jev_graph.v1.SteerRequest\x1a\x1b.jev_graph.v1.SteerResponse(\x01\x30\x01\x12N\n\x08\x45valuate\x12\x1d.jev_graph.v1.EvaluateRequest\x1a\x1e.jev_graph.v1.EvaluateResponse\"\x03\x90\x02\x01\x12Q\n\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12W\n\x0bLookupSeeds\x12 .jev_graph.v1.LookupSeedsRequest\x1a!.jev_graph.v1.LookupSeedsResponse\"\x03\x90\x02\x01\x12\x66\n\x10SuggestQuestions\x12%.jev_graph.v1.SuggestQuestionsRequest\x1a&.jev_graph.v1.SuggestQuestionsResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bjev_graph/v1/explorer.proto\x12\x0cjev_graph.v1\x1a\x18jev_graph/v1/event.proto\x1a\x18jev_graph/v1/graph.proto\x1a\x18jev_graph/v1/model.proto\"\xf6\x02\n\x0e\x45xploreRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12\r\n\x05graph\x18\x02 \x01(\t\x12\x10\n\x08seed_ids\x18\x03 \x03(\t\x12\x0f\n\x07\x64\x65\x63ider\x18\x04 \x01(\t\x12\x18\n\x0bprobe_score\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12$\n\x06\x62udget\x18\x06 \x01(\x0b\x32\x14.jev_graph.v1.Budget\x12$\n\x06\x66ilter\x18\x07 \x01(\x0b\x32\x14.jev_graph.v1.Filter\x12\x0f\n\x07profile\x18\x08 \x01(\t\x12\x1b\n\x0emin_confidence\x18\t \x01(\x01H\x01\x88\x01\x01\x12\'\n\x08previous\x18\n \x01(\x0b\x32\x15.jev_graph.v1.Reading\x12\x0b\n\x03now\x18\x0b \x01(\t\x12\x11\n\ttime_zone\x18\x0c \x01(\t\x12\x0f\n\x07\x63hoices\x18\r \x03(\t\x12\x0f\n\x07\x65xplain\x18\x0e \x01(\x08\x42\x0e\n\x0c_probe_scoreB\x11\n\x0f_min_confidence\"N\n\x17SuggestQuestionsRequest\x12\r\n\x05graph\x18\x01 \x01(\t\x12$\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x14.jev_graph.v1.Filter\"-\n\x18SuggestQuestionsResponse\x12\x11\n\tquestions\x18\x01 \x03(\t\"5\n\x0f\x45xploreResponse\x12\"\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x13.jev_graph.v1.Event\"\x92\x01\n\nSteerStart\x12-\n\x07request\x18\x01 \x01(\x0b\x32\x1c.jev_graph.v1.ExploreRequest\x12\'\n\x08pause_on\x18\x02 \x01(\x0e\x32\x15.jev_graph.v1.PauseOn\x12\x1a\n\rpause_seconds\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x10\n\x0e_pause_seconds\"m\n\x0cSteerRequest\x12)\n\x05start\x18\x01 \x01(\x0b\x32\x18.jev_graph.v1.SteerStartH\x00\x12*\n\x08steering\x18\x02 \x01(\x0b\x32\x16.jev_graph.v1.SteeringH\x00\x42\x06\n\x04kind\"3\n\rSteerResponse\x12\"\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x13.jev_graph.v1.Event*Q\n\x07PauseOn\x12\x18\n\x14PAUSE_ON_UNSPECIFIED\x10\x00\x12\x18\n\x14PAUSE_ON_EVERY_ROUND\x10\x01\x12\x12\n\x0ePAUSE_ON_DOUBT\x10\x02\x32\x85\x04\n\x0f\x45xplorerService\x12H\n\x07\x45xplore\x12\x1c.jev_graph.v1.ExploreRequest\x1a\x1d.jev_graph.v1.ExploreResponse0\x01\x12\x44\n\x05Steer\x12\x1a.jev_graph.v1.SteerRequest\x1a\x1b.jev_graph.v1.SteerResponse(\x01\x30\x01\x12N\n\x08\x45valuate\x12\x1d.jev_graph.v1.EvaluateRequest\x1a\x1e.jev_graph.v1.EvaluateResponse\"\x03\x90\x02\x01\x12Q\n\tGetSchema\x12\x1e.jev_graph.v1.GetSchemaRequest\x1a\x1f.jev_graph.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12W\n\x0bLookupSeeds\x12 .jev_graph.v1.LookupSeedsRequest\x1a!.jev_graph.v1.LookupSeedsResponse\"\x03\x90\x02\x01\x12\x66\n\x10SuggestQuestions\x12%.jev_graph.v1.SuggestQuestionsRequest\x1a&.jev_graph.v1.SuggestQuestionsResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,22 +42,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EXPLORERSERVICE'].methods_by_name['LookupSeeds']._serialized_options = b'\220\002\001'
   _globals['_EXPLORERSERVICE'].methods_by_name['SuggestQuestions']._loaded_options = None
   _globals['_EXPLORERSERVICE'].methods_by_name['SuggestQuestions']._serialized_options = b'\220\002\001'
-  _globals['_PAUSEON']._serialized_start=929
-  _globals['_PAUSEON']._serialized_end=1010
+  _globals['_PAUSEON']._serialized_start=995
+  _globals['_PAUSEON']._serialized_end=1076
   _globals['_EXPLOREREQUEST']._serialized_start=124
-  _globals['_EXPLOREREQUEST']._serialized_end=432
-  _globals['_SUGGESTQUESTIONSREQUEST']._serialized_start=434
-  _globals['_SUGGESTQUESTIONSREQUEST']._serialized_end=512
-  _globals['_SUGGESTQUESTIONSRESPONSE']._serialized_start=514
-  _globals['_SUGGESTQUESTIONSRESPONSE']._serialized_end=559
-  _globals['_EXPLORERESPONSE']._serialized_start=561
-  _globals['_EXPLORERESPONSE']._serialized_end=614
-  _globals['_STEERSTART']._serialized_start=617
-  _globals['_STEERSTART']._serialized_end=763
-  _globals['_STEERREQUEST']._serialized_start=765
-  _globals['_STEERREQUEST']._serialized_end=874
-  _globals['_STEERRESPONSE']._serialized_start=876
-  _globals['_STEERRESPONSE']._serialized_end=927
-  _globals['_EXPLORERSERVICE']._serialized_start=1013
-  _globals['_EXPLORERSERVICE']._serialized_end=1530
+  _globals['_EXPLOREREQUEST']._serialized_end=498
+  _globals['_SUGGESTQUESTIONSREQUEST']._serialized_start=500
+  _globals['_SUGGESTQUESTIONSREQUEST']._serialized_end=578
+  _globals['_SUGGESTQUESTIONSRESPONSE']._serialized_start=580
+  _globals['_SUGGESTQUESTIONSRESPONSE']._serialized_end=625
+  _globals['_EXPLORERESPONSE']._serialized_start=627
+  _globals['_EXPLORERESPONSE']._serialized_end=680
+  _globals['_STEERSTART']._serialized_start=683
+  _globals['_STEERSTART']._serialized_end=829
+  _globals['_STEERREQUEST']._serialized_start=831
+  _globals['_STEERREQUEST']._serialized_end=940
+  _globals['_STEERRESPONSE']._serialized_start=942
+  _globals['_STEERRESPONSE']._serialized_end=993
+  _globals['_EXPLORERSERVICE']._serialized_start=1079
+  _globals['_EXPLORERSERVICE']._serialized_end=1596
 # @@protoc_insertion_point(module_scope)

@@ -63,6 +63,10 @@ class ExploreRequest(_message.Message):
     PROFILE_FIELD_NUMBER: _builtins.int
     MIN_CONFIDENCE_FIELD_NUMBER: _builtins.int
     PREVIOUS_FIELD_NUMBER: _builtins.int
+    NOW_FIELD_NUMBER: _builtins.int
+    TIME_ZONE_FIELD_NUMBER: _builtins.int
+    CHOICES_FIELD_NUMBER: _builtins.int
+    EXPLAIN_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     """In plain language, at most 8 KiB."""
     graph: _builtins.str
@@ -81,6 +85,14 @@ class ExploreRequest(_message.Message):
     """Below this confidence the outcome is UNSURE. From 0, which always gives the best guess, to 1.
     With "rules", "probe" or a decider of the server's own, the question is read only if it is set.
     """
+    now: _builtins.str
+    """The present moment, which "last month" counts from: "2025-06-15T12:00:00". It is in `time_zone`
+    unless it has an offset. By default, the clock's.
+    """
+    time_zone: _builtins.str
+    """An IANA name, in which days and months begin. Default "UTC"."""
+    explain: _builtins.bool
+    """Asks for the result's `statement`."""
     @_builtins.property
     def seed_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Start from these nodes instead of looking the question's names up. At most 100."""
@@ -99,6 +111,10 @@ class ExploreRequest(_message.Message):
         study?". A question that is complete by itself ignores it, and so does one that is not read.
         """
 
+    @_builtins.property
+    def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of options that were picked from this question's doubts, in the order of picking. At most 8."""
+
     def __init__(
         self,
         *,
@@ -112,10 +128,14 @@ class ExploreRequest(_message.Message):
         profile: _builtins.str = ...,
         min_confidence: _builtins.float | None = ...,
         previous: _event_pb2.Reading | None = ...,
+        now: _builtins.str = ...,
+        time_zone: _builtins.str = ...,
+        choices: _abc.Iterable[_builtins.str] | None = ...,
+        explain: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "_probe_score", b"_probe_score", "budget", b"budget", "filter", b"filter", "min_confidence", b"min_confidence", "previous", b"previous", "probe_score", b"probe_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "_probe_score", b"_probe_score", "budget", b"budget", "decider", b"decider", "filter", b"filter", "graph", b"graph", "min_confidence", b"min_confidence", "previous", b"previous", "probe_score", b"probe_score", "profile", b"profile", "question", b"question", "seed_ids", b"seed_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "_probe_score", b"_probe_score", "budget", b"budget", "choices", b"choices", "decider", b"decider", "explain", b"explain", "filter", b"filter", "graph", b"graph", "min_confidence", b"min_confidence", "now", b"now", "previous", b"previous", "probe_score", b"probe_score", "profile", b"profile", "question", b"question", "seed_ids", b"seed_ids", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__min_confidence: _TypeAlias = _typing.Literal["min_confidence"]  # noqa: Y015
     _WhichOneofArgType__min_confidence: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence"]  # noqa: Y015

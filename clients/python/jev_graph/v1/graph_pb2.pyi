@@ -844,7 +844,7 @@ class PropertySchema(_message.Message):
     """The nodes' names are made of it."""
     @_builtins.property
     def least(self) -> _model_pb2.Value:
-        """The range of the numbers or dates seen, as stored."""
+        """The range of the numbers or dates seen, as stored. An epoch's is date text, and a duration's is seconds."""
 
     @_builtins.property
     def greatest(self) -> _model_pb2.Value: ...

@@ -1,0 +1,68 @@
+"""What to ask about a reading that cannot be given as it is."""
+
+from dataclasses import dataclass
+
+from explorer_service.answering import namesakes
+from explorer_service.answering.candidate import Candidate
+from explorer_service.answering.doubts import Question, as_doubt, questions, span_text
+from explorer_service.answering.pool import Pool
+from explorer_service.answering.trials import Trials
+from explorer_service.reading.linking.literals import Mentions
+from explorer_service.reading.wording.forms import Wording
+from jev_graph import Doubt
+from service_runtime.pacing import in_thread
+
+MOST_DOUBTS, MOST_OPTIONS = 3, 5
+# So many rivals are run, to see whether they give another table.
+_MOST_RIVALS = 16
+
+
+@dataclass
+class Asking:
+    pool: Pool
+    trials: Trials
+    wording: Wording
+    mentions: Mentions
+
+    @property
+    def asked(self) -> list[range]:
+        """The words that the last choice asks to be offered other meanings for."""
+        return [pin.words for pin in self.pool.pins[-1:] if pin.asks]
+
+    async def _run(self, candidate: Candidate) -> Candidate:
+        candidate.trial = candidate.trial or await self.trials.run(candidate.query)
+        return candidate
+
+    def may_merge(self, leader: Candidate) -> bool:
+        return bool(namesakes.namesakes(leader, self.wording.catalog, self.pool.pins))
+
+    async def which_nodes(self, leader: Candidate) -> list[Doubt]:
+        """A doubt for each name of several nodes, unless the answer is the same for each of them."""
+        doubts = []
+        for literal, seeds in namesakes.namesakes(leader, self.wording.catalog, self.pool.pins):
+            for seed in seeds[:_MOST_RIVALS]:
+                if (await self._run(self.pool.narrowed(leader, literal, seed.node_id))).result != leader.result:
+                    options = namesakes.options(literal, seeds, self.mentions, self.wording)
+                    doubts.append(Doubt(*span_text(leader.coverage, literal.words), tuple(options)))
+                    break
+        return doubts
+
+    async def questions(self, leader: Candidate, most_rivals: int = _MOST_RIVALS) -> list[Question]:
+        """With every option that lies within reach. A rival that gives no table, or the leader's, is none."""
+        await in_thread(self.pool.widen)
+        others = [each for each in self.pool.candidates if each is not leader and not each.void]
+        if self.asked:
+            about = questions(leader, others, self.wording, self.asked)[0].alternatives
+            others = [each.candidate for each in about if each.candidate is not leader]
+        rivals = [await self._run(each) for each in others[:most_rivals]]
+        differing = [each for each in rivals if each.table is not None and each.result not in (leader.result, None)]
+        return questions(leader, differing, self.wording, self.asked)
+
+    async def doubts(self, leader: Candidate) -> list[Doubt]:
+        """As few and as short as a person can take in. The way to go on with the leader is always among them."""
+        found = []
+        for question in (await self.questions(leader))[: 1 if self.asked else MOST_DOUBTS]:
+            kept = [each for each in question.alternatives if each.candidate is not leader][: MOST_OPTIONS - 1]
+            shown = [each for each in question.alternatives if each.candidate is leader or each in kept]
+            found.append(as_doubt(question._replace(alternatives=shown), leader.coverage))
+        return found

@@ -1,0 +1,84 @@
+"""How much of a question a form has a place for, going by what the encoder takes each word to stand for."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+import numpy as np
+
+from explorer_service.reading.catalog import Item
+from explorer_service.reading.grammar.forms import Form, Part, find
+from explorer_service.reading.grammar.holding import held_by
+from explorer_service.reading.linking.literals import Literal
+from explorer_service.reading.model.decoding import Decoder
+from explorer_service.reading.model.labels import CLASSES, CONSTANT, FILLER, NOT_HELD, OPERATIONS, operations_of
+from service_runtime.encoder import Vector
+
+# A word is left out if the form holds it with less chance than this.
+_LEFT_OUT = 0.3
+# A form that lacks one of these operations leaves out the word that surely asks for it. The others have several
+# ways to be said, as a count may be a stored number.
+_NEEDED, _SURELY = ("negation", "statistic", "share", "contrast", "path", "yes or no"), 0.95
+_LEAST = 1e-4
+
+
+def runs(words: Iterable[int]) -> list[range]:
+    found: list[range] = []
+    for word in sorted(words):
+        found.append(range(found.pop().start if found and found[-1].stop == word else word, word + 1))
+    return found
+
+
+class Coverage:
+    """A word that is `excused` needs no place: a person, a decider or a profile has accounted for it."""
+
+    def __init__(self, decoder: Decoder, form: Form, excused: Collection[int] = ()) -> None:
+        self.decoder, self.form, self._excused = decoder, form, list(excused)
+
+    def pointing(self, parts: Iterable[Item | Literal]) -> Vector:
+        """By word, the chance that it stands for one of these."""
+        units = self.decoder.inputs.units
+        return np.asarray(
+            self.decoder.labels[:, [CLASSES + units[each] for each in parts if each in units]].sum(axis=1)
+        )
+
+    def standing_for(self, part: Part) -> Vector:
+        """By word, the chance that it stands for something in this part of the form."""
+        labels, chances = self.decoder.labels, self.pointing(held_by(part, self.decoder.inputs.schema.catalog))
+        for literal in find(part, Literal):
+            words = slice(literal.words.start, literal.words.stop)
+            chances[words] = np.maximum(chances[words], 1 - labels[words, NOT_HELD] - labels[words, FILLER])
+        return chances
+
+    @cached_property
+    def held(self) -> Vector:
+        """By word, the chance that it is filler or has its place."""
+        held = np.minimum(self.decoder.labels[:, FILLER] + self.standing_for(self.form), 1)
+        held[self._excused] = 1
+        return np.asarray(held, np.float32)
+
+    @property
+    def log_held(self) -> float:
+        return float(np.log(self.held + _LEAST).clip(max=0).sum())
+
+    def chance_of(self, label: int) -> Vector:
+        chances = self.decoder.labels[:, label].copy()
+        chances[self._excused] = 0
+        return chances
+
+    @property
+    def dropped_constants(self) -> Vector:
+        return np.minimum(self.chance_of(CONSTANT), 1 - self.held)
+
+    @cached_property
+    def operations(self) -> dict[str, tuple[bool, Vector]]:
+        """For each operation, whether the form has it, and by word, the chance that it asks for it."""
+        asked = self.decoder.operations.copy()
+        asked[self._excused] = 0
+        return dict(zip(OPERATIONS, zip(operations_of(self.form), asked.T, strict=True), strict=True))
+
+    @cached_property
+    def left_out(self) -> list[range]:
+        """The spans that carry meaning and have no place in the form."""
+        needed = (self.operations[name] for name in _NEEDED)
+        lacking = [int(asked.argmax()) for has, asked in needed if not has and asked.max() >= _SURELY]
+        return runs({*np.flatnonzero(self.held < _LEFT_OUT).tolist(), *lacking})

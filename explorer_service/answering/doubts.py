@@ -1,0 +1,153 @@
+"""Finds the words over which readings disagree, and puts what each takes them for as an option."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer_service.answering.aspects import Aspect, Pin, aspects_of
+from explorer_service.answering.candidate import Candidate
+from explorer_service.answering.coverage import Coverage, runs
+from explorer_service.reading.grammar.forms import Ref, find
+from explorer_service.reading.linking.literals import Literal
+from explorer_service.reading.model.labels import operations_of
+from explorer_service.reading.wording.forms import Wording
+from jev_graph import Doubt, Option, Span
+from service_runtime.encoder import Vector
+
+# A span takes in the words around its strongest that have this share of its weight.
+_AS_STRONG = 0.5
+# A word stands for an aspect with this weight, and with less than that a difference is put down to the whole question.
+_STANDS_FOR, _FAINT = 0.5, 0.15
+# The kinds and relations on the way say less of an aspect than its own fields and literals do.
+_ON_THE_WAY = 0.6
+
+
+class Alternative(NamedTuple):
+    """An option, with the likeliest reading that takes it."""
+
+    option: Option
+    candidate: Candidate
+
+
+class Question(NamedTuple):
+    """A doubt, with the readings behind its options."""
+
+    words: range
+    alternatives: list[Alternative]
+
+
+def span_text(coverage: Coverage, words: range) -> tuple[str, int, int]:
+    linked = coverage.decoder.inputs.schema.linked
+    start, end = linked.tokens[words[0]].start, linked.tokens[words[-1]].end
+    return linked.question[start:end], start, end
+
+
+def as_doubt(question: Question, coverage: Coverage) -> Doubt:
+    return Doubt(*span_text(coverage, question.words), tuple(each.option for each in question.alternatives))
+
+
+def _weights(aspect: Aspect, coverage: Coverage) -> Vector:
+    """By word, how surely it stands for the aspect."""
+    part = aspect.part
+    own = coverage.pointing([*(ref.item for ref in find(part, Ref)), *find(part, Literal)])
+    for literal in find(part, Literal):
+        own[literal.words] = 1
+    asked = coverage.decoder.operations[:, np.array(operations_of(part))].max(axis=1, initial=0)
+    return np.asarray(np.maximum.reduce([own, asked, _ON_THE_WAY * coverage.standing_for(part)]))
+
+
+def spans_of(candidate: Candidate, wording: Wording) -> list[Span]:
+    coverage = candidate.coverage
+    aspects = [each for each in aspects_of(candidate.form).values() if each.role != "routes"]
+    weights = np.array([_weights(each, coverage) for each in aspects])
+    left_out = {word for words in coverage.left_out for word in words}
+    found = [(words, "") for words in coverage.left_out]
+    for number, aspect in enumerate(aspects):
+        own = np.flatnonzero((weights.argmax(axis=0) == number) & (weights[number] >= _STANDS_FOR)).tolist()
+        found += ((words, aspect.text(wording)) for words in runs(set(own) - left_out))
+    found.sort(key=lambda each: each[0].start)
+    return [Span(*span_text(coverage, words), meaning, Pin(words, asks=True).id) for words, meaning in found]
+
+
+class _Difference(NamedTuple):
+    """The aspects that only the rival has, and those that only the leader has."""
+
+    rival: Candidate
+    added: dict[str, Aspect]
+    removed: dict[str, Aspect]
+    weights: Vector
+
+
+def _difference(leader: Candidate, rival: Candidate) -> _Difference:
+    ours, theirs = aspects_of(leader.form), aspects_of(rival.form)
+    added, removed = ({key: a[key] for key in a if key not in b} for a, b in ((theirs, ours), (ours, theirs)))
+    if any(each.role != "routes" for each in (*added.values(), *removed.values())):
+        added, removed = ({k: each for k, each in side.items() if each.role != "routes"} for side in (added, removed))
+    sides = [
+        np.max([_weights(each, leader.coverage) for each in side.values()], axis=0) for side in (added, removed) if side
+    ]
+    # What both sides hold, such as the value of a test whose field is in doubt, tells less than what only one does.
+    weights = (
+        np.max(sides, axis=0) - _ON_THE_WAY * np.min(sides, axis=0) * (len(sides) > 1)
+        if sides
+        else leader.coverage.held * 0
+    )
+    return _Difference(rival, added, removed, weights)
+
+
+def _span(weights: Vector) -> range:
+    if weights.max() < _FAINT:
+        return range(len(weights))
+    strong = runs(np.flatnonzero(weights >= _AS_STRONG * weights.max()).tolist())
+    return next(words for words in strong if int(weights.argmax()) in words)
+
+
+def _overlap(one: range, other: range) -> bool:
+    return one.start < other.stop and other.start < one.stop
+
+
+def questions(
+    leader: Candidate, rivals: Sequence[Candidate], wording: Wording, asked: Sequence[range] = ()
+) -> list[Question]:
+    """One for each span that is `asked` about or left out, and then for each that `rivals`, best first, disagree on."""
+    groups: dict[range, list[_Difference]] = {words: [] for words in (*asked, *leader.coverage.left_out)}
+    first = list(groups)
+    for difference in (_difference(leader, rival) for rival in rivals):
+        words = _span(difference.weights)
+        touched = (each for each in first if difference.weights[each].max() >= _FAINT)
+        placed = (
+            each
+            for each in groups
+            if _overlap(each, words) and (len(each) < len(difference.weights)) == (len(words) < len(difference.weights))
+        )
+        groups.setdefault(next(touched, None) or next(placed, words), []).append(difference)
+    found = [Question(words, list(_alternatives(words, leader, group, wording))) for words, group in groups.items()]
+    return [each for each in found if each.alternatives[1:] or each.words in first]
+
+
+def _alternatives(
+    words: range, leader: Candidate, group: Sequence[_Difference], wording: Wording
+) -> Iterator[Alternative]:
+    def option(has: dict[str, Aspect], lacks: Iterable[str]) -> Option:
+        texts = [aspect.text(wording) for aspect in has.values()]
+        return Option(
+            Pin(words, frozenset(has), frozenset(lacks)).id,
+            wording.say("comma").join(texts) or wording.say("leave out"),
+        )
+
+    own = {key: aspect for difference in group for key, aspect in difference.removed.items()}
+    others = {key for difference in group for key in difference.added}
+    is_left_out = words in leader.coverage.left_out
+    leaders = Alternative(option({} if is_left_out else own, others), leader)
+    rivals = [Alternative(option(each.added, each.removed), each.rival) for each in group]
+    # To leave out what was asked comes after every way of keeping it.
+    tables: set[Hashable] = {leader.result}
+    texts = {leaders.option.text}
+    yield from [leaders] * (not is_left_out)
+    for each in rivals:
+        if each.candidate.result not in tables and each.option.text not in texts:
+            tables.add(each.candidate.result)
+            texts.add(each.option.text)
+            yield each
+    yield from [leaders] * is_left_out

@@ -1,0 +1,147 @@
+"""The signs that a reading is right, by name. The judge has learned what each is worth."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+from explorer_service.answering.candidate import Candidate
+from explorer_service.answering.coverage import Coverage
+from explorer_service.answering.trials import is_nothing
+from explorer_service.reading.catalog import Field, Hop, Kind
+from explorer_service.reading.grammar.forms import Form, Move, Ref, Test, find, is_aggregated
+from explorer_service.reading.grammar.holding import attributes_of
+from explorer_service.reading.linking.literals import Literal
+from explorer_service.reading.model.labels import NOT_HELD
+from explorer_service.walk.ending import is_empty
+from jev_graph.v1.query_pb2 import Table
+from service_runtime.text import name_key, words
+
+Evidence: TypeAlias = dict[str, float]
+
+# A log-probability below this says no more than this does.
+_FLOOR = -12.0
+# What a reading that was not tried is taken to give, in turn. The judge is told the one that favours it most.
+POSSIBLE_TABLES: tuple[Evidence, ...] = (
+    {"empty": 1, "nothing": 1},
+    {"nothing": 1, "one cell": 1},
+    {"one cell": 1},
+    {"rows": 1},
+)
+
+
+class Walked(NamedTuple):
+    """The walk's score for a reading's path, if it went there, and its best for any."""
+
+    own: float | None
+    best: float
+
+
+def of_reading(candidate: Candidate, best: float) -> Evidence:
+    """`best` is the highest likelihood of any reading."""
+    proposal, coverage = candidate.proposal, candidate.coverage
+    evidence = {
+        "always": 1.0,
+        "likelihood": math.exp(proposal.likelihood),
+        "log likelihood": max(proposal.likelihood, _FLOOR),
+        "behind the best": max(proposal.likelihood - best, _FLOOR),
+        "weakest choice": math.exp(proposal.weakest),
+    }
+    return evidence | dict(_of_words(coverage)) | dict(_of_constants(candidate)) | dict(_of_shape(coverage))
+
+
+def _of_words(coverage: Coverage) -> Iterator[tuple[str, float]]:
+    form, operations = coverage.form, coverage.operations.values()
+    yield "log held", max(coverage.log_held, _FLOOR)
+    yield "least held", float(coverage.held.min())
+    yield "not held", float(coverage.chance_of(NOT_HELD).max())
+    yield "log not held", math.log(float(coverage.chance_of(NOT_HELD).sum()) + 1e-4) / -_FLOOR
+    yield "dropped constant", float(coverage.dropped_constants.max())
+    yield "operation lacking", max((float(asked.max()) for has, asked in operations if not has), default=0)
+    yield "operation unasked", max((1 - float(asked.max()) for has, asked in operations if has), default=0)
+    linked = coverage.decoder.inputs.schema.linked
+    # A test's field goes without saying, where its value is said.
+    tested = {ref.item for test in find(form, Test) if test.operands for ref in find(test.term, Ref)}
+    shown = [each for each in attributes_of(form) if each not in tested]
+    unsaid = [1 - min(float(coverage.pointing([each]).sum()), 1) for each in shown]
+    unspelt = [1 - float(linked.strengths[:, linked.glossary.numbers[each]].max()) for each in shown]
+    yield from (("unsaid field", max(unsaid, default=0)), ("unspelt field", max(unspelt, default=0)))
+    hops = list(dict.fromkeys(find(form, Hop)))
+    unnamed = [1 - min(float(coverage.pointing([hop.relation, hop.end, hop.start]).sum()), 1) for hop in hops]
+    yield "unsaid step", max(unnamed, default=0)
+    yield "detour", _detour(coverage)
+
+
+def _detour(coverage: Coverage) -> float:
+    """The chance that a fact about a named thing is that of its many neighbours, and that no word leads to those."""
+    form, catalog = coverage.form, coverage.decoder.inputs.schema.catalog
+    first = form.columns[0] if form.columns else None
+    if not (isinstance(first, Ref) and isinstance(first.item, Field)):
+        return 0
+    named = [test.term for test in find(form, Test, own=True) if isinstance(test.term, Ref) and test.operator == "="]
+    moves = (move for ref in named if isinstance(ref.item, Kind) for move in ref.route if move.hop.relation.name)
+    many = [move.hop for move in moves if catalog.reverse(move.hop).many]
+    return max((1 - min(float(coverage.pointing([hop.relation, hop.start]).sum()), 1) for hop in many), default=0)
+
+
+def _of_constants(candidate: Candidate) -> Iterator[tuple[str, float]]:
+    used = list(find(candidate.form, Literal))
+    matches = [(literal, literal.matches[item]) for item, literal in candidate.equated if item in literal.matches]
+    named = [(literal, match.seeds[0]) for literal, match in matches if match.seeds and literal.words]
+    partial = [
+        (words(literal.text), words(seed.name)) for literal, seed in named if seed.match not in ("name", "given")
+    ]
+    yield "unknown name", float(any(isinstance(item, Kind) for item, _ in candidate.unknown))
+    yield "unknown value", float(any(isinstance(item, Field) for item, _ in candidate.unknown))
+    yield "guessed value", float(any(literal.guessed for literal in used))
+    yield "unsaid guess", max((1 - float(candidate.coverage.pointing([e]).max()) for e in used if e.guessed), default=0)
+    yield "weak name", max((1 - seed.score for _, seed in named), default=0)
+    yield "part of a name", float(bool(partial))
+    yield "name left unsaid", max((1 - min(len(said) / len(whole), 1) for said, whole in partial if whole), default=0)
+    yield "name respelt", float(any(not set(said) <= set(whole) for said, whole in partial))
+    yield "number left unsaid", float(any(word.isdigit() for said, whole in partial for word in {*whole} - {*said}))
+    yield "several names", float(any(len({name_key(seed.name) for seed in match.seeds}) > 1 for _, match in matches))
+    yield "inherited", float(any(literal.inherited for literal in used))
+    taken = {word for literal in used for word in literal.words}
+    unused = [
+        each
+        for each in candidate.coverage.decoder.inputs.schema.literals
+        if each.words and taken.isdisjoint(each.words)
+    ]
+    yield "unused period", float(any(each.period and not each.number for each in unused))
+    yield "unused number", float(any(each.number and any(map(str.isdigit, each.text)) for each in unused))
+    yield "unused match", max((match.score for each in unused for match in each.matches.values()), default=0)
+
+
+def _of_shape(coverage: Coverage) -> Iterator[tuple[str, float]]:
+    form, linked = coverage.form, coverage.decoder.inputs.schema.linked
+    yield "words", math.log(len(linked.tokens)) / 3
+    yield "tests", len(list(find(form, Test))) / 3
+    yield "columns", len(form.columns) / 3
+    yield "steps", len(set(find(form, Move))) / 3
+    yield "aggregated", float(any(map(is_aggregated, form.columns)))
+    yield "ordered", float(form.order is not None)
+    yield "nested", float(len(list(find(form, Form))) > 1)
+    yield "yes or no", float(form.yes_no)
+    yield "path", float(form.path is not None)
+    yield "unlabelled", float(not any(linked.glossary.catalog.kinds))
+    yield "follows", float(bool(linked.earlier))
+
+
+def of_table(table: Table | None) -> Evidence:
+    if table is None:
+        return {"refused": 1}
+    one = len(table.rows) == 1 == len(table.columns)
+    return {"empty": is_empty(table), "nothing": is_nothing(table), "one cell": one, "rows": len(table.rows) > 1}
+
+
+def of_walk(walked: Walked | None, is_path: bool) -> Evidence:
+    """`walked` is None before the walk."""
+    if walked is None:
+        return {"plain path": is_path}
+    own = walked.own or 0
+    return {
+        "plain path": is_path,
+        "after the walk": 1,
+        "walk's score": own,
+        "behind the walk's best": walked.best - own,
+    }

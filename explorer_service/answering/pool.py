@@ -1,0 +1,128 @@
+"""The candidates of one question: those that the network proposes, under the choices that were made."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from explorer_service.answering.aspects import Pin, aspects_of, bad_choice, digest
+from explorer_service.answering.candidate import Candidate
+from explorer_service.answering.coverage import Coverage
+from explorer_service.reading.catalog import Kind
+from explorer_service.reading.grammar.compiling import compile_form
+from explorer_service.reading.grammar.forms import Form, Ref, UnsayableError, find, rewritten
+from explorer_service.reading.grammar.paths import is_impossible
+from explorer_service.reading.linking.literals import Literal
+from explorer_service.reading.model.decoding import Beam, Decoder, Proposal
+from explorer_service.walk.plan import Plan
+from explorer_service.walk.trails import trail_of
+
+BEAM, WIDE_BEAM = Beam(width=5, reach=4.5), Beam(width=12, reach=10.0)
+# Beyond the beam: so many other options at each choice of the likeliest reading, and so many in all.
+_OPTIONS_TRIED, _MOST_DETOURS = 4, 24
+
+
+def name_nodes(literals: Iterable[Literal], pins: Iterable[Pin]) -> None:
+    """Leaves each name that a pin settles only the node that was picked."""
+    picked = {pin.words: pin for pin in pins if pin.node not in ("", "all")}
+    for literal in (each for each in literals if each.words in picked):
+        pin = picked.pop(literal.words)
+        kept = {
+            item: [s for s in match.seeds if digest(s.node_id) == pin.node] for item, match in literal.matches.items()
+        }
+        if not any(kept.values()):
+            raise bad_choice(pin.id)
+        literal.matches = {item: literal.matches[item]._replace(seeds=tuple(own)) for item, own in kept.items() if own}
+    if picked:
+        raise bad_choice(next(iter(picked.values())).id)
+
+
+class Pool:
+    """Its methods run the network, so they block. The same question and pins always give the same pool.
+
+    `known` are the places of words that a profile has learned.
+    """
+
+    def __init__(self, decoder: Decoder, plan: Plan, known: Collection[int] = ()) -> None:
+        self.decoder, self._plan, self._known = decoder, plan, known
+        self._by_query: dict[bytes, Candidate] = {}
+        self._forms: set[Form] = set()
+        self.pins: list[Pin] = []
+        self._is_wide = False
+        self.add(decoder.likeliest(BEAM))
+        if not self._by_query:
+            self.widen()
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """Those that the pins admit, the likeliest first."""
+        return sorted(filter(self.admits, self._by_query.values()), key=lambda each: -each.prior)
+
+    def admits(self, candidate: Candidate) -> bool:
+        keys = aspects_of(candidate.form) if self.pins else {}
+        return all(pin.admits(keys) for pin in self.pins)
+
+    @property
+    def mass(self) -> float:
+        """The log-probability of what the pins admit."""
+        likelihoods = [each.proposal.likelihood for each in self.candidates]
+        return float(np.logaddexp.reduce(likelihoods)) if any(pin.has or pin.lacks for pin in self.pins) else 0.0
+
+    def _allows(self, form: Form) -> bool:
+        labels, first = self._plan.filter.answer_labels, form.columns[0] if form.columns else None
+        if labels and not (isinstance(first, Ref) and isinstance(first.item, Kind) and first.item.name in labels):
+            return False
+        return not is_impossible(form) and all(
+            len(ref.route) <= self._plan.settings.max_depth for ref in find(form, Ref)
+        )
+
+    def _coverage(self, form: Form) -> Coverage:
+        settled = (word for pin in self.pins if not pin.asks for word in pin.words)
+        return Coverage(self.decoder, form, {*self._known, *settled})
+
+    def add(self, proposals: Sequence[Proposal]) -> list[Candidate]:
+        """Forms that make one query are one candidate."""
+        added = []
+        for proposal in (each for each in proposals if self._allows(each.form)):
+            try:
+                query = compile_form(proposal.form, self.decoder.inputs.schema.catalog, self._plan.now)
+            except UnsayableError:
+                continue
+            key = query.SerializeToString(deterministic=True)
+            if key not in self._by_query:
+                self._by_query[key] = Candidate(proposal, query, self._coverage(proposal.form), trail_of(query))
+            elif proposal.form not in self._forms:
+                known = self._by_query[key].proposal
+                likelihood = float(np.logaddexp(known.likelihood, proposal.likelihood))
+                self._by_query[key].proposal = known._replace(likelihood=min(likelihood, 0))
+            self._forms.add(proposal.form)
+            added.append(self._by_query[key])
+        return added
+
+    def widen(self) -> None:
+        """Adds what lies beyond the beam: the likeliest reading with other fields, measures, dates and values."""
+        if not self._is_wide:
+            self.add([] if self.pins else self.decoder.likeliest(WIDE_BEAM))
+            first = max(self.candidates, key=lambda each: each.proposal.likelihood, default=None)
+            self.add(self.decoder.detours(first.form, _OPTIONS_TRIED, _MOST_DETOURS) if first else [])
+        self._is_wide = True
+
+    def pin(self, pin: Pin) -> None:
+        self.widen()
+        self.pins.append(pin)
+        self._is_wide = not (pin.has or pin.lacks)
+        if not self.candidates:
+            raise bad_choice(pin.id)
+        for candidate in self._by_query.values():
+            candidate.coverage = self._coverage(candidate.form)
+
+    def narrowed(self, candidate: Candidate, literal: Literal, node_id: str) -> Candidate:
+        """The same reading, of one of the nodes that a name stands for. It is no member of the pool."""
+        matches = {
+            item: m._replace(seeds=tuple(s for s in m.seeds if s.node_id == node_id))
+            for item, m in literal.matches.items()
+        }
+        one = replace(literal, matches=matches)
+        form = rewritten(candidate.form, lambda part: one if part is literal else part)
+        query = compile_form(form, self.decoder.inputs.schema.catalog, self._plan.now)
+        return Candidate(candidate.proposal._replace(form=form), query, candidate.coverage, None)

@@ -1,0 +1,122 @@
+"""Reads a question against a graph, or says why it is left to the walk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from explorer_service.answering.aspects import Pin, read_pin
+from explorer_service.answering.judge import Judge
+from explorer_service.answering.pool import Pool, name_nodes
+from explorer_service.answering.readings import Readings
+from explorer_service.answering.trials import Trials
+from explorer_service.reading.catalog import Catalog
+from explorer_service.reading.language import language_of, to_account_for
+from explorer_service.reading.linking.glossary import Glossary
+from explorer_service.reading.linking.links import MOST_WORDS, Link, Linked, link, unasked
+from explorer_service.reading.linking.literals import Mentions, find_literals
+from explorer_service.reading.linking.pruning import PrunedSchema
+from explorer_service.reading.model.adapter import Adapter
+from explorer_service.reading.model.decoding import Decoder
+from explorer_service.reading.model.labels import NOT_HELD
+from explorer_service.reading.model.weights import SHIPPED, Weights
+from explorer_service.reading.previous import Previous, read_previous
+from explorer_service.reading.wording.forms import Wording
+from explorer_service.walk.graph import Graph, Start
+from explorer_service.walk.inquiry import Inquiry, Unread
+from explorer_service.walk.plan import Plan
+from service_runtime.language.periods import Calendar
+from service_runtime.lazy import Lazy
+from service_runtime.pacing import in_thread
+from service_runtime.text import stem, tokenize
+
+_CACHED_GRAPHS = 16
+# With no word spelt like the graph's, and one that is this surely not held, a question has nothing to do with it.
+_FOREIGN_TO_IT = 0.5
+_OTHER_LANGUAGE = "only English and Chinese are read, and no path accounts for every word of this question"
+
+glossary_of = lru_cache(_CACHED_GRAPHS)(Glossary)
+
+
+class ReaderModel:
+    """The weights that all of a server's runs share."""
+
+    def __init__(self, folder: str | None) -> None:
+        self.weights = Lazy(lambda: Weights(Path(folder).expanduser() if folder else SHIPPED)).get
+        self.judge = lru_cache(1)(lambda weights: Judge(weights.manifest.judge))
+
+
+@dataclass(frozen=True)
+class LearnedReader:
+    """`adapter` is what a profile learned of this graph's questions. An `outdated` profile has none that fits."""
+
+    model: ReaderModel
+    adapter: Adapter | None = None
+    outdated: bool = False
+
+    def may_read(self, question: str) -> bool:
+        return 0 < len(tokenize(question)) <= MOST_WORDS
+
+    async def read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
+        question, seeds, labels = plan.question, start.seeds, plan.filter.answer_labels
+        if _is_described(start) or start.schema.are_passages(labels):
+            return Unread(search=True)
+        if not self.may_read(question):
+            long = f"the question has over {MOST_WORDS} words, so it was walked and not read"
+            return Unread(long, doubted=True) if tokenize(question) else Unread(search=True)
+        if any(not seed.mention for seed in seeds[: len(plan.seed_ids)]):
+            return Unread()
+        catalog, weights = await graph.catalog(start), await self.model.weights()
+        if not catalog.kinds or any(kind.passages for kind in catalog.kinds.values() if kind.name in labels):
+            return Unread(search=True)
+        glossary = await in_thread(glossary_of, catalog, weights.vocabulary)
+        if not (language := language_of(question, seeds, glossary)):
+            return Unread(_OTHER_LANGUAGE, unexplained=to_account_for(question, seeds))
+        adapter = self.adapter if self.adapter and self.adapter.network == weights.manifest.network else None
+        pins = [read_pin(choice, len(tokenize(question))) for choice in plan.choices]
+        pool = await in_thread(_pool, plan, start.mentions, glossary, weights, adapter, pins)
+        if not (seeds or pins or adapter or _concerns_the_graph(pool.decoder)):
+            return Unread()
+        trials = Trials(graph, plan.settings.max_rows)
+        readings = Readings(plan, start, pool, self.model.judge(weights), trials, Wording(catalog, language))
+        if self.outdated or (self.adapter and not adapter):
+            readings.warnings.append("the profile was fitted with other weights of the reader: fit it again")
+        await readings.open()
+        return readings
+
+
+def linked_question(plan: Plan, mentions: Mentions, glossary: Glossary) -> Linked:
+    catalog: Catalog = glossary.catalog
+    previous = read_previous(plan.previous.trace, plan.previous.query, catalog) if plan.previous else Previous([], [])
+    calendar = Calendar(plan.now, catalog.fiscal_start, previous.period)
+    literals = find_literals(plan.question, tokenize(plan.question), mentions, catalog, calendar)
+    return link(plan.question, [*literals, *previous.literals], glossary, previous.actions)
+
+
+def _pool(
+    plan: Plan, mentions: Mentions, glossary: Glossary, weights: Weights, adapter: Adapter | None, pins: Sequence[Pin]
+) -> Pool:
+    linked = linked_question(plan, mentions, glossary)
+    name_nodes(linked.literals, pins)
+    known = [place for place, token in enumerate(linked.tokens) if adapter and stem(token.word) in adapter.words]
+    schema = PrunedSchema(linked, lacking=unasked(linked))
+    pool = Pool(Decoder(schema, weights, adapter.bias if adapter else None), plan, known)
+    for pin in pins:
+        pool.pin(pin)
+    return pool
+
+
+def _concerns_the_graph(decoder: Decoder) -> bool:
+    linked = decoder.inputs.schema.linked
+    is_linked = linked.links.max() >= Link.PART_OF_NAME or bool(linked.earlier)
+    return bool(is_linked or decoder.labels[:, NOT_HELD].max() < _FOREIGN_TO_IT)
+
+
+def _is_described(start: Start) -> bool:
+    """Whether the question tells of a passage. A long name that only shares a value's word is not that."""
+    for seed in start.seeds[:1]:
+        node = start.mentions.nodes.get(seed.node_id)
+        valued = any(each.start <= seed.start and seed.end <= each.end for each in start.mentions.values)
+        named = node and node.labels and valued and not start.schema.are_passages(node.labels)
+        return seed.match == "embedding" or (seed.match == "passage" and not named)
+    return False

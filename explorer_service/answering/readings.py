@@ -1,0 +1,210 @@
+"""The readings of one question: tried, judged together with what the walk found, and concluded."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from explorer_service.answering import evidence, remarks
+from explorer_service.answering.asking import Asking
+from explorer_service.answering.candidate import Candidate
+from explorer_service.answering.doubts import spans_of
+from explorer_service.answering.evidence import Evidence, Walked
+from explorer_service.answering.judge import Judge
+from explorer_service.answering.pool import Pool
+from explorer_service.answering.trials import Trials, first_proofs, is_nothing
+from explorer_service.reading.grammar.forms import UnsayableError
+from explorer_service.reading.grammar.paths import form_of_path, is_plain
+from explorer_service.reading.model.decoding import Proposal
+from explorer_service.reading.previous import trace_of
+from explorer_service.reading.wording.forms import Wording
+from explorer_service.walk.decision import Target
+from explorer_service.walk.graph import Start
+from explorer_service.walk.inquiry import Conclusion
+from explorer_service.walk.plan import Plan
+from explorer_service.walk.ranking import Verdict
+from explorer_service.walk.walk import Walk
+from jev_graph import Reading
+from service_runtime.pacing import in_thread
+
+# Readings are tried until those with rows hold this share of the likelihood, or these many have been.
+_ENOUGH, MOST_TRIED = 0.95, 6
+# So many of the walk's answers become readings, if they have this score.
+_FROM_WALK, _LEAST_FROM_WALK = 2, 0.1
+# The log-probability of a form that the network could not have chosen.
+_UNCHOSEN = -12.0
+_SURE, _LIKELY = 0.85, 0.4
+
+
+class Readings:
+    """`candidates` are those that are judged. `rounds` keeps the evidence of each judgement, for training."""
+
+    def __init__(self, plan: Plan, start: Start, pool: Pool, judge: Judge, trials: Trials, wording: Wording) -> None:
+        self._plan, self._start, self.pool, self._judge, self._trials = plan, start, pool, judge, trials
+        self.wording = wording
+        self.asking = Asking(pool, trials, wording, start.mentions)
+        self._evidence: dict[Candidate, Evidence] = {}
+        self._offered: list[Candidate] = []
+        self.candidates: list[Candidate] = []
+        self.warnings: list[str] = []
+        self.readings: list[Reading] = []
+        self.rounds: list[list[tuple[Candidate, Evidence]]] = []
+
+    async def open(self) -> None:
+        """Tries and judges the pool's likeliest. It is called again after a pin."""
+        self.candidates, self._evidence = self.pool.candidates[:MOST_TRIED], {}
+        total, found = sum(math.exp(each.prior) for each in self.candidates), 0.0
+        for candidate in self.candidates:
+            await self._try(candidate)
+            # One that ran out of time counts as found, so that a busy server tries no more than an idle one.
+            if (candidate.trial and candidate.trial.timed_out) or (candidate.table and not is_nothing(candidate.table)):
+                found += math.exp(candidate.prior)
+            if found >= _ENOUGH * total:
+                break
+        self._offered = [each for each in await self._judged({}) if each.trial]
+        self.readings = [self._reading(each, each.score) for each in self._offered]
+
+    async def _try(self, candidate: Candidate, patient: bool = False) -> None:
+        if candidate.trial is None or (patient and candidate.trial.timed_out):
+            is_first = patient or not any(each.trial for each in self.candidates)
+            proofs = first_proofs(candidate.query, self._plan.settings.max_nodes) if is_first else 0
+            candidate.trial = await self._trials.run(candidate.query, proofs, patient)
+
+    async def _judged(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
+        """Best first. The first has been run to its end."""
+        while (ranked := self._rank(walked)) and (ranked[0].trial is None or ranked[0].trial.timed_out):
+            await self._try(ranked[0], patient=True)
+        return ranked
+
+    def _possible(self, candidate: Candidate, walked: Walked | None) -> list[Evidence]:
+        """A reading whose table is not known is as strong a rival as it could be, and supports no other."""
+        if candidate not in self._evidence:
+            mass, best = self.pool.mass, max(each.proposal.likelihood for each in self.candidates)
+            proposal = candidate.proposal._replace(likelihood=min(candidate.proposal.likelihood - mass, 0))
+            own = evidence.of_reading(replace(candidate, proposal=proposal), best - mass)
+            own["chosen"] = float(any(not pin.asks for pin in self.pool.pins))
+            own["doubt of the last"] = own["inherited"] * (1 - self._plan.previous.score if self._plan.previous else 0)
+            self._evidence[candidate] = own
+        known = self._evidence[candidate] | evidence.of_walk(walked, candidate.trail is not None)
+        is_open = candidate.trial is None or candidate.trial.timed_out
+        return [
+            known | each for each in (evidence.POSSIBLE_TABLES if is_open else [evidence.of_table(candidate.table)])
+        ]
+
+    def _rank(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
+        if not self.candidates:
+            return []
+        possible = [self._possible(each, walked.get(each)) for each in self.candidates]
+        self.rounds.append([(each, own[0]) for each, own in zip(self.candidates, possible, strict=True) if not own[1:]])
+        together: defaultdict[Hashable, list[Candidate]] = defaultdict(list)
+        for candidate, score in zip(self.candidates, self._judge.chances(possible).tolist(), strict=True):
+            candidate.score = score
+            together[candidate.result if self.candidates[1:] else None].append(candidate)
+        for alike in together.values():
+            for candidate in alike:
+                candidate.confidence = min(sum(each.score for each in alike), 1)
+        return sorted(self.candidates, key=lambda each: (-each.confidence, -each.score))
+
+    def _reading(self, candidate: Candidate, score: float) -> Reading:
+        query = candidate.trial.query if candidate.trial else candidate.query
+        return Reading(
+            self.wording.reading(candidate.form, candidate.query), query, round(score, 6), trace_of(candidate.form)
+        )
+
+    def _conclusion(self, candidate: Candidate, confidence: float) -> Conclusion:
+        trial, wording = candidate.trial, self.wording
+        assert trial
+        names = [*self._start.suggestions, *(seed.name for seed in self._start.seeds if seed.match != "name")]
+        absent = list(remarks.absences(candidate, names, wording))
+        left_out = [] if candidate.void else list(remarks.omissions(candidate, names, wording))
+        warnings = [*self.warnings, *remarks.assumptions(candidate, wording), *absent, *left_out]
+        if not trial.response:
+            warnings, confidence = [*warnings, wording.say("not run", trial.refusal or "it took too long")], 0
+        reading, withheld = self._reading(candidate, confidence), bool(left_out or self.asking.asked)
+        return Conclusion(
+            reading, trial.response, confidence, warnings, candidate.void, withheld, (), spans_of(candidate, wording)
+        )
+
+    async def _concluded(self, candidate: Candidate, confidence: float) -> Conclusion:
+        await self._try(candidate, patient=True)
+        conclusion = self._conclusion(candidate, confidence)
+        if not self._plan.min_confidence and not self.asking.asked:
+            return conclusion
+        if doubts := await self.asking.which_nodes(candidate):
+            conclusion = replace(conclusion, withheld=True, doubts=doubts)
+        elif self.asking.asked or not conclusion.passes(self._plan.min_confidence):
+            conclusion = replace(conclusion, doubts=await self.asking.doubts(candidate))
+        return conclusion
+
+    def so_far(self) -> Conclusion:
+        if not self._offered:
+            return Conclusion(warnings=[self.wording.say("no reading")])
+        conclusion = self._conclusion(self._offered[0], self._offered[0].confidence)
+        return replace(conclusion, withheld=conclusion.withheld or self.asking.may_merge(self._offered[0]))
+
+    async def chosen(self, number: int, confidence: float, by_person: bool = False) -> Conclusion:
+        if not by_person:
+            return await self._concluded(self._offered[number], confidence)
+        await self._try(self._offered[number], patient=True)
+        return replace(self._conclusion(self._offered[number], confidence), withheld=False)
+
+    async def walked(self, walk: Walk, target: Target, confidence: float) -> Conclusion:
+        if candidate := await self._of_target(walk, target):
+            return await self._concluded(candidate, confidence)
+        return Conclusion(confidence=confidence)
+
+    async def _of_target(self, walk: Walk, target: Target) -> Candidate | None:
+        for candidate in self.pool.candidates:
+            if candidate.trail and target in candidate.trail.targets(walk):
+                return candidate
+        branch, decoder = walk.branches[target.branch], self.pool.decoder
+        schema, labels = decoder.inputs.schema, walk.nodes[next(iter(branch.reached))].labels
+        form = form_of_path(
+            schema.catalog, schema.literals, branch.seed, branch.steps, target.property, target.on_edge, labels
+        )
+        if form is None:
+            return None
+        proposal = Proposal(form, _UNCHOSEN, _UNCHOSEN)
+        with suppress(UnsayableError):
+            proposal, _ = await in_thread(decoder.follow, form)
+        return next(filter(self.pool.admits, self.pool.add([proposal])), None)
+
+    def _is_recalled(self, first: Candidate, walk: Walk, target: Target) -> bool:
+        """Whether the question only lists, and the walk ends at passages, which hold what no schema tells of."""
+        kinds = self.pool.decoder.inputs.schema.catalog.kinds
+        ends = (walk.nodes[node_id] for node_id in walk.branches[target.branch].reached)
+        passages = {name for name, kind in kinds.items() if kind.passages}
+        computes = any(has and asked.max() > _LIKELY for has, asked in first.coverage.operations.values())
+        return not (computes or target.property or any(passages.isdisjoint(end.labels) for end in ends))
+
+    async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], fitted: bool) -> Conclusion:
+        targets = sorted(verdicts, key=lambda target: -verdicts[target].score)[:_FROM_WALK]
+        if not targets:
+            return await self.chosen(0, self._offered[0].confidence) if self._offered else self.so_far()
+        best = verdicts[targets[0]].score
+        for target in (target for target in targets if verdicts[target].score >= _LEAST_FROM_WALK):
+            if (candidate := await self._of_target(walk, target)) and candidate not in self.candidates:
+                self.candidates.append(candidate)
+            if candidate:
+                await self._try(candidate)
+        ranked = await self._judged(
+            {each: Walked(_walks_score(each, walk, verdicts), best) for each in self.candidates}
+        )
+        if not ranked:
+            return self.so_far()
+        first = ranked[0]
+        # A profile knows its graph's paths, but not that a question is no path or that the graph lacks one.
+        overruled = first.confidence >= (_SURE if is_plain(first.form) else _LIKELY) and not (
+            first.trail and first.result
+        )
+        if fitted and not overruled:
+            return await self.walked(walk, targets[0], best)
+        if first.confidence < _SURE and self._is_recalled(first, walk, targets[0]):
+            return Conclusion(confidence=best)
+        return await self._concluded(first, first.confidence)
+
+
+def _walks_score(candidate: Candidate, walk: Walk, verdicts: Mapping[Target, Verdict]) -> float | None:
+    targets: Sequence[Target] = list(candidate.trail.targets(walk)) if candidate.trail else ()
+    return max((verdicts[target].score for target in targets if target in verdicts), default=None)

@@ -1,1 +1,0 @@
-"""Follow-up questions: what they refer to in the last reading, and what they then ask."""

@@ -1,0 +1,1 @@
+"""Puts a form into words, as a person would say it, in the language of the question."""
