@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from jev_graph import (
     Client,
@@ -14,9 +14,12 @@ from jev_graph import (
     JevGraphError,
     JsonlRecorder,
     MetricsSubscriber,
+    Option,
+    Reading,
     Result,
     TraceSubscriber,
 )
+from jev_graph_app.cli.doubts import ask_which
 from jev_graph_app.cli.exporting import Exporter
 from jev_graph_app.cli.output import note, print_json
 from jev_graph_app.cli.result_output import result_lines
@@ -25,42 +28,82 @@ INTERRUPTED = 130
 _SHOWN_WARNINGS = 5
 
 
-def _question(number: int, line: str) -> str:
+def _read_line(number: int, line: str) -> tuple[str, dict[str, Any]]:
+    """A batch's question, and the options that the line gives it."""
     try:
-        question = json.loads(line)["question"]
+        fields = json.loads(line)
+        question = fields["question"]
     except (ValueError, KeyError, TypeError, RecursionError):
         question = None
     if not isinstance(question, str):
         raise InvalidArgumentError("BAD_QUESTION_FILE", f'line {number} is not a JSON object with a "question" text')
-    return question
+    own = {name: fields[name] for name in ("now", "time_zone", "choices") if fields.get(name) not in (None, "")}
+    choices = own.get("choices", [])
+    if not (isinstance(choices, list) and all(isinstance(choice, str) for choice in choices)):
+        raise InvalidArgumentError("BAD_QUESTION_FILE", f'line {number}: "choices" is a list of ids of options')
+    for name in ("now", "time_zone"):
+        if not isinstance(own.get(name, ""), str):
+            raise InvalidArgumentError("BAD_QUESTION_FILE", f'line {number}: "{name}" is text')
+    return question, own
+
+
+class _Asked(NamedTuple):
+    """All that must be the same when a question is asked again with one more choice."""
+
+    question: str = ""
+    previous: Reading | None = None
+    choices: tuple[str, ...] = ()
 
 
 @dataclass
 class Asker:
-    """Its methods return the exit code."""
+    """Its methods return the exit code. One that `prompts` asks the person about a doubt, and then asks again.
+
+    With `in_repl`, an option is picked by a later call of `choose`, and not by a flag.
+    """
 
     client: Client
     request: Mapping[str, Any]
     exporter: Exporter = field(default_factory=Exporter)
     quiet: bool = False
+    prompts: bool = False
+    in_repl: bool = False
     last: Result | None = None
+    _asked: _Asked = field(default_factory=_Asked)
 
-    def ask(self, question: str, as_json: bool = False) -> int:
-        events, status = [], 0
-        previous = self.last.context if self.last else None
+    def ask(self, question: str, as_json: bool = False, choices: Sequence[str] = ()) -> int:
+        status = self._run(_Asked(question, self.last.context if self.last else None, tuple(choices)), as_json)
+        assert self.last
         try:
-            with closing(self.client.stream(question, previous=previous, **self.request)) as stream:
+            while self.prompts and not status and (option := ask_which(self.last)):
+                status = self.choose(option)
+        except KeyboardInterrupt:
+            note("")
+            status = INTERRUPTED
+        self.exporter.write(self.last, self.quiet)
+        return status
+
+    def choose(self, option: Option) -> int:
+        return self._run(self._asked._replace(choices=(*self._asked.choices, option.id)), as_json=False)
+
+    def show(self, result: Result) -> None:
+        chosen = None if self.in_repl else self._asked.choices
+        print(*result_lines(result, chosen, bool(self.request.get("explain"))), sep="\n", flush=True)
+
+    def _run(self, asked: _Asked, as_json: bool) -> int:
+        events, status = [], 0
+        try:
+            with closing(self.client.stream(**asked._asdict(), **self.request)) as stream:
                 for event in stream:
                     events.append(event)
         except KeyboardInterrupt:
             note("")
             status = INTERRUPTED
-        self.last = result = Result.from_events(events)
+        self.last, self._asked = Result.from_events(events), asked
         if as_json:
-            print_json(result.to_dict())
+            print_json(self.last.to_dict())
         else:
-            print(*result_lines(result), sep="\n")
-        self.exporter.write(result, self.quiet)
+            self.show(self.last)
         return status
 
     def ask_all(self, lines: Sequence[tuple[int, str]]) -> int:
@@ -68,7 +111,8 @@ class Asker:
         warnings: Counter[str] = Counter()
         for number, line in lines:
             try:
-                result = self.client.explore(_question(number, line), **self.request)
+                question, own = _read_line(number, line)
+                result = self.client.explore(question, **{**self.request, **own})
                 warnings.update(result.warnings)
             except JevGraphError as error:
                 failures += 1

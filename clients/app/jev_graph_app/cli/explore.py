@@ -1,5 +1,6 @@
 """jev-graph explore"""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -30,6 +31,7 @@ def explore(
     ] = None,
     now: options.Now = None,
     time_zone: options.TimeZone = None,
+    explain: options.Explain = False,
     min_confidence: options.MinConfidence = None,
     max_rows: options.MaxRows = None,
     max_nodes: options.MaxNodes = None,
@@ -57,6 +59,8 @@ def explore(
 
     if bool(question) == bool(batch):
         raise typer.BadParameter("give a QUESTION or --batch FILE")
+    if batch and choose:
+        raise typer.BadParameter('--choose is for one question: give a line of a batch its own "choices"')
     exporter = Exporter.parse(formats or ("json" if out else ""), out)
     console = () if batch else ("console",)
     target = Target(
@@ -77,9 +81,9 @@ def explore(
         seed_ids=seed,
         tenant=tenant,
         probe_score=probe,
-        choices=choose,
         now=now,
         time_zone=time_zone,
+        explain=explain,
         min_confidence=min_confidence,
         max_rows=max_rows,
         max_nodes=max_nodes,
@@ -91,7 +95,9 @@ def explore(
     lines = read_lines(batch, "BAD_QUESTION_FILE") if batch else None
     with target.connect() as client:
         steering = steering_options(pause, yes, watched=not (batch or quiet))
-        asker = Asker(client, {**target.request, **request, **steering}, exporter, quiet)
-        status = asker.ask(" ".join(question or ()), json) if lines is None else asker.ask_all(lines)
+        at_terminal = all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+        prompts = at_terminal and not (json or quiet or yes or pause == options.When.never)
+        asker = Asker(client, {**target.request, **request, **steering}, exporter, quiet, prompts)
+        status = asker.ask(" ".join(question or ()), json, choose or ()) if lines is None else asker.ask_all(lines)
     failed = report_subscribers(client, summaries=True)
     raise typer.Exit(status or failed)

@@ -53,6 +53,7 @@ Now = Annotated[
     str | None, Option(metavar="MOMENT", help='The present, for words like "last month": 2025-06-15T12:00:00.')
 ]
 TimeZone = Annotated[str | None, Option(metavar="NAME", help="Where days begin, such as Europe/Oslo. By default, UTC.")]
+Explain = Annotated[bool, Option("--explain", help="Also show the SQL, Cypher or SPARQL that gave the table.")]
 JevLog = Annotated[Path | None, Option(metavar="FILE", help="Append each call to Jev to this file.")]
 NoJevLog = Annotated[bool, Option("--no-jev-log", help="Log no calls to Jev.")]
 Listen = Annotated[str | None, Option(metavar="HOST:PORT", help="The address to listen on. Port 0 takes a free one.")]
@@ -65,6 +66,6 @@ Quiet = Annotated[bool, Option("--quiet", help="Print no progress.")]
 Pause = Annotated[
     When | None, Option(help="When to ask what to do. By default, at a terminal: on an ambiguous or degraded decision.")
 ]
-Yes = Annotated[bool, Option("--yes", help="Continue at every pause, without asking.")]
+Yes = Annotated[bool, Option("--yes", help="Continue at every pause, and ask about no doubt.")]
 Jsonl = Annotated[Path | None, Option(metavar="FILE", help="Append the events to this recording, for replay.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder for exports. By default, out.")]

@@ -35,9 +35,7 @@ def query(
     proofs: Annotated[
         int, Option(min=0, metavar="N", show_default=False, help="Show the nodes and edges behind the first N rows.")
     ] = 0,
-    explain: Annotated[
-        bool, Option("--explain", help="Also show the SQL, Cypher or SPARQL that gave the table.")
-    ] = False,
+    explain: options.Explain = False,
     now: Annotated[
         str,
         Option(

@@ -48,9 +48,12 @@ def print_as_json(table: Table, wording: str, explain: bool) -> None:
     print_json({"table": table.to_dict(), "reading": {"text": wording}, **statement, **present})
 
 
+def statement_lines(statement: str | None) -> Iterator[str]:
+    return map(escaped, (statement or "There is no one statement that can be shown for this table.").split("\n"))
+
+
 def print_statement(table: Table, to_stderr: bool) -> None:
-    lines = (table.statement or "There is no one statement that can be shown for this table.").split("\n")
-    print("", *map(escaped, lines), sep="\n", file=sys.stderr if to_stderr else sys.stdout)
+    print("", *statement_lines(table.statement), sep="\n", file=sys.stderr if to_stderr else sys.stdout)
 
 
 def _inert(cell: Cell) -> object:

@@ -16,6 +16,7 @@ def repl(
     profile: options.Profile = None,
     now: options.Now = None,
     time_zone: options.TimeZone = None,
+    explain: options.Explain = False,
     min_confidence: options.MinConfidence = None,
     max_rows: options.MaxRows = None,
     max_nodes: options.MaxNodes = None,
@@ -55,6 +56,7 @@ def repl(
         probe_score=probe,
         now=now,
         time_zone=time_zone,
+        explain=explain,
         min_confidence=min_confidence,
         max_rows=max_rows,
         max_nodes=max_nodes,
@@ -62,6 +64,7 @@ def repl(
         max_depth=max_depth,
     )
     with target.connect() as client:
-        asker = Asker(client, {**target.request, **request, **steering_options(pause, yes, watched=not quiet)})
+        steering = steering_options(pause, yes, watched=not quiet)
+        asker = Asker(client, {**target.request, **request, **steering}, in_repl=True)
         Shell(asker, target.config(), out).run()
     raise typer.Exit(report_subscribers(client, summaries=False))

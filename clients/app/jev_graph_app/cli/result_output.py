@@ -1,11 +1,12 @@
-"""A result as text for a terminal: how the question was read, then the answers or the table."""
+"""A result as text for a terminal: how the question was read, then the answers, the table or the doubts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from jev_graph import Answer, Result, Table
 from jev_graph._shared.client import answers_say_all, cell_text, path_text
 from jev_graph._shared.terminal import counted, escaped, shown
-from jev_graph_app.cli.query_output import table_lines
+from jev_graph_app.cli.doubts import doubt_lines
+from jev_graph_app.cli.query_output import statement_lines, table_lines
 
 _SHOWN_CUTS, _SHOWN_ROWS, _SHOWN_NODES = 3, 50, 20
 
@@ -53,8 +54,11 @@ def _finding(result: Result, names: Mapping[str, str]) -> Iterator[str]:
             yield "Visited: " + ", ".join([*names.values()][:_SHOWN_NODES]) + ", …" * (len(names) > _SHOWN_NODES)
 
 
-def result_lines(result: Result) -> Iterator[str]:
+def result_lines(result: Result, chosen: Sequence[str] | None = (), explain: bool = False) -> Iterator[str]:
+    """The doubts come last, next to where the person types. `chosen` is as for `doubt_lines`."""
     yield from _finding(result, {node.id: shown(node.name) for node in result.nodes})
+    if explain and result.outcome in ("answered", "none"):
+        yield from ("", *statement_lines(result.statement), "")
     stats = result.stats
     spent = f", {counted(stats.model_requests, 'model request')}" if stats.model_requests else ""
     yield (
@@ -65,3 +69,4 @@ def result_lines(result: Result) -> Iterator[str]:
     if len(result.cuts) > _SHOWN_CUTS:
         yield f"And {counted(len(result.cuts) - _SHOWN_CUTS, 'more cut')}; --json lists them."
     yield from (f"Warning: {escaped(warning)}" for warning in result.warnings)
+    yield from doubt_lines(result, chosen)

@@ -1,4 +1,4 @@
-"""The loop of the REPL: each line is a question, or a command that starts with a colon."""
+"""The loop of the REPL: each line is a question, the number of an option, or a command that starts with a colon."""
 
 import os
 import readline
@@ -16,9 +16,9 @@ from jev_graph import JevGraphError, MetricsSubscriber, Result
 from jev_graph_app._config import Config
 from jev_graph_app.cli.asking import Asker
 from jev_graph_app.cli.config import print_config
+from jev_graph_app.cli.doubts import numbered, picked
 from jev_graph_app.cli.exporting import Exporter
 from jev_graph_app.cli.output import note
-from jev_graph_app.cli.result_output import result_lines
 from service_runtime.spelling import unknown
 
 _HISTORY_LINES = 1_000
@@ -65,7 +65,7 @@ class Shell:
                     if line in (":quit", ":q"):
                         return
                     if line:
-                        self._command(*line.partition(" ")[::2]) if line.startswith(":") else self.asker.ask(line)
+                        self._obey(line)
                 except EOFError:
                     return
                 except KeyboardInterrupt:
@@ -77,6 +77,15 @@ class Shell:
                 except typer.BadParameter as error:
                     note(f"Error: {error.message}")
 
+    def _obey(self, line: str) -> None:
+        last = self.asker.last
+        if line.startswith(":"):
+            self._command(*line.partition(" ")[::2])
+        elif line.isdecimal() and last and numbered(last):
+            self.asker.choose(picked(last, line))
+        else:
+            self.asker.ask(line)
+
     def _command(self, name: str, rest: str) -> None:
         match name:
             case ":help":
@@ -86,7 +95,7 @@ class Shell:
                 exploration = self.config.exploration.model_copy(update=flags)
                 print_config(self.config.model_copy(update={"exploration": exploration}))
             case ":last":
-                print(*result_lines(self._last()), sep="\n")
+                self.asker.show(self._last())
             case ":metrics":
                 watchers = (subscription.subscriber for subscription in self.asker.client.subscriptions)
                 print(next(watcher for watcher in watchers if isinstance(watcher, MetricsSubscriber)))
