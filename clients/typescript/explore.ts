@@ -23,13 +23,17 @@ function cellText({ kind }: Cell): string {
   return typeof value === "object" ? "(nested)" : String(value);
 }
 
-function print({ reading, table, answers }: ResultPart): void {
+function print({ reading, table, answers, doubts }: ResultPart): void {
   if (reading) console.log(`Read as: ${reading.text}`);
   for (const row of table?.rows ?? []) console.log(`Row: ${row.cells.map(cellText).join(" | ")}`);
   for (const answer of answers) console.log(`Answer: ${answer.text} (${answer.score.toFixed(2)})`);
+  for (const doubt of doubts) {
+    console.log(`Doubt: ${doubt.text}`);
+    for (const option of doubt.options) console.log(`Option ${option.id}: ${option.text}`);
+  }
 }
 
-async function explore(address: string, question: string): Promise<void> {
+async function explore(address: string, question: string, choices: string[]): Promise<void> {
   const { JEV_GRAPH_CA: ca, JEV_GRAPH_TOKEN: token } = process.env;
   const baseUrl = `${ca ? "https" : "http"}://${address}`;
   const sessionManager = new Http2SessionManager(baseUrl, {}, ca ? { ca: await readAuthority(ca) } : {});
@@ -37,7 +41,7 @@ async function explore(address: string, question: string): Promise<void> {
   const options = { timeoutMs: DEADLINE_MS, headers: token ? { authorization: `Bearer ${token}` } : undefined };
 
   try {
-    for await (const { event } of client.explore({ question }, options)) {
+    for await (const { event } of client.explore({ question, choices }, options)) {
       switch (event?.kind.case) {
         case "roundFinished": {
           const { round, newNodes, newEdges } = event.kind.value;
@@ -60,13 +64,13 @@ async function explore(address: string, question: string): Promise<void> {
   }
 }
 
-if (process.argv.length !== 4) {
-  console.error("usage: explore HOST:PORT QUESTION");
+if (process.argv.length < 4) {
+  console.error("usage: explore HOST:PORT QUESTION [CHOICE...]");
   process.exit(2);
 }
-const [address, question] = process.argv.slice(2);
+const [address, question, ...choices] = process.argv.slice(2);
 try {
-  await explore(address, question);
+  await explore(address, question, choices);
 } catch (error) {
   const message =
     error instanceof ConnectError ? `${Code[error.code]} from ${address}: ${error.rawMessage}` : (error as Error).message;

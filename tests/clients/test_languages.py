@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from tests.support.certificates import Authority
+from tests.support import namesakes
 from tests.support.processes import ROOT, free_port, program, serve
 
 pytestmark = pytest.mark.tools
@@ -90,6 +91,22 @@ def test_rounds_come_and_then_the_answer(example, explorer):
 
 def test_a_computed_value_comes_as_a_row(example, explorer):
     assert "\nRow: 2\n" in example(explorer, "How many products does Boreal Instruments make?").stdout
+
+
+@pytest.fixture(scope="module")
+def staff(tmp_path_factory):
+    with (
+        serve("graph", "--graph", namesakes.write_namesakes(tmp_path_factory.mktemp("staff"))) as graph,
+        serve("explorer", "--graph-service", graph.address) as explorer,
+    ):
+        yield explorer.address
+
+
+def test_a_doubt_is_printed_and_a_choice_settles_it(example, staff):
+    unsure = example(staff, namesakes.QUESTION).stdout
+    assert ("\nDoubt: Kim Berg\n" in unsure, "\nRow:" in unsure) == (True, False)
+    choice = re.search(r"^Option (\S+): .*Oslo", unsure, re.MULTILINE)[1]
+    assert f"\nRow: {namesakes.SALARIES['Oslo']}\n" in example(staff, namesakes.QUESTION, choice).stdout
 
 
 def test_a_refused_question_gives_the_status_and_the_servers_message(example, explorer):

@@ -22,11 +22,11 @@ import (
 const deadline = 60 * time.Second
 
 func main() {
-	if len(os.Args) != 3 {
-		fmt.Fprintln(os.Stderr, "usage: explore HOST:PORT QUESTION")
+	if len(os.Args) < 3 {
+		fmt.Fprintln(os.Stderr, "usage: explore HOST:PORT QUESTION [CHOICE...]")
 		os.Exit(2)
 	}
-	if err := explore(os.Args[1], os.Args[2]); err != nil {
+	if err := explore(os.Args[1], os.Args[2], os.Args[3:]); err != nil {
 		if failure, ok := status.FromError(err); ok {
 			err = fmt.Errorf("%s from %s: %s", failure.Code(), os.Args[1], failure.Message())
 		}
@@ -35,7 +35,7 @@ func main() {
 	}
 }
 
-func explore(address, question string) (err error) {
+func explore(address, question string, choices []string) (err error) {
 	security := insecure.NewCredentials()
 	if ca := os.Getenv("JEV_GRAPH_CA"); ca != "" {
 		if security, err = credentials.NewClientTLSFromFile(ca, ""); err != nil {
@@ -53,7 +53,7 @@ func explore(address, question string) (err error) {
 	if token := os.Getenv("JEV_GRAPH_TOKEN"); token != "" {
 		ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+token)
 	}
-	stream, err := pb.NewExplorerServiceClient(connection).Explore(ctx, &pb.ExploreRequest{Question: question})
+	stream, err := pb.NewExplorerServiceClient(connection).Explore(ctx, &pb.ExploreRequest{Question: question, Choices: choices})
 	if err != nil {
 		return err
 	}
@@ -91,6 +91,12 @@ func printResult(part *pb.ResultPart) {
 	}
 	for _, answer := range part.Answers {
 		fmt.Printf("Answer: %s (%.2f)\n", answer.Text, answer.Score)
+	}
+	for _, doubt := range part.Doubts {
+		fmt.Println("Doubt:", doubt.Text)
+		for _, option := range doubt.Options {
+			fmt.Printf("Option %s: %s\n", option.Id, option.Text)
+		}
 	}
 }
 

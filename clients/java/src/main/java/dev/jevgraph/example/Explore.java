@@ -14,6 +14,7 @@ import io.grpc.TlsChannelCredentials;
 import io.grpc.stub.MetadataUtils;
 import java.io.File;
 import java.io.IOException;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 
@@ -23,14 +24,14 @@ public final class Explore {
   private static final int DEADLINE_SECONDS = 60;
 
   public static void main(String[] args) {
-    if (args.length != 2) {
-      System.err.println("usage: explore HOST:PORT QUESTION");
+    if (args.length < 2) {
+      System.err.println("usage: explore HOST:PORT QUESTION [CHOICE...]");
       System.exit(2);
     }
     try {
       ManagedChannel channel = Grpc.newChannelBuilder(args[0], security()).build();
       try {
-        explore(channel, args[1]);
+        explore(channel, args[1], List.of(args).subList(2, args.length));
       } finally {
         channel.shutdownNow();
       }
@@ -63,7 +64,7 @@ public final class Explore {
         : TlsChannelCredentials.newBuilder().trustManager(new File(ca)).build();
   }
 
-  private static void explore(ManagedChannel channel, String question) {
+  private static void explore(ManagedChannel channel, String question, List<String> choices) {
     var headers = new Metadata();
     String token = System.getenv().getOrDefault("JEV_GRAPH_TOKEN", "");
     if (!token.isEmpty()) {
@@ -73,7 +74,7 @@ public final class Explore {
         ExplorerServiceGrpc.newBlockingStub(channel)
             .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers))
             .withDeadlineAfter(DEADLINE_SECONDS, TimeUnit.SECONDS)
-            .explore(ExploreRequest.newBuilder().setQuestion(question).build());
+            .explore(ExploreRequest.newBuilder().setQuestion(question).addAllChoices(choices).build());
 
     while (stream.hasNext()) {
       var event = stream.next().getEvent();
@@ -104,6 +105,12 @@ public final class Explore {
     }
     for (var answer : part.getAnswersList()) {
       System.out.printf(Locale.ROOT, "Answer: %s (%.2f)%n", answer.getText(), answer.getScore());
+    }
+    for (var doubt : part.getDoubtsList()) {
+      System.out.println("Doubt: " + doubt.getText());
+      for (var option : doubt.getOptionsList()) {
+        System.out.println("Option " + option.getId() + ": " + option.getText());
+      }
     }
   }
 
