@@ -22,7 +22,7 @@ from service_runtime.encoder import Encoder
 Track: TypeAlias = Callable[[Sequence[Any], str], Iterable[Any]]
 
 # These concern one question. Any other error would meet them all.
-_OF_ONE_QUESTION = ("NO_SEED", "LIMIT_EXCEEDED", "DEADLINE_EXCEEDED")
+_OF_ONE_QUESTION = ("NO_SEED", "LIMIT_EXCEEDED", "DEADLINE_EXCEEDED", "UNKNOWN_CHOICE")
 _PLAUSIBLE_SEED, _MOST_SEEDS = 0.75, 3
 _SEARCH_SECONDS = 300
 _READS_AS_WELL = 0.3

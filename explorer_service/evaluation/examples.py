@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, StringConstraints, field_serializer, field_validator, model_validator
+from pydantic import BaseModel, Field, StringConstraints, field_serializer, field_validator, model_validator
 
 from jev_graph import Answer, Node
 from jev_graph._shared.client import value_text
@@ -14,7 +14,8 @@ from service_runtime.json_lines import read_models
 class Example(BaseModel):
     """`answers` are node ids, names or property values. `rows` are a whole table of them. Either may be empty.
 
-    `topic` holds the ids named, and is for scoring only. `graph` is a path from the file. `now` is when it is asked.
+    `topic` holds the ids named, and is for scoring only. `graph` and `definitions` are paths from the file.
+    `now` is when it is asked.
     """
 
     question: Annotated[str, StringConstraints(pattern=r"\S")]
@@ -22,6 +23,7 @@ class Example(BaseModel):
     topic: frozenset[str] = frozenset()
     rows: list[list[str | int | float | bool | None]] | None = None
     graph: str | None = None
+    definitions: str | None = Field(None, exclude=True)
     now: str = ""
 
     @model_validator(mode="before")

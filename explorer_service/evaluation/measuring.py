@@ -1,5 +1,6 @@
-"""Measures a decider on examples, beside the baselines."""
+"""Measures a decider on examples, beside the baselines, and Jev beside the local decider."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from explorer_service.evaluation.diagnosis import cause, labelled_decisions, sta
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.figures import Figures, mean_figures, measure
 from explorer_service.evaluation.marks import Mark, mark
+from explorer_service.evaluation.picking import Picker
 from jev_graph import NodeCell, Result
 from jev_graph._shared.client import value_text
 
@@ -23,14 +25,38 @@ class Failure:
 
 
 @dataclass
+class Tally:
+    """One decider's whole answers, and what it sent to a model for them."""
+
+    marks: list[Mark] = field(default_factory=list)
+    requests: int = 0
+    tokens: int = 0
+
+    def add(self, example: Example, outcome: Outcome) -> None:
+        self.marks.append(mark(example, outcome))
+        self.requests += outcome.result.stats.model_requests
+        self.tokens += outcome.result.stats.input_tokens
+
+
+@dataclass
 class Report:
-    """`measured` is by retriever, the decider first. One report may gather the examples of several graphs."""
+    """`measured` is by retriever and `tallies` by decider, the chosen decider first.
+
+    `picked` are the marks once a person has answered the doubts, and `picks` counts the questions that this made right,
+    by their number of picks. One report may gather the examples of several graphs.
+    """
 
     measured: dict[str, list[Figures]] = field(default_factory=dict)
-    marks: list[Mark] = field(default_factory=list)
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    picked: list[Mark] = field(default_factory=list)
+    picks: Counter[int] = field(default_factory=Counter)
     failures: list[Failure] = field(default_factory=list)
     decisions: list[Labelled] = field(default_factory=list)
     warnings: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def marks(self) -> list[Mark]:
+        return next(iter(self.tallies.values())).marks
 
     @property
     def figures(self) -> dict[str, Figures]:
@@ -38,14 +64,26 @@ class Report:
 
 
 async def evaluate(
-    bench: Bench, examples: Sequence[Example], baselines: bool, label: bool, track: Track, report: Report
+    bench: Bench,
+    examples: Sequence[Example],
+    baselines: bool,
+    label: bool,
+    track: Track,
+    report: Report,
+    picker: Picker | None = None,
 ) -> None:
     plan = bench.start(Example(question="?", answers=frozenset())).plan
     for example in track(examples, "Exploring"):
         outcome = await bench.run(example)
         figures, marked = measure(example, outcome.result), mark(example, outcome)
         report.measured.setdefault(plan.decider_name, []).append(figures)
-        report.marks.append(marked)
+        report.tallies.setdefault(plan.decider_name, Tally()).add(example, outcome)
+        if plan.decider_name == "jev":
+            report.tallies.setdefault("local", Tally()).add(example, await bench.run(example, decider="local"))
+        if picker:
+            choices, last = await picker.play(bench, example, outcome)
+            report.picked.append(mark(example, last))
+            report.picks.update([len(choices)] if choices else [])
         report.warnings |= dict.fromkeys(
             each for each in outcome.result.warnings if each not in outcome.conclusion.warnings
         )

@@ -10,6 +10,8 @@ from typer import Argument, Option
 from jev_graph_app.cli import options
 
 _QUESTIONS = 'JSON Lines, each with a "question" and its "answers" or "rows".'
+# TypeSafe's price for Jev, in US dollars a million input tokens.
+_PRICE = 0.042
 _Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves as .png, .svg or .pdf.")]
 
 
@@ -50,10 +52,22 @@ def evaluate(
     questions: Annotated[list[Path], Argument(metavar="QUESTIONS...", help=_QUESTIONS)],
     graph: options.Graph = "",
     definitions: options.Definitions = None,
+    defined: Annotated[bool, Option("--defined", help='Also use the file that a line names in "definitions".')] = False,
     tenant: options.Tenant = None,
     decider: options.Decider = None,
     probe: options.Probe = None,
     profile: options.Profile = None,
+    now: options.Now = None,
+    time_zone: options.TimeZone = None,
+    picks: Annotated[
+        int | None, Option(min=1, max=3, metavar="N", help="Also play a person who settles doubts in up to N picks.")
+    ] = None,
+    doubts: Annotated[
+        int | None, Option(min=1, metavar="N", help="That person reads only a result's first N doubts.")
+    ] = None,
+    price: Annotated[
+        float, Option(min=0, metavar="FLOAT", help="What a million input tokens cost, in US dollars.")
+    ] = _PRICE,
     min_confidence: options.MinConfidence = None,
     max_nodes: options.MaxNodes = None,
     max_rounds: options.MaxRounds = None,
@@ -69,8 +83,9 @@ def evaluate(
 ) -> None:
     """Measure a decider on questions with known answers, and list its failures by cause."""
     from explorer_service.evaluation import measuring
-    from explorer_service.evaluation.examples import read_examples
+    from explorer_service.evaluation.examples import Example, read_examples
     from explorer_service.evaluation.marks import curve
+    from explorer_service.evaluation.picking import Picker
     from explorer_service.evaluation.plot import draw_precision
     from jev_graph._shared.files import write_atomically
     from jev_graph_app.cli import output, reports
@@ -78,20 +93,28 @@ def evaluate(
 
     if decisions and decisions.resolve() in (*(path.resolve() for path in questions), Path(graph).resolve()):
         raise typer.BadParameter("--decisions would overwrite an input")
+    if doubts and not picks:
+        raise typer.BadParameter("--doubts goes with --picks")
     image_format, track = _image_format(plot), output.silently if quiet else output.track
     cases = [(path, example) for path in questions for example in read_examples(path)][:limit]
-    graphs = [graph or (str(path.parent / example.graph) if example.graph else "") for path, example in cases]
+    by_graph: dict[tuple[str, tuple[Path, ...]], list[Example]] = {}
+    for path, example in cases:
+        source = graph or (str(path.parent / example.graph) if example.graph else "")
+        own: tuple[Path, ...] = (path.parent / example.definitions,) if defined and example.definitions else ()
+        by_graph.setdefault((source, own), []).append(example)
     request = given(
         tenant=tenant,
         probe_score=probe,
+        now=now,
+        time_zone=time_zone,
         min_confidence=min_confidence,
         max_nodes=max_nodes,
         max_rounds=max_rounds,
         max_depth=max_depth,
     )
     report = measuring.Report()
-    for each in dict.fromkeys(graphs):
-        examples = [example for (_, example), own in zip(cases, graphs, strict=True) if own == each]
+    for (source, own), examples in by_graph.items():
+        files = [*own, *(definitions or ())]
         work = partial(
             measuring.evaluate,
             examples=examples,
@@ -99,12 +122,13 @@ def evaluate(
             label=bool(decisions),
             track=track,
             report=report,
+            picker=Picker(picks, doubts) if picks else None,
         )
         with Target(
-            context.obj, each, "", decider, probe, profile, jev_log, no_jev_log, definitions=definitions
+            context.obj, source, "", decider, probe, profile, jev_log, no_jev_log, definitions=files
         ).session() as session:
             session._on_bench(request, work)
-    reports.print_evaluation(report, json)
+    reports.print_evaluation(report, price, json)
     if plot:
         write_atomically(plot, draw_precision(curve(report.marks), image_format))
     if decisions:

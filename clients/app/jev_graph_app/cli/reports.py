@@ -12,8 +12,8 @@ from explorer_service.evaluation.calibration import Calibration, Confusion, Kind
 from explorer_service.evaluation.figures import Figures
 from explorer_service.evaluation.fitting import Fit
 from explorer_service.evaluation.marks import Whole, curve, whole
-from explorer_service.evaluation.measuring import Report
-from jev_graph._shared.terminal import escaped
+from explorer_service.evaluation.measuring import Report, Tally
+from jev_graph._shared.terminal import counted, escaped
 from jev_graph_app.cli.output import note, print_json, print_table
 from service_runtime.spelling import quote
 
@@ -50,7 +50,22 @@ def print_fit(fit: Fit, path: Path, as_json: bool) -> None:
         print("There are too few examples to hold any out, so the profile is unscored.")
 
 
-def print_evaluation(report: Report, as_json: bool) -> None:
+def _spending(tally: Tally, price: float) -> dict[str, float]:
+    """Means for a question. `price` is of a million tokens."""
+    requests, tokens = tally.requests / len(tally.marks), tally.tokens / len(tally.marks)
+    return {"model_requests": requests, "input_tokens": tokens, "cost": tokens * price / 1e6}
+
+
+def _print_spending(report: Report, price: float) -> None:
+    rows = []
+    for name, tally in report.tallies.items():
+        requests, tokens, cost = _spending(tally, price).values()
+        rows.append([name, f"{requests:.2f}", f"{tokens:.0f}", f"${cost:.6f}", f"${cost * len(tally.marks):.4f}"])
+    print_table(["for a question", "requests", "tokens", "cost", "cost of all"], rows)
+    print(f"Costs are at ${price:g} a million input tokens (--price).")
+
+
+def print_evaluation(report: Report, price: float, as_json: bool) -> None:
     for warning in report.warnings:
         note(f"Warning: {warning}")
     causes, questions = dict(Counter(failure.cause for failure in report.failures).most_common()), len(report.marks)
@@ -58,14 +73,21 @@ def print_evaluation(report: Report, as_json: bool) -> None:
         figures = {name: row._asdict() for name, row in report.figures.items()}
         answers = whole(report.marks)._asdict() | {"curve": [point._asdict() for point in curve(report.marks)]}
         failures = [asdict(failure) for failure in report.failures]
-        print_json(
-            {"questions": questions, "figures": figures, "whole": answers, "causes": causes, "failures": failures}
-        )
+        deciders = {name: whole(each.marks)._asdict() | _spending(each, price) for name, each in report.tallies.items()}
+        picked = whole(report.picked)._asdict() | {"picks": dict(report.picks)} if report.picked else None
+        scores = {"figures": figures, "whole": answers, "deciders": deciders, "picked": picked}
+        print_json({"questions": questions, **scores, "causes": causes, "failures": failures})
         return
     print(f"Means over {questions} questions; ms is the median.")
     _print_figures(report.figures)
     print()
-    _print_whole({next(iter(report.measured)): whole(report.marks)})
+    wholes = {name: whole(tally.marks) for name, tally in report.tallies.items()}
+    _print_whole(wholes | ({f"{next(iter(wholes))}, after picks": whole(report.picked)} if report.picked else {}))
+    for picks, count in sorted(report.picks.items()):
+        print(f"Right after {counted(picks, 'pick')}: {count}")
+    if any(tally.requests for tally in report.tallies.values()):
+        print()
+        _print_spending(report, price)
     for cause, count in causes.items():
         print(f"\n{cause}: {count}" + (f" (--json lists all; here are {_SHOWN})" if count > _SHOWN else ""))
         for failure in [failure for failure in report.failures if failure.cause == cause][:_SHOWN]:
