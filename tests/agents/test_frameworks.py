@@ -81,7 +81,8 @@ async def test_a_llamaindex_query_engine_is_given_the_answer(makers):
 
 
 def test_the_adapters_keep_their_arguments():
-    assert (langchain.__all__, llamaindex.__all__) == (["JevGraphRetriever", "JevGraphTool"], ["JevGraphRetriever"])
+    assert langchain.__all__ == llamaindex.__all__ == ["JevGraphRetriever", "JevGraphTool"]
+    assert [*inspect.signature(llamaindex.JevGraphTool).parameters] == ["client", "name", "description", "options"]
     assert {"client", "k", "options"} <= langchain.JevGraphRetriever.model_fields.keys()
     assert {"client", "name", "description", "options"} <= langchain.JevGraphTool.model_fields.keys()
     assert [*inspect.signature(llamaindex.JevGraphRetriever).parameters] == ["client", "k", "options"]

@@ -41,8 +41,8 @@ async def over_http(url, token):
 
 
 @contextmanager
-def listening(folder, *arguments):
-    (folder / "config.yaml").write_text(json.dumps({"auth": {"tokens": TOKENS}}))
+def listening(folder, *arguments, config=None):
+    (folder / "config.yaml").write_text(json.dumps(config or {"auth": {"tokens": TOKENS}}))
     command = [*COMMAND, "--config", folder / "config.yaml", "mcp", "--listen", "127.0.0.1:0", *arguments]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:

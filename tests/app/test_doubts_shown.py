@@ -46,6 +46,13 @@ def test_options_are_numbered_across_doubts_with_flags_that_a_shell_takes():
     assert all(line.isprintable() for line in lines)
 
 
+def test_the_text_for_a_chat_model_gives_each_option_with_its_id():
+    lines = Result.from_events(events("guess", DOUBTS)).export("text").splitlines()
+    start = lines.index('- "sales" could mean:')
+    assert lines[start + 1 : start + 3] == ["  - the count [choice 1-2+a~b]", "  - the total [choice 1-2+b]"]
+    assert (len(lines), all(line.isprintable() for line in lines)) == (start + 5, True)
+
+
 def test_a_pick_in_the_repl_keeps_the_follow_ups_context_and_the_earlier_picks(monkeypatch, capsys, tmp_path):
     typed, client = iter(["orders", "and sales?", "4", "2", ":last", "1", "994", ":quit"]), Scripted()
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))

@@ -9,6 +9,7 @@ from typing import Any, Self, Unpack, cast
 
 import grpc
 
+from jev_graph._cancelling import unary, watched
 from jev_graph._errors import from_rpc_error
 from jev_graph._model import Node
 from jev_graph._paging import Pages, example_pages, found_nodes, lookup_pages, merged_schema, schema_pages, table_pages
@@ -77,7 +78,7 @@ class Client(_Explorer):
     ) -> Generator[Event, None, None]:
         """The run's events as they happen. Closing the generator cancels the run."""
         outbox: SimpleQueue[object] = SimpleQueue()
-        call = self._call(question, graph, decider, options, outbox, iter(outbox.get, None))
+        call = watched(self._call(question, graph, decider, options, outbox, iter(outbox.get, None)))
         pauses = PauseReader() if "steer" in options else None
         try:
             for response in call:
@@ -154,7 +155,7 @@ class Client(_Explorer):
     def _read(self, method: Any, pages: Pages) -> list[Any]:
         try:
             for request, seconds in pages.requests():
-                pages.received.append(method(request, timeout=seconds, metadata=self._metadata))
+                pages.received.append(unary(method, request, timeout=seconds, metadata=self._metadata))
         except grpc.RpcError as error:
             raise from_rpc_error(error, self._peer) from None
         return pages.received

@@ -10,11 +10,24 @@ from jev_graph._exports.wording import caveats
 from jev_graph._result import Result
 from jev_graph._table import NodeCell, cell_text
 
+# What an agent is told of the options that it may set.
+ARGUMENTS = {
+    "choices": "The ids of all the options picked so far from this question's `doubts`, in the order of picking.",
+    "now": 'The moment that "last month" counts from, such as 2025-06-15T12:00:00. By default, the present.',
+    "time_zone": "Where days begin, such as Europe/Oslo.",
+    "explain": "Adds the `statement` that the database ran.",
+}
+
 
 class Passage(NamedTuple):
     text: str
     score: float
     metadata: dict[str, Any]
+
+
+def with_arguments(options: Mapping[str, Any], **arguments: Any) -> dict[str, Any]:
+    """Agents fill in what they have no use for with an empty value, which must not undo an option."""
+    return {**options, **{name: value for name, value in arguments.items() if value}}
 
 
 def ask(client: Client, question: str, options: Mapping[str, Any]) -> Result:
@@ -42,6 +55,7 @@ def passages(result: Result, most: int) -> list[Passage]:
     whole = len(found) <= most and not result.truncated
     notes = [*caveats(result), *([f"Only {most} of {len(found)} results are given."] if len(found) > most else [])]
     shared = {"reading": result.reading.text if result.reading else "", "complete": whole}
+    shared |= {"statement": result.statement} if result.statement else {}
     return [
         Passage(
             "\n".join(filter(None, (text, proofs.get(node_id), *notes))),

@@ -2,47 +2,24 @@
 
 import secrets
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from cachetools import LRUCache
 from pydantic import Field
 
 from jev_graph import Client, InvalidArgumentError, Reading
-from jev_graph._shared.client import ask, brief, fitted, short, table_brief
-from jev_graph._shared.wire import enum_word, read_value
+from jev_graph._shared.client import ARGUMENTS, ask, brief, fitted, short, statement_brief, table_brief, with_arguments
 from jev_graph.query import describe
-from jev_graph.v1 import graph_pb2 as pb
+from jev_graph_app._mcp.description import LIST_BYTES, described, present
 from service_runtime.auth import current_caller
 
 _KEPT_READINGS = 1_000
-_LIST_BYTES = 6_000
-_MOST_VALUES, _MOST_PROPERTIES, _MOST_WITHHELD = 8, 20, 40
+_MOST_PROPERTIES = 20
 
-
-def _properties(properties: Iterable[pb.PropertySchema]) -> dict[str, Any]:
-    """Each one's type, or all its values if it has only a few."""
-    return {
-        each.key: [short(read_value(value)) for value in each.examples]
-        if each.type == pb.PROPERTY_TYPE_TEXT and 0 < each.distinct_values <= min(len(each.examples), _MOST_VALUES)
-        else enum_word(pb.PropertyType, each.type)
-        for each in properties
-    }
-
-
-def _defined(each: pb.PropertySchema) -> dict[str, Any]:
-    """What the definitions add to a property."""
-    is_defined = each.computed or each.synonyms or each.meanings
-    said = {
-        "computed": each.computed,
-        "synonyms": [*each.synonyms],
-        "codes": dict(sorted(each.meanings.items())[:_MOST_PROPERTIES]),
-    }
-    return _present(means=short(each.gloss), unit=each.unit, **said) if is_defined else {}
-
-
-def _present(**fields: Any) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value}
+_Now = Annotated[str, Field(description=ARGUMENTS["now"])]
+_TimeZone = Annotated[str, Field(description=ARGUMENTS["time_zone"])]
+_Explain = Annotated[bool, Field(description=ARGUMENTS["explain"])]
 
 
 class GraphTools:
@@ -66,11 +43,18 @@ class GraphTools:
         previous: Annotated[
             str, Field(description='The `id` of an earlier reply, for a follow-up such as "Where did she study?".')
         ] = "",
+        choices: Annotated[Sequence[str], Field(description=ARGUMENTS["choices"])] = (),
+        now: _Now = "",
+        time_zone: _TimeZone = "",
+        explain: _Explain = False,
     ) -> dict[str, Any]:
         """Answers a question from the knowledge graph: facts, lists, counts, rankings and comparisons.
 
-        `outcome` is answered, none (the graph holds nothing for it) or unsure (not understood: reword it with the
-        terms that `describe` gives, or use `query`). Check that `reading` is what you meant.
+        `outcome` is answered, none (the graph holds nothing for it) or unsure. Check that `reading` is what you meant.
+
+        An unsure reply has no answer, and its `doubts` list what some words could mean. Take the option that was
+        meant, or ask the user which it is, and repeat the same call with its `id` added to `choices`. If none fits,
+        reword the question with the terms that `describe` gives, or use `query`.
         """
         tenant = self._part.get("tenant")
         with self._lock:
@@ -79,8 +63,9 @@ class GraphTools:
             raise InvalidArgumentError(
                 "INVALID_REQUEST", "previous is not the id of a recent reply: ask the whole question"
             )
-        result = ask(self._client, question, {**self._options, **self._part, "previous": last})
-        reply = brief(result)
+        options = with_arguments(self._options, choices=choices, now=now, time_zone=time_zone, explain=explain)
+        result = ask(self._client, question, {**options, **self._part, "previous": last})
+        reply = brief(result, explain)
         if result.context:
             with self._lock:
                 self._readings[tenant, reply.setdefault("id", secrets.token_hex(6))] = result.context
@@ -88,41 +73,12 @@ class GraphTools:
 
     def describe(
         self,
-        about: Annotated[str, Field(description="Only labels, relations and metrics whose names contain this.")] = "",
+        about: Annotated[
+            str, Field(description="Only what has this in its name: labels, relations, properties, metrics.")
+        ] = "",
     ) -> dict[str, Any]:
         """What the graph holds: its labels, relations, properties and metrics, with example questions that work."""
-        schema, wanted = self._client.schema(**self._part), about.casefold()
-        labels = [
-            _present(
-                label=each.label,
-                count=each.node_count,
-                synonyms=[*each.synonyms],
-                properties=_properties(each.properties),
-                defined=_present(**{held.key: _defined(held) for held in each.properties}),
-            )
-            for each in sorted([*schema.labels, schema.unlabelled], key=lambda each: -each.node_count)
-            if (each.label or each.properties) and wanted in each.label.casefold()
-        ]
-        relations = []
-        for each in sorted(schema.relations, key=lambda each: -each.edge_count):
-            joins = [f"{join.src_label} -> {join.dst_label}" for join in each.joins if join.src_label or join.dst_label]
-            if wanted in " ".join((each.type, *joins)).casefold():
-                properties = _properties(each.properties)
-                relations.append(_present(type=each.type, count=each.edge_count, joins=joins, properties=properties))
-        reply: dict[str, Any] = {"labels": fitted(labels, _LIST_BYTES), "relations": fitted(relations, _LIST_BYTES)}
-        if left := len(labels) + len(relations) - len(reply["labels"]) - len(reply["relations"]):
-            reply["cut"] = f"{left} smaller labels and relations are left out. Use `about` to see them."
-        metrics = [
-            _present(name=each.name, of=each.label, means=short(each.gloss), synonyms=[*each.synonyms], unit=each.unit)
-            for each in schema.metrics
-            if wanted in " ".join((each.name, each.label, *each.synonyms)).casefold()
-        ]
-        reply |= _present(metrics=fitted(metrics, _LIST_BYTES))
-        if left := len(metrics) - len(reply.get("metrics", ())):
-            reply["cut"] = f"{reply.get('cut', '')} {left} metrics are left out. Use `about` to see them.".lstrip()
-        if withheld := {f"{each.owner}.{each.key}": each.kind for each in schema.withheld[:_MOST_WITHHELD]}:
-            reply["withheld"] = withheld
-        return reply | {"questions": self._client.examples(**self._part)}
+        return described(self._client.schema(**self._part), about) | {"questions": self._client.examples(**self._part)}
 
     def find(
         self,
@@ -134,12 +90,10 @@ class GraphTools:
         for node in self._client.find(name, **self._part, limit=limit):
             shown = {key: short(value) for key, value in list(node.properties.items())[:_MOST_PROPERTIES]}
             more = len(node.properties) - len(shown)
-            said = _present(name=short(node.name), labels=node.labels, properties=shown, properties_left_out=more)
+            said = present(name=short(node.name), labels=node.labels, properties=shown, properties_left_out=more)
             nodes.append({"id": node.id, **said})
-        kept = fitted(nodes, _LIST_BYTES)
-        return {"nodes": kept} | _present(
-            cut=len(kept) < len(nodes) and f"These are {len(kept)} of {len(nodes)} nodes."
-        )
+        kept = fitted(nodes, LIST_BYTES)
+        return {"nodes": kept} | present(cut=len(kept) < len(nodes) and f"These are {len(kept)} of {len(nodes)} nodes.")
 
     def query(
         self,
@@ -147,7 +101,9 @@ class GraphTools:
         dialect: Annotated[
             str, Field(description="sqlite, duckdb, postgres, mysql or trino. By default the database's, or duckdb.")
         ] = "",
-        explain: Annotated[bool, Field(description="Adds the `statement` that the database ran.")] = False,
+        explain: _Explain = False,
+        now: _Now = "",
+        time_zone: _TimeZone = "",
     ) -> dict[str, Any]:
         """Runs an exact query, for what `ask` does not understand. In SQL each label is a table of its properties.
 
@@ -170,10 +126,11 @@ class GraphTools:
         Conditions: equal, notEqual, less, atMost, greater, atLeast, contains, startsWith, missing, between, among,
         exists {match, where}, and allOf, anyOf, noneOf {conditions}. A query may also have distinct, having and yesNo.
         """
-        clock = {name: self._options[name] for name in ("now", "time_zone") if self._options.get(name)}
+        options = with_arguments(self._options, now=now, time_zone=time_zone)
+        clock = {name: options[name] for name in ("now", "time_zone") if name in options}
         table = self._client.query(query, **self._part, dialect=dialect, explain=explain, **clock)
         wording = describe((table.query or {}) if isinstance(query, str) else query)
         lead = {"outcome": "answered" if table.rows else "none", "reading": short(wording)} | (
-            {"statement": table.statement} if explain else {}
+            statement_brief(table.statement) if explain else {}
         )
-        return lead | table_brief(table) | _present(notes=table.warnings)
+        return lead | table_brief(table) | present(notes=table.warnings)

@@ -12,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 from explorer_service.api.web.origins import SameOrigin, host_names
 from explorer_service.api.web.replies import refusal
 from jev_graph import JevGraphError
+from jev_graph_app._mcp.cancelling import Cancelling
 from service_runtime.auth import Authenticator, current_caller
 from service_runtime.http import serving_http
 from service_runtime.limits import PART_BYTES
@@ -29,8 +30,13 @@ async def serve_http(
     """Until a signal. A token must be for all of `graphs`."""
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     app = server.streamable_http_app(
-        stateless_http=True, json_response=True, max_request_body_size=PART_BYTES, transport_security=unchecked
+        stateless_http=True,
+        json_response=True,
+        json_cancel_on_disconnect=True,
+        max_request_body_size=PART_BYTES,
+        transport_security=unchecked,
     )
+    cancelling = Cancelling(app)
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -40,7 +46,7 @@ async def serve_http(
         except JevGraphError as error:
             return await refusal(error)(scope, receive, send)
         current_caller.set(caller)
-        return await app(scope, receive, send)
+        return await cancelling(scope, receive, send)
 
     stop = asyncio.Event()
     loop = asyncio.get_running_loop()

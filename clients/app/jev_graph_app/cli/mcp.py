@@ -30,6 +30,8 @@ def mcp(
     tenant: options.Tenant = None,
     decider: options.Decider = None,
     profile: options.Profile = None,
+    now: options.Now = None,
+    time_zone: options.TimeZone = None,
     min_confidence: options.MinConfidence = None,
     allow_unauthenticated: Annotated[
         bool, Option("--allow-unauthenticated", help="Listen beyond this machine with no token.")
@@ -55,11 +57,14 @@ def mcp(
         raise typer.BadParameter("--graph-service goes with --memory and --explorer")
     if not find_spec("mcp"):
         raise FailedPreconditionError("MISSING_EXTRA", "this command needs the extra `mcp`: install jev-graph[mcp]")
+    from explorer_service.api.planning import local_now
     from jev_graph_app._mcp.graph_tools import GraphTools
     from jev_graph_app._mcp.http import serve_http
     from jev_graph_app._mcp.memory_tools import MemoryTools
     from jev_graph_app._mcp.server import mcp_server
 
+    # A mistake here would otherwise fail each of the agent's calls.
+    local_now(now or "", time_zone or "")
     only_memory = memory and not (graph or explorer)
     # An agent's host starts this in any folder, so no log file is written there.
     target = Target(
@@ -83,7 +88,10 @@ def mcp(
     with ExitStack() as stack:
         graph_tools = memory_tools = None
         if not only_memory:
-            asking = {**target.request, **given(tenant=tenant, min_confidence=min_confidence)}
+            asking = {
+                **target.request,
+                **given(tenant=tenant, now=now, time_zone=time_zone, min_confidence=min_confidence),
+            }
             graph_tools = GraphTools(stack.enter_context(target.connect()), asking)
         if memory:
             store = Target(context.obj, memory, explorer if graph_service else "", decider, no_jev_log=True, quiet=True)

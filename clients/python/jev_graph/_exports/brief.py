@@ -6,10 +6,10 @@ from typing import Any
 
 from jev_graph._console import path_text
 from jev_graph._exports.wording import caveats
-from jev_graph._findings import Findings
+from jev_graph._findings import Doubt, Findings
 from jev_graph._table import Cell, NodeCell, Table
 
-_ROW_BYTES = 4_000
+_ROW_BYTES, _DOUBT_BYTES, _STATEMENT_BYTES = 4_000, 2_000, 8_000
 _CELL_CHARACTERS = 500
 _MOST_PATHS, _MOST_NOTES = 3, 5
 
@@ -50,7 +50,20 @@ def paths(result: Findings) -> Iterator[tuple[str, str]]:
         yield from ((answer.node_id, path_text(path, names)) for path in answer.paths[:1] if path.steps)
 
 
-def brief(result: Findings) -> dict[str, Any]:
+def statement_brief(statement: str | None) -> dict[str, Any]:
+    """Whole or not at all, since a part of one might still run."""
+    if statement and (size := len(statement.encode())) > _STATEMENT_BYTES:
+        return {"statement": None, "statement_left_out": f"It has {size:,} bytes."}
+    return {"statement": statement}
+
+
+def _doubt_brief(doubt: Doubt) -> dict[str, Any]:
+    options = fitted([{"id": option.id, "text": short(option.text)} for option in doubt.options], _DOUBT_BYTES)
+    cut = {"options_left_out": len(doubt.options) - len(options)} if len(options) < len(doubt.options) else {}
+    return {"text": short(doubt.text), "start": doubt.start, "end": doubt.end, "options": options, **cut}
+
+
+def brief(result: Findings, explain: bool = False) -> dict[str, Any]:
     """The outcome and the reading come first. A reading that was too unsure to answer is only a `guess`."""
     reply: dict[str, Any] = {"outcome": result.outcome or "unsure"}
     if result.reading:
@@ -60,6 +73,10 @@ def brief(result: Findings) -> dict[str, Any]:
         reply |= table_brief(result.table or Table(["answer"], [[answer.text] for answer in result.answers]))
         if proofs := [short(text) for _, text in paths(result)][:_MOST_PATHS]:
             reply["paths"] = proofs
+    if result.doubts:
+        reply["doubts"] = [*map(_doubt_brief, result.doubts)]
+    if explain and result.outcome in ("answered", "none"):
+        reply |= statement_brief(result.statement)
     if notes := [*caveats(result), *map(short, result.warnings)][:_MOST_NOTES]:
         reply["notes"] = notes
     return reply

@@ -9,6 +9,7 @@ from jev_graph._errors import InvalidArgumentError
 from jev_graph._exports.wording import caveats, clipped, row_text, verdict
 from jev_graph._findings import Findings, answers_say_all
 from jev_graph._model import Edge, Node, Step, Value
+from jev_graph._shared.terminal import escaped
 
 _DEFAULT_BYTES = 4_096
 # Room for every caveat, which is never left out.
@@ -72,6 +73,14 @@ def _answer(result: Findings, names: Mapping[str, str]) -> tuple[str, list[str]]
     return "", [] if any(verdict(result)) else ["No answer was found."]
 
 
+def _doubts(result: Findings) -> Iterator[str]:
+    for doubt in result.doubts:
+        options = (
+            f"\n  - {clipped(each.text, _VALUE_CHARACTERS)} [choice {escaped(each.id)}]" for each in doubt.options
+        )
+        yield f'- "{clipped(doubt.text, _NAME_CHARACTERS)}" could mean:{"".join(options)}'
+
+
 def _facts(result: Findings, names: Mapping[str, str]) -> Iterator[str]:
     """What lies on the answers' paths, then the rest by score, each node after the edges that reach it."""
     paths = [path for answer in result.answers for path in answer.paths]
@@ -92,6 +101,7 @@ def render(result: Findings, max_bytes: int | None) -> str:
         ("", [f"Question: {clipped(result.question, min(_VALUE_CHARACTERS, most // 8))}"]),
         ("", list(verdict(result))),
         _answer(result, names),
+        ("Doubts, to be settled by asking again with a choice:\n", list(_doubts(result))),
         ("Warnings:\n", [f"- {clipped(warning, _VALUE_CHARACTERS)}" for warning in result.warnings[:_MOST_WARNINGS]]),
         (
             "Facts nearby, which are not the answer:\n" if result.outcome == "unsure" else "Facts:\n",
