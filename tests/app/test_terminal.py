@@ -1,15 +1,19 @@
 """The prompt and the REPL, on a pseudo-terminal."""
 
 import io
+import json
 import os
-from contextlib import contextmanager
+import shutil
+import sqlite3
+from contextlib import closing, contextmanager
 
 import pexpect
 import pytest
 
 from jev_graph import Edge, Node
 from tests.support.graphs import edges, write_graph
-from tests.support.processes import COMMAND, invoke
+from tests.support.namesakes import QUESTION, SALARIES, option_for, write_namesakes
+from tests.support.processes import COMMAND, ROOT, invoke
 
 pytestmark = pytest.mark.slow
 
@@ -131,3 +135,36 @@ def test_a_person_picks_a_reading(tmp_path):
         reply(child, PROMPT, "r 1")
         assert ended(child) == 0
         assert "Answer: 5 (1.00)" in child.before
+
+
+def test_a_person_settles_a_doubt_by_number(tmp_path):
+    with terminal(tmp_path, "explore", QUESTION, "--graph", write_namesakes(tmp_path), "--formats", "json") as child:
+        child.expect(r"(\d)\. Kim Berg \([^)]*Oslo")
+        number = child.match[1]
+        reply(child, r"Enter for none\): ", "9")
+        child.expect("9 is not an option")
+        reply(child, r"Enter for none\): ", number)
+        assert ended(child) == 0
+    (export,) = (tmp_path / "out").iterdir()
+    assert json.loads(export.read_text())["table"]["rows"] == [[SALARIES["Oslo"]]]
+
+
+def test_a_program_settles_a_doubt_with_choose_or_in_a_batch(tmp_path):
+    graph = "--graph", write_namesakes(tmp_path)
+    choice = option_for("Oslo", json.loads(invoke("explore", QUESTION, *graph, "--json").stdout)["doubts"])
+    assert f"[--choose {choice}]" in invoke("explore", QUESTION, *graph).stdout
+    assert str(SALARIES["Oslo"]) in invoke("explore", QUESTION, *graph, "--choose", choice).stdout
+    lines = [{"question": QUESTION}, {"question": QUESTION, "choices": [choice]}]
+    (tmp_path / "q.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    unsure, settled = map(json.loads, invoke("explore", "--batch", tmp_path / "q.jsonl", *graph).stdout.splitlines())
+    assert (option_for("Oslo", unsure["doubts"]), unsure["table"]["rows"]) == (choice, [])
+    assert (settled["doubts"], settled["table"]["rows"]) == ([], [[SALARIES["Oslo"]]])
+
+
+def test_explain_gives_a_statement_that_the_database_runs(tmp_path):
+    shop = shutil.copy(ROOT / "clients/app/jev_graph_app/samples/shop.sqlite", tmp_path)
+    explore = "explore", "How many suppliers are there?", "--graph", shop, "--explain"
+    statement = json.loads(invoke(*explore, "--json").stdout)["statement"]
+    with closing(sqlite3.connect(shop)) as database:
+        assert database.execute(statement).fetchall() == [(4,)]
+    assert statement in invoke(*explore).stdout
