@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.support.certificates import Authority
 from tests.support import namesakes
+from tests.support.certificates import Authority
 from tests.support.processes import ROOT, free_port, program, serve
 
 pytestmark = pytest.mark.tools
