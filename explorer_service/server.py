@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from typing import TYPE_CHECKING
 
 from explorer_service.api.gateway import CHANNEL_OPTIONS, Gateway
 from explorer_service.api.memory_servicer import MemoryReads
@@ -14,18 +15,23 @@ from explorer_service.workflows.servicer import WorkflowServicer
 from jev_graph._shared.channels import open_async_channel
 from service_runtime.server import HttpListener, serving
 
+if TYPE_CHECKING:
+    from explorer_service.api.web.page_teaching import Teacher
 
-def _http_listener(servicer: ExplorerServicer, config: ExplorerConfig) -> HttpListener | None:
+
+def _http_listener(
+    servicer: ExplorerServicer, config: ExplorerConfig, teacher: "Teacher | None"
+) -> HttpListener | None:
     if not (listen := config.explorer_service.http_listen):
         return None
     from explorer_service.api.web.app import web_app
 
-    return HttpListener(web_app(servicer, config.auth, listen), listen)
+    return HttpListener(web_app(servicer, config.auth, listen, teacher), listen)
 
 
 @asynccontextmanager
 async def explorer_server(
-    config: ExplorerConfig, decider: Decider | None = None
+    config: ExplorerConfig, decider: Decider | None = None, teacher: "Teacher | None" = None
 ) -> AsyncIterator[tuple[str, ExplorerServicer]]:
     """Serves inside the block, and gives the address bound. `decider` replaces the configured default."""
     settings = config.explorer_service
@@ -39,7 +45,7 @@ async def explorer_server(
         servicer = ExplorerServicer(config, gateway, deciders)
         workflows = WorkflowServicer(servicer, chats)
         services = [servicer.service(), workflows.service(), MemoryReads(servicer).service()]
-        http = _http_listener(servicer, config)
+        http = _http_listener(servicer, config, teacher)
         async with serving(
             settings, config.auth, services, gateway.probe, on_stop=servicer.drain, http=http
         ) as address:

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from jev_graph import Edge, Node, Result
 from jev_graph_app import explore
 from tests.exports.graphs import HOSTILE, crowd_records, shown, whole
-from tests.support.browser import node_names
+from tests.support.browser import node_names, text_sizes
 from tests.support.graphs import DEMO_QUESTION, edges, store
 from tests.support.processes import free_port
 
@@ -53,7 +53,9 @@ def pairs(page):
     return dict(page.locator("#details > div > .pairs > li").evaluate_all(script))
 
 
-def test_the_result_is_drawn_by_depth_with_its_answer_and_path(page, show, demo):
+@pytest.mark.parametrize(("width", "end", "start"), [(1920, "right", "left"), (1280, "bottom", "top")])
+def test_the_result_is_drawn_by_depth_with_its_answer_and_path(page, show, demo, width, end, start):
+    page.set_viewport_size({"width": width, "height": 720})
     show(demo)
     assert node_names(page) == sorted(node.name for node in demo.nodes)
     assert page.locator(".edge").count() == len(demo.edges)
@@ -61,7 +63,7 @@ def test_the_result_is_drawn_by_depth_with_its_answer_and_path(page, show, demo)
     assert sorted(page.locator(".edge.on-path").all_text_contents()) == ["FOUNDED", "MADE_BY", "STUDIED_AT"]
     placed = boxes(page)
     for first, second in combinations(demo.nodes, 2):
-        assert (first.depth < second.depth) == (placed[first.name]["right"] < placed[second.name]["left"])
+        assert (first.depth < second.depth) == (placed[first.name][end] < placed[second.name][start])
     page.get_by_role("button", name="score").click()
     assert node_names(page, ".lit") == ["Ada Lindqvist", "Aldmoor Polytechnic", "Boreal Instruments", "Kestrel Drone"]
     expect(page.locator("#notices")).to_be_empty()
@@ -184,8 +186,7 @@ def test_200_nodes_fit_the_screen_at_a_size_that_can_be_read(page, show):
         assert screen["y"] <= box["top"] and box["bottom"] <= screen["y"] + screen["height"]
     for a, b in combinations(placed, 2):
         assert a["right"] < b["left"] or b["right"] < a["left"] or a["bottom"] < b["top"] or b["bottom"] < a["top"]
-    size = "(text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a"
-    assert page.locator(".node text").first.evaluate(size) >= 9
+    assert min(text_sizes(page, ".node text")) >= 9
 
 
 def test_the_drawing_pans_and_zooms(page, show, demo):

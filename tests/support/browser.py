@@ -37,3 +37,9 @@ def new_page(browser, **options):
 
 def node_names(page, marks=""):
     return sorted(page.locator(f".node{marks} > title").all_text_contents())
+
+
+def text_sizes(page, selector):
+    """In pixels on the screen, of text in a drawing."""
+    script = "(all) => all.map((text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a)"
+    return page.locator(selector).evaluate_all(script)

@@ -13,6 +13,7 @@ from explorer_service.api.web.endpoint import Calls
 from explorer_service.api.web.origins import SameOrigin, host_names
 from explorer_service.api.web.page_reads import MOST_EXPORT_BYTES, PageReads, export
 from explorer_service.api.web.page_steering import PageSteering
+from explorer_service.api.web.page_teaching import PageTeaching, Teacher
 from explorer_service.api.web.replies import HEADERS, EventStream, refusal
 from jev_graph import InvalidArgumentError
 from jev_graph._shared.client import live_page
@@ -31,7 +32,7 @@ async def _no_route(_: Request, error: Exception) -> Response:
     return response
 
 
-def web_app(servicer: ExplorerServicer, auth: AuthSettings, listen: str) -> Starlette:
+def web_app(servicer: ExplorerServicer, auth: AuthSettings, listen: str, teacher: Teacher | None = None) -> Starlette:
     authenticator, page = Authenticator(auth), live_page()
 
     # It holds no data, and a browser could not send a token for it. The rest of its policy is inside it.
@@ -49,6 +50,7 @@ def web_app(servicer: ExplorerServicer, auth: AuthSettings, listen: str) -> Star
             Route("/", show_page),
             calls.route(_PATH, explore),
             *(calls.route(f"/page/{handler.__name__}", handler) for handler in own),
+            calls.route("/page/teach", PageTeaching(servicer, teacher).teach),
             calls.route("/page/export", export, MOST_EXPORT_BYTES),
         ],
         middleware=[Middleware(SameOrigin, names=names)],

@@ -22,14 +22,14 @@ class PageSteering:
         self._inboxes: dict[tuple[str, str], asyncio.Queue[SteerRequest]] = {}
 
     async def steer(self, _: Request, body: bytes, stream: EventStream) -> None:
-        """The body has the first messages of Steer, one a line. If it has a reply, no more are waited for."""
-        first = [parsed(line, SteerRequest) for line in body.split(b"\n", 1)]
+        """The body has the first messages of Steer, one a line. If it has replies, no more are waited for."""
+        lines = body.split(b"\n")
         inbox, key = asyncio.Queue[SteerRequest](1), ("", "")
 
         async def messages() -> AsyncIterator[SteerRequest]:
-            for message in first:
-                yield message
-            while len(first) == 1:
+            for line in lines:
+                yield parsed(line, SteerRequest)
+            while len(lines) == 1:
                 yield await inbox.get()
 
         async def send(event: Event) -> None:

@@ -53,7 +53,9 @@ def explorer(
     jev_log: options.JevLog = None,
 ) -> None:
     """Serve explorations of a graph service's graphs."""
+    from explorer_service.api.web.page_teaching import Teacher
     from explorer_service.server import explorer_server
+    from graph_service.definitions.formats.verified import entry_text
     from jev_graph_app._config import load_config
     from service_runtime.server import run_server
 
@@ -66,4 +68,4 @@ def explorer(
         "jev.log": jev_log and str(jev_log),
     }
     config = load_config(context.obj, flags)
-    run_server("jev-graph-explorer", explorer_server(config), config.log)
+    run_server("jev-graph-explorer", explorer_server(config, teacher=Teacher(entry_text)), config.log)

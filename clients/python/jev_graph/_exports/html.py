@@ -44,6 +44,9 @@ def events_of(result: Findings, rounds: Iterable[pb.Event] = ()) -> Iterator[pb.
     )
     if result.reading and result.table:
         subgraph.MergeFrom(pb.ResultPart(reading=pb.Reading(text=result.reading.text), table=_table(result.table)))
+    subgraph.doubts.extend(pb.Doubt(**asdict(doubt)) for doubt in result.doubts)
+    subgraph.spans.extend(pb.Span(**asdict(span)) for span in result.spans)
+    subgraph.statement = result.statement or ""
     yield pb.Event(result=subgraph)
     finished = pb.RunFinished(
         stop_reason=pb.StopReason.Value(f"STOP_REASON_{result.stop_reason.upper()}"),

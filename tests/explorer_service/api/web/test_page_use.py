@@ -5,17 +5,17 @@ import io
 import json
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.explorer_service.api.web.acts import answer, ask, button, check_access, send
 from tests.explorer_service.api.web.listener import ui
-from tests.support.browser import chromium, new_page
+from tests.support.browser import chromium, new_page, text_sizes
 from tests.support.processes import free_port
 
 pytestmark = pytest.mark.tools
 
 SCREENS = {
-    "desktop": {},
+    "desktop": {"viewport": {"width": 1280, "height": 720}},
     "phone": {"viewport": {"width": 390, "height": 720}, "is_mobile": True, "has_touch": True, "color_scheme": "dark"},
 }
 GROUPED = "How many people work at each company?"
@@ -41,21 +41,6 @@ def page(request, browser, url):
         yield opened
 
 
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def send(page, question):
-    page.get_by_label("Question", exact=True).fill(question)
-    page.keyboard.press("Enter")
-
-
-def ask(page, question):
-    send(page, question)
-    expect(page.locator("h1")).to_have_text(question)
-    expect(page.locator("#outcome")).to_be_visible()
-
-
 def column(page, number):
     return page.locator(f"#table td:nth-child({number})").all_text_contents()
 
@@ -64,12 +49,6 @@ def saved(page, name):
     with page.expect_download() as download:
         button(page, name).click()
     return download.value.path().read_text("utf-8-sig")
-
-
-def check_access(page):
-    violations = Axe().run(page).response["violations"]
-    assert [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")] == []
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_the_first_screen_says_what_to_ask(page):
@@ -153,9 +132,8 @@ def test_it_saves_exports_a_table_and_a_link(page):
 
 
 def test_labels_can_be_read_and_a_phone_scrolls_over_the_drawing(page):
-    ask(page, FAR)
-    size = "(text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a"
-    assert page.locator(".node text").first.evaluate(size) >= 10
+    answer(page, FAR)
+    assert min(text_sizes(page, ".node text")) >= 11.5
     if page.viewport_size["width"] < 500:
         page.locator(".node.seed").scroll_into_view_if_needed()
         before = page.evaluate("scrollY")
@@ -170,7 +148,7 @@ def test_labels_can_be_read_and_a_phone_scrolls_over_the_drawing(page):
 def test_the_keyboard_reaches_the_answer_soon_and_keeps_its_place(page):
     ask(page, FAR)
     expect(page.locator("#asked")).to_be_focused()
-    for _ in range(3):
+    for _ in range(3 + page.locator(".span").count()):
         page.keyboard.press("Tab")
     expect(page.locator(".answers button").first).to_be_focused()
     assert page.locator('.node[tabindex="0"]').count() == 1

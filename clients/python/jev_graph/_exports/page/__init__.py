@@ -13,19 +13,35 @@ from jev_graph._shared.terminal import escaped
 from jev_graph.v1.event_pb2 import Event
 
 _FORMAT_VERSION = 1
-_STYLES = ("page.css", "answer.css", "drawing.css")
+_STYLES = ("page.css", "answer.css", "drawing/drawing.css")
 _SCRIPTS = (
     "dom.js",
     "run.js",
-    "layout.js",
-    "wires.js",
-    "viewport.js",
-    "drawing.js",
+    "drawing/viewport.js",
+    "drawing/layout.js",
+    "drawing/wires.js",
+    "drawing/rows.js",
+    "drawing/drawing.js",
     "table.js",
+    "chart.js",
+    "question.js",
     "answers.js",
     "rounds.js",
     "details.js",
     "page.js",
+)
+_LIVE_SCRIPTS = (
+    "live/tokens.js",
+    "live/stream.js",
+    "live/asked.js",
+    "live/problems.js",
+    "live/welcome.js",
+    "live/relations.js",
+    "live/meanings.js",
+    "live/steering.js",
+    "live/teaching.js",
+    "live/saving.js",
+    "live/live.js",
 )
 
 
@@ -60,8 +76,4 @@ def saved_page(events: Iterable[Event]) -> str:
 
 
 def live_page() -> str:
-    return _page(
-        ["stream.js", "problems.js", "welcome.js", "relations.js", "steering.js", "saving.js", "live.js"],
-        "'self'",
-        form=_read("form.html"),
-    )
+    return _page(_LIVE_SCRIPTS, "'self'", form=_read("live/form.html"))

@@ -24,9 +24,9 @@ function tableOf({ result: { table, answers } }) {
   return table ?? { columns: ["answer"], rows, complete: true };
 }
 
-function outcomeElement(run, table, single) {
+function outcomeElement(run, table, single, choose) {
   const { outcome, confidence } = run.finished;
-  const { reading } = run.result;
+  const { reading, doubts } = run.result;
   const kind = outcome === "OUTCOME_UNSURE" ? "unsure" : table.rows.length ? "answered" : "none";
   const titles = {
     unsure: "Not sure what you mean",
@@ -39,15 +39,16 @@ function outcomeElement(run, table, single) {
     { id: "outcome", class: kind },
     html("h2", {}, titles[kind]),
     single && html("p", { id: "figure" }, clipped(cellText(table.rows[0].cells[0]))),
+    doubts.map((doubt) => doubtElement(doubt, choose && ((_, option) => choose(run, doubt, option)))),
     reading && html("p", { id: "reading" }, `${kind === "unsure" ? "Best guess" : "Read as"}: ${reading.text}`),
-    kind === "unsure" && html("p", {}, "There is no answer. Try the graph's own words, or a simpler question."),
+    kind === "unsure" && !doubts.length && html("p", {}, "There is no answer. Try the graph's own words, or a simpler question."),
     reading && faint(picked ? "You chose this reading." : `Confidence ${Math.round(100 * confidence)}%`),
   );
 }
 
-// `extras` are the live page's own parts: `readings` and `saving`.
+// `extras` are the live page's own parts: `choose`, `readings`, `teaching` and `saving`.
 function answerPanel(run, onChoose, extras) {
-  const { answers } = run.result;
+  const { answers, statement } = run.result;
   const table = tableOf(run);
   const single = table.rows.length === 1 && table.columns.length === 1;
   const tabled = run.result.table && table.rows.length > 0 && !single;
@@ -64,14 +65,17 @@ function answerPanel(run, onChoose, extras) {
     return html("li", {}, button);
   };
   const proved = tabled ? answers.filter(({ paths }) => paths.some((path) => path.steps.length)) : answers;
-  const saveTable = () => download(table.complete ? "answer.csv" : "answer-first-rows.csv", csvText(table));
+  let { rows } = table;
+  const saveTable = () => download(table.complete ? "answer.csv" : "answer-first-rows.csv", csvText({ ...table, rows }));
   const saving = [table.rows.length > 0 && html("button", { click: saveTable }, "Table as CSV"), ...(extras.saving?.(run) ?? [])];
   return [
-    outcomeElement(run, table, single),
+    outcomeElement(run, table, single, extras.choose),
     html("div", { id: "notices" }, notices(run)),
-    ...(tabled ? tableParts(table) : []),
+    ...(tabled ? tableParts(table, (ordered) => (rows = ordered)) : []),
+    statement && html("details", { id: "statement" }, html("summary", {}, "The statement that was run"), codeElement(statement)),
     proved.length > 0 && (tabled || single) && html("h3", {}, "Proof"),
     pagedList("answers", proved, row),
+    ...(extras.teaching?.(run) ?? []),
     ...(extras.readings?.(run) ?? []),
     saving.some(Boolean) && html("h3", {}, "Save"),
     html("div", { class: "row" }, saving),

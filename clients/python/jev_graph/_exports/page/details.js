@@ -13,8 +13,7 @@ function valueText(value) {
 
 function valueElement(value) {
   if (!("string_value" in value)) return html("code", { class: "value" }, valueText(value));
-  const lines = value.string_value.split("\n").map(visible);
-  return html("span", { class: "value" }, document.createTextNode(lines.join("\n")));
+  return html("span", { class: "value" }, linesNode(value.string_value));
 }
 
 function propertyList(properties) {

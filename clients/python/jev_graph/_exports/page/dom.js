@@ -14,6 +14,16 @@ function clipped(text, most = 200) {
   return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
 }
 
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = JSON.stringify(keyOf(item));
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups.values();
+}
+
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
@@ -34,6 +44,16 @@ const faint = (text) => html("p", { class: "faint" }, text);
 function refill(element, ...children) {
   element.replaceChildren();
   filled(element, {}, children);
+}
+
+// Text of several lines.
+const linesNode = (text) => document.createTextNode(text.split("\n").map(visible).join("\n"));
+
+// A browser has a clipboard only for HTTPS, loopback and files. Elsewhere, a click selects all the text.
+function codeElement(text) {
+  const copy = () => navigator.clipboard.writeText(text).then(() => refill(button, "Copied"), () => refill(button, "Select the text to copy it"));
+  const button = navigator.clipboard && html("button", { click: copy }, "Copy");
+  return html("div", { class: "code" }, html("pre", {}, linesNode(text)), button);
 }
 
 function stepElement(type, outgoing) {

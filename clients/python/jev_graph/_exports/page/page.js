@@ -18,7 +18,7 @@ class Page {
   #selected = null;
   #extras;
 
-  // `extras` are what only the live page can offer: `readings`, `saving` and `relations`.
+  // `extras` are what only the live page can offer: `change`, `choose`, `readings`, `teaching`, `saving` and `relations`.
   constructor(extras = {}) {
     this.#extras = extras;
     document.addEventListener("keydown", (event) => {
@@ -41,12 +41,14 @@ class Page {
       if (byId("lead").parentElement.contains(document.activeElement)) byId("lead").focus();
       [this.#run, this.#chosen] = [run, null];
       for (const id of ["stages", "answer"]) refill(byId(id));
+      refill(byId("question"), run.question);
     }
     document.title = run.question ? `${visible(clipped(run.question))} · jev-graph` : "jev-graph";
-    refill(byId("question"), run.question);
     refill(byId("problem"), problem && html("p", {}, problem));
     refill(byId("summary"), run.finished && summary(run));
     if (run.finished && !byId("answer").firstChild) {
+      const { change } = this.#extras;
+      refill(byId("question"), markedQuestion(run, change && ((span, button) => change(run, span, button))));
       refill(byId("answer"), answerPanel(run, (answer, button) => this.#trace(answer, button), this.#extras));
     }
     byId("answer").hidden = !run.finished;

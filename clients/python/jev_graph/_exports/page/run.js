@@ -7,7 +7,7 @@ class Run {
   seeds = [];
   branches = new Map();
   visited = { nodes: new Map(), edges: new Map() };
-  result = { nodes: new Map(), edges: new Map(), answers: [], reading: null, table: null };
+  result = { nodes: new Map(), edges: new Map(), answers: [], reading: null, table: null, doubts: [], spans: [], statement: "" };
   stages = [];
   finished = null;
   pause = null;
@@ -33,7 +33,10 @@ class Run {
     if (event.result) {
       this.#grow(this.result, event.result);
       this.result.answers = this.result.answers.concat(event.result.answers);
-      const { reading, table } = event.result;
+      const { reading, table, doubts, spans, statement } = event.result;
+      this.result.doubts.push(...doubts);
+      this.result.spans.push(...spans);
+      this.result.statement ||= statement;
       this.result.reading ??= reading;
       if (table) this.result.table = { ...table, rows: (this.result.table?.rows ?? []).concat(table.rows) };
     }

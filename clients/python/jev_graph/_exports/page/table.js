@@ -1,7 +1,7 @@
-// A table that sorts, its chart, and the same as CSV.
+// A table that sorts, and the same as CSV.
 
-const MOST_BARS = 20;
-const MEASURES = { count: "number of", sum: "total", mean: "average", least: "least", greatest: "greatest" };
+const MEASURES = { count: "number of", sum: "total", mean: "average", least: "least", greatest: "greatest", median: "median" };
+const PERIODS = ["year", "quarter", "month", "week", "day", "weekday"];
 const COLLATOR = new Intl.Collator(undefined, { numeric: true });
 
 function cellText({ node, value }) {
@@ -22,7 +22,9 @@ function cellNumber(cell) {
 function heading(column) {
   const [, measure, inner] = /^(\w+)\((?:distinct )?(.*)\)$/.exec(column) ?? [];
   if (measure === "count") return inner && inner !== "*" ? `${heading(inner)} count` : "count";
-  if (Object.hasOwn(MEASURES, measure)) return `${MEASURES[measure]} ${heading(inner).split(" ").slice(1).join(" ") || inner}`;
+  const property = () => heading(inner).split(" ").slice(1).join(" ") || inner;
+  if (Object.hasOwn(MEASURES, measure)) return `${MEASURES[measure]} ${property()}`;
+  if (PERIODS.includes(measure)) return `${measure} (${property()})`;
   return column.replace(/[._]/g, " ");
 }
 
@@ -32,33 +34,19 @@ function sortedRows(rows, column, descending, numeric) {
   return rows.toSorted((a, b) => missing(a) - missing(b) || (descending ? -1 : 1) * order(a.cells[column], b.cells[column]));
 }
 
-function chartParts(rows, measured) {
-  const shown = rows.slice(0, MOST_BARS);
-  const values = shown.map((row) => cellNumber(row.cells[measured]) || 0);
-  const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
-  const share = (amount) => `${(100 * amount) / (high - low || 1)}%`;
-  const bars = shown.flatMap(({ cells }, number) => {
-    const bar = html("span", { class: "bar" });
-    Object.assign(bar.style, { width: share(Math.abs(values[number])), marginLeft: share(Math.min(values[number], 0) - low) });
-    const figure = cellText(cells[measured]) && values[number].toLocaleString("en", { maximumSignificantDigits: 6 });
-    return [html("span", {}, clipped(cellText(cells[1 - measured]), 40)), html("span", {}, bar), html("span", { class: "score" }, figure)];
-  });
-  return [...bars, rows.length > shown.length && faint(`The chart has the first ${shown.length} of ${counted(rows.length, "row")}.`)];
-}
-
-function tableParts({ columns, rows, complete }) {
+// `onOrder` gets the rows in each order that they are shown in.
+function tableParts(table, onOrder) {
+  const { columns, rows, complete } = table;
   const numeric = columns.map((_, n) => rows.every(({ cells }) => !cellText(cells[n]) || !Number.isNaN(cellNumber(cells[n]))));
-  const counts = columns.findIndex((column) => Object.hasOwn(MEASURES, column.split("(")[0]));
-  const measured = counts >= 0 && numeric[counts] ? counts : numeric[0] === numeric[1] ? -1 : numeric.indexOf(true);
-  const charted = columns.length === 2 && rows.length > 1 && measured >= 0;
-  const chart = charted && html("div", { id: "chart", role: "img", "aria-label": `A bar chart of ${heading(columns[measured])}` });
-  const [body, more] = [html("tbody"), html("div")];
+  const drawChart = chartOf(table, numeric);
+  const [chart, body, more] = [html("div"), html("tbody"), html("div")];
   const aligned = (number) => (numeric[number] ? { class: "number" } : {});
   const row = ({ cells }) => html("tr", {}, cells.map((cell, number) => html("td", aligned(number), clipped(cellText(cell)))));
   function draw(ordered) {
     refill(body);
     refill(more, moreButton(body, ordered, row), !complete && faint("There are more rows than these, and sorting orders only these."));
-    if (chart) refill(chart, chartParts(ordered, measured));
+    refill(chart, drawChart(ordered));
+    onOrder(ordered);
   }
   function sort(number) {
     const descending = heads[number].getAttribute("aria-sort") === "ascending";

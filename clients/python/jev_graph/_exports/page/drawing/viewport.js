@@ -6,8 +6,11 @@ const FIT_MARGIN = 14;
 const DRAG_START = 4;
 // Here the page scrolls, and the drawing is as tall as it needs to be at a scale that can be read. It pans sideways.
 const NARROW = matchMedia("(max-width: 1000px)");
-const READABLE = 0.9;
 const NARROW_CANVAS = { width: 900, height: 600 };
+// The least scale at which the names of edges can be read.
+const READABLE = 0.9;
+
+const scaleToFit = (width, height, room) => Math.min((room.width - 2 * FIT_MARGIN) / width, (room.height - 2 * FIT_MARGIN) / height);
 
 class Viewport {
   dragged = false;
@@ -61,7 +64,7 @@ class Viewport {
       const x = Math.max((width - READABLE * box.width) / 2, FIT_MARGIN) - READABLE * box.x;
       return this.#show({ x, y: FIT_MARGIN - READABLE * box.y, scale: READABLE });
     }
-    const largest = Math.min((width - 2 * FIT_MARGIN) / box.width, (height - 2 * FIT_MARGIN) / box.height, 1.3);
+    const largest = Math.min(scaleToFit(box.width, box.height, this.room), 1.3);
     const scale = largest > 0 ? largest : 1;
     this.#show({ x: width / 2 - scale * (box.x + box.width / 2), y: height / 2 - scale * (box.y + box.height / 2), scale });
   }

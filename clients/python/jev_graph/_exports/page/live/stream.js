@@ -9,14 +9,9 @@ class Refusal extends Error {
 
 // The body has one line for each of `messages`.
 async function post(path, messages, signal) {
-  const token = byId("token").value.trim();
-  if (/[^!-~]/.test(token)) throw new Refusal({ reason: "UNAUTHENTICATED" });
-  const response = await fetch(path, {
-    method: "POST",
-    headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
-    body: messages.map((message) => JSON.stringify(message)).join("\n").toWellFormed(),
-    signal,
-  });
+  const body = messages.map((message) => JSON.stringify(message)).join("\n").toWellFormed();
+  const headers = (token) => ({ "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) });
+  const response = await withToken((token) => fetch(path, { method: "POST", headers: headers(token), body, signal }));
   if (response.ok) return response;
   const isOurs = response.headers.get("Content-Type") === "application/json";
   throw isOurs ? new Refusal((await response.json()).error) : new Error(`status ${response.status}`);

@@ -1,9 +1,12 @@
 // Draws one stage of a run.
 
-// A walk may visit 100,000 nodes, and a result may have any number of edges. Its nodes are always all drawn.
+// A walk may visit 100,000 nodes, and a result may have any number of edges. Its nodes can always all be drawn.
 const MOST_VISITED_DRAWN = 300;
 const MOST_EDGES_DRAWN = 6000;
 const CROWD = 60;
+// Around paths that would be too small to read: the most other nodes, and the gain in scale that is worth leaving any out.
+const MOST_AROUND_PATHS = 40;
+const WORTH_TRIMMING = 1.15;
 const LEGEND = {
   seed: "start",
   answer: "answer",
@@ -43,6 +46,32 @@ function drawnNodes(run, nodes) {
   return kept.concat(others.map(({ node }) => node));
 }
 
+// These nodes, laid out with the edges among them. Those of `proofs` come first.
+function arranged(nodes, allEdges, proofs, room) {
+  const ids = new Set(nodes.map((node) => node.id));
+  const edges = allEdges
+    .filter((edge) => ids.has(edge.src) && ids.has(edge.dst))
+    .sort((a, b) => proofs.has(b.id) - proofs.has(a.id))
+    .slice(0, MOST_EDGES_DRAWN);
+  return { nodes, edges, layout: layOut(nodes, edges, room) };
+}
+
+// The paths, with as many of the best other nodes as leave them readable. Null if the whole will do as well.
+function trimmed(whole, paths, arrange) {
+  if (whole.layout.scale >= READABLE || NARROW.matches || !paths.some((path) => path.steps.length)) return null;
+  const onPath = new Set(paths.flatMap((path) => path.node_ids));
+  const kept = whole.nodes.filter((node) => onPath.has(node.id));
+  const others = whole.nodes.filter((node) => !onPath.has(node.id)).sort((a, b) => a.depth - b.depth || b.score - a.score);
+  if (!kept.length) return null;
+  let best = arrange(kept);
+  if (best.layout.scale < Math.min(READABLE, WORTH_TRIMMING * whole.layout.scale)) return null;
+  for (const node of others.slice(0, MOST_AROUND_PATHS)) {
+    const wider = arrange([...best.nodes, node]);
+    if (wider.layout.scale >= READABLE && wider.edges.length > best.edges.length) best = wider;
+  }
+  return best;
+}
+
 class Drawing {
   #viewport = new Viewport();
   #onSelect;
@@ -62,33 +91,37 @@ class Drawing {
     refill(byId("legend"));
   }
 
-  show(run, stage) {
+  // With `everything`, no node is left out to keep the paths readable.
+  show(run, stage, everything = false) {
     const all = run.graphAt(stage);
-    const nodes = drawnNodes(run, all.nodes);
     const focused = this.#parts.find(({ element }) => element === document.activeElement)?.node.id;
     this.clear();
-    if (!nodes.length) return;
+    if (!all.nodes.length) return;
     const paths = stage.kind === "result" ? run.result.answers.flatMap((answer) => answer.paths) : [];
     const proofs = new Set(paths.flatMap((path) => path.edge_ids));
-    const ids = new Set(nodes.map((node) => node.id));
-    const edges = all.edges
-      .filter((edge) => ids.has(edge.src) && ids.has(edge.dst))
-      .sort((a, b) => proofs.has(b.id) - proofs.has(a.id))
-      .slice(0, MOST_EDGES_DRAWN);
+    const arrange = (some) => arranged(some, all.edges, proofs, this.#viewport.canvas);
+    const whole = arrange(drawnNodes(run, all.nodes));
+    const part = !everything && trimmed(whole, paths, arrange);
+    const { nodes, edges, layout } = part || whole;
+    const showAll = () => {
+      this.#onSelect(null);
+      this.show(run, stage, true);
+      byId("fit").focus();
+    };
     const marks = nodeMarks(run, stage, nodes, paths);
     const left = [all.nodes.length - nodes.length, all.edges.length - edges.length];
     refill(
       byId("legend"),
       marks.filter(([, marked]) => marked.size).map(([mark]) => html("span", { class: `key ${mark}` }, LEGEND[mark])),
       left.some(Boolean) && html("b", {}, `Not drawn: ${counted(left[0], "node")} and ${counted(left[1], "edge")}.`),
+      part && html("button", { click: showAll }, "Show all"),
     );
-    const layout = layOut(nodes, edges, this.#viewport.canvas);
-    const wires = wireAll(edges, layout);
+    const wires = layout.wire(edges, layout);
     const names = placeNames(wires, layout);
     byId("scene").setAttribute("class", edges.length > CROWD ? "crowded" : "");
     refill(
       byId("scene"),
-      layout.bands.map((band) => this.#band(band, layout.height)),
+      layout.bands.map((band) => this.#band(band)),
       wires.reverse().map((each) => this.#edge(each, proofs.has(each.edge.id))),
       names.map((name) => this.#relation(name, name.edges.some((edge) => proofs.has(edge.id)))),
       [...layout.boxes.values()].map((box) => this.#node(box, marks)),
@@ -133,14 +166,8 @@ class Drawing {
     return element;
   }
 
-  #band({ depth, left, right }, height) {
-    const top = -height / 2 - 30;
-    return svg(
-      "g",
-      { class: "band" },
-      svg("rect", { x: left - 12, y: top, width: right - left + 24, height: height + 38, rx: 10 }),
-      svg("text", { x: (left + right) / 2, y: top + 15 }, `Depth ${depth}`),
-    );
+  #band({ depth, frame, title }) {
+    return svg("g", { class: "band" }, svg("rect", { ...frame, rx: 10 }), svg("text", title, `Depth ${depth}`));
   }
 
   #edge({ edge, forward, d }, proves) {
@@ -153,7 +180,7 @@ class Drawing {
     return this.#part(svg("text", { class: proves ? "relation on-path" : "relation", x, y }, text), { edges });
   }
 
-  #node({ node, label, band, x, y }, marks) {
+  #node({ node, label, width, x, y }, marks) {
     const kinds = marks.filter(([, marked]) => marked.has(node.id)).map(([mark]) => mark);
     const group = svg(
       "g",
@@ -166,7 +193,7 @@ class Drawing {
         keydown: (event) => this.#press(event, node.id),
       },
       svg("title", {}, node.name || node.id),
-      svg("rect", { y: -NODE_HEIGHT / 2, width: band.nodeWidth, height: NODE_HEIGHT, rx: 7 }),
+      svg("rect", { y: -NODE_HEIGHT / 2, width, height: NODE_HEIGHT, rx: 7 }),
       svg("text", { x: NODE_PADDING }, label),
     );
     return this.#part(group, { node });

@@ -11,7 +11,7 @@ function readingChoices(title, readings, onChoose) {
 function otherReadings(run, onChoose) {
   const unsure = run.finished.outcome === "OUTCOME_UNSURE";
   const others = [...run.readings.entries()].filter(([, { text }]) => unsure || text !== run.result.reading?.text);
-  return readingChoices(unsure ? "Did you mean" : "Other readings", others.slice(0, MOST_OTHER_READINGS), onChoose);
+  return readingChoices(unsure ? (run.result.doubts.length ? "Or answer with a reading" : "Did you mean") : "Other readings", others.slice(0, MOST_OTHER_READINGS), onChoose);
 }
 
 function pausePanel(run) {

@@ -37,13 +37,17 @@ function around({ from, to }, place) {
   return { spot: [x + 0.75 * reach + 8, (y0 + y1) / 2 + place * NAME_HEIGHT], d: `M${out.join("L")}C${curve.join(" ")}L${back.join("L")}` };
 }
 
-// A wire runs left to right, or downward. It is `forward` if its edge does too.
-function wireAll(edges, { boxes, nameWidth }) {
-  const wires = edges.map((edge) => {
+// A wire runs from the box that `order` puts first. It is `forward` if its edge does too.
+function wiresOf(edges, boxes, order) {
+  return edges.map((edge) => {
     const [src, dst] = [boxes.get(edge.src), boxes.get(edge.dst)];
-    const forward = (src.x - dst.x || src.y - dst.y) <= 0;
+    const forward = order(src, dst) <= 0;
     return { edge, forward, from: forward ? src : dst, to: forward ? dst : src, within: src.band === dst.band };
   });
+}
+
+function wireAcross(edges, { boxes, nameWidth }) {
+  const wires = wiresOf(edges, boxes, (src, dst) => src.x - dst.x || src.y - dst.y);
   for (const group of grouped(wires, ({ from, to, within }) => [within && from.node.id, to.node.id])) {
     group.sort((a, b) => a.from.y - b.from.y).forEach((wire, place) => {
       Object.assign(wire, wire.within ? around(wire, place) : across(wire, place, group.length, nameWidth));
@@ -63,14 +67,4 @@ function placeNames(wires, { nameWidth }) {
     if (placed.every(apart)) placed.push({ text, width, x, y, edges });
   }
   return placed;
-}
-
-function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = JSON.stringify(keyOf(item));
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups.values();
 }

@@ -22,6 +22,8 @@ function advice(error) {
     SHUTTING_DOWN: GONE,
     UNREACHABLE: "The graph cannot be reached. Ask again in a moment, or tell whoever runs the server.",
     NO_SUCH_RUN: "This run is no longer waiting. Ask the question again.",
+    UNKNOWN_CHOICE: "A meaning that was picked is no longer offered. Ask the question again.",
+    BAD_STEERING: "A step or a reading that was picked is no longer offered. Ask the question again.",
     INTERNAL: "The server failed on this. Its log has the cause.",
   };
   return known[error.reason] ?? sentence(error.message.replace(/ \([a-z_.]+\)$/, ""));

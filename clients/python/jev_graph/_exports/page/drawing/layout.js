@@ -5,6 +5,7 @@ const NODE_PADDING = 8;
 const COLUMN_GAP = 22;
 // For the edges between two nodes of one band.
 const ARC_ROOM = 64;
+const MOST_NAME_WIDTH = 130;
 const ruler = document.createElement("canvas").getContext("2d");
 
 // The font is the drawing's own. The last `tail` letters stay, since names that start alike often differ there.
@@ -54,15 +55,15 @@ function shaped(bands, mostRows, gap) {
   return { bands: sized, mostRows, pitch, width: right, height: Math.max(...sized.map((band) => band.rows)) * pitch };
 }
 
-// `room` is the size on the screen. The wrapping that can be shown largest in it wins, and else the least wrapping.
-function layOut(nodes, edges, room) {
-  const bands = orderedBands(nodes, edges);
+// The wrapping that can be shown largest wins, and else the least wrapping.
+function layOutAcross(bands, edges, room) {
+  const tallest = Math.max(...bands.map((band) => band.members.length));
   const types = [...new Set(edges.map((edge) => edge.type))];
-  const nameWidth = types.reduce((most, type) => Math.max(most, fittedText(type, 11, 130).width), 30);
+  const nameWidth = types.reduce((most, type) => Math.max(most, fittedText(type, 11, MOST_NAME_WIDTH).width), 30);
   const gap = nameWidth + 66;
   const size = (shape) => Math.min(1, room.width / (shape.width + 80), room.height / (shape.height + 80));
   let best = null;
-  for (let rows = 12; !best || rows < 2 * nodes.length; rows = Math.ceil(rows * 1.08)) {
+  for (let rows = 12; !best || rows < 2 * tallest; rows = Math.ceil(rows * 1.08)) {
     const shape = shaped(bands, rows, gap);
     if (!best || size(shape) >= size(best)) best = shape;
   }
@@ -73,11 +74,24 @@ function layOut(nodes, edges, room) {
   for (const band of best.bands) {
     // A short band spreads out, to leave room for the names of its edges.
     band.pitch = Math.min(best.height / band.rows, 3 * best.pitch);
+    band.frame = { x: band.left - 12, y: -best.height / 2 - 30, width: band.right - band.left + 24, height: best.height + 38 };
+    band.title = { x: (band.left + band.right) / 2, y: band.frame.y + 15 };
     band.members.forEach(({ node, label }, place) => {
       const [row, column] = [Math.floor(place / band.columns), place % band.columns];
       const x = band.left + column * (band.nodeWidth + COLUMN_GAP);
-      boxes.set(node.id, { node, label, band, x, y: (row - (band.rows - 1) / 2) * band.pitch });
+      boxes.set(node.id, { node, label, band, width: band.nodeWidth, x, y: (row - (band.rows - 1) / 2) * band.pitch });
     });
   }
-  return { ...best, boxes, nameWidth };
+  const { frame, hasArcs } = best.bands.at(-1);
+  const width = frame.x + frame.width - best.bands[0].frame.x + (hasArcs ? ARC_ROOM : 0);
+  return { bands: best.bands, boxes, scale: scaleToFit(width, frame.height, room), nameWidth, wire: wireAcross };
+}
+
+// `room` is the size on the screen. Depths run from left to right, unless they are easier to read from the top down.
+function layOut(nodes, edges, room) {
+  const bands = orderedBands(nodes, edges);
+  const across = layOutAcross(bands, edges, room);
+  if (across.scale >= READABLE || NARROW.matches) return across;
+  const down = layOutDown(bands, edges, room);
+  return down.scale > across.scale ? down : across;
 }
