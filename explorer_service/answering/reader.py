@@ -1,7 +1,7 @@
 """Reads a question against a graph, or says why it is left to the walk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from explorer_service.answering.judge import Judge
 from explorer_service.answering.pool import Pool, name_nodes
 from explorer_service.answering.readings import Readings
 from explorer_service.answering.trials import Trials
+from explorer_service.answering.verified.index import index_of
+from explorer_service.answering.verified.teacher import TAUGHT, Reviewed, Teacher
 from explorer_service.reading.catalog import Catalog
 from explorer_service.reading.language import language_of, to_account_for
 from explorer_service.reading.linking.glossary import Glossary
@@ -58,13 +60,39 @@ class LearnedReader:
         return 0 < len(tokenize(question)) <= MOST_WORDS
 
     async def read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
+        if not (teacher := await self._teacher(plan, start, graph)):
+            return await self._read(plan, start, graph)
+        if taught := await teacher.answer():
+            return taught
+        own = tuple(choice for choice in plan.choices if not choice.startswith(TAUGHT))
+        inquiry = await self._read(replace(plan, choices=own), start, graph)
+        if isinstance(inquiry, Unread):
+            return inquiry if start.seeds else await teacher.offer() or inquiry
+        return Reviewed(inquiry, teacher)
+
+    async def _teacher(self, plan: Plan, start: Start, graph: Graph) -> Teacher | None:
+        """If the graph has verified questions that could bear on this one."""
+        if not start.defined or start.schema.are_passages(plan.filter.answer_labels) or _has_unnamed_seeds(plan, start):
+            return None
+        if not (catalog := await graph.catalog(start)).verified:
+            return None
+        vocabulary = (await self.model.weights()).vocabulary
+        glossary = await in_thread(glossary_of, catalog, vocabulary)
+
+        def is_word(word: str) -> bool:
+            return vocabulary.knows(word) or stem(word) in glossary.by_stem
+
+        wording = Wording(catalog, language_of(plan.question, start.seeds, glossary) or "en")
+        return Teacher(plan, start, graph, await in_thread(index_of, catalog), wording, is_word)
+
+    async def _read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
         question, seeds, labels = plan.question, start.seeds, plan.filter.answer_labels
         if _is_described(start) or start.schema.are_passages(labels):
             return Unread(search=True)
         if not self.may_read(question):
             long = f"the question has over {MOST_WORDS} words, so it was walked and not read"
             return Unread(long, doubted=True) if tokenize(question) else Unread(search=True)
-        if any(not seed.mention for seed in seeds[: len(plan.seed_ids)]):
+        if _has_unnamed_seeds(plan, start):
             return Unread()
         catalog, weights = await graph.catalog(start), await self.model.weights()
         if not catalog.kinds or any(kind.passages for kind in catalog.kinds.values() if kind.name in labels):
@@ -110,6 +138,10 @@ def _concerns_the_graph(decoder: Decoder) -> bool:
     linked = decoder.inputs.schema.linked
     is_linked = linked.links.max() >= Link.PART_OF_NAME or bool(linked.earlier)
     return bool(is_linked or decoder.labels[:, NOT_HELD].max() < _FOREIGN_TO_IT)
+
+
+def _has_unnamed_seeds(plan: Plan, start: Start) -> bool:
+    return any(not seed.mention for seed in start.seeds[: len(plan.seed_ids)])
 
 
 def _is_described(start: Start) -> bool:

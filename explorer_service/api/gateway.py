@@ -192,7 +192,8 @@ class RemoteGraph:
             self._keep(found.survey, [[seed.node_id] for seed in seeds[:ahead]])
         mentions = await self._mentions(seeds, found.values) if reading else Mentions()
         schema = await self._schema(found.revision)
-        return Start(seeds, schema, found.revision, found.suggestions, found.warnings, mentions)
+        defined = bool(found.definitions_revision)
+        return Start(seeds, schema, found.revision, found.suggestions, found.warnings, mentions, defined)
 
     async def _mentions(self, seeds: Sequence[Seed], values: Sequence[pb.ValueMention]) -> Mentions:
         nodes = dict(self._nodes)
@@ -210,7 +211,7 @@ class RemoteGraph:
             unchanged = start.revision and known.revision == start.revision
             if unchanged or (known.schema is start.schema and time.monotonic() < known.expiry):
                 return known.catalog
-        request = pb.GetSchemaRequest(filter=wanted if wanted.ByteSize() else None)
+        request = pb.GetSchemaRequest(filter=wanted if wanted.ByteSize() else None, verified=True)
         catalog = await in_thread(Catalog, [page async for page in self._pages(self._gateway.stub.GetSchema, request)])
         self._gateway.catalogs[key] = _Known(catalog, start.revision, start.schema, time.monotonic() + _SCHEMA_SECONDS)
         return catalog

@@ -130,7 +130,7 @@ def holder_of(item: Item) -> Holder:
 class Catalog:
     """Compared by identity, so that it can key a cache of what was derived from it.
 
-    A foreign key is no field here: it is its relation.
+    A foreign key is no field here: it is its relation. `foreign_keys` has the label that each refers to.
     """
 
     def __init__(self, pages: Sequence[pb.GetSchemaResponse]) -> None:
@@ -152,6 +152,15 @@ class Catalog:
             if each.label in self.kinds
         }
         self._by_ends = {hop[:4]: hop for hop in self.hops}
+        ends = {(hop.start.name, hop.relation.name): hop.end.name for hop in self.hops if not hop.backward}
+        self.foreign_keys = {
+            (label.label, each.key): ends.get((label.label, each.refers), "")
+            for page in pages
+            for label in page.labels
+            for each in label.properties
+            if each.refers
+        }
+        self.verified = [each for page in pages for each in page.verified]
 
     def _add_kinds(self, pages: Sequence[pb.GetSchemaResponse], relations: Sequence[pb.RelationSchema]) -> None:
         labels = [label for page in pages for label in page.labels]

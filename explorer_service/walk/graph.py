@@ -76,7 +76,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Start:
-    """The nodes that a question may name, best first, and the graph that they are in."""
+    """The nodes that a question may name, best first, and the graph that they are in, which may be `defined`."""
 
     seeds: Sequence[Seed]
     schema: Schema
@@ -84,6 +84,7 @@ class Start:
     suggestions: Sequence[str] = ()
     warnings: Sequence[str] = ()
     mentions: Mentions = field(default_factory=Mentions)
+    defined: bool = False
 
 
 @dataclass(frozen=True)

@@ -131,6 +131,7 @@ _FORMS = {
     "about": ("all the links of {}", "{}的全部关系"),
     "by way of": ("{}, by {}", "{}，只经由{}"),
     "directed": ("{}, following each link forward", "{}，沿关系方向"),
+    "taught": ("{}, as taught for {}", "{}（按已确认的问题{}）"),
     "from to": ("{} to {}", "{}至{}"),
 }
 _NOTES = {
