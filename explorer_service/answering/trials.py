@@ -58,6 +58,15 @@ def _is_list(query: Query) -> bool:
     return bool(query.columns) and not (shaped or any(_is_computed(each) for each in query.columns))
 
 
+def uncut(query: Query) -> Query:
+    """A reading's query, without the limit that a long list was given."""
+    whole = Query()
+    whole.CopyFrom(query)
+    if not (query.order_by or query.cut_ties):
+        whole.ClearField("limit")
+    return whole
+
+
 def first_proofs(query: Query, max_nodes: int) -> int:
     """The first reading is the likeliest to win, and then needs its proofs unless the walk has them."""
     return 0 if trail_of(query) else min(max_nodes, MOST_PROOFS)

@@ -62,7 +62,7 @@ def test_teach_adds_only_what_runs_and_check_runs_it(tmp_path):
     assert yaml.safe_load(out.read_text())["questions"][0] == {
         "question": "Backlog: how big?",
         "sql": sql,
-        "now": "2025-05-01",
+        "now": "2025-05-01T00:00:00",
     }
     checked = invoke("definitions", "check", *SHOP, "--definitions", out)
     assert (checked.returncode, "questions: 2." in checked.stdout, "'Who?': it gives nothing" in checked.stderr) == (

@@ -22,6 +22,8 @@ NAMES = (
     "tenants",
     "wide",
     "reading",
+    "taught",
+    "defined",
     "load",
     "richer",
     "text_to_sql",

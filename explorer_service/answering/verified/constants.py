@@ -200,7 +200,9 @@ def rename_columns(query: pb.Query, edits: Edits) -> None:
     if not (new := {old: text for old, text in new.items() if old}):
         return
     olds = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, new))})(?![^\W_])", re.IGNORECASE)
-    headings = {each.name: olds.sub(lambda old: new.get(old[0].casefold(), old[0]), each.name) for each in query.columns}
+    headings = {
+        each.name: olds.sub(lambda old: new.get(old[0].casefold(), old[0]), each.name) for each in query.columns
+    }
     if len({*headings.values()}) == len(headings):
         for column in query.columns:
             column.name = headings[column.name]

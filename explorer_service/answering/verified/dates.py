@@ -18,7 +18,9 @@ _SECOND = timedelta(seconds=1)
 _LOWER, _UPPER = ("at_least", "greater"), ("at_most", "less")
 _PARTS = {"quarter": ("quarter",), "month": ("month",), "day": ("month", "day")}
 # With one of these beside it, a period is only one end of a stretch of time.
-_BOUNDING = frozenset("since after before until till from to through by than between and onwards 来 前 后 以 之 从 到 至".split())
+_BOUNDING = frozenset(
+    "since after before until till from to through by than between and onwards 来 前 后 以 之 从 到 至".split()
+)
 
 
 class Dated(NamedTuple):
@@ -62,7 +64,17 @@ def dated(constant: Constant) -> Dated | None:
         if moment:
             first = datetime.fromisoformat(found[0])
             return Dated(constant, Period(first, first + _SECOND), "")
-        unit = "quarter" if quarter else "week" if day and grain == "week" else "day" if day else "month" if month else "year"
+        unit = (
+            "quarter"
+            if quarter
+            else "week"
+            if day and grain == "week"
+            else "day"
+            if day
+            else "month"
+            if month
+            else "year"
+        )
         return Dated(constant, period_of(first, unit), "year" if in_years else grain)
     return None
 
@@ -150,7 +162,11 @@ class DateSlot:
         if not (new := asked.periods.get(span)):
             return None
         old = self.period
-        same_kind = (bool(new.month), new.weekdays, bool(new.moment)) == (bool(old.month), old.weekdays, bool(old.moment))
+        same_kind = (bool(new.month), new.weekdays, bool(new.moment)) == (
+            bool(old.month),
+            old.weekdays,
+            bool(old.moment),
+        )
         if same_kind and (_stretches(new)[-1][:2], new[:2], new.typed) == (_stretches(old)[-1][:2], old[:2], old.typed):
             return Filling(span)
         if self.frozen or new.typed or old.typed or new.weekdays or bool(new.moment) != bool(old.moment):
@@ -214,6 +230,10 @@ def moved_today(constants: Sequence[Constant], taught: datetime, now: datetime) 
         date = dated(constant)
         if date and date.period.unit == "day" and _stands_for(date, was):
             edits[constant] = _moved(date, was, today)
+        elif (
+            date and not date.period.unit and constant.role == "operand" and was.first <= date.period.first < was.after
+        ):
+            edits[constant] = Values((now.isoformat(timespec="seconds"),))
         elif constant.role == "operand" and constant.value == taught.year:
             edits[constant] = Values((now.year,))
         elif {"month", "day"} <= {*constant.about} and constant.value == 100 * taught.month + taught.day:

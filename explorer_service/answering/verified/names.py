@@ -148,7 +148,9 @@ def _spelling(taught: Question, constant: Constant) -> list[range]:
     own, said = bases(words_of(constant.value)) if isinstance(constant.value, str) else (), bases(taught.words)
     spans = [range(first, first + len(own)) for first in range(len(said)) if own and said[first:][: len(own)] == own]
     # "IN" is a state only where it is spelt so.
-    spans = [s for s in spans if not FUNCTION_WORDS.issuperset(words(taught.typed(s))) or taught.typed(s) == constant.value]
+    spans = [
+        s for s in spans if not FUNCTION_WORDS.issuperset(words(taught.typed(s))) or taught.typed(s) == constant.value
+    ]
     key = constant.field.name if constant.field else None
     meant = (s for s, values in taught.values.items() if any((v.key, v.value) == (key, constant.value) for v in values))
     return spans or [span for span in meant if span]
@@ -160,9 +162,13 @@ def _hinting(taught: Question, constant: Constant) -> list[range]:
     spans = []
     for place, word in enumerate(taught.words if value and constant.field else ()):
         typed = taught.text[word.start : word.end]
-        is_short = typed.isupper() and len(typed) > 1 and word.text in ("".join(w[0] for w in value), value[0][: len(typed)])
+        is_short = (
+            typed.isupper() and len(typed) > 1 and word.text in ("".join(w[0] for w in value), value[0][: len(typed)])
+        )
         is_adjective = place and typed.istitle() and word.text[:2] == value[0][:2] and word.text not in FUNCTION_WORDS
-        spans += [range(place, place + 1)] * bool(is_short or (is_adjective and range(place, place + 1) not in taught.names))
+        spans += [range(place, place + 1)] * bool(
+            is_short or (is_adjective and range(place, place + 1) not in taught.names)
+        )
     return spans if len(spans) == 1 else []
 
 
@@ -179,7 +185,9 @@ def name_slots(taught: Question, constants: Sequence[Constant], catalog: Catalog
         nodes = [node for node in nodes if any(_is_of(node, each, catalog) for each in keys)]
         # A first name alone is a value, and so is a number that the words spell.
         keys = [each for each in keys if not _is_part(each, own, catalog) and not _is_spelt_apart(each, span, spelt)]
-        if (not keys and not any(each.test for each in own)) or (span in taught.numbers and not own and not _has_ids(keys)):
+        if (not keys and not any(each.test for each in own)) or (
+            span in taught.numbers and not own and not _has_ids(keys)
+        ):
             continue
         found = [*dict.fromkeys([*own, *keys])]
         labels = next(filter(None, map(_label_of, keys)), nodes[0].labels[:1] if keys else None)

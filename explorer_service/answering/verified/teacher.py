@@ -6,7 +6,8 @@ from typing import Any
 
 from explorer_service.answering import namesakes
 from explorer_service.answering.aspects import Pin, bad_choice, digest, read_pin
-from explorer_service.answering.trials import Trial, Trials, first_proofs, result_of
+from explorer_service.answering.trials import Trial, Trials, first_proofs, result_of, uncut
+from explorer_service.answering.verified.following import followed, last_question, trace_of
 from explorer_service.answering.verified.index import Index
 from explorer_service.answering.verified.names import NameSlot
 from explorer_service.answering.verified.question import Question
@@ -19,6 +20,7 @@ from explorer_service.walk.graph import Graph, Start
 from explorer_service.walk.inquiry import Conclusion, Inquiry, Settled
 from explorer_service.walk.plan import Plan
 from explorer_service.walk.ranking import Verdict
+from explorer_service.walk.seeding import MATCHES
 from explorer_service.walk.walk import Walk
 from jev_graph import Doubt, Option, Reading, Span
 from jev_graph._shared.wire import read_value
@@ -54,6 +56,7 @@ class Teacher:
         self._trials = Trials(graph, plan.settings.max_rows)
         self._picked = [each for each in plan.choices if each.startswith(TAUGHT)]
         self._pins = [read_pin(each, len(self._tokens)) for each in plan.choices if each not in self._picked]
+        self._names = {node.id: node.name for node in start.mentions.nodes.values()}
         self._fits: list[Fit] = []
 
     @property
@@ -78,11 +81,7 @@ class Teacher:
         """If a verified question wins, or was picked."""
         if self._is_declined:
             return None
-        for number in self._index.alike(self._asked):
-            template = await self._index.template(number, self._graph, self._asked)
-            self._fits += await self._usable(template.fit(self._asked, self._is_word))
-            if any(fit.wins and not fit.changes for fit in self._fits) and not self._picked:
-                break
+        self._fits = await self._fitting(self._asked) or await self._following()
         if self._picked:
             if not (fits := [fit for fit in await self._offers() if _choice(fit) == self._picked[-1]]):
                 raise bad_choice(self._picked[-1])
@@ -90,6 +89,25 @@ class Teacher:
             winners = [fit for fit in self._fits if fit.wins]
             fits = [fit for fit in winners if fit.changes == min(each.changes for each in winners)]
         return await self._settled(fits[: 1 + _MOST_RIVALS]) if fits else None
+
+    async def _fitting(self, asked: Question) -> list[Fit]:
+        fits: list[Fit] = []
+        for number in self._index.alike(asked):
+            template = await self._index.template(number, self._graph, asked)
+            fits += await self._usable(template.fit(asked, self._is_word))
+            if any(fit.wins and not fit.changes for fit in fits):
+                break
+        return fits
+
+    async def _following(self) -> list[Fit]:
+        previous = self._plan.previous
+        if not (previous and (text := last_question(previous.trace, self._asked))):
+            return []
+        mentions = (await self._graph.start(text, MATCHES, reading=True)).mentions
+        self._names |= {node.id: node.name for node in mentions.nodes.values()}
+        last = Question(text, mentions, self._asked.calendar)
+        fit = next((each for each in await self._fitting(last) if each.query() == uncut(previous.query)), None)
+        return await self._usable(fit and followed(fit, last, self._asked))
 
     async def _offers(self, close: bool = False) -> list[Fit]:
         offers = {_choice(fit): fit for fit in self._fits}
@@ -104,12 +122,13 @@ class Teacher:
         return await self._trials.run(query, proofs, patient=True)
 
     def _reading(self, fit: Fit, query: Query, score: float) -> Reading:
-        names = {**fit.template.names, **{node.id: node.name for node in self._asked.nodes.values()}}
+        names = {**fit.template.names, **self._names}
         text = self._wording.say("taught", sentence(query, names), quote(fit.template.lesson.question))
-        return Reading(text, query, score)
+        return Reading(text, query, score, trace_of(fit.whole_question or self._plan.question))
 
     def _token_span(self, span: range) -> range:
-        return words_in(self._tokens, self._asked.words[span[0]].start, self._asked.words[span[-1]].end)
+        words = self._asked.words
+        return words_in(self._tokens, words[span[0]].start, words[span[-1]].end) if span else span
 
     def _narrowed(self, fit: Fit, place: int, node: str) -> Fit | None:
         """With only the node of that digest in one of its slots."""
@@ -149,7 +168,9 @@ class Teacher:
         for filling in (each for each in fit.fillings if each.seeds):
             said = quote(self._asked.typed(filling.words))
             if filling.seeds[0].match == "partial":
-                found.append(say("took", said, self._wording.some([*dict.fromkeys(quote(s.name) for s in filling.seeds)])))
+                found.append(
+                    say("took", said, self._wording.some([*dict.fromkeys(quote(s.name) for s in filling.seeds)]))
+                )
             found += [say("merged", said, len(filling.seeds))] * bool(filling.seeds[1:])
         return found
 
@@ -166,10 +187,14 @@ class Teacher:
         if not trial.response:
             warnings.append(self._wording.say("not run", trial.refusal))
             return Settled([reading], Conclusion(replace(reading, score=0), None, 0, warnings))
-        others = [each for each in rivals if each.query() != fit.query() and _rows(await self._run(each)) != _rows(trial)]
+        others = [
+            each for each in rivals if each.query() != fit.query() and _rows(await self._run(each)) != _rows(trial)
+        ]
         doubts = [self._doubt([fit, *others])] if others else await self._which_nodes(fit, trial)
         question, count = self._plan.question, len(self._tokens)
-        spans = [Span(question, 0, len(question), reading.text, Pin(range(count), asks=True).id)] * (count <= MOST_WORDS)
+        spans = [Span(question, 0, len(question), reading.text, Pin(range(count), asks=True).id)] * (
+            count <= MOST_WORDS
+        )
         asked = doubts if self._plan.min_confidence else ()
         return Settled([reading], Conclusion(reading, trial.response, 1.0, warnings, False, bool(doubts), asked, spans))
 

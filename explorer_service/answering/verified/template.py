@@ -33,7 +33,9 @@ _MOST_SLOT_WORDS = 24
 _LATER = timedelta(days=3_700)
 _PRESENT = frozenset("now 现 在 目 前".split())
 # Function words that a paraphrase must keep.
-_TELLING = frozenset("all also and both but by each how many much no not or than when where who why 不 没 每 和".split())
+_TELLING = frozenset(
+    "all also and both but by each how many much no not or than when where who why 不 没 每 和".split()
+)
 _NEGATING = frozenset("no not never none without except excluding non neither nor cannot 不 没 未 无 非 除".split())
 _LEAST_SHARED = 0.5
 
@@ -54,6 +56,8 @@ class Fit:
     fillings: list[Filling]
     paraphrase: bool = False
     close: bool = False
+    # Of a follow-up: the question that it stands for.
+    whole_question: str = ""
 
     @property
     def wins(self) -> bool:
@@ -166,7 +170,9 @@ class Template:
             return None
         one, other = (telling([word for _, word in side]) for side in (theirs, ours))
         negations = [sum(word.text in _NEGATING for _, word in side) for side in (theirs, ours)]
-        negated = any(f"{prefix}{word}" in {*one} ^ {*other} for word in (*one, *other) for prefix in ("un", "in", "non"))
+        negated = any(
+            f"{prefix}{word}" in {*one} ^ {*other} for word in (*one, *other) for prefix in ("un", "in", "non")
+        )
         shared = len({*one} & {*other}) / max(len({*one}), len({*other}), 1)
         if negated or negations[0] != negations[1] or shared < _LEAST_SHARED:
             return None

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -90,6 +91,13 @@ def entry_text(question: str, *, sql: str = "", dialect: str = "", query: Any = 
     """One item of `questions`, as YAML. `query` is a Query message as protobuf JSON."""
     fields = _fields(question, sql=sql, dialect=dialect, query=query, now=now)
     return yaml.dump([fields], Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+def start_verified(path: Path) -> None:
+    """Creates a file with no questions, unless there is one."""
+    (path := path.expanduser()).parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError), path.open("x", encoding="utf-8") as file:
+        file.write(f"version: {FORMAT_VERSION}\nquestions: []\n")
 
 
 def add_verified(

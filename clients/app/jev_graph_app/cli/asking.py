@@ -86,6 +86,17 @@ class Asker:
     def choose(self, option: Option) -> int:
         return self._run(self._asked._replace(choices=(*self._asked.choices, option.id)), as_json=False)
 
+    def leans_on_previous(self) -> bool:
+        """Whether the last question, asked alone, would not have been read as it was."""
+        if not (self._asked.previous and self.last and self.last.reading):
+            return False
+        request = {name: value for name, value in self.request.items() if name not in ("steer", "pause_on")}
+        try:
+            alone = self.client.explore(self._asked.question, choices=self._asked.choices, **request).reading
+        except JevGraphError:
+            return True
+        return not alone or alone.query != self.last.reading.query
+
     def show(self, result: Result) -> None:
         chosen = None if self.in_repl else self._asked.choices
         print(*result_lines(result, chosen, bool(self.request.get("explain"))), sep="\n", flush=True)

@@ -1,5 +1,8 @@
 """jev-graph repl"""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 from jev_graph_app.cli import options
@@ -9,6 +12,10 @@ def repl(
     context: typer.Context,
     graph: options.Graph = "",
     definitions: options.Definitions = None,
+    verified: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Verified questions for :teach to add to. It is created if absent."),
+    ] = None,
     explorer: options.Explorer = "",
     tenant: options.Tenant = None,
     decider: options.Decider = None,
@@ -35,7 +42,11 @@ def repl(
     from jev_graph_app.cli.connecting import Target, given
     from jev_graph_app.cli.prompt import steering_options
     from jev_graph_app.cli.shell import Shell
+    from jev_graph_app.cli.teaching import file_to_teach
 
+    taught = file_to_teach(verified, definitions or ())
+    if verified and not explorer:
+        definitions = [*(path for path in definitions or () if path != verified), verified]
     watchers = "console", "metrics"
     target = Target(
         context.obj,
@@ -66,5 +77,5 @@ def repl(
     with target.connect() as client:
         steering = steering_options(pause, yes, watched=not quiet)
         asker = Asker(client, {**target.request, **request, **steering}, in_repl=True)
-        Shell(asker, target.config(), out).run()
+        Shell(asker, target.config(), out, taught).run()
     raise typer.Exit(report_subscribers(client, summaries=False))

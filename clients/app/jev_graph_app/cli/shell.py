@@ -19,6 +19,7 @@ from jev_graph_app.cli.config import print_config
 from jev_graph_app.cli.doubts import numbered, picked
 from jev_graph_app.cli.exporting import Exporter
 from jev_graph_app.cli.output import note
+from jev_graph_app.cli.teaching import teach_last
 from service_runtime.spelling import unknown
 
 _HISTORY_LINES = 1_000
@@ -28,6 +29,7 @@ _COMMANDS = {
     ":last": "the last result again",
     ":metrics": "rounds, actions, stop reasons, latency and scores so far",
     ":export": "[formats] write the last result; by default as json and html",
+    ":teach": "[question] add the last answer's reading to the verified questions",
     ":quit": "leave, as Ctrl-D does; Ctrl-C only stops a run",
 }
 
@@ -53,6 +55,7 @@ class Shell:
     asker: Asker
     config: Config
     out: Path | None
+    verified: Path | None = None
 
     def run(self) -> None:
         interactive = sys.stdin.isatty()
@@ -101,6 +104,8 @@ class Shell:
                 print(next(watcher for watcher in watchers if isinstance(watcher, MetricsSubscriber)))
             case ":export":
                 Exporter.parse(rest or "json,html", self.out).write(self._last(), quiet=False)
+            case ":teach":
+                teach_last(self.asker, self.verified, rest.strip())
             case _:
                 raise typer.BadParameter(unknown("command", name, _COMMANDS))
 
