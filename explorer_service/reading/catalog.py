@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from jev_graph import Step, Value
 from jev_graph._shared import wire
 from jev_graph.v1 import graph_pb2 as pb
-from service_runtime.text import identifier_words
+from service_runtime.text import identifier_words, stem
 
 FieldType: TypeAlias = Literal["text", "number", "date", "boolean"]
 
@@ -130,7 +130,7 @@ def holder_of(item: Item) -> Holder:
 class Catalog:
     """Compared by identity, so that it can key a cache of what was derived from it.
 
-    A foreign key is no field here: it is its relation. `foreign_keys` has the label that each refers to.
+    A foreign key is no field here: it is its relation.
     """
 
     def __init__(self, pages: Sequence[pb.GetSchemaResponse]) -> None:
@@ -152,14 +152,9 @@ class Catalog:
             if each.label in self.kinds
         }
         self._by_ends = {hop[:4]: hop for hop in self.hops}
-        ends = {(hop.start.name, hop.relation.name): hop.end.name for hop in self.hops if not hop.backward}
-        self.foreign_keys = {
-            (label.label, each.key): ends.get((label.label, each.refers), "")
-            for page in pages
-            for label in page.labels
-            for each in label.properties
-            if each.refers
-        }
+        owners = [(label.label, label.properties) for page in pages for label in page.labels]
+        owners += ((relation.type, relation.properties) for relation in relations)
+        self._foreign = {(owner, each.key): each.refers for owner, own in owners for each in own if each.refers}
         self.verified = [each for page in pages for each in page.verified]
 
     def _add_kinds(self, pages: Sequence[pb.GetSchemaResponse], relations: Sequence[pb.RelationSchema]) -> None:
@@ -202,6 +197,22 @@ class Catalog:
 
     def name_fields(self, kind: Kind) -> list[Field]:
         return [each for each in self.fields[kind].values() if each.is_name]
+
+    def key_field(self, kind: Kind) -> Field | None:
+        keys = [each for each in self.fields[kind].values() if each.is_key]
+        return keys[0] if len(keys) == 1 else None
+
+    def referred(self, owner: str, key: str) -> Kind | None:
+        """What a foreign key leads to, or `anything` if that is not known. None for any other property."""
+        if not (relation := self._foreign.get((owner, key))):
+            return None
+        hops = [hop for hop in self.hops if hop.relation.name == relation]
+        ends = {hop.end for hop in hops if relation == owner or (hop.start.name == owner and not hop.backward)}
+        if len(ends) > 1:
+            # Only its name tells which end of an edge a column is for.
+            said = {*map(stem, identifier_words(key))}
+            ends = {end for end in ends if said.issuperset(map(stem, identifier_words(end.name)))}
+        return ends.pop() if len(ends) == 1 else self.anything
 
     def hop(self, relation: Relation, backward: bool, start: Kind, end: Kind) -> Hop | None:
         return self._by_ends.get((relation, backward, start, end))

@@ -28,7 +28,8 @@ _KINDS = "range line basket tier plan band pool group set mix".split()
 _MEASURES = {"total": "SUM", "average": "AVG", "highest": "MAX", "lowest": "MIN"}
 # They share most of their words with the questions that are asked, which is the index's worst case.
 _LESSONS = {
-    "How many orders were placed in 2024 for the {}?": "SELECT count(*) FROM orders WHERE ordered LIKE '2024%' AND id > {}",
+    "How many orders were placed in 2024 for the {}?": "SELECT count(*) FROM orders "
+    "WHERE ordered LIKE '2024%' AND id > {}",
     "Which customers in Norway are in the {}?": "SELECT name FROM customers WHERE country = 'Norway' AND id < {}",
     "What is the {} price of Iron Teapot?": "SELECT price + {} FROM products WHERE name = 'Iron Teapot'",
     "What is the total stock of {} products?": "SELECT sum(stock) FROM products WHERE price < {}",
@@ -64,9 +65,7 @@ def _spent(session, question):
 
 def measure(_, scratch):
     with Session("sample:shop") as plain, Session("sample:shop", definitions=_definitions(scratch)) as defined:
-        say(
-            f"the first question: {_spent(plain, _ASKED[0]):,.0f} ms, and {_spent(defined, _ASKED[0]):,.0f} ms with them"
-        )
+        say(f"the first: {_spent(plain, _ASKED[0]):,.0f} ms, and {_spent(defined, _ASKED[0]):,.0f} ms with them")
         pairs = [(_spent(defined, each), _spent(plain, each)) for _ in range(_ROUNDS) for each in _ASKED]
         ratio("with them / without, in processor time", *map(median, zip(*pairs, strict=True)), "ms", 1.3)
         taught = [_spent(defined, f"Which customers in England are in the {word} tier?") for word in _WORDS]

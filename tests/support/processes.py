@@ -25,10 +25,12 @@ ROOT = Path(__file__).parents[2]
 _HTTP = httpx.Client(limits=httpx.Limits(max_keepalive_connections=0), timeout=30)
 
 
-def run(*arguments, env=None, cwd=None):
+def run(*arguments, env=None, cwd=None, input=None):
     environment = {**os.environ, **(env or {})}
     command = [*COMMAND, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, cwd=cwd, timeout=120)
+    done = subprocess.run(
+        command, capture_output=True, encoding="utf-8", env=environment, cwd=cwd, input=input, timeout=120
+    )
     assert "Traceback" not in done.stderr
     return done
 

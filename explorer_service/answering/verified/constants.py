@@ -1,12 +1,14 @@
 """The constants of a query, each with what it is compared to, and the way to put others in their places."""
 
+import dataclasses
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
-from explorer_service.reading.catalog import Catalog, Field
+from explorer_service.reading.catalog import Catalog, Field, Kind
 from explorer_service.reading.grammar.compiling.parts import constant as constant_fields
 from jev_graph._shared.client import value_text
 from jev_graph._shared.wire import inner_messages, parts
@@ -24,7 +26,7 @@ class Constant:
     """`role` is its test, read with the constant on the right. Or it is "id", "operand", or the name of its field.
 
     `holder` is the message that holds it, or for an id the list, and `slot` its field or place there. `labels`
-    are those of the variable that it is tested against, and `refers` is the label that a foreign key leads to.
+    are those of the variable that it is tested against, and `refers` is what a foreign key leads to.
     Constants of one `group` are in one conjunction.
     """
 
@@ -33,11 +35,11 @@ class Constant:
     holder: Any
     slot: str | int = ""
     test: pb.Condition | None = None
-    against: pb.Expression = pb.Expression()  # noqa: RUF009
+    against: pb.Expression = dataclasses.field(default_factory=pb.Expression)
     group: object = None
     labels: tuple[str, ...] = ()
     field: Field | None = None
-    refers: str = ""
+    refers: Kind | None = None
 
     @property
     def variable(self) -> str:
@@ -89,7 +91,9 @@ def _value(expression: pb.Expression) -> Scalar | None:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def constants_of(message: Any, catalog: Catalog, scope: _Scope = {}, group: object = None) -> Iterator[Constant]:
+def constants_of(
+    message: Any, catalog: Catalog, scope: _Scope = MappingProxyType({}), group: object = None
+) -> Iterator[Constant]:
     if isinstance(message, pb.Query | pb.SubMatch):
         own = {node.name: tuple(node.labels) for node in message.match.nodes}
         scope = {**scope, **own, **{step.edge: tuple(step.types) for step in message.match.steps if step.edge}}
@@ -149,9 +153,9 @@ def _described(constant: Constant, catalog: Catalog, scope: _Scope) -> Constant:
         against = against.call.arguments[0]
     holders = (catalog.kinds.get(label) or catalog.relations.get(label) for label in labels or [""])
     fields = (catalog.fields[holder].get(against.property.key) for holder in holders if holder)
-    refers = (catalog.foreign_keys.get((label, against.property.key)) for label in labels)
+    refers = (catalog.referred(label, against.property.key) for label in labels)
     return replace(
-        constant, labels=labels, field=next(filter(None, fields), None), refers=next(filter(None, refers), "")
+        constant, labels=labels, field=next(filter(None, fields), None), refers=next(filter(None, refers), None)
     )
 
 
@@ -164,7 +168,7 @@ def _among(test: pb.Condition, value: pb.Expression, values: tuple[Scalar, ...])
     new = pb.Condition(among=pb.Among(value=value, values=listed))
     if not listed[1:]:
         new = pb.Condition(equal=pb.Comparison(left=value, right=listed[0]))
-    test.CopyFrom(pb.Condition(none_of={"conditions": [new]}) if test.HasField("not_equal") else new)
+    test.CopyFrom(pb.Condition(none_of=pb.Conditions(conditions=[new])) if test.HasField("not_equal") else new)
 
 
 def put(constant: Constant, edit: Edit) -> None:

@@ -122,9 +122,13 @@ def _part(period: Period, name: str) -> int:
     return (period.first.month + 2) // 3 if name == "quarter" else int(getattr(period.first, name))
 
 
-def _stretches(period: Period) -> list[Period]:
-    """ "Two years ago" is a year, or else the day that others are before or after."""
-    return [period, *([period_of(period.moment, "day")] if period.moment else [])]
+def _stretches(period: Period) -> dict[str, Period]:
+    """What a query may have for it: for "two years ago" a year or a day, and for "so far this year" all of the year."""
+    found = {"itself": period} | ({"moment": period_of(period.moment, "day")} if period.moment else {})
+    for unit in () if period.unit else ("year", "quarter", "month"):
+        if (whole := period_of(period.first, unit)).first == period.first and period.after <= whole.after:
+            found[unit] = whole
+    return found
 
 
 def _stands_for(each: Dated, period: Period) -> bool:
@@ -141,14 +145,14 @@ def _pairs(dates: Sequence[Dated], period: Period) -> list[Dated]:
 
 @dataclass
 class DateSlot:
-    """`dates` stand for the period's stretch of that number, and `parts` are its month or the like as numbers.
+    """`dates` stand for the period's stretch of that name, and `parts` are its month or the like as numbers.
 
     With `frozen`, the query has other dates, which may have been worked out from this one.
     """
 
     words: range
     period: Period
-    stretch: int
+    stretch: str
     dates: list[Dated]
     parts: list[Constant]
     taught: Question
@@ -162,12 +166,9 @@ class DateSlot:
         if not (new := asked.periods.get(span)):
             return None
         old = self.period
-        same_kind = (bool(new.month), new.weekdays, bool(new.moment)) == (
-            bool(old.month),
-            old.weekdays,
-            bool(old.moment),
-        )
-        if same_kind and (_stretches(new)[-1][:2], new[:2], new.typed) == (_stretches(old)[-1][:2], old[:2], old.typed):
+        same_kind = (bool(new.month), new.weekdays) == (bool(old.month), old.weekdays)
+        was, now = _stretches(old)[self.stretch], _stretches(new).get(self.stretch, new)
+        if same_kind and (now[:2], new.typed, bool(new.moment)) == (was[:2], old.typed, bool(old.moment)):
             return Filling(span)
         if self.frozen or new.typed or old.typed or new.weekdays or bool(new.moment) != bool(old.moment):
             return None
@@ -180,8 +181,7 @@ class DateSlot:
         elif self._lacks_an_end(asked, span):
             return None
         else:
-            was, new = _stretches(old)[self.stretch], _stretches(new)[self.stretch]
-            edits = {each.constant: _moved(each, was, new) for each in self.dates}
+            edits = {each.constant: _moved(each, was, now) for each in self.dates}
         placed = {constant: edit for constant, edit in edits.items() if edit}
         return Filling(span, placed) if len(placed) == len(edits) else None
 
@@ -208,10 +208,10 @@ def date_slots(taught: Question, spans: Sequence[range], constants: Sequence[Con
     taken = {each.constant for pairs in paired.values() for each in pairs}
     for span in spans:
         period = taught.periods[span]
-        for number, stretch in enumerate(_stretches(period)):
+        for name, stretch in _stretches(period).items():
             loose = [each for each in dates if each.constant not in taken and _stands_for(each, stretch)]
             if own := [*paired[span], *loose]:
-                yield DateSlot(span, period, number, own, [], taught)
+                yield DateSlot(span, period, name, own, [], taught)
                 break
         else:
             tests = [each for each in constants if each.role in EQUALITIES]
@@ -219,7 +219,7 @@ def date_slots(taught: Question, spans: Sequence[range], constants: Sequence[Con
             parts = [c for c in tests for name in names if c.about[0] == name and c.value == _part(period, name)]
             years = [d for d in dates if not d.is_bound and d.period == period_of(period.first, "year")]
             if names and {each.about[0] for each in parts} == {*names} and (years or period.month):
-                yield DateSlot(span, period, 0, years, parts, taught)
+                yield DateSlot(span, period, "itself", years, parts, taught)
 
 
 def moved_today(constants: Sequence[Constant], taught: datetime, now: datetime) -> Edits:

@@ -1,12 +1,12 @@
 """Finds the constants that stand for a question's names and values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from explorer_service.answering.verified.constants import EQUALITIES, TEXT_TESTS, Constant, Edit, Nodes, Values
 from explorer_service.answering.verified.question import Filling, Question
 from explorer_service.answering.verified.spelling import bases, words_of
-from explorer_service.reading.catalog import Catalog
+from explorer_service.reading.catalog import Catalog, Kind
 from jev_graph import Node, Seed
 from service_runtime.text import FUNCTION_WORDS, words
 
@@ -16,6 +16,7 @@ _AS_GOOD = 0.97
 _MOST_NAMESAKES = 12
 # Where fewer of the nodes than this have names of their own, a name is a value that many are meant to share.
 _TELLS_APART = 0.6
+_OF_A_PLACE = "an", "ese", "ish", "ch", "i"
 
 
 def is_an_id(constant: Constant) -> bool:
@@ -32,14 +33,12 @@ def may_be_a_node(constant: Constant) -> bool:
     return is_an_id(constant) or _is_a_name(constant) or (constant.role in EQUALITIES and bool(is_key))
 
 
-def _key(node: Node, label: str, catalog: Catalog) -> str | int | float | None:
-    keys = [each.name for each in catalog.fields[catalog.kinds[label]].values() if each.is_key]
-    value = node.properties.get(keys[0]) if len(keys) == 1 else None
-    return value if isinstance(value, str | int | float) else None
+def _key(node: Node, kind: Kind, catalog: Catalog) -> object:
+    return node.properties.get(key.name) if (key := catalog.key_field(kind)) else None
 
 
 def _label_of(constant: Constant) -> tuple[str, ...]:
-    return (constant.refers,) if constant.refers else constant.labels
+    return (constant.refers.name,) if constant.refers else constant.labels
 
 
 def _value_of(node: Node, constant: Constant, catalog: Catalog) -> object:
@@ -112,12 +111,12 @@ class NameSlot:
     def _seeds(self, asked: Question, span: range) -> list[Seed]:
         if self.labels is None:
             return []
-        keys = {(each.label, each.key, each.value) for each in asked.values.get(span, ())}
+        values = [(each.label, each.value) for each in asked.values.get(span, ())]
 
         def is_meant(seed: Seed, node: Node) -> bool:
             if seed.match == "text":
-                own = ((label, _key(node, label, self.catalog)) for label in node.labels if label in self.catalog.kinds)
-                return any((label, key) == each[::2] for label, key in own for each in keys)
+                kinds = filter(None, map(self.catalog.kinds.get, node.labels))
+                return any((kind.name, _key(node, kind, self.catalog)) in values for kind in kinds)
             # A scrap of a name is not that name, and nor are words that are something else in full.
             return seed.match != "partial" or (2 * len(span) >= len(words(seed.name)) and span not in asked.names)
 
@@ -156,27 +155,27 @@ def _spelling(taught: Question, constant: Constant) -> list[range]:
     return spans or [span for span in meant if span]
 
 
-def _hinting(taught: Question, constant: Constant) -> list[range]:
+def _hinting(taught: Question, constant: Constant, taken: Collection[range]) -> list[range]:
     """A word that is made from the value, as "US" is from USA, and "French" from France."""
     value = words(constant.value) if isinstance(constant.value, str) and constant.role in EQUALITIES else []
     spans = []
     for place, word in enumerate(taught.words if value and constant.field else ()):
-        typed = taught.text[word.start : word.end]
-        is_short = (
-            typed.isupper() and len(typed) > 1 and word.text in ("".join(w[0] for w in value), value[0][: len(typed)])
-        )
-        is_adjective = place and typed.istitle() and word.text[:2] == value[0][:2] and word.text not in FUNCTION_WORDS
-        spans += [range(place, place + 1)] * bool(
-            is_short or (is_adjective and range(place, place + 1) not in taught.names)
-        )
+        typed, shortened = taught.text[word.start : word.end], value[0][: len(word.text)]
+        is_short = typed.isupper() and word.text[1:] and word.text in ("".join(each[0] for each in value), shortened)
+        is_adjective = typed.istitle() and word.text[:2] == value[0][:2] and word.text.endswith(_OF_A_PLACE)
+        if (is_short or is_adjective) and not any(place in span for span in taken):
+            spans.append(range(place, place + 1))
     return spans if len(spans) == 1 else []
 
 
 def name_slots(taught: Question, constants: Sequence[Constant], catalog: Catalog) -> Iterator[NameSlot]:
     """The longest first. They may overlap."""
     spelt: dict[range, list[Constant]] = {}
-    for constant in (each for each in constants if each.role in (*EQUALITIES, *TEXT_TESTS, "operand")):
-        for span in () if is_an_id(constant) else _spelling(taught, constant) or _hinting(taught, constant):
+    texts = [each for each in constants if each.role in (*EQUALITIES, *TEXT_TESTS, "operand") and not is_an_id(each)]
+    spans = {each: _spelling(taught, each) for each in texts}
+    taken = [*taught.names, *(span for own in spans.values() for span in own)]
+    for constant in texts:
+        for span in spans[constant] or _hinting(taught, constant, taken):
             spelt.setdefault(span, []).append(constant)
     for span in sorted({*spelt, *filter(None, taught.seeds)}, key=lambda span: (-len(span), span.start)):
         own = spelt.get(span, [])
@@ -191,9 +190,9 @@ def name_slots(taught: Question, constants: Sequence[Constant], catalog: Catalog
             continue
         found = [*dict.fromkeys([*own, *keys])]
         labels = next(filter(None, map(_label_of, keys)), nodes[0].labels[:1] if keys else None)
-        others = [each for each in constants if each not in found]
+        others = [each for each in constants if each not in found and not any(each in own for own in spelt.values())]
         said = tuple(word.text for word in taught.words[span.start : span.stop])
-        frozen = any(_may_follow(each, said, nodes if keys else (), spelt, catalog) for each in others)
+        frozen = any(_may_follow(each, said, found, nodes if keys else (), catalog) for each in others)
         by_value = all(each in own for each in keys)
         yield NameSlot(span, said, found, by_value, None if labels is None else tuple(labels), catalog, frozen)
 
@@ -214,10 +213,12 @@ def _is_spelt_apart(constant: Constant, span: range, spelt: dict[range, list[Con
 
 
 def _may_follow(
-    other: Constant, said: Sequence[str], nodes: Sequence[Node], spelt: dict[range, list[Constant]], catalog: Catalog
+    other: Constant, said: Sequence[str], own: Sequence[Constant], nodes: Sequence[Node], catalog: Catalog
 ) -> bool:
-    """Whether a constant that no words spell holds these words, or is a fact about their node."""
-    if any(other in own for own in spelt.values()):
+    """Whether a constant that no words spell holds these words, is another value for them, or is their node's."""
+    if isinstance(other.value, str) and not is_an_id(other) and {*said} <= {*words(other.value)}:
+        return True
+    if not other.field or other.field.truths:
         return False
-    holds = isinstance(other.value, str) and not is_an_id(other) and {*said} <= {*words(other.value)}
-    return holds or bool(other.field and not other.field.truths and any(_is_of(n, other, catalog) for n in nodes))
+    is_another = any((each.field, each.role) == (other.field, other.role) and not may_be_a_node(each) for each in own)
+    return is_another or any(_is_of(node, other, catalog) for node in nodes)

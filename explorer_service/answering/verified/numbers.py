@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from explorer_service.answering.verified.constants import Constant, Scalar, Values
 from explorer_service.answering.verified.question import Filling, Question
+from explorer_service.reading.catalog import Catalog, Field
+from explorer_service.reading.grammar.compiling.parts import compared
+from explorer_service.reading.grammar.compiling.parts import constant as constant_fields
 from jev_graph.v1 import query_pb2 as pb
 from service_runtime.language.numbers import Number
 from service_runtime.language.units import UNITS, factor
@@ -26,6 +29,7 @@ class NumberSlot:
     words: range
     number: Number
     constants: list[Constant]
+    catalog: Catalog
     scale: float = 1
 
     def fill(self, asked: Question, span: range) -> Filling | None:
@@ -44,7 +48,10 @@ class NumberSlot:
         edits = {constant: Values((value,)) for constant, value in values.items() if value is not None}
         if not edits or len(edits) < len(values):
             return None
-        checks = [_has_row(each, edit.values[0]) for each, edit in edits.items() if _picks_a_row(each)]
+        keys = {each: _key_of(each, self.catalog) for each in edits}
+        if any(each.refers and not key for each, key in keys.items()):
+            return None
+        checks = [_has_node(key, edits[each].values[0]) for each, key in keys.items() if key]
         return Filling(span, dict(edits), checks=tuple(checks))
 
     @property
@@ -66,16 +73,20 @@ def _written(constant: Constant, amount: float, converted: float) -> Scalar | No
     return str(number) if isinstance(constant.value, str) else number
 
 
-def _picks_a_row(constant: Constant) -> bool:
-    is_key = constant.refers or (constant.field and constant.field.is_key)
-    return bool(is_key) and constant.role in ("equal", "among")
+def _key_of(constant: Constant, catalog: Catalog) -> Field | None:
+    """The key by which it picks a node."""
+    if constant.role not in ("equal", "among"):
+        return None
+    if constant.refers:
+        return catalog.key_field(constant.refers)
+    return constant.field if constant.field and constant.field.is_key else None
 
 
-def _has_row(constant: Constant, value: Scalar) -> pb.Query:
+def _has_node(key: Field, value: Scalar) -> pb.Query:
     """An order that is not there has no total, not even 0."""
-    key = pb.Expression(text=value) if isinstance(value, str) else pb.Expression(number=value)
-    match = pb.Match(nodes=[pb.Variable(name=constant.variable, labels=constant.labels)])
-    return pb.Query(match=match, where={"equal": {"left": constant.against, "right": key}}, yes_no=True)
+    test = compared({"property": {"of": "it", "key": key.name}}, "=", constant_fields(value))
+    match = pb.Match(nodes=[pb.Variable(name="it", labels=[key.holder.name])])
+    return pb.Query(match=match, where=pb.Condition(**test), yes_no=True)
 
 
 def _amount(constant: Constant, number: Number, before: set[str]) -> float | None:
@@ -93,7 +104,7 @@ def _amount(constant: Constant, number: Number, before: set[str]) -> float | Non
     return abs(value) if role == "count" else value
 
 
-def number_slot(taught: Question, span: range, constants: Sequence[Constant]) -> NumberSlot:
+def number_slot(taught: Question, span: range, constants: Sequence[Constant], catalog: Catalog) -> NumberSlot:
     number = taught.numbers[span]
     amounts = {each: _amount(each, number, taught.before(span)) for each in constants}
     # Nothing tells the unit of a 0.
@@ -107,5 +118,5 @@ def number_slot(taught: Question, span: range, constants: Sequence[Constant]) ->
         ]
         if own:
             is_clear = len({each.about for each in own}) == 1 and (number.value or not number.unit)
-            return NumberSlot(span, number, own if is_clear else [], scale)
-    return NumberSlot(span, number, [])
+            return NumberSlot(span, number, own if is_clear else [], catalog, scale)
+    return NumberSlot(span, number, [], catalog)

@@ -67,7 +67,7 @@ def covered(words: Sequence[Word], start: int, end: int) -> range:
 
 
 def is_slip(typed: str, meant: str) -> bool:
-    """One slip makes another word of "newest" at its start, and of "shipped" at its end, so there only a swap counts."""
+    """One slip makes another word of "newest" at its start, and of "shipped" at its end, so only a swap counts."""
     if not (typed.isascii() and typed.isalpha() and meant.isalpha()) or OSA.distance(typed, meant) != 1:
         return False
     if sorted(typed) == sorted(meant):

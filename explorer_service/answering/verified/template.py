@@ -94,7 +94,9 @@ class Template:
         for period in periods:
             period.frozen = any(each not in self._today for each in dates)
         numbers = [each for each in self._unclaimed() if each not in dates and each not in self._today]
-        self.slots += [number_slot(taught, span, numbers) for span in taught.numbers if span and self._is_free(span)]
+        self.slots += [
+            number_slot(taught, span, numbers, catalog) for span in taught.numbers if span and self._is_free(span)
+        ]
         self.slots.sort(key=lambda slot: slot.words.start)
         self._is_stale = any(self._is_outdated(span, periods) for span in spans)
 

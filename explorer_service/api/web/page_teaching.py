@@ -9,6 +9,7 @@ from google.protobuf.json_format import MessageToDict
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from explorer_service.answering.trials import uncut
 from explorer_service.api.planning import local_now
 from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.api.web.body import parsed
@@ -46,7 +47,7 @@ class PageTeaching:
         now = local_now(asked.now, asked.time_zone).isoformat(timespec="seconds")
         # A query that cannot run would make the whole file wrong.
         trial = EvaluateRequest(
-            graph=asked.graph, query=asked.previous.query, max_rows=1, now=now, time_zone=asked.time_zone
+            graph=asked.graph, query=uncut(asked.previous.query), max_rows=1, now=now, time_zone=asked.time_zone
         )
         async with self._servicer.forwarding(trial) as graph:
             await graph.evaluate(trial)

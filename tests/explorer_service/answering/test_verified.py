@@ -39,6 +39,7 @@ LESSONS = {
     "Bargains under 500 cents": "SELECT name FROM products WHERE price < 5",
     "Plenty means more than 99": "SELECT name FROM products WHERE stock >= 100",
     "Heft of order 1002": "SELECT count(*) FROM order_items WHERE order_id = 1002",
+    "Pull of Iron Teapot": "SELECT sum(quantity) FROM order_items WHERE product_id = 6",
     "Things called 'Tea'": "SELECT name FROM products WHERE name LIKE '%tea%'",
     "Our French friends": "SELECT name FROM customers WHERE country = 'France'",
     "Who are the regulars?": "SELECT c.name FROM customers c JOIN orders o ON o.customer_id = c.id"
@@ -111,6 +112,7 @@ def gives(result, database, sql):
         ),
         ("Third dearest thing", THEN, "VALUES ('Glazed Dripper')"),
         ("Bargains under $10", THEN, "SELECT name FROM products WHERE price < 10"),
+        ("Pull of Oat Rounds", THEN, "SELECT sum(quantity) FROM order_items WHERE product_id = 10"),
         ("Heft of order 1004", THEN, "SELECT 1"),
         ('Things called "oat"', THEN, "VALUES ('Oat Rounds')"),
         ("Our Norway friends", THEN, "SELECT name FROM customers WHERE country = 'Norway'"),
