@@ -6,7 +6,6 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import ExitStack, closing
-from datetime import datetime
 
 from explorer_service.evaluation.rows import filled_rows, same_rows
 from graph_service.definitions.formats.verified import add_verified, start_verified
@@ -15,7 +14,7 @@ from jev_graph_app import Session
 from tests.benchmarks.measuring import say
 
 _GRAPHS = "chinook.sqlite", "classicmodels.sqlite", "movies.csv"
-_TAUGHT = 40
+_TAUGHT, _MOST_ROWS = 40, 1_000
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?!\d)")
 _NUMBER = re.compile(r"(?<![\w.:-])\d+(?![\w.:-])")
 _EQUATED = re.compile(r"(\w+) ?= ?'([^']+)'")
@@ -45,7 +44,9 @@ def _rewritten(case, db):
     question, sql, now = case["question"], case["query"], case["now"]
     for column, old in _EQUATED.findall(sql):
         said = re.compile(rf"\b{re.escape(old)}(?!\w)", re.IGNORECASE)
-        for values in _other_values(db, sql, column) if said.search(question) else ():
+        # Another last name after the same first name is nobody's.
+        is_whole = said.search(question) and column.lower() != "lastname"
+        for values in _other_values(db, sql, column) if is_whole else ():
             for new in (each for each in values[:30] if old in values and each != old and "'" not in each):
                 yield said.sub(new.strip(), question), sql.replace(f"'{old}'", f"'{new}'"), now
     if _YEAR.search(question) or _THIS_OR_LAST_YEAR.search(question):
@@ -60,14 +61,14 @@ def _variant(case, db):
     """The first whose SQL gives some rows, and other ones."""
     for question, sql, now in _rewritten(case, db):
         rows = [list(row) for row in db.execute(sql) if any(cell is not None for cell in row)]
-        if rows and rows != case["rows"] and datetime.fromisoformat(now):
+        if 0 < len(rows) <= _MOST_ROWS and rows != case["rows"]:
             return case | {"question": question, "rows": rows, "now": now}
     return None
 
 
 def _verdict(session, case):
     try:
-        result = session.explore(case["question"], now=case["now"], max_rows=1_000)
+        result = session.explore(case["question"], now=case["now"], max_rows=_MOST_ROWS)
     except NotFoundError:
         return "declined" if case["rows"] else "right"
     tables = [event.result.table for event in result.events if event.result.HasField("table")]

@@ -19,7 +19,7 @@ _LOWER, _UPPER = ("at_least", "greater"), ("at_most", "less")
 _PARTS = {"quarter": ("quarter",), "month": ("month",), "day": ("month", "day")}
 # With one of these beside it, a period is only one end of a stretch of time.
 _BOUNDING = frozenset(
-    "since after before until till from to through by than between and onwards 来 前 后 以 之 从 到 至".split()
+    "since after before until till to through than between and onwards 来 前 后 以 之 从 到 至".split()
 )
 
 
@@ -191,7 +191,7 @@ class DateSlot:
         if any(not each.is_bound for each in self.dates) or len({each.cut for each in self.dates}) > 1:
             return False
         beside = taught.before(self.words, 2) | taught.before(range(self.words.stop + 1, 0))
-        if beside & (_BOUNDING if len(taught.periods) > 1 else _BOUNDING - {"and", "to"}) - {"from", "by"}:
+        if beside & (_BOUNDING if len(taught.periods) > 1 else _BOUNDING - {"and", "to"}):
             return False
         is_running = self.period.after > taught.calendar.now and new.first <= asked.calendar.now < new.after
         return not (is_running or [w.base for w in asked.words[span.start : span.stop]] == self._bases)

@@ -184,9 +184,8 @@ def name_slots(taught: Question, constants: Sequence[Constant], catalog: Catalog
         nodes = [node for node in nodes if any(_is_of(node, each, catalog) for each in keys)]
         # A first name alone is a value, and so is a number that the words spell.
         keys = [each for each in keys if not _is_part(each, own, catalog) and not _is_spelt_apart(each, span, spelt)]
-        if (not keys and not any(each.test for each in own)) or (
-            span in taught.numbers and not own and not _has_ids(keys)
-        ):
+        is_a_number = span in taught.numbers and not own and not any(map(is_an_id, keys))
+        if is_a_number or not (keys or any(each.test for each in own)):
             continue
         found = [*dict.fromkeys([*own, *keys])]
         labels = next(filter(None, map(_label_of, keys)), nodes[0].labels[:1] if keys else None)
@@ -195,10 +194,6 @@ def name_slots(taught: Question, constants: Sequence[Constant], catalog: Catalog
         frozen = any(_may_follow(each, said, found, nodes if keys else (), catalog) for each in others)
         by_value = all(each in own for each in keys)
         yield NameSlot(span, said, found, by_value, None if labels is None else tuple(labels), catalog, frozen)
-
-
-def _has_ids(constants: Sequence[Constant]) -> bool:
-    return any(map(is_an_id, constants))
 
 
 def _is_part(constant: Constant, own: Sequence[Constant], catalog: Catalog) -> bool:

@@ -123,7 +123,7 @@ class Teacher:
 
     def _reading(self, fit: Fit, query: Query, score: float) -> Reading:
         names = {**fit.template.names, **self._names}
-        text = self._wording.say("taught", sentence(query, names), quote(fit.template.lesson.question))
+        text = self._wording.say("taught", sentence(fit.query() or query, names), quote(fit.template.lesson.question))
         return Reading(text, query, score, trace_of(fit.whole_question or self._plan.question))
 
     def _token_span(self, span: range) -> range:

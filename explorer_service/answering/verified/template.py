@@ -94,9 +94,14 @@ class Template:
         for period in periods:
             period.frozen = any(each not in self._today for each in dates)
         numbers = [each for each in self._unclaimed() if each not in dates and each not in self._today]
-        self.slots += [
-            number_slot(taught, span, numbers, catalog) for span in taught.numbers if span and self._is_free(span)
-        ]
+        spelt = [span for span in taught.numbers if span and self._is_free(span)]
+        figures = [number_slot(taught, span, numbers, catalog) for span in spelt]
+        self.slots += figures
+        # The 30 of "in their 20s" follows from the 20.
+        bounded = {(each.labels, each.about) for each in self._unclaimed() if each.test and each in numbers}
+        for figure in figures:
+            if any((each.labels, each.about) in bounded for each in figure.constants):
+                figure.constants = []
         self.slots.sort(key=lambda slot: slot.words.start)
         self._is_stale = any(self._is_outdated(span, periods) for span in spans)
 

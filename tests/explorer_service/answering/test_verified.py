@@ -40,6 +40,9 @@ LESSONS = {
     "Plenty means more than 99": "SELECT name FROM products WHERE stock >= 100",
     "Heft of order 1002": "SELECT count(*) FROM order_items WHERE order_id = 1002",
     "Pull of Iron Teapot": "SELECT sum(quantity) FROM order_items WHERE product_id = 6",
+    "Flow so far this year": f"{ORDERS} WHERE ordered LIKE '2025%'",
+    "Stack of shipped ones": f"{ORDERS} WHERE status IN ('shipped', 'delivered')",
+    "Things in their 20s": "SELECT name FROM products WHERE price >= 20 AND price < 30",
     "Things called 'Tea'": "SELECT name FROM products WHERE name LIKE '%tea%'",
     "Our French friends": "SELECT name FROM customers WHERE country = 'France'",
     "Who are the regulars?": "SELECT c.name FROM customers c JOIN orders o ON o.customer_id = c.id"
@@ -113,6 +116,7 @@ def gives(result, database, sql):
         ("Third dearest thing", THEN, "VALUES ('Glazed Dripper')"),
         ("Bargains under $10", THEN, "SELECT name FROM products WHERE price < 10"),
         ("Pull of Oat Rounds", THEN, "SELECT sum(quantity) FROM order_items WHERE product_id = 10"),
+        ("Flow so far this year", "2024-12-30", f"{ORDERS} WHERE ordered LIKE '2024%'"),
         ("Heft of order 1004", THEN, "SELECT 1"),
         ('Things called "oat"', THEN, "VALUES ('Oat Rounds')"),
         ("Our Norway friends", THEN, "SELECT name FROM customers WHERE country = 'Norway'"),
@@ -146,6 +150,8 @@ def test_it_wins_with_other_constants_or_another_spelling(shop, database, questi
         ("Plenty means more than 20", THEN),
         ("Momentum last year", THEN),
         ("Lift in 2024", THEN),
+        ("Stack of open ones", THEN),
+        ("Things in their 30s", THEN),
         ("Outflow last month", LATER),
     ],
 )
