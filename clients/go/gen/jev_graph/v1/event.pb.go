@@ -147,7 +147,8 @@ const (
 	Outcome_OUTCOME_ANSWERED Outcome = 1
 	// The question was understood, and the graph holds nothing for it.
 	Outcome_OUTCOME_NONE Outcome = 2
-	// The confidence is below `min_confidence`, so there is no answer and no row.
+	// The confidence is below `min_confidence`, or the reading has no place for some of the question.
+	// There is no answer and no row.
 	Outcome_OUTCOME_UNSURE Outcome = 3
 )
 
@@ -738,6 +739,9 @@ type RunStarted struct {
 	MaxSeeds uint32 `protobuf:"varint,10,opt,name=max_seeds,json=maxSeeds,proto3" json:"max_seeds,omitempty"`
 	// Set if the question is to be read, and its result given a confidence.
 	MinConfidence *float64 `protobuf:"fixed64,11,opt,name=min_confidence,json=minConfidence,proto3,oneof" json:"min_confidence,omitempty"`
+	// As the caller gave them.
+	TimeZone      string   `protobuf:"bytes,12,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	Choices       []string `protobuf:"bytes,13,rep,name=choices,proto3" json:"choices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -849,12 +853,25 @@ func (x *RunStarted) GetMinConfidence() float64 {
 	return 0
 }
 
+func (x *RunStarted) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+func (x *RunStarted) GetChoices() []string {
+	if x != nil {
+		return x.Choices
+	}
+	return nil
+}
+
 // Where the walk starts. Seed number i, from 0, is the root of branch i.
 type SeedsResolved struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Seeds []*Seed                `protobuf:"bytes,1,rep,name=seeds,proto3" json:"seeds,omitempty"`
-	// Set if a follow-up was completed into this text, in which the seeds' mentions then stand. Where
-	// it speaks of several nodes, the text and the walk have one of them, and the reading has all.
+	// Only in recordings of version 2: the text that a follow-up was completed into.
 	Question string `protobuf:"bytes,3,opt,name=question,proto3" json:"question,omitempty"`
 	// The graph's revision at this time.
 	Revision      string `protobuf:"bytes,2,opt,name=revision,proto3" json:"revision,omitempty"`
@@ -1114,7 +1131,9 @@ type Reading struct {
 	// Under the run's filter, GraphService.Evaluate gives its table.
 	Query *Query `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
 	// How likely it is to be what was asked, from 0 to 1.
-	Score         float64 `protobuf:"fixed64,3,opt,name=score,proto3" json:"score,omitempty"`
+	Score float64 `protobuf:"fixed64,3,opt,name=score,proto3" json:"score,omitempty"`
+	// Opaque. With it, the next question can keep or change any part of this one.
+	Trace         string `protobuf:"bytes,4,opt,name=trace,proto3" json:"trace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1170,6 +1189,219 @@ func (x *Reading) GetScore() float64 {
 	return 0
 }
 
+func (x *Reading) GetTrace() string {
+	if x != nil {
+		return x.Trace
+	}
+	return ""
+}
+
+// Words of the question that could mean several things, or that no reading has a place for.
+type Doubt struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Text  string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// Where the words start and end in the question, in Unicode code points.
+	Start uint32 `protobuf:"varint,2,opt,name=start,proto3" json:"start,omitempty"`
+	End   uint32 `protobuf:"varint,3,opt,name=end,proto3" json:"end,omitempty"`
+	// The likeliest first. Each gives another table.
+	Options       []*Option `protobuf:"bytes,4,rep,name=options,proto3" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Doubt) Reset() {
+	*x = Doubt{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Doubt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Doubt) ProtoMessage() {}
+
+func (x *Doubt) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Doubt.ProtoReflect.Descriptor instead.
+func (*Doubt) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Doubt) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Doubt) GetStart() uint32 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *Doubt) GetEnd() uint32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
+func (x *Doubt) GetOptions() []*Option {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+// One thing that a doubt's words could mean.
+type Option struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Opaque. Ask the same question again with it among `choices`.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// In plain words.
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Option) Reset() {
+	*x = Option{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Option) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Option) ProtoMessage() {}
+
+func (x *Option) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Option.ProtoReflect.Descriptor instead.
+func (*Option) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Option) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Option) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+// Words of the question, and what the reading took them for.
+type Span struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Text  string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// Where the words start and end in the question, in Unicode code points.
+	Start uint32 `protobuf:"varint,2,opt,name=start,proto3" json:"start,omitempty"`
+	End   uint32 `protobuf:"varint,3,opt,name=end,proto3" json:"end,omitempty"`
+	// In plain words. Empty if the reading has no place for them.
+	Meaning string `protobuf:"bytes,4,opt,name=meaning,proto3" json:"meaning,omitempty"`
+	// Opaque. With it among `choices`, the same question gives a doubt about these words.
+	Id            string `protobuf:"bytes,5,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Span) Reset() {
+	*x = Span{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Span) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Span) ProtoMessage() {}
+
+func (x *Span) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Span.ProtoReflect.Descriptor instead.
+func (*Span) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Span) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Span) GetStart() uint32 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *Span) GetEnd() uint32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
+func (x *Span) GetMeaning() string {
+	if x != nil {
+		return x.Meaning
+	}
+	return ""
+}
+
+func (x *Span) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
 // A decision and its raw scores. Parts of one decision repeat every field but the lists.
 type DecisionReceived struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1202,7 +1434,7 @@ type DecisionReceived struct {
 
 func (x *DecisionReceived) Reset() {
 	*x = DecisionReceived{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1214,7 +1446,7 @@ func (x *DecisionReceived) String() string {
 func (*DecisionReceived) ProtoMessage() {}
 
 func (x *DecisionReceived) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[9]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1227,7 +1459,7 @@ func (x *DecisionReceived) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecisionReceived.ProtoReflect.Descriptor instead.
 func (*DecisionReceived) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{9}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *DecisionReceived) GetRound() uint32 {
@@ -1342,7 +1574,7 @@ type StepOffer struct {
 
 func (x *StepOffer) Reset() {
 	*x = StepOffer{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1354,7 +1586,7 @@ func (x *StepOffer) String() string {
 func (*StepOffer) ProtoMessage() {}
 
 func (x *StepOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[10]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1367,7 +1599,7 @@ func (x *StepOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepOffer.ProtoReflect.Descriptor instead.
 func (*StepOffer) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{10}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *StepOffer) GetBranch() uint32 {
@@ -1411,7 +1643,7 @@ type NodeOffer struct {
 
 func (x *NodeOffer) Reset() {
 	*x = NodeOffer{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1423,7 +1655,7 @@ func (x *NodeOffer) String() string {
 func (*NodeOffer) ProtoMessage() {}
 
 func (x *NodeOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1436,7 +1668,7 @@ func (x *NodeOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOffer.ProtoReflect.Descriptor instead.
 func (*NodeOffer) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{11}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *NodeOffer) GetBranch() uint32 {
@@ -1478,7 +1710,7 @@ type RunPaused struct {
 
 func (x *RunPaused) Reset() {
 	*x = RunPaused{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1490,7 +1722,7 @@ func (x *RunPaused) String() string {
 func (*RunPaused) ProtoMessage() {}
 
 func (x *RunPaused) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1503,7 +1735,7 @@ func (x *RunPaused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunPaused.ProtoReflect.Descriptor instead.
 func (*RunPaused) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{12}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RunPaused) GetRound() uint32 {
@@ -1561,7 +1793,7 @@ type Expansion struct {
 
 func (x *Expansion) Reset() {
 	*x = Expansion{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1573,7 +1805,7 @@ func (x *Expansion) String() string {
 func (*Expansion) ProtoMessage() {}
 
 func (x *Expansion) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1586,7 +1818,7 @@ func (x *Expansion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expansion.ProtoReflect.Descriptor instead.
 func (*Expansion) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{13}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Expansion) GetBranch() uint32 {
@@ -1626,7 +1858,7 @@ type Steering struct {
 
 func (x *Steering) Reset() {
 	*x = Steering{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1638,7 +1870,7 @@ func (x *Steering) String() string {
 func (*Steering) ProtoMessage() {}
 
 func (x *Steering) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1651,7 +1883,7 @@ func (x *Steering) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Steering.ProtoReflect.Descriptor instead.
 func (*Steering) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{14}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Steering) GetRound() uint32 {
@@ -1694,7 +1926,7 @@ type RunResumed struct {
 
 func (x *RunResumed) Reset() {
 	*x = RunResumed{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1706,7 +1938,7 @@ func (x *RunResumed) String() string {
 func (*RunResumed) ProtoMessage() {}
 
 func (x *RunResumed) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1719,7 +1951,7 @@ func (x *RunResumed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunResumed.ProtoReflect.Descriptor instead.
 func (*RunResumed) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{15}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RunResumed) GetSteering() *Steering {
@@ -1754,7 +1986,7 @@ type Branch struct {
 
 func (x *Branch) Reset() {
 	*x = Branch{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1766,7 +1998,7 @@ func (x *Branch) String() string {
 func (*Branch) ProtoMessage() {}
 
 func (x *Branch) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1779,7 +2011,7 @@ func (x *Branch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Branch.ProtoReflect.Descriptor instead.
 func (*Branch) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{16}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Branch) GetId() uint32 {
@@ -1838,7 +2070,7 @@ type VisitedNode struct {
 
 func (x *VisitedNode) Reset() {
 	*x = VisitedNode{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1850,7 +2082,7 @@ func (x *VisitedNode) String() string {
 func (*VisitedNode) ProtoMessage() {}
 
 func (x *VisitedNode) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1863,7 +2095,7 @@ func (x *VisitedNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VisitedNode.ProtoReflect.Descriptor instead.
 func (*VisitedNode) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{17}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *VisitedNode) GetNode() *Node {
@@ -1900,7 +2132,7 @@ type SubgraphUpdated struct {
 
 func (x *SubgraphUpdated) Reset() {
 	*x = SubgraphUpdated{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1912,7 +2144,7 @@ func (x *SubgraphUpdated) String() string {
 func (*SubgraphUpdated) ProtoMessage() {}
 
 func (x *SubgraphUpdated) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1925,7 +2157,7 @@ func (x *SubgraphUpdated) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubgraphUpdated.ProtoReflect.Descriptor instead.
 func (*SubgraphUpdated) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{18}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *SubgraphUpdated) GetRound() uint32 {
@@ -1963,7 +2195,7 @@ type RoundFinished struct {
 
 func (x *RoundFinished) Reset() {
 	*x = RoundFinished{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1975,7 +2207,7 @@ func (x *RoundFinished) String() string {
 func (*RoundFinished) ProtoMessage() {}
 
 func (x *RoundFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1988,7 +2220,7 @@ func (x *RoundFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RoundFinished.ProtoReflect.Descriptor instead.
 func (*RoundFinished) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{19}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *RoundFinished) GetRound() uint32 {
@@ -2032,7 +2264,7 @@ type Path struct {
 
 func (x *Path) Reset() {
 	*x = Path{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2044,7 +2276,7 @@ func (x *Path) String() string {
 func (*Path) ProtoMessage() {}
 
 func (x *Path) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2057,7 +2289,7 @@ func (x *Path) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Path.ProtoReflect.Descriptor instead.
 func (*Path) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{20}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Path) GetNodeIds() []string {
@@ -2104,7 +2336,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2116,7 +2348,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2129,7 +2361,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{21}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Answer) GetNodeId() string {
@@ -2193,14 +2425,19 @@ type ResultPart struct {
 	// How the question was read. Unset if it was not. It comes with each part of the table.
 	Reading *Reading `protobuf:"bytes,4,opt,name=reading,proto3" json:"reading,omitempty"`
 	// The reading's table, with no proofs. The first parts each hold its columns and some of its rows.
-	Table         *Table `protobuf:"bytes,5,opt,name=table,proto3" json:"table,omitempty"`
+	Table *Table `protobuf:"bytes,5,opt,name=table,proto3" json:"table,omitempty"`
+	// These three come with the first part. Doubts are what to ask if the outcome is UNSURE.
+	Doubts []*Doubt `protobuf:"bytes,6,rep,name=doubts,proto3" json:"doubts,omitempty"`
+	Spans  []*Span  `protobuf:"bytes,7,rep,name=spans,proto3" json:"spans,omitempty"`
+	// With `explain`, as in EvaluateResponse.
+	Statement     string `protobuf:"bytes,8,opt,name=statement,proto3" json:"statement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ResultPart) Reset() {
 	*x = ResultPart{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2212,7 +2449,7 @@ func (x *ResultPart) String() string {
 func (*ResultPart) ProtoMessage() {}
 
 func (x *ResultPart) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2225,7 +2462,7 @@ func (x *ResultPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResultPart.ProtoReflect.Descriptor instead.
 func (*ResultPart) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{22}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ResultPart) GetAnswers() []*Answer {
@@ -2263,6 +2500,27 @@ func (x *ResultPart) GetTable() *Table {
 	return nil
 }
 
+func (x *ResultPart) GetDoubts() []*Doubt {
+	if x != nil {
+		return x.Doubts
+	}
+	return nil
+}
+
+func (x *ResultPart) GetSpans() []*Span {
+	if x != nil {
+		return x.Spans
+	}
+	return nil
+}
+
+func (x *ResultPart) GetStatement() string {
+	if x != nil {
+		return x.Statement
+	}
+	return ""
+}
+
 // Something that a limit left out.
 type Cut struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2276,7 +2534,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2288,7 +2546,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2301,7 +2559,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{23}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Cut) GetLimit() string {
@@ -2335,7 +2593,7 @@ type Stats struct {
 
 func (x *Stats) Reset() {
 	*x = Stats{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2347,7 +2605,7 @@ func (x *Stats) String() string {
 func (*Stats) ProtoMessage() {}
 
 func (x *Stats) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2360,7 +2618,7 @@ func (x *Stats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stats.ProtoReflect.Descriptor instead.
 func (*Stats) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{24}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Stats) GetDecider() string {
@@ -2431,7 +2689,7 @@ type RunFinished struct {
 
 func (x *RunFinished) Reset() {
 	*x = RunFinished{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[25]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2443,7 +2701,7 @@ func (x *RunFinished) String() string {
 func (*RunFinished) ProtoMessage() {}
 
 func (x *RunFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[25]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2456,7 +2714,7 @@ func (x *RunFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunFinished.ProtoReflect.Descriptor instead.
 func (*RunFinished) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{25}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *RunFinished) GetStopReason() StopReason {
@@ -2562,7 +2820,7 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x10answer_threshold\x18\x05 \x01(\x01R\x0fanswerThreshold\x12#\n" +
 	"\rambiguous_low\x18\x06 \x01(\x01R\fambiguousLow\x12%\n" +
 	"\x0eambiguous_high\x18\a \x01(\x01R\rambiguousHigh\x12\x12\n" +
-	"\x04beam\x18\b \x01(\rR\x04beam\"\xa5\x03\n" +
+	"\x04beam\x18\b \x01(\rR\x04beam\"\xdc\x03\n" +
 	"\n" +
 	"RunStarted\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12\x14\n" +
@@ -2578,7 +2836,9 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\bseed_ids\x18\t \x03(\tR\aseedIds\x12\x1b\n" +
 	"\tmax_seeds\x18\n" +
 	" \x01(\rR\bmaxSeeds\x12*\n" +
-	"\x0emin_confidence\x18\v \x01(\x01H\x00R\rminConfidence\x88\x01\x01B\x11\n" +
+	"\x0emin_confidence\x18\v \x01(\x01H\x00R\rminConfidence\x88\x01\x01\x12\x1b\n" +
+	"\ttime_zone\x18\f \x01(\tR\btimeZone\x12\x18\n" +
+	"\achoices\x18\r \x03(\tR\achoicesB\x11\n" +
 	"\x0f_min_confidence\"q\n" +
 	"\rSeedsResolved\x12(\n" +
 	"\x05seeds\x18\x01 \x03(\v2\x12.jev_graph.v1.SeedR\x05seeds\x12\x1a\n" +
@@ -2597,11 +2857,26 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x06branch\x18\x01 \x01(\rR\x06branch\x12\x1a\n" +
 	"\bproperty\x18\x02 \x01(\tR\bproperty\x12\x17\n" +
 	"\aon_edge\x18\x03 \x01(\bR\x06onEdge\x12\x14\n" +
-	"\x05score\x18\x04 \x01(\x01R\x05score\"^\n" +
+	"\x05score\x18\x04 \x01(\x01R\x05score\"t\n" +
 	"\aReading\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12)\n" +
 	"\x05query\x18\x02 \x01(\v2\x13.jev_graph.v1.QueryR\x05query\x12\x14\n" +
-	"\x05score\x18\x03 \x01(\x01R\x05score\"\xb2\x04\n" +
+	"\x05score\x18\x03 \x01(\x01R\x05score\x12\x14\n" +
+	"\x05trace\x18\x04 \x01(\tR\x05trace\"s\n" +
+	"\x05Doubt\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n" +
+	"\x05start\x18\x02 \x01(\rR\x05start\x12\x10\n" +
+	"\x03end\x18\x03 \x01(\rR\x03end\x12.\n" +
+	"\aoptions\x18\x04 \x03(\v2\x14.jev_graph.v1.OptionR\aoptions\",\n" +
+	"\x06Option\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"l\n" +
+	"\x04Span\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n" +
+	"\x05start\x18\x02 \x01(\rR\x05start\x12\x10\n" +
+	"\x03end\x18\x03 \x01(\rR\x03end\x12\x18\n" +
+	"\ameaning\x18\x04 \x01(\tR\ameaning\x12\x0e\n" +
+	"\x02id\x18\x05 \x01(\tR\x02id\"\xb2\x04\n" +
 	"\x10DecisionReceived\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\rR\x05round\x12\x1f\n" +
 	"\vanswer_only\x18\x02 \x01(\bR\n" +
@@ -2687,14 +2962,17 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x05value\x18\x04 \x01(\v2\x13.jev_graph.v1.ValueR\x05value\x12\x17\n" +
 	"\aedge_id\x18\x05 \x01(\tR\x06edgeId\x12\x14\n" +
 	"\x05score\x18\x06 \x01(\x01R\x05score\x12(\n" +
-	"\x05paths\x18\a \x03(\v2\x12.jev_graph.v1.PathR\x05paths\"\xf3\x01\n" +
+	"\x05paths\x18\a \x03(\v2\x12.jev_graph.v1.PathR\x05paths\"\xe8\x02\n" +
 	"\n" +
 	"ResultPart\x12.\n" +
 	"\aanswers\x18\x01 \x03(\v2\x14.jev_graph.v1.AnswerR\aanswers\x12/\n" +
 	"\x05nodes\x18\x02 \x03(\v2\x19.jev_graph.v1.VisitedNodeR\x05nodes\x12(\n" +
 	"\x05edges\x18\x03 \x03(\v2\x12.jev_graph.v1.EdgeR\x05edges\x12/\n" +
 	"\areading\x18\x04 \x01(\v2\x15.jev_graph.v1.ReadingR\areading\x12)\n" +
-	"\x05table\x18\x05 \x01(\v2\x13.jev_graph.v1.TableR\x05table\"3\n" +
+	"\x05table\x18\x05 \x01(\v2\x13.jev_graph.v1.TableR\x05table\x12+\n" +
+	"\x06doubts\x18\x06 \x03(\v2\x13.jev_graph.v1.DoubtR\x06doubts\x12(\n" +
+	"\x05spans\x18\a \x03(\v2\x12.jev_graph.v1.SpanR\x05spans\x12\x1c\n" +
+	"\tstatement\x18\b \x01(\tR\tstatement\"3\n" +
 	"\x03Cut\x12\x14\n" +
 	"\x05limit\x18\x01 \x01(\tR\x05limit\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xf6\x01\n" +
@@ -2762,7 +3040,7 @@ func file_jev_graph_v1_event_proto_rawDescGZIP() []byte {
 }
 
 var file_jev_graph_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_jev_graph_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_jev_graph_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_jev_graph_v1_event_proto_goTypes = []any{
 	(Action)(0),              // 0: jev_graph.v1.Action
 	(Verb)(0),                // 1: jev_graph.v1.Verb
@@ -2777,83 +3055,89 @@ var file_jev_graph_v1_event_proto_goTypes = []any{
 	(*ExpandScore)(nil),      // 10: jev_graph.v1.ExpandScore
 	(*AnswerScore)(nil),      // 11: jev_graph.v1.AnswerScore
 	(*Reading)(nil),          // 12: jev_graph.v1.Reading
-	(*DecisionReceived)(nil), // 13: jev_graph.v1.DecisionReceived
-	(*StepOffer)(nil),        // 14: jev_graph.v1.StepOffer
-	(*NodeOffer)(nil),        // 15: jev_graph.v1.NodeOffer
-	(*RunPaused)(nil),        // 16: jev_graph.v1.RunPaused
-	(*Expansion)(nil),        // 17: jev_graph.v1.Expansion
-	(*Steering)(nil),         // 18: jev_graph.v1.Steering
-	(*RunResumed)(nil),       // 19: jev_graph.v1.RunResumed
-	(*Branch)(nil),           // 20: jev_graph.v1.Branch
-	(*VisitedNode)(nil),      // 21: jev_graph.v1.VisitedNode
-	(*SubgraphUpdated)(nil),  // 22: jev_graph.v1.SubgraphUpdated
-	(*RoundFinished)(nil),    // 23: jev_graph.v1.RoundFinished
-	(*Path)(nil),             // 24: jev_graph.v1.Path
-	(*Answer)(nil),           // 25: jev_graph.v1.Answer
-	(*ResultPart)(nil),       // 26: jev_graph.v1.ResultPart
-	(*Cut)(nil),              // 27: jev_graph.v1.Cut
-	(*Stats)(nil),            // 28: jev_graph.v1.Stats
-	(*RunFinished)(nil),      // 29: jev_graph.v1.RunFinished
-	(*Filter)(nil),           // 30: jev_graph.v1.Filter
-	(*Seed)(nil),             // 31: jev_graph.v1.Seed
-	(*Step)(nil),             // 32: jev_graph.v1.Step
-	(*Query)(nil),            // 33: jev_graph.v1.Query
-	(*Node)(nil),             // 34: jev_graph.v1.Node
-	(*Edge)(nil),             // 35: jev_graph.v1.Edge
-	(*Value)(nil),            // 36: jev_graph.v1.Value
-	(*Table)(nil),            // 37: jev_graph.v1.Table
+	(*Doubt)(nil),            // 13: jev_graph.v1.Doubt
+	(*Option)(nil),           // 14: jev_graph.v1.Option
+	(*Span)(nil),             // 15: jev_graph.v1.Span
+	(*DecisionReceived)(nil), // 16: jev_graph.v1.DecisionReceived
+	(*StepOffer)(nil),        // 17: jev_graph.v1.StepOffer
+	(*NodeOffer)(nil),        // 18: jev_graph.v1.NodeOffer
+	(*RunPaused)(nil),        // 19: jev_graph.v1.RunPaused
+	(*Expansion)(nil),        // 20: jev_graph.v1.Expansion
+	(*Steering)(nil),         // 21: jev_graph.v1.Steering
+	(*RunResumed)(nil),       // 22: jev_graph.v1.RunResumed
+	(*Branch)(nil),           // 23: jev_graph.v1.Branch
+	(*VisitedNode)(nil),      // 24: jev_graph.v1.VisitedNode
+	(*SubgraphUpdated)(nil),  // 25: jev_graph.v1.SubgraphUpdated
+	(*RoundFinished)(nil),    // 26: jev_graph.v1.RoundFinished
+	(*Path)(nil),             // 27: jev_graph.v1.Path
+	(*Answer)(nil),           // 28: jev_graph.v1.Answer
+	(*ResultPart)(nil),       // 29: jev_graph.v1.ResultPart
+	(*Cut)(nil),              // 30: jev_graph.v1.Cut
+	(*Stats)(nil),            // 31: jev_graph.v1.Stats
+	(*RunFinished)(nil),      // 32: jev_graph.v1.RunFinished
+	(*Filter)(nil),           // 33: jev_graph.v1.Filter
+	(*Seed)(nil),             // 34: jev_graph.v1.Seed
+	(*Step)(nil),             // 35: jev_graph.v1.Step
+	(*Query)(nil),            // 36: jev_graph.v1.Query
+	(*Node)(nil),             // 37: jev_graph.v1.Node
+	(*Edge)(nil),             // 38: jev_graph.v1.Edge
+	(*Value)(nil),            // 39: jev_graph.v1.Value
+	(*Table)(nil),            // 40: jev_graph.v1.Table
 }
 var file_jev_graph_v1_event_proto_depIdxs = []int32{
 	7,  // 0: jev_graph.v1.Event.run_started:type_name -> jev_graph.v1.RunStarted
 	8,  // 1: jev_graph.v1.Event.seeds_resolved:type_name -> jev_graph.v1.SeedsResolved
-	13, // 2: jev_graph.v1.Event.decision_received:type_name -> jev_graph.v1.DecisionReceived
-	22, // 3: jev_graph.v1.Event.subgraph_updated:type_name -> jev_graph.v1.SubgraphUpdated
-	23, // 4: jev_graph.v1.Event.round_finished:type_name -> jev_graph.v1.RoundFinished
-	26, // 5: jev_graph.v1.Event.result:type_name -> jev_graph.v1.ResultPart
-	29, // 6: jev_graph.v1.Event.run_finished:type_name -> jev_graph.v1.RunFinished
-	16, // 7: jev_graph.v1.Event.run_paused:type_name -> jev_graph.v1.RunPaused
-	19, // 8: jev_graph.v1.Event.run_resumed:type_name -> jev_graph.v1.RunResumed
+	16, // 2: jev_graph.v1.Event.decision_received:type_name -> jev_graph.v1.DecisionReceived
+	25, // 3: jev_graph.v1.Event.subgraph_updated:type_name -> jev_graph.v1.SubgraphUpdated
+	26, // 4: jev_graph.v1.Event.round_finished:type_name -> jev_graph.v1.RoundFinished
+	29, // 5: jev_graph.v1.Event.result:type_name -> jev_graph.v1.ResultPart
+	32, // 6: jev_graph.v1.Event.run_finished:type_name -> jev_graph.v1.RunFinished
+	19, // 7: jev_graph.v1.Event.run_paused:type_name -> jev_graph.v1.RunPaused
+	22, // 8: jev_graph.v1.Event.run_resumed:type_name -> jev_graph.v1.RunResumed
 	5,  // 9: jev_graph.v1.RunStarted.budget:type_name -> jev_graph.v1.Budget
-	30, // 10: jev_graph.v1.RunStarted.filter:type_name -> jev_graph.v1.Filter
+	33, // 10: jev_graph.v1.RunStarted.filter:type_name -> jev_graph.v1.Filter
 	6,  // 11: jev_graph.v1.RunStarted.thresholds:type_name -> jev_graph.v1.Thresholds
-	31, // 12: jev_graph.v1.SeedsResolved.seeds:type_name -> jev_graph.v1.Seed
-	32, // 13: jev_graph.v1.AllowScore.step:type_name -> jev_graph.v1.Step
-	33, // 14: jev_graph.v1.Reading.query:type_name -> jev_graph.v1.Query
-	0,  // 15: jev_graph.v1.DecisionReceived.action:type_name -> jev_graph.v1.Action
-	9,  // 16: jev_graph.v1.DecisionReceived.allow:type_name -> jev_graph.v1.AllowScore
-	10, // 17: jev_graph.v1.DecisionReceived.expand:type_name -> jev_graph.v1.ExpandScore
-	11, // 18: jev_graph.v1.DecisionReceived.answer:type_name -> jev_graph.v1.AnswerScore
-	6,  // 19: jev_graph.v1.DecisionReceived.thresholds:type_name -> jev_graph.v1.Thresholds
-	12, // 20: jev_graph.v1.DecisionReceived.readings:type_name -> jev_graph.v1.Reading
-	32, // 21: jev_graph.v1.StepOffer.step:type_name -> jev_graph.v1.Step
-	14, // 22: jev_graph.v1.RunPaused.steps:type_name -> jev_graph.v1.StepOffer
-	15, // 23: jev_graph.v1.RunPaused.nodes:type_name -> jev_graph.v1.NodeOffer
-	32, // 24: jev_graph.v1.Expansion.step:type_name -> jev_graph.v1.Step
-	1,  // 25: jev_graph.v1.Steering.verb:type_name -> jev_graph.v1.Verb
-	17, // 26: jev_graph.v1.Steering.expansions:type_name -> jev_graph.v1.Expansion
-	18, // 27: jev_graph.v1.RunResumed.steering:type_name -> jev_graph.v1.Steering
-	32, // 28: jev_graph.v1.Branch.step:type_name -> jev_graph.v1.Step
-	34, // 29: jev_graph.v1.VisitedNode.node:type_name -> jev_graph.v1.Node
-	21, // 30: jev_graph.v1.SubgraphUpdated.nodes:type_name -> jev_graph.v1.VisitedNode
-	35, // 31: jev_graph.v1.SubgraphUpdated.edges:type_name -> jev_graph.v1.Edge
-	20, // 32: jev_graph.v1.RoundFinished.branches:type_name -> jev_graph.v1.Branch
-	32, // 33: jev_graph.v1.Path.steps:type_name -> jev_graph.v1.Step
-	36, // 34: jev_graph.v1.Answer.value:type_name -> jev_graph.v1.Value
-	24, // 35: jev_graph.v1.Answer.paths:type_name -> jev_graph.v1.Path
-	25, // 36: jev_graph.v1.ResultPart.answers:type_name -> jev_graph.v1.Answer
-	21, // 37: jev_graph.v1.ResultPart.nodes:type_name -> jev_graph.v1.VisitedNode
-	35, // 38: jev_graph.v1.ResultPart.edges:type_name -> jev_graph.v1.Edge
-	12, // 39: jev_graph.v1.ResultPart.reading:type_name -> jev_graph.v1.Reading
-	37, // 40: jev_graph.v1.ResultPart.table:type_name -> jev_graph.v1.Table
-	3,  // 41: jev_graph.v1.RunFinished.stop_reason:type_name -> jev_graph.v1.StopReason
-	27, // 42: jev_graph.v1.RunFinished.cuts:type_name -> jev_graph.v1.Cut
-	28, // 43: jev_graph.v1.RunFinished.stats:type_name -> jev_graph.v1.Stats
-	2,  // 44: jev_graph.v1.RunFinished.outcome:type_name -> jev_graph.v1.Outcome
-	45, // [45:45] is the sub-list for method output_type
-	45, // [45:45] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	34, // 12: jev_graph.v1.SeedsResolved.seeds:type_name -> jev_graph.v1.Seed
+	35, // 13: jev_graph.v1.AllowScore.step:type_name -> jev_graph.v1.Step
+	36, // 14: jev_graph.v1.Reading.query:type_name -> jev_graph.v1.Query
+	14, // 15: jev_graph.v1.Doubt.options:type_name -> jev_graph.v1.Option
+	0,  // 16: jev_graph.v1.DecisionReceived.action:type_name -> jev_graph.v1.Action
+	9,  // 17: jev_graph.v1.DecisionReceived.allow:type_name -> jev_graph.v1.AllowScore
+	10, // 18: jev_graph.v1.DecisionReceived.expand:type_name -> jev_graph.v1.ExpandScore
+	11, // 19: jev_graph.v1.DecisionReceived.answer:type_name -> jev_graph.v1.AnswerScore
+	6,  // 20: jev_graph.v1.DecisionReceived.thresholds:type_name -> jev_graph.v1.Thresholds
+	12, // 21: jev_graph.v1.DecisionReceived.readings:type_name -> jev_graph.v1.Reading
+	35, // 22: jev_graph.v1.StepOffer.step:type_name -> jev_graph.v1.Step
+	17, // 23: jev_graph.v1.RunPaused.steps:type_name -> jev_graph.v1.StepOffer
+	18, // 24: jev_graph.v1.RunPaused.nodes:type_name -> jev_graph.v1.NodeOffer
+	35, // 25: jev_graph.v1.Expansion.step:type_name -> jev_graph.v1.Step
+	1,  // 26: jev_graph.v1.Steering.verb:type_name -> jev_graph.v1.Verb
+	20, // 27: jev_graph.v1.Steering.expansions:type_name -> jev_graph.v1.Expansion
+	21, // 28: jev_graph.v1.RunResumed.steering:type_name -> jev_graph.v1.Steering
+	35, // 29: jev_graph.v1.Branch.step:type_name -> jev_graph.v1.Step
+	37, // 30: jev_graph.v1.VisitedNode.node:type_name -> jev_graph.v1.Node
+	24, // 31: jev_graph.v1.SubgraphUpdated.nodes:type_name -> jev_graph.v1.VisitedNode
+	38, // 32: jev_graph.v1.SubgraphUpdated.edges:type_name -> jev_graph.v1.Edge
+	23, // 33: jev_graph.v1.RoundFinished.branches:type_name -> jev_graph.v1.Branch
+	35, // 34: jev_graph.v1.Path.steps:type_name -> jev_graph.v1.Step
+	39, // 35: jev_graph.v1.Answer.value:type_name -> jev_graph.v1.Value
+	27, // 36: jev_graph.v1.Answer.paths:type_name -> jev_graph.v1.Path
+	28, // 37: jev_graph.v1.ResultPart.answers:type_name -> jev_graph.v1.Answer
+	24, // 38: jev_graph.v1.ResultPart.nodes:type_name -> jev_graph.v1.VisitedNode
+	38, // 39: jev_graph.v1.ResultPart.edges:type_name -> jev_graph.v1.Edge
+	12, // 40: jev_graph.v1.ResultPart.reading:type_name -> jev_graph.v1.Reading
+	40, // 41: jev_graph.v1.ResultPart.table:type_name -> jev_graph.v1.Table
+	13, // 42: jev_graph.v1.ResultPart.doubts:type_name -> jev_graph.v1.Doubt
+	15, // 43: jev_graph.v1.ResultPart.spans:type_name -> jev_graph.v1.Span
+	3,  // 44: jev_graph.v1.RunFinished.stop_reason:type_name -> jev_graph.v1.StopReason
+	30, // 45: jev_graph.v1.RunFinished.cuts:type_name -> jev_graph.v1.Cut
+	31, // 46: jev_graph.v1.RunFinished.stats:type_name -> jev_graph.v1.Stats
+	2,  // 47: jev_graph.v1.RunFinished.outcome:type_name -> jev_graph.v1.Outcome
+	48, // [48:48] is the sub-list for method output_type
+	48, // [48:48] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_event_proto_init() }
@@ -2882,7 +3166,7 @@ func file_jev_graph_v1_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_event_proto_rawDesc), len(file_jev_graph_v1_event_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   26,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -100,7 +100,16 @@ type ExploreRequest struct {
 	MinConfidence *float64 `protobuf:"fixed64,9,opt,name=min_confidence,json=minConfidence,proto3,oneof" json:"min_confidence,omitempty"`
 	// The reading of the last result, so that the question may follow on from it: "Where did she
 	// study?". A question that is complete by itself ignores it, and so does one that is not read.
-	Previous      *Reading `protobuf:"bytes,10,opt,name=previous,proto3" json:"previous,omitempty"`
+	Previous *Reading `protobuf:"bytes,10,opt,name=previous,proto3" json:"previous,omitempty"`
+	// The present moment, which "last month" counts from: "2025-06-15T12:00:00". It is in `time_zone`
+	// unless it has an offset. By default, the clock's.
+	Now string `protobuf:"bytes,11,opt,name=now,proto3" json:"now,omitempty"`
+	// An IANA name, in which days and months begin. Default "UTC".
+	TimeZone string `protobuf:"bytes,12,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	// The ids of options that were picked from this question's doubts, in the order of picking. At most 8.
+	Choices []string `protobuf:"bytes,13,rep,name=choices,proto3" json:"choices,omitempty"`
+	// Asks for the result's `statement`.
+	Explain       bool `protobuf:"varint,14,opt,name=explain,proto3" json:"explain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -203,6 +212,34 @@ func (x *ExploreRequest) GetPrevious() *Reading {
 		return x.Previous
 	}
 	return nil
+}
+
+func (x *ExploreRequest) GetNow() string {
+	if x != nil {
+		return x.Now
+	}
+	return ""
+}
+
+func (x *ExploreRequest) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+func (x *ExploreRequest) GetChoices() []string {
+	if x != nil {
+		return x.Choices
+	}
+	return nil
+}
+
+func (x *ExploreRequest) GetExplain() bool {
+	if x != nil {
+		return x.Explain
+	}
+	return false
 }
 
 // Asks for questions that work on a graph.
@@ -543,7 +580,7 @@ var File_jev_graph_v1_explorer_proto protoreflect.FileDescriptor
 
 const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\n" +
-	"\x1bjev_graph/v1/explorer.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/event.proto\x1a\x18jev_graph/v1/graph.proto\x1a\x18jev_graph/v1/model.proto\"\x95\x03\n" +
+	"\x1bjev_graph/v1/explorer.proto\x12\fjev_graph.v1\x1a\x18jev_graph/v1/event.proto\x1a\x18jev_graph/v1/graph.proto\x1a\x18jev_graph/v1/model.proto\"\xf8\x03\n" +
 	"\x0eExploreRequest\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12\x14\n" +
 	"\x05graph\x18\x02 \x01(\tR\x05graph\x12\x19\n" +
@@ -556,7 +593,11 @@ const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\aprofile\x18\b \x01(\tR\aprofile\x12*\n" +
 	"\x0emin_confidence\x18\t \x01(\x01H\x01R\rminConfidence\x88\x01\x01\x121\n" +
 	"\bprevious\x18\n" +
-	" \x01(\v2\x15.jev_graph.v1.ReadingR\bpreviousB\x0e\n" +
+	" \x01(\v2\x15.jev_graph.v1.ReadingR\bprevious\x12\x10\n" +
+	"\x03now\x18\v \x01(\tR\x03now\x12\x1b\n" +
+	"\ttime_zone\x18\f \x01(\tR\btimeZone\x12\x18\n" +
+	"\achoices\x18\r \x03(\tR\achoices\x12\x18\n" +
+	"\aexplain\x18\x0e \x01(\bR\aexplainB\x0e\n" +
 	"\f_probe_scoreB\x11\n" +
 	"\x0f_min_confidence\"]\n" +
 	"\x17SuggestQuestionsRequest\x12\x14\n" +

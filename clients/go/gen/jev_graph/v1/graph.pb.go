@@ -1522,7 +1522,7 @@ type PropertySchema struct {
 	Present float64 `protobuf:"fixed64,6,opt,name=present,proto3" json:"present,omitempty"`
 	// How many different values were seen.
 	DistinctValues uint64 `protobuf:"varint,7,opt,name=distinct_values,json=distinctValues,proto3" json:"distinct_values,omitempty"`
-	// The range of the numbers or dates seen, as stored.
+	// The range of the numbers or dates seen, as stored. An epoch's is date text, and a duration's is seconds.
 	Least    *Value `protobuf:"bytes,8,opt,name=least,proto3" json:"least,omitempty"`
 	Greatest *Value `protobuf:"bytes,9,opt,name=greatest,proto3" json:"greatest,omitempty"`
 	// Up to 5 of the commonest values. Text is cut to 80 characters.

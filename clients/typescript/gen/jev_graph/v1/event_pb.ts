@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/v1/event.proto.
  */
 export const file_jev_graph_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChhqZXZfZ3JhcGgvdjEvZXZlbnQucHJvdG8SDGpldl9ncmFwaC52MSKbBAoFRXZlbnQSDgoGcnVuX2lkGAEgASgJEhAKCHNlcXVlbmNlGAIgASgNEhIKCmVsYXBzZWRfbXMYAyABKAESLwoLcnVuX3N0YXJ0ZWQYCiABKAsyGC5qZXZfZ3JhcGgudjEuUnVuU3RhcnRlZEgAEjUKDnNlZWRzX3Jlc29sdmVkGAsgASgLMhsuamV2X2dyYXBoLnYxLlNlZWRzUmVzb2x2ZWRIABI7ChFkZWNpc2lvbl9yZWNlaXZlZBgMIAEoCzIeLmpldl9ncmFwaC52MS5EZWNpc2lvblJlY2VpdmVkSAASOQoQc3ViZ3JhcGhfdXBkYXRlZBgNIAEoCzIdLmpldl9ncmFwaC52MS5TdWJncmFwaFVwZGF0ZWRIABI1Cg5yb3VuZF9maW5pc2hlZBgOIAEoCzIbLmpldl9ncmFwaC52MS5Sb3VuZEZpbmlzaGVkSAASKgoGcmVzdWx0GA8gASgLMhguamV2X2dyYXBoLnYxLlJlc3VsdFBhcnRIABIxCgxydW5fZmluaXNoZWQYECABKAsyGS5qZXZfZ3JhcGgudjEuUnVuRmluaXNoZWRIABItCgpydW5fcGF1c2VkGBEgASgLMhcuamV2X2dyYXBoLnYxLlJ1blBhdXNlZEgAEi8KC3J1bl9yZXN1bWVkGBIgASgLMhguamV2X2dyYXBoLnYxLlJ1blJlc3VtZWRIAEIGCgRraW5kIugCCgZCdWRnZXQSFgoJbWF4X25vZGVzGAEgASgNSACIAQESGAoLbWF4X3Zpc2l0ZWQYAiABKA1IAYgBARIWCgltYXhfZGVwdGgYAyABKA1IAogBARIXCgptYXhfcm91bmRzGAQgASgNSAOIAQESHAoPdGltZW91dF9zZWNvbmRzGAUgASgBSASIAQESHwoSbWF4X21vZGVsX3JlcXVlc3RzGAYgASgNSAWIAQESHQoQbWF4X2lucHV0X3Rva2VucxgHIAEoDUgGiAEBEhUKCG1heF9yb3dzGAggASgNSAeIAQFCDAoKX21heF9ub2Rlc0IOCgxfbWF4X3Zpc2l0ZWRCDAoKX21heF9kZXB0aEINCgtfbWF4X3JvdW5kc0ISChBfdGltZW91dF9zZWNvbmRzQhUKE19tYXhfbW9kZWxfcmVxdWVzdHNCEwoRX21heF9pbnB1dF90b2tlbnNCCwoJX21heF9yb3dzIsoBCgpUaHJlc2hvbGRzEhoKEmNvbnRpbnVlX3RocmVzaG9sZBgBIAEoARIYChBleHBhbmRfdGhyZXNob2xkGAIgASgBEhcKD2FsbG93X3RocmVzaG9sZBgDIAEoARIWCg5kZW55X3RocmVzaG9sZBgEIAEoARIYChBhbnN3ZXJfdGhyZXNob2xkGAUgASgBEhUKDWFtYmlndW91c19sb3cYBiABKAESFgoOYW1iaWd1b3VzX2hpZ2gYByABKAESDAoEYmVhbRgIIAEoDSK2AgoKUnVuU3RhcnRlZBIQCghxdWVzdGlvbhgBIAEoCRINCgVncmFwaBgCIAEoCRIPCgdkZWNpZGVyGAMgASgJEiQKBmJ1ZGdldBgEIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAUgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIsCgp0aHJlc2hvbGRzGAYgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEQoJZ3JvdXBfY2FwGAcgASgNEhQKDHN0YWxsX3JvdW5kcxgIIAEoDRIQCghzZWVkX2lkcxgJIAMoCRIRCgltYXhfc2VlZHMYCiABKA0SGwoObWluX2NvbmZpZGVuY2UYCyABKAFIAIgBAUIRCg9fbWluX2NvbmZpZGVuY2UiVgoNU2VlZHNSZXNvbHZlZBIhCgVzZWVkcxgBIAMoCzISLmpldl9ncmFwaC52MS5TZWVkEhAKCHF1ZXN0aW9uGAMgASgJEhAKCHJldmlzaW9uGAIgASgJIk0KCkFsbG93U2NvcmUSDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgDIAEoASI9CgtFeHBhbmRTY29yZRIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRINCgVzY29yZRgDIAEoASJPCgtBbnN3ZXJTY29yZRIOCgZicmFuY2gYASABKA0SEAoIcHJvcGVydHkYAiABKAkSDwoHb25fZWRnZRgDIAEoCBINCgVzY29yZRgEIAEoASJKCgdSZWFkaW5nEgwKBHRleHQYASABKAkSIgoFcXVlcnkYAiABKAsyEy5qZXZfZ3JhcGgudjEuUXVlcnkSDQoFc2NvcmUYAyABKAEiqAMKEERlY2lzaW9uUmVjZWl2ZWQSDQoFcm91bmQYASABKA0SEwoLYW5zd2VyX29ubHkYAiABKAgSJAoGYWN0aW9uGAMgASgOMhQuamV2X2dyYXBoLnYxLkFjdGlvbhIWCg5jb250aW51ZV9zY29yZRgEIAEoARInCgVhbGxvdxgFIAMoCzIYLmpldl9ncmFwaC52MS5BbGxvd1Njb3JlEikKBmV4cGFuZBgGIAMoCzIZLmpldl9ncmFwaC52MS5FeHBhbmRTY29yZRIpCgZhbnN3ZXIYByADKAsyGS5qZXZfZ3JhcGgudjEuQW5zd2VyU2NvcmUSDQoFbW9kZWwYCCABKAkSEgoKbGF0ZW5jeV9tcxgJIAEoARIXCg9kZWdyYWRlZF9yZWFzb24YCiABKAkSLAoKdGhyZXNob2xkcxgLIAEoCzIYLmpldl9ncmFwaC52MS5UaHJlc2hvbGRzEhIKCndob2xlX3BhdGgYDCABKAgSDAoEbW9yZRgNIAEoCBInCghyZWFkaW5ncxgOIAMoCzIVLmpldl9ncmFwaC52MS5SZWFkaW5nImEKCVN0ZXBPZmZlchIOCgZicmFuY2gYASABKA0SIAoEc3RlcBgCIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEhIKCmVkZ2VfY291bnQYAyABKAQSDgoGY2hvc2VuGAQgASgIIjwKCU5vZGVPZmZlchIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRIOCgZjaG9zZW4YAyABKAgioAEKCVJ1blBhdXNlZBINCgVyb3VuZBgBIAEoDRINCgVkb3VidBgCIAEoCRIXCg90aW1lb3V0X3NlY29uZHMYAyABKAESJgoFc3RlcHMYBCADKAsyFy5qZXZfZ3JhcGgudjEuU3RlcE9mZmVyEiYKBW5vZGVzGAUgAygLMhcuamV2X2dyYXBoLnYxLk5vZGVPZmZlchIMCgRtb3JlGAYgASgIIk8KCUV4cGFuc2lvbhIOCgZicmFuY2gYASABKA0SIAoEc3RlcBgCIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEhAKCG5vZGVfaWRzGAMgAygJInkKCFN0ZWVyaW5nEg0KBXJvdW5kGAEgASgNEiAKBHZlcmIYAiABKA4yEi5qZXZfZ3JhcGgudjEuVmVyYhIrCgpleHBhbnNpb25zGAMgAygLMhcuamV2X2dyYXBoLnYxLkV4cGFuc2lvbhIPCgdyZWFkaW5nGAQgASgNIkkKClJ1blJlc3VtZWQSKAoIc3RlZXJpbmcYASABKAsyFi5qZXZfZ3JhcGgudjEuU3RlZXJpbmcSEQoJdGltZWRfb3V0GAIgASgIInwKBkJyYW5jaBIKCgJpZBgBIAEoDRIOCgZwYXJlbnQYAiABKA0SIAoEc3RlcBgDIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEg0KBXNjb3JlGAQgASgBEhIKCm5vZGVfY291bnQYBSABKA0SEQoJdHJ1bmNhdGVkGAYgASgIIk0KC1Zpc2l0ZWROb2RlEiAKBG5vZGUYASABKAsyEi5qZXZfZ3JhcGgudjEuTm9kZRINCgVkZXB0aBgCIAEoDRINCgVzY29yZRgDIAEoASJtCg9TdWJncmFwaFVwZGF0ZWQSDQoFcm91bmQYASABKA0SKAoFbm9kZXMYAiADKAsyGS5qZXZfZ3JhcGgudjEuVmlzaXRlZE5vZGUSIQoFZWRnZXMYAyADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZSJsCg1Sb3VuZEZpbmlzaGVkEg0KBXJvdW5kGAEgASgNEiYKCGJyYW5jaGVzGAIgAygLMhQuamV2X2dyYXBoLnYxLkJyYW5jaBIRCgluZXdfbm9kZXMYAyABKA0SEQoJbmV3X2VkZ2VzGAQgASgNIk0KBFBhdGgSEAoIbm9kZV9pZHMYASADKAkSEAoIZWRnZV9pZHMYAiADKAkSIQoFc3RlcHMYAyADKAsyEi5qZXZfZ3JhcGgudjEuU3RlcCKgAQoGQW5zd2VyEg8KB25vZGVfaWQYASABKAkSEAoIcHJvcGVydHkYAiABKAkSDAoEdGV4dBgDIAEoCRIiCgV2YWx1ZRgEIAEoCzITLmpldl9ncmFwaC52MS5WYWx1ZRIPCgdlZGdlX2lkGAUgASgJEg0KBXNjb3JlGAYgASgBEiEKBXBhdGhzGAcgAygLMhIuamV2X2dyYXBoLnYxLlBhdGgizAEKClJlc3VsdFBhcnQSJQoHYW5zd2VycxgBIAMoCzIULmpldl9ncmFwaC52MS5BbnN3ZXISKAoFbm9kZXMYAiADKAsyGS5qZXZfZ3JhcGgudjEuVmlzaXRlZE5vZGUSIQoFZWRnZXMYAyADKAsyEi5qZXZfZ3JhcGgudjEuRWRnZRImCgdyZWFkaW5nGAQgASgLMhUuamV2X2dyYXBoLnYxLlJlYWRpbmcSIgoFdGFibGUYBSABKAsyEy5qZXZfZ3JhcGgudjEuVGFibGUiJAoDQ3V0Eg0KBWxpbWl0GAEgASgJEg4KBmRldGFpbBgCIAEoCSKdAQoFU3RhdHMSDwoHZGVjaWRlchgBIAEoCRIOCgZyb3VuZHMYAiABKA0SFgoObW9kZWxfcmVxdWVzdHMYAyABKA0SFAoMaW5wdXRfdG9rZW5zGAQgASgNEhoKEmRlZ3JhZGVkX2RlY2lzaW9ucxgFIAEoDRISCgplbGFwc2VkX21zGAYgASgBEhUKDXZpc2l0ZWRfbm9kZXMYByABKA0i4gEKC1J1bkZpbmlzaGVkEi0KC3N0b3BfcmVhc29uGAEgASgOMhguamV2X2dyYXBoLnYxLlN0b3BSZWFzb24SEQoJdHJ1bmNhdGVkGAIgASgIEh8KBGN1dHMYAyADKAsyES5qZXZfZ3JhcGgudjEuQ3V0EiIKBXN0YXRzGAQgASgLMhMuamV2X2dyYXBoLnYxLlN0YXRzEhAKCHdhcm5pbmdzGAUgAygJEiYKB291dGNvbWUYBiABKA4yFS5qZXZfZ3JhcGgudjEuT3V0Y29tZRISCgpjb25maWRlbmNlGAcgASgBKlsKBkFjdGlvbhIWChJBQ1RJT05fVU5TUEVDSUZJRUQQABITCg9BQ1RJT05fQ09OVElOVUUQARIPCgtBQ1RJT05fU1RPUBACEhMKD0FDVElPTl9MQVNUX0hPUBADKlwKBFZlcmISFAoQVkVSQl9VTlNQRUNJRklFRBAAEhEKDVZFUkJfQ09OVElOVUUQARINCglWRVJCX1NUT1AQAhINCglWRVJCX0VESVQQAxINCglWRVJCX1JFQUQQBCpeCgdPdXRjb21lEhcKE09VVENPTUVfVU5TUEVDSUZJRUQQABIUChBPVVRDT01FX0FOU1dFUkVEEAESEAoMT1VUQ09NRV9OT05FEAISEgoOT1VUQ09NRV9VTlNVUkUQAyq8AgoKU3RvcFJlYXNvbhIbChdTVE9QX1JFQVNPTl9VTlNQRUNJRklFRBAAEhsKF1NUT1BfUkVBU09OX0lOVEVSUlVQVEVEEAESGAoUU1RPUF9SRUFTT05fREVBRExJTkUQAhIaChZTVE9QX1JFQVNPTl9TVUZGSUNJRU5UEAMSIAocU1RPUF9SRUFTT05fQlVER0VUX0VYSEFVU1RFRBAEEiEKHVNUT1BfUkVBU09OX01BWF9ERVBUSF9SRUFDSEVEEAUSIgoeU1RPUF9SRUFTT05fTUFYX1JPVU5EU19SRUFDSEVEEAYSHgoaU1RPUF9SRUFTT05fRlJPTlRJRVJfRU1QVFkQBxIcChhTVE9QX1JFQVNPTl9FTVBUWV9FWFBBTkQQCBIXChNTVE9QX1JFQVNPTl9TVEFMTEVEEAlCmQEKEGNvbS5qZXZfZ3JhcGgudjFCCkV2ZW50UHJvdG9QAVosamV2Z3JhcGgvY2xpZW50L2dlbi9qZXZfZ3JhcGgvdjE7amV2X2dyYXBodjGiAgNKWFiqAgtKZXZHcmFwaC5WMcoCC0pldkdyYXBoXFYx4gIXSmV2R3JhcGhcVjFcR1BCTWV0YWRhdGHqAgxKZXZHcmFwaDo6VjFiBnByb3RvMw", [file_jev_graph_v1_model, file_jev_graph_v1_query]);
+  fileDesc("ChhqZXZfZ3JhcGgvdjEvZXZlbnQucHJvdG8SDGpldl9ncmFwaC52MSKbBAoFRXZlbnQSDgoGcnVuX2lkGAEgASgJEhAKCHNlcXVlbmNlGAIgASgNEhIKCmVsYXBzZWRfbXMYAyABKAESLwoLcnVuX3N0YXJ0ZWQYCiABKAsyGC5qZXZfZ3JhcGgudjEuUnVuU3RhcnRlZEgAEjUKDnNlZWRzX3Jlc29sdmVkGAsgASgLMhsuamV2X2dyYXBoLnYxLlNlZWRzUmVzb2x2ZWRIABI7ChFkZWNpc2lvbl9yZWNlaXZlZBgMIAEoCzIeLmpldl9ncmFwaC52MS5EZWNpc2lvblJlY2VpdmVkSAASOQoQc3ViZ3JhcGhfdXBkYXRlZBgNIAEoCzIdLmpldl9ncmFwaC52MS5TdWJncmFwaFVwZGF0ZWRIABI1Cg5yb3VuZF9maW5pc2hlZBgOIAEoCzIbLmpldl9ncmFwaC52MS5Sb3VuZEZpbmlzaGVkSAASKgoGcmVzdWx0GA8gASgLMhguamV2X2dyYXBoLnYxLlJlc3VsdFBhcnRIABIxCgxydW5fZmluaXNoZWQYECABKAsyGS5qZXZfZ3JhcGgudjEuUnVuRmluaXNoZWRIABItCgpydW5fcGF1c2VkGBEgASgLMhcuamV2X2dyYXBoLnYxLlJ1blBhdXNlZEgAEi8KC3J1bl9yZXN1bWVkGBIgASgLMhguamV2X2dyYXBoLnYxLlJ1blJlc3VtZWRIAEIGCgRraW5kIugCCgZCdWRnZXQSFgoJbWF4X25vZGVzGAEgASgNSACIAQESGAoLbWF4X3Zpc2l0ZWQYAiABKA1IAYgBARIWCgltYXhfZGVwdGgYAyABKA1IAogBARIXCgptYXhfcm91bmRzGAQgASgNSAOIAQESHAoPdGltZW91dF9zZWNvbmRzGAUgASgBSASIAQESHwoSbWF4X21vZGVsX3JlcXVlc3RzGAYgASgNSAWIAQESHQoQbWF4X2lucHV0X3Rva2VucxgHIAEoDUgGiAEBEhUKCG1heF9yb3dzGAggASgNSAeIAQFCDAoKX21heF9ub2Rlc0IOCgxfbWF4X3Zpc2l0ZWRCDAoKX21heF9kZXB0aEINCgtfbWF4X3JvdW5kc0ISChBfdGltZW91dF9zZWNvbmRzQhUKE19tYXhfbW9kZWxfcmVxdWVzdHNCEwoRX21heF9pbnB1dF90b2tlbnNCCwoJX21heF9yb3dzIsoBCgpUaHJlc2hvbGRzEhoKEmNvbnRpbnVlX3RocmVzaG9sZBgBIAEoARIYChBleHBhbmRfdGhyZXNob2xkGAIgASgBEhcKD2FsbG93X3RocmVzaG9sZBgDIAEoARIWCg5kZW55X3RocmVzaG9sZBgEIAEoARIYChBhbnN3ZXJfdGhyZXNob2xkGAUgASgBEhUKDWFtYmlndW91c19sb3cYBiABKAESFgoOYW1iaWd1b3VzX2hpZ2gYByABKAESDAoEYmVhbRgIIAEoDSLaAgoKUnVuU3RhcnRlZBIQCghxdWVzdGlvbhgBIAEoCRINCgVncmFwaBgCIAEoCRIPCgdkZWNpZGVyGAMgASgJEiQKBmJ1ZGdldBgEIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAUgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIsCgp0aHJlc2hvbGRzGAYgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEQoJZ3JvdXBfY2FwGAcgASgNEhQKDHN0YWxsX3JvdW5kcxgIIAEoDRIQCghzZWVkX2lkcxgJIAMoCRIRCgltYXhfc2VlZHMYCiABKA0SGwoObWluX2NvbmZpZGVuY2UYCyABKAFIAIgBARIRCgl0aW1lX3pvbmUYDCABKAkSDwoHY2hvaWNlcxgNIAMoCUIRCg9fbWluX2NvbmZpZGVuY2UiVgoNU2VlZHNSZXNvbHZlZBIhCgVzZWVkcxgBIAMoCzISLmpldl9ncmFwaC52MS5TZWVkEhAKCHF1ZXN0aW9uGAMgASgJEhAKCHJldmlzaW9uGAIgASgJIk0KCkFsbG93U2NvcmUSDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgDIAEoASI9CgtFeHBhbmRTY29yZRIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRINCgVzY29yZRgDIAEoASJPCgtBbnN3ZXJTY29yZRIOCgZicmFuY2gYASABKA0SEAoIcHJvcGVydHkYAiABKAkSDwoHb25fZWRnZRgDIAEoCBINCgVzY29yZRgEIAEoASJZCgdSZWFkaW5nEgwKBHRleHQYASABKAkSIgoFcXVlcnkYAiABKAsyEy5qZXZfZ3JhcGgudjEuUXVlcnkSDQoFc2NvcmUYAyABKAESDQoFdHJhY2UYBCABKAkiWAoFRG91YnQSDAoEdGV4dBgBIAEoCRINCgVzdGFydBgCIAEoDRILCgNlbmQYAyABKA0SJQoHb3B0aW9ucxgEIAMoCzIULmpldl9ncmFwaC52MS5PcHRpb24iIgoGT3B0aW9uEgoKAmlkGAEgASgJEgwKBHRleHQYAiABKAkiTQoEU3BhbhIMCgR0ZXh0GAEgASgJEg0KBXN0YXJ0GAIgASgNEgsKA2VuZBgDIAEoDRIPCgdtZWFuaW5nGAQgASgJEgoKAmlkGAUgASgJIqgDChBEZWNpc2lvblJlY2VpdmVkEg0KBXJvdW5kGAEgASgNEhMKC2Fuc3dlcl9vbmx5GAIgASgIEiQKBmFjdGlvbhgDIAEoDjIULmpldl9ncmFwaC52MS5BY3Rpb24SFgoOY29udGludWVfc2NvcmUYBCABKAESJwoFYWxsb3cYBSADKAsyGC5qZXZfZ3JhcGgudjEuQWxsb3dTY29yZRIpCgZleHBhbmQYBiADKAsyGS5qZXZfZ3JhcGgudjEuRXhwYW5kU2NvcmUSKQoGYW5zd2VyGAcgAygLMhkuamV2X2dyYXBoLnYxLkFuc3dlclNjb3JlEg0KBW1vZGVsGAggASgJEhIKCmxhdGVuY3lfbXMYCSABKAESFwoPZGVncmFkZWRfcmVhc29uGAogASgJEiwKCnRocmVzaG9sZHMYCyABKAsyGC5qZXZfZ3JhcGgudjEuVGhyZXNob2xkcxISCgp3aG9sZV9wYXRoGAwgASgIEgwKBG1vcmUYDSABKAgSJwoIcmVhZGluZ3MYDiADKAsyFS5qZXZfZ3JhcGgudjEuUmVhZGluZyJhCglTdGVwT2ZmZXISDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBISCgplZGdlX2NvdW50GAMgASgEEg4KBmNob3NlbhgEIAEoCCI8CglOb2RlT2ZmZXISDgoGYnJhbmNoGAEgASgNEg8KB25vZGVfaWQYAiABKAkSDgoGY2hvc2VuGAMgASgIIqABCglSdW5QYXVzZWQSDQoFcm91bmQYASABKA0SDQoFZG91YnQYAiABKAkSFwoPdGltZW91dF9zZWNvbmRzGAMgASgBEiYKBXN0ZXBzGAQgAygLMhcuamV2X2dyYXBoLnYxLlN0ZXBPZmZlchImCgVub2RlcxgFIAMoCzIXLmpldl9ncmFwaC52MS5Ob2RlT2ZmZXISDAoEbW9yZRgGIAEoCCJPCglFeHBhbnNpb24SDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBIQCghub2RlX2lkcxgDIAMoCSJ5CghTdGVlcmluZxINCgVyb3VuZBgBIAEoDRIgCgR2ZXJiGAIgASgOMhIuamV2X2dyYXBoLnYxLlZlcmISKwoKZXhwYW5zaW9ucxgDIAMoCzIXLmpldl9ncmFwaC52MS5FeHBhbnNpb24SDwoHcmVhZGluZxgEIAEoDSJJCgpSdW5SZXN1bWVkEigKCHN0ZWVyaW5nGAEgASgLMhYuamV2X2dyYXBoLnYxLlN0ZWVyaW5nEhEKCXRpbWVkX291dBgCIAEoCCJ8CgZCcmFuY2gSCgoCaWQYASABKA0SDgoGcGFyZW50GAIgASgNEiAKBHN0ZXAYAyABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgEIAEoARISCgpub2RlX2NvdW50GAUgASgNEhEKCXRydW5jYXRlZBgGIAEoCCJNCgtWaXNpdGVkTm9kZRIgCgRub2RlGAEgASgLMhIuamV2X2dyYXBoLnYxLk5vZGUSDQoFZGVwdGgYAiABKA0SDQoFc2NvcmUYAyABKAEibQoPU3ViZ3JhcGhVcGRhdGVkEg0KBXJvdW5kGAEgASgNEigKBW5vZGVzGAIgAygLMhkuamV2X2dyYXBoLnYxLlZpc2l0ZWROb2RlEiEKBWVkZ2VzGAMgAygLMhIuamV2X2dyYXBoLnYxLkVkZ2UibAoNUm91bmRGaW5pc2hlZBINCgVyb3VuZBgBIAEoDRImCghicmFuY2hlcxgCIAMoCzIULmpldl9ncmFwaC52MS5CcmFuY2gSEQoJbmV3X25vZGVzGAMgASgNEhEKCW5ld19lZGdlcxgEIAEoDSJNCgRQYXRoEhAKCG5vZGVfaWRzGAEgAygJEhAKCGVkZ2VfaWRzGAIgAygJEiEKBXN0ZXBzGAMgAygLMhIuamV2X2dyYXBoLnYxLlN0ZXAioAEKBkFuc3dlchIPCgdub2RlX2lkGAEgASgJEhAKCHByb3BlcnR5GAIgASgJEgwKBHRleHQYAyABKAkSIgoFdmFsdWUYBCABKAsyEy5qZXZfZ3JhcGgudjEuVmFsdWUSDwoHZWRnZV9pZBgFIAEoCRINCgVzY29yZRgGIAEoARIhCgVwYXRocxgHIAMoCzISLmpldl9ncmFwaC52MS5QYXRoIqcCCgpSZXN1bHRQYXJ0EiUKB2Fuc3dlcnMYASADKAsyFC5qZXZfZ3JhcGgudjEuQW5zd2VyEigKBW5vZGVzGAIgAygLMhkuamV2X2dyYXBoLnYxLlZpc2l0ZWROb2RlEiEKBWVkZ2VzGAMgAygLMhIuamV2X2dyYXBoLnYxLkVkZ2USJgoHcmVhZGluZxgEIAEoCzIVLmpldl9ncmFwaC52MS5SZWFkaW5nEiIKBXRhYmxlGAUgASgLMhMuamV2X2dyYXBoLnYxLlRhYmxlEiMKBmRvdWJ0cxgGIAMoCzITLmpldl9ncmFwaC52MS5Eb3VidBIhCgVzcGFucxgHIAMoCzISLmpldl9ncmFwaC52MS5TcGFuEhEKCXN0YXRlbWVudBgIIAEoCSIkCgNDdXQSDQoFbGltaXQYASABKAkSDgoGZGV0YWlsGAIgASgJIp0BCgVTdGF0cxIPCgdkZWNpZGVyGAEgASgJEg4KBnJvdW5kcxgCIAEoDRIWCg5tb2RlbF9yZXF1ZXN0cxgDIAEoDRIUCgxpbnB1dF90b2tlbnMYBCABKA0SGgoSZGVncmFkZWRfZGVjaXNpb25zGAUgASgNEhIKCmVsYXBzZWRfbXMYBiABKAESFQoNdmlzaXRlZF9ub2RlcxgHIAEoDSLiAQoLUnVuRmluaXNoZWQSLQoLc3RvcF9yZWFzb24YASABKA4yGC5qZXZfZ3JhcGgudjEuU3RvcFJlYXNvbhIRCgl0cnVuY2F0ZWQYAiABKAgSHwoEY3V0cxgDIAMoCzIRLmpldl9ncmFwaC52MS5DdXQSIgoFc3RhdHMYBCABKAsyEy5qZXZfZ3JhcGgudjEuU3RhdHMSEAoId2FybmluZ3MYBSADKAkSJgoHb3V0Y29tZRgGIAEoDjIVLmpldl9ncmFwaC52MS5PdXRjb21lEhIKCmNvbmZpZGVuY2UYByABKAEqWwoGQWN0aW9uEhYKEkFDVElPTl9VTlNQRUNJRklFRBAAEhMKD0FDVElPTl9DT05USU5VRRABEg8KC0FDVElPTl9TVE9QEAISEwoPQUNUSU9OX0xBU1RfSE9QEAMqXAoEVmVyYhIUChBWRVJCX1VOU1BFQ0lGSUVEEAASEQoNVkVSQl9DT05USU5VRRABEg0KCVZFUkJfU1RPUBACEg0KCVZFUkJfRURJVBADEg0KCVZFUkJfUkVBRBAEKl4KB091dGNvbWUSFwoTT1VUQ09NRV9VTlNQRUNJRklFRBAAEhQKEE9VVENPTUVfQU5TV0VSRUQQARIQCgxPVVRDT01FX05PTkUQAhISCg5PVVRDT01FX1VOU1VSRRADKrwCCgpTdG9wUmVhc29uEhsKF1NUT1BfUkVBU09OX1VOU1BFQ0lGSUVEEAASGwoXU1RPUF9SRUFTT05fSU5URVJSVVBURUQQARIYChRTVE9QX1JFQVNPTl9ERUFETElORRACEhoKFlNUT1BfUkVBU09OX1NVRkZJQ0lFTlQQAxIgChxTVE9QX1JFQVNPTl9CVURHRVRfRVhIQVVTVEVEEAQSIQodU1RPUF9SRUFTT05fTUFYX0RFUFRIX1JFQUNIRUQQBRIiCh5TVE9QX1JFQVNPTl9NQVhfUk9VTkRTX1JFQUNIRUQQBhIeChpTVE9QX1JFQVNPTl9GUk9OVElFUl9FTVBUWRAHEhwKGFNUT1BfUkVBU09OX0VNUFRZX0VYUEFORBAIEhcKE1NUT1BfUkVBU09OX1NUQUxMRUQQCUKZAQoQY29tLmpldl9ncmFwaC52MUIKRXZlbnRQcm90b1ABWixqZXZncmFwaC9jbGllbnQvZ2VuL2pldl9ncmFwaC92MTtqZXZfZ3JhcGh2MaICA0pYWKoCC0pldkdyYXBoLlYxygILSmV2R3JhcGhcVjHiAhdKZXZHcmFwaFxWMVxHUEJNZXRhZGF0YeoCDEpldkdyYXBoOjpWMWIGcHJvdG8z", [file_jev_graph_v1_model, file_jev_graph_v1_query]);
 
 /**
  * Something that happened in a run.
@@ -328,6 +328,18 @@ export type RunStarted = Message<"jev_graph.v1.RunStarted"> & {
    * @generated from field: optional double min_confidence = 11;
    */
   minConfidence?: number | undefined;
+
+  /**
+   * As the caller gave them.
+   *
+   * @generated from field: string time_zone = 12;
+   */
+  timeZone: string;
+
+  /**
+   * @generated from field: repeated string choices = 13;
+   */
+  choices: string[];
 };
 
 /**
@@ -349,8 +361,7 @@ export type SeedsResolved = Message<"jev_graph.v1.SeedsResolved"> & {
   seeds: Seed[];
 
   /**
-   * Set if a follow-up was completed into this text, in which the seeds' mentions then stand. Where
-   * it speaks of several nodes, the text and the walk have one of them, and the reading has all.
+   * Only in recordings of version 2: the text that a follow-up was completed into.
    *
    * @generated from field: string question = 3;
    */
@@ -493,6 +504,13 @@ export type Reading = Message<"jev_graph.v1.Reading"> & {
    * @generated from field: double score = 3;
    */
   score: number;
+
+  /**
+   * Opaque. With it, the next question can keep or change any part of this one.
+   *
+   * @generated from field: string trace = 4;
+   */
+  trace: string;
 };
 
 /**
@@ -501,6 +519,117 @@ export type Reading = Message<"jev_graph.v1.Reading"> & {
  */
 export const ReadingSchema: GenMessage<Reading> = /*@__PURE__*/
   messageDesc(file_jev_graph_v1_event, 8);
+
+/**
+ * Words of the question that could mean several things, or that no reading has a place for.
+ *
+ * @generated from message jev_graph.v1.Doubt
+ */
+export type Doubt = Message<"jev_graph.v1.Doubt"> & {
+  /**
+   * @generated from field: string text = 1;
+   */
+  text: string;
+
+  /**
+   * Where the words start and end in the question, in Unicode code points.
+   *
+   * @generated from field: uint32 start = 2;
+   */
+  start: number;
+
+  /**
+   * @generated from field: uint32 end = 3;
+   */
+  end: number;
+
+  /**
+   * The likeliest first. Each gives another table.
+   *
+   * @generated from field: repeated jev_graph.v1.Option options = 4;
+   */
+  options: Option[];
+};
+
+/**
+ * Describes the message jev_graph.v1.Doubt.
+ * Use `create(DoubtSchema)` to create a new message.
+ */
+export const DoubtSchema: GenMessage<Doubt> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 9);
+
+/**
+ * One thing that a doubt's words could mean.
+ *
+ * @generated from message jev_graph.v1.Option
+ */
+export type Option = Message<"jev_graph.v1.Option"> & {
+  /**
+   * Opaque. Ask the same question again with it among `choices`.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * In plain words.
+   *
+   * @generated from field: string text = 2;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message jev_graph.v1.Option.
+ * Use `create(OptionSchema)` to create a new message.
+ */
+export const OptionSchema: GenMessage<Option> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 10);
+
+/**
+ * Words of the question, and what the reading took them for.
+ *
+ * @generated from message jev_graph.v1.Span
+ */
+export type Span = Message<"jev_graph.v1.Span"> & {
+  /**
+   * @generated from field: string text = 1;
+   */
+  text: string;
+
+  /**
+   * Where the words start and end in the question, in Unicode code points.
+   *
+   * @generated from field: uint32 start = 2;
+   */
+  start: number;
+
+  /**
+   * @generated from field: uint32 end = 3;
+   */
+  end: number;
+
+  /**
+   * In plain words. Empty if the reading has no place for them.
+   *
+   * @generated from field: string meaning = 4;
+   */
+  meaning: string;
+
+  /**
+   * Opaque. With it among `choices`, the same question gives a doubt about these words.
+   *
+   * @generated from field: string id = 5;
+   */
+  id: string;
+};
+
+/**
+ * Describes the message jev_graph.v1.Span.
+ * Use `create(SpanSchema)` to create a new message.
+ */
+export const SpanSchema: GenMessage<Span> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 11);
 
 /**
  * A decision and its raw scores. Parts of one decision repeat every field but the lists.
@@ -602,7 +731,7 @@ export type DecisionReceived = Message<"jev_graph.v1.DecisionReceived"> & {
  * Use `create(DecisionReceivedSchema)` to create a new message.
  */
 export const DecisionReceivedSchema: GenMessage<DecisionReceived> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 9);
+  messageDesc(file_jev_graph_v1_event, 12);
 
 /**
  * A step that leads on from a frontier branch.
@@ -638,7 +767,7 @@ export type StepOffer = Message<"jev_graph.v1.StepOffer"> & {
  * Use `create(StepOfferSchema)` to create a new message.
  */
 export const StepOfferSchema: GenMessage<StepOffer> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 10);
+  messageDesc(file_jev_graph_v1_event, 13);
 
 /**
  * A node of a frontier branch.
@@ -669,7 +798,7 @@ export type NodeOffer = Message<"jev_graph.v1.NodeOffer"> & {
  * Use `create(NodeOfferSchema)` to create a new message.
  */
 export const NodeOfferSchema: GenMessage<NodeOffer> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 11);
+  messageDesc(file_jev_graph_v1_event, 14);
 
 /**
  * The run waits for a Steering. Parts of one pause repeat every field but the lists.
@@ -719,7 +848,7 @@ export type RunPaused = Message<"jev_graph.v1.RunPaused"> & {
  * Use `create(RunPausedSchema)` to create a new message.
  */
 export const RunPausedSchema: GenMessage<RunPaused> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 12);
+  messageDesc(file_jev_graph_v1_event, 15);
 
 /**
  * Follow one offered step from some of its branch's nodes.
@@ -750,7 +879,7 @@ export type Expansion = Message<"jev_graph.v1.Expansion"> & {
  * Use `create(ExpansionSchema)` to create a new message.
  */
 export const ExpansionSchema: GenMessage<Expansion> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 13);
+  messageDesc(file_jev_graph_v1_event, 16);
 
 /**
  * The reply to a pause, of at most 1 MiB.
@@ -790,7 +919,7 @@ export type Steering = Message<"jev_graph.v1.Steering"> & {
  * Use `create(SteeringSchema)` to create a new message.
  */
 export const SteeringSchema: GenMessage<Steering> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 14);
+  messageDesc(file_jev_graph_v1_event, 17);
 
 /**
  * The end of a pause.
@@ -816,7 +945,7 @@ export type RunResumed = Message<"jev_graph.v1.RunResumed"> & {
  * Use `create(RunResumedSchema)` to create a new message.
  */
 export const RunResumedSchema: GenMessage<RunResumed> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 15);
+  messageDesc(file_jev_graph_v1_event, 18);
 
 /**
  * A seed and a sequence of steps, given as its parent and one step more.
@@ -866,7 +995,7 @@ export type Branch = Message<"jev_graph.v1.Branch"> & {
  * Use `create(BranchSchema)` to create a new message.
  */
 export const BranchSchema: GenMessage<Branch> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 16);
+  messageDesc(file_jev_graph_v1_event, 19);
 
 /**
  * A node and where the walk met it.
@@ -899,7 +1028,7 @@ export type VisitedNode = Message<"jev_graph.v1.VisitedNode"> & {
  * Use `create(VisitedNodeSchema)` to create a new message.
  */
 export const VisitedNodeSchema: GenMessage<VisitedNode> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 17);
+  messageDesc(file_jev_graph_v1_event, 20);
 
 /**
  * What was newly visited. Round 0 holds the seeds. To keep the stream small, nodes and edges come
@@ -929,7 +1058,7 @@ export type SubgraphUpdated = Message<"jev_graph.v1.SubgraphUpdated"> & {
  * Use `create(SubgraphUpdatedSchema)` to create a new message.
  */
 export const SubgraphUpdatedSchema: GenMessage<SubgraphUpdated> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 18);
+  messageDesc(file_jev_graph_v1_event, 21);
 
 /**
  * The end of a round.
@@ -965,7 +1094,7 @@ export type RoundFinished = Message<"jev_graph.v1.RoundFinished"> & {
  * Use `create(RoundFinishedSchema)` to create a new message.
  */
 export const RoundFinishedSchema: GenMessage<RoundFinished> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 19);
+  messageDesc(file_jev_graph_v1_event, 22);
 
 /**
  * The proof of an answer: a walk from a seed, with one edge and one step between each two nodes.
@@ -995,7 +1124,7 @@ export type Path = Message<"jev_graph.v1.Path"> & {
  * Use `create(PathSchema)` to create a new message.
  */
 export const PathSchema: GenMessage<Path> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 20);
+  messageDesc(file_jev_graph_v1_event, 23);
 
 /**
  * A node, or a property of a node or an edge, that answers the question.
@@ -1058,7 +1187,7 @@ export type Answer = Message<"jev_graph.v1.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 21);
+  messageDesc(file_jev_graph_v1_event, 24);
 
 /**
  * The result, or part of it. Join the parts' lists in order.
@@ -1099,6 +1228,25 @@ export type ResultPart = Message<"jev_graph.v1.ResultPart"> & {
    * @generated from field: jev_graph.v1.Table table = 5;
    */
   table?: Table | undefined;
+
+  /**
+   * These three come with the first part. Doubts are what to ask if the outcome is UNSURE.
+   *
+   * @generated from field: repeated jev_graph.v1.Doubt doubts = 6;
+   */
+  doubts: Doubt[];
+
+  /**
+   * @generated from field: repeated jev_graph.v1.Span spans = 7;
+   */
+  spans: Span[];
+
+  /**
+   * With `explain`, as in EvaluateResponse.
+   *
+   * @generated from field: string statement = 8;
+   */
+  statement: string;
 };
 
 /**
@@ -1106,7 +1254,7 @@ export type ResultPart = Message<"jev_graph.v1.ResultPart"> & {
  * Use `create(ResultPartSchema)` to create a new message.
  */
 export const ResultPartSchema: GenMessage<ResultPart> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 22);
+  messageDesc(file_jev_graph_v1_event, 25);
 
 /**
  * Something that a limit left out.
@@ -1134,7 +1282,7 @@ export type Cut = Message<"jev_graph.v1.Cut"> & {
  * Use `create(CutSchema)` to create a new message.
  */
 export const CutSchema: GenMessage<Cut> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 23);
+  messageDesc(file_jev_graph_v1_event, 26);
 
 /**
  * What a run spent.
@@ -1185,7 +1333,7 @@ export type Stats = Message<"jev_graph.v1.Stats"> & {
  * Use `create(StatsSchema)` to create a new message.
  */
 export const StatsSchema: GenMessage<Stats> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 24);
+  messageDesc(file_jev_graph_v1_event, 27);
 
 /**
  * The last event of a run that did not fail.
@@ -1240,7 +1388,7 @@ export type RunFinished = Message<"jev_graph.v1.RunFinished"> & {
  * Use `create(RunFinishedSchema)` to create a new message.
  */
 export const RunFinishedSchema: GenMessage<RunFinished> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 25);
+  messageDesc(file_jev_graph_v1_event, 28);
 
 /**
  * What a decision says to do.
@@ -1355,7 +1503,8 @@ export enum Outcome {
   NONE = 2,
 
   /**
-   * The confidence is below `min_confidence`, so there is no answer and no row.
+   * The confidence is below `min_confidence`, or the reading has no place for some of the question.
+   * There is no answer and no row.
    *
    * @generated from enum value: OUTCOME_UNSURE = 3;
    */

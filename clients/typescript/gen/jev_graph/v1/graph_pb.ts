@@ -869,7 +869,7 @@ export type PropertySchema = Message<"jev_graph.v1.PropertySchema"> & {
   distinctValues: bigint;
 
   /**
-   * The range of the numbers or dates seen, as stored.
+   * The range of the numbers or dates seen, as stored. An epoch's is date text, and a duration's is seconds.
    *
    * @generated from field: jev_graph.v1.Value least = 8;
    */
