@@ -1,5 +1,6 @@
 import inspect
 import json
+import re
 
 import pytest
 from langchain_tests.integration_tests import RetrieversIntegrationTests, ToolsIntegrationTests
@@ -11,6 +12,7 @@ from jev_graph import langchain, llamaindex
 
 pytestmark = pytest.mark.slow
 FOUNDER = "Who founded Boreal Instruments?"
+GUESSING = {"min_confidence": 0}
 DECLINED = ["What is the shoe size of Ada Lindqvist?", "Qwzx vrrk?", "Who founded Ferrovale Metals?"]
 
 
@@ -50,7 +52,7 @@ class TestToolIntegration(OurTool, ToolsIntegrationTests):
 
 
 def test_a_document_has_the_row_its_reading_and_its_path(makers):
-    (document,) = langchain.JevGraphRetriever(client=makers).invoke(FOUNDER)
+    (document,) = langchain.JevGraphRetriever(client=makers, options=GUESSING).invoke(FOUNDER)
     assert document.page_content.splitlines()[1:] == [
         "person: Ada Lindqvist",
         "Boreal Instruments <-FOUNDED- Ada Lindqvist",
@@ -75,9 +77,9 @@ async def test_a_declined_question_gives_nothing(makers, question):
 
 async def test_a_llamaindex_query_engine_is_given_the_answer(makers):
     # This model repeats its prompt.
-    engine = RetrieverQueryEngine.from_args(llamaindex.JevGraphRetriever(makers), llm=MockLLM())
+    engine = RetrieverQueryEngine.from_args(llamaindex.JevGraphRetriever(makers, options=GUESSING), llm=MockLLM())
     assert "Ada Lindqvist" in str(engine.query(FOUNDER))
-    assert "the number of people.\ncount(distinct person): 8" in str(await engine.aquery("How many people are there?"))
+    assert re.search(r"number of people\.\n.*: 8\n", str(await engine.aquery("How many people are there?")))
 
 
 def test_the_adapters_keep_their_arguments():

@@ -19,6 +19,7 @@ from tests.support.processes import COMMAND, ROOT, invoke, serve
 
 pytestmark = pytest.mark.slow
 PEOPLE = {"match": {"nodes": [{"name": "p", "labels": ["Person"]}]}, "columns": [{"value": {"count": {}}}]}
+MAKERS = "--graph", "sample:makers", "--min-confidence", "0"
 WRITER, READER, STRANGER = (name * 32 for name in "wrs")
 TOKENS = [
     {"name": "writer", "token": WRITER, "graphs": ["*"], "access": ["read", "write"]},
@@ -56,7 +57,7 @@ def listening(folder, *arguments, config=None):
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mcp")
-    with listening(folder, "--graph", "sample:makers", "--memory", folder / "m.sqlite", "--owner", "ines") as url:
+    with listening(folder, *MAKERS, "--memory", folder / "m.sqlite", "--owner", "ines") as url:
         yield url
 
 
@@ -104,7 +105,7 @@ async def use_every_tool(client):
 async def test_every_tool_works_over_stdio_and_another_owner_is_out_of_reach(tmp_path):
     with open_memory(tmp_path / "m.sqlite") as memory:
         theirs = memory.add("[User] Omar is allergic to bees.", user="omar", agent="bot", scene="mcp")
-    arguments = "mcp", "--graph", "sample:makers", "--memory", tmp_path / "m.sqlite", "--owner", "ines"
+    arguments = "mcp", *MAKERS, "--memory", tmp_path / "m.sqlite", "--owner", "ines"
     async with over_stdio(*COMMAND, *arguments) as client:
         await use_every_tool(client)
         assert await call(client, "forget", memory=theirs) == {"outcome": "none"}
@@ -163,7 +164,7 @@ async def test_errors_say_how_to_mend_the_call(makers):
             client, "query", query=json.loads(json.dumps(PEOPLE).replace("Person", "Persn"))
         )
         assert "ask the whole question" in await failure(client, "ask", question="And her?", previous="gone")
-        reply = await call(client, "ask", question="Qwzx vrrk?")
+        reply = await call(client, "ask", question="xyzzy")
         assert (reply["outcome"], "rows" in reply, "id" in reply) == ("unsure", False, False)
 
 

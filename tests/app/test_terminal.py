@@ -129,7 +129,7 @@ def test_a_person_picks_a_reading(tmp_path):
     with terminal(
         tmp_path, "explore", "How many cities are there?", "--graph", "sample:makers", "--pause", "always"
     ) as child:
-        child.expect(r"r 1\. \d\.\d\d  the number of cities")
+        child.expect(r"r 1\. \d\.\d\d  number of cities")
         reply(child, PROMPT, "r 9")
         child.expect("9 is not one of the")
         reply(child, PROMPT, "r 1")

@@ -16,7 +16,7 @@ def shown(result, format):
 
 @pytest.mark.parametrize("format", READABLE)
 def test_the_reading_is_shown(makers, format):
-    assert "the number of products" in shown(makers.explore("How many products are there?"), format)
+    assert "number of products" in shown(makers.explore("How many products are there?"), format)
 
 
 @pytest.mark.parametrize("format", ["text", "mermaid", "terminal"])
