@@ -50,7 +50,7 @@ class Asking:
     async def questions(self, leader: Candidate, most_rivals: int = _MOST_RIVALS) -> list[Question]:
         """With every option that lies within reach. A rival that gives no table, or the leader's, is none."""
         await in_thread(self.pool.widen)
-        others = [each for each in self.pool.candidates if each is not leader and not each.void]
+        others = [each for each in self.pool.repeatable if each is not leader and not each.void]
         if self.asked:
             about = questions(leader, others, self.wording, self.asked)[0].alternatives
             others = [each.candidate for each in about if each.candidate is not leader]
@@ -59,7 +59,13 @@ class Asking:
         return questions(leader, differing, self.wording, self.asked)
 
     async def doubts(self, leader: Candidate) -> list[Doubt]:
-        """As few and as short as a person can take in. The way to go on with the leader is always among them."""
+        """As few and as short as a person can take in. The way to go on with the leader is among them.
+
+        A leader that only the walk or a decider's picks found gives way to the likeliest reading.
+        """
+        await in_thread(self.pool.widen)
+        if (repeatable := self.pool.repeatable) and leader not in repeatable:
+            leader = await self._run(repeatable[0])
         found = []
         for question in (await self.questions(leader))[: 1 if self.asked else MOST_DOUBTS]:
             kept = [each for each in question.alternatives if each.candidate is not leader][: MOST_OPTIONS - 1]

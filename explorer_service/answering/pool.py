@@ -1,6 +1,7 @@
 """The candidates of one question: those that the network proposes, under the choices that were made."""
 
 from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -47,6 +48,7 @@ class Pool:
         self.decoder, self._plan, self._known = decoder, plan, known
         self._by_query: dict[bytes, Candidate] = {}
         self._forms: set[Form] = set()
+        self._decoded: set[Candidate] = set()
         self.pins: list[Pin] = []
         self._is_wide = False
         self.add(decoder.likeliest(BEAM))
@@ -57,6 +59,11 @@ class Pool:
     def candidates(self) -> list[Candidate]:
         """Those that the pins admit, the likeliest first."""
         return sorted(filter(self.admits, self._by_query.values()), key=lambda each: -each.prior)
+
+    @property
+    def repeatable(self) -> list[Candidate]:
+        """Those that a later call finds with no walk, and so can be chosen by an option's id."""
+        return [each for each in self.candidates if each in self._decoded]
 
     def admits(self, candidate: Candidate) -> bool:
         keys = aspects_of(candidate.form) if self.pins else {}
@@ -76,11 +83,18 @@ class Pool:
             len(ref.route) <= self._plan.settings.max_depth for ref in find(form, Ref)
         )
 
-    def _coverage(self, form: Form) -> Coverage:
+    def coverage(self, form: Form, excused: Collection[int] = ()) -> Coverage:
         settled = (word for pin in self.pins if not pin.asks for word in pin.words)
-        return Coverage(self.decoder, form, {*self._known, *settled})
+        return Coverage(self.decoder, form, {*self._known, *settled, *excused})
 
-    def add(self, proposals: Sequence[Proposal]) -> list[Candidate]:
+    def fork(self) -> "Pool":
+        """Another pool with the same candidates, which grows apart from this one."""
+        fork = copy(self)
+        fork._by_query, fork.pins = dict(self._by_query), list(self.pins)
+        fork._forms, fork._decoded = set(self._forms), set(self._decoded)
+        return fork
+
+    def add(self, proposals: Sequence[Proposal], walked: bool = False) -> list[Candidate]:
         """Forms that make one query are one candidate."""
         added = []
         for proposal in (each for each in proposals if self._allows(each.form)):
@@ -90,13 +104,14 @@ class Pool:
                 continue
             key = query.SerializeToString(deterministic=True)
             if key not in self._by_query:
-                self._by_query[key] = Candidate(proposal, query, self._coverage(proposal.form), trail_of(query))
+                self._by_query[key] = Candidate(proposal, query, self.coverage(proposal.form), trail_of(query))
             elif proposal.form not in self._forms:
                 known = self._by_query[key].proposal
                 likelihood = float(np.logaddexp(known.likelihood, proposal.likelihood))
                 self._by_query[key].proposal = known._replace(likelihood=min(likelihood, 0))
             self._forms.add(proposal.form)
             added.append(self._by_query[key])
+        self._decoded.update(() if walked else added)
         return added
 
     def widen(self) -> None:
@@ -114,7 +129,7 @@ class Pool:
         if not self.candidates:
             raise bad_choice(pin.id)
         for candidate in self._by_query.values():
-            candidate.coverage = self._coverage(candidate.form)
+            candidate.coverage = self.coverage(candidate.form)
 
     def narrowed(self, candidate: Candidate, literal: Literal, node_id: str) -> Candidate:
         """The same reading, of one of the nodes that a name stands for. It is no member of the pool."""

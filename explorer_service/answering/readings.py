@@ -8,9 +8,11 @@ from dataclasses import replace
 
 from explorer_service.answering import evidence, remarks
 from explorer_service.answering.asking import Asking
+from explorer_service.answering.aspects import aspects_of
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.doubts import spans_of
 from explorer_service.answering.evidence import Evidence, Walked
+from explorer_service.answering.hearing import Hearing, may_be_shown
 from explorer_service.answering.judge import Judge
 from explorer_service.answering.pool import Pool
 from explorer_service.answering.trials import Trials, first_proofs, is_nothing
@@ -21,11 +23,11 @@ from explorer_service.reading.previous import trace_of
 from explorer_service.reading.wording.forms import Wording
 from explorer_service.walk.decision import Target
 from explorer_service.walk.graph import Start
-from explorer_service.walk.inquiry import Conclusion
+from explorer_service.walk.inquiry import Conclusion, Standing
 from explorer_service.walk.plan import Plan
 from explorer_service.walk.ranking import Verdict
 from explorer_service.walk.walk import Walk
-from jev_graph import Reading
+from jev_graph import Doubt, Reading
 from service_runtime.pacing import in_thread
 
 # Readings are tried until those with rows hold this share of the likelihood, or these many have been.
@@ -50,6 +52,7 @@ class Readings:
         self.warnings: list[str] = []
         self.readings: list[Reading] = []
         self.rounds: list[list[tuple[Candidate, Evidence]]] = []
+        self.hearing: Hearing | None = None
 
     async def open(self) -> None:
         """Tries and judges the pool's likeliest. It is called again after a pin."""
@@ -64,6 +67,51 @@ class Readings:
                 break
         self._offered = [each for each in await self._judged({}) if each.trial]
         self.readings = [self._reading(each, each.score) for each in self._offered]
+
+    async def read_again(self, walk: Walk, standing: Standing) -> Sequence[Doubt] | None:
+        if self.asking.asked or not self._offered:
+            return None
+        if self.hearing is None:
+            self._offered[1:] = filter(may_be_shown, self._offered[1:])
+            self.readings = [self._reading(each, each.score) for each in self._offered]
+            self.hearing = await in_thread(Hearing, self.pool, self.wording)
+        hearing = self.hearing
+        believed, doubts = standing.believed, list[Doubt]()
+        if isinstance(believed, Target):
+            if self._are_passages(walk, believed):
+                return None
+            leader = await self._of_target(walk, believed, hearing.pool)
+        else:
+            leader = None if believed is None else self._offered[believed]
+        if leader:
+            hearing.excuse(leader)
+            if not leader.coverage.left_out:
+                return None
+            may_ask = isinstance(believed, Target) or not hearing.is_over
+            if may_ask and (doubts := await in_thread(hearing.doubts, leader, True)):
+                hearing.rounds += 1
+                return doubts
+        if not hearing.is_over and (not hearing.rounds or standing.judged == len(self._offered)):
+            added, doubts = await in_thread(hearing.next_round, self._offered)
+            self._offered += added
+            self.readings += (self._reading(each, 0) for each in added)
+        # Asking now about the words that a path would leave out saves a request once it is believed.
+        if standing.ahead and (path := await self._of_target(walk, standing.ahead, hearing.pool)):
+            doubts += await in_thread(hearing.doubts, path, True)
+        return doubts if doubts or 0 < standing.judged < len(self._offered) else None
+
+    def pick(self, option_ids: Sequence[str]) -> None:
+        if self.hearing:
+            self.hearing.pick(option_ids)
+
+    async def _pin_picks(self) -> None:
+        """For a decider that settles doubts, and leaves the readings to the judge."""
+        pins = self.hearing.pins if self.hearing else []
+        for pin in pins:
+            if any(pin.admits(aspects_of(each.form)) for each in self.pool.candidates):
+                await in_thread(self.pool.pin, pin)
+        if pins:
+            await self.open()
 
     async def _try(self, candidate: Candidate, patient: bool = False) -> None:
         if candidate.trial is None or (patient and candidate.trial.timed_out):
@@ -128,6 +176,8 @@ class Readings:
 
     async def _concluded(self, candidate: Candidate, confidence: float) -> Conclusion:
         await self._try(candidate, patient=True)
+        if self.hearing:
+            self.hearing.excuse(candidate)
         conclusion = self._conclusion(candidate, confidence)
         if not self._plan.min_confidence and not self.asking.asked:
             return conclusion
@@ -150,12 +200,14 @@ class Readings:
         return replace(self._conclusion(self._offered[number], confidence), withheld=False)
 
     async def walked(self, walk: Walk, target: Target, confidence: float) -> Conclusion:
-        if candidate := await self._of_target(walk, target):
+        if candidate := await self._of_target(walk, target, self.hearing.pool if self.hearing else self.pool):
             return await self._concluded(candidate, confidence)
-        return Conclusion(confidence=confidence)
+        if self._are_passages(walk, target):
+            return Conclusion(confidence=confidence)
+        return Conclusion(warnings=[self.wording.say("no reading of the path")])
 
-    async def _of_target(self, walk: Walk, target: Target) -> Candidate | None:
-        for candidate in self.pool.candidates:
+    async def _of_target(self, walk: Walk, target: Target, pool: Pool) -> Candidate | None:
+        for candidate in pool.candidates:
             if candidate.trail and target in candidate.trail.targets(walk):
                 return candidate
         branch, decoder = walk.branches[target.branch], self.pool.decoder
@@ -168,23 +220,28 @@ class Readings:
         proposal = Proposal(form, _UNCHOSEN, _UNCHOSEN)
         with suppress(UnsayableError):
             proposal, _ = await in_thread(decoder.follow, form)
-        return next(filter(self.pool.admits, self.pool.add([proposal])), None)
+        return next(filter(pool.admits, pool.add([proposal], walked=True)), None)
 
-    def _is_recalled(self, first: Candidate, walk: Walk, target: Target) -> bool:
-        """Whether the question only lists, and the walk ends at passages, which hold what no schema tells of."""
+    def _are_passages(self, walk: Walk, target: Target) -> bool:
+        """Passages hold what no schema tells of."""
         kinds = self.pool.decoder.inputs.schema.catalog.kinds
         ends = (walk.nodes[node_id] for node_id in walk.branches[target.branch].reached)
         passages = {name for name, kind in kinds.items() if kind.passages}
+        return not (target.property or any(passages.isdisjoint(end.labels) for end in ends))
+
+    def _is_recalled(self, first: Candidate, walk: Walk, target: Target) -> bool:
+        """Whether the question only lists, and the walk ends at passages."""
         computes = any(has and asked.max() > _LIKELY for has, asked in first.coverage.operations.values())
-        return not (computes or target.property or any(passages.isdisjoint(end.labels) for end in ends))
+        return not computes and self._are_passages(walk, target)
 
     async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], fitted: bool) -> Conclusion:
+        await self._pin_picks()
         targets = sorted(verdicts, key=lambda target: -verdicts[target].score)[:_FROM_WALK]
         if not targets:
             return await self.chosen(0, self._offered[0].confidence) if self._offered else self.so_far()
         best = verdicts[targets[0]].score
         for target in (target for target in targets if verdicts[target].score >= _LEAST_FROM_WALK):
-            if (candidate := await self._of_target(walk, target)) and candidate not in self.candidates:
+            if (candidate := await self._of_target(walk, target, self.pool)) and candidate not in self.candidates:
                 self.candidates.append(candidate)
             if candidate:
                 await self._try(candidate)
@@ -199,7 +256,8 @@ class Readings:
             first.trail and first.result
         )
         if fitted and not overruled:
-            return await self.walked(walk, targets[0], best)
+            path = await self._of_target(walk, targets[0], self.pool)
+            return await self._concluded(path, best) if path else Conclusion(confidence=best)
         if first.confidence < _SURE and self._is_recalled(first, walk, targets[0]):
             return Conclusion(confidence=best)
         return await self._concluded(first, first.confidence)

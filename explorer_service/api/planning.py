@@ -7,13 +7,13 @@ from zoneinfo import ZoneInfo
 from explorer_service.deciders.registry import Deciders
 from explorer_service.settings import ExplorerConfig
 from explorer_service.walk.budget import Budget
-from explorer_service.walk.plan import Plan
+from explorer_service.walk.plan import MOST_CHOICES, Plan
 from jev_graph import InvalidArgumentError, Reading
 from jev_graph.v1.explorer_pb2 import ExploreRequest
 from service_runtime.limits import PART_BYTES, check_limit
 from service_runtime.spelling import quote
 
-_MOST_SEED_IDS, _MOST_CHOICES = 100, 8
+_MOST_SEED_IDS = 100
 
 
 def usable_seconds(seconds_left: float | None) -> float:
@@ -39,7 +39,7 @@ def local_now(now: str, time_zone: str) -> datetime:
 def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Deciders, at_most: float) -> Plan:
     check_limit("max_question_bytes", len(request.question.encode()), config.limits.max_question_bytes)
     check_limit("seed_ids", len(request.seed_ids), _MOST_SEED_IDS)
-    check_limit("choices", len(request.choices), _MOST_CHOICES)
+    check_limit("choices", len(request.choices), MOST_CHOICES)
     check_limit("request_bytes", request.ByteSize(), PART_BYTES)
     if not request.question.strip():
         raise InvalidArgumentError("EMPTY_QUESTION", "the question is empty")

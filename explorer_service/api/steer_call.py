@@ -7,7 +7,7 @@ from explorer_service.settings import ExplorerConfig
 from explorer_service.walk.steering import Helm
 from jev_graph import InvalidArgumentError
 from jev_graph.v1.event_pb2 import VERB_CONTINUE, Steering
-from jev_graph.v1.explorer_pb2 import PAUSE_ON_DOUBT, ExploreRequest, SteerRequest
+from jev_graph.v1.explorer_pb2 import PAUSE_ON_DOUBT, PAUSE_ON_UNSURE, ExploreRequest, SteerRequest
 from service_runtime.limits import PART_BYTES, check_limit
 
 
@@ -24,4 +24,7 @@ async def read_start(requests: AsyncIterator[SteerRequest], config: ExplorerConf
                 return request.steering
         return Steering(round=number, verb=VERB_CONTINUE)
 
-    return start.request, Helm(lambda _, doubt: bool(doubt) or start.pause_on != PAUSE_ON_DOUBT, reply, seconds)
+    def pauses(_: int, doubt: str) -> bool:
+        return bool(doubt) if start.pause_on == PAUSE_ON_DOUBT else start.pause_on != PAUSE_ON_UNSURE
+
+    return start.request, Helm(pauses, reply, seconds, asks=start.pause_on == PAUSE_ON_UNSURE)

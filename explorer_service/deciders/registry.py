@@ -83,7 +83,9 @@ class Deciders:
         if name == "jev":
             scorer = JevScorer(self.require_jev("decider"), local if profile else rules)
             fallback = {"rules": rules, "local": local, "none": None}[config.jev.fallback]
-            return Choice(name, ScoredDecider(scorer, config.jev, fallback), config.jev, reads=True)
+            return Choice(
+                name, ScoredDecider(scorer, config.jev, fallback, settles_doubts=True), config.jev, reads=True
+            )
         probe = ScoredDecider(ProbeScorer(config.probe.score if probe_score is None else probe_score), config.probe)
         decider = {"local": local, "rules": rules, "probe": probe}.get(name)
         if decider is None:

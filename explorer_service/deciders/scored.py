@@ -21,6 +21,7 @@ class ScoredDecider:
     scorer: Scorer
     thresholds: Thresholds
     fallback: "ScoredDecider | None" = None
+    settles_doubts: bool = False
 
     async def decide(self, context: Context) -> Decision:
         try:

@@ -26,6 +26,7 @@ def _facts(event: Event) -> Iterator[tuple[str, Message | None]]:
             yield from ((f"the seed {quote(seed.node_id)}", seed) for seed in event.seeds_resolved.seeds)
         case "decision_received":
             yield f"the action {enum_word(pb.Action, event.decision_received.action)}", None
+            yield from ((f"the choice {quote(choice)}", None) for choice in event.decision_received.choices)
         case "subgraph_updated" | "result" as kind:
             part = getattr(event, kind)
             yield from ((f"the row {quote(_row_text(row))}", row) for row in event.result.table.rows)

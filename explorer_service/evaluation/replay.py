@@ -60,6 +60,8 @@ class _Joiner:
 class _Script:
     """The decider and the person of a replay, who both read what comes next in the recording."""
 
+    settles_doubts = True
+
     def __init__(self, events: Sequence[Event], clock: Clock) -> None:
         self._clock = clock
         self.events = deque(filter(None, map(_Joiner().add, filter(_kind, events))))
@@ -77,7 +79,10 @@ class _Script:
                 raise BudgetExhaustedError("max_model_requests")
             self._clock.deadline = 0
             raise TimeoutError
-        if recorded.round == self.finished.stats.rounds:
+        if (
+            recorded.round == self.finished.stats.rounds
+            and self.finished.stop_reason == pb.STOP_REASON_BUDGET_EXHAUSTED
+        ):
             context.meter.requests = self.finished.stats.model_requests
             context.meter.tokens = self.finished.stats.input_tokens
         scores = Scores(
@@ -87,6 +92,7 @@ class _Script:
             {Target(item.branch, item.property, item.on_edge): item.score for item in recorded.answer},
             whole_path=recorded.whole_path,
             last_hop=recorded.action == pb.ACTION_LAST_HOP,
+            option={item.id: item.score for item in recorded.option if context.doubts},
         )
         given = recorded.thresholds
         values = {name: getattr(given, name) for name in Thresholds.model_fields if name != "ambiguous_band"}
@@ -103,6 +109,7 @@ def _plan(started: pb.RunStarted, script: _Script) -> Plan:
     budget = {field.name: value for field, value in started.budget.ListFields()}
     seeded = script.events[1].seeds_resolved if len(script.events) > 1 else pb.SeedsResolved()
     referred = [seed.node_id for seed in seeded.seeds if seeded.question and read_seed(seed).match == "given"]
+    asks = any(event.run_paused.doubts for event in script.events)
     return Plan(
         question=seeded.question or started.question,
         decider=script,
@@ -110,8 +117,8 @@ def _plan(started: pb.RunStarted, script: _Script) -> Plan:
         settings=ExplorationSettings(**shape, **budget, samples=0),
         seed_ids=tuple(referred or started.seed_ids),
         filter=started.filter,
-        helm=Helm(lambda *_: script.next_is("run_paused"), script.reply, _SECONDS),
-        reader=RecordedReader(list(script.events)) if read else None,
+        helm=Helm(lambda *_: script.next_is("run_paused"), script.reply, _SECONDS, asks),
+        reader=RecordedReader(list(script.events), script.events) if read else None,
         min_confidence=started.min_confidence,
         time_zone=started.time_zone,
         choices=tuple(started.choices),
@@ -136,7 +143,8 @@ async def replay(gateway: Gateway, events: Sequence[Event]) -> Replayed:
         # Names are matched otherwise than when version 1, which has no `max_rows`, was written.
         if not (events[0].run_started.budget.HasField("max_rows") or plan.seed_ids) and len(events) > 1:
             graph = RecordedSeeds(graph, [*map(read_seed, events[1].seeds_resolved.seeds)])
-        async with aclosing(_joined(Run(plan, graph, clock))) as again:
+        run = Run(plan, graph, clock)
+        async with aclosing(_joined(run)) as again:
             async for event in again:
                 recorded = script.events.popleft()
                 if _kind(recorded) in ("result", "run_finished"):
@@ -149,7 +157,7 @@ async def replay(gateway: Gateway, events: Sequence[Event]) -> Replayed:
                 if script.next_is("decision_received"):
                     place = f"round {script.events[0].decision_received.round}"
                 # A round that the recording never finished is where its time ran out.
-                in_round = _kind(event) in (*_PARTED, "run_resumed") and not event.decision_received.answer_only
+                in_round = rounds < run.rounds and _kind(event) in (*_PARTED, "run_resumed")
                 if in_round and not script.next_is("run_paused", "run_resumed", "subgraph_updated", "round_finished"):
                     clock.interrupt()
     except ValidationError as error:

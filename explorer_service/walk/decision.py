@@ -10,7 +10,7 @@ from explorer_service.walk.branch import Branch
 from explorer_service.walk.budget import Meter
 from explorer_service.walk.graph import Schema
 from explorer_service.walk.support import Support
-from jev_graph import Cut, Edge, Node, Reading, Step
+from jev_graph import Cut, Doubt, Edge, Node, Reading, Step
 from service_runtime.settings import Positive, Score, Settings
 
 
@@ -52,7 +52,8 @@ class Context:
     A branch's id is its place in `branches`. The `frontier` is those that the last round opened. With
     `answer_only` the walk is over, the frontier has no groups, and only answer scores count. `memo` is
     the decider's own, and lasts for the run. If there are `answer_labels`, only nodes with one can be answers.
-    `readings` are what the question may mean as a whole, best first.
+    `readings` are what the question may mean as a whole, best first. A decider that settles `doubts` finds more
+    readings added to the end in later rounds, and may be asked about those after the walk, with no frontier.
     """
 
     question: str
@@ -68,6 +69,7 @@ class Context:
     memo: dict[object, Any]
     answer_labels: frozenset[str] = frozenset()
     readings: Sequence[Reading] = ()
+    doubts: Sequence[Doubt] = ()
 
     def properties(self, branch: Branch) -> list[Target]:
         """The properties of a branch's nodes and last edges that could be answers."""
@@ -90,7 +92,8 @@ class Scores:
     With `whole_path`, an allow score judges the branch and its step together. With `last_hop`, nothing
     is expected beyond the steps now allowed. `reading` is empty, or has a score for each of the context's
     readings, and then the best reading or answer wins with its score as the confidence. With `fitted`, the answer
-    scores were learned from this graph's own questions, and outweigh a reading that is unsure.
+    scores were learned from this graph's own questions, and outweigh a reading that is unsure. `option` is keyed
+    by the ids of the doubts' options. A doubt's best option is taken if it has over half.
     """
 
     proceed: float
@@ -104,6 +107,11 @@ class Scores:
     warnings: Sequence[str] = ()
     reading: Sequence[float] = ()
     fitted: bool = False
+    option: Mapping[str, float] = field(default_factory=dict)
+
+    def picks(self, doubts: Sequence[Doubt]) -> list[str]:
+        best = (max(doubt.options, key=lambda each: self.option.get(each.id, 0)).id for doubt in doubts)
+        return [each for each in best if self.option.get(each, 0) > 0.5]
 
 
 @dataclass(frozen=True)
@@ -129,5 +137,7 @@ class Decision:
 
 
 class Decider(Protocol):
+    """One that has a true attribute `settles_doubts` is given the question's doubts too."""
+
     def decide(self, context: Context) -> Decision | Awaitable[Decision]:
         """May be a coroutine function. A plain one runs on the event loop, so it must be quick."""

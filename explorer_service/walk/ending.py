@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from explorer_service.walk.decision import Target
 from explorer_service.walk.inquiry import Conclusion
@@ -35,6 +35,13 @@ class Ending:
     walked: bool = False
 
 
+class Edit(NamedTuple):
+    """A person's last edit: the id of the first branch that it opens, and whether they `stopped` the walk later."""
+
+    first_branch: int
+    stopped: bool = False
+
+
 def is_blank(cell: Cell) -> bool:
     return not cell.HasField("node") and read_value(cell.value) is None
 
@@ -53,6 +60,25 @@ def of_walk(walk: Walk, verdicts: Verdicts, max_nodes: int, least: float, doubte
     return Ending(subgraph, "answered" if subgraph.answers else "none", confidence)
 
 
+def of_steering(walk: Walk, verdicts: Verdicts, edit: Edit, max_nodes: int) -> Ending:
+    """The answers lie on the branches that the edit opened, or beyond them.
+
+    They are those that are believed there. Else they are where the person stopped, or where their steps end.
+    """
+    branches = walk.branches[edit.first_branch :]
+    believed = {
+        target: each for target, each in verdicts.items() if each.believed and target.branch >= edit.first_branch
+    }
+    ends = [branch for branch in walk.frontier if edit.stopped and branch in branches]
+    ends = ends or [branch for branch in branches if len(branch.steps) == len(branches[0].steps)]
+    candidates = rank(walk, believed or {Target(branch.id): Verdict(1.0, True) for branch in ends})
+    subgraph = select(walk, candidates, max_nodes, answering=any(each.believed for each in candidates))
+    if subgraph.answers:
+        return Ending(subgraph, "answered", subgraph.answers[0].score)
+    # A frontier from before the edit means that a limit kept the steps from being taken.
+    return Ending(subgraph, "unsure" if not branches and (walk.frontier or walk.cuts) else "none", 0.0)
+
+
 def has_answer(conclusion: Conclusion, least: float) -> bool:
     response = conclusion.response
     return response is not None and conclusion.passes(least) and not (conclusion.void or is_empty(response.table))
@@ -61,7 +87,9 @@ def has_answer(conclusion: Conclusion, least: float) -> bool:
 def walked_answers(walk: Walk, verdicts: Verdicts, conclusion: Conclusion, max_nodes: int) -> list[Candidate] | None:
     """All the walk's candidates, with the table's rows believed. None if the walk has not found them."""
     assert conclusion.reading and conclusion.response
-    trail, table, confidence = trail_of(conclusion.reading.query), conclusion.response.table, conclusion.confidence
+    trail, table = trail_of(conclusion.reading.query), conclusion.response.table
+    # As it is recorded, so that a replay gives the same scores.
+    confidence = round(conclusion.confidence, 6)
     if not (trail and (targets := list(trail.targets(walk)))):
         return None
     cells = [row.cells[0] for row in table.rows if not is_blank(row.cells[0])]
@@ -79,7 +107,7 @@ def walked_answers(walk: Walk, verdicts: Verdicts, conclusion: Conclusion, max_n
             if own and (text in wanted or not table.complete):
                 candidate.believed, candidate.branches = True, own
                 found.add(text)
-        candidate.score = min(candidate.score, round(confidence, 6))
+        candidate.score = min(candidate.score, confidence)
     if len(found) < min(len(wanted), max_nodes):
         return None
     # A path may lead back to the node that the question names, which is the least telling of its answers.

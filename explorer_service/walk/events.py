@@ -10,12 +10,12 @@ from google.protobuf.message import Message
 
 from explorer_service.walk.branch import Branch
 from explorer_service.walk.budget import Budget
-from explorer_service.walk.decision import Decision, Thresholds
+from explorer_service.walk.decision import Context, Decision, Thresholds
 from explorer_service.walk.ending import Ending
 from explorer_service.walk.plan import Plan
 from explorer_service.walk.steering import chosen_nodes
 from explorer_service.walk.walk import Growth, Walk
-from jev_graph import Answer, Cut, Reading, Stats
+from jev_graph import Answer, Cut, Doubt, Reading, Stats
 from jev_graph._shared import wire
 from jev_graph.v1 import event_pb2 as pb
 from jev_graph.v1 import model_pb2
@@ -23,6 +23,7 @@ from jev_graph.v1.query_pb2 import Table
 from service_runtime.limits import PART_BYTES, in_parts
 
 _MOST_CUTS = 100
+_UNSURE = "the question could mean several things"
 
 
 class Events:
@@ -75,11 +76,11 @@ class Events:
         yield from self.grown(0, Growth(walk.branches, list(walk.nodes.values())))
 
     def decided(
-        self, number: int, answer_only: bool, decision: Decision, readings: Sequence[Reading], latency_ms: float
+        self, context: Context, decision: Decision, readings: Sequence[Reading], latency_ms: float
     ) -> Iterator[pb.Event]:
-        scores = decision.scores
+        scores, answer_only = decision.scores, context.answer_only
         message = pb.DecisionReceived(
-            round=number,
+            round=context.round,
             answer_only=answer_only,
             action=pb.Action.Value(f"ACTION_{'STOP' if answer_only else decision.action.upper()}"),
             continue_score=scores.proceed,
@@ -89,6 +90,9 @@ class Events:
             thresholds=_thresholds(decision.thresholds),
             whole_path=scores.whole_path,
             readings=map(_reading, readings),
+            doubts=map(_doubt, context.doubts),
+            option=[pb.OptionScore(id=option_id, score=score) for option_id, score in scores.option.items()],
+            choices=scores.picks(context.doubts),
         )
         for (branch, step), score in scores.allow.items():
             message.allow.add(branch=branch, step=wire.step_message(step), score=score)
@@ -96,7 +100,9 @@ class Events:
             message.expand.add(branch=branch, node_id=node_id, score=score)
         for target, score in scores.answer.items():
             message.answer.add(branch=target.branch, property=target.property, on_edge=target.on_edge, score=score)
-        return self._parts("decision_received", message, ("allow", "expand", "answer", "readings"))
+        return self._parts(
+            "decision_received", message, ("allow", "expand", "answer", "readings", "doubts", "option", "choices")
+        )
 
     def paused(
         self, number: int, doubt: str, seconds: float, frontier: Sequence[Branch], decision: Decision
@@ -111,6 +117,10 @@ class Events:
             for node_id in branch.reached:
                 message.nodes.add(branch=branch.id, node_id=node_id, chosen=node_id in expanded)
         return self._parts("run_paused", message, ("steps", "nodes"))
+
+    def asked(self, number: int, seconds: float, doubts: Sequence[Doubt]) -> Iterator[pb.Event]:
+        message = pb.RunPaused(round=number, doubt=_UNSURE, timeout_seconds=seconds, doubts=map(_doubt, doubts))
+        return self._parts("run_paused", message, ("doubts",))
 
     def resumed(self, steering: pb.Steering, timed_out: bool) -> pb.Event:
         return self._event(run_resumed=pb.RunResumed(steering=steering, timed_out=timed_out))
@@ -148,7 +158,7 @@ class Events:
         conclusion = ending.conclusion
         reading = _reading(conclusion.reading) if conclusion.reading else None
         remarks: dict[str, Any] = {
-            "doubts": [{**asdict(doubt), "options": [*map(asdict, doubt.options)]} for doubt in conclusion.doubts],
+            "doubts": [*map(_doubt, conclusion.doubts)],
             "spans": [*map(asdict, conclusion.spans)],
             "statement": conclusion.response.statement if conclusion.response and ending.outcome != "unsure" else "",
         }
@@ -189,6 +199,11 @@ class Events:
 
 def _reading(reading: Reading) -> pb.Reading:
     return pb.Reading(text=reading.text, query=reading.query, score=reading.score, trace=reading.trace)
+
+
+def _doubt(doubt: Doubt) -> pb.Doubt:
+    options = [pb.Option(id=each.id, text=each.text) for each in doubt.options]
+    return pb.Doubt(text=doubt.text, start=doubt.start, end=doubt.end, options=options)
 
 
 def _thresholds(thresholds: Thresholds) -> pb.Thresholds:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from explorer_service.walk.decision import Target
 from explorer_service.walk.graph import Graph, Start
@@ -50,11 +50,28 @@ class Unread:
     search: bool = False
 
 
+class Standing(NamedTuple):
+    """How many readings a decider has `judged`, and the reading's number or the walk's answer that is `believed`.
+
+    `ahead` is the likeliest answer that the walk has yet to put to it.
+    """
+
+    judged: int
+    believed: int | Target | None
+    ahead: Target | None
+
+
 class Inquiry(Protocol):
     """One question's readings, best first, and the ways to settle on one."""
 
     @property
     def readings(self) -> Sequence[Reading]: ...
+
+    async def read_again(self, walk: Walk, standing: Standing) -> Sequence[Doubt] | None:
+        """The doubts for a decider's next round. It may add to `readings`. None if it has nothing new to ask."""
+
+    def pick(self, option_ids: Sequence[str]) -> None:
+        """The decider took these options of those doubts."""
 
     def so_far(self) -> Conclusion:
         """With no further work."""
@@ -75,6 +92,12 @@ class Settled:
 
     readings: Sequence[Reading]
     conclusion: Conclusion
+
+    async def read_again(self, walk: Walk, standing: Standing) -> Sequence[Doubt] | None:
+        return None
+
+    def pick(self, option_ids: Sequence[str]) -> None:
+        """It has no doubts for a decider."""
 
     def so_far(self) -> Conclusion:
         return self.conclusion

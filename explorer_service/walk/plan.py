@@ -15,6 +15,8 @@ from jev_graph import Reading
 from jev_graph.v1 import model_pb2
 from service_runtime.settings import Positive, Seconds
 
+MOST_CHOICES = 8
+
 
 class ExplorationSettings(Budget):
     """A run's default budget, and the shape of its walk."""

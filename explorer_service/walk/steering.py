@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from explorer_service.walk.branch import Branch
 from explorer_service.walk.decision import Decision, Expansion
-from jev_graph import InvalidArgumentError, Reading
+from jev_graph import Doubt, InvalidArgumentError, Reading
 from jev_graph._shared.wire import read_step
 from jev_graph.v1 import event_pb2 as pb
 from service_runtime.limits import check_limit
@@ -17,11 +17,15 @@ _CLOSE = 0.5
 
 @dataclass(frozen=True)
 class Helm:
-    """`pauses` is given a round and its doubt, if any. `reply` waits for the steering of that round."""
+    """`pauses` is given a round and its doubt, if any. `reply` waits for the steering of that round.
+
+    If it `asks`, a result that would be unsure first waits for a choice among its doubts' options.
+    """
 
     pauses: Callable[[int, str], bool]
     reply: Callable[[int], Awaitable[pb.Steering]]
     seconds: float
+    asks: bool = False
 
 
 def doubt(frontier: Sequence[Branch], decision: Decision, readings: Sequence[Reading]) -> str:
@@ -50,8 +54,19 @@ def _bad(message: str) -> InvalidArgumentError:
     return InvalidArgumentError("BAD_STEERING", message)
 
 
+def chosen_option(doubts: Sequence[Doubt], steering: pb.Steering) -> str:
+    """The option that answers a pause for doubts, or "" if they are left open."""
+    if steering.verb in (pb.VERB_CONTINUE, pb.VERB_STOP):
+        return ""
+    if steering.verb != pb.VERB_CHOOSE or all(steering.choice != o.id for each in doubts for o in each.options):
+        raise _bad("a pause for doubts takes one of their options, or else continue or stop")
+    return steering.choice
+
+
 def steered(frontier: Sequence[Branch], decision: Decision, steering: pb.Steering, readings: int) -> Decision:
     """The decision after the reply. A step that the person added scores 1."""
+    if steering.verb == pb.VERB_CHOOSE:
+        raise _bad("this pause has no options to choose from")
     if steering.verb not in (pb.VERB_CONTINUE, pb.VERB_STOP, pb.VERB_EDIT, pb.VERB_READ):
         raise _bad("a steering needs a verb")
     if steering.verb == pb.VERB_READ and steering.reading >= readings:

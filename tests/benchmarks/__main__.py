@@ -9,6 +9,7 @@ from pathlib import Path
 NAMES = (
     "peers",
     "model",
+    "reach",
     "growth",
     "startup",
     "hubs",

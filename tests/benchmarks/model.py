@@ -40,12 +40,15 @@ class _Oracle:
         (topic, right), text = self._paths[state["goal"]], question["instructions"]
         if "Query: " in text:
             return float(bool(self.believed) and self.believed in text)
-        if not (asked := _PATH.search(text)):
+        if "still missing" in text:
             with self._lock:
                 number = self._rounds[state["goal"]] = (self._rounds[state["goal"]] + 1) % (len(right) + 1)
             return float(number > 0)
+        if not (asked := _PATH.search(text)):
+            # Where it is asked about words that a path leaves out, a right path must still get through.
+            return float("only filler" in text)
         steps = asked[2].split()
-        wanted = right if text.startswith("Does this path end") else right[: len(steps)]
+        wanted = right if "exactly what" in text else right[: len(steps)]
         return float(json.loads(asked[1]) == topic and steps == wanted)
 
 

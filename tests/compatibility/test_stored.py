@@ -103,6 +103,7 @@ def test_the_commands_read_a_recording_questions_and_decisions(stored):
     graph = ("--graph", stored / "store-1.db")
     assert "matches in 2 rounds" in run("replay", stored / "recording-1.jsonl", *graph).stdout
     assert "matches in" in run("replay", stored / "recording-2.jsonl", *graph).stdout
+    assert "matches in 2 rounds" in run("replay", stored / "recording-3.jsonl", *graph).stdout
     assert "over 4 questions" in run("eval", stored / "questions-1.jsonl", *graph).stdout
     current = json.loads(run("calibrate", stored / "decisions-1.jsonl", "--json").stdout)["kinds"]["continue"][
         "current"

@@ -31,7 +31,10 @@ def count_tokens(value):
 
 
 class SystemOne:
-    """`judge(state, question)` answers each question. Like a model, it never sees the question's id."""
+    """`judge(state, question)` answers each question. Like a model, it never sees the question's id.
+
+    For a choice it gives each option's probability. If it gives a number instead, each option is put to it as a noul.
+    """
 
     def __init__(self, judge=lambda state, question: 0.9, flavour="typesafe", latency=0):
         self.judge, self.flavour, self.latency = judge, flavour, latency
@@ -149,16 +152,32 @@ class SystemOne:
         least, most = (1, 255) if self.flavour == "typesafe" else (2, 26)
         return question["type"] == "noul" or (question["type"] == "choice" and least <= len(criteria) <= most)
 
+    def _by_nouls(self, state, question):
+        nouls = {
+            option: self.judge(state, {"type": "noul", "instructions": f"{question['instructions']} {text}"})
+            for option, text in question["criteria"].items()
+            if option != "none"
+        }
+        best = max(nouls, key=nouls.get)
+        return {best: nouls[best], "none": 1 - nouls[best]}
+
     def _judged(self, state, question):
         verdict = self.judge(state, question)
         if question["type"] == "noul":
             return {"type": "noul", "noul": round(verdict, 2)}
+        if not isinstance(verdict, dict):
+            verdict = self._by_nouls(state, question)
         probabilities = {option: round(verdict.get(option, 0), 2) for option in question["criteria"]}
         choice = max(probabilities, key=probabilities.get)
         return {"type": "choice", "choice": choice, "confidence": probabilities[choice], "probabilities": probabilities}
 
 
 _TEXT = r'"(?:[^"\\]|\\.)*"'
+
+
+def only_walks(state, question):
+    """A model that says yes to all but the readings."""
+    return 0.02 if "Query: " in question["instructions"] else 0.9
 
 
 def knows_path(seed, *steps, answer_property=""):
@@ -168,15 +187,15 @@ def knows_path(seed, *steps, answer_property=""):
         text = question["instructions"]
         if "still missing" in text:
             return 0.04 if _facts_hold_path(state["facts"], seed, steps) else 0.96
-        if "Query: " in text:
+        if "Path: " not in text:
             return 0.02
         path = text.split("Path: ", 1)[1]
         asked = tuple(re.findall(r"<-\S+-|-\S+->", re.sub(_TEXT, "", path).split(";")[0].split(" [")[0]))
         if json.loads(re.match(_TEXT, path)[0]) != seed:
             return 0.02
-        if "this property" in text:
+        if "exactly what" in text and "; " in re.sub(_TEXT, "", path):
             return 0.95 if asked == steps and answer_property and f"; {answer_property} of" in path else 0.0
-        if "end at" in text:
+        if "exactly what" in text:
             return 0.95 if asked == steps and not answer_property else 0.03
         return 0.93 if asked == steps[: len(asked)] else 0.0
 

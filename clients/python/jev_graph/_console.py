@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from jev_graph._findings import Path
 from jev_graph._shared import wire
 from jev_graph._shared.terminal import counted, escaped, shown
-from jev_graph.v1.event_pb2 import VERB_READ, Action, Event
+from jev_graph.v1.event_pb2 import VERB_READ, Action, DecisionReceived, Event
 
 _SHOWN_BRANCHES = 4
 _SHOWN_READINGS = 2
@@ -29,6 +29,7 @@ class Narrator:
                 if decision.round == 1 and not decision.answer_only:
                     for reading in sorted(decision.readings, key=lambda each: -each.score)[:_SHOWN_READINGS]:
                         yield f"Reading {reading.score:.2f}  {shown(reading.text)}"
+                yield from _choices(decision)
                 degraded = f" [degraded: {escaped(decision.degraded_reason)}]" if decision.degraded_reason else ""
                 if not decision.answer_only:
                     action = wire.enum_word(Action, decision.action)
@@ -51,6 +52,12 @@ class Narrator:
                     yield f"  {branch.score:.2f}  {self._routes[branch.id]} {reached}"
                 if len(branches) > _SHOWN_BRANCHES:
                     yield f"        and {len(branches) - _SHOWN_BRANCHES} more"
+
+
+def _choices(decision: DecisionReceived) -> Iterator[str]:
+    for doubt in decision.doubts:
+        for option in (each for each in doubt.options if each.id in decision.choices):
+            yield f'Took "{shown(doubt.text)}" for: {shown(option.text)}'
 
 
 def path_text(path: Path, names: Mapping[str, str]) -> str:

@@ -51,7 +51,7 @@ class WalkOptions(TypedDict, total=False):
     tenant: str
     answer_labels: Sequence[str]
     steer: Callable[[Pause], Reply | Awaitable[Reply]]
-    pause_on: Literal["every_round", "doubt"]
+    pause_on: Literal["every_round", "doubt", "unsure"]
     pause_seconds: float
 
 
@@ -121,8 +121,8 @@ def steer_start(request: explorer_pb2.ExploreRequest, options: ExploreOptions) -
             raise InvalidArgumentError("INVALID_REQUEST", "pause_on and pause_seconds need steer")
         return None
     pause_on = options.get("pause_on", "every_round")
-    if pause_on not in ("every_round", "doubt"):
-        raise InvalidArgumentError("INVALID_REQUEST", 'pause_on is "every_round" or "doubt"')
+    if pause_on not in ("every_round", "doubt", "unsure"):
+        raise InvalidArgumentError("INVALID_REQUEST", 'pause_on is "every_round", "doubt" or "unsure"')
     when = explorer_pb2.PauseOn.Value(f"PAUSE_ON_{pause_on.upper()}")
     start = explorer_pb2.SteerStart(request=request, pause_on=when, pause_seconds=options.get("pause_seconds"))
     return explorer_pb2.SteerRequest(start=start)

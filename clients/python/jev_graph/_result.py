@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from jev_graph import _exports
-from jev_graph._findings import Answer, Cut, Doubt, Findings, Option, Path, Reading, Span, Stats, VisitedNode
+from jev_graph._findings import Answer, Cut, Findings, Path, Reading, Span, Stats, VisitedNode
 from jev_graph._shared import wire
 from jev_graph._shared.files import write_atomically
+from jev_graph._steering import read_doubt
 from jev_graph._table import Table
 from jev_graph.v1 import event_pb2 as pb
 from jev_graph.v1.graph_pb2 import EvaluateResponse
@@ -60,10 +61,7 @@ class Result(Findings):
 
     def _read_reading(self, part: pb.ResultPart) -> None:
         self.reading = Reading(part.reading.text, part.reading.query, part.reading.score, part.reading.trace)
-        self.doubts = [
-            Doubt(doubt.text, doubt.start, doubt.end, tuple(Option(each.id, each.text) for each in doubt.options))
-            for doubt in part.doubts
-        ]
+        self.doubts = [*map(read_doubt, part.doubts)]
         self.spans = [Span(span.text, span.start, span.end, span.meaning, span.id) for span in part.spans]
         self.statement = part.statement or None
 

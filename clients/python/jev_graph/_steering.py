@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from jev_graph._errors import InvalidArgumentError
-from jev_graph._findings import Reading
+from jev_graph._findings import Doubt, Option, Reading
 from jev_graph._model import Step
 from jev_graph._shared import wire
 from jev_graph.v1 import event_pb2 as pb
@@ -33,7 +33,8 @@ class Offer:
 class Pause:
     """A decision that waits `seconds` for a reply. `action` is what it would do. Offers come best first.
 
-    To end the walk and answer with one of the `readings`, reply with it.
+    To end the walk and answer with one of the `readings`, reply with it. A pause that has `doubts` comes
+    in place of an unsure result, and has no offers or readings: reply with one of their options.
     """
 
     round: int
@@ -42,9 +43,14 @@ class Pause:
     seconds: float
     offers: Sequence[Offer]
     readings: Sequence[Reading] = ()
+    doubts: Sequence[Doubt] = ()
 
 
-Reply: TypeAlias = Literal["continue", "stop"] | Iterable[Offer] | Reading
+Reply: TypeAlias = Literal["continue", "stop"] | Iterable[Offer] | Reading | Option
+
+
+def read_doubt(message: pb.Doubt) -> Doubt:
+    return Doubt(message.text, message.start, message.end, tuple(Option(o.id, o.text) for o in message.options))
 
 
 class PauseReader:
@@ -74,6 +80,8 @@ class PauseReader:
         if not event.HasField("run_paused") or event.run_paused.more:
             return None
         paused, self._paused = self._paused, pb.RunPaused()
+        if doubts := [*map(read_doubt, paused.doubts)]:
+            return Pause(paused.round, "stop", paused.doubt, paused.timeout_seconds, (), (), doubts)
         offers = self._offers(paused)
         return Pause(paused.round, self._action, paused.doubt, paused.timeout_seconds, offers, self._readings)
 
@@ -102,12 +110,16 @@ def steering_request(pause: Pause, reply: Reply) -> SteerRequest:
     if isinstance(reply, Reading) and reply in pause.readings:
         steering = pb.Steering(round=pause.round, verb=pb.VERB_READ, reading=pause.readings.index(reply))
         return SteerRequest(steering=steering)
+    if isinstance(reply, Option) and any(reply in doubt.options for doubt in pause.doubts):
+        return SteerRequest(steering=pb.Steering(round=pause.round, verb=pb.VERB_CHOOSE, choice=reply.id))
     offers = list(reply) if isinstance(reply, Iterable) and not isinstance(reply, str) else [None]
     proposed = {offer.branch: offer.node_ids for offer in pause.offers}
     expansions = []
     for offer in offers:
         if not isinstance(offer, Offer) or isinstance(offer.node_ids, str):
-            message = 'steer must return "continue", "stop" or a list of offers, or else one of the pause\'s readings'
+            message = (
+                'steer must return "continue", "stop" or a list of offers, or one of the pause\'s readings or options'
+            )
             raise InvalidArgumentError("BAD_STEERING", message)
         if offer.node_ids:
             node_ids = () if offer.node_ids == proposed.get(offer.branch) else offer.node_ids

@@ -14,12 +14,14 @@ from service_runtime.replies import MOST_DETAIL, error_detail
 _TOO_MANY_QUESTIONS = re.compile(r"questions must contain \d+\D+(\d+)")
 _TOO_MANY_TOKENS = re.compile(r"has (\d+) tokens; expected \d+\D+(\d+)")
 _OVER_THE_CONTEXT = re.compile(r"exceeds the model context|requires \d+ context tokens")
+# TypeSafe's, Ollaya's and llama.cpp's. A gateway may wrap them, so they count anywhere in the body.
+_TOO_LONG = ("max_tokens_exceeded", "STATE_TRUNCATED", "exceed_context_size_error")
 _REASONS = {401: "JEV_UNAUTHENTICATED", 403: "JEV_UNAUTHENTICATED", 402: "JEV_NO_CREDIT"}
 
 
 @dataclass
 class TooLargeError(Exception):
-    """A request was refused for its size. The server may have said how many questions, or what share, would fit."""
+    """A request was refused or cut for its size. The server may say how many questions, or what share, would fit."""
 
     most_questions: int | None = None
     share: float = 0.5
@@ -45,7 +47,7 @@ def read_reply(response: httpx.Response, body: str, questions: Mapping[str, Mapp
             raise TooLargeError(most_questions=max(int(match[1]), 1))
         if match := _TOO_MANY_TOKENS.search(detail):
             raise TooLargeError(share=min(0.9 * int(match[2]) / max(int(match[1]), 1), 0.9))
-        if status == 413 or "max_tokens_exceeded" in body:
+        if status == 413 or any(code in body for code in _TOO_LONG):
             raise TooLargeError
     if _OVER_THE_CONTEXT.search(detail):
         raise TooLargeError
@@ -76,6 +78,10 @@ def _checked(response: httpx.Response, questions: Mapping[str, Mapping[str, Any]
     answers = reply.get("answers") if isinstance(reply, dict) else None
     if not isinstance(answers, dict):
         raise PassingError("Jev's reply has no answers")
+    usage = reply.get("usage") if isinstance(reply.get("usage"), dict) else {}
+    if usage.get("truncated"):
+        # Laya answers all the same, on text that may lack the candidate or the goal.
+        raise TooLargeError
     for name, question in questions.items():
         answer = answers.get(name)
         if not isinstance(answer, dict):
@@ -85,7 +91,6 @@ def _checked(response: httpx.Response, questions: Mapping[str, Mapping[str, Any]
                 raise PassingError(f"Jev's answer to {name} is not a choice among the options")
         elif answer.get("type") != "noul" or not _is_probability(answer.get("noul")):
             raise PassingError(f"Jev's answer to {name} is not a noul from 0 to 1")
-    usage = reply.get("usage")
-    tokens = usage.get("input_tokens") if isinstance(usage, dict) else None
+    tokens = usage.get("input_tokens")
     model = str(reply.get("model") or "")[:200].encode(errors="replace").decode()
     return Reply(model, answers, tokens if type(tokens) is int and tokens >= 0 else None)

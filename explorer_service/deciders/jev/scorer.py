@@ -1,10 +1,13 @@
-"""Scores a round with five kinds of noul: continue, allow, expand, answer and reading."""
+"""Scores a round with nouls for the walk, its answers and the readings, and with a choice for each doubt."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
+from typing import Any
 
 from explorer_service.deciders.jev import wording
-from explorer_service.deciders.jev.splitting import Splitter
+from explorer_service.deciders.jev.choosing import choices, picked
+from explorer_service.deciders.jev.splitting import Question, Splitter
 from explorer_service.deciders.jev.state import State
 from explorer_service.deciders.scored import ScoredDecider
 from explorer_service.walk.decision import Context, Scores, Target
@@ -13,6 +16,21 @@ from jev_graph import Cut
 
 # Under this score a reading that is a path is still walked, so that Jev can judge it by its facts.
 _SURE_OF_PATH = 0.8
+# Among dozens of nouls a stray yes is likely, so a candidate must also be picked from among its rivals. One that
+# is not keeps this share of its noul, which leaves it under the default thresholds.
+_UNPICKED = 0.4
+
+
+@dataclass
+class _Heard:
+    """By their text: each reading's noul, which is asked for once, and those that were last picked."""
+
+    nouls: dict[str, float] = field(default_factory=dict)
+    picks: set[str] = field(default_factory=set)
+
+
+def _picks(questions: Sequence[Question], answers: Mapping[int, Mapping[str, Any]]) -> dict[str, float]:
+    return {text: chance for each in questions for text, chance in picked(each, answers[id(each)]).items()}
 
 
 class JevScorer:
@@ -38,42 +56,62 @@ class JevScorer:
         properties = sorted(properties, key=lambda target: -prior.answer.get(target, 0))[
             : settings.max_properties_asked
         ]
-        targets = [*(Target(branch.id) for branch in frontier), *properties]
-        # Readings are judged once, in the first round that Jev answers.
-        readings = () if JevScorer in context.memo else context.readings
+        paths = {target: wording.answer(context, target) for target in (*(Target(b.id) for b in frontier), *properties)}
+        heard: _Heard = context.memo.setdefault(JevScorer, _Heard())
+        readings = [wording.reading(each) for each in context.readings]
+        new = [text for text in dict.fromkeys(readings) if text not in heard.nouls]
+        rivals = [text for text, noul in heard.nouls.items() if new and noul > settings.deny_threshold]
         goes_on = bool(frontier) and not context.answer_only
 
         texts = [
             *([wording.CONTINUE] if goes_on else []),
             *(wording.allow(context, branch, group) for branch, group in steps),
             *(wording.expand(context, branch, node_id) for branch, node_id in nodes),
-            *(wording.answer(context, target) for target in targets),
-            *map(wording.reading, readings),
+            *map(wording.exact, (*paths.values(), *new)),
         ]
-        if not texts:
+        # A question that was not read may be a search, which has many answers.
+        of_paths = choices(wording.WHICH, paths.values() if readings else ())
+        of_readings = choices(wording.WHICH, (*rivals, *new))
+        of_doubts = {
+            doubt: choices(wording.meaning(doubt), (wording.option(each.text) for each in doubt.options))
+            for doubt in context.doubts
+        }
+        questions: list[Question] = [{"type": "noul", "instructions": text} for text in texts]
+        questions += chain(of_paths, of_readings, *of_doubts.values())
+        if not questions:
             return Scores(0, model=settings.model)
-        questions = [{"type": "noul", "instructions": text} for text in texts]
         with self._splitter.client.breaker.guard():
             reply = await self._splitter.ask(State(context, properties, settings).within, questions, context.meter)
-        nouls = (float(reply.answers[f"q{number}"]["noul"]) for number in range(len(questions)))
-        context.memo[JevScorer] = True
+        answers = {id(question): reply.answers[f"q{number}"] for number, question in enumerate(questions)}
+        nouls = (float(reply.answers[f"q{number}"]["noul"]) for number in range(len(texts)))
+        taken = _picks(of_paths, answers) if readings else paths.values()
+        meanings = {doubt: _picks(asked, answers) for doubt, asked in of_doubts.items()}
         scores = Scores(
             next(nouls) if goes_on else 0.0,
             allow={(branch.id, group.step): next(nouls) for branch, group in steps},
             expand={(branch.id, node_id): next(nouls) for branch, node_id in nodes},
-            answer={target: next(nouls) for target in targets},
+            answer={target: next(nouls) * (1 if text in taken else _UNPICKED) for target, text in paths.items()},
             model=reply.model or settings.model,
             cuts=cuts,
             warnings=prior.warnings,
-            reading=list(nouls),
+            option={
+                each.id: chance
+                for doubt, chances in meanings.items()
+                for each in doubt.options
+                if (chance := chances.get(wording.option(each.text)))
+            },
         )
-        return replace(scores, proceed=0.0) if _is_settled(context, scores, settings.allow_threshold) else scores
+        heard.nouls.update(zip(new, nouls, strict=True))
+        heard.picks = set(_picks(of_readings, answers)) if new else heard.picks
+        judged = [heard.nouls[text] * (1 if text in heard.picks else _UNPICKED) for text in readings]
+        scores = replace(scores, reading=judged)
+        is_settled = new and _is_settled(context, scores, settings.allow_threshold)
+        return replace(scores, proceed=0.0) if is_settled else scores
 
 
 def _is_settled(context: Context, scores: Scores, threshold: float) -> bool:
-    """Whether one reading is believed, and more than all else."""
-    best = max((*scores.reading, *scores.answer.values()), default=0)
-    leaders = [reading for reading, score in zip(context.readings, scores.reading, strict=False) if score == best]
-    if len(leaders) != 1 or best < threshold:
+    """Whether a reading is believed, and no less than any answer of the walk."""
+    best = max(scores.reading)
+    if best < max([threshold, *scores.answer.values()]):
         return False
-    return best >= _SURE_OF_PATH or not trail_of(leaders[0].query)
+    return best >= _SURE_OF_PATH or not trail_of(context.readings[scores.reading.index(best)].query)

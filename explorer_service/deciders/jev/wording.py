@@ -8,7 +8,7 @@ from itertools import islice
 from explorer_service.walk.branch import Branch
 from explorer_service.walk.decision import Context, Target
 from explorer_service.walk.graph import Group
-from jev_graph import Edge, Node, Reading, Step
+from jev_graph import Doubt, Edge, Node, Reading, Step
 from jev_graph._shared.client import value_text
 from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, stem, words
 
@@ -108,11 +108,27 @@ def answer(context: Context, target: Target) -> str:
     branch = context.branches[target.branch]
     if not target.property:
         reached = f" {ends(context, branch)}" if branch.steps else ""
-        return f"Does this path end at what `goal` asks for? Path: {route(context, branch)}{reached}"
+        return f"Path: {route(context, branch)}{reached}"
     facts = property_facts(context, target)
-    return f"Is this property what `goal` asks for? Path: {route(context, branch)}; {_some(facts, len(facts))}"
+    return f"Path: {route(context, branch)}; {_some(facts, len(facts))}"
 
 
 def reading(reading: Reading) -> str:
-    text = json.dumps(reading.text[:_LONGEST_READING], ensure_ascii=False)
-    return f"Does this query ask for exactly what `goal` asks for, with each of its conditions? Query: {text}"
+    return f"Query: {json.dumps(reading.text[:_LONGEST_READING], ensure_ascii=False)}"
+
+
+def exact(candidate: str) -> str:
+    """One question for a reading and for an answer of the walk, so that their scores compare."""
+    return f"Does this give exactly what `goal` asks for, with each of its conditions? {candidate}"
+
+
+WHICH = "Which of these gives exactly what `goal` asks for, with each of its conditions?"
+NONE = "None of these"
+
+
+def meaning(doubt: Doubt) -> str:
+    return f"What do these words of `goal` ask for? Words: {json.dumps(doubt.text, ensure_ascii=False)}"
+
+
+def option(text: str) -> str:
+    return text[:_LONGEST_READING]

@@ -144,7 +144,12 @@ _NOTES = {
     "merged": ("{} names {} nodes, and the answer is for all of them", "{}对应{}个节点，回答包含了它们全部"),
     "not run": ("the reading could not be run: {}", "这个解读无法执行：{}"),
     "no reading": ("no reading of the question fits this graph", "这个问题没有适合这张图的解读"),
+    "no reading of the path": (
+        "the path that was chosen is no reading of the question",
+        "所选的路径不是这个问题的解读",
+    ),
     "leave out": ("leave it out", "忽略这部分"),
+    "filler": ("nothing: they are only filler", "没有含义：只是虚词"),
     "all of them": ("all of them", "全部"),
     "more": ("{} and {} more", "{}等{}个"),
 }

@@ -1,10 +1,12 @@
+import random
 import time
 from dataclasses import replace
 
 import grpc
 import pytest
 
-from jev_graph import AsyncClient, InvalidArgumentError, Result, Step
+from explorer_service.evaluation.replay import replay
+from jev_graph import AsyncClient, InvalidArgumentError, Node, Result, Step
 from jev_graph.v1 import event_pb2, explorer_pb2_grpc
 from jev_graph.v1.explorer_pb2 import SteerRequest
 from jev_graph_app import Session
@@ -50,6 +52,104 @@ def test_an_edit_overrules_a_decision_to_stop(session):
         "Root", probe_score=0.1, steer=lambda p: following(p, "hates") if p.round == 1 else "continue"
     )
     assert (texts(result), result.stop_reason, result.stats.rounds) == (["C"], "sufficient", 2)
+
+
+def by_hand(*relations, then):
+    def steer(pause):
+        wanted = relations[pause.round - 1 : pause.round]
+        return [offer for offer in pause.offers if offer.step.type in wanted] if wanted else then
+
+    return steer
+
+
+def assert_replays(session, result):
+    assert session._run(replay(session._explorer.gateway, result.events)).difference == ""
+
+
+@pytest.mark.parametrize("then", ["continue", "stop"])
+def test_the_answer_comes_from_the_steps_that_were_chosen_and_says_so(makers, then):
+    result = makers.explore("Who is behind the Kestrel Drone?", steer=by_hand("MADE_BY", "FOUNDED", then=then))
+    assert (result.outcome, texts(result), result.reading) == ("answered", ["Ada Lindqvist"], None)
+    assert any("chosen by hand" in each for each in result.warnings)
+    assert_replays(makers, result)
+
+
+def test_an_edit_that_keeps_to_the_questions_path_still_ends_at_its_answer(makers):
+    assert texts(makers.explore(DEMO_QUESTION, steer=by_hand("MADE_BY", then="continue"))) == ["Aldmoor Polytechnic"]
+
+
+def test_steps_that_lead_nowhere_from_the_chosen_nodes_give_no_answer():
+    def steer(pause):
+        return following(pause, "likes") or [replace(offer, node_ids=["B"]) for offer in following(pause, "owns")]
+
+    with Session(store(*edges("Root|likes|A", "Root|likes|B", "A|owns|Hat")), decider="probe") as session:
+        result = session.explore("Root", steer=steer)
+    assert (result.outcome, result.answers) == ("none", [])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_answer_of_a_random_walk_uses_only_the_chosen_steps(makers, seed):
+    chance, taken, edited = random.Random(seed), set(), []
+
+    def steer(pause):
+        reply = chance.choice(["edit", "edit", "continue", "stop"] if edited else ["edit"])
+        offers = [offer for offer in pause.offers if offer.chosen and reply == "continue"]
+        if reply == "edit":
+            reply = offers = chance.sample(pause.offers, chance.randint(1, min(len(pause.offers), 2)))
+            edited.append(pause.round)
+        taken.update(f"{offer.route} {offer.step}" for offer in offers)
+        return reply
+
+    question = chance.choice(
+        [DEMO_QUESTION, "Who founded Quillon Audio?", "How many products does Boreal Instruments make?"]
+    )
+    result = makers.explore(question, steer=steer, decider=chance.choice(["local", "local", "rules"]))
+    names = {node.id: node.name for node in result.nodes}
+    assert result.answers
+    for path in (path for answer in result.answers for path in answer.paths):
+        assert " ".join([names[path.node_ids[0]], *map(str, path.steps)]) in taken
+        assert len(path.steps) >= edited[-1]
+    assert_sound(result)
+    assert_replays(makers, result)
+
+
+@pytest.fixture(scope="module")
+def namesakes():
+    people = [
+        Node(f"p{n}", ("Person",), name) for n, name in enumerate(["Ann Lee", "Ann Lee", "Bo Ek", "Cy Roe", "Di Fox"])
+    ]
+    cities = [Node(name, ("City",), name) for name in ("Oslo", "Lima")]
+    with Session(
+        store(*people, *cities, *edges("p0|lives_in|Oslo", "p1|lives_in|Lima", "p2|lives_in|Lima"))
+    ) as session:
+        yield session
+
+
+LIVES = "Which city does Ann Lee live in?"
+
+
+def test_a_pause_for_a_doubt_gives_what_asking_again_would(namesakes):
+    pauses = []
+    options = {"min_confidence": 0.01}
+    steer = lambda pause: pauses.append(pause) or pause.doubts[0].options[1]  # noqa: E731
+    result = namesakes.explore(LIVES, pause_on="unsure", steer=steer, **options)
+    (pause,) = pauses
+    assert (pause.doubts, pause.offers) == (namesakes.explore(LIVES, **options).doubts, ())
+    again = namesakes.explore(LIVES, choices=[pause.doubts[0].options[1].id], **options)
+    assert (result.outcome, texts(result), len(result.answers)) == ("answered", texts(again), 1)
+    assert_replays(namesakes, result)
+
+
+def test_a_doubt_that_is_left_open_leaves_the_result_unsure(namesakes):
+    result = namesakes.explore(LIVES, pause_on="unsure", steer=lambda _: "continue")
+    assert (result.outcome, result.doubts[0].text) == ("unsure", "Ann Lee")
+    assert_replays(namesakes, result)
+
+
+def test_a_choice_that_was_not_offered_is_refused(namesakes):
+    start = SteerRequest(start={"request": {"question": LIVES}, "pause_on": "PAUSE_ON_UNSURE"})
+    with pytest.raises(grpc.RpcError, match="one of their options"):
+        raw(namesakes, iter([start, SteerRequest(steering={"verb": event_pb2.VERB_CHOOSE, "choice": "0-1"})]))
 
 
 def test_stopping_gives_the_answers_so_far(session):
@@ -110,6 +210,7 @@ def test_a_pause_ends_before_the_rpcs_deadline(session):
         ([SteerRequest(steering={"verb": event_pb2.VERB_STOP})], "must be a start"),
         ([SteerRequest(start={"request": {"question": "Root"}, "pause_seconds": 3_601})], "over the limit of 3,600"),
         ([START, START], "expected a steering"),
+        ([START, SteerRequest(steering={"verb": event_pb2.VERB_CHOOSE})], "no options"),
         ([START, SteerRequest(steering={})], "needs a verb"),
         ([START, SteerRequest(steering={"verb": event_pb2.VERB_EDIT})], "needs expansions"),
     ],

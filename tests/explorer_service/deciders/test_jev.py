@@ -9,7 +9,7 @@ from jev_graph import Edge, FailedPreconditionError, Node, Result, UnavailableEr
 from jev_graph_app import Session, explore
 from tests.support.graphs import DEMO_QUESTION, assert_sound, edges, store, texts
 from tests.support.processes import free_port
-from tests.support.system_one import KEY, Fault, SystemOne, knows_path
+from tests.support.system_one import KEY, Fault, SystemOne, knows_path, only_walks
 
 PATH = knows_path("Kestrel Drone", "-MADE_BY->", "<-FOUNDED-", "-STUDIED_AT->")
 ONE_HOP = knows_path("Kestrel Drone", "-MADE_BY->")
@@ -84,7 +84,8 @@ def test_a_property_can_be_the_answer(system_one):
 def test_a_value_is_sent_only_if_the_question_refers_to_it(system_one, question, sent):
     held = {"user_city": "Leeds", "salary": 81234, "phone_number": "0113 496", "role": "Engineer"}
     system_one.judge = knows_path("Ada", answer_property="salary")
-    result = explore(question, graph=store(Node("1", ("User",), "Ada", properties=held)), config=system_one.config())
+    graph = store(Node("1", ("User",), "Ada", properties=held))
+    result = explore(question, graph=graph, config=system_one.config(), min_confidence=0)
     assert {value for value in map(str, held.values()) if value in json.dumps(system_one.requests)} == sent
     assert texts(result) == ["81234"], "a property can be chosen by its key alone"
 
@@ -122,6 +123,9 @@ def test_a_passing_fault_is_retried(system_one, fault):
         Fault(400, {"detail": {"error_type": "max_tokens_exceeded"}}),
         Fault(400, {"error": {"message": 'upstream said {"error_type": "max_tokens_exceeded"}'}}),
         Fault(400, {"error": "prompt 0 has 9568 tokens; expected 1–8194 (input is never truncated)"}),
+        Fault(422, {"error": {"code": "STATE_TRUNCATED", "message": "the state does not fit"}}),
+        Fault(400, {"error": {"type": "exceed_context_size_error", "message": "the request is too long"}}),
+        Fault(edit=lambda reply: reply["usage"].update(truncated=True)),
     ],
 )
 def test_a_refusal_for_size_makes_smaller_requests(system_one, fault):
@@ -129,6 +133,13 @@ def test_a_refusal_for_size_makes_smaller_requests(system_one, fault):
     result = ask(system_one)
     assert (texts(result), result.stats.degraded_decisions) == (["Boreal Instruments"], 0)
     assert len(json.dumps(system_one.requests[1])) < len(json.dumps(system_one.requests[0]))
+
+
+def test_a_reply_that_is_always_truncated_is_never_trusted(system_one):
+    system_one.always = Fault(edit=lambda reply: reply["usage"].update(truncated=True))
+    result = ask(system_one, knows_path("Kestrel Drone"), breaker_failures=1)
+    decisions = [event.decision_received for event in result.events if event.HasField("decision_received")]
+    assert {each.model for each in decisions} == {"rules"}
 
 
 def test_a_server_that_refuses_every_size_degrades_only_those_rounds(system_one):
@@ -194,7 +205,7 @@ def test_an_outage_falls_back_opens_the_breaker_and_recovers(system_one):
 
 def test_the_fallback_can_be_local_or_off(system_one):
     dead = f"http://127.0.0.1:{free_port()}"
-    result = ask(system_one, question=DEMO_QUESTION, base_url=dead, fallback="local")
+    result = ask(system_one, question=DEMO_QUESTION, options={"min_confidence": 0}, base_url=dead, fallback="local")
     assert texts(result) == ["Aldmoor Polytechnic"]
     assert result.stats.degraded_decisions > 0
     with pytest.raises(UnavailableError, match="cannot reach Jev"):
@@ -217,7 +228,7 @@ def test_the_call_log_can_be_sent_again_and_holds_no_key(system_one, tmp_path):
 
 @pytest.mark.parametrize("budget", [{"max_model_requests": 2}, {"max_input_tokens": 1_500}, {"max_input_tokens": 1}])
 def test_model_budgets_hold_and_rules_ranks_the_last_hop(system_one, budget):
-    result = ask(system_one, PATH, DEMO_QUESTION, options=budget)
+    result = ask(system_one, PATH, DEMO_QUESTION, options={**budget, "min_confidence": 0})
     assert (result.stop_reason, result.stats.degraded_decisions) == ("budget_exhausted", 1)
     assert len(system_one.requests) == result.stats.model_requests <= budget.get("max_model_requests", 3)
     assert result.stats.input_tokens <= budget.get("max_input_tokens", 10**6)
@@ -233,7 +244,7 @@ def test_a_slow_model_ends_the_run_at_its_deadline_with_what_was_found(system_on
 
 def test_the_three_state_modes(system_one):
     graph = store(Node("Atlas"), *(Edge("", "holds", "Atlas", f"leaf {n:03}") for n in range(200)))
-    states = {}
+    states, system_one.judge = {}, only_walks
     for mode in ("full", "byte_budget", "summary"):
         explore("Atlas", graph=graph, config=system_one.config(state_mode=mode, state_bytes=500), max_depth=1)
         states[mode] = system_one.requests[-1]["state"]

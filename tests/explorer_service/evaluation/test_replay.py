@@ -12,7 +12,7 @@ from jev_graph._recording import read_recording
 from jev_graph_app import Session
 from tests.support.graphs import edges, store, write_graph
 from tests.support.processes import invoke
-from tests.support.system_one import Fault
+from tests.support.system_one import Fault, only_walks
 
 GRAPH = edges("Root|likes|A", "Root|likes|B", "Root|hates|C", "A|owns|Hat", "B|owns|Boat", "Boat|moored_at|Pier")
 QUESTION = "Where is what those that Root likes own moored at?"
@@ -54,6 +54,7 @@ def test_a_run_replays_exactly(options, stop_reason):
 
 
 def test_jev_runs_replay_with_no_call_whatever_ended_them(system_one):
+    system_one.judge = only_walks
     results = [(recorded(system_one.config(), max_model_requests=2), "budget_exhausted")]
     results += [(recorded(system_one.config(), max_input_tokens=1_200), "budget_exhausted")]
     system_one.faults += [Fault(503)] * 3
@@ -124,7 +125,7 @@ def test_the_command_reports_matches_cuts_and_differences(tmp_path):
         (lambda lines: lines[:2] + lines[3:], InvalidArgumentError, "line 3 should be event 3"),
         (lambda lines: [lines[0], lines[1][:30], *lines[2:]], InvalidArgumentError, "line 3 should be event 2"),
         (lambda lines: [json.dumps({"version": 1, "sequence": "x"})], InvalidArgumentError, "line 1: .*sequence"),
-        (lambda lines: [json.dumps({"version": 3})], FailedPreconditionError, "format 3"),
+        (lambda lines: [json.dumps({"version": 4})], FailedPreconditionError, "format 4"),
     ],
 )
 def test_a_spoilt_recording_is_refused_with_its_line(makers, tmp_path, spoil, error, problem):

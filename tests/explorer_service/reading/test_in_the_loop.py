@@ -50,12 +50,12 @@ def test_a_person_picks_a_reading(makers):
         makers.explore(question, steer=lambda _: Reading("another", offered[0].query), pause_on="every_round")
 
 
-@pytest.mark.parametrize(("score", "outcome", "expected"), [(0.93, "answered", {2}), (0.2, "unsure", set())])
+@pytest.mark.parametrize(("score", "outcome", "expected"), [(0.93, "answered", {2}), (0.55, "unsure", set())])
 def test_jev_judges_the_readings_in_the_rounds_request_and_the_outcome_follows(system_one, score, outcome, expected):
     system_one.judge = lambda _, asked: score if 'Query: "the number of' in asked["instructions"] else 0.02
-    result = explore(COUNT, graph="sample:makers", config=system_one.config())
+    result = explore(COUNT, graph="sample:makers", config=system_one.config(), min_confidence=0.6)
     assert (result.outcome, result.confidence, rows(result)) == (outcome, score, expected)
-    assert len(system_one.requests) == result.stats.rounds == 1
+    assert (len(system_one.requests), result.stats.rounds) == (1 if expected else 3, 1)
 
 
 @pytest.mark.parametrize(("score", "stops"), [(0.9, True), (0.7, False)])

@@ -11,7 +11,7 @@ from jev_graph._model import Match, value_text
 from jev_graph._recording import read_recording
 from jev_graph._request import build_request
 from jev_graph._retrieval import ARGUMENTS, ask, with_arguments
-from jev_graph._steering import Reply
+from jev_graph._steering import Reply, read_doubt
 from jev_graph._subscription import QUEUE_SIZE
 from jev_graph._table import Cell, Table, cell_text
 from jev_graph.query._nouns import plural, singular
@@ -41,6 +41,7 @@ __all__ = [
     "path_text",
     "plural",
     "query_message",
+    "read_doubt",
     "read_recording",
     "short",
     "singular",

@@ -59,9 +59,11 @@ class _VerbEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verb.ValueType],
     VERB_STOP: _Verb.ValueType  # 2
     """End the walk as INTERRUPTED, with a result."""
     VERB_EDIT: _Verb.ValueType  # 3
-    """Expand these instead, and then decide again."""
+    """Expand these instead, and then decide again. The answers will lie on these steps, or beyond them."""
     VERB_READ: _Verb.ValueType  # 4
     """End the walk as SUFFICIENT, and answer with one of the decision's readings."""
+    VERB_CHOOSE: _Verb.ValueType  # 5
+    """Take an option of the pause's doubts, and read the question again."""
 
 class Verb(_Verb, metaclass=_VerbEnumTypeWrapper):
     """What the caller says at a pause."""
@@ -72,9 +74,11 @@ VERB_CONTINUE: Verb.ValueType  # 1
 VERB_STOP: Verb.ValueType  # 2
 """End the walk as INTERRUPTED, with a result."""
 VERB_EDIT: Verb.ValueType  # 3
-"""Expand these instead, and then decide again."""
+"""Expand these instead, and then decide again. The answers will lie on these steps, or beyond them."""
 VERB_READ: Verb.ValueType  # 4
 """End the walk as SUFFICIENT, and answer with one of the decision's readings."""
+VERB_CHOOSE: Verb.ValueType  # 5
+"""Take an option of the pause's doubts, and read the question again."""
 Global___Verb: _TypeAlias = Verb  # noqa: Y015
 
 class _Outcome:
@@ -160,10 +164,10 @@ class Event(_message.Message):
     """Something that happened in a run.
 
     The order is run_started and seeds_resolved; for each round decision_received, subgraph_updated
-    (unless the round stopped the walk) and round_finished; perhaps one more decision_received that
-    only judges answers; then result and run_finished. In Steer, run_paused and run_resumed may follow
-    a round's decision. Kinds with long lists come in several parts when large. Skip kinds that you do
-    not know.
+    (unless the round stopped the walk) and round_finished; perhaps a few more decision_received that
+    only judge answers and readings; then result and run_finished. In Steer, run_paused and run_resumed
+    may follow a round's decision, or come before the result. Kinds with long lists come in several parts
+    when large. Skip kinds that you do not know.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -603,7 +607,7 @@ class Doubt(_message.Message):
     end: _builtins.int
     @_builtins.property
     def options(self) -> _containers.RepeatedCompositeFieldContainer[Global___Option]:
-        """The likeliest first. Each gives another table."""
+        """The likeliest first. In a result or a pause, each gives another table."""
 
     def __init__(
         self,
@@ -646,6 +650,30 @@ class Option(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Option: _TypeAlias = Option  # noqa: Y015
+
+@_typing.final
+class OptionScore(_message.Message):
+    """A decider's score for an option of a doubt."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    score: _builtins.float
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        score: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OptionScore: _TypeAlias = OptionScore  # noqa: Y015
 
 @_typing.final
 class Span(_message.Message):
@@ -703,10 +731,13 @@ class DecisionReceived(_message.Message):
     WHOLE_PATH_FIELD_NUMBER: _builtins.int
     MORE_FIELD_NUMBER: _builtins.int
     READINGS_FIELD_NUMBER: _builtins.int
+    DOUBTS_FIELD_NUMBER: _builtins.int
+    OPTION_FIELD_NUMBER: _builtins.int
+    CHOICES_FIELD_NUMBER: _builtins.int
     round: _builtins.int
     """Counts from 1. An answer-only decision has the number of the round before it."""
     answer_only: _builtins.bool
-    """This decision only judges the last hop."""
+    """The walk is over, and this decision only judges its last hop, or readings and doubts."""
     action: Global___Action.ValueType
     continue_score: _builtins.float
     """How likely it is that a needed fact is still missing."""
@@ -731,7 +762,21 @@ class DecisionReceived(_message.Message):
 
     @_builtins.property
     def readings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reading]:
-        """The run's readings, in the same order in every round. One that scores above every answer wins."""
+        """The run's readings, in the same order in every round. A later round may add some at the end, and
+        VERB_CHOOSE starts the list anew. One that scores as high as every answer wins.
+        """
+
+    @_builtins.property
+    def doubts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Doubt]:
+        """What a decider that settles doubts was asked in this round. These options are not for `choices`
+        in a request.
+        """
+
+    @_builtins.property
+    def option(self) -> _containers.RepeatedCompositeFieldContainer[Global___OptionScore]: ...
+    @_builtins.property
+    def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of the options that it took: at most one for each doubt."""
 
     def __init__(
         self,
@@ -750,10 +795,13 @@ class DecisionReceived(_message.Message):
         whole_path: _builtins.bool = ...,
         more: _builtins.bool = ...,
         readings: _abc.Iterable[Global___Reading] | None = ...,
+        doubts: _abc.Iterable[Global___Doubt] | None = ...,
+        option: _abc.Iterable[Global___OptionScore] | None = ...,
+        choices: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["thresholds", b"thresholds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "allow", b"allow", "answer", b"answer", "answer_only", b"answer_only", "continue_score", b"continue_score", "degraded_reason", b"degraded_reason", "expand", b"expand", "latency_ms", b"latency_ms", "model", b"model", "more", b"more", "readings", b"readings", "round", b"round", "thresholds", b"thresholds", "whole_path", b"whole_path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "allow", b"allow", "answer", b"answer", "answer_only", b"answer_only", "choices", b"choices", "continue_score", b"continue_score", "degraded_reason", b"degraded_reason", "doubts", b"doubts", "expand", b"expand", "latency_ms", b"latency_ms", "model", b"model", "more", b"more", "option", b"option", "readings", b"readings", "round", b"round", "thresholds", b"thresholds", "whole_path", b"whole_path"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -831,6 +879,7 @@ class RunPaused(_message.Message):
     STEPS_FIELD_NUMBER: _builtins.int
     NODES_FIELD_NUMBER: _builtins.int
     MORE_FIELD_NUMBER: _builtins.int
+    DOUBTS_FIELD_NUMBER: _builtins.int
     round: _builtins.int
     doubt: _builtins.str
     """What is ambiguous or degraded about the decision, for a person to read. Empty if nothing is."""
@@ -842,6 +891,10 @@ class RunPaused(_message.Message):
     def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___StepOffer]: ...
     @_builtins.property
     def nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeOffer]: ...
+    @_builtins.property
+    def doubts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Doubt]:
+        """With PAUSE_ON_UNSURE, in place of steps: why the result would be UNSURE. With no reply in time, it is."""
+
     def __init__(
         self,
         *,
@@ -851,10 +904,11 @@ class RunPaused(_message.Message):
         steps: _abc.Iterable[Global___StepOffer] | None = ...,
         nodes: _abc.Iterable[Global___NodeOffer] | None = ...,
         more: _builtins.bool = ...,
+        doubts: _abc.Iterable[Global___Doubt] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubt", b"doubt", "more", b"more", "nodes", b"nodes", "round", b"round", "steps", b"steps", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubt", b"doubt", "doubts", b"doubts", "more", b"more", "nodes", b"nodes", "round", b"round", "steps", b"steps", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -901,11 +955,14 @@ class Steering(_message.Message):
     VERB_FIELD_NUMBER: _builtins.int
     EXPANSIONS_FIELD_NUMBER: _builtins.int
     READING_FIELD_NUMBER: _builtins.int
+    CHOICE_FIELD_NUMBER: _builtins.int
     round: _builtins.int
     """The pause's round. 0 for the pause now open, or the next. A reply to an earlier round is ignored."""
     verb: Global___Verb.ValueType
     reading: _builtins.int
     """For VERB_READ only: the reading's place among the decision's, from 0."""
+    choice: _builtins.str
+    """For VERB_CHOOSE only: the option's id."""
     @_builtins.property
     def expansions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Expansion]:
         """For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT."""
@@ -917,10 +974,11 @@ class Steering(_message.Message):
         verb: Global___Verb.ValueType = ...,
         expansions: _abc.Iterable[Global___Expansion] | None = ...,
         reading: _builtins.int = ...,
+        choice: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["expansions", b"expansions", "reading", b"reading", "round", b"round", "verb", b"verb"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "expansions", b"expansions", "reading", b"reading", "round", b"round", "verb", b"verb"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -34,6 +34,8 @@ class _PauseOnEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PauseOn.Value
     """Degraded ones, and those whose continue score, a node's score or a branch's best step is in the
     ambiguous band.
     """
+    PAUSE_ON_UNSURE: _PauseOn.ValueType  # 3
+    """None. The run pauses only before a result that would be UNSURE, to ask what its doubts mean."""
 
 class PauseOn(_PauseOn, metaclass=_PauseOnEnumTypeWrapper):
     """Which decisions a steered run pauses after."""
@@ -45,6 +47,8 @@ PAUSE_ON_DOUBT: PauseOn.ValueType  # 2
 """Degraded ones, and those whose continue score, a node's score or a branch's best step is in the
 ambiguous band.
 """
+PAUSE_ON_UNSURE: PauseOn.ValueType  # 3
+"""None. The run pauses only before a result that would be UNSURE, to ask what its doubts mean."""
 Global___PauseOn: _TypeAlias = PauseOn  # noqa: Y015
 
 @_typing.final

@@ -86,10 +86,12 @@ const (
 	Verb_VERB_CONTINUE Verb = 1
 	// End the walk as INTERRUPTED, with a result.
 	Verb_VERB_STOP Verb = 2
-	// Expand these instead, and then decide again.
+	// Expand these instead, and then decide again. The answers will lie on these steps, or beyond them.
 	Verb_VERB_EDIT Verb = 3
 	// End the walk as SUFFICIENT, and answer with one of the decision's readings.
 	Verb_VERB_READ Verb = 4
+	// Take an option of the pause's doubts, and read the question again.
+	Verb_VERB_CHOOSE Verb = 5
 )
 
 // Enum value maps for Verb.
@@ -100,6 +102,7 @@ var (
 		2: "VERB_STOP",
 		3: "VERB_EDIT",
 		4: "VERB_READ",
+		5: "VERB_CHOOSE",
 	}
 	Verb_value = map[string]int32{
 		"VERB_UNSPECIFIED": 0,
@@ -107,6 +110,7 @@ var (
 		"VERB_STOP":        2,
 		"VERB_EDIT":        3,
 		"VERB_READ":        4,
+		"VERB_CHOOSE":      5,
 	}
 )
 
@@ -276,10 +280,10 @@ func (StopReason) EnumDescriptor() ([]byte, []int) {
 // Something that happened in a run.
 //
 // The order is run_started and seeds_resolved; for each round decision_received, subgraph_updated
-// (unless the round stopped the walk) and round_finished; perhaps one more decision_received that
-// only judges answers; then result and run_finished. In Steer, run_paused and run_resumed may follow
-// a round's decision. Kinds with long lists come in several parts when large. Skip kinds that you do
-// not know.
+// (unless the round stopped the walk) and round_finished; perhaps a few more decision_received that
+// only judge answers and readings; then result and run_finished. In Steer, run_paused and run_resumed
+// may follow a round's decision, or come before the result. Kinds with long lists come in several parts
+// when large. Skip kinds that you do not know.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The same for all events of a run.
@@ -1203,7 +1207,7 @@ type Doubt struct {
 	// Where the words start and end in the question, in Unicode code points.
 	Start uint32 `protobuf:"varint,2,opt,name=start,proto3" json:"start,omitempty"`
 	End   uint32 `protobuf:"varint,3,opt,name=end,proto3" json:"end,omitempty"`
-	// The likeliest first. Each gives another table.
+	// The likeliest first. In a result or a pause, each gives another table.
 	Options       []*Option `protobuf:"bytes,4,rep,name=options,proto3" json:"options,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1322,6 +1326,59 @@ func (x *Option) GetText() string {
 	return ""
 }
 
+// A decider's score for an option of a doubt.
+type OptionScore struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Score         float64                `protobuf:"fixed64,2,opt,name=score,proto3" json:"score,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OptionScore) Reset() {
+	*x = OptionScore{}
+	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OptionScore) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OptionScore) ProtoMessage() {}
+
+func (x *OptionScore) ProtoReflect() protoreflect.Message {
+	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OptionScore.ProtoReflect.Descriptor instead.
+func (*OptionScore) Descriptor() ([]byte, []int) {
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *OptionScore) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *OptionScore) GetScore() float64 {
+	if x != nil {
+		return x.Score
+	}
+	return 0
+}
+
 // Words of the question, and what the reading took them for.
 type Span struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1339,7 +1396,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1351,7 +1408,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[11]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1364,7 +1421,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{11}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Span) GetText() string {
@@ -1407,7 +1464,7 @@ type DecisionReceived struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Counts from 1. An answer-only decision has the number of the round before it.
 	Round uint32 `protobuf:"varint,1,opt,name=round,proto3" json:"round,omitempty"`
-	// This decision only judges the last hop.
+	// The walk is over, and this decision only judges its last hop, or readings and doubts.
 	AnswerOnly bool   `protobuf:"varint,2,opt,name=answer_only,json=answerOnly,proto3" json:"answer_only,omitempty"`
 	Action     Action `protobuf:"varint,3,opt,name=action,proto3,enum=jev_graph.v1.Action" json:"action,omitempty"`
 	// How likely it is that a needed fact is still missing.
@@ -1426,15 +1483,22 @@ type DecisionReceived struct {
 	WholePath bool `protobuf:"varint,12,opt,name=whole_path,json=wholePath,proto3" json:"whole_path,omitempty"`
 	// Another part of this decision follows.
 	More bool `protobuf:"varint,13,opt,name=more,proto3" json:"more,omitempty"`
-	// The run's readings, in the same order in every round. One that scores above every answer wins.
-	Readings      []*Reading `protobuf:"bytes,14,rep,name=readings,proto3" json:"readings,omitempty"`
+	// The run's readings, in the same order in every round. A later round may add some at the end, and
+	// VERB_CHOOSE starts the list anew. One that scores as high as every answer wins.
+	Readings []*Reading `protobuf:"bytes,14,rep,name=readings,proto3" json:"readings,omitempty"`
+	// What a decider that settles doubts was asked in this round. These options are not for `choices`
+	// in a request.
+	Doubts []*Doubt       `protobuf:"bytes,15,rep,name=doubts,proto3" json:"doubts,omitempty"`
+	Option []*OptionScore `protobuf:"bytes,16,rep,name=option,proto3" json:"option,omitempty"`
+	// The ids of the options that it took: at most one for each doubt.
+	Choices       []string `protobuf:"bytes,17,rep,name=choices,proto3" json:"choices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DecisionReceived) Reset() {
 	*x = DecisionReceived{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1446,7 +1510,7 @@ func (x *DecisionReceived) String() string {
 func (*DecisionReceived) ProtoMessage() {}
 
 func (x *DecisionReceived) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[12]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1459,7 +1523,7 @@ func (x *DecisionReceived) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecisionReceived.ProtoReflect.Descriptor instead.
 func (*DecisionReceived) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{12}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DecisionReceived) GetRound() uint32 {
@@ -1560,6 +1624,27 @@ func (x *DecisionReceived) GetReadings() []*Reading {
 	return nil
 }
 
+func (x *DecisionReceived) GetDoubts() []*Doubt {
+	if x != nil {
+		return x.Doubts
+	}
+	return nil
+}
+
+func (x *DecisionReceived) GetOption() []*OptionScore {
+	if x != nil {
+		return x.Option
+	}
+	return nil
+}
+
+func (x *DecisionReceived) GetChoices() []string {
+	if x != nil {
+		return x.Choices
+	}
+	return nil
+}
+
 // A step that leads on from a frontier branch.
 type StepOffer struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -1574,7 +1659,7 @@ type StepOffer struct {
 
 func (x *StepOffer) Reset() {
 	*x = StepOffer{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1586,7 +1671,7 @@ func (x *StepOffer) String() string {
 func (*StepOffer) ProtoMessage() {}
 
 func (x *StepOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[13]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1599,7 +1684,7 @@ func (x *StepOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepOffer.ProtoReflect.Descriptor instead.
 func (*StepOffer) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{13}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *StepOffer) GetBranch() uint32 {
@@ -1643,7 +1728,7 @@ type NodeOffer struct {
 
 func (x *NodeOffer) Reset() {
 	*x = NodeOffer{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1655,7 +1740,7 @@ func (x *NodeOffer) String() string {
 func (*NodeOffer) ProtoMessage() {}
 
 func (x *NodeOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[14]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1668,7 +1753,7 @@ func (x *NodeOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOffer.ProtoReflect.Descriptor instead.
 func (*NodeOffer) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{14}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *NodeOffer) GetBranch() uint32 {
@@ -1703,14 +1788,16 @@ type RunPaused struct {
 	Steps          []*StepOffer `protobuf:"bytes,4,rep,name=steps,proto3" json:"steps,omitempty"`
 	Nodes          []*NodeOffer `protobuf:"bytes,5,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	// Another part of this pause follows.
-	More          bool `protobuf:"varint,6,opt,name=more,proto3" json:"more,omitempty"`
+	More bool `protobuf:"varint,6,opt,name=more,proto3" json:"more,omitempty"`
+	// With PAUSE_ON_UNSURE, in place of steps: why the result would be UNSURE. With no reply in time, it is.
+	Doubts        []*Doubt `protobuf:"bytes,7,rep,name=doubts,proto3" json:"doubts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RunPaused) Reset() {
 	*x = RunPaused{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1722,7 +1809,7 @@ func (x *RunPaused) String() string {
 func (*RunPaused) ProtoMessage() {}
 
 func (x *RunPaused) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[15]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1735,7 +1822,7 @@ func (x *RunPaused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunPaused.ProtoReflect.Descriptor instead.
 func (*RunPaused) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{15}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *RunPaused) GetRound() uint32 {
@@ -1780,6 +1867,13 @@ func (x *RunPaused) GetMore() bool {
 	return false
 }
 
+func (x *RunPaused) GetDoubts() []*Doubt {
+	if x != nil {
+		return x.Doubts
+	}
+	return nil
+}
+
 // Follow one offered step from some of its branch's nodes.
 type Expansion struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -1793,7 +1887,7 @@ type Expansion struct {
 
 func (x *Expansion) Reset() {
 	*x = Expansion{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1805,7 +1899,7 @@ func (x *Expansion) String() string {
 func (*Expansion) ProtoMessage() {}
 
 func (x *Expansion) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[16]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1818,7 +1912,7 @@ func (x *Expansion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expansion.ProtoReflect.Descriptor instead.
 func (*Expansion) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{16}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Expansion) GetBranch() uint32 {
@@ -1851,14 +1945,16 @@ type Steering struct {
 	// For VERB_EDIT only: from 1 to 100, each step once. What was not offered is INVALID_ARGUMENT.
 	Expansions []*Expansion `protobuf:"bytes,3,rep,name=expansions,proto3" json:"expansions,omitempty"`
 	// For VERB_READ only: the reading's place among the decision's, from 0.
-	Reading       uint32 `protobuf:"varint,4,opt,name=reading,proto3" json:"reading,omitempty"`
+	Reading uint32 `protobuf:"varint,4,opt,name=reading,proto3" json:"reading,omitempty"`
+	// For VERB_CHOOSE only: the option's id.
+	Choice        string `protobuf:"bytes,5,opt,name=choice,proto3" json:"choice,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Steering) Reset() {
 	*x = Steering{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1870,7 +1966,7 @@ func (x *Steering) String() string {
 func (*Steering) ProtoMessage() {}
 
 func (x *Steering) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[17]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1883,7 +1979,7 @@ func (x *Steering) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Steering.ProtoReflect.Descriptor instead.
 func (*Steering) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{17}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Steering) GetRound() uint32 {
@@ -1914,6 +2010,13 @@ func (x *Steering) GetReading() uint32 {
 	return 0
 }
 
+func (x *Steering) GetChoice() string {
+	if x != nil {
+		return x.Choice
+	}
+	return ""
+}
+
 // The end of a pause.
 type RunResumed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1926,7 +2029,7 @@ type RunResumed struct {
 
 func (x *RunResumed) Reset() {
 	*x = RunResumed{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1938,7 +2041,7 @@ func (x *RunResumed) String() string {
 func (*RunResumed) ProtoMessage() {}
 
 func (x *RunResumed) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[18]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1951,7 +2054,7 @@ func (x *RunResumed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunResumed.ProtoReflect.Descriptor instead.
 func (*RunResumed) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{18}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RunResumed) GetSteering() *Steering {
@@ -1986,7 +2089,7 @@ type Branch struct {
 
 func (x *Branch) Reset() {
 	*x = Branch{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1998,7 +2101,7 @@ func (x *Branch) String() string {
 func (*Branch) ProtoMessage() {}
 
 func (x *Branch) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[19]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2011,7 +2114,7 @@ func (x *Branch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Branch.ProtoReflect.Descriptor instead.
 func (*Branch) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{19}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Branch) GetId() uint32 {
@@ -2070,7 +2173,7 @@ type VisitedNode struct {
 
 func (x *VisitedNode) Reset() {
 	*x = VisitedNode{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2082,7 +2185,7 @@ func (x *VisitedNode) String() string {
 func (*VisitedNode) ProtoMessage() {}
 
 func (x *VisitedNode) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[20]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2095,7 +2198,7 @@ func (x *VisitedNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VisitedNode.ProtoReflect.Descriptor instead.
 func (*VisitedNode) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{20}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *VisitedNode) GetNode() *Node {
@@ -2132,7 +2235,7 @@ type SubgraphUpdated struct {
 
 func (x *SubgraphUpdated) Reset() {
 	*x = SubgraphUpdated{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2144,7 +2247,7 @@ func (x *SubgraphUpdated) String() string {
 func (*SubgraphUpdated) ProtoMessage() {}
 
 func (x *SubgraphUpdated) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[21]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2157,7 +2260,7 @@ func (x *SubgraphUpdated) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubgraphUpdated.ProtoReflect.Descriptor instead.
 func (*SubgraphUpdated) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{21}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *SubgraphUpdated) GetRound() uint32 {
@@ -2195,7 +2298,7 @@ type RoundFinished struct {
 
 func (x *RoundFinished) Reset() {
 	*x = RoundFinished{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2207,7 +2310,7 @@ func (x *RoundFinished) String() string {
 func (*RoundFinished) ProtoMessage() {}
 
 func (x *RoundFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[22]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2220,7 +2323,7 @@ func (x *RoundFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RoundFinished.ProtoReflect.Descriptor instead.
 func (*RoundFinished) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{22}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RoundFinished) GetRound() uint32 {
@@ -2264,7 +2367,7 @@ type Path struct {
 
 func (x *Path) Reset() {
 	*x = Path{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2276,7 +2379,7 @@ func (x *Path) String() string {
 func (*Path) ProtoMessage() {}
 
 func (x *Path) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[23]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2289,7 +2392,7 @@ func (x *Path) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Path.ProtoReflect.Descriptor instead.
 func (*Path) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{23}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Path) GetNodeIds() []string {
@@ -2336,7 +2439,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2348,7 +2451,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[24]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2361,7 +2464,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{24}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Answer) GetNodeId() string {
@@ -2437,7 +2540,7 @@ type ResultPart struct {
 
 func (x *ResultPart) Reset() {
 	*x = ResultPart{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[25]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2449,7 +2552,7 @@ func (x *ResultPart) String() string {
 func (*ResultPart) ProtoMessage() {}
 
 func (x *ResultPart) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[25]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2462,7 +2565,7 @@ func (x *ResultPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResultPart.ProtoReflect.Descriptor instead.
 func (*ResultPart) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{25}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ResultPart) GetAnswers() []*Answer {
@@ -2534,7 +2637,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[26]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2546,7 +2649,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[26]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2559,7 +2662,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{26}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Cut) GetLimit() string {
@@ -2593,7 +2696,7 @@ type Stats struct {
 
 func (x *Stats) Reset() {
 	*x = Stats{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[27]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2605,7 +2708,7 @@ func (x *Stats) String() string {
 func (*Stats) ProtoMessage() {}
 
 func (x *Stats) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[27]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2618,7 +2721,7 @@ func (x *Stats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stats.ProtoReflect.Descriptor instead.
 func (*Stats) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{27}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Stats) GetDecider() string {
@@ -2689,7 +2792,7 @@ type RunFinished struct {
 
 func (x *RunFinished) Reset() {
 	*x = RunFinished{}
-	mi := &file_jev_graph_v1_event_proto_msgTypes[28]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2701,7 +2804,7 @@ func (x *RunFinished) String() string {
 func (*RunFinished) ProtoMessage() {}
 
 func (x *RunFinished) ProtoReflect() protoreflect.Message {
-	mi := &file_jev_graph_v1_event_proto_msgTypes[28]
+	mi := &file_jev_graph_v1_event_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2714,7 +2817,7 @@ func (x *RunFinished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunFinished.ProtoReflect.Descriptor instead.
 func (*RunFinished) Descriptor() ([]byte, []int) {
-	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{28}
+	return file_jev_graph_v1_event_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *RunFinished) GetStopReason() StopReason {
@@ -2870,13 +2973,16 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\aoptions\x18\x04 \x03(\v2\x14.jev_graph.v1.OptionR\aoptions\",\n" +
 	"\x06Option\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"l\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"3\n" +
+	"\vOptionScore\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05score\x18\x02 \x01(\x01R\x05score\"l\n" +
 	"\x04Span\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\rR\x05start\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\rR\x03end\x12\x18\n" +
 	"\ameaning\x18\x04 \x01(\tR\ameaning\x12\x0e\n" +
-	"\x02id\x18\x05 \x01(\tR\x02id\"\xb2\x04\n" +
+	"\x02id\x18\x05 \x01(\tR\x02id\"\xac\x05\n" +
 	"\x10DecisionReceived\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\rR\x05round\x12\x1f\n" +
 	"\vanswer_only\x18\x02 \x01(\bR\n" +
@@ -2897,7 +3003,10 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"whole_path\x18\f \x01(\bR\twholePath\x12\x12\n" +
 	"\x04more\x18\r \x01(\bR\x04more\x121\n" +
-	"\breadings\x18\x0e \x03(\v2\x15.jev_graph.v1.ReadingR\breadings\"\x82\x01\n" +
+	"\breadings\x18\x0e \x03(\v2\x15.jev_graph.v1.ReadingR\breadings\x12+\n" +
+	"\x06doubts\x18\x0f \x03(\v2\x13.jev_graph.v1.DoubtR\x06doubts\x121\n" +
+	"\x06option\x18\x10 \x03(\v2\x19.jev_graph.v1.OptionScoreR\x06option\x12\x18\n" +
+	"\achoices\x18\x11 \x03(\tR\achoices\"\x82\x01\n" +
 	"\tStepOffer\x12\x16\n" +
 	"\x06branch\x18\x01 \x01(\rR\x06branch\x12&\n" +
 	"\x04step\x18\x02 \x01(\v2\x12.jev_graph.v1.StepR\x04step\x12\x1d\n" +
@@ -2907,25 +3016,27 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\tNodeOffer\x12\x16\n" +
 	"\x06branch\x18\x01 \x01(\rR\x06branch\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x16\n" +
-	"\x06chosen\x18\x03 \x01(\bR\x06chosen\"\xd2\x01\n" +
+	"\x06chosen\x18\x03 \x01(\bR\x06chosen\"\xff\x01\n" +
 	"\tRunPaused\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\rR\x05round\x12\x14\n" +
 	"\x05doubt\x18\x02 \x01(\tR\x05doubt\x12'\n" +
 	"\x0ftimeout_seconds\x18\x03 \x01(\x01R\x0etimeoutSeconds\x12-\n" +
 	"\x05steps\x18\x04 \x03(\v2\x17.jev_graph.v1.StepOfferR\x05steps\x12-\n" +
 	"\x05nodes\x18\x05 \x03(\v2\x17.jev_graph.v1.NodeOfferR\x05nodes\x12\x12\n" +
-	"\x04more\x18\x06 \x01(\bR\x04more\"f\n" +
+	"\x04more\x18\x06 \x01(\bR\x04more\x12+\n" +
+	"\x06doubts\x18\a \x03(\v2\x13.jev_graph.v1.DoubtR\x06doubts\"f\n" +
 	"\tExpansion\x12\x16\n" +
 	"\x06branch\x18\x01 \x01(\rR\x06branch\x12&\n" +
 	"\x04step\x18\x02 \x01(\v2\x12.jev_graph.v1.StepR\x04step\x12\x19\n" +
-	"\bnode_ids\x18\x03 \x03(\tR\anodeIds\"\x9b\x01\n" +
+	"\bnode_ids\x18\x03 \x03(\tR\anodeIds\"\xb3\x01\n" +
 	"\bSteering\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\rR\x05round\x12&\n" +
 	"\x04verb\x18\x02 \x01(\x0e2\x12.jev_graph.v1.VerbR\x04verb\x127\n" +
 	"\n" +
 	"expansions\x18\x03 \x03(\v2\x17.jev_graph.v1.ExpansionR\n" +
 	"expansions\x12\x18\n" +
-	"\areading\x18\x04 \x01(\rR\areading\"]\n" +
+	"\areading\x18\x04 \x01(\rR\areading\x12\x16\n" +
+	"\x06choice\x18\x05 \x01(\tR\x06choice\"]\n" +
 	"\n" +
 	"RunResumed\x122\n" +
 	"\bsteering\x18\x01 \x01(\v2\x16.jev_graph.v1.SteeringR\bsteering\x12\x1b\n" +
@@ -3000,13 +3111,14 @@ const file_jev_graph_v1_event_proto_rawDesc = "" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fACTION_CONTINUE\x10\x01\x12\x0f\n" +
 	"\vACTION_STOP\x10\x02\x12\x13\n" +
-	"\x0fACTION_LAST_HOP\x10\x03*\\\n" +
+	"\x0fACTION_LAST_HOP\x10\x03*m\n" +
 	"\x04Verb\x12\x14\n" +
 	"\x10VERB_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rVERB_CONTINUE\x10\x01\x12\r\n" +
 	"\tVERB_STOP\x10\x02\x12\r\n" +
 	"\tVERB_EDIT\x10\x03\x12\r\n" +
-	"\tVERB_READ\x10\x04*^\n" +
+	"\tVERB_READ\x10\x04\x12\x0f\n" +
+	"\vVERB_CHOOSE\x10\x05*^\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10OUTCOME_ANSWERED\x10\x01\x12\x10\n" +
@@ -3040,7 +3152,7 @@ func file_jev_graph_v1_event_proto_rawDescGZIP() []byte {
 }
 
 var file_jev_graph_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_jev_graph_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_jev_graph_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_jev_graph_v1_event_proto_goTypes = []any{
 	(Action)(0),              // 0: jev_graph.v1.Action
 	(Verb)(0),                // 1: jev_graph.v1.Verb
@@ -3057,49 +3169,50 @@ var file_jev_graph_v1_event_proto_goTypes = []any{
 	(*Reading)(nil),          // 12: jev_graph.v1.Reading
 	(*Doubt)(nil),            // 13: jev_graph.v1.Doubt
 	(*Option)(nil),           // 14: jev_graph.v1.Option
-	(*Span)(nil),             // 15: jev_graph.v1.Span
-	(*DecisionReceived)(nil), // 16: jev_graph.v1.DecisionReceived
-	(*StepOffer)(nil),        // 17: jev_graph.v1.StepOffer
-	(*NodeOffer)(nil),        // 18: jev_graph.v1.NodeOffer
-	(*RunPaused)(nil),        // 19: jev_graph.v1.RunPaused
-	(*Expansion)(nil),        // 20: jev_graph.v1.Expansion
-	(*Steering)(nil),         // 21: jev_graph.v1.Steering
-	(*RunResumed)(nil),       // 22: jev_graph.v1.RunResumed
-	(*Branch)(nil),           // 23: jev_graph.v1.Branch
-	(*VisitedNode)(nil),      // 24: jev_graph.v1.VisitedNode
-	(*SubgraphUpdated)(nil),  // 25: jev_graph.v1.SubgraphUpdated
-	(*RoundFinished)(nil),    // 26: jev_graph.v1.RoundFinished
-	(*Path)(nil),             // 27: jev_graph.v1.Path
-	(*Answer)(nil),           // 28: jev_graph.v1.Answer
-	(*ResultPart)(nil),       // 29: jev_graph.v1.ResultPart
-	(*Cut)(nil),              // 30: jev_graph.v1.Cut
-	(*Stats)(nil),            // 31: jev_graph.v1.Stats
-	(*RunFinished)(nil),      // 32: jev_graph.v1.RunFinished
-	(*Filter)(nil),           // 33: jev_graph.v1.Filter
-	(*Seed)(nil),             // 34: jev_graph.v1.Seed
-	(*Step)(nil),             // 35: jev_graph.v1.Step
-	(*Query)(nil),            // 36: jev_graph.v1.Query
-	(*Node)(nil),             // 37: jev_graph.v1.Node
-	(*Edge)(nil),             // 38: jev_graph.v1.Edge
-	(*Value)(nil),            // 39: jev_graph.v1.Value
-	(*Table)(nil),            // 40: jev_graph.v1.Table
+	(*OptionScore)(nil),      // 15: jev_graph.v1.OptionScore
+	(*Span)(nil),             // 16: jev_graph.v1.Span
+	(*DecisionReceived)(nil), // 17: jev_graph.v1.DecisionReceived
+	(*StepOffer)(nil),        // 18: jev_graph.v1.StepOffer
+	(*NodeOffer)(nil),        // 19: jev_graph.v1.NodeOffer
+	(*RunPaused)(nil),        // 20: jev_graph.v1.RunPaused
+	(*Expansion)(nil),        // 21: jev_graph.v1.Expansion
+	(*Steering)(nil),         // 22: jev_graph.v1.Steering
+	(*RunResumed)(nil),       // 23: jev_graph.v1.RunResumed
+	(*Branch)(nil),           // 24: jev_graph.v1.Branch
+	(*VisitedNode)(nil),      // 25: jev_graph.v1.VisitedNode
+	(*SubgraphUpdated)(nil),  // 26: jev_graph.v1.SubgraphUpdated
+	(*RoundFinished)(nil),    // 27: jev_graph.v1.RoundFinished
+	(*Path)(nil),             // 28: jev_graph.v1.Path
+	(*Answer)(nil),           // 29: jev_graph.v1.Answer
+	(*ResultPart)(nil),       // 30: jev_graph.v1.ResultPart
+	(*Cut)(nil),              // 31: jev_graph.v1.Cut
+	(*Stats)(nil),            // 32: jev_graph.v1.Stats
+	(*RunFinished)(nil),      // 33: jev_graph.v1.RunFinished
+	(*Filter)(nil),           // 34: jev_graph.v1.Filter
+	(*Seed)(nil),             // 35: jev_graph.v1.Seed
+	(*Step)(nil),             // 36: jev_graph.v1.Step
+	(*Query)(nil),            // 37: jev_graph.v1.Query
+	(*Node)(nil),             // 38: jev_graph.v1.Node
+	(*Edge)(nil),             // 39: jev_graph.v1.Edge
+	(*Value)(nil),            // 40: jev_graph.v1.Value
+	(*Table)(nil),            // 41: jev_graph.v1.Table
 }
 var file_jev_graph_v1_event_proto_depIdxs = []int32{
 	7,  // 0: jev_graph.v1.Event.run_started:type_name -> jev_graph.v1.RunStarted
 	8,  // 1: jev_graph.v1.Event.seeds_resolved:type_name -> jev_graph.v1.SeedsResolved
-	16, // 2: jev_graph.v1.Event.decision_received:type_name -> jev_graph.v1.DecisionReceived
-	25, // 3: jev_graph.v1.Event.subgraph_updated:type_name -> jev_graph.v1.SubgraphUpdated
-	26, // 4: jev_graph.v1.Event.round_finished:type_name -> jev_graph.v1.RoundFinished
-	29, // 5: jev_graph.v1.Event.result:type_name -> jev_graph.v1.ResultPart
-	32, // 6: jev_graph.v1.Event.run_finished:type_name -> jev_graph.v1.RunFinished
-	19, // 7: jev_graph.v1.Event.run_paused:type_name -> jev_graph.v1.RunPaused
-	22, // 8: jev_graph.v1.Event.run_resumed:type_name -> jev_graph.v1.RunResumed
+	17, // 2: jev_graph.v1.Event.decision_received:type_name -> jev_graph.v1.DecisionReceived
+	26, // 3: jev_graph.v1.Event.subgraph_updated:type_name -> jev_graph.v1.SubgraphUpdated
+	27, // 4: jev_graph.v1.Event.round_finished:type_name -> jev_graph.v1.RoundFinished
+	30, // 5: jev_graph.v1.Event.result:type_name -> jev_graph.v1.ResultPart
+	33, // 6: jev_graph.v1.Event.run_finished:type_name -> jev_graph.v1.RunFinished
+	20, // 7: jev_graph.v1.Event.run_paused:type_name -> jev_graph.v1.RunPaused
+	23, // 8: jev_graph.v1.Event.run_resumed:type_name -> jev_graph.v1.RunResumed
 	5,  // 9: jev_graph.v1.RunStarted.budget:type_name -> jev_graph.v1.Budget
-	33, // 10: jev_graph.v1.RunStarted.filter:type_name -> jev_graph.v1.Filter
+	34, // 10: jev_graph.v1.RunStarted.filter:type_name -> jev_graph.v1.Filter
 	6,  // 11: jev_graph.v1.RunStarted.thresholds:type_name -> jev_graph.v1.Thresholds
-	34, // 12: jev_graph.v1.SeedsResolved.seeds:type_name -> jev_graph.v1.Seed
-	35, // 13: jev_graph.v1.AllowScore.step:type_name -> jev_graph.v1.Step
-	36, // 14: jev_graph.v1.Reading.query:type_name -> jev_graph.v1.Query
+	35, // 12: jev_graph.v1.SeedsResolved.seeds:type_name -> jev_graph.v1.Seed
+	36, // 13: jev_graph.v1.AllowScore.step:type_name -> jev_graph.v1.Step
+	37, // 14: jev_graph.v1.Reading.query:type_name -> jev_graph.v1.Query
 	14, // 15: jev_graph.v1.Doubt.options:type_name -> jev_graph.v1.Option
 	0,  // 16: jev_graph.v1.DecisionReceived.action:type_name -> jev_graph.v1.Action
 	9,  // 17: jev_graph.v1.DecisionReceived.allow:type_name -> jev_graph.v1.AllowScore
@@ -3107,37 +3220,40 @@ var file_jev_graph_v1_event_proto_depIdxs = []int32{
 	11, // 19: jev_graph.v1.DecisionReceived.answer:type_name -> jev_graph.v1.AnswerScore
 	6,  // 20: jev_graph.v1.DecisionReceived.thresholds:type_name -> jev_graph.v1.Thresholds
 	12, // 21: jev_graph.v1.DecisionReceived.readings:type_name -> jev_graph.v1.Reading
-	35, // 22: jev_graph.v1.StepOffer.step:type_name -> jev_graph.v1.Step
-	17, // 23: jev_graph.v1.RunPaused.steps:type_name -> jev_graph.v1.StepOffer
-	18, // 24: jev_graph.v1.RunPaused.nodes:type_name -> jev_graph.v1.NodeOffer
-	35, // 25: jev_graph.v1.Expansion.step:type_name -> jev_graph.v1.Step
-	1,  // 26: jev_graph.v1.Steering.verb:type_name -> jev_graph.v1.Verb
-	20, // 27: jev_graph.v1.Steering.expansions:type_name -> jev_graph.v1.Expansion
-	21, // 28: jev_graph.v1.RunResumed.steering:type_name -> jev_graph.v1.Steering
-	35, // 29: jev_graph.v1.Branch.step:type_name -> jev_graph.v1.Step
-	37, // 30: jev_graph.v1.VisitedNode.node:type_name -> jev_graph.v1.Node
-	24, // 31: jev_graph.v1.SubgraphUpdated.nodes:type_name -> jev_graph.v1.VisitedNode
-	38, // 32: jev_graph.v1.SubgraphUpdated.edges:type_name -> jev_graph.v1.Edge
-	23, // 33: jev_graph.v1.RoundFinished.branches:type_name -> jev_graph.v1.Branch
-	35, // 34: jev_graph.v1.Path.steps:type_name -> jev_graph.v1.Step
-	39, // 35: jev_graph.v1.Answer.value:type_name -> jev_graph.v1.Value
-	27, // 36: jev_graph.v1.Answer.paths:type_name -> jev_graph.v1.Path
-	28, // 37: jev_graph.v1.ResultPart.answers:type_name -> jev_graph.v1.Answer
-	24, // 38: jev_graph.v1.ResultPart.nodes:type_name -> jev_graph.v1.VisitedNode
-	38, // 39: jev_graph.v1.ResultPart.edges:type_name -> jev_graph.v1.Edge
-	12, // 40: jev_graph.v1.ResultPart.reading:type_name -> jev_graph.v1.Reading
-	40, // 41: jev_graph.v1.ResultPart.table:type_name -> jev_graph.v1.Table
-	13, // 42: jev_graph.v1.ResultPart.doubts:type_name -> jev_graph.v1.Doubt
-	15, // 43: jev_graph.v1.ResultPart.spans:type_name -> jev_graph.v1.Span
-	3,  // 44: jev_graph.v1.RunFinished.stop_reason:type_name -> jev_graph.v1.StopReason
-	30, // 45: jev_graph.v1.RunFinished.cuts:type_name -> jev_graph.v1.Cut
-	31, // 46: jev_graph.v1.RunFinished.stats:type_name -> jev_graph.v1.Stats
-	2,  // 47: jev_graph.v1.RunFinished.outcome:type_name -> jev_graph.v1.Outcome
-	48, // [48:48] is the sub-list for method output_type
-	48, // [48:48] is the sub-list for method input_type
-	48, // [48:48] is the sub-list for extension type_name
-	48, // [48:48] is the sub-list for extension extendee
-	0,  // [0:48] is the sub-list for field type_name
+	13, // 22: jev_graph.v1.DecisionReceived.doubts:type_name -> jev_graph.v1.Doubt
+	15, // 23: jev_graph.v1.DecisionReceived.option:type_name -> jev_graph.v1.OptionScore
+	36, // 24: jev_graph.v1.StepOffer.step:type_name -> jev_graph.v1.Step
+	18, // 25: jev_graph.v1.RunPaused.steps:type_name -> jev_graph.v1.StepOffer
+	19, // 26: jev_graph.v1.RunPaused.nodes:type_name -> jev_graph.v1.NodeOffer
+	13, // 27: jev_graph.v1.RunPaused.doubts:type_name -> jev_graph.v1.Doubt
+	36, // 28: jev_graph.v1.Expansion.step:type_name -> jev_graph.v1.Step
+	1,  // 29: jev_graph.v1.Steering.verb:type_name -> jev_graph.v1.Verb
+	21, // 30: jev_graph.v1.Steering.expansions:type_name -> jev_graph.v1.Expansion
+	22, // 31: jev_graph.v1.RunResumed.steering:type_name -> jev_graph.v1.Steering
+	36, // 32: jev_graph.v1.Branch.step:type_name -> jev_graph.v1.Step
+	38, // 33: jev_graph.v1.VisitedNode.node:type_name -> jev_graph.v1.Node
+	25, // 34: jev_graph.v1.SubgraphUpdated.nodes:type_name -> jev_graph.v1.VisitedNode
+	39, // 35: jev_graph.v1.SubgraphUpdated.edges:type_name -> jev_graph.v1.Edge
+	24, // 36: jev_graph.v1.RoundFinished.branches:type_name -> jev_graph.v1.Branch
+	36, // 37: jev_graph.v1.Path.steps:type_name -> jev_graph.v1.Step
+	40, // 38: jev_graph.v1.Answer.value:type_name -> jev_graph.v1.Value
+	28, // 39: jev_graph.v1.Answer.paths:type_name -> jev_graph.v1.Path
+	29, // 40: jev_graph.v1.ResultPart.answers:type_name -> jev_graph.v1.Answer
+	25, // 41: jev_graph.v1.ResultPart.nodes:type_name -> jev_graph.v1.VisitedNode
+	39, // 42: jev_graph.v1.ResultPart.edges:type_name -> jev_graph.v1.Edge
+	12, // 43: jev_graph.v1.ResultPart.reading:type_name -> jev_graph.v1.Reading
+	41, // 44: jev_graph.v1.ResultPart.table:type_name -> jev_graph.v1.Table
+	13, // 45: jev_graph.v1.ResultPart.doubts:type_name -> jev_graph.v1.Doubt
+	16, // 46: jev_graph.v1.ResultPart.spans:type_name -> jev_graph.v1.Span
+	3,  // 47: jev_graph.v1.RunFinished.stop_reason:type_name -> jev_graph.v1.StopReason
+	31, // 48: jev_graph.v1.RunFinished.cuts:type_name -> jev_graph.v1.Cut
+	32, // 49: jev_graph.v1.RunFinished.stats:type_name -> jev_graph.v1.Stats
+	2,  // 50: jev_graph.v1.RunFinished.outcome:type_name -> jev_graph.v1.Outcome
+	51, // [51:51] is the sub-list for method output_type
+	51, // [51:51] is the sub-list for method input_type
+	51, // [51:51] is the sub-list for extension type_name
+	51, // [51:51] is the sub-list for extension extendee
+	0,  // [0:51] is the sub-list for field type_name
 }
 
 func init() { file_jev_graph_v1_event_proto_init() }
@@ -3166,7 +3282,7 @@ func file_jev_graph_v1_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jev_graph_v1_event_proto_rawDesc), len(file_jev_graph_v1_event_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   29,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -31,6 +31,8 @@ const (
 	// Degraded ones, and those whose continue score, a node's score or a branch's best step is in the
 	// ambiguous band.
 	PauseOn_PAUSE_ON_DOUBT PauseOn = 2
+	// None. The run pauses only before a result that would be UNSURE, to ask what its doubts mean.
+	PauseOn_PAUSE_ON_UNSURE PauseOn = 3
 )
 
 // Enum value maps for PauseOn.
@@ -39,11 +41,13 @@ var (
 		0: "PAUSE_ON_UNSPECIFIED",
 		1: "PAUSE_ON_EVERY_ROUND",
 		2: "PAUSE_ON_DOUBT",
+		3: "PAUSE_ON_UNSURE",
 	}
 	PauseOn_value = map[string]int32{
 		"PAUSE_ON_UNSPECIFIED": 0,
 		"PAUSE_ON_EVERY_ROUND": 1,
 		"PAUSE_ON_DOUBT":       2,
+		"PAUSE_ON_UNSURE":      3,
 	}
 )
 
@@ -618,11 +622,12 @@ const file_jev_graph_v1_explorer_proto_rawDesc = "" +
 	"\bsteering\x18\x02 \x01(\v2\x16.jev_graph.v1.SteeringH\x00R\bsteeringB\x06\n" +
 	"\x04kind\":\n" +
 	"\rSteerResponse\x12)\n" +
-	"\x05event\x18\x01 \x01(\v2\x13.jev_graph.v1.EventR\x05event*Q\n" +
+	"\x05event\x18\x01 \x01(\v2\x13.jev_graph.v1.EventR\x05event*f\n" +
 	"\aPauseOn\x12\x18\n" +
 	"\x14PAUSE_ON_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14PAUSE_ON_EVERY_ROUND\x10\x01\x12\x12\n" +
-	"\x0ePAUSE_ON_DOUBT\x10\x022\x85\x04\n" +
+	"\x0ePAUSE_ON_DOUBT\x10\x02\x12\x13\n" +
+	"\x0fPAUSE_ON_UNSURE\x10\x032\x85\x04\n" +
 	"\x0fExplorerService\x12H\n" +
 	"\aExplore\x12\x1c.jev_graph.v1.ExploreRequest\x1a\x1d.jev_graph.v1.ExploreResponse0\x01\x12D\n" +
 	"\x05Steer\x12\x1a.jev_graph.v1.SteerRequest\x1a\x1b.jev_graph.v1.SteerResponse(\x010\x01\x12N\n" +

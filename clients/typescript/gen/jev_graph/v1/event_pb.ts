@@ -14,16 +14,16 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jev_graph/v1/event.proto.
  */
 export const file_jev_graph_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChhqZXZfZ3JhcGgvdjEvZXZlbnQucHJvdG8SDGpldl9ncmFwaC52MSKbBAoFRXZlbnQSDgoGcnVuX2lkGAEgASgJEhAKCHNlcXVlbmNlGAIgASgNEhIKCmVsYXBzZWRfbXMYAyABKAESLwoLcnVuX3N0YXJ0ZWQYCiABKAsyGC5qZXZfZ3JhcGgudjEuUnVuU3RhcnRlZEgAEjUKDnNlZWRzX3Jlc29sdmVkGAsgASgLMhsuamV2X2dyYXBoLnYxLlNlZWRzUmVzb2x2ZWRIABI7ChFkZWNpc2lvbl9yZWNlaXZlZBgMIAEoCzIeLmpldl9ncmFwaC52MS5EZWNpc2lvblJlY2VpdmVkSAASOQoQc3ViZ3JhcGhfdXBkYXRlZBgNIAEoCzIdLmpldl9ncmFwaC52MS5TdWJncmFwaFVwZGF0ZWRIABI1Cg5yb3VuZF9maW5pc2hlZBgOIAEoCzIbLmpldl9ncmFwaC52MS5Sb3VuZEZpbmlzaGVkSAASKgoGcmVzdWx0GA8gASgLMhguamV2X2dyYXBoLnYxLlJlc3VsdFBhcnRIABIxCgxydW5fZmluaXNoZWQYECABKAsyGS5qZXZfZ3JhcGgudjEuUnVuRmluaXNoZWRIABItCgpydW5fcGF1c2VkGBEgASgLMhcuamV2X2dyYXBoLnYxLlJ1blBhdXNlZEgAEi8KC3J1bl9yZXN1bWVkGBIgASgLMhguamV2X2dyYXBoLnYxLlJ1blJlc3VtZWRIAEIGCgRraW5kIugCCgZCdWRnZXQSFgoJbWF4X25vZGVzGAEgASgNSACIAQESGAoLbWF4X3Zpc2l0ZWQYAiABKA1IAYgBARIWCgltYXhfZGVwdGgYAyABKA1IAogBARIXCgptYXhfcm91bmRzGAQgASgNSAOIAQESHAoPdGltZW91dF9zZWNvbmRzGAUgASgBSASIAQESHwoSbWF4X21vZGVsX3JlcXVlc3RzGAYgASgNSAWIAQESHQoQbWF4X2lucHV0X3Rva2VucxgHIAEoDUgGiAEBEhUKCG1heF9yb3dzGAggASgNSAeIAQFCDAoKX21heF9ub2Rlc0IOCgxfbWF4X3Zpc2l0ZWRCDAoKX21heF9kZXB0aEINCgtfbWF4X3JvdW5kc0ISChBfdGltZW91dF9zZWNvbmRzQhUKE19tYXhfbW9kZWxfcmVxdWVzdHNCEwoRX21heF9pbnB1dF90b2tlbnNCCwoJX21heF9yb3dzIsoBCgpUaHJlc2hvbGRzEhoKEmNvbnRpbnVlX3RocmVzaG9sZBgBIAEoARIYChBleHBhbmRfdGhyZXNob2xkGAIgASgBEhcKD2FsbG93X3RocmVzaG9sZBgDIAEoARIWCg5kZW55X3RocmVzaG9sZBgEIAEoARIYChBhbnN3ZXJfdGhyZXNob2xkGAUgASgBEhUKDWFtYmlndW91c19sb3cYBiABKAESFgoOYW1iaWd1b3VzX2hpZ2gYByABKAESDAoEYmVhbRgIIAEoDSLaAgoKUnVuU3RhcnRlZBIQCghxdWVzdGlvbhgBIAEoCRINCgVncmFwaBgCIAEoCRIPCgdkZWNpZGVyGAMgASgJEiQKBmJ1ZGdldBgEIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAUgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIsCgp0aHJlc2hvbGRzGAYgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEQoJZ3JvdXBfY2FwGAcgASgNEhQKDHN0YWxsX3JvdW5kcxgIIAEoDRIQCghzZWVkX2lkcxgJIAMoCRIRCgltYXhfc2VlZHMYCiABKA0SGwoObWluX2NvbmZpZGVuY2UYCyABKAFIAIgBARIRCgl0aW1lX3pvbmUYDCABKAkSDwoHY2hvaWNlcxgNIAMoCUIRCg9fbWluX2NvbmZpZGVuY2UiVgoNU2VlZHNSZXNvbHZlZBIhCgVzZWVkcxgBIAMoCzISLmpldl9ncmFwaC52MS5TZWVkEhAKCHF1ZXN0aW9uGAMgASgJEhAKCHJldmlzaW9uGAIgASgJIk0KCkFsbG93U2NvcmUSDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgDIAEoASI9CgtFeHBhbmRTY29yZRIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRINCgVzY29yZRgDIAEoASJPCgtBbnN3ZXJTY29yZRIOCgZicmFuY2gYASABKA0SEAoIcHJvcGVydHkYAiABKAkSDwoHb25fZWRnZRgDIAEoCBINCgVzY29yZRgEIAEoASJZCgdSZWFkaW5nEgwKBHRleHQYASABKAkSIgoFcXVlcnkYAiABKAsyEy5qZXZfZ3JhcGgudjEuUXVlcnkSDQoFc2NvcmUYAyABKAESDQoFdHJhY2UYBCABKAkiWAoFRG91YnQSDAoEdGV4dBgBIAEoCRINCgVzdGFydBgCIAEoDRILCgNlbmQYAyABKA0SJQoHb3B0aW9ucxgEIAMoCzIULmpldl9ncmFwaC52MS5PcHRpb24iIgoGT3B0aW9uEgoKAmlkGAEgASgJEgwKBHRleHQYAiABKAkiTQoEU3BhbhIMCgR0ZXh0GAEgASgJEg0KBXN0YXJ0GAIgASgNEgsKA2VuZBgDIAEoDRIPCgdtZWFuaW5nGAQgASgJEgoKAmlkGAUgASgJIqgDChBEZWNpc2lvblJlY2VpdmVkEg0KBXJvdW5kGAEgASgNEhMKC2Fuc3dlcl9vbmx5GAIgASgIEiQKBmFjdGlvbhgDIAEoDjIULmpldl9ncmFwaC52MS5BY3Rpb24SFgoOY29udGludWVfc2NvcmUYBCABKAESJwoFYWxsb3cYBSADKAsyGC5qZXZfZ3JhcGgudjEuQWxsb3dTY29yZRIpCgZleHBhbmQYBiADKAsyGS5qZXZfZ3JhcGgudjEuRXhwYW5kU2NvcmUSKQoGYW5zd2VyGAcgAygLMhkuamV2X2dyYXBoLnYxLkFuc3dlclNjb3JlEg0KBW1vZGVsGAggASgJEhIKCmxhdGVuY3lfbXMYCSABKAESFwoPZGVncmFkZWRfcmVhc29uGAogASgJEiwKCnRocmVzaG9sZHMYCyABKAsyGC5qZXZfZ3JhcGgudjEuVGhyZXNob2xkcxISCgp3aG9sZV9wYXRoGAwgASgIEgwKBG1vcmUYDSABKAgSJwoIcmVhZGluZ3MYDiADKAsyFS5qZXZfZ3JhcGgudjEuUmVhZGluZyJhCglTdGVwT2ZmZXISDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBISCgplZGdlX2NvdW50GAMgASgEEg4KBmNob3NlbhgEIAEoCCI8CglOb2RlT2ZmZXISDgoGYnJhbmNoGAEgASgNEg8KB25vZGVfaWQYAiABKAkSDgoGY2hvc2VuGAMgASgIIqABCglSdW5QYXVzZWQSDQoFcm91bmQYASABKA0SDQoFZG91YnQYAiABKAkSFwoPdGltZW91dF9zZWNvbmRzGAMgASgBEiYKBXN0ZXBzGAQgAygLMhcuamV2X2dyYXBoLnYxLlN0ZXBPZmZlchImCgVub2RlcxgFIAMoCzIXLmpldl9ncmFwaC52MS5Ob2RlT2ZmZXISDAoEbW9yZRgGIAEoCCJPCglFeHBhbnNpb24SDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBIQCghub2RlX2lkcxgDIAMoCSJ5CghTdGVlcmluZxINCgVyb3VuZBgBIAEoDRIgCgR2ZXJiGAIgASgOMhIuamV2X2dyYXBoLnYxLlZlcmISKwoKZXhwYW5zaW9ucxgDIAMoCzIXLmpldl9ncmFwaC52MS5FeHBhbnNpb24SDwoHcmVhZGluZxgEIAEoDSJJCgpSdW5SZXN1bWVkEigKCHN0ZWVyaW5nGAEgASgLMhYuamV2X2dyYXBoLnYxLlN0ZWVyaW5nEhEKCXRpbWVkX291dBgCIAEoCCJ8CgZCcmFuY2gSCgoCaWQYASABKA0SDgoGcGFyZW50GAIgASgNEiAKBHN0ZXAYAyABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgEIAEoARISCgpub2RlX2NvdW50GAUgASgNEhEKCXRydW5jYXRlZBgGIAEoCCJNCgtWaXNpdGVkTm9kZRIgCgRub2RlGAEgASgLMhIuamV2X2dyYXBoLnYxLk5vZGUSDQoFZGVwdGgYAiABKA0SDQoFc2NvcmUYAyABKAEibQoPU3ViZ3JhcGhVcGRhdGVkEg0KBXJvdW5kGAEgASgNEigKBW5vZGVzGAIgAygLMhkuamV2X2dyYXBoLnYxLlZpc2l0ZWROb2RlEiEKBWVkZ2VzGAMgAygLMhIuamV2X2dyYXBoLnYxLkVkZ2UibAoNUm91bmRGaW5pc2hlZBINCgVyb3VuZBgBIAEoDRImCghicmFuY2hlcxgCIAMoCzIULmpldl9ncmFwaC52MS5CcmFuY2gSEQoJbmV3X25vZGVzGAMgASgNEhEKCW5ld19lZGdlcxgEIAEoDSJNCgRQYXRoEhAKCG5vZGVfaWRzGAEgAygJEhAKCGVkZ2VfaWRzGAIgAygJEiEKBXN0ZXBzGAMgAygLMhIuamV2X2dyYXBoLnYxLlN0ZXAioAEKBkFuc3dlchIPCgdub2RlX2lkGAEgASgJEhAKCHByb3BlcnR5GAIgASgJEgwKBHRleHQYAyABKAkSIgoFdmFsdWUYBCABKAsyEy5qZXZfZ3JhcGgudjEuVmFsdWUSDwoHZWRnZV9pZBgFIAEoCRINCgVzY29yZRgGIAEoARIhCgVwYXRocxgHIAMoCzISLmpldl9ncmFwaC52MS5QYXRoIqcCCgpSZXN1bHRQYXJ0EiUKB2Fuc3dlcnMYASADKAsyFC5qZXZfZ3JhcGgudjEuQW5zd2VyEigKBW5vZGVzGAIgAygLMhkuamV2X2dyYXBoLnYxLlZpc2l0ZWROb2RlEiEKBWVkZ2VzGAMgAygLMhIuamV2X2dyYXBoLnYxLkVkZ2USJgoHcmVhZGluZxgEIAEoCzIVLmpldl9ncmFwaC52MS5SZWFkaW5nEiIKBXRhYmxlGAUgASgLMhMuamV2X2dyYXBoLnYxLlRhYmxlEiMKBmRvdWJ0cxgGIAMoCzITLmpldl9ncmFwaC52MS5Eb3VidBIhCgVzcGFucxgHIAMoCzISLmpldl9ncmFwaC52MS5TcGFuEhEKCXN0YXRlbWVudBgIIAEoCSIkCgNDdXQSDQoFbGltaXQYASABKAkSDgoGZGV0YWlsGAIgASgJIp0BCgVTdGF0cxIPCgdkZWNpZGVyGAEgASgJEg4KBnJvdW5kcxgCIAEoDRIWCg5tb2RlbF9yZXF1ZXN0cxgDIAEoDRIUCgxpbnB1dF90b2tlbnMYBCABKA0SGgoSZGVncmFkZWRfZGVjaXNpb25zGAUgASgNEhIKCmVsYXBzZWRfbXMYBiABKAESFQoNdmlzaXRlZF9ub2RlcxgHIAEoDSLiAQoLUnVuRmluaXNoZWQSLQoLc3RvcF9yZWFzb24YASABKA4yGC5qZXZfZ3JhcGgudjEuU3RvcFJlYXNvbhIRCgl0cnVuY2F0ZWQYAiABKAgSHwoEY3V0cxgDIAMoCzIRLmpldl9ncmFwaC52MS5DdXQSIgoFc3RhdHMYBCABKAsyEy5qZXZfZ3JhcGgudjEuU3RhdHMSEAoId2FybmluZ3MYBSADKAkSJgoHb3V0Y29tZRgGIAEoDjIVLmpldl9ncmFwaC52MS5PdXRjb21lEhIKCmNvbmZpZGVuY2UYByABKAEqWwoGQWN0aW9uEhYKEkFDVElPTl9VTlNQRUNJRklFRBAAEhMKD0FDVElPTl9DT05USU5VRRABEg8KC0FDVElPTl9TVE9QEAISEwoPQUNUSU9OX0xBU1RfSE9QEAMqXAoEVmVyYhIUChBWRVJCX1VOU1BFQ0lGSUVEEAASEQoNVkVSQl9DT05USU5VRRABEg0KCVZFUkJfU1RPUBACEg0KCVZFUkJfRURJVBADEg0KCVZFUkJfUkVBRBAEKl4KB091dGNvbWUSFwoTT1VUQ09NRV9VTlNQRUNJRklFRBAAEhQKEE9VVENPTUVfQU5TV0VSRUQQARIQCgxPVVRDT01FX05PTkUQAhISCg5PVVRDT01FX1VOU1VSRRADKrwCCgpTdG9wUmVhc29uEhsKF1NUT1BfUkVBU09OX1VOU1BFQ0lGSUVEEAASGwoXU1RPUF9SRUFTT05fSU5URVJSVVBURUQQARIYChRTVE9QX1JFQVNPTl9ERUFETElORRACEhoKFlNUT1BfUkVBU09OX1NVRkZJQ0lFTlQQAxIgChxTVE9QX1JFQVNPTl9CVURHRVRfRVhIQVVTVEVEEAQSIQodU1RPUF9SRUFTT05fTUFYX0RFUFRIX1JFQUNIRUQQBRIiCh5TVE9QX1JFQVNPTl9NQVhfUk9VTkRTX1JFQUNIRUQQBhIeChpTVE9QX1JFQVNPTl9GUk9OVElFUl9FTVBUWRAHEhwKGFNUT1BfUkVBU09OX0VNUFRZX0VYUEFORBAIEhcKE1NUT1BfUkVBU09OX1NUQUxMRUQQCUKZAQoQY29tLmpldl9ncmFwaC52MUIKRXZlbnRQcm90b1ABWixqZXZncmFwaC9jbGllbnQvZ2VuL2pldl9ncmFwaC92MTtqZXZfZ3JhcGh2MaICA0pYWKoCC0pldkdyYXBoLlYxygILSmV2R3JhcGhcVjHiAhdKZXZHcmFwaFxWMVxHUEJNZXRhZGF0YeoCDEpldkdyYXBoOjpWMWIGcHJvdG8z", [file_jev_graph_v1_model, file_jev_graph_v1_query]);
+  fileDesc("ChhqZXZfZ3JhcGgvdjEvZXZlbnQucHJvdG8SDGpldl9ncmFwaC52MSKbBAoFRXZlbnQSDgoGcnVuX2lkGAEgASgJEhAKCHNlcXVlbmNlGAIgASgNEhIKCmVsYXBzZWRfbXMYAyABKAESLwoLcnVuX3N0YXJ0ZWQYCiABKAsyGC5qZXZfZ3JhcGgudjEuUnVuU3RhcnRlZEgAEjUKDnNlZWRzX3Jlc29sdmVkGAsgASgLMhsuamV2X2dyYXBoLnYxLlNlZWRzUmVzb2x2ZWRIABI7ChFkZWNpc2lvbl9yZWNlaXZlZBgMIAEoCzIeLmpldl9ncmFwaC52MS5EZWNpc2lvblJlY2VpdmVkSAASOQoQc3ViZ3JhcGhfdXBkYXRlZBgNIAEoCzIdLmpldl9ncmFwaC52MS5TdWJncmFwaFVwZGF0ZWRIABI1Cg5yb3VuZF9maW5pc2hlZBgOIAEoCzIbLmpldl9ncmFwaC52MS5Sb3VuZEZpbmlzaGVkSAASKgoGcmVzdWx0GA8gASgLMhguamV2X2dyYXBoLnYxLlJlc3VsdFBhcnRIABIxCgxydW5fZmluaXNoZWQYECABKAsyGS5qZXZfZ3JhcGgudjEuUnVuRmluaXNoZWRIABItCgpydW5fcGF1c2VkGBEgASgLMhcuamV2X2dyYXBoLnYxLlJ1blBhdXNlZEgAEi8KC3J1bl9yZXN1bWVkGBIgASgLMhguamV2X2dyYXBoLnYxLlJ1blJlc3VtZWRIAEIGCgRraW5kIugCCgZCdWRnZXQSFgoJbWF4X25vZGVzGAEgASgNSACIAQESGAoLbWF4X3Zpc2l0ZWQYAiABKA1IAYgBARIWCgltYXhfZGVwdGgYAyABKA1IAogBARIXCgptYXhfcm91bmRzGAQgASgNSAOIAQESHAoPdGltZW91dF9zZWNvbmRzGAUgASgBSASIAQESHwoSbWF4X21vZGVsX3JlcXVlc3RzGAYgASgNSAWIAQESHQoQbWF4X2lucHV0X3Rva2VucxgHIAEoDUgGiAEBEhUKCG1heF9yb3dzGAggASgNSAeIAQFCDAoKX21heF9ub2Rlc0IOCgxfbWF4X3Zpc2l0ZWRCDAoKX21heF9kZXB0aEINCgtfbWF4X3JvdW5kc0ISChBfdGltZW91dF9zZWNvbmRzQhUKE19tYXhfbW9kZWxfcmVxdWVzdHNCEwoRX21heF9pbnB1dF90b2tlbnNCCwoJX21heF9yb3dzIsoBCgpUaHJlc2hvbGRzEhoKEmNvbnRpbnVlX3RocmVzaG9sZBgBIAEoARIYChBleHBhbmRfdGhyZXNob2xkGAIgASgBEhcKD2FsbG93X3RocmVzaG9sZBgDIAEoARIWCg5kZW55X3RocmVzaG9sZBgEIAEoARIYChBhbnN3ZXJfdGhyZXNob2xkGAUgASgBEhUKDWFtYmlndW91c19sb3cYBiABKAESFgoOYW1iaWd1b3VzX2hpZ2gYByABKAESDAoEYmVhbRgIIAEoDSLaAgoKUnVuU3RhcnRlZBIQCghxdWVzdGlvbhgBIAEoCRINCgVncmFwaBgCIAEoCRIPCgdkZWNpZGVyGAMgASgJEiQKBmJ1ZGdldBgEIAEoCzIULmpldl9ncmFwaC52MS5CdWRnZXQSJAoGZmlsdGVyGAUgASgLMhQuamV2X2dyYXBoLnYxLkZpbHRlchIsCgp0aHJlc2hvbGRzGAYgASgLMhguamV2X2dyYXBoLnYxLlRocmVzaG9sZHMSEQoJZ3JvdXBfY2FwGAcgASgNEhQKDHN0YWxsX3JvdW5kcxgIIAEoDRIQCghzZWVkX2lkcxgJIAMoCRIRCgltYXhfc2VlZHMYCiABKA0SGwoObWluX2NvbmZpZGVuY2UYCyABKAFIAIgBARIRCgl0aW1lX3pvbmUYDCABKAkSDwoHY2hvaWNlcxgNIAMoCUIRCg9fbWluX2NvbmZpZGVuY2UiVgoNU2VlZHNSZXNvbHZlZBIhCgVzZWVkcxgBIAMoCzISLmpldl9ncmFwaC52MS5TZWVkEhAKCHF1ZXN0aW9uGAMgASgJEhAKCHJldmlzaW9uGAIgASgJIk0KCkFsbG93U2NvcmUSDgoGYnJhbmNoGAEgASgNEiAKBHN0ZXAYAiABKAsyEi5qZXZfZ3JhcGgudjEuU3RlcBINCgVzY29yZRgDIAEoASI9CgtFeHBhbmRTY29yZRIOCgZicmFuY2gYASABKA0SDwoHbm9kZV9pZBgCIAEoCRINCgVzY29yZRgDIAEoASJPCgtBbnN3ZXJTY29yZRIOCgZicmFuY2gYASABKA0SEAoIcHJvcGVydHkYAiABKAkSDwoHb25fZWRnZRgDIAEoCBINCgVzY29yZRgEIAEoASJZCgdSZWFkaW5nEgwKBHRleHQYASABKAkSIgoFcXVlcnkYAiABKAsyEy5qZXZfZ3JhcGgudjEuUXVlcnkSDQoFc2NvcmUYAyABKAESDQoFdHJhY2UYBCABKAkiWAoFRG91YnQSDAoEdGV4dBgBIAEoCRINCgVzdGFydBgCIAEoDRILCgNlbmQYAyABKA0SJQoHb3B0aW9ucxgEIAMoCzIULmpldl9ncmFwaC52MS5PcHRpb24iIgoGT3B0aW9uEgoKAmlkGAEgASgJEgwKBHRleHQYAiABKAkiKAoLT3B0aW9uU2NvcmUSCgoCaWQYASABKAkSDQoFc2NvcmUYAiABKAEiTQoEU3BhbhIMCgR0ZXh0GAEgASgJEg0KBXN0YXJ0GAIgASgNEgsKA2VuZBgDIAEoDRIPCgdtZWFuaW5nGAQgASgJEgoKAmlkGAUgASgJIokEChBEZWNpc2lvblJlY2VpdmVkEg0KBXJvdW5kGAEgASgNEhMKC2Fuc3dlcl9vbmx5GAIgASgIEiQKBmFjdGlvbhgDIAEoDjIULmpldl9ncmFwaC52MS5BY3Rpb24SFgoOY29udGludWVfc2NvcmUYBCABKAESJwoFYWxsb3cYBSADKAsyGC5qZXZfZ3JhcGgudjEuQWxsb3dTY29yZRIpCgZleHBhbmQYBiADKAsyGS5qZXZfZ3JhcGgudjEuRXhwYW5kU2NvcmUSKQoGYW5zd2VyGAcgAygLMhkuamV2X2dyYXBoLnYxLkFuc3dlclNjb3JlEg0KBW1vZGVsGAggASgJEhIKCmxhdGVuY3lfbXMYCSABKAESFwoPZGVncmFkZWRfcmVhc29uGAogASgJEiwKCnRocmVzaG9sZHMYCyABKAsyGC5qZXZfZ3JhcGgudjEuVGhyZXNob2xkcxISCgp3aG9sZV9wYXRoGAwgASgIEgwKBG1vcmUYDSABKAgSJwoIcmVhZGluZ3MYDiADKAsyFS5qZXZfZ3JhcGgudjEuUmVhZGluZxIjCgZkb3VidHMYDyADKAsyEy5qZXZfZ3JhcGgudjEuRG91YnQSKQoGb3B0aW9uGBAgAygLMhkuamV2X2dyYXBoLnYxLk9wdGlvblNjb3JlEg8KB2Nob2ljZXMYESADKAkiYQoJU3RlcE9mZmVyEg4KBmJyYW5jaBgBIAEoDRIgCgRzdGVwGAIgASgLMhIuamV2X2dyYXBoLnYxLlN0ZXASEgoKZWRnZV9jb3VudBgDIAEoBBIOCgZjaG9zZW4YBCABKAgiPAoJTm9kZU9mZmVyEg4KBmJyYW5jaBgBIAEoDRIPCgdub2RlX2lkGAIgASgJEg4KBmNob3NlbhgDIAEoCCLFAQoJUnVuUGF1c2VkEg0KBXJvdW5kGAEgASgNEg0KBWRvdWJ0GAIgASgJEhcKD3RpbWVvdXRfc2Vjb25kcxgDIAEoARImCgVzdGVwcxgEIAMoCzIXLmpldl9ncmFwaC52MS5TdGVwT2ZmZXISJgoFbm9kZXMYBSADKAsyFy5qZXZfZ3JhcGgudjEuTm9kZU9mZmVyEgwKBG1vcmUYBiABKAgSIwoGZG91YnRzGAcgAygLMhMuamV2X2dyYXBoLnYxLkRvdWJ0Ik8KCUV4cGFuc2lvbhIOCgZicmFuY2gYASABKA0SIAoEc3RlcBgCIAEoCzISLmpldl9ncmFwaC52MS5TdGVwEhAKCG5vZGVfaWRzGAMgAygJIokBCghTdGVlcmluZxINCgVyb3VuZBgBIAEoDRIgCgR2ZXJiGAIgASgOMhIuamV2X2dyYXBoLnYxLlZlcmISKwoKZXhwYW5zaW9ucxgDIAMoCzIXLmpldl9ncmFwaC52MS5FeHBhbnNpb24SDwoHcmVhZGluZxgEIAEoDRIOCgZjaG9pY2UYBSABKAkiSQoKUnVuUmVzdW1lZBIoCghzdGVlcmluZxgBIAEoCzIWLmpldl9ncmFwaC52MS5TdGVlcmluZxIRCgl0aW1lZF9vdXQYAiABKAgifAoGQnJhbmNoEgoKAmlkGAEgASgNEg4KBnBhcmVudBgCIAEoDRIgCgRzdGVwGAMgASgLMhIuamV2X2dyYXBoLnYxLlN0ZXASDQoFc2NvcmUYBCABKAESEgoKbm9kZV9jb3VudBgFIAEoDRIRCgl0cnVuY2F0ZWQYBiABKAgiTQoLVmlzaXRlZE5vZGUSIAoEbm9kZRgBIAEoCzISLmpldl9ncmFwaC52MS5Ob2RlEg0KBWRlcHRoGAIgASgNEg0KBXNjb3JlGAMgASgBIm0KD1N1YmdyYXBoVXBkYXRlZBINCgVyb3VuZBgBIAEoDRIoCgVub2RlcxgCIAMoCzIZLmpldl9ncmFwaC52MS5WaXNpdGVkTm9kZRIhCgVlZGdlcxgDIAMoCzISLmpldl9ncmFwaC52MS5FZGdlImwKDVJvdW5kRmluaXNoZWQSDQoFcm91bmQYASABKA0SJgoIYnJhbmNoZXMYAiADKAsyFC5qZXZfZ3JhcGgudjEuQnJhbmNoEhEKCW5ld19ub2RlcxgDIAEoDRIRCgluZXdfZWRnZXMYBCABKA0iTQoEUGF0aBIQCghub2RlX2lkcxgBIAMoCRIQCghlZGdlX2lkcxgCIAMoCRIhCgVzdGVwcxgDIAMoCzISLmpldl9ncmFwaC52MS5TdGVwIqABCgZBbnN3ZXISDwoHbm9kZV9pZBgBIAEoCRIQCghwcm9wZXJ0eRgCIAEoCRIMCgR0ZXh0GAMgASgJEiIKBXZhbHVlGAQgASgLMhMuamV2X2dyYXBoLnYxLlZhbHVlEg8KB2VkZ2VfaWQYBSABKAkSDQoFc2NvcmUYBiABKAESIQoFcGF0aHMYByADKAsyEi5qZXZfZ3JhcGgudjEuUGF0aCKnAgoKUmVzdWx0UGFydBIlCgdhbnN3ZXJzGAEgAygLMhQuamV2X2dyYXBoLnYxLkFuc3dlchIoCgVub2RlcxgCIAMoCzIZLmpldl9ncmFwaC52MS5WaXNpdGVkTm9kZRIhCgVlZGdlcxgDIAMoCzISLmpldl9ncmFwaC52MS5FZGdlEiYKB3JlYWRpbmcYBCABKAsyFS5qZXZfZ3JhcGgudjEuUmVhZGluZxIiCgV0YWJsZRgFIAEoCzITLmpldl9ncmFwaC52MS5UYWJsZRIjCgZkb3VidHMYBiADKAsyEy5qZXZfZ3JhcGgudjEuRG91YnQSIQoFc3BhbnMYByADKAsyEi5qZXZfZ3JhcGgudjEuU3BhbhIRCglzdGF0ZW1lbnQYCCABKAkiJAoDQ3V0Eg0KBWxpbWl0GAEgASgJEg4KBmRldGFpbBgCIAEoCSKdAQoFU3RhdHMSDwoHZGVjaWRlchgBIAEoCRIOCgZyb3VuZHMYAiABKA0SFgoObW9kZWxfcmVxdWVzdHMYAyABKA0SFAoMaW5wdXRfdG9rZW5zGAQgASgNEhoKEmRlZ3JhZGVkX2RlY2lzaW9ucxgFIAEoDRISCgplbGFwc2VkX21zGAYgASgBEhUKDXZpc2l0ZWRfbm9kZXMYByABKA0i4gEKC1J1bkZpbmlzaGVkEi0KC3N0b3BfcmVhc29uGAEgASgOMhguamV2X2dyYXBoLnYxLlN0b3BSZWFzb24SEQoJdHJ1bmNhdGVkGAIgASgIEh8KBGN1dHMYAyADKAsyES5qZXZfZ3JhcGgudjEuQ3V0EiIKBXN0YXRzGAQgASgLMhMuamV2X2dyYXBoLnYxLlN0YXRzEhAKCHdhcm5pbmdzGAUgAygJEiYKB291dGNvbWUYBiABKA4yFS5qZXZfZ3JhcGgudjEuT3V0Y29tZRISCgpjb25maWRlbmNlGAcgASgBKlsKBkFjdGlvbhIWChJBQ1RJT05fVU5TUEVDSUZJRUQQABITCg9BQ1RJT05fQ09OVElOVUUQARIPCgtBQ1RJT05fU1RPUBACEhMKD0FDVElPTl9MQVNUX0hPUBADKm0KBFZlcmISFAoQVkVSQl9VTlNQRUNJRklFRBAAEhEKDVZFUkJfQ09OVElOVUUQARINCglWRVJCX1NUT1AQAhINCglWRVJCX0VESVQQAxINCglWRVJCX1JFQUQQBBIPCgtWRVJCX0NIT09TRRAFKl4KB091dGNvbWUSFwoTT1VUQ09NRV9VTlNQRUNJRklFRBAAEhQKEE9VVENPTUVfQU5TV0VSRUQQARIQCgxPVVRDT01FX05PTkUQAhISCg5PVVRDT01FX1VOU1VSRRADKrwCCgpTdG9wUmVhc29uEhsKF1NUT1BfUkVBU09OX1VOU1BFQ0lGSUVEEAASGwoXU1RPUF9SRUFTT05fSU5URVJSVVBURUQQARIYChRTVE9QX1JFQVNPTl9ERUFETElORRACEhoKFlNUT1BfUkVBU09OX1NVRkZJQ0lFTlQQAxIgChxTVE9QX1JFQVNPTl9CVURHRVRfRVhIQVVTVEVEEAQSIQodU1RPUF9SRUFTT05fTUFYX0RFUFRIX1JFQUNIRUQQBRIiCh5TVE9QX1JFQVNPTl9NQVhfUk9VTkRTX1JFQUNIRUQQBhIeChpTVE9QX1JFQVNPTl9GUk9OVElFUl9FTVBUWRAHEhwKGFNUT1BfUkVBU09OX0VNUFRZX0VYUEFORBAIEhcKE1NUT1BfUkVBU09OX1NUQUxMRUQQCUKZAQoQY29tLmpldl9ncmFwaC52MUIKRXZlbnRQcm90b1ABWixqZXZncmFwaC9jbGllbnQvZ2VuL2pldl9ncmFwaC92MTtqZXZfZ3JhcGh2MaICA0pYWKoCC0pldkdyYXBoLlYxygILSmV2R3JhcGhcVjHiAhdKZXZHcmFwaFxWMVxHUEJNZXRhZGF0YeoCDEpldkdyYXBoOjpWMWIGcHJvdG8z", [file_jev_graph_v1_model, file_jev_graph_v1_query]);
 
 /**
  * Something that happened in a run.
  *
  * The order is run_started and seeds_resolved; for each round decision_received, subgraph_updated
- * (unless the round stopped the walk) and round_finished; perhaps one more decision_received that
- * only judges answers; then result and run_finished. In Steer, run_paused and run_resumed may follow
- * a round's decision. Kinds with long lists come in several parts when large. Skip kinds that you do
- * not know.
+ * (unless the round stopped the walk) and round_finished; perhaps a few more decision_received that
+ * only judge answers and readings; then result and run_finished. In Steer, run_paused and run_resumed
+ * may follow a round's decision, or come before the result. Kinds with long lists come in several parts
+ * when large. Skip kinds that you do not know.
  *
  * @generated from message jev_graph.v1.Event
  */
@@ -544,7 +544,7 @@ export type Doubt = Message<"jev_graph.v1.Doubt"> & {
   end: number;
 
   /**
-   * The likeliest first. Each gives another table.
+   * The likeliest first. In a result or a pause, each gives another table.
    *
    * @generated from field: repeated jev_graph.v1.Option options = 4;
    */
@@ -585,6 +585,30 @@ export type Option = Message<"jev_graph.v1.Option"> & {
  */
 export const OptionSchema: GenMessage<Option> = /*@__PURE__*/
   messageDesc(file_jev_graph_v1_event, 10);
+
+/**
+ * A decider's score for an option of a doubt.
+ *
+ * @generated from message jev_graph.v1.OptionScore
+ */
+export type OptionScore = Message<"jev_graph.v1.OptionScore"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: double score = 2;
+   */
+  score: number;
+};
+
+/**
+ * Describes the message jev_graph.v1.OptionScore.
+ * Use `create(OptionScoreSchema)` to create a new message.
+ */
+export const OptionScoreSchema: GenMessage<OptionScore> = /*@__PURE__*/
+  messageDesc(file_jev_graph_v1_event, 11);
 
 /**
  * Words of the question, and what the reading took them for.
@@ -629,7 +653,7 @@ export type Span = Message<"jev_graph.v1.Span"> & {
  * Use `create(SpanSchema)` to create a new message.
  */
 export const SpanSchema: GenMessage<Span> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 11);
+  messageDesc(file_jev_graph_v1_event, 12);
 
 /**
  * A decision and its raw scores. Parts of one decision repeat every field but the lists.
@@ -645,7 +669,7 @@ export type DecisionReceived = Message<"jev_graph.v1.DecisionReceived"> & {
   round: number;
 
   /**
-   * This decision only judges the last hop.
+   * The walk is over, and this decision only judges its last hop, or readings and doubts.
    *
    * @generated from field: bool answer_only = 2;
    */
@@ -719,11 +743,32 @@ export type DecisionReceived = Message<"jev_graph.v1.DecisionReceived"> & {
   more: boolean;
 
   /**
-   * The run's readings, in the same order in every round. One that scores above every answer wins.
+   * The run's readings, in the same order in every round. A later round may add some at the end, and
+   * VERB_CHOOSE starts the list anew. One that scores as high as every answer wins.
    *
    * @generated from field: repeated jev_graph.v1.Reading readings = 14;
    */
   readings: Reading[];
+
+  /**
+   * What a decider that settles doubts was asked in this round. These options are not for `choices`
+   * in a request.
+   *
+   * @generated from field: repeated jev_graph.v1.Doubt doubts = 15;
+   */
+  doubts: Doubt[];
+
+  /**
+   * @generated from field: repeated jev_graph.v1.OptionScore option = 16;
+   */
+  option: OptionScore[];
+
+  /**
+   * The ids of the options that it took: at most one for each doubt.
+   *
+   * @generated from field: repeated string choices = 17;
+   */
+  choices: string[];
 };
 
 /**
@@ -731,7 +776,7 @@ export type DecisionReceived = Message<"jev_graph.v1.DecisionReceived"> & {
  * Use `create(DecisionReceivedSchema)` to create a new message.
  */
 export const DecisionReceivedSchema: GenMessage<DecisionReceived> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 12);
+  messageDesc(file_jev_graph_v1_event, 13);
 
 /**
  * A step that leads on from a frontier branch.
@@ -767,7 +812,7 @@ export type StepOffer = Message<"jev_graph.v1.StepOffer"> & {
  * Use `create(StepOfferSchema)` to create a new message.
  */
 export const StepOfferSchema: GenMessage<StepOffer> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 13);
+  messageDesc(file_jev_graph_v1_event, 14);
 
 /**
  * A node of a frontier branch.
@@ -798,7 +843,7 @@ export type NodeOffer = Message<"jev_graph.v1.NodeOffer"> & {
  * Use `create(NodeOfferSchema)` to create a new message.
  */
 export const NodeOfferSchema: GenMessage<NodeOffer> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 14);
+  messageDesc(file_jev_graph_v1_event, 15);
 
 /**
  * The run waits for a Steering. Parts of one pause repeat every field but the lists.
@@ -841,6 +886,13 @@ export type RunPaused = Message<"jev_graph.v1.RunPaused"> & {
    * @generated from field: bool more = 6;
    */
   more: boolean;
+
+  /**
+   * With PAUSE_ON_UNSURE, in place of steps: why the result would be UNSURE. With no reply in time, it is.
+   *
+   * @generated from field: repeated jev_graph.v1.Doubt doubts = 7;
+   */
+  doubts: Doubt[];
 };
 
 /**
@@ -848,7 +900,7 @@ export type RunPaused = Message<"jev_graph.v1.RunPaused"> & {
  * Use `create(RunPausedSchema)` to create a new message.
  */
 export const RunPausedSchema: GenMessage<RunPaused> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 15);
+  messageDesc(file_jev_graph_v1_event, 16);
 
 /**
  * Follow one offered step from some of its branch's nodes.
@@ -879,7 +931,7 @@ export type Expansion = Message<"jev_graph.v1.Expansion"> & {
  * Use `create(ExpansionSchema)` to create a new message.
  */
 export const ExpansionSchema: GenMessage<Expansion> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 16);
+  messageDesc(file_jev_graph_v1_event, 17);
 
 /**
  * The reply to a pause, of at most 1 MiB.
@@ -912,6 +964,13 @@ export type Steering = Message<"jev_graph.v1.Steering"> & {
    * @generated from field: uint32 reading = 4;
    */
   reading: number;
+
+  /**
+   * For VERB_CHOOSE only: the option's id.
+   *
+   * @generated from field: string choice = 5;
+   */
+  choice: string;
 };
 
 /**
@@ -919,7 +978,7 @@ export type Steering = Message<"jev_graph.v1.Steering"> & {
  * Use `create(SteeringSchema)` to create a new message.
  */
 export const SteeringSchema: GenMessage<Steering> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 17);
+  messageDesc(file_jev_graph_v1_event, 18);
 
 /**
  * The end of a pause.
@@ -945,7 +1004,7 @@ export type RunResumed = Message<"jev_graph.v1.RunResumed"> & {
  * Use `create(RunResumedSchema)` to create a new message.
  */
 export const RunResumedSchema: GenMessage<RunResumed> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 18);
+  messageDesc(file_jev_graph_v1_event, 19);
 
 /**
  * A seed and a sequence of steps, given as its parent and one step more.
@@ -995,7 +1054,7 @@ export type Branch = Message<"jev_graph.v1.Branch"> & {
  * Use `create(BranchSchema)` to create a new message.
  */
 export const BranchSchema: GenMessage<Branch> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 19);
+  messageDesc(file_jev_graph_v1_event, 20);
 
 /**
  * A node and where the walk met it.
@@ -1028,7 +1087,7 @@ export type VisitedNode = Message<"jev_graph.v1.VisitedNode"> & {
  * Use `create(VisitedNodeSchema)` to create a new message.
  */
 export const VisitedNodeSchema: GenMessage<VisitedNode> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 20);
+  messageDesc(file_jev_graph_v1_event, 21);
 
 /**
  * What was newly visited. Round 0 holds the seeds. To keep the stream small, nodes and edges come
@@ -1058,7 +1117,7 @@ export type SubgraphUpdated = Message<"jev_graph.v1.SubgraphUpdated"> & {
  * Use `create(SubgraphUpdatedSchema)` to create a new message.
  */
 export const SubgraphUpdatedSchema: GenMessage<SubgraphUpdated> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 21);
+  messageDesc(file_jev_graph_v1_event, 22);
 
 /**
  * The end of a round.
@@ -1094,7 +1153,7 @@ export type RoundFinished = Message<"jev_graph.v1.RoundFinished"> & {
  * Use `create(RoundFinishedSchema)` to create a new message.
  */
 export const RoundFinishedSchema: GenMessage<RoundFinished> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 22);
+  messageDesc(file_jev_graph_v1_event, 23);
 
 /**
  * The proof of an answer: a walk from a seed, with one edge and one step between each two nodes.
@@ -1124,7 +1183,7 @@ export type Path = Message<"jev_graph.v1.Path"> & {
  * Use `create(PathSchema)` to create a new message.
  */
 export const PathSchema: GenMessage<Path> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 23);
+  messageDesc(file_jev_graph_v1_event, 24);
 
 /**
  * A node, or a property of a node or an edge, that answers the question.
@@ -1187,7 +1246,7 @@ export type Answer = Message<"jev_graph.v1.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 24);
+  messageDesc(file_jev_graph_v1_event, 25);
 
 /**
  * The result, or part of it. Join the parts' lists in order.
@@ -1254,7 +1313,7 @@ export type ResultPart = Message<"jev_graph.v1.ResultPart"> & {
  * Use `create(ResultPartSchema)` to create a new message.
  */
 export const ResultPartSchema: GenMessage<ResultPart> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 25);
+  messageDesc(file_jev_graph_v1_event, 26);
 
 /**
  * Something that a limit left out.
@@ -1282,7 +1341,7 @@ export type Cut = Message<"jev_graph.v1.Cut"> & {
  * Use `create(CutSchema)` to create a new message.
  */
 export const CutSchema: GenMessage<Cut> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 26);
+  messageDesc(file_jev_graph_v1_event, 27);
 
 /**
  * What a run spent.
@@ -1333,7 +1392,7 @@ export type Stats = Message<"jev_graph.v1.Stats"> & {
  * Use `create(StatsSchema)` to create a new message.
  */
 export const StatsSchema: GenMessage<Stats> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 27);
+  messageDesc(file_jev_graph_v1_event, 28);
 
 /**
  * The last event of a run that did not fail.
@@ -1388,7 +1447,7 @@ export type RunFinished = Message<"jev_graph.v1.RunFinished"> & {
  * Use `create(RunFinishedSchema)` to create a new message.
  */
 export const RunFinishedSchema: GenMessage<RunFinished> = /*@__PURE__*/
-  messageDesc(file_jev_graph_v1_event, 28);
+  messageDesc(file_jev_graph_v1_event, 29);
 
 /**
  * What a decision says to do.
@@ -1455,7 +1514,7 @@ export enum Verb {
   STOP = 2,
 
   /**
-   * Expand these instead, and then decide again.
+   * Expand these instead, and then decide again. The answers will lie on these steps, or beyond them.
    *
    * @generated from enum value: VERB_EDIT = 3;
    */
@@ -1467,6 +1526,13 @@ export enum Verb {
    * @generated from enum value: VERB_READ = 4;
    */
   READ = 4,
+
+  /**
+   * Take an option of the pause's doubts, and read the question again.
+   *
+   * @generated from enum value: VERB_CHOOSE = 5;
+   */
+  CHOOSE = 5,
 }
 
 /**

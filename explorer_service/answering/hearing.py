@@ -1,0 +1,158 @@
+"""Puts a question's readings and doubts to a decider, round by round, and looks further where its picks point."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from explorer_service.answering.aspects import Pin, aspects_of, read_pin
+from explorer_service.answering.candidate import Candidate
+from explorer_service.answering.coverage import Coverage
+from explorer_service.answering.doubts import Alternative, Question, as_doubt, questions
+from explorer_service.answering.pool import Pool
+from explorer_service.reading.catalog import Hop, Item
+from explorer_service.reading.grammar.forms import Ref, find
+from explorer_service.reading.grammar.holding import attributes_of
+from explorer_service.reading.linking.literals import Literal
+from explorer_service.reading.model.labels import CONSTANT
+from explorer_service.reading.wording.forms import Wording
+from jev_graph import Doubt, Option
+
+MOST_ROUNDS = 3
+# For one round. With these, a request fits the 8,192 tokens of a small model.
+_READINGS, _DOUBTS, _OPTIONS, _RIVALS = 10, 6, 12, 64
+# After a round, so many readings are varied: by so many other options at each choice, and by so many in all.
+_VARIED, _OPTIONS_TRIED, _MOST_DETOURS = 2, 8, 48
+# A word is taken to stand for something with this chance, and perhaps to with this.
+_LIKELY, _POSSIBLY = 0.5, 0.1
+
+
+def _plain(coverage: Coverage, words: range) -> frozenset[int]:
+    """Those of the words that are no name, number or period, and ask for no operation that the reading lacks."""
+    signs = [coverage.chance_of(CONSTANT), *(asked for has, asked in coverage.operations.values() if not has)]
+    return frozenset(word for word in words if all(sign[word] < _LIKELY for sign in signs))
+
+
+def _unasked(coverage: Coverage) -> list[Item]:
+    """The reading's relations and fields that no word stands for."""
+    items: list[Item] = [*(hop.relation for hop in find(coverage.form, Hop)), *attributes_of(coverage.form)]
+    return [item for item in dict.fromkeys(items) if item.name and coverage.pointing([item]).max() < _LIKELY]
+
+
+def may_be_shown(candidate: Candidate) -> bool:
+    """A decider may be a hosted model, which is sent a stored value only if the question may refer to it."""
+    guessed = (each for each in find(candidate.form, Literal) if each.guessed)
+    return all(candidate.coverage.pointing([each]).max() >= _POSSIBLY for each in guessed)
+
+
+class _Meaning(NamedTuple):
+    """What picking an option says. The words that it `excuses` need no other place in a reading that it admits.
+
+    `filler` needs no place in any.
+    """
+
+    pin: Pin
+    excuses: frozenset[int]
+    filler: bool
+
+
+class Hearing:
+    """A decider's picks only rank the readings, so that a wrong one loses none. Its methods block.
+
+    `options` holds the reading behind each option that was offered.
+    """
+
+    def __init__(self, pool: Pool, wording: Wording) -> None:
+        pool.widen()
+        # What is found here stays out of a person's doubts, whose options a later call must find again by itself.
+        self.pool, self._wording = pool.fork(), wording
+        self.rounds = 0
+        self.options: dict[str, Candidate] = {}
+        self._meanings: dict[str, _Meaning] = {}
+        self._picked: list[_Meaning] = []
+        self._varied: set[Candidate] = set()
+
+    @property
+    def pins(self) -> list[Pin]:
+        return [each.pin for each in self._picked]
+
+    def pick(self, option_ids: Sequence[str]) -> None:
+        self._picked += (self._meanings[each] for each in option_ids)
+
+    def excuse(self, candidate: Candidate) -> None:
+        keys = aspects_of(candidate.form)
+        if words := {word for each in self._picked if each.filler or each.pin.admits(keys) for word in each.excuses}:
+            candidate.coverage = self.pool.coverage(candidate.form, words)
+
+    def _ranked(self) -> list[Candidate]:
+        """Those that agree with the most picks come first, and then the likeliest."""
+
+        def agreement(candidate: Candidate) -> int:
+            keys = aspects_of(candidate.form)
+            return sum(pin.admits(keys) for pin in self.pins)
+
+        candidates = [each for each in self.pool.candidates if may_be_shown(each)]
+        return sorted(candidates, key=agreement, reverse=True) if self._picked else candidates
+
+    def _look_further(self) -> None:
+        for _ in range(_VARIED):
+            if best := next((each for each in self._ranked() if each not in self._varied), None):
+                self._varied.add(best)
+                self.pool.add(self.pool.decoder.detours(best.form, _OPTIONS_TRIED, _MOST_DETOURS))
+
+    def _text(self, candidate: Candidate) -> str:
+        return self._wording.reading(candidate.form, candidate.query)
+
+    def next_round(self, offered: Sequence[Candidate]) -> tuple[list[Candidate], list[Doubt]]:
+        """Readings to add to those `offered`, and the doubts about the likeliest that has not been judged."""
+        if self.rounds:
+            self._look_further()
+        unjudged = [] if self.rounds else list(offered)
+        texts, added = set(map(self._text, offered)), list[Candidate]()
+        for candidate in (each for each in self._ranked() if each not in offered):
+            if len(unjudged) + len(added) < _READINGS and (text := self._text(candidate)) not in texts:
+                texts.add(text)
+                added.append(candidate)
+        self.rounds += 1
+        # After the last round, a pick could only account for words.
+        return added, [doubt for leader in [*unjudged, *added][:1] for doubt in self.doubts(leader, self.is_over)]
+
+    @property
+    def is_over(self) -> bool:
+        return self.rounds >= MOST_ROUNDS
+
+    def doubts(self, leader: Candidate, only_left_out: bool) -> list[Doubt]:
+        """None is put twice."""
+        self.excuse(leader)
+        left_out = leader.coverage.left_out
+        if only_left_out and not left_out:
+            return []
+        rivals = [each for each in self._ranked() if each is not leader and not each.void][:_RIVALS]
+        found: list[Doubt] = []
+        for words, alternatives in questions(leader, rivals, self._wording):
+            if words in left_out:
+                *others, filler = alternatives
+                alternatives = [*self._unsaid(leader, words), *others[: _OPTIONS - 2], filler]
+            is_new = any(each.option.id not in self._meanings for each in alternatives[:_OPTIONS])
+            if is_new and (words in left_out or not only_left_out) and len(found) < _DOUBTS:
+                offered = [self._offer(each, leader.coverage, words) for each in alternatives[:_OPTIONS]]
+                found.append(as_doubt(Question(words, offered), leader.coverage))
+        return found
+
+    def _unsaid(self, leader: Candidate, words: range) -> Iterator[Alternative]:
+        """The words may stand for a step or a field that the reading has, and that no other word asks for."""
+        coverage, wording = leader.coverage, self._wording
+        if (items := _unasked(coverage)) and _plain(coverage, words) == frozenset(words):
+            whole = frozenset(key for key, aspect in aspects_of(leader.form).items() if aspect.role == "routes")
+            text = wording.say("comma").join(wording.term(Ref(item)) for item in items)
+            yield Alternative(Option(Pin(words, whole).id, text), leader)
+
+    def _offer(self, alternative: Alternative, coverage: Coverage, words: range) -> Alternative:
+        option, wording = alternative.option, self._wording
+        is_filler, is_left_out = option.text == wording.say("leave out"), words in coverage.left_out
+        # A difference that is put down to the whole question says nothing of any word in it.
+        is_placed = is_left_out or len(words) < len(coverage.held)
+        excused = frozenset(words if is_filler else _plain(coverage, words)) if is_placed else frozenset()
+        self._meanings[option.id] = _Meaning(read_pin(option.id, words.stop), excused, is_filler)
+        self.options[option.id] = alternative.candidate
+        if is_filler and is_placed:
+            option = Option(option.id, wording.say("filler"))
+        return alternative._replace(option=option)
