@@ -11,7 +11,7 @@ from graph_service.api.filters import read_filter
 from graph_service.api.paging import Pager, page_of
 from graph_service.catalog import Catalog
 from graph_service.definitions.describing import add_words, metric_schemas
-from graph_service.definitions.walking import drop_filtered
+from graph_service.definitions.walking import drop_filtered, left_out
 from graph_service.query.engine import Evaluation
 from graph_service.query.neighbors import START, NeighborPage
 from graph_service.query.profile import UNLABELLED
@@ -85,8 +85,14 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
             by_id, ids_typed = await found_by_id(request.text, graph.store, wanted, profile_under)
             others = (seed for seed in found.seeds if all(seed.node_id != each.node_id for each in by_id))
             found = SeedLookup([*by_id, *others], (), found.warnings) if by_id else found
+        seeds = found.seeds
+        if defined.glossary.always and seeds:
+            whole = Evaluation(graph.store, await graph.profiles.recent(revision, wanted), wanted, graph.date_order)
+            named_nodes = await store.get_nodes([seed.node_id for seed in seeds])
+            dropped = await left_out([*named_nodes.values()], defined.glossary, defined.applied(whole))
+            seeds = [seed for seed in seeds if seed.node_id not in dropped]
         response = pb.LookupSeedsResponse(
-            seeds=map(seed_message, found.seeds[: request.limit or _DEFAULT_SEEDS]),
+            seeds=map(seed_message, seeds[: request.limit or _DEFAULT_SEEDS]),
             suggestions=found.suggestions,
             warnings=[*found.warnings, *filter(None, (graph.notice, _SAMPLED_SCHEMA * outline.sampled))],
             revision=graph.stamped(revision),

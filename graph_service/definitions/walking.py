@@ -1,4 +1,4 @@
-"""Keeps a walk from reaching the nodes that the filters which always apply leave out."""
+"""Keeps a walk from starting at or reaching the nodes that the filters which always apply leave out."""
 
 from collections.abc import Sequence
 
@@ -13,17 +13,23 @@ from jev_graph.v1 import model_pb2, query_pb2
 _IDS_AT_ONCE = 5_000
 
 
-async def drop_filtered(
-    page: pb.GetNeighborsResponse, queries: Sequence[pb.NeighborQuery], glossary: Glossary, graph: Evaluation
-) -> bool:
-    """Takes those nodes out of the page, with the edges that lead to them. Says whether there were any."""
+async def left_out(nodes: Sequence[Node | model_pb2.Node], glossary: Glossary, graph: Evaluation) -> set[str]:
+    """The ids of those among the nodes."""
     dropped = set[str]()
     for owner in {each.owner for each in glossary.always if not each.owner.is_edge}:
-        for ids in batches([node.id for node in page.nodes if owner.name in node.labels], _IDS_AT_ONCE):
+        for ids in batches([node.id for node in nodes if owner.name in node.labels], _IDS_AT_ONCE):
             query = rows_of(owner, query_pb2.Expression(variable=ROW))
             query.match.nodes[0].ids.extend(ids)
             rows = (await graph.table(query, len(ids))).rows
             dropped |= set(ids) - {node.id for (node,) in rows if isinstance(node, Node)}
+    return dropped
+
+
+async def drop_filtered(
+    page: pb.GetNeighborsResponse, queries: Sequence[pb.NeighborQuery], glossary: Glossary, graph: Evaluation
+) -> bool:
+    """Takes those nodes out of the page, with the edges that lead to them. Says whether there were any."""
+    dropped = await left_out(page.nodes, glossary, graph)
     if not dropped:
         return False
     whole = pb.GetNeighborsResponse(nodes=page.nodes, results=page.results)

@@ -84,7 +84,7 @@ class NameSlot:
         if any(each.role in TEXT_TESTS for each in self.constants):
             return self._text(asked, span)
         seeds, values = self._seeds(asked, span), self._values(asked, span)
-        if values and (not seeds or len(seeds) > _MOST_NAMESAKES or self._is_shared):
+        if values and (self.labels is None or len(seeds) > _MOST_NAMESAKES or self._is_shared):
             return Filling(span, dict.fromkeys(self.constants, Values(values)))
         return self.of_nodes(asked, span, seeds) if 0 < len(seeds) <= _MOST_NAMESAKES else None
 
@@ -117,6 +117,8 @@ class NameSlot:
             if seed.match == "text":
                 kinds = filter(None, map(self.catalog.kinds.get, node.labels))
                 return any((kind.name, _key(node, kind, self.catalog)) in values for kind in kinds)
+            if any(value == seed.name for _, value in values):
+                return True
             # A scrap of a name is not that name, and nor are words that are something else in full.
             return seed.match != "partial" or (2 * len(span) >= len(words(seed.name)) and span not in asked.names)
 

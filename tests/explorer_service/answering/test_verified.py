@@ -238,3 +238,4 @@ def test_a_row_that_a_filter_always_leaves_out_gives_no_answer(database, tmp_pat
             for options in ({}, {"decider": "rules"}):
                 result = ask(session, question, **options)
                 assert not (result and (result.answers or (result.table and result.table.rows))), (question, options)
+                assert "products:5" not in [node.id for node in (result.nodes if result else ())]
