@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from explorer_service.answering import namesakes
 from explorer_service.answering.aspects import Pin, bad_choice, digest, read_pin
@@ -17,7 +16,7 @@ from explorer_service.reading.linking.literals import Literal, words_in
 from explorer_service.reading.wording.forms import Wording, sentence
 from explorer_service.walk.decision import Target
 from explorer_service.walk.graph import Graph, Start
-from explorer_service.walk.inquiry import Conclusion, Inquiry, Settled
+from explorer_service.walk.inquiry import Conclusion, Inquiry, Settled, Standing
 from explorer_service.walk.plan import Plan
 from explorer_service.walk.ranking import Verdict
 from explorer_service.walk.seeding import MATCHES
@@ -226,12 +225,15 @@ class Reviewed:
     inquiry: Inquiry
     teacher: Teacher
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.inquiry, name)
-
     @property
     def readings(self) -> Sequence[Reading]:
         return self.inquiry.readings
+
+    async def read_again(self, walk: Walk, standing: Standing) -> Sequence[Doubt] | None:
+        return await self.inquiry.read_again(walk, standing)
+
+    def pick(self, option_ids: Sequence[str]) -> None:
+        self.inquiry.pick(option_ids)
 
     def so_far(self) -> Conclusion:
         return self.inquiry.so_far()
