@@ -6,9 +6,9 @@ import shlex
 import pytest
 
 from jev_graph import Event, Result
-from jev_graph_app.cli.asking import Asker
-from jev_graph_app.cli.result_output import result_lines
-from jev_graph_app.cli.shell import Shell
+from jev_graph_app.cli.questions.asking import Asker
+from jev_graph_app.cli.questions.result_output import result_lines
+from jev_graph_app.cli.questions.shell import Shell
 
 HOSTILE = "x\x1b[2J\n 9. forged\u202e"
 DOUBTS = [

@@ -5,7 +5,7 @@ import json
 import networkx
 import pytest
 
-from jev_graph_app.cli.result_output import result_lines
+from jev_graph_app.cli.questions.result_output import result_lines
 
 READABLE = ["text", "mermaid", "cypher", "terminal"]
 

@@ -9,22 +9,13 @@ from typing import Annotated
 
 import typer
 
-from jev_graph_app.cli import (
-    config,
-    definitions,
-    explore,
-    mcp,
-    memory,
-    quality,
-    query,
-    repl,
-    replay,
-    serve,
-    stores,
-    teach,
-    ui,
-    workflow,
-)
+from jev_graph_app.cli import config, mcp, serve, ui
+from jev_graph_app.cli.graphs import definitions, stores
+from jev_graph_app.cli.memories import memory
+from jev_graph_app.cli.queries import query
+from jev_graph_app.cli.questions import explore, repl, replay, teach
+from jev_graph_app.cli.tuning import quality
+from jev_graph_app.cli.workflows import workflow
 
 _OBJECTS_PER_COLLECTION = 50_000
 

@@ -44,7 +44,7 @@ def mcp(
 
     from jev_graph import FailedPreconditionError
     from jev_graph_app.cli.connecting import Target, given
-    from jev_graph_app.cli.memory import opened
+    from jev_graph_app.cli.memories.memory import opened
     from jev_graph_app.cli.output import note
     from service_runtime.auth import ANY_GRAPH, Authenticator
     from service_runtime.logs import configure_logging

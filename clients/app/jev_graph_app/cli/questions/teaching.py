@@ -11,8 +11,8 @@ from explorer_service.api.planning import local_now
 from graph_service.definitions.formats.files import read_files
 from graph_service.definitions.formats.verified import add_verified, start_verified
 from jev_graph import Reading
-from jev_graph_app.cli.asking import Asker
 from jev_graph_app.cli.output import note
+from jev_graph_app.cli.questions.asking import Asker
 
 
 def file_to_teach(verified: Path | None, definitions: Sequence[Path]) -> Path | None:

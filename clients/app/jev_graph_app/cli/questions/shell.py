@@ -14,12 +14,12 @@ from platformdirs import user_state_path
 from explorer_service.walk.budget import Budget
 from jev_graph import JevGraphError, MetricsSubscriber, Result
 from jev_graph_app._config import Config
-from jev_graph_app.cli.asking import Asker
 from jev_graph_app.cli.config import print_config
-from jev_graph_app.cli.doubts import numbered, picked
-from jev_graph_app.cli.exporting import Exporter
 from jev_graph_app.cli.output import note
-from jev_graph_app.cli.teaching import teach_last
+from jev_graph_app.cli.questions.asking import Asker
+from jev_graph_app.cli.questions.doubts import numbered, picked
+from jev_graph_app.cli.questions.exporting import Exporter
+from jev_graph_app.cli.questions.teaching import teach_last
 from service_runtime.spelling import unknown
 
 _HISTORY_LINES = 1_000

@@ -47,10 +47,11 @@ def teach(
     from explorer_service.api.planning import local_now
     from graph_service.definitions.formats.verified import add_verified
     from jev_graph.query import describe
-    from jev_graph_app.cli import output, query_output
+    from jev_graph_app.cli import output
     from jev_graph_app.cli.connecting import Target
-    from jev_graph_app.cli.query_file import read_query, read_sql
-    from jev_graph_app.cli.teaching import add_reading
+    from jev_graph_app.cli.queries import query_output
+    from jev_graph_app.cli.queries.query_file import read_query, read_sql
+    from jev_graph_app.cli.questions.teaching import add_reading
 
     if (sql is not None) + (query is not None) + bool(choose) > 1:
         raise typer.BadParameter("give only one of --sql, --query and --choose")
@@ -81,8 +82,9 @@ def teach(
 
 def _picked(client: "Client", question: str, choices: list[str], yes: bool, request: dict[str, Any]) -> "Reading":
     """Shows its table. Unless the choices settled it, the person is asked."""
-    from jev_graph_app.cli import output, query_output
-    from jev_graph_app.cli.doubts import doubt_lines
+    from jev_graph_app.cli import output
+    from jev_graph_app.cli.queries import query_output
+    from jev_graph_app.cli.questions.doubts import doubt_lines
 
     result = client.explore(question, choices=choices, **request)
     if not (reading := result.reading):

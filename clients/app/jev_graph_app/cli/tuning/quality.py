@@ -34,8 +34,9 @@ def fit(
     from explorer_service.evaluation import fitting
     from explorer_service.evaluation.examples import read_examples
     from jev_graph._shared.files import write_atomically
-    from jev_graph_app.cli import output, reports
+    from jev_graph_app.cli import output
     from jev_graph_app.cli.connecting import Target
+    from jev_graph_app.cli.tuning import reports
 
     if out.resolve() in (examples.resolve(), Path(graph).resolve()):
         raise typer.BadParameter("--out would overwrite an input")
@@ -88,8 +89,9 @@ def evaluate(
     from explorer_service.evaluation.picking import Picker
     from explorer_service.evaluation.plot import draw_precision
     from jev_graph._shared.files import write_atomically
-    from jev_graph_app.cli import output, reports
+    from jev_graph_app.cli import output
     from jev_graph_app.cli.connecting import Target, given
+    from jev_graph_app.cli.tuning import reports
 
     if decisions and decisions.resolve() in (*(path.resolve() for path in questions), Path(graph).resolve()):
         raise typer.BadParameter("--decisions would overwrite an input")
@@ -153,7 +155,7 @@ def calibrate(
     from jev_graph import InvalidArgumentError
     from jev_graph._shared.files import write_atomically
     from jev_graph_app._config import load_config
-    from jev_graph_app.cli import reports
+    from jev_graph_app.cli.tuning import reports
     from service_runtime.json_lines import read_models
 
     image_format = _image_format(plot)

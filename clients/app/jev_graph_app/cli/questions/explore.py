@@ -51,10 +51,10 @@ def explore(
     no_jev_log: options.NoJevLog = False,
 ) -> None:
     """Answer a question, showing each round, how it was read, and the proof."""
-    from jev_graph_app.cli.asking import Asker, report_subscribers
     from jev_graph_app.cli.connecting import Target, given
-    from jev_graph_app.cli.exporting import Exporter
-    from jev_graph_app.cli.prompt import steering_options
+    from jev_graph_app.cli.questions.asking import Asker, report_subscribers
+    from jev_graph_app.cli.questions.exporting import Exporter
+    from jev_graph_app.cli.questions.prompt import steering_options
     from service_runtime.json_lines import read_lines
 
     if bool(question) == bool(batch):

@@ -38,11 +38,11 @@ def repl(
     no_jev_log: options.NoJevLog = False,
 ) -> None:
     """Ask one question after another, with the graph and the model kept loaded."""
-    from jev_graph_app.cli.asking import Asker, report_subscribers
     from jev_graph_app.cli.connecting import Target, given
-    from jev_graph_app.cli.prompt import steering_options
-    from jev_graph_app.cli.shell import Shell
-    from jev_graph_app.cli.teaching import file_to_teach
+    from jev_graph_app.cli.questions.asking import Asker, report_subscribers
+    from jev_graph_app.cli.questions.prompt import steering_options
+    from jev_graph_app.cli.questions.shell import Shell
+    from jev_graph_app.cli.questions.teaching import file_to_teach
 
     taught = file_to_teach(verified, definitions or ())
     if verified and not explorer:

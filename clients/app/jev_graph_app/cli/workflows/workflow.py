@@ -64,9 +64,9 @@ def generate(
     """Split a procedure into nodes, and report the passages that no node carries."""
     from jev_graph._shared.workflow import PROMPT_BYTES, SOP_BYTES
     from jev_graph.workflow import WorkflowClient
-    from jev_graph_app.cli import workflow_inputs as inputs
     from jev_graph_app.cli.connecting import given
-    from jev_graph_app.cli.workflow_output import narrate, write_generated
+    from jev_graph_app.cli.workflows import workflow_inputs as inputs
+    from jev_graph_app.cli.workflows.workflow_output import narrate, write_generated
 
     if outline and stepwise:
         raise typer.BadParameter("give --outline or --stepwise, not both")
@@ -100,8 +100,8 @@ def check(file: _File, tools: _Tools = None, json: options.Json = False) -> None
 
     from jev_graph import workflow
     from jev_graph._shared.terminal import counted, escaped
-    from jev_graph_app.cli import workflow_inputs as inputs
     from jev_graph_app.cli.output import print_json
+    from jev_graph_app.cli.workflows import workflow_inputs as inputs
 
     loaded = inputs.read_workflow(file)
     problems = workflow.check(loaded, tools=inputs.functions(tools) if tools else None)
@@ -117,7 +117,7 @@ def check(file: _File, tools: _Tools = None, json: options.Json = False) -> None
 def show(file: _File) -> None:
     """Print a workflow as a Mermaid flowchart."""
     from jev_graph.workflow import mermaid
-    from jev_graph_app.cli.workflow_inputs import read_workflow
+    from jev_graph_app.cli.workflows.workflow_inputs import read_workflow
 
     print(mermaid(read_workflow(file)), end="")
 
@@ -146,9 +146,9 @@ def run(
     from dataclasses import replace
 
     from jev_graph.workflow import WorkflowClient
-    from jev_graph_app.cli import workflow_inputs as inputs
     from jev_graph_app.cli.connecting import given
-    from jev_graph_app.cli.workflow_talk import talk
+    from jev_graph_app.cli.workflows import workflow_inputs as inputs
+    from jev_graph_app.cli.workflows.workflow_talk import talk
 
     workflow = replace(inputs.read_workflow(file), **given(router=router and router.value, max_steps=max_steps))
     functions, values = inputs.functions(tools), inputs.state_values(workflow, state)

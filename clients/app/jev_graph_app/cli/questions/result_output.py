@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from jev_graph import Answer, Result, Table
 from jev_graph._shared.client import answers_say_all, cell_text, path_text
 from jev_graph._shared.terminal import counted, escaped, shown
-from jev_graph_app.cli.doubts import doubt_lines
-from jev_graph_app.cli.query_output import statement_lines, table_lines
+from jev_graph_app.cli.queries.query_output import statement_lines, table_lines
+from jev_graph_app.cli.questions.doubts import doubt_lines
 
 _SHOWN_CUTS, _SHOWN_ROWS, _SHOWN_NODES = 3, 50, 20
 

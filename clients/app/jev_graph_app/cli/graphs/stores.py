@@ -36,8 +36,9 @@ def load(
     from graph_service.ingest import loading, notices
     from graph_service.settings import ColumnSettings
     from jev_graph_app._config import load_config, store_settings
-    from jev_graph_app.cli import output, store_reports
+    from jev_graph_app.cli import output
     from jev_graph_app.cli.connecting import given
+    from jev_graph_app.cli.graphs import store_reports
 
     target = store_settings(load_config(context.obj), graph)
     named = given(src=src_column, dst=dst_column, type=type_column, id=id_column, labels=labels_column)
@@ -90,9 +91,10 @@ def schema(
     from graph_service.query.census import Census, differences, take_census
     from graph_service.stores import MappedStore
     from jev_graph_app._config import load_config, store_settings, with_definitions
-    from jev_graph_app.cli import definition_reports, output, store_reports
-    from jev_graph_app.cli.access_report import access_of, print_access
-    from jev_graph_app.cli.mapping_report import print_mapping, print_mapping_diagram
+    from jev_graph_app.cli import output
+    from jev_graph_app.cli.graphs import definition_reports, store_reports
+    from jev_graph_app.cli.graphs.access_report import access_of, print_access
+    from jev_graph_app.cli.graphs.mapping_report import print_mapping, print_mapping_diagram
 
     format = Format.json if json else format
     if diff and format == Format.mermaid:

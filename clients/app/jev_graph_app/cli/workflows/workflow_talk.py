@@ -13,7 +13,7 @@ from jev_graph._shared.workflow import BUILT_IN_NODES
 from jev_graph.workflow import Transcript, Workflow, WorkflowClient
 from jev_graph.workflow.v1.service_pb2 import Event
 from jev_graph_app.cli.output import note
-from jev_graph_app.cli.workflow_output import narrate
+from jev_graph_app.cli.workflows.workflow_output import narrate
 
 _INTERRUPTED = 130
 

@@ -243,6 +243,6 @@ def recall(
 def check(context: typer.Context, graph: options.Graph = "", json: options.Json = False) -> None:
     """Count the edges by type, and list each that breaks the schema. Exits 1 if any does."""
     from jev_graph_app._config import load_config, store_settings
-    from jev_graph_app.cli.memory_check import check_store
+    from jev_graph_app.cli.memories.memory_check import check_store
 
     raise typer.Exit(int(not check_store(store_settings(load_config(context.obj), graph), json)))

@@ -19,10 +19,10 @@ from jev_graph import (
     Result,
     TraceSubscriber,
 )
-from jev_graph_app.cli.doubts import ask_which
-from jev_graph_app.cli.exporting import Exporter
 from jev_graph_app.cli.output import note, print_json
-from jev_graph_app.cli.result_output import result_lines
+from jev_graph_app.cli.questions.doubts import ask_which
+from jev_graph_app.cli.questions.exporting import Exporter
+from jev_graph_app.cli.questions.result_output import result_lines
 
 INTERRUPTED = 130
 _SHOWN_WARNINGS = 5

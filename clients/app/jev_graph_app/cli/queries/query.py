@@ -50,9 +50,9 @@ def query(
 ) -> None:
     """Run a SELECT or a typed query: count, filter, compare, group, rank and find paths."""
     from jev_graph.query import describe
-    from jev_graph_app.cli import query_output
     from jev_graph_app.cli.connecting import Target, given
-    from jev_graph_app.cli.query_file import read_query, read_sql
+    from jev_graph_app.cli.queries import query_output
+    from jev_graph_app.cli.queries.query_file import read_query, read_sql
 
     if bool(file) == (sql is not None):
         raise typer.BadParameter("give either FILE or --sql")

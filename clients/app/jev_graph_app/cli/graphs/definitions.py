@@ -24,7 +24,7 @@ def draft(
     from graph_service.definitions.drafting import draft
     from jev_graph._shared.files import write_atomically
     from jev_graph_app._config import load_config, store_settings
-    from jev_graph_app.cli.definition_reports import opened
+    from jev_graph_app.cli.graphs.definition_reports import opened
 
     if out and out.exists():
         raise typer.BadParameter(f"{out} exists, and may hold your edits: give another --out")
@@ -57,7 +57,7 @@ def check(
     from graph_service.definitions.trying import try_all
     from jev_graph_app._config import load_config, store_settings, with_definitions
     from jev_graph_app.cli import output
-    from jev_graph_app.cli.definition_reports import opened, summary
+    from jev_graph_app.cli.graphs.definition_reports import opened, summary
 
     config = with_definitions(load_config(context.obj), definitions or ())
     settings = store_settings(config, graph)

@@ -1,0 +1,1 @@
+"""The commands that load, index, describe and define a graph."""

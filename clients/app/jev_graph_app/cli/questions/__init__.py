@@ -1,0 +1,1 @@
+"""The commands that ask, replay and teach questions."""

@@ -1,0 +1,1 @@
+"""The commands that fit, measure and calibrate a decider."""
