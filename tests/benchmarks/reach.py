@@ -15,11 +15,12 @@ from pathlib import Path
 from statistics import mean
 
 from explorer_service.answering.readings import Readings
+from explorer_service.answering.trials import result_of
 from explorer_service.deciders.jev import wording
 from explorer_service.evaluation.bench import Outcome
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.marks import mark, whole
-from explorer_service.evaluation.rows import same_rows
+from explorer_service.evaluation.rows import filled_rows, same_rows
 from explorer_service.walk.trails import trail_of
 from jev_graph import JevGraphError, NotFoundError, Result
 from jev_graph_app import Session
@@ -30,8 +31,15 @@ _DOLLARS_PER_TOKEN = 0.042e-6
 _SETS = {"business": ["dev.jsonl"], "spider": ["dev.jsonl"], "metaqa": [f"dev-{hops}hop.jsonl" for hops in (1, 2, 3)]}
 # The share of answers that are drawn at random.
 _NOISE = {"always right": 0, "one in ten at random": 0.1}
+# A reading that takes longer counts as wrong.
+_QUERY_SECONDS = 3
 _NAME = r'"(?:[^"\\]|\\.)*"'
 _PATH = re.compile(rf"Path: ({_NAME})(?: \([^)]*\))?((?: -\S+->| <-\S+-)*)")
+
+
+def _repeats(table):
+    """Whether some of its rows would count as one with another, or as none."""
+    return len(result_of(table) or ()) < len(table.rows) or len(filled_rows(table)) < len(table.rows)
 
 
 class _Oracle:
@@ -49,8 +57,16 @@ class _Oracle:
         self._loop = asyncio.get_running_loop()
 
     async def _gives_gold(self, query):
-        with suppress(JevGraphError):
-            return same_rows((await self._graph.table(query, 1_000)).table, self._example.table)
+        gold = self._example.table
+        if gold and query.columns and len(query.columns) < len(gold[0]):
+            return False
+        with suppress(JevGraphError, TimeoutError):
+            async with asyncio.timeout(_QUERY_SECONDS):
+                # Most readings are wrong in their first rows, which cost far less than all.
+                table = (await self._graph.table(query, len(gold) + 1)).table
+                if not table.complete and _repeats(table):
+                    table = (await self._graph.table(query, 1_000)).table
+                return table.complete and same_rows(table, gold)
         return False
 
     def _is_right(self, query):
