@@ -114,7 +114,7 @@ def unasked(linked: Linked) -> list[Item]:
             own = [each for each in name.stems if each not in _OF_ANY_ID]
             is_short = any(len(word) > 2 and word in initials for word in name.words)
             is_named = is_short or "".join(word[0] for word in name.words) in said or (own and {*own} <= {*said})
-            found += [item] * (not is_named and linked.links[:, number].max() < Link.WHOLE_NAME)
+            found += [item] * bool(not is_named and linked.links[:, number].max() < Link.WHOLE_NAME)
     return found
 
 
