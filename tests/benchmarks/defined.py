@@ -67,6 +67,7 @@ def measure(_, scratch):
     with Session("sample:shop") as plain, Session("sample:shop", definitions=_definitions(scratch)) as defined:
         say(f"the first: {_spent(plain, _ASKED[0]):,.0f} ms, and {_spent(defined, _ASKED[0]):,.0f} ms with them")
         pairs = [(_spent(defined, each), _spent(plain, each)) for _ in range(_ROUNDS) for each in _ASKED]
-        ratio("with them / without, in processor time", *map(median, zip(*pairs, strict=True)), "ms", 1.3)
+        for what, own in (("first asked", pairs[: len(_ASKED)]), ("asked again", pairs[len(_ASKED) :])):
+            ratio(f"{what}, with them / without", *map(median, zip(*own, strict=True)), "CPU ms", 1.3)
         taught = [_spent(defined, f"Which customers in England are in the {word} tier?") for word in _WORDS]
         say(f"a question that one of them answers: {median(taught):.1f} ms")

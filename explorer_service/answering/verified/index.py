@@ -1,6 +1,7 @@
 """A catalog's verified questions by their words, so that only a few are ever compared with a question."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 from heapq import nsmallest
 
@@ -28,10 +29,17 @@ def _fixed_words(asked: Question) -> list[Word]:
     return [word for place, word in enumerate(asked.words) if place not in loose]
 
 
+def _outside(taught: Question, slots: Iterable[range]) -> frozenset[str]:
+    inside = {place for span in (*slots, *taught.numbers, *taught.periods) for place in span}
+    return frozenset(telling([word for place, word in enumerate(taught.words) if place not in inside]))
+
+
 class Index:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._lessons = catalog, catalog.verified
         self._mentions: dict[int, Mentions] = {}
+        # By question, once it has been compared with one: the telling words that are in no slot.
+        self._needed: dict[int, frozenset[str]] = {}
         self._having: defaultdict[str, set[int]] = defaultdict(set)
         self._spellings: dict[str, str] = {}
         # By question: all its words, and the telling ones that are neither digits nor spelt in its query.
@@ -69,7 +77,9 @@ class Index:
         for number in ranked:
             seen[self._shapes[number]] += 1
             kept += [number] * (seen[self._shapes[number]] <= _MOST_NEAR)
-        return kept[:_MOST_ALIKE]
+        named = {place for span in (*asked.names, *asked.numbers) for place in span}
+        slips = sum(word.base not in self._having for place, word in enumerate(asked.words) if place not in named)
+        return [number for number in kept[:_MOST_ALIKE] if len(self._needed.get(number, own) - own) <= slips]
 
     def near(self, asked: Question, close: bool = False) -> list[int]:
         """Those that it may be a paraphrase of. A `close` one has each of its telling words that is no constant."""
@@ -78,7 +88,8 @@ class Index:
         shared = Counter(number for base in own for number in self._having.get(base, ()))
         found = (number for number, count in shared.items() if 2 * count >= len(self._fixed[number]))
         found = (number for number in found if needed <= self._words[number])
-        return nsmallest(_MOST_NEAR, found, key=lambda n: (len(self._fixed[n] - own) - shared[n], -n))
+        nearest = nsmallest(_MOST_NEAR, found, key=lambda n: (len(self._fixed[n] - own) - shared[n], -n))
+        return [number for number in nearest if not close or own.issuperset(self._needed.get(number, ()))]
 
     async def template(self, number: int, graph: Graph, asked: Question) -> Template:
         lesson = self._lessons[number]
@@ -87,7 +98,9 @@ class Index:
             is_plain = not any(may_be_a_node(each) or (each.field and each.field.meanings) for each in constants)
             start = None if is_plain else await graph.start(lesson.question, MATCHES, reading=True)
             self._mentions[number] = start.mentions if start else Mentions()
-        return Template(lesson, self._mentions[number], self._catalog, asked.calendar.now)
+        template = Template(lesson, self._mentions[number], self._catalog, asked.calendar.now)
+        self._needed[number] = _outside(template.taught, (slot.words for slot in template.slots))
+        return template
 
 
 index_of = lru_cache(_CACHED_GRAPHS)(Index)
