@@ -9,7 +9,7 @@ from huggingface_hub import constants
 from jev_graph import Edge, Node
 from tests.support.graphs import DEMO_QUESTION, stable, write_graph
 from tests.support.processes import COMMAND, eventually, free_port, invoke, run
-from tests.support.system_one import KEY, Fault, knows_path
+from tests.support.system_one import KEY, Fault, knows_path, only_walks
 
 
 def test_rounds_go_to_stderr_and_answers_with_paths_to_stdout():
@@ -86,6 +86,7 @@ def test_calls_to_jev_are_logged_by_default(system_one, tmp_path):
 
 
 def test_ctrl_c_prints_what_was_found_and_exits_130(system_one):
+    system_one.judge = only_walks
     system_one.faults.extend([None, Fault(delay=60)])
     env = {**os.environ, "TYPESAFE_BASE_URL": system_one.url, "TYPESAFE_API_KEY": KEY}
     command = [*COMMAND, "explore", "Kestrel Drone", "--graph", "sample:makers", "--no-jev-log"]

@@ -80,6 +80,8 @@ class JevScorer:
         questions += chain(of_paths, of_readings, *of_doubts.values())
         if not questions:
             return Scores(0, model=settings.model)
+        if new and frontier and len(questions) > self._splitter.most_questions:
+            return await self._readings_first(context)
         with self._splitter.client.breaker.guard():
             reply = await self._splitter.ask(State(context, properties, settings).within, questions, context.meter)
         answers = {id(question): reply.answers[f"q{number}"] for number, question in enumerate(questions)}
@@ -107,6 +109,13 @@ class JevScorer:
         scores = replace(scores, reading=judged)
         is_settled = new and _is_settled(context, scores, settings.allow_threshold)
         return replace(scores, proceed=0.0) if is_settled else scores
+
+    async def _readings_first(self, context: Context) -> Scores:
+        """For a round that needs several requests, where a reading that is believed saves all but one."""
+        read = await self.score(replace(context, frontier=()))
+        if _is_settled(context, read, self._splitter.client.settings.allow_threshold):
+            return read
+        return replace(await self.score(replace(context, doubts=())), option=read.option)
 
 
 def _is_settled(context: Context, scores: Scores, threshold: float) -> bool:

@@ -24,7 +24,7 @@ class Splitter:
     def __init__(self, client: JevClient) -> None:
         self.client = client
         self._most_bytes = client.settings.max_request_bytes
-        self._most_questions = 1 << 30
+        self.most_questions = 1 << 30
 
     async def ask(self, state_within: StateWithin, questions: Sequence[Question], meter: Meter) -> Reply:
         """The answers are named "q0", "q1" and so on, in the order of `questions`."""
@@ -51,7 +51,7 @@ class Splitter:
                     waiting = {name: question for name, question in waiting.items() if name not in answers}
                     self._most_bytes = min(self._most_bytes, max(most_bytes, size))
                 elif outcome.most_questions and outcome.most_questions < len(batch):
-                    self._most_questions = outcome.most_questions
+                    self.most_questions = outcome.most_questions
                 elif len(batch) == 1 and state == state_within(0):
                     raise UnavailableError(
                         "JEV_TOO_LARGE", "Jev refused even one question with the least state, for its size"
@@ -64,7 +64,7 @@ class Splitter:
         batches: list[list[str]] = []
         left = 0
         for name, size in sized:
-            if not batches or size > left or len(batches[-1]) >= self._most_questions:
+            if not batches or size > left or len(batches[-1]) >= self.most_questions:
                 batches.append([])
                 left = room
             batches[-1].append(name)

@@ -109,6 +109,15 @@ def test_a_budget_that_ends_the_reading_says_so(ask):
     assert "max_model_requests" in {cut.limit for cut in result.cuts}
 
 
+def test_where_a_round_must_be_split_a_believed_reading_saves_the_walks_requests(system_one):
+    system_one.judge = believes("Query: ")
+    system_one.faults.append(Fault(400, {"error": "questions must contain 1–18 fields"}))
+    with Session("sample:makers", config=system_one.config()) as session:
+        split, known = session.explore(COUNT), session.explore(COUNT)
+    assert (known.stats.model_requests, rows(known)) == (1, rows(split))
+    assert "Path: " not in json.dumps(system_one.requests[-1])
+
+
 def test_an_outage_after_the_first_round_does_not_revive_a_reading_that_was_turned_down(system_one):
     system_one.judge, system_one.always = believes(), Fault(503)
     system_one.faults.append(None)
