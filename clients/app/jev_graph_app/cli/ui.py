@@ -30,11 +30,11 @@ def ui(
 
     from explorer_service.api.web.app import web_app
     from explorer_service.api.web.page_teaching import Notebook, Teacher
-    from graph_service.definitions.formats.files import read_files
     from graph_service.definitions.formats.verified import add_verified, entry_text
     from jev_graph_app._config import load_config
     from jev_graph_app._session import Session
     from jev_graph_app.cli.output import note
+    from jev_graph_app.cli.questions.teaching import file_to_teach
     from service_runtime.http import serving_http
     from service_runtime.logs import configure_logging
     from service_runtime.server import adopt_http_logs
@@ -50,9 +50,8 @@ def ui(
     own = TokenSettings(name="ui", token=SecretStr(token), graphs=("*",), tenant=tenant, all_tenants=not tenant)
     auth = AuthSettings(tokens=(own,))
     with Session(graph, config=config, definitions=definitions or ()) as session:
-        # Of two entries for one question the later wins, so the last file is the one to add to.
-        verified = [path for path in definitions or () if not read_files([str(path)]).models]
-        teacher = Teacher(entry_text, Notebook(verified[-1], add_verified) if verified else None)
+        verified = file_to_teach(None, definitions or ())
+        teacher = Teacher(entry_text, Notebook(verified, add_verified) if verified else None)
         listener = serving_http(web_app(session._explorer, auth, listen, teacher), listen)
         address = session._run(session._stack.enter_async_context(listener))
         stop = threading.Event()

@@ -19,12 +19,18 @@ def ask(page, question):
     expect(page.locator("#outcome")).to_be_visible()
 
 
-def answer(page, question):
-    """Asks, and takes the best guess of a reader that is unsure."""
-    ask(page, question)
+def take_best_guess(page):
     if page.locator("#outcome.unsure").count():
         page.locator("#answer .choices button").first.click()
-    expect(page.locator("#outcome.answered")).to_be_visible()
+    expect(page.locator("#outcome:not(.unsure)")).to_be_visible()
+
+
+def answer(page, question, outcome="answered"):
+    """Asks, and gets this outcome however sure the reader is."""
+    ask(page, question)
+    if outcome != "unsure":
+        take_best_guess(page)
+    expect(page.locator(f"#outcome.{outcome}")).to_be_visible()
 
 
 def link(page):

@@ -1,5 +1,6 @@
 """The address, links and tokens of a deployed page."""
 
+import json
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
@@ -41,6 +42,12 @@ def in_new_tab(page, address):
     return tab
 
 
+def steer(page, question):
+    page.get_by_text("Options").click()
+    page.get_by_label("Steer each round").check()
+    send(page, question)
+
+
 def enter_token(page):
     expect(page.locator("#problem")).to_contain_text("needs a token")
     page.get_by_label("Token").fill(MAKERS_TOKEN)
@@ -64,8 +71,9 @@ def test_a_follow_ups_link_gives_the_same_answer_in_a_new_tab_and_in_another_bro
 
 
 def test_a_link_keeps_a_picked_reading_by_its_words(browser, page, url):
-    ask(page, "Which companies are in Stockholm?")
-    other = page.locator("#answer .choices button").last
+    steer(page, "Who is behind the Kestrel Drone?")
+    expect(page.locator("#pause .choices")).to_be_visible()
+    other = page.locator("#pause .choices button").last
     text = other.text_content()
     other.click()
     expect(page.locator("#outcome")).to_contain_text("You chose this reading")
@@ -74,17 +82,17 @@ def test_a_link_keeps_a_picked_reading_by_its_words(browser, page, url):
         enter_token(elsewhere)
         expect(elsewhere.locator("#reading")).to_have_text(f"Read as: {text}")
     fields = dict(parse_qsl(link(page).partition("#")[2]))
-    renumbered = in_new_tab(page, f"{url}#{urlencode({**fields, 'reading': 0})}")
-    expect(renumbered.locator("#outcome")).to_contain_text("You chose this reading")
+    renumbered = in_new_tab(page, f"{url}#{urlencode({**fields, 'steering': json.dumps([{'verb': 'VERB_READ'}])})}")
+    expect(renumbered.locator("#outcome")).to_contain_text(f"Read as: {text}You chose this reading")
+    by_number = in_new_tab(page, f"{url}#{urlencode({'q': fields['q'], 'reading': 0})}")
+    expect(by_number.locator("#outcome")).to_contain_text("You chose this reading")
     gone = in_new_tab(page, f"{url}#{urlencode({**fields, 'picked': 'something else'})}")
     expect(gone.locator("#problem")).to_contain_text("no longer offered")
     expect(gone.locator("#outcome")).not_to_contain_text("You chose")
 
 
 def test_a_link_keeps_the_steering(page):
-    page.get_by_text("Options").click()
-    page.get_by_label("Steer each round").check()
-    send(page, "Boreal Instruments")
+    steer(page, "Boreal Instruments")
     for number, wanted in enumerate(("BASED_IN", "LOCATED_IN"), 1):
         expect(page.locator("#pause h2")).to_have_text(f"Round {number}: which way?")
         for label in page.locator("#pause label").all():

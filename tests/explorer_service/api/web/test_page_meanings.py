@@ -8,7 +8,7 @@ import yaml
 from playwright.sync_api import expect
 
 from jev_graph_app import Session
-from tests.explorer_service.api.web.acts import answer, ask, button, check_access, link
+from tests.explorer_service.api.web.acts import answer, ask, button, check_access, link, take_best_guess
 from tests.explorer_service.api.web.listener import ui
 from tests.support.browser import chromium, new_page
 
@@ -106,6 +106,21 @@ def test_a_reading_is_taught_to_the_file(page, folder, verified):
     assert entry["question"] == SALARY
     with Session(folder / "staff.sqlite", decider="rules", definitions=[verified]) as session:
         assert session.query(entry["query"]).rows == [[70000]]
+
+
+def test_a_taught_meaning_is_the_answer_from_then_on(page, verified):
+    answer(page, SALARY)
+    page.locator(".span", has_text="salary").click()
+    page.locator("#meanings button").filter(has_not_text="salary").first.click()
+    expect(page.locator("#reading")).not_to_contain_text("salary")
+    take_best_guess(page)
+    taught = page.locator("#figure, #table").text_content()
+    button(page, "Teach this reading").click()
+    expect(page.locator("#taught")).to_contain_text("Taught.")
+    answer(page, "How many employees are there?")
+    ask(page, SALARY)
+    expect(page.locator("#figure, #table")).to_have_text(taught)
+    assert taught != "70000"
 
 
 def test_a_follow_up_is_taught_only_in_words_that_stand_alone(page, verified):

@@ -68,10 +68,10 @@ def test_a_name_is_completed(page):
 
 
 def test_the_answer_comes_first_with_no_rank_and_can_be_followed_up(page):
-    ask(page, "How many companies are there?")
+    answer(page, "How many companies are there?")
     expect(page.locator("#figure")).to_have_text("5")
-    ask(page, "Who founded Boreal Instruments?")
-    ask(page, "Where did she study?")
+    answer(page, "Who founded Boreal Instruments?")
+    answer(page, "Where did she study?")
     expect(page.locator("#figure")).to_have_text("Aldmoor Polytechnic")
     for part in ("h1", "#figure", "#reading"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
@@ -79,7 +79,7 @@ def test_the_answer_comes_first_with_no_rank_and_can_be_followed_up(page):
 
 
 def test_a_table_sorts_and_a_grouped_number_has_a_chart(page):
-    ask(page, GROUPED)
+    answer(page, GROUPED)
     page.locator("#table th button").last.click()
     assert column(page, 2) == [*"11222"]
     page.locator("#table th button").last.click()
@@ -96,7 +96,7 @@ def test_unsure_and_none_look_different_and_another_reading_is_one_click_away(pa
         ("Who founded Ferrovale Metals?", "none"),
         ("Which bikes are popular in Berlin?", "unsure"),
     ):
-        ask(page, question)
+        answer(page, question, kind)
         looks.add(page.locator(f"#outcome.{kind}").evaluate("(card) => getComputedStyle(card).borderLeftColor"))
     assert len(looks) == 3
     check_access(page)
@@ -117,8 +117,7 @@ def test_a_node_has_its_true_relations_which_open(page):
 
 
 def test_it_saves_exports_a_table_and_a_link(page):
-    ask(page, "Who works at Boreal Instruments?")
-    ask(page, "What are their phones?")
+    answer(page, "What is the phone of each person who works at Boreal Instruments?")
     rows = list(csv.reader(io.StringIO(saved(page, "Table as CSV"))))
     assert rows[1:] == [["'+46 8 555 0101"], ["'+46 8 555 0105"]]
     assert json.loads(saved(page, "JSON"))["table"]["rows"] == [["+46 8 555 0101"], ["+46 8 555 0105"]]
@@ -146,11 +145,11 @@ def test_labels_can_be_read_and_a_phone_scrolls_over_the_drawing(page):
 
 
 def test_the_keyboard_reaches_the_answer_soon_and_keeps_its_place(page):
-    ask(page, FAR)
+    ask(page, "Who works at Boreal Instruments?")
     expect(page.locator("#asked")).to_be_focused()
     for _ in range(3 + page.locator(".span").count()):
         page.keyboard.press("Tab")
-    expect(page.locator(".answers button").first).to_be_focused()
+    expect(page.locator("#answer button").first).to_be_focused()
     assert page.locator('.node[tabindex="0"]').count() == 1
     button(page, "Round 1").press("Enter")
     expect(button(page, "Round 1")).to_be_focused()

@@ -39,7 +39,7 @@ function outcomeElement(run, table, single, choose) {
     { id: "outcome", class: kind },
     html("h2", {}, titles[kind]),
     single && html("p", { id: "figure" }, clipped(cellText(table.rows[0].cells[0]))),
-    doubts.map((doubt) => doubtElement(doubt, choose && ((_, option) => choose(run, doubt, option)))),
+    doubts.map((doubt) => doubtElement(run.question, doubt, choose && ((_, option) => choose(run, doubt, option)))),
     reading && html("p", { id: "reading" }, `${kind === "unsure" ? "Best guess" : "Read as"}: ${reading.text}`),
     kind === "unsure" && !doubts.length && html("p", {}, "There is no answer. Try the graph's own words, or a simpler question."),
     reading && faint(picked ? "You chose this reading." : `Confidence ${Math.round(100 * confidence)}%`),

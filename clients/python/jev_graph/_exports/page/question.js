@@ -1,7 +1,7 @@
 // The question, with what each span was taken for, and the doubts about it.
 
 const SPAN_COLOURS = 4;
-const MOST_MEANING = 70;
+const MOST_MEANING = 100;
 
 // Spans with one meaning have one colour. Only the live page has `onChange`, which gets a span and its button.
 function markedQuestion({ question, result: { spans } }, onChange) {
@@ -26,8 +26,9 @@ function markedQuestion({ question, result: { spans } }, onChange) {
 }
 
 // Only the live page has `onChoose`, which gets the doubt and the option.
-function doubtElement(doubt, onChoose) {
-  const title = `What does “${clipped(doubt.text)}” mean here?`;
+function doubtElement(question, doubt, onChoose) {
+  const isPart = /[\p{L}\p{N}]/u.test(question.replace(doubt.text, ""));
+  const title = isPart ? `What does “${clipped(doubt.text)}” mean here?` : "What does the question mean?";
   const option = (each) =>
     onChoose ? html("button", { click: () => onChoose(doubt, each) }, each.text) : html("span", { class: "option" }, each.text);
   return html(

@@ -49,6 +49,13 @@ function stepRows(run, { decision, opened }) {
   });
 }
 
+// What the decider was asked of the question's words.
+function doubtLists({ doubts, option, choices }) {
+  const scores = new Map(option.map(({ id, score }) => [id, score]));
+  const row = ({ id, text }) => ({ score: scores.get(id) ?? 0, words: () => text, verdict: choices.includes(id) ? "picked" : "" });
+  return doubts.flatMap(({ text, options }) => scoreList(`“${clipped(text)}”`, "", options.map(row)));
+}
+
 function decisionPanel(run, stage) {
   const { decision, steering } = stage;
   const limits = decision.thresholds;
@@ -72,6 +79,7 @@ function decisionPanel(run, stage) {
     decision.degraded_reason && html("p", {}, html("b", {}, "Degraded: "), decision.degraded_reason),
     STEERING[steering?.verb] && html("p", {}, html("b", {}, STEERING[steering.verb])),
     ...scoreList("Readings", "", decision.readings.map(({ text, score }) => ({ score, words: () => text }))),
+    ...doubtLists(decision),
     ...scoreList("Steps", stepRule, stepRows(run, stage)),
     ...scoreList("Nodes to expand", `They pass from ${limits.expand_threshold}${band}.`, nodes),
     ...scoreList("Possible answers", `Believed from ${limits.answer_threshold}.`, answers),

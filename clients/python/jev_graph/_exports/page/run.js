@@ -48,10 +48,11 @@ class Run {
 
   #decide(decision, last) {
     if (last.decision?.more) {
-      for (const list of ["allow", "expand", "answer", "readings"]) decision[list] = last.decision[list].concat(decision[list]);
+      for (const list of ["allow", "expand", "answer", "readings", "doubts", "option", "choices"]) decision[list] = last.decision[list].concat(decision[list]);
       last.decision = decision;
     } else {
-      const title = decision.answer_only ? "Last hop" : `Round ${decision.round}`;
+      const judging = decision.answer.length ? "Last hop" : "Readings";
+      const title = decision.answer_only ? judging : `Round ${decision.round}`;
       this.stages.push({ kind: "decision", title, round: decision.round, decision });
     }
   }
@@ -61,9 +62,14 @@ class Run {
     for (const edge of edges) graph.edges.set(edge.id, { ...edge, round });
   }
 
-  // As they were offered, which gives each its number.
+  // As the first pause offers them, which gives each its number.
   get readings() {
     return this.stages.find((stage) => stage.decision)?.decision.readings ?? [];
+  }
+
+  // With those that later rounds added at the end.
+  get allReadings() {
+    return this.stages.findLast((stage) => stage.decision?.readings.length)?.decision.readings ?? [];
   }
 
   node(id) {

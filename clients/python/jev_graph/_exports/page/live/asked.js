@@ -45,7 +45,7 @@ function reopened(asked, { start, end }) {
 function asSteered(asked, run) {
   const replies = run.events.flatMap((event) => event.run_resumed?.steering ?? []);
   const steering = replies.slice(0, replies.findLastIndex(({ verb }) => verb !== "VERB_CONTINUE") + 1);
-  return { ...asked, steering, picked: steering.at(-1)?.verb === "VERB_READ" ? run.readings[steering.at(-1).reading]?.text : undefined };
+  return { ...asked, steering, picked: steering.at(-1)?.verb === "VERB_READ" ? run.allReadings[steering.at(-1).reading]?.text : undefined };
 }
 
 // It never holds the token.

@@ -44,6 +44,7 @@ function ask(asked) {
 async function answer(asked) {
   abandon();
   const mine = (asking = new AbortController());
+  const address = location.href;
   const pausing = byId("steered").checked && !asked.steering.length;
   const run = (latest = Object.assign(new Run(), { asked, pausing, question: asked.question, began: new Date().toISOString() }));
   let frame = 0;
@@ -66,7 +67,8 @@ async function answer(asked) {
     if (OUTDATED.includes(error.reason)) latest = null;
   }
   cancelAnimationFrame(frame);
-  if (asking !== mine) return;
+  // After Back, the address changes a moment before the page is told.
+  if (asking !== mine || location.href !== address) return;
   if (run.finished) {
     run.asked = asSteered(asked, run);
     if (asked.picked && run.asked.picked !== asked.picked) return pickAgain(asked, run);

@@ -21,7 +21,7 @@ async function offerMeanings(run, span, button, onAsk) {
     const { doubts } = (await runOf(withOption(asked, span, span), signal)).result;
     // A span that has a meaning has that among its options.
     const open = doubts.filter(({ options }) => options.length > (span.meaning ? 1 : 0));
-    const rows = open.map((doubt) => doubtElement(doubt, (_, option) => onAsk(withOption(asked, doubt, option))));
+    const rows = open.map((doubt) => doubtElement(run.question, doubt, (_, option) => onAsk(withOption(asked, doubt, option))));
     refill(byId("meanings"), rows.length ? rows : faint(`No other meaning of “${clipped(span.text)}” gives another answer. Try other words.`));
   } catch (error) {
     if (!signal.aborted) refill(byId("meanings"), faint(explained(error)));

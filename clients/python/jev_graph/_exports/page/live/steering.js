@@ -10,7 +10,10 @@ function readingChoices(title, readings, onChoose) {
 
 function otherReadings(run, onChoose) {
   const unsure = run.finished.outcome === "OUTCOME_UNSURE";
-  const others = [...run.readings.entries()].filter(([, { text }]) => unsure || text !== run.result.reading?.text);
+  const isShown = ([, { text }]) => text === run.result.reading?.text;
+  const readings = [...run.readings.entries()];
+  // The best guess comes first, so that it can be taken as it is.
+  const others = [...(unsure ? readings.filter(isShown) : []), ...readings.filter((each) => !isShown(each))];
   return readingChoices(unsure ? (run.result.doubts.length ? "Or answer with a reading" : "Did you mean") : "Other readings", others.slice(0, MOST_OTHER_READINGS), onChoose);
 }
 
@@ -35,7 +38,7 @@ function pausePanel(run) {
     doubt && faint(sentence(doubt)),
     pagedList("steps", steps.toSorted((a, b) => b.chosen - a.chosen), row),
     html("div", { class: "row" }, html("button", { class: "primary", click: go }, "Continue"), html("button", { click: () => send({ verb: "VERB_STOP" }) }, "End here")),
-    ...readingChoices("Or answer with a reading", [...run.readings.entries()], (reading) => send({ verb: "VERB_READ", reading })),
+    ...readingChoices("Or answer with a reading", [...run.allReadings.entries()], (reading) => send({ verb: "VERB_READ", reading })),
   ];
 }
 

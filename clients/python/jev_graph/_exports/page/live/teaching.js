@@ -1,10 +1,5 @@
 // Teaches the reading that is shown, or gives its entry for a file of verified questions.
 
-// A list with no order is given a limit only to keep the run cheap, and that is no part of what the question means.
-function queryToTeach({ result: { reading, table } }) {
-  return table.complete || reading.query.order_by.length ? reading.query : { ...reading.query, limit: undefined };
-}
-
 // Whether the question can mean this with nothing before it. "Where did she study?" must not be taught as it is.
 async function standsAlone(run) {
   if (!run.asked.previous) return true;
@@ -18,7 +13,7 @@ async function standsAlone(run) {
 }
 
 async function taught(run, question) {
-  const request = { question, graph: run.asked.graph, previous: { query: queryToTeach(run) }, now: run.began, time_zone: run.asked.zone };
+  const request = { question, graph: run.asked.graph, previous: run.result.reading, now: run.began, time_zone: run.asked.zone };
   const { file, entry } = await read("teach", request);
   if (file) return [html("p", {}, `Taught. It was added to ${file}.`)];
   return [faint("This server writes no file. Add this entry under “questions” in a file of verified questions among the graph's definitions."), codeElement(entry)];
