@@ -35,7 +35,7 @@ bench: .venv/ready
 reader: .venv/training
 	@test -n "$(DATA)" -a -n "$(WORK)" || { echo "Give DATA=FOLDER and WORK=FOLDER: see training/README.md" >&2; exit 2; }
 	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
-		ONEDNN_PRIMITIVE_CACHE_CAPACITY=15000 LRU_CACHE_CAPACITY=15000 $(BIN)/python -m training "$(DATA)" "$(WORK)" $(OPTIONS)
+		ONEDNN_PRIMITIVE_CACHE_CAPACITY=5000 LRU_CACHE_CAPACITY=5000 $(BIN)/python -m training "$(DATA)" "$(WORK)" $(OPTIONS)
 
 stubs: .venv/ready
 	scripts/stubs

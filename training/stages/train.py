@@ -1,5 +1,6 @@
 """Trains the network. Workers share one set of weights and never wait for each other."""
 
+import gc
 import random
 import time
 from collections import Counter, defaultdict
@@ -42,7 +43,7 @@ _PER_SCHEMA = 6
 _FIRST_STEPS, _WARM_UP, _COOL_DOWN, _LAST_RATE = 30, 0.02, 0.8, 0.02
 # The share of lessons that are shown with all the schema that the explorer would show, at the very end.
 _WHOLE_AT_LAST = 0.6
-_SECONDS_BETWEEN_SAVES, _MOST_SCORED = 300, 300
+_SECONDS_BETWEEN_SAVES, _STEPS_BETWEEN_COLLECTIONS, _MOST_SCORED = 300, 20, 300
 
 
 @dataclass(frozen=True)
@@ -151,6 +152,8 @@ def _work(network: Network, chunks: Sequence[Chunk], regime: Regime, folder: Pat
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimiser.step()
         optimiser.zero_grad()
+        if not step % _STEPS_BETWEEN_COLLECTIONS:
+            gc.collect()
         counts.update(own)
         examples += own["examples"]
         if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
@@ -183,6 +186,8 @@ def train(courses: Sequence[Course], base: Path, folder: Path, regime: Regime) -
     torch.manual_seed(0)
     torch.set_num_threads(1)
     network, chunks = load(base, folder).to(_device()).share_memory(), _chunks(courses, regime)
+    # Beside so many lasting objects, garbage in cycles would be left until it filled the memory.
+    gc.freeze()
     count = 1 if _device().type == "cuda" else regime.workers
     others = [
         multiprocessing.get_context("fork").Process(
