@@ -28,7 +28,7 @@ def main(
     rowless: Annotated[float, Option(min=0, max=1, help="The share of the public sets with no rows.")] = 1.0,
     only: Annotated[str, Option(help="Use only the parts of the data whose names start so: A,B.")] = "",
     chinese: Annotated[bool, Option(help="Add Chinese words to an English encoder's vocabulary.")] = True,
-    examined: Annotated[int, Option(min=1, help="The most questions of a source for the judge to learn on.")] = 600,
+    examined: Annotated[int, Option(min=1, help="Questions for the judge, for each unit of a source's weight.")] = 180,
     workers: Annotated[int, Option(min=1)] = Regime.workers,
     ship: Annotated[bool, Option("--ship", help="Replace the shipped weights.")] = False,
 ) -> None:

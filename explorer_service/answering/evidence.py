@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import Coverage
 from explorer_service.answering.trials import is_nothing
-from explorer_service.reading.catalog import Field, Hop, Kind
-from explorer_service.reading.grammar.forms import Form, Move, Ref, Test, find, is_aggregated
+from explorer_service.reading.catalog import Catalog, Field, Hop, Kind, Relation, holder_of
+from explorer_service.reading.grammar.forms import Aggregate, Form, Move, Ref, Test, find, is_aggregated
 from explorer_service.reading.grammar.holding import attributes_of
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.labels import NOT_HELD
@@ -119,12 +119,22 @@ def _of_shape(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "columns", len(form.columns) / 3
     yield "steps", len(set(find(form, Move))) / 3
     yield "aggregated", float(any(map(is_aggregated, form.columns)))
+    yield "shared amount", float(_is_shared(form, linked.glossary.catalog))
     yield "ordered", float(form.order is not None)
     yield "nested", float(len(list(find(form, Form))) > 1)
     yield "yes or no", float(form.yes_no)
     yield "path", float(form.path is not None)
     yield "unlabelled", float(not any(linked.glossary.catalog.kinds))
     yield "follows", float(bool(linked.earlier))
+
+
+def _is_shared(form: Form, catalog: Catalog) -> bool:
+    """Whether it sums what several subjects have a part in, as with whole orders' totals for each product."""
+    sums = (each for each in find(form, Aggregate, own=True) if each.function == "sum" and isinstance(each.of, Ref))
+    routes = (
+        ref.route[: -1 if isinstance(holder_of(ref.item), Relation) else None] for s in sums for ref in find(s, Ref)
+    )
+    return any(move.hop.relation.name and catalog.reverse(move.hop).many for route in routes for move in route)
 
 
 def of_table(table: Table | None) -> Evidence:

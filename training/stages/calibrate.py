@@ -8,19 +8,16 @@ from torch import nn
 
 from explorer_service.reading.model.weights import JudgeWeights
 from training.learning.network import NEVER
-from training.stages.examine import Heat
+from training.stages.examine import OTHERS, WEIGHTS, Heat
 
 _UNITS, _STEPS, _RATE = 12, 500, 0.03
 _LINEAR_DECAY, _HIDDEN_DECAY = 2e-4, 1.2e-3
-# What each source weighs, however many questions it has. Those most like what people type weigh most.
-WEIGHTS = {"database worlds": 5.0, "graph worlds": 2.0, "Spider": 2.0, "after a choice": 1.0}
-OTHERS = 0.6
 # More of any of these can only lower a reading's chance, however the examples happen to fall.
 _FAULTS = {
     *("not held", "log not held", "dropped constant", "operation lacking", "operation unasked", "unsaid field"),
     *("unspelt field", "unsaid step", "detour", "unsaid guess", "weak name", "part of a name", "name left unsaid"),
     *("name respelt", "number left unsaid", "several names", "unused period", "unused number", "unused match"),
-    *("refused", "behind the walk's best", "doubt of the last"),
+    *("refused", "behind the walk's best", "doubt of the last", "shared amount"),
 }
 _MERITS = {
     "likelihood",

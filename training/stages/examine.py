@@ -23,9 +23,14 @@ from jev_graph._shared.files import write_atomically
 from jev_graph_app import Session
 from training.data.lessons import Course, Quiz
 
+# What each source weighs, however many questions it has. Those most like what people type weigh most.
+WEIGHTS = {"database worlds": 5.0, "graph worlds": 2.0, "Spider": 2.0, "after a choice": 1.0}
+OTHERS = 0.6
 _MOST_OF_A_COURSE, _MOST_ROWS = 200, 2_000
 # A reading under this confidence is asked about. A person who is offered nothing right may still pick something.
 _DOUBTED, _PICKS_ANYWAY = 0.6, 0.3
+# Finding a doubt's options takes several times as long as answering, so only this share of the doubts is put.
+_PUT = 0.12
 
 
 @dataclass
@@ -74,13 +79,15 @@ async def _pick(readings: Readings, quiz: Quiz, chance: random.Random) -> list[s
     leader = max(readings.candidates, key=lambda each: each.confidence, default=None)
     if not leader or not quiz.rows or (leader.confidence >= _DOUBTED and not leader.coverage.left_out):
         return []
+    if chance.random() > _PUT or leader not in readings.pool.repeatable:
+        return []
     options = [each for question in await readings.asking.questions(leader) for each in question.alternatives]
     right = [each for each in options if _is_right(each.candidate, quiz)]
     return [each.option.id for each in (right or options * (chance.random() < _PICKS_ANYWAY))[:1]]
 
 
 async def _sit(source: str, quizzes: Sequence[Quiz], bench: Bench) -> list[Heat]:
-    heats, chance = list[Heat](), random.Random(0)
+    heats, chance = list[Heat](), random.Random(quizzes[0].question)
     for quiz in quizzes:
         if isinstance(readings := (await _ask(bench, quiz)).inquiry, Readings):
             heats += _heats(source, quiz, readings)
@@ -102,7 +109,10 @@ def _examine(source: str, quizzes: Sequence[Quiz], weights: Path, file: Path) ->
 
 
 def examine(courses: Sequence[Course], weights: Path, folder: Path, workers: int, most: int) -> list[Heat]:
-    """Asks at `most` so many questions of each source. `folder` keeps each course's heats, for these weights alone."""
+    """Asks at `most` so many questions of a source for each unit of its weight.
+
+    `folder` keeps each course's heats, for these weights alone.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     sizes, totals = [min(len(course.quizzes), _MOST_OF_A_COURSE) for course in courses], Counter[str]()
     for course, size in zip(courses, sizes, strict=True):
@@ -110,7 +120,8 @@ def examine(courses: Sequence[Course], weights: Path, folder: Path, workers: int
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
         running = []
         for number, (course, size) in enumerate(zip(courses, sizes, strict=True)):
-            kept = round(size * most / max(totals[course.source], most))
+            wanted = most * WEIGHTS.get(course.source, OTHERS)
+            kept = round(size * wanted / max(totals[course.source], wanted))
             quizzes, file = random.Random(0).sample(course.quizzes, kept), folder / f"{number}.pickle"
             if quizzes and not file.exists():
                 running.append(pool.submit(_examine, course.source, quizzes, weights, file))

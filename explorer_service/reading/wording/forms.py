@@ -39,10 +39,11 @@ class Wording(PartWording):
         subject = self.noun(form.subject)
         if isinstance(named, Test):
             subject = self.say("named", subject, self.operand(named.term, named.operands[0]))
-        said = self._columns(form, subject, named is not None)
+        is_ranking = bool(form.limit) and form.columns == (Ref(form.subject),) and not named
+        said = self.order(form, whole=True) if is_ranking else self._columns(form, subject, named is not None)
         if tests:
             said = self.say("where", said, self.conditions(tuple(tests)))
-        for addition in filter(None, (time and self.time_of(time), self.order(form))):
+        for addition in filter(None, (time and self.time_of(time), not is_ranking and self.order(form))):
             said = self.say("in time", said, addition)
         return said
 
@@ -55,14 +56,18 @@ class Wording(PartWording):
         keys = [*plain, *([form.group] if form.group and not is_of_groups_that_pass(form) else ())]
         if figures:
             said = self.listed(figures)
-            said = self.say("for each", said, self.listed([*map(self.term, keys)])) if keys else said
+            # Where other tables are measured, "country" alone would not say whose it is.
+            reaches = any(ref.route for column in form.columns for ref in find(column, Ref))
+            each_of = [self.owned(key) if reaches and isinstance(key, Ref) else self.term(key) for key in keys]
+            said = self.say("for each", said, self.listed(each_of)) if keys else said
             return self.say("of", said, subject) if is_named else said
         others = [self.term(column) for column in plain if column != Ref(form.subject)]
         if not others or any(map(is_aggregated, (form.order, *form.tests))):
             return self.listed([each if column == Ref(form.subject) else self.term(column) for column in plain])
         return self.say("of", self.listed(others), each)
 
-    def order(self, form: Form) -> str:
+    def order(self, form: Form, whole: bool = False) -> str:
+        """With `whole`, it names what is ranked too."""
         if not form.order:
             return ""
         ends = (
@@ -70,7 +75,8 @@ class Wording(PartWording):
         )
         number = form.limit.number if isinstance(form.limit, Literal) else None
         how = "ordered" if not form.limit else "top" if not number else "nth" if number.ordinal else "top few"
-        said = self.say(how, self.say(ends[form.descending]), self.term(form.order), number and number.value)
+        parts = self.say(ends[form.descending]), self.term(form.order), number and number.value
+        said = self.say(f"the {how}" if whole else how, *parts, self.noun(form.subject, many=how == "top few"))
         return self.say("in each", said, self.term(form.within)) if form.within else said
 
     def _path(self, path: Path) -> str:

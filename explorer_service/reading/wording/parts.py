@@ -92,9 +92,12 @@ class PartWording:
         moves = [self._move(move) for move in route if not self.goes_without_saying(move)]
         return self.say("via", said, self.say("then").join(moves)) if moves else said
 
-    def _ref(self, ref: Ref, many: bool = False) -> str:
+    def owned(self, ref: Ref) -> str:
+        return self._ref(ref, with_holder=True)
+
+    def _ref(self, ref: Ref, many: bool = False, with_holder: bool = False) -> str:
         item, said = ref.item, self.noun(ref.item, many)
-        if isinstance(item, Field) and ref.route and _stems(item.holder.name) not in _stems(item.name):
+        if isinstance(item, Field) and (ref.route or with_holder) and _stems(item.holder.name) not in _stems(item.name):
             said = self.say("field of", self.noun(item.holder), said) if isinstance(item.holder, Kind) else said
         if isinstance(item, Metric) or (isinstance(item, Field) and item.computed):
             said = self.say("by definition", said)
