@@ -74,6 +74,12 @@ def makers():
         yield session
 
 
+@pytest.fixture(scope="session")
+def shop():
+    with Session("sample:shop") as session:
+        yield session
+
+
 @pytest.fixture
 def system_one():
     with SystemOne() as server:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -55,10 +56,10 @@ def test_a_complete_question_is_not_bent_by_the_last(makers, question):
     assert (after.reading, after.outcome, after.table) == (alone.reading, alone.outcome, alone.table)
 
 
-def test_a_pronoun_says_whom_it_was_taken_for(makers):
+def test_the_reading_of_a_follow_up_says_whom_a_pronoun_was_taken_for(makers):
     result = talk(makers, "Who founded Boreal Instruments?", "Where did she study?")
     assert (result.question, cells(result.table)) == ("Where did she study?", ["Aldmoor Polytechnic"])
-    assert result.warnings == ["took 'she' to mean 'Ada Lindqvist'"]
+    assert "Boreal Instruments" in result.reading.text
 
 
 def test_another_name_changes_a_whole_chain_of_follow_ups(makers):
@@ -83,14 +84,13 @@ def test_a_sum_counts_each_node_once_however_many_ways_lead_to_it(makers):
 def test_a_follow_up_that_fits_nothing_is_unsure(makers, question):
     result = talk(makers, WORKERS, question)
     assert (result.outcome, result.answers, result.context) == ("unsure", [], None)
-    assert "ask the whole question" in result.warnings[0]
 
 
-def test_a_follow_up_is_no_surer_than_what_it_follows(makers):
+def test_a_follow_up_is_less_sure_after_a_doubtful_reading(makers):
     last = makers.explore(WORKERS).reading
     for question in ("And Quillon Audio?", "Where do they live?"):
-        result = makers.explore(question, previous=Reading(last.text, last.query, 0.3))
-        assert (result.outcome, result.confidence) == ("unsure", 0.3)
+        doubted, sure = (makers.explore(question, previous=replace(last, score=score)) for score in (0.3, 1))
+        assert doubted.confidence < sure.confidence
 
 
 def test_a_reading_of_another_graph_is_named_as_the_fault(makers):

@@ -29,6 +29,8 @@ def assert_no_answer(session, question):
         "What is the revenue of Quillon Audio?",
         "Who reports to Elin Marsh?",
         "Why did Ada Lindqvist move to Stockholm?",
+        "Did Steve Jobs found Quillon Audio?",
+        "How many of them are in Sweden?",
         "Où habite Ada Lindqvist ?",
     ],
 )
@@ -108,7 +110,7 @@ def test_a_value_is_not_taken_for_another_of_its_kind(question):
     assert not any("to mean" in warning for warning in result.warnings)
 
 
-def test_a_label_picks_between_namesakes_and_without_one_the_result_says_so():
+def test_a_label_picks_between_namesakes_and_without_one_there_is_a_doubt():
     records = [
         Node("r", ("River",), "Jordan", properties={"length": 251}),
         Node("s", ("Street",), "Jordan", properties={"length": 2}),
@@ -116,7 +118,9 @@ def test_a_label_picks_between_namesakes_and_without_one_the_result_says_so():
     with Session(store(*records)) as session:
         assert rows(session.explore("What is the length of the river Jordan?")) == {251}
         assert rows(session.explore("What is the length of the street Jordan?")) == {2}
-        assert "several" in " ".join(session.explore("What is the length of Jordan?").warnings)
+        unsure = session.explore("What is the length of Jordan?")
+        picks = (session.explore(unsure.question, choices=[each.id]) for each in unsure.doubts[0].options[:2])
+        assert (unsure.outcome, {*map(frozenset, map(rows, picks))}) == ("unsure", {frozenset({251}), frozenset({2})})
 
 
 @pytest.mark.parametrize("decider", ["local", "rules"])

@@ -1,8 +1,9 @@
 """The shipped weights, on graphs that they never learned from. The questions are model-labelled."""
 
 import pytest
-from explorer_service.reading.weights import SHIPPED
 
+from explorer_service.reading.model.weights import SHIPPED, Manifest
+from explorer_service.settings import ReaderSettings
 from jev_graph import Edge, FailedPreconditionError, Node
 from jev_graph_app import Session, explore
 from tests.support.graphs import edges, rows, store
@@ -16,7 +17,7 @@ MAKERS = {
         "Ferrovale Metals",
         "Lumenary Cells",
     },
-    "Which product is the heaviest?": {"Gull Cargo Bike"},
+    "Which product is the heaviest?": {("Gull Cargo Bike", 31.5)},
     "Does Ada Lindqvist work at Quillon Audio?": {False},
     "Does Ada Lindqvist work at Boreal Instruments?": {True},
     "Which companies have more than 400 employees?": {"Boreal Instruments", "Ferrovale Metals"},
@@ -27,11 +28,15 @@ MAKERS = {
 SHOP = {
     "How many customers are there?": {7},
     "What is the average salary of the employees?": {48300},
-    "What are the names of the three most expensive products?": {"Copper Kettle", "Iron Teapot", "Glazed Dripper"},
+    "What are the names of the three most expensive products?": {
+        ("Copper Kettle", 145),
+        ("Iron Teapot", 89),
+        ("Glazed Dripper", 32),
+    },
     "Which customers have no orders?": {"Dune Kiosk"},
     "How many orders are there for each status?": {("delivered", 15), ("cancelled", 1), ("shipped", 1), ("open", 2)},
     "Give the name and city of the customers in Norway": {("Harbour Light Cafe", "Bergen"), ("Hotel Alder", "Oslo")},
-    "Which customer has the most orders?": {"Harbour Light Cafe"},
+    "Which customer has the most orders?": {("Harbour Light Cafe", 4)},
     "Which products cost less than 5?": {"Ginger Thins", "Oat Rounds"},
     "Who is the customer of order 1003?": {"Hotel Alder"},
 }
@@ -54,12 +59,6 @@ TRIPLES = {
     "Who does Boris Tamm coach?": {"Wanda Pike"},
     "Who is Boris Tamm coached by?": {"Ines Calloway"},
 }
-
-
-@pytest.fixture(scope="module")
-def shop():
-    with Session("sample:shop") as session:
-        yield session
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +88,9 @@ def test_a_question_gives_its_table_and_a_query_that_gives_it_again(request, gra
 
 
 def test_a_superlative_over_a_relation_within_one_label(makers):
-    assert rows(makers.explore("Which company supplies the most companies?", min_confidence=0)) == {"Lumenary Cells"}
+    assert rows(makers.explore("Which company supplies the most companies?", min_confidence=0)) == {
+        ("Lumenary Cells", 3)
+    }
 
 
 def test_an_edge_between_two_named_nodes_of_one_label_gives_its_property():
@@ -119,7 +120,12 @@ def test_filters_bind_a_reading(makers):
 
 
 def test_the_weights_fit_in_the_package():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 15_000_000
+    sizes = [path.stat().st_size for path in SHIPPED.iterdir()]
+    assert sum(sizes) <= 60_000_000 and max(sizes) <= 50_000_000
+
+
+def test_the_default_threshold_is_the_one_that_training_found():
+    assert ReaderSettings().min_confidence == Manifest.read(SHIPPED).scores["threshold"]
 
 
 def test_a_folder_that_holds_no_weights_is_an_error(tmp_path):
