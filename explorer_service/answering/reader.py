@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from explorer_service.answering.aspects import Pin, read_pin
+from explorer_service.answering.aspects import Pin, bad_choice, read_pin
 from explorer_service.answering.judge import Judge
 from explorer_service.answering.pool import Pool, name_nodes
 from explorer_service.answering.readings import Readings
@@ -60,6 +60,12 @@ class LearnedReader:
         return 0 < len(tokenize(question)) <= MOST_WORDS
 
     async def read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
+        inquiry = await self._taught_or_read(plan, start, graph)
+        if plan.choices and isinstance(inquiry, Unread):
+            raise bad_choice(plan.choices[0])
+        return inquiry
+
+    async def _taught_or_read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
         if not (teacher := await self._teacher(plan, start, graph)):
             return await self._read(plan, start, graph)
         if taught := await teacher.answer():
@@ -103,7 +109,7 @@ class LearnedReader:
         adapter = self.adapter if self.adapter and self.adapter.network == weights.manifest.network else None
         pins = [read_pin(choice, len(tokenize(question))) for choice in plan.choices]
         pool = await in_thread(_pool, plan, start.mentions, glossary, weights, adapter, pins)
-        if not (seeds or pins or adapter or _concerns_the_graph(pool.decoder)):
+        if not (seeds or pins or adapter or _concerns_the_graph(pool)):
             return Unread()
         trials = Trials(graph, plan.settings.max_rows)
         readings = Readings(plan, start, pool, self.model.judge(weights), trials, Wording(catalog, language))
@@ -134,10 +140,12 @@ def _pool(
     return pool
 
 
-def _concerns_the_graph(decoder: Decoder) -> bool:
-    linked = decoder.inputs.schema.linked
-    is_linked = linked.links.max() >= Link.PART_OF_NAME or bool(linked.earlier)
-    return bool(is_linked or decoder.labels[:, NOT_HELD].max() < _FOREIGN_TO_IT)
+def _concerns_the_graph(pool: Pool) -> bool:
+    linked = pool.decoder.inputs.schema.linked
+    if linked.links.max() >= Link.PART_OF_NAME or linked.earlier:
+        return True
+    names_a_stranger = any(each.unknown for each in pool.candidates[:1])
+    return not names_a_stranger and bool(pool.decoder.labels[:, NOT_HELD].max() < _FOREIGN_TO_IT)
 
 
 def _has_unnamed_seeds(plan: Plan, start: Start) -> bool:

@@ -160,13 +160,13 @@ class Readings:
             self.wording.reading(candidate.form, candidate.query), query, round(score, 6), trace_of(candidate.form)
         )
 
-    def _conclusion(self, candidate: Candidate, confidence: float) -> Conclusion:
+    def _conclusion(self, candidate: Candidate, confidence: float, merges: bool = True) -> Conclusion:
         trial, wording = candidate.trial, self.wording
         assert trial
         names = [*self._start.suggestions, *(seed.name for seed in self._start.seeds if seed.match != "name")]
         absent = list(remarks.absences(candidate, names, wording))
         left_out = [] if candidate.void else list(remarks.omissions(candidate, names, wording))
-        warnings = [*self.warnings, *remarks.assumptions(candidate, wording), *absent, *left_out]
+        warnings = [*self.warnings, *remarks.assumptions(candidate, wording, merges), *absent, *left_out]
         if not trial.response:
             warnings, confidence = [*warnings, wording.say("not run", trial.refusal or "it took too long")], 0
         reading, withheld = self._reading(candidate, confidence), bool(left_out or self.asking.asked)
@@ -182,7 +182,7 @@ class Readings:
         if not self._plan.min_confidence and not self.asking.asked:
             return conclusion
         if doubts := await self.asking.which_nodes(candidate):
-            conclusion = replace(conclusion, withheld=True, doubts=doubts)
+            conclusion = replace(self._conclusion(candidate, confidence, merges=False), withheld=True, doubts=doubts)
         elif self.asking.asked or not conclusion.passes(self._plan.min_confidence):
             conclusion = replace(conclusion, doubts=await self.asking.doubts(candidate))
         return conclusion

@@ -31,7 +31,8 @@ def _nearest(said: str, note: str, names: Iterable[str], wording: Wording, items
     return wording.say("nearest", note, wording.say("comma").join(near)) if near else note
 
 
-def assumptions(candidate: Candidate, wording: Wording) -> Iterator[str]:
+def assumptions(candidate: Candidate, wording: Wording, merges: bool) -> Iterator[str]:
+    """If it `merges`, the answer is for all the nodes of a name."""
     coverage = candidate.coverage
     for item, literal in candidate.equated:
         seeds = literal.seeds(item)
@@ -42,7 +43,7 @@ def assumptions(candidate: Candidate, wording: Wording) -> Iterator[str]:
         elif seeds and literal.words and seeds[0].match not in ("name", "given"):
             yield wording.say("took", quote(literal.text), wording.some([*dict.fromkeys(quote(s.name) for s in seeds)]))
         if seeds[1:] and literal.words:
-            yield wording.say("merged", quote(literal.text), len(seeds))
+            yield wording.say("merged" if merges else "namesakes", quote(literal.text), len(seeds))
 
 
 def absences(candidate: Candidate, names: Sequence[str], wording: Wording) -> Iterator[str]:

@@ -111,10 +111,12 @@ def unasked(linked: Linked) -> list[Item]:
     for item, number in glossary.numbers.items():
         if isinstance(item, Field) and item.guarded:
             name = glossary.phrases[item][0]
-            own = [each for each in name.stems if each not in _OF_ANY_ID]
-            is_short = any(len(word) > 2 and word in initials for word in name.words)
-            is_named = is_short or "".join(word[0] for word in name.words) in said or (own and {*own} <= {*said})
-            found += [item] * bool(not is_named and linked.links[:, number].max() < Link.WHOLE_NAME)
+            own = {each for each in name.stems if each not in _OF_ANY_ID}
+            is_spelt_out = any(len(word) > 2 and word in initials for word in name.words)
+            is_shortened = len(name.words) > 2 and "".join(word[0] for word in name.words) in said
+            is_said = bool(own) and own.issubset(said)
+            if not (is_spelt_out or is_shortened or is_said or linked.links[:, number].max() >= Link.WHOLE_NAME):
+                found.append(item)
     return found
 
 
