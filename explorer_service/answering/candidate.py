@@ -7,7 +7,8 @@ from functools import cached_property
 from explorer_service.answering.coverage import Coverage
 from explorer_service.answering.trials import Trial, result_of
 from explorer_service.reading.catalog import Item, Kind
-from explorer_service.reading.grammar.forms import Form, Ref, Test, clauses, find, type_of
+from explorer_service.reading.grammar.forms import Form, Test, clauses
+from explorer_service.reading.grammar.holding import equated_by
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.decoding import Proposal
 from explorer_service.walk.trails import Trail
@@ -46,11 +47,7 @@ class Candidate:
 
     @cached_property
     def equated(self) -> list[tuple[Item, Literal]]:
-        """Each name or text that it wants something to be."""
-        tests = (test for test in find(self.form, Test) if test.operator in ("=", "!="))
-        pairs = [(test.term, test.operands[0]) for test in tests if type_of(test.term) in ("node", "text")]
-        pairs += [(Ref(self.form.subject), end) for end in self.form.path.ends] if self.form.path else []
-        return [(term.item, said) for term, said in pairs if isinstance(term, Ref) and isinstance(said, Literal)]
+        return equated_by(self.form)
 
     @property
     def unknown(self) -> list[tuple[Item, Literal]]:

@@ -12,6 +12,7 @@ from explorer_service.answering.coverage import Coverage
 from explorer_service.reading.catalog import Kind
 from explorer_service.reading.grammar.compiling import compile_form
 from explorer_service.reading.grammar.forms import Form, Ref, UnsayableError, find, rewritten
+from explorer_service.reading.grammar.holding import with_known_names
 from explorer_service.reading.grammar.paths import is_impossible
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.decoding import Beam, Decoder, Proposal
@@ -97,7 +98,9 @@ class Pool:
     def add(self, proposals: Sequence[Proposal], walked: bool = False) -> list[Candidate]:
         """Forms that make one query are one candidate."""
         added = []
-        for proposal in (each for each in proposals if self._allows(each.form)):
+        literals = self.decoder.inputs.schema.literals
+        named = (each._replace(form=with_known_names(each.form, literals)) for each in proposals)
+        for proposal in (each for each in named if self._allows(each.form)):
             try:
                 query = compile_form(proposal.form, self.decoder.inputs.schema.catalog, self._plan.now)
             except UnsayableError:

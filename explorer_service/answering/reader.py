@@ -30,7 +30,7 @@ from explorer_service.walk.plan import Plan
 from service_runtime.language.periods import Calendar
 from service_runtime.lazy import Lazy
 from service_runtime.pacing import in_thread
-from service_runtime.text import stem, tokenize
+from service_runtime.text import stem, tokenize, words
 
 _CACHED_GRAPHS = 16
 # With no word spelt like the graph's, and one that is this surely not held, a question has nothing to do with it.
@@ -93,7 +93,7 @@ class LearnedReader:
 
     async def _read(self, plan: Plan, start: Start, graph: Graph) -> Inquiry | Unread:
         question, seeds, labels = plan.question, start.seeds, plan.filter.answer_labels
-        if _is_described(start) or start.schema.are_passages(labels):
+        if _is_described(start) or _is_a_bare_name(question, start) or start.schema.are_passages(labels):
             return Unread(search=True)
         if not self.may_read(question):
             long = f"the question has over {MOST_WORDS} words, so it was walked and not read"
@@ -150,6 +150,10 @@ def _concerns_the_graph(pool: Pool) -> bool:
 
 def _has_unnamed_seeds(plan: Plan, start: Start) -> bool:
     return any(not seed.mention for seed in start.seeds[: len(plan.seed_ids)])
+
+
+def _is_a_bare_name(question: str, start: Start) -> bool:
+    return any(seed.match == "name" and words(seed.mention) == words(question) for seed in start.seeds[:1])
 
 
 def _is_described(start: Start) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from explorer_service.deciders.local.profile import FORMAT_VERSION as PROFILE
+from explorer_service.reading.model.weights import SHIPPED, Manifest
 from graph_service import Batch, EdgeRead, NodeFilter, StoreSettings
 from graph_service.definitions.formats.verified import FORMAT_VERSION as VERIFIED
 from graph_service.stores.registry import open_store
@@ -24,6 +25,7 @@ from tests.support.processes import run
 from tests.workflows.desk import TOOLS
 
 STORED = Path(__file__).with_name("stored")
+SHIPPED_NETWORK = Manifest.read(SHIPPED).network
 QUESTION = "Who keeps Gannet Point?"
 PROPERTIES = {"code": "007", "age": 41, "height": 1.0, "more": {"tags": ["a", None, True]}}
 KEEPS = Edge("edge:KEEPS:p:1:light", "KEEPS", "p:1", "light", {"since": 1998})
@@ -91,11 +93,22 @@ async def test_edges_between_iris_keep_their_ids_and_are_not_doubled(stored):
         await store.close()
 
 
-@pytest.mark.parametrize("name", ["profile-1.json", "profile-2.json"])
+@pytest.mark.parametrize("name", ["profile-1.json", "profile-2.json", "profile-3.json"])
 def test_a_profile_decides(stored, name):
     config = {"profiles": {"old": str(stored / name)}}
     result = explore(QUESTION, graph=stored / "store-1.db", config=config, profile="old")
-    assert (texts(result), list(result.warnings), result.stats.rounds) == (["Odile Marsh"], [], 1)
+    assert (texts(result), result.stats.rounds) == (["Odile Marsh"], 1)
+    taught = (json.loads((stored / name).read_text()).get("reader") or {"network": SHIPPED_NETWORK}).get("network")
+    again = "the profile was fitted with other weights of the reader: fit it again"
+    assert list(result.warnings) == [again] * (taught != SHIPPED_NETWORK)
+
+
+@pytest.mark.slow
+def test_a_profile_is_fitted_again_from_the_examples_that_it_keeps(stored):
+    graph, new = stored / "store-1.db", stored / "new.json"
+    assert run("fit", stored / "profile-3.json", "--again", "--graph", graph, "--out", new).returncode == 0
+    result = explore(QUESTION, graph=graph, config={"profile": str(new)})
+    assert (texts(result), list(result.warnings)) == (["Odile Marsh"], [])
 
 
 @pytest.mark.slow

@@ -1,7 +1,9 @@
 """What a form holds of a question: the items and the literals that its words can stand for."""
 
+from collections.abc import Sequence
+
 from explorer_service.reading.catalog import Catalog, Field, Hop, Item, Kind, Metric, Relation, holder_of
-from explorer_service.reading.grammar.forms import Form, Part, Ref, find
+from explorer_service.reading.grammar.forms import Form, Part, Ref, Test, find, rewritten, type_of
 from explorer_service.reading.linking.literals import Literal
 
 
@@ -16,6 +18,26 @@ def held_by(part: Part, catalog: Catalog) -> set[Item | Literal]:
     for form in (form for form in find(part, Form) if form.everything):
         items.update(catalog.fields[form.subject].values())
     return {*items, *find(part, Literal)}
+
+
+def equated_by(form: Form) -> list[tuple[Item, Literal]]:
+    """Each name or text that it wants something to be."""
+    tests = (test for test in find(form, Test) if test.operator in ("=", "!="))
+    pairs = [(test.term, test.operands[0]) for test in tests if type_of(test.term) in ("node", "text")]
+    pairs += [(Ref(form.subject), end) for end in form.path.ends] if form.path else []
+    return [(term.item, said) for term, said in pairs if isinstance(term, Ref) and isinstance(said, Literal)]
+
+
+def with_known_names(form: Form, literals: Sequence[Literal]) -> Form:
+    """Free text that is all or a part of a node's exact name in the question is that name, and no stranger's."""
+    known = {
+        said: name
+        for item, said in equated_by(form)
+        for name in literals
+        if said.words and not said.matches and set(said.words) <= set(name.words)
+        if any(seed.match == "name" for seed in name.seeds(item))
+    }
+    return rewritten(form, lambda part: known.get(part, part) if isinstance(part, Literal) else part) if known else form
 
 
 def attributes_of(part: Part) -> list[Field | Metric]:

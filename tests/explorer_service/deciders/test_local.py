@@ -59,7 +59,7 @@ def test_the_marathon_is_found_through_part_of_an_alias(social):
     assert (seed.name, seed.mention, seed.match) == ("2026环湖长跑节", "马拉松", "partial")
 
 
-def test_with_no_model_to_be_had_rules_decides_and_says_so(monkeypatch):
+def test_with_no_encoder_to_be_had_rules_steers_the_walk_and_says_so(monkeypatch):
     def refuse(settings, name):
         raise UnavailableError("ENCODER_UNAVAILABLE", "cannot download the encoder")
 
@@ -67,10 +67,7 @@ def test_with_no_model_to_be_had_rules_decides_and_says_so(monkeypatch):
     result = explore("who founded Quillon Audio?", graph="sample:makers")
     assert texts(result) == ["Chiara Voss"]
     assert result.stats.degraded_decisions > 0
-    assert result.warnings == [
-        "the question was walked and not read: cannot download the encoder",
-        "degraded: cannot download the encoder",
-    ]
+    assert result.warnings == ["degraded: cannot download the encoder"]
     with pytest.raises(UnavailableError):
         explore("who founded Quillon Audio?", graph="sample:makers", config={"local": {"fallback": "none"}})
 
