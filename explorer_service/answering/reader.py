@@ -12,7 +12,7 @@ from explorer_service.answering.readings import Readings
 from explorer_service.answering.trials import Trials
 from explorer_service.answering.verified.index import index_of
 from explorer_service.answering.verified.teacher import TAUGHT, Reviewed, Teacher
-from explorer_service.reading.catalog import Catalog
+from explorer_service.reading.catalog import Catalog, Kind
 from explorer_service.reading.language import language_of, to_account_for
 from explorer_service.reading.linking.glossary import Glossary
 from explorer_service.reading.linking.links import MOST_WORDS, Link, Linked, link, unasked
@@ -144,7 +144,8 @@ def _concerns_the_graph(pool: Pool) -> bool:
     linked = pool.decoder.inputs.schema.linked
     if linked.links.max() >= Link.PART_OF_NAME or linked.earlier:
         return True
-    names_a_stranger = any(each.unknown for each in pool.candidates[:1])
+    said = (pair for each in pool.candidates[:1] for pair in each.equated)
+    names_a_stranger = any(isinstance(item, Kind) or item not in literal.matches for item, literal in said)
     return not names_a_stranger and bool(pool.decoder.labels[:, NOT_HELD].max() < _FOREIGN_TO_IT)
 
 

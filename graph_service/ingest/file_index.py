@@ -65,8 +65,7 @@ def write_index(path: Path, settings: StoreSettings, build: Callable[[Path], obj
         message = f"cannot index into {folder}: {error}. Set JEV_GRAPH_CACHE, or store.adapter: memory"
         raise FailedPreconditionError("CACHE_UNWRITABLE", message) from None
     for outdated in set(folder.glob(f"{family}-*.sqlite")) - {path}:
-        with suppress(OSError):
-            _remove(outdated)
+        _remove_if_unused(outdated)
 
 
 def served_from(index: Path, store: T) -> T:
@@ -81,12 +80,13 @@ def served_from(index: Path, store: T) -> T:
     source, keeping, *_ = index.name.split("-")
     for other in index.parent.glob(f"{source}-*.sqlite"):
         if other.name.split("-")[1] != keeping:
-            with suppress(OSError), other.open("rb") as file:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                _remove(other)
+            _remove_if_unused(other)
     return store
 
 
-def _remove(index: Path) -> None:
-    for path in (*index.parent.glob(f"{names_family(str(index.resolve()))}-*"), index):
-        path.unlink()
+def _remove_if_unused(index: Path) -> None:
+    """An old index goes on serving while the new files cannot, as when their definitions no longer fit."""
+    with suppress(OSError), index.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        for path in (*index.parent.glob(f"{names_family(str(index.resolve()))}-*"), index):
+            path.unlink()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -85,6 +86,9 @@ def aggregate(part: Aggregate, layers: Layers, dialect: Dialect) -> Term:
 
 
 def _function(name: str) -> Callable[..., Any]:
+    # Trino's driver registers its own lag and lead for every dialect, and they cannot be cached.
+    if name in ("previous", "next"):
+        return partial(sa.Function, _NAMES[name])
     return getattr(func, _NAMES.get(name, name))  # type: ignore[no-any-return]
 
 
