@@ -35,6 +35,10 @@ from service_runtime.text import stem, tokenize, words
 _CACHED_GRAPHS = 16
 # With no word spelt like the graph's, and one that is this surely not held, a question has nothing to do with it.
 _FOREIGN_TO_IT = 0.5
+# A reading with this log-probability needs nothing of the question before.
+_PLAIN = -0.25
+_OPENS_A_QUESTION = frozenset("how which who what where when list".split())
+_POINTS_BACK = frozenset("about it its he his him she her they their them this that these those one ones else".split())
 _OTHER_LANGUAGE = "only English and Chinese are read, and no path accounts for every word of this question"
 
 glossary_of = lru_cache(_CACHED_GRAPHS)(Glossary)
@@ -108,7 +112,7 @@ class LearnedReader:
             return Unread(_OTHER_LANGUAGE, unexplained=to_account_for(question, seeds))
         adapter = self.adapter if self.adapter and self.adapter.network == weights.manifest.network else None
         pins = [read_pin(choice, len(tokenize(question))) for choice in plan.choices]
-        pool = await in_thread(_pool, plan, start.mentions, glossary, weights, adapter, pins)
+        pool = await in_thread(_fitting_pool, plan, start.mentions, glossary, weights, adapter, pins)
         if not (seeds or pins or adapter or _concerns_the_graph(pool)):
             return Unread()
         trials = Trials(graph, plan.settings.max_rows)
@@ -138,6 +142,27 @@ def _pool(
     for pin in pins:
         pool.pin(pin)
     return pool
+
+
+def _fitting_pool(
+    plan: Plan, mentions: Mentions, glossary: Glossary, weights: Weights, adapter: Adapter | None, pins: Sequence[Pin]
+) -> Pool:
+    """A question that is complete is read with nothing before it, whatever choices are made about it later."""
+    if not plan.previous:
+        return _pool(plan, mentions, glossary, weights, adapter, pins)
+    plans = replace(plan, previous=None), plan
+    alone, following = (_pool(each, mentions, glossary, weights, adapter, ()) for each in plans)
+    plan, pool = (plans[0], alone) if _is_complete(alone, following) else (plan, following)
+    return _pool(plan, mentions, glossary, weights, adapter, pins) if pins else pool
+
+
+def _is_complete(alone: Pool, following: Pool) -> bool:
+    """Whether the question means the same with nothing before it, or is plain and has no word that points back."""
+    if not (alone.candidates and following.candidates):
+        return False
+    first, said = alone.candidates[0], [token.word for token in alone.decoder.inputs.schema.linked.tokens]
+    is_plain = first.prior > _PLAIN and said[0] in _OPENS_A_QUESTION and _POINTS_BACK.isdisjoint(said)
+    return is_plain or first.query == following.candidates[0].query
 
 
 def _concerns_the_graph(pool: Pool) -> bool:

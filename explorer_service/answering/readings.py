@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from explorer_service.answering import evidence, remarks
+from explorer_service.answering import evidence, namesakes, remarks
 from explorer_service.answering.asking import Asking
 from explorer_service.answering.aspects import aspects_of
 from explorer_service.answering.candidate import Candidate
@@ -166,10 +166,16 @@ class Readings:
         names = [*self._start.suggestions, *(seed.name for seed in self._start.seeds if seed.match != "name")]
         absent = list(remarks.absences(candidate, names, wording))
         left_out = [] if candidate.void else list(remarks.omissions(candidate, names, wording))
-        warnings = [*self.warnings, *remarks.assumptions(candidate, wording, merges), *absent, *left_out]
+        is_guessed = not (self.pool.pins or self.hearing) and (
+            candidate.is_a_leap or namesakes.is_of_either_kind(candidate, self.candidates)
+        )
+        assumed = list(remarks.assumptions(candidate, wording, merges))
+        assumed = [wording.say("a guess")] if is_guessed and self._plan.min_confidence else assumed
+        left_out += remarks.loose_pronouns(candidate, self._plan.previous, wording)
+        warnings = [*self.warnings, *assumed, *absent, *left_out]
         if not trial.response:
             warnings, confidence = [*warnings, wording.say("not run", trial.refusal or "it took too long")], 0
-        reading, withheld = self._reading(candidate, confidence), bool(left_out or self.asking.asked)
+        reading, withheld = self._reading(candidate, confidence), bool(left_out or self.asking.asked or is_guessed)
         return Conclusion(
             reading, trial.response, confidence, warnings, candidate.void, withheld, (), spans_of(candidate, wording)
         )
@@ -258,7 +264,8 @@ class Readings:
         if fitted and not overruled:
             path = await self._of_target(walk, targets[0], self.pool)
             return await self._concluded(path, best) if path else Conclusion(confidence=best)
-        if first.confidence < _SURE and self._is_recalled(first, walk, targets[0]):
+        is_sure = first.confidence >= _SURE and first.result and not first.coverage.left_out
+        if not is_sure and self._is_recalled(first, walk, targets[0]):
             return Conclusion(confidence=best)
         return await self._concluded(first, first.confidence)
 

@@ -41,6 +41,10 @@ def language_of(question: str, seeds: Sequence[Seed], glossary: Glossary) -> Lan
     known = [word for word in words if glossary.vocabulary.knows(word) or stem(word) in glossary.by_stem]
     foreign = [word for word in words if word in _IDLE or word not in known]
     is_foreign = 2 * len(foreign) > len(words) and (len(foreign) > 2 or not _IDLE.isdisjoint(words))
+    # The graph's own words may be of that language too.
+    unknown = [word for word in words if word not in _IDLE and not glossary.vocabulary.knows(word)]
+    is_mostly_unknown = len(unknown) > 2 and 3 * len(unknown) > 2 * len(words)
+    is_foreign = is_foreign or is_mostly_unknown or (len(unknown) > 1 and not _IDLE.isdisjoint(words))
     return None if is_foreign or len(_IDLE.intersection(words)) > 1 else "en"
 
 

@@ -16,6 +16,7 @@ from jev_graph import InvalidArgumentError, Seed
 from jev_graph.v1.query_pb2 import Query
 from service_runtime.language.calendar import Period
 from service_runtime.language.numbers import Number
+from service_runtime.spelling import quote
 
 _ANSWERS = "them"
 
@@ -75,6 +76,9 @@ def _constant(literal: Literal) -> _Constant:
 
 def read_previous(trace: str, query: Query, catalog: Catalog) -> Previous:
     """With no trace, only its answers can be followed."""
+    if strange := {label for node in query.match.nodes for label in node.labels} - catalog.kinds.keys():
+        message = f"the previous reading does not fit this graph, which has no label {quote(min(strange))}"
+        raise InvalidArgumentError("UNKNOWN_LABEL", message)
     items = {name_of(item): item for item in (catalog.anything, *catalog.items)}
     try:
         read = _Trace.model_validate_json(trace) if trace else _Trace(version=1)

@@ -164,7 +164,7 @@ async def test_errors_say_how_to_mend_the_call(makers):
             client, "query", query=json.loads(json.dumps(PEOPLE).replace("Person", "Persn"))
         )
         assert "ask the whole question" in await failure(client, "ask", question="And her?", previous="gone")
-        reply = await call(client, "ask", question="xyzzy")
+        reply = await call(client, "ask", question="Qwzx vrrk?")
         assert (reply["outcome"], "rows" in reply, "id" in reply) == ("unsure", False, False)
 
 

@@ -143,6 +143,7 @@ _NOTES = {
     "nearest": ("{}; the nearest that the graph has: {}", "{}；图中最接近的是：{}"),
     "no such name": ("no {} is named {}", "没有名为{1}的{0}"),
     "no such value": ("no {} is {}", "没有{}为{}"),
+    "a guess": ("a name or a value in the reading is only a guess", "解读中的某个名称或取值只是猜测"),
     "namesakes": ("{} names {} nodes", "{}对应{}个节点"),
     "merged": ("{} names {} nodes, and the answer is for all of them", "{}对应{}个节点，回答包含了它们全部"),
     "not run": ("the reading could not be run: {}", "这个解读无法执行：{}"),

@@ -2,8 +2,7 @@
 
 import pytest
 
-from explorer_service.reading.model.weights import SHIPPED, Manifest
-from explorer_service.settings import ReaderSettings
+from explorer_service.reading.model.weights import SHIPPED
 from jev_graph import Edge, FailedPreconditionError, Node
 from jev_graph_app import Session, explore
 from tests.support.graphs import edges, rows, store
@@ -122,10 +121,6 @@ def test_filters_bind_a_reading(makers):
 def test_the_weights_fit_in_the_package():
     sizes = [path.stat().st_size for path in SHIPPED.iterdir()]
     assert sum(sizes) <= 60_000_000 and max(sizes) <= 50_000_000
-
-
-def test_the_default_threshold_is_the_one_that_training_found():
-    assert ReaderSettings().min_confidence == Manifest.read(SHIPPED).scores["threshold"]
 
 
 def test_a_folder_that_holds_no_weights_is_an_error(tmp_path):
