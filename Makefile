@@ -12,7 +12,7 @@ ASK = @printf '\n> %s\n' "$(2)"; $(BIN)/jev-graph explore "$(2)" --graph sample:
 
 demo: .venv/installed
 	$(call ASK,makers,Where did the founder of the company that makes the Kestrel Drone study?)
-	$(call ASK,shop,Which supplier has the most products?)
+	$(call ASK,shop,How many orders were placed each month in 2025?)
 	$(call ASK,shop,What is the phone number of Hotel Alder?)
 
 test: .venv/ready

@@ -49,7 +49,7 @@ def is_of_either_kind(candidate: Candidate, rivals: Sequence[Candidate]) -> bool
             if isinstance(item, Kind) and item.name and any(seed.match == "name" for seed in literal.seeds(item))
         }
 
-    for rival in (each for each in rivals if each.prior > candidate.prior - _AS_LIKELY):
+    for rival in (each for each in rivals if each.proposal.likelihood > candidate.proposal.likelihood - _AS_LIKELY):
         for literal, kind in named(candidate).items():
             other = named(rival).get(literal, kind)
             is_said = (linked.links[:, linked.glossary.numbers[kind]] == Link.WHOLE_NAME).any()

@@ -18,6 +18,7 @@ from explorer_service.answering.pool import Pool
 from explorer_service.answering.trials import Trials, first_proofs, is_nothing
 from explorer_service.reading.grammar.forms import UnsayableError
 from explorer_service.reading.grammar.paths import form_of_path, is_plain
+from explorer_service.reading.linking.chains import chain_length
 from explorer_service.reading.model.decoding import Proposal
 from explorer_service.reading.previous import trace_of
 from explorer_service.reading.wording.forms import Wording
@@ -37,6 +38,7 @@ _FROM_WALK, _LEAST_FROM_WALK = 2, 0.1
 # The log-probability of a form that the network could not have chosen.
 _UNCHOSEN = -12.0
 _SURE, _LIKELY = 0.85, 0.4
+_SHORTEST_CHAIN = 2
 
 
 class Readings:
@@ -240,6 +242,21 @@ class Readings:
         computes = any(has and asked.max() > _LIKELY for has, asked in first.coverage.operations.values())
         return not computes and self._are_passages(walk, target)
 
+    def _spelt_out(self, first: Candidate, walk: Walk, verdicts: Mapping[Target, Verdict]) -> Target | None:
+        """On bare triples, the walk's best path with a step for each noun of the question's chain.
+
+        With no labels to go by, the network drops steps of such a chain, while the walk lines each noun up with one.
+        """
+        schema = self.pool.decoder.inputs.schema
+        if any(schema.catalog.kinds) or not is_plain(first.form):
+            return None
+        nouns = max((chain_length(schema.linked, said.words) for _, said in first.equated if said.words), default=0)
+        is_whole = first.trail is not None and len(first.trail.steps) >= nouns
+        if nouns < _SHORTEST_CHAIN or (is_whole and first.confidence >= _SURE):
+            return None
+        long_enough = (each for each in verdicts if len(walk.branches[each.branch].steps) >= nouns)
+        return max(long_enough, key=lambda each: verdicts[each].score, default=None)
+
     async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], fitted: bool) -> Conclusion:
         await self._pin_picks()
         targets = sorted(verdicts, key=lambda target: -verdicts[target].score)[:_FROM_WALK]
@@ -264,6 +281,10 @@ class Readings:
         if fitted and not overruled:
             path = await self._of_target(walk, targets[0], self.pool)
             return await self._concluded(path, best) if path else Conclusion(confidence=best)
+        if not fitted and (spelt := self._spelt_out(first, walk, verdicts)):
+            path = await self._of_target(walk, spelt, self.pool)
+            if path and path is not first:
+                return await self._concluded(path, verdicts[spelt].score)
         is_sure = first.confidence >= _SURE and first.result and not first.coverage.left_out
         if not is_sure and self._is_recalled(first, walk, targets[0]):
             return Conclusion(confidence=best)
