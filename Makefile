@@ -12,8 +12,8 @@ ASK = @printf '\n> %s\n' "$(2)"; $(BIN)/jev-graph explore "$(2)" --graph sample:
 
 demo: .venv/installed
 	$(call ASK,makers,Where did the founder of the company that makes the Kestrel Drone study?)
-	$(call ASK,shop,How many orders were placed each month in 2025?)
-	$(call ASK,shop,What is the phone number of Hotel Alder?)
+	$(call ASK,shop,Revenue by month in 2025)
+	$(call ASK,shop,Who is our best customer?)
 
 test: .venv/ready
 	$(BIN)/pytest -q -n 2

@@ -242,6 +242,15 @@ class Readings:
         computes = any(has and asked.max() > _LIKELY for has, asked in first.coverage.operations.values())
         return not computes and self._are_passages(walk, target)
 
+    def _is_adrift(self, first: Candidate) -> bool:
+        """Whether a Chinese reading of bare triples found nothing.
+
+        Among thousands of relations the network picks one that the node lacks, while the walk sees only its own.
+        """
+        _, negating = first.coverage.operations["negation"]
+        is_bare = not any(self.wording.catalog.kinds)
+        return is_bare and self.wording.language == "zh" and first.result is None and negating.max() < _LIKELY
+
     def _spelt_out(self, first: Candidate, walk: Walk, verdicts: Mapping[Target, Verdict]) -> Target | None:
         """On bare triples, the walk's best path with a step for each noun of the question's chain.
 
@@ -281,7 +290,8 @@ class Readings:
         if fitted and not overruled:
             path = await self._of_target(walk, targets[0], self.pool)
             return await self._concluded(path, best) if path else Conclusion(confidence=best)
-        if not fitted and (spelt := self._spelt_out(first, walk, verdicts)):
+        spelt = targets[0] if self._is_adrift(first) else self._spelt_out(first, walk, verdicts)
+        if spelt and not fitted:
             path = await self._of_target(walk, spelt, self.pool)
             if path and path is not first:
                 return await self._concluded(path, verdicts[spelt].score)
