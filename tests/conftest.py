@@ -42,7 +42,7 @@ def pytest_collection_modifyitems(items):
     """Under --dist loadgroup, a file's tests share one worker, and so do all that need Neo4j."""
     misses = {line for line in MISSES.read_text(encoding="utf-8").splitlines() if line and line[0] != "#"}
     for item in items:
-        if item.nodeid in misses:
+        if item.nodeid.partition("@")[0] in misses:
             item.add_marker(pytest.mark.xfail(reason="the shipped weights miss this"))
         item.add_marker(pytest.mark.xdist_group("neo4j" if "neo4j_server" in item.fixturenames else item.path.name))
 

@@ -12,7 +12,7 @@ from explorer_service.answering.readings import Readings
 from explorer_service.answering.trials import Trials
 from explorer_service.answering.verified.index import index_of
 from explorer_service.answering.verified.teacher import TAUGHT, Reviewed, Teacher
-from explorer_service.reading.catalog import Catalog, Kind
+from explorer_service.reading.catalog import Catalog, Field, Kind
 from explorer_service.reading.language import language_of, to_account_for
 from explorer_service.reading.linking.glossary import Glossary
 from explorer_service.reading.linking.links import MOST_WORDS, Link, Linked, link, unasked
@@ -167,6 +167,9 @@ def _is_complete(alone: Pool, following: Pool) -> bool:
 
 def _concerns_the_graph(pool: Pool) -> bool:
     linked = pool.decoder.inputs.schema.linked
+    # One word that is neither a node's name nor the schema's is at most a value that was seen a while ago.
+    if len(linked.tokens) == 1 and not linked.earlier and any(each.equated for each in pool.candidates[:1]):
+        return any(isinstance(item, Field) and not item.is_name for each in linked.literals for item in each.matches)
     if linked.links.max() >= Link.PART_OF_NAME or linked.earlier:
         return True
     said = (pair for each in pool.candidates[:1] for pair in each.equated)

@@ -289,6 +289,9 @@ class Readings:
         )
         if fitted and not overruled:
             path = await self._of_target(walk, targets[0], self.pool)
+            if path:
+                # A profile steps aside where a word is new to it, so here it has accounted for them all.
+                path.coverage = self.pool.coverage(path.form, range(len(path.coverage.held)))
             return await self._concluded(path, best) if path else Conclusion(confidence=best)
         spelt = targets[0] if self._is_adrift(first) else self._spelt_out(first, walk, verdicts)
         if spelt and not fitted:

@@ -121,6 +121,8 @@ def test_the_demo_prints_what_the_readme_shows():
 def test_the_configuration_examples_load(name, tmp_path, monkeypatch):
     for variable in ("SHOP_TOKEN", "PIPELINE_TOKEN"):
         monkeypatch.setenv(variable, f"{variable}-0123456789")
-    ((_, text),) = blocks(ROOT / "docs" / name, "yaml")
-    (tmp_path / "c.yaml").write_text(text)
-    assert load_config(tmp_path / "c.yaml") != load_config(None)
+    examples = blocks(ROOT / "docs" / name, "yaml")
+    assert examples
+    for _, text in examples:
+        (tmp_path / "c.yaml").write_text(text)
+        assert load_config(tmp_path / "c.yaml") != load_config(None)

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from explorer_service.reading.catalog import Catalog, Field, Hop, Item, Kind, Metric, Relation, holder_of
 from explorer_service.reading.grammar.forms import Form, Part, Ref, Test, find, rewritten, type_of
 from explorer_service.reading.linking.literals import Literal
+from service_runtime.text import words
+
+_TITLES = "mr", "mrs", "ms", "miss", "dr", "prof"
 
 
 def held_by(part: Part, catalog: Catalog) -> set[Item | Literal]:
@@ -29,13 +32,19 @@ def equated_by(form: Form) -> list[tuple[Item, Literal]]:
 
 
 def with_known_names(form: Form, literals: Sequence[Literal]) -> Form:
-    """Free text that is all or a part of a node's exact name in the question is that name, and no stranger's."""
+    """Free text is no stranger's name if it lies within a node's exact name, or only adds a title to a found one."""
+
+    def is_the_name(said: Literal, name: Literal, item: Item) -> bool:
+        title, *rest = words(said.text) or [""]
+        is_exact = any(seed.match == "name" for seed in name.seeds(item))
+        is_titled = title in _TITLES and bool(name.seeds(item)) and rest == words(name.text)
+        return is_titled or (is_exact and set(said.words) <= set(name.words))
+
     known = {
         said: name
         for item, said in equated_by(form)
         for name in literals
-        if said.words and not said.matches and set(said.words) <= set(name.words)
-        if any(seed.match == "name" for seed in name.seeds(item))
+        if said.words and not said.matches and is_the_name(said, name, item)
     }
     return rewritten(form, lambda part: known.get(part, part) if isinstance(part, Literal) else part) if known else form
 

@@ -99,7 +99,7 @@ def test_a_profile_chooses_the_candidates_sent_to_jev(fitted, system_one):
 
 @pytest.mark.parametrize(
     ("change", "said"),
-    [({"version": 3}, "profile format 3"), ({"format": "x"}, "not a whole profile"), ({"actions": []}, "damaged")],
+    [({"version": 4}, "profile format 4"), ({"format": "x"}, "not a whole profile"), ({"actions": []}, "damaged")],
 )
 def test_a_bad_profile_is_refused(fitted, tmp_path, change, said):
     (tmp_path / "p.json").write_text(json.dumps({**json.loads(fitted[1].read_text()), **change}))
@@ -114,9 +114,9 @@ def test_eval_names_causes_and_its_decisions_calibrate_jev(fitted, system_one, t
     env = {"TYPESAFE_BASE_URL": system_one.url, "TYPESAFE_API_KEY": KEY}
     flags = ("--graph", fitted[0], "--json", "--no-jev-log", "--decisions", tmp_path / "d.jsonl")
     report = json.loads(invoke("eval", write_lines(tmp_path / "q.jsonl", rows), *flags, env=env).stdout)
-    assert [f["cause"] for f in report["failures"]] == ["branch pruned", "stopped early", "seed wrong", "ranked low"]
+    assert [f["cause"] for f in report["failures"]] == ["reading ranked low", "misread", "seed wrong", "ranked low"]
     assert list(report["figures"]) == ["jev", "breadth-first", "pagerank"]
-    assert (report["figures"]["jev"]["hits1"], report["figures"]["jev"]["model_requests"]) == (0.2, 1.6)
+    assert (report["figures"]["jev"]["hits1"], report["figures"]["jev"]["model_requests"]) == (0.2, 2.0)
     assert report["figures"]["breadth-first"]["recall"] == report["figures"]["pagerank"]["recall"] == 0.8
     kinds = json.loads(invoke("calibrate", tmp_path / "d.jsonl", "--json").stdout)["kinds"]
     assert list(kinds) == ["continue", "expand", "allow", "answer", "confidence"]
