@@ -248,6 +248,7 @@ def test_every_listener_takes_them(issuer, tmp_path):
             return [*found, *(httpx.post(url, json=body, headers=headers).status_code for url, body in posts)]
 
         assert outcomes(token(staff=True)) == [200] * 4
-        assert outcomes(token(org="7")) == [403] * 4
+        # This graph has no tenancy, so a tenant reads nothing of it. A ping reads no graph.
+        assert outcomes(token(org="7")) == [403, 403, 403, 200]
         for changes in ({"exp": 1}, {"algorithm": "none", "kid": "ES256"}, {"aud": "other"}, {"key": STRANGER}):
             assert outcomes(token(staff=True, **changes)) == [401] * 4

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from explorer_service.reading.grammar.choosing import Action
-from explorer_service.reading.grammar.forms import Form
+from explorer_service.reading.grammar.forms import Form, UnsayableError
 from explorer_service.reading.linking.pruning import PrunedSchema
 from explorer_service.reading.model.derivation import Derivation, Space, Step, steps_of
 from explorer_service.reading.model.inputs import Inputs
@@ -129,8 +129,13 @@ class Decoder:
 
     def detours(self, form: Form, each: int, most: int) -> list[Proposal]:
         """Forms that take one of the `each` next best options at one choice, and then go on as is likeliest."""
+        try:
+            choices = list(self._along(form))
+        except UnsayableError:
+            # The walk may find a path along a relation that the schema was cut without.
+            return []
         starts = []
-        for draft, chances, moment, option in self._along(form):
+        for draft, chances, moment, option in choices:
             others = [
                 other for other in moment.step.offered[np.argsort(-chances[0, moment.step.offered])] if other != option
             ]
