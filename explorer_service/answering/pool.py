@@ -23,6 +23,7 @@ from explorer_service.walk.trails import trail_of
 BEAM, WIDE_BEAM = Beam(width=5, reach=4.5), Beam(width=12, reach=10.0)
 # Beyond the beam: so many other options at each choice of the likeliest reading, and so many in all.
 _OPTIONS_TRIED, _MOST_DETOURS = 4, 24
+_OPTIONS_ASKED_FOR, _MOST_ASKED_FOR = 8, 96
 
 
 def name_nodes(literals: Iterable[Literal], pins: Iterable[Pin]) -> None:
@@ -131,6 +132,10 @@ class Pool:
 
     def pin(self, pin: Pin) -> None:
         self.widen()
+        # Of words that the network is sure of, no other meaning is among the likeliest. They are sought when asked for.
+        if pin.asks or not any(pin.admits(aspects_of(each.form)) for each in self.candidates):
+            for first in sorted(self.candidates, key=lambda each: -each.proposal.likelihood)[:1]:
+                self.add(self.decoder.detours(first.form, _OPTIONS_ASKED_FOR, _MOST_ASKED_FOR))
         self.pins.append(pin)
         self._is_wide = not (pin.has or pin.lacks)
         if not self.candidates:
