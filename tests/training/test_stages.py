@@ -44,7 +44,7 @@ def encoder(tmp_path):
 
 def test_a_tiny_model_goes_through_every_stage_and_resumes(tmp_path, encoder):
     shipped, work = Manifest.read(SHIPPED), tmp_path / "work"
-    options = ["--encoder", encoder, "--no-chinese", "--only", WORLDS, "--epochs", "1", "--examined", "3"]
+    options = ["--encoder", encoder, "--no-chinese", "--only", WORLDS, "--epochs", "1", "--examined", "10"]
 
     def train():
         command = [sys.executable, "-m", "training", tmp_path, work, *options, "--workers", "1"]
