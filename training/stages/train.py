@@ -143,7 +143,7 @@ def _work(network: Network, chunks: Sequence[Chunk], regime: Regime, folder: Pat
         _save(own_file, (optimiser.state_dict(), done, time.monotonic() - began, examples))
 
     saved, counts = time.monotonic(), Counter[str]()
-    for step, batch in enumerate(batches(shown(), regime.pieces, chance), len(optimiser.state) and _FIRST_STEPS):
+    for step, batch in enumerate(batches(shown(), regime.pieces, chance)):
         rate = min((step + 1) / _FIRST_STEPS, progress() / _WARM_UP, max((1 - progress()) / _COOL_DOWN, _LAST_RATE), 1)
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * rate
