@@ -5,7 +5,7 @@ from prometheus_client import Counter, Gauge, Histogram
 from jev_graph import Event
 from jev_graph._shared.wire import enum_word
 from jev_graph.v1.event_pb2 import Action, Outcome, StopReason
-from service_runtime.metrics import REGISTRY, SECONDS
+from service_runtime.serving.metrics import REGISTRY, SECONDS
 
 
 def _counter(name: str, meaning: str, *labels: str) -> Counter:

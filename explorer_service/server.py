@@ -9,11 +9,11 @@ from explorer_service.api.memory_servicer import MemoryReads
 from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.deciders.registry import Deciders
 from explorer_service.settings import ExplorerConfig
-from explorer_service.walk.decision import Decider
+from explorer_service.walk.deciding.decision import Decider
 from explorer_service.workflows.chat import Chats
 from explorer_service.workflows.servicer import WorkflowServicer
 from jev_graph._shared.channels import open_async_channel
-from service_runtime.server import HttpListener, serving
+from service_runtime.serving.server import HttpListener, serving
 
 if TYPE_CHECKING:
     from explorer_service.api.web.page_teaching import Teacher

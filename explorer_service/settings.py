@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, JsonValue, field_validator
 
 from explorer_service.walk.budget import Budget
-from explorer_service.walk.decision import Thresholds
+from explorer_service.walk.deciding.decision import Thresholds
 from explorer_service.walk.plan import ExplorationSettings
 from service_runtime.settings import (
     AuthSettings,

@@ -25,11 +25,11 @@ from graph_service.stores import GraphStore, Outline, TableStore, WritableStore,
 from graph_service.stores.filtering import Filter
 from graph_service.stores.measured import MeasuredStore
 from jev_graph import InvalidArgumentError, JevGraphError, NotFoundError, PermissionDeniedError, UnavailableError
-from service_runtime.auth import current_caller
+from service_runtime.callers.auth import current_caller
+from service_runtime.language.spelling import unknown
 from service_runtime.logs import log
-from service_runtime.plugins import load_plugin
 from service_runtime.settings import Access
-from service_runtime.spelling import unknown
+from service_runtime.settings.plugins import load_plugin
 
 # How long an outline is trusted when its store has no revision.
 _OUTLINE_SECONDS = 60

@@ -10,7 +10,7 @@ from graph_service.catalog import open_catalog
 from graph_service.seeds import SeedResolver
 from graph_service.settings import GraphServerSettings, StoreSettings
 from graph_service.stores import GraphStore
-from service_runtime.server import serving
+from service_runtime.serving.server import serving
 from service_runtime.settings import AuthSettings
 
 

@@ -7,9 +7,9 @@ from pydantic import AfterValidator, Field, PlainSerializer, SecretStr, model_va
 
 from graph_service.access.signs import Kind
 from graph_service.stores.naming import Naming
+from service_runtime.language.spelling import unknown
 from service_runtime.language.units import UNITS
 from service_runtime.settings import EncoderSettings, Positive, ServerSettings, Settings
-from service_runtime.spelling import unknown
 
 _Seconds = Annotated[float, Field(gt=0, le=86_400)]
 

@@ -11,7 +11,7 @@ import numpy as np
 import numpy.typing as npt
 
 from jev_graph import FailedPreconditionError, UnavailableError
-from service_runtime.pacing import checkpoint
+from service_runtime.serving.pacing import checkpoint
 from service_runtime.settings import EncoderSettings
 
 Vector: TypeAlias = npt.NDArray[np.float32]

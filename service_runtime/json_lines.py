@@ -6,7 +6,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from jev_graph import InvalidArgumentError
-from service_runtime.config_file import describe
+from service_runtime.settings.config_file import describe
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from structlog.contextvars import bound_contextvars
 
-from service_runtime.plugins import needs_extra
+from service_runtime.settings.plugins import needs_extra
 
 if TYPE_CHECKING:
     from opentelemetry.trace import Tracer

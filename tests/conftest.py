@@ -20,7 +20,7 @@ from tests.support.system_one import SystemOne
 
 MISSES = Path(__file__).with_name("known_misses.txt")
 
-pytest.register_assert_rewrite("graph_service.stores.conformance")
+pytest.register_assert_rewrite("graph_service.conformance")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

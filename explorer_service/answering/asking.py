@@ -10,7 +10,7 @@ from explorer_service.answering.trials import Trials
 from explorer_service.reading.linking.literals import Mentions
 from explorer_service.reading.wording.forms import Wording
 from jev_graph import Doubt
-from service_runtime.pacing import in_thread
+from service_runtime.serving.pacing import in_thread
 
 MOST_DOUBTS, MOST_OPTIONS = 3, 5
 # So many rivals are run, to see whether they give another table.

@@ -12,7 +12,7 @@ from explorer_service.reading.grammar.forms import Block, Form, Ref, clauses, re
 from explorer_service.reading.grammar.naming import name_of
 from explorer_service.reading.wording.forms import Wording
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 _PIN = re.compile(r"(\d{1,2})-(\d{1,2})(?:(\?)|@([0-9a-f]{6}|all)|((?:[+~][0-9a-f]{6})*))")
 

@@ -13,7 +13,7 @@ from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.decoding import Proposal
 from explorer_service.walk.trails import Trail
 from jev_graph.v1.query_pb2 import Query, Table
-from service_runtime.text import FUNCTION_WORDS, words
+from service_runtime.language.text import FUNCTION_WORDS, words
 
 
 def _resembles(value: Sequence[str], typed: Sequence[str]) -> bool:

@@ -12,9 +12,9 @@ from explorer_service.reading.grammar.forms import Aggregate, Form, Move, Ref, T
 from explorer_service.reading.grammar.holding import attributes_of
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.labels import NOT_HELD
-from explorer_service.walk.ending import is_empty
+from explorer_service.walk.result.ending import is_empty
 from jev_graph.v1.query_pb2 import Table
-from service_runtime.text import name_key, words
+from service_runtime.language.text import name_key, words
 
 Evidence: TypeAlias = dict[str, float]
 

@@ -28,9 +28,9 @@ from explorer_service.walk.graph import Graph, Start
 from explorer_service.walk.inquiry import Inquiry, Unread
 from explorer_service.walk.plan import Plan
 from service_runtime.language.periods import Calendar
+from service_runtime.language.text import stem, tokenize, words
 from service_runtime.lazy import Lazy
-from service_runtime.pacing import in_thread
-from service_runtime.text import stem, tokenize, words
+from service_runtime.serving.pacing import in_thread
 
 _CACHED_GRAPHS = 16
 # With no word spelt like the graph's, and one that is this surely not held, a question has nothing to do with it.

@@ -22,14 +22,14 @@ from explorer_service.reading.linking.chains import chain_length
 from explorer_service.reading.model.decoding import Proposal
 from explorer_service.reading.previous import trace_of
 from explorer_service.reading.wording.forms import Wording
-from explorer_service.walk.decision import Target
+from explorer_service.walk.deciding.decision import Target
 from explorer_service.walk.graph import Start
 from explorer_service.walk.inquiry import Conclusion, Standing
 from explorer_service.walk.plan import Plan
-from explorer_service.walk.ranking import Verdict
+from explorer_service.walk.result.ranking import Verdict
 from explorer_service.walk.walk import Walk
 from jev_graph import Doubt, Reading
-from service_runtime.pacing import in_thread
+from service_runtime.serving.pacing import in_thread
 
 # Readings are tried until those with rows hold this share of the likelihood, or these many have been.
 _ENOUGH, MOST_TRIED = 0.95, 6

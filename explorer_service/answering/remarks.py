@@ -12,7 +12,7 @@ from explorer_service.reading.grammar.forms import Move, Ref, find
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.wording.forms import Wording
 from jev_graph import Reading
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 # A name is near another that is this alike in spelling, and an item near a word with this strength.
 _NEAR_NAME, _NEAR_ITEM = 72, 0.45

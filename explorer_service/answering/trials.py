@@ -5,9 +5,9 @@ import time
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from explorer_service.walk.ending import is_empty
 from explorer_service.walk.graph import Graph
-from explorer_service.walk.proofs import MOST_PROOFS
+from explorer_service.walk.result.ending import is_empty
+from explorer_service.walk.result.proofs import MOST_PROOFS
 from explorer_service.walk.trails import trail_of
 from jev_graph import FailedPreconditionError, InvalidArgumentError, ResourceExhaustedError, Value
 from jev_graph._shared.wire import read_value

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from explorer_service.walk.clock import Clock
-from service_runtime.limits import overloaded
+from service_runtime.serving.limits import overloaded
 
 # So many runs start at once. More start only while the process has time to spare, as when runs wait for a model.
 _FEW, _BUSY_SHARE, _TICK_SECONDS = 4, 0.5, 0.003

@@ -22,8 +22,8 @@ from jev_graph._shared.client import from_rpc_error
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import graph_pb2_grpc, memory_pb2, memory_pb2_grpc, model_pb2
 from jev_graph.v1.query_pb2 import Query
-from service_runtime.auth import ANY_GRAPH, Caller, current_caller
-from service_runtime.pacing import in_thread, paced
+from service_runtime.callers.auth import ANY_GRAPH, Caller, current_caller
+from service_runtime.serving.pacing import in_thread, paced
 from service_runtime.tracing import trace_metadata
 
 # How long a schema is trusted when its graph has no revision.

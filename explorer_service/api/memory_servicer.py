@@ -8,10 +8,10 @@ from jev_graph import FailedPreconditionError
 from jev_graph.v1 import memory_pb2 as pb
 from jev_graph.v1 import memory_pb2_grpc
 from jev_graph.v1.graph_pb2 import GetSchemaRequest
-from service_runtime.auth import current_caller
-from service_runtime.owners import confine
-from service_runtime.server import Service
-from service_runtime.status import RpcContext
+from service_runtime.callers.auth import current_caller
+from service_runtime.callers.owners import confine
+from service_runtime.serving.server import Service
+from service_runtime.serving.status import RpcContext
 
 
 class MemoryReads(memory_pb2_grpc.MemoryServiceServicer):

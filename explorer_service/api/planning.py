@@ -10,8 +10,8 @@ from explorer_service.walk.budget import Budget
 from explorer_service.walk.plan import MOST_CHOICES, Plan
 from jev_graph import InvalidArgumentError, Reading
 from jev_graph.v1.explorer_pb2 import ExploreRequest
-from service_runtime.limits import PART_BYTES, check_limit
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
+from service_runtime.serving.limits import PART_BYTES, check_limit
 
 _MOST_SEED_IDS = 100
 

@@ -17,8 +17,8 @@ from explorer_service.api.suggesting import Suggestions
 from explorer_service.deciders.registry import Deciders
 from explorer_service.settings import ExplorerConfig
 from explorer_service.walk.clock import Clock
+from explorer_service.walk.deciding.steering import Helm
 from explorer_service.walk.loop import Run
-from explorer_service.walk.steering import Helm
 from jev_graph import DeadlineExceededError, Event, Result, UnavailableError
 from jev_graph._shared.wire import enum_word
 from jev_graph.v1 import event_pb2, explorer_pb2_grpc
@@ -40,11 +40,11 @@ from jev_graph.v1.graph_pb2 import (
     LookupSeedsResponse,
 )
 from jev_graph.v1.memory_pb2 import RecallRequest
-from service_runtime.auth import current_caller
-from service_runtime.limits import overloaded
+from service_runtime.callers.auth import current_caller
 from service_runtime.logs import log
-from service_runtime.server import Service
-from service_runtime.status import RpcContext
+from service_runtime.serving.limits import overloaded
+from service_runtime.serving.server import Service
+from service_runtime.serving.status import RpcContext
 
 Send = Callable[[Event], Awaitable[object]]
 

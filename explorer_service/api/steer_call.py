@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator
 
 from explorer_service.api.two_way import opening
 from explorer_service.settings import ExplorerConfig
-from explorer_service.walk.steering import Helm
+from explorer_service.walk.deciding.steering import Helm
 from jev_graph import InvalidArgumentError
 from jev_graph.v1.event_pb2 import VERB_CONTINUE, Steering
 from jev_graph.v1.explorer_pb2 import PAUSE_ON_DOUBT, PAUSE_ON_UNSURE, ExploreRequest, SteerRequest
-from service_runtime.limits import PART_BYTES, check_limit
+from service_runtime.serving.limits import PART_BYTES, check_limit
 
 
 async def read_start(requests: AsyncIterator[SteerRequest], config: ExplorerConfig) -> tuple[ExploreRequest, Helm]:

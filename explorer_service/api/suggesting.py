@@ -11,7 +11,7 @@ from explorer_service.reading.examples import working_examples
 from jev_graph import Result
 from jev_graph.v1.explorer_pb2 import ExploreRequest, SuggestQuestionsRequest
 from jev_graph.v1.graph_pb2 import GetSchemaRequest
-from service_runtime.text import identifier_words, name_key
+from service_runtime.language.text import identifier_words, name_key
 
 Explore = Callable[[ExploreRequest], Awaitable[Result]]
 

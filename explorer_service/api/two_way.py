@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer_service.settings import ExplorerConfig
 from jev_graph import InvalidArgumentError
-from service_runtime.limits import check_limit
+from service_runtime.serving.limits import check_limit
 
 
 async def opening(requests: AsyncIterator[Any], config: ExplorerConfig) -> tuple[Any, float]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from explorer_service.walk.decision import Context, Scores, Target
+from explorer_service.walk.deciding.decision import Context, Scores, Target
 
 
 @dataclass(frozen=True)

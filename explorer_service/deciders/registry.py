@@ -13,10 +13,10 @@ from explorer_service.deciders.local.scorer import LocalModel, LocalScorer, Rule
 from explorer_service.deciders.probe import ProbeScorer
 from explorer_service.deciders.scored import ScoredDecider
 from explorer_service.settings import ExplorerConfig
-from explorer_service.walk.decision import Decider, Thresholds
+from explorer_service.walk.deciding.decision import Decider, Thresholds
 from jev_graph import FailedPreconditionError, InvalidArgumentError, NotFoundError, UnavailableError
-from service_runtime.plugins import load_plugin
-from service_runtime.spelling import unknown
+from service_runtime.language.spelling import unknown
+from service_runtime.settings.plugins import load_plugin
 
 _BUILT_IN = ("jev", "local", "rules", "probe")
 

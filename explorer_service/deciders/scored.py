@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from explorer_service.walk.assembly import assemble
-from explorer_service.walk.decision import Context, Decision, Scores, Thresholds
+from explorer_service.walk.deciding.assembly import assemble
+from explorer_service.walk.deciding.decision import Context, Decision, Scores, Thresholds
 from jev_graph import UnavailableError
 from service_runtime.logs import log
 

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.gold_paths import GoldPath, PathFinder
-from explorer_service.evaluation.lessons import Lesson, make_lesson
+from explorer_service.evaluation.learning.lessons import Lesson, make_lesson
 from explorer_service.walk.clock import Clock
 from explorer_service.walk.graph import Graph, Schema
 from explorer_service.walk.inquiry import Conclusion, Inquiry, Unread
 from explorer_service.walk.loop import Run
-from explorer_service.walk.support import Support
+from explorer_service.walk.result.support import Support
 from jev_graph import Event, JevGraphError, Result, Seed, UnavailableError
 from jev_graph.v1.explorer_pb2 import ExploreRequest
 from service_runtime.encoder import Encoder

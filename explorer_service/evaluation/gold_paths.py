@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from explorer_service.evaluation.adjacency import Adjacency
 from explorer_service.evaluation.examples import Example, value_texts
 from explorer_service.walk.graph import Graph
-from explorer_service.walk.support import Support
+from explorer_service.walk.result.support import Support
 from jev_graph import Seed, Step
 
 _MOST_EDGES = 600

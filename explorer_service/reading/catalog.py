@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from jev_graph import Step, Value
 from jev_graph._shared import wire
 from jev_graph.v1 import graph_pb2 as pb
-from service_runtime.text import identifier_words, stem
+from service_runtime.language.text import identifier_words, stem
 
 FieldType: TypeAlias = Literal["text", "number", "date", "boolean"]
 

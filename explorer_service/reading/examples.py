@@ -10,7 +10,7 @@ from explorer_service.walk.graph import Graph
 from jev_graph import InvalidArgumentError, NotFoundError, ResourceExhaustedError, Result, Table
 from jev_graph._shared.client import cell_text, is_past, plural, query_message, singular, table_of
 from jev_graph.v1.query_pb2 import NodeCell, Query
-from service_runtime.text import identifier_words
+from service_runtime.language.text import identifier_words
 
 # For each shape of question, this many are tried before it is given up.
 _TRIES = 4

@@ -6,7 +6,7 @@ from unicodedata import name as character_name
 
 from explorer_service.reading.linking.glossary import Glossary
 from jev_graph import Seed
-from service_runtime.text import FUNCTION_WORDS, stem, tokenize
+from service_runtime.language.text import FUNCTION_WORDS, stem, tokenize
 
 Language: TypeAlias = Literal["en", "zh"]
 

@@ -16,7 +16,7 @@ from jev_graph import InvalidArgumentError, Seed
 from jev_graph.v1.query_pb2 import Query
 from service_runtime.language.calendar import Period
 from service_runtime.language.numbers import Number
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 _ANSWERS = "them"
 

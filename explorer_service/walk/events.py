@@ -10,17 +10,17 @@ from google.protobuf.message import Message
 
 from explorer_service.walk.branch import Branch
 from explorer_service.walk.budget import Budget
-from explorer_service.walk.decision import Context, Decision, Thresholds
-from explorer_service.walk.ending import Ending
+from explorer_service.walk.deciding.decision import Context, Decision, Thresholds
+from explorer_service.walk.deciding.steering import chosen_nodes
 from explorer_service.walk.plan import Plan
-from explorer_service.walk.steering import chosen_nodes
+from explorer_service.walk.result.ending import Ending
 from explorer_service.walk.walk import Growth, Walk
 from jev_graph import Answer, Cut, Doubt, Reading, Stats
 from jev_graph._shared import wire
 from jev_graph.v1 import event_pb2 as pb
 from jev_graph.v1 import model_pb2
 from jev_graph.v1.query_pb2 import Table
-from service_runtime.limits import PART_BYTES, in_parts
+from service_runtime.serving.limits import PART_BYTES, in_parts
 
 _MOST_CUTS = 100
 _UNSURE = "the question could mean several things"

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from explorer_service.walk.decision import Target
+from explorer_service.walk.deciding.decision import Target
 from explorer_service.walk.graph import Graph, Start
-from explorer_service.walk.ranking import Verdict
+from explorer_service.walk.result.ranking import Verdict
 from explorer_service.walk.walk import Walk
 from jev_graph import Doubt, Reading, Span
 from jev_graph.v1.graph_pb2 import EvaluateResponse

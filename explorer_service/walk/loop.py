@@ -9,16 +9,16 @@ from typing import Any
 from explorer_service.walk.branch import Branch
 from explorer_service.walk.budget import BudgetExhaustedError, Meter
 from explorer_service.walk.clock import Clock
-from explorer_service.walk.decision import Context, Decider, Decision, Target
-from explorer_service.walk.ending import Edit, Ending
+from explorer_service.walk.deciding.decision import Context, Decider, Decision, Target
+from explorer_service.walk.deciding.steering import Helm, chosen_option, doubt, steered
 from explorer_service.walk.events import Events
 from explorer_service.walk.graph import Graph, Start
 from explorer_service.walk.inquiry import Unread
 from explorer_service.walk.plan import MOST_CHOICES, Plan
-from explorer_service.walk.ranking import Verdict
+from explorer_service.walk.result.ending import Edit, Ending
+from explorer_service.walk.result.ranking import Verdict
+from explorer_service.walk.result.settling import Settlement
 from explorer_service.walk.seeding import begin, no_seed
-from explorer_service.walk.settling import Settlement
-from explorer_service.walk.steering import Helm, chosen_option, doubt, steered
 from explorer_service.walk.walk import Growth, Walk
 from jev_graph import Cut, DeadlineExceededError, Event, JevGraphError, Stats, UnavailableError
 from jev_graph.v1.event_pb2 import VERB_EDIT, VERB_READ, VERB_STOP, Steering

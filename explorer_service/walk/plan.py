@@ -8,9 +8,9 @@ from typing import Annotated
 from pydantic import Field
 
 from explorer_service.walk.budget import Budget
-from explorer_service.walk.decision import Decider, Thresholds
+from explorer_service.walk.deciding.decision import Decider, Thresholds
+from explorer_service.walk.deciding.steering import Helm
 from explorer_service.walk.inquiry import Reader
-from explorer_service.walk.steering import Helm
 from jev_graph import Reading
 from jev_graph.v1 import model_pb2
 from service_runtime.settings import Positive, Seconds

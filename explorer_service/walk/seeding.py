@@ -7,9 +7,9 @@ from explorer_service.walk.graph import Graph, Schema, Start
 from explorer_service.walk.plan import Plan
 from explorer_service.walk.walk import Walk
 from jev_graph import Cut, InvalidArgumentError, Node, NotFoundError, Seed
-from service_runtime.pacing import paced
-from service_runtime.spelling import quote, unknown
-from service_runtime.text import Token, name_key, tokenize
+from service_runtime.language.spelling import quote, unknown
+from service_runtime.language.text import Token, name_key, tokenize
+from service_runtime.serving.pacing import paced
 
 # Nodes that match the question but are no seed still come first in a group over its cap.
 MATCHES = 48

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from explorer_service.walk.branch import Branch
-from explorer_service.walk.decision import Target
+from explorer_service.walk.deciding.decision import Target
 from jev_graph import Step
 from jev_graph.v1.query_pb2 import Condition, Query
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from explorer_service.walk.branch import Branch
-from explorer_service.walk.decision import Expansion
+from explorer_service.walk.deciding.decision import Expansion
 from explorer_service.walk.graph import Fetch, Fetched, Graph
-from explorer_service.walk.support import Support
+from explorer_service.walk.result.support import Support
 from jev_graph import Cut, Edge, Node, Seed
 
 # However weak a branch is, it may take this share of the cap.

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter
 
-from service_runtime.metrics import REGISTRY
+from service_runtime.serving.metrics import REGISTRY
 
 RUNS = Counter("jev_graph_workflow_runs", "Finished calls of Run.", ["stop_reason"], registry=REGISTRY)
 STEPS = Counter("jev_graph_workflow_steps", "Steps, by what chose their target.", ["rule"], registry=REGISTRY)

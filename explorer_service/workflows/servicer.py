@@ -18,22 +18,22 @@ from explorer_service.walk.clock import Clock
 from explorer_service.workflows import metrics
 from explorer_service.workflows.call import Call
 from explorer_service.workflows.chat import Chats
-from explorer_service.workflows.generation import Generation
-from explorer_service.workflows.listening import Listener
-from explorer_service.workflows.local_router import LocalRouter
-from explorer_service.workflows.routing import JevRouter
-from explorer_service.workflows.speaking import Speaker
-from explorer_service.workflows.walk import Walk
+from explorer_service.workflows.routers.listening import Listener
+from explorer_service.workflows.routers.local_router import LocalRouter
+from explorer_service.workflows.routers.routing import JevRouter
+from explorer_service.workflows.running.speaking import Speaker
+from explorer_service.workflows.running.walk import Walk
+from explorer_service.workflows.writing.generation import Generation
 from jev_graph import DeadlineExceededError, UnavailableError
 from jev_graph._shared.wire import enum_word
 from jev_graph._shared.workflow import WORKFLOW_BYTES, check_size, is_scripted, read_workflow, require_valid
 from jev_graph.workflow.v1 import service_pb2 as pb
 from jev_graph.workflow.v1 import service_pb2_grpc, workflow_pb2
-from service_runtime.auth import current_caller
-from service_runtime.limits import overloaded
+from service_runtime.callers.auth import current_caller
 from service_runtime.logs import log
-from service_runtime.server import Service
-from service_runtime.status import RpcContext
+from service_runtime.serving.limits import overloaded
+from service_runtime.serving.server import Service
+from service_runtime.serving.status import RpcContext
 
 
 class WorkflowServicer(service_pb2_grpc.WorkflowServiceServicer):

@@ -13,8 +13,8 @@ from graph_service.settings import TablesSettings
 from graph_service.stores import EdgeRead, GraphStore, Outline, Search, table_keys
 from graph_service.stores.filtering import NodeFilter
 from jev_graph import Edge, Node, Value
-from service_runtime.pacing import paced
-from service_runtime.text import search_terms, words
+from service_runtime.language.text import search_terms, words
+from service_runtime.serving.pacing import paced
 
 # What a store may have that gives no property's value.
 PASSED_ON = frozenset(

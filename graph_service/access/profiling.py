@@ -10,7 +10,7 @@ from graph_service.query import tree
 from graph_service.query.profile import Holders, Profile
 from graph_service.stores import GraphStore
 from graph_service.stores.filtering import Filter
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 
 def government_ids(store: GraphStore, owners: Mapping[str, Holders]) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from service_runtime.text import identifier_words
+from service_runtime.language.text import identifier_words
 
 Kind: TypeAlias = Literal["credential", "card number", "government id"]
 

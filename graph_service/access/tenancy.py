@@ -11,8 +11,8 @@ from graph_service.settings import TenancySettings
 from graph_service.stores import GraphStore, runs_queries, table_keys
 from graph_service.stores.filtering import Filter, Scope, TenantScope
 from jev_graph import FailedPreconditionError, NotFoundError, PermissionDeniedError
-from service_runtime.auth import current_caller
-from service_runtime.spelling import quote
+from service_runtime.callers.auth import current_caller
+from service_runtime.language.spelling import quote
 
 _REMEMBERED_TENANTS, _REMEMBERED_SECONDS = 4_096, 60
 

@@ -9,7 +9,7 @@ from graph_service.settings import TenancySettings
 from graph_service.stores import GraphStore
 from graph_service.stores.filtering import Steps
 from jev_graph import InvalidArgumentError, Step
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
 
 if TYPE_CHECKING:
     from graph_service.stores.sql.mapping import GraphMapping

@@ -21,7 +21,7 @@ from jev_graph import FailedPreconditionError, InvalidArgumentError, Node
 from jev_graph._shared.wire import edge_message, node_message, write_value
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import query_pb2
-from service_runtime.limits import PART_BYTES, check_limit, in_parts
+from service_runtime.serving.limits import PART_BYTES, check_limit, in_parts
 
 _DEFAULT_ROWS, _MOST_PAGE_SIZE, _MOST_PROOFS = 1_000, 10_000, 100
 # With its proof and the rest of its page, a row still fits a client's 4 MiB.

@@ -5,7 +5,7 @@ from graph_service.stores.filtering import Filter, NodeFilter, Scope
 from jev_graph import FailedPreconditionError, InvalidArgumentError
 from jev_graph._shared.wire import is_step, read_step
 from jev_graph.v1 import model_pb2
-from service_runtime.limits import check_limit
+from service_runtime.serving.limits import check_limit
 
 _MOST_SCOPES, _MOST_STEPS = 32, 4
 

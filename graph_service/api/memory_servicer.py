@@ -21,13 +21,13 @@ from jev_graph import FailedPreconditionError, InvalidArgumentError, PermissionD
 from jev_graph._shared.memory import Entry, checked, id_of, moment_of
 from jev_graph.v1 import memory_pb2 as pb
 from jev_graph.v1 import memory_pb2_grpc
-from service_runtime.auth import current_caller
-from service_runtime.limits import check_limit
-from service_runtime.owners import check_user, confine
-from service_runtime.pacing import in_thread
-from service_runtime.server import Service
+from service_runtime.callers.auth import current_caller
+from service_runtime.callers.owners import check_user, confine
+from service_runtime.serving.limits import check_limit
+from service_runtime.serving.pacing import in_thread
+from service_runtime.serving.server import Service
+from service_runtime.serving.status import RpcContext
 from service_runtime.settings import Access
-from service_runtime.status import RpcContext
 
 _MOST_ADDED, _DEFAULT_LIMIT, _MOST_RECALLED = 500, 10, 100
 _PAGE_MEMORIES, _REPLY_BYTES = 1_000, 3 << 20

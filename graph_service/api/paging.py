@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from google.protobuf.message import Message
 
 from jev_graph import InvalidArgumentError
-from service_runtime.limits import in_parts
+from service_runtime.serving.limits import in_parts
 
 M = TypeVar("M", bound=Message)
 P = TypeVar("P", bound=tuple[int | str, ...])

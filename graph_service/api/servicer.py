@@ -27,10 +27,10 @@ from jev_graph import InvalidArgumentError
 from jev_graph._shared.wire import is_step, node_message, seed_message
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import graph_pb2_grpc
-from service_runtime.limits import PART_BYTES, M, check_limit
-from service_runtime.pacing import paced
-from service_runtime.server import Service
-from service_runtime.status import RpcContext
+from service_runtime.serving.limits import PART_BYTES, M, check_limit
+from service_runtime.serving.pacing import paced
+from service_runtime.serving.server import Service
+from service_runtime.serving.status import RpcContext
 
 _DEFAULT_SEEDS, _MOST_SEEDS = 8, 100
 _DEFAULT_SAMPLES, _MOST_SAMPLES = 3, 20

@@ -11,10 +11,10 @@ from jev_graph import FailedPreconditionError, InvalidArgumentError
 from jev_graph._shared.wire import read_edge, read_node
 from jev_graph.v1 import write_pb2_grpc
 from jev_graph.v1.write_pb2 import WriteRequest, WriteResponse
-from service_runtime.limits import check_limit
-from service_runtime.pacing import paced
-from service_runtime.server import Service
-from service_runtime.status import RpcContext
+from service_runtime.serving.limits import check_limit
+from service_runtime.serving.pacing import paced
+from service_runtime.serving.server import Service
+from service_runtime.serving.status import RpcContext
 
 
 class WriteServicer(write_pb2_grpc.GraphWriteServiceServicer):

@@ -13,8 +13,8 @@ from graph_service.definitions.formats.ossie import DRAFT, VENDOR
 from graph_service.definitions.formulas import Owner
 from graph_service.query.profile import UNLABELLED, Holders, Profile
 from graph_service.stores.table_keys import LinkKeys, Reference, TableKeys
+from service_runtime.language.text import identifier_words, is_unspaced
 from service_runtime.language.units import unit_in_name
-from service_runtime.text import identifier_words, is_unspaced
 
 _QUANTITIES = frozenset("quantity qty units".split())
 _PRICES = frozenset("price rate".split())

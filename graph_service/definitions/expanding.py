@@ -24,8 +24,8 @@ from graph_service.query.checking.sizes import check_size
 from graph_service.query.profile import Profile
 from jev_graph import InvalidArgumentError
 from jev_graph.v1 import query_pb2 as pb
-from service_runtime.limits import check_limit
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
+from service_runtime.serving.limits import check_limit
 
 _MOST_BYTES = 1 << 18
 _NEVER = pb.Condition(equal=pb.Comparison(left=pb.Expression(number=0), right=pb.Expression(number=1)))

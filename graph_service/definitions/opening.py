@@ -13,7 +13,7 @@ from graph_service.settings import StoreSettings, TableSettings
 from graph_service.stores import GraphStore, table_keys
 from graph_service.stores.registry import open_store
 from graph_service.stores.table_keys import Keys, LinkKeys, Reference
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 
 def structure(files: Files) -> object:

@@ -12,7 +12,7 @@ from graph_service.query.reference.source import Work
 from graph_service.settings import GraphServerSettings
 from jev_graph import JevGraphError
 from jev_graph.v1 import query_pb2 as pb
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 
 def _queries(defined: Compiled) -> Iterator[tuple[str, pb.Query, str]]:

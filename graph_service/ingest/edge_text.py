@@ -13,7 +13,7 @@ from graph_service.ingest.spool import Spool
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import DEFAULT_TYPE, Glosses, Record
 from jev_graph import Edge, Node
-from service_runtime.text import words
+from service_runtime.language.text import words
 
 # A schema of more types is slow to describe and to read questions against.
 _MOST_TYPES = 5_000

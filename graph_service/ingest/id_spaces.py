@@ -9,13 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
-from graph_service.ingest.formats import native
+from graph_service.ingest.formats.json_graphs import native
 from graph_service.ingest.formats.source import Source, file_stem
 from graph_service.ingest.notices import tell
 from graph_service.stores.records import BadRecordError, Record
 from jev_graph import Edge, InvalidArgumentError, Node
-from service_runtime.spelling import quote
-from service_runtime.text import identifier_words, stem, words
+from service_runtime.language.spelling import quote
+from service_runtime.language.text import identifier_words, stem, words
 
 _END_WORDS = (("source", "src", "from", "start", "subject", "head"), ("target", "dst", "to", "end", "object", "tail"))
 _KIND_WORDS = ("type", "label", "kind", "table")

@@ -20,7 +20,7 @@ from graph_service.stores import GraphStore
 from graph_service.stores.records import BadRecordError, Record, Tally
 from graph_service.stores.registry import Progress, adapter_of
 from jev_graph import FailedPreconditionError, InvalidArgumentError, Node
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 _RECORDS_PER_REPORT = 1_000
 

@@ -21,7 +21,7 @@ from graph_service.stores.sqlite.layout import check_library, is_database
 from graph_service.stores.sqlite.loading import build, load_sqlite
 from graph_service.stores.sqlite.store import SqliteStore
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 
 def open_path(settings: StoreSettings, in_memory: bool = False) -> GraphStore:

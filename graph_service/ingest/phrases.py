@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from service_runtime.text import FUNCTION_WORDS, is_unspaced, stem, tokenize, words
+from service_runtime.language.text import FUNCTION_WORDS, is_unspaced, stem, tokenize, words
 
 _MOST_CHARACTERS = 1_000
 _MOST_WORDS, _MOST_UNSPACED = 3, 6

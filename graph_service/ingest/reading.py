@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-from graph_service.ingest.formats import graph_files, graphrag, is_graph_file, is_paperwork, is_part_of_graph
-from graph_service.ingest.formats.columns import Header, has_graph_headings, read_header
-from graph_service.ingest.formats.delimited import find_header
-from graph_service.ingest.formats.neo4j_admin import connect
+from graph_service.ingest.formats import graph_files, is_graph_file, is_paperwork, is_part_of_graph
 from graph_service.ingest.formats.source import Source, naming_errors, suffix_of
+from graph_service.ingest.formats.tables import graphrag
+from graph_service.ingest.formats.tables.columns import Header, has_graph_headings, read_header
+from graph_service.ingest.formats.tables.delimited import find_header
+from graph_service.ingest.formats.tables.neo4j_admin import connect
 from graph_service.ingest.notices import tell
 from graph_service.ingest.records import file_records
 from graph_service.ingest.tabular.grids import SUFFIXES, Grid, grids

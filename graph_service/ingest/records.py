@@ -9,8 +9,11 @@ from typing import TypeAlias
 
 from graph_service.ingest.bookkeeping import tidy
 from graph_service.ingest.edge_text import typed_by_text
-from graph_service.ingest.formats import native, neo4j_admin, rdf, reader_of
+from graph_service.ingest.formats import reader_of
+from graph_service.ingest.formats.json_graphs import native
+from graph_service.ingest.formats.linked_data import rdf
 from graph_service.ingest.formats.source import Source, naming_errors
+from graph_service.ingest.formats.tables import neo4j_admin
 from graph_service.ingest.formats.values import storable
 from graph_service.ingest.id_spaces import IdSpaces
 from graph_service.ingest.notices import tell
@@ -19,7 +22,7 @@ from graph_service.ingest.workbooks import WORKBOOKS
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError, Glosses, Record, check
 from jev_graph import Edge, InvalidArgumentError, Node
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 # A node that lists something under one of these holds its own edges, as in GraphSON.
 _EDGE_HOLDERS = frozenset("edges outE inE rels relations relationships neighbors neighbours adjacencies".split())

@@ -14,8 +14,8 @@ from graph_service.stores.naming import Naming
 from graph_service.stores.registry import open_store
 from graph_service.stores.sqlite.layout import is_database
 from jev_graph import InvalidArgumentError, Node
-from service_runtime.spelling import quote
-from service_runtime.text import words
+from service_runtime.language.spelling import quote
+from service_runtime.language.text import words
 
 _BATCH = 2_000
 # So many shared ids settle it for a table.

@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from graph_service.ingest.databases import is_foreign_database
-from graph_service.ingest.formats import graphrag, is_graph_file
+from graph_service.ingest.formats import is_graph_file
+from graph_service.ingest.formats.tables import graphrag
 from graph_service.settings import StoreSettings
 from graph_service.stores.sqlite.layout import is_database
 from jev_graph import JevGraphError

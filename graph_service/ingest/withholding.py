@@ -18,7 +18,7 @@ from graph_service.ingest.spool import Spool
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import Glosses, Record
 from jev_graph import Edge, InvalidArgumentError, Node, Value
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
 
 if TYPE_CHECKING:
     from graph_service.stores.sql.tables import Table

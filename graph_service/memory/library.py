@@ -21,7 +21,7 @@ from graph_service.stores.batch import Batch, Revision
 from jev_graph import Edge, Node, UnavailableError
 from jev_graph._shared.memory import schema
 from service_runtime.lazy import Lazy
-from service_runtime.pacing import in_thread, paced
+from service_runtime.serving.pacing import in_thread, paced
 
 # A row takes about 3 KB. Owners' shelves are kept up to this many, and the last that was used whatever its size.
 _KEPT_ROWS = 200_000

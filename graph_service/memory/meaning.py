@@ -7,8 +7,8 @@ from hashlib import sha256
 import numpy as np
 
 from service_runtime.encoder import Encoder, Vector, unit
+from service_runtime.language.text import FUNCTION_WORDS, is_unspaced, search_terms, stem, words
 from service_runtime.settings import EncoderSettings
-from service_runtime.text import FUNCTION_WORDS, is_unspaced, search_terms, stem, words
 
 _SPEAKER = re.compile(r"^\[(?:User|Agent)\]\s*")
 _SEARCHED_CHARACTERS = 10_000

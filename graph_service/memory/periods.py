@@ -6,7 +6,7 @@ from datetime import datetime
 
 from service_runtime.language.calendar import period_of
 from service_runtime.language.periods import MONTHS, Calendar, PeriodMention, find_periods
-from service_runtime.text import words
+from service_runtime.language.text import words
 
 _SIDE = re.compile(r"\b(before|after|since|until|by|as of) (?:the )?$")
 # Alone, "May" may be a name and 2019 a code.

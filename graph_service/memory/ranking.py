@@ -11,7 +11,7 @@ from graph_service.memory.matching import match
 from graph_service.memory.meaning import Embedder, body_of, terms_of
 from graph_service.memory.periods import find_period
 from graph_service.memory.shelf import Mask, Shelf
-from service_runtime.text import stem
+from service_runtime.language.text import stem
 
 _EARLIEST = re.compile(
     r"\b(?:first|earliest|oldest|originally)\b(?! (?:name|place|aid|prize))|第一次|最早|最初", re.IGNORECASE

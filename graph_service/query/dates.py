@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from graph_service.query.tree import PeriodUnit
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 # Where each starts in a date's text, from 0, and its length.

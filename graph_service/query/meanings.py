@@ -6,8 +6,8 @@ from graph_service.query.values import DURATIONS
 from graph_service.stores.table_keys import Keys, LinkKeys
 from jev_graph._shared.wire import write_value
 from jev_graph.v1 import graph_pb2 as pb
+from service_runtime.language.text import identifier_words
 from service_runtime.language.units import unit_in_name
-from service_runtime.text import identifier_words
 
 _ASKING = frozenset("is has was can".split())
 

@@ -13,8 +13,8 @@ from jev_graph import Edge, Step
 from jev_graph._shared.wire import edge_message, node_message, read_step
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import model_pb2
-from service_runtime.limits import PART_BYTES
-from service_runtime.pacing import paced
+from service_runtime.serving.limits import PART_BYTES
+from service_runtime.serving.pacing import paced
 
 _UNLIMITED = 2**52
 _IDS_AT_ONCE = 2_000

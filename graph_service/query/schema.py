@@ -16,7 +16,7 @@ from graph_service.stores.table_keys import Keys
 from jev_graph import Node
 from jev_graph._shared.wire import write_value
 from jev_graph.v1 import graph_pb2 as pb
-from service_runtime.pacing import paced
+from service_runtime.serving.pacing import paced
 
 # Shared among the types, so that a graph with thousands of them still has a small schema.
 _EXAMPLE_EDGES = 4_096

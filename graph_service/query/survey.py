@@ -11,8 +11,8 @@ from graph_service.stores.filtering import Filter
 from jev_graph import Step
 from jev_graph._shared.wire import step_message
 from jev_graph.v1 import graph_pb2 as pb
-from service_runtime.limits import PART_BYTES
-from service_runtime.pacing import paced
+from service_runtime.serving.limits import PART_BYTES
+from service_runtime.serving.pacing import paced
 
 # A set, and how many of its groups have been given.
 Position: TypeAlias = tuple[int, int]

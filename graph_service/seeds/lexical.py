@@ -16,8 +16,8 @@ from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import IRI_STARTS, Naming
 from graph_service.stores.rdf_terms import local_name
 from jev_graph import Node, Seed
-from service_runtime.pacing import checkpoint, in_thread, paced
-from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, search_terms, signs_after, stem
+from service_runtime.language.text import FUNCTION_WORDS, identifier_words, name_key, search_terms, signs_after, stem
+from service_runtime.serving.pacing import checkpoint, in_thread, paced
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from graph_service.query.profile import Holders, Profile
 from graph_service.stores import GraphStore, TableStore
 from graph_service.stores.filtering import NodeFilter
 from jev_graph import Node
-from service_runtime.text import FUNCTION_WORDS, Token, identifier_words, is_unspaced, stem, tokenize
+from service_runtime.language.text import FUNCTION_WORDS, Token, identifier_words, is_unspaced, stem, tokenize
 
 # With no more tables than this, a question is taken to be about any of them.
 _MOST_TABLES = 6

@@ -12,7 +12,7 @@ from graph_service.stores.naming import IRI_STARTS
 from graph_service.stores.rdf_terms import local_name
 from jev_graph import Node
 from jev_graph._shared.client import Match
-from service_runtime.text import (
+from service_runtime.language.text import (
     FUNCTION_WORDS,
     identifier_words,
     is_unspaced,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from graph_service.seeds.matching import Candidate, Matcher
 from graph_service.seeds.question import Question
 from jev_graph import Node
-from service_runtime.text import search_terms, words
+from service_runtime.language.text import search_terms, words
 
 # A word that only one passage holds is worth this many ordinary words, and one that all hold, this many.
 _RAREST, _COMMONEST = 1.5, 0.5

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from service_runtime.text import FUNCTION_PAIRS, FUNCTION_WORDS, is_unspaced, signs_after, stem, tokenize
+from service_runtime.language.text import FUNCTION_PAIRS, FUNCTION_WORDS, is_unspaced, signs_after, stem, tokenize
 
 _QUOTED = re.compile(r'"[^"]+"|“[^”]+”|《[^》]+》|「[^」]+」|\[[^\]]+\]')
 _TITLES = frozenset({"i", "mr", "mrs", "ms", "dr"})

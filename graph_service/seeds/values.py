@@ -15,9 +15,9 @@ from graph_service.seeds.live import Asked, LookupTimeoutError, rows_with_values
 from graph_service.stores import GraphStore, Search, scans
 from graph_service.stores.filtering import NodeFilter
 from jev_graph import Node
-from service_runtime.pacing import paced
-from service_runtime.spelling import quote
-from service_runtime.text import FUNCTION_WORDS, search_terms, signs_after, stem, tokenize, words
+from service_runtime.language.spelling import quote
+from service_runtime.language.text import FUNCTION_WORDS, search_terms, signs_after, stem, tokenize, words
+from service_runtime.serving.pacing import paced
 
 _INDEX = "index of values"
 _MOST_MENTIONS = 100

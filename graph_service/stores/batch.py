@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from graph_service.stores.records import BadRecordError, check, derived_id, merge_nodes, suffixed_id
 from jev_graph import Edge, Node, Value
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Any
 
 from prometheus_client import Histogram
 
-from service_runtime.metrics import REGISTRY, SECONDS
+from service_runtime.serving.metrics import REGISTRY, SECONDS
 from service_runtime.tracing import span
 
 _STORE_SECONDS = Histogram(

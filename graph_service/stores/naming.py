@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from graph_service.stores.rdf_terms import local_name
 from jev_graph import Node, Value
+from service_runtime.language.text import name_key, search_terms, unqualified, words
 from service_runtime.settings import Settings
-from service_runtime.text import name_key, search_terms, unqualified, words
 
 IRI_STARTS = ("http://", "https://", "urn:", "file:")
 _MOST_NAME_CHARACTERS = 1_000

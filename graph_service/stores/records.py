@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from jev_graph import Edge, Node, Value
 from jev_graph._shared.wire import edge_message, node_message
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 # The type of an edge whose file gives none.
 DEFAULT_TYPE = "related_to"

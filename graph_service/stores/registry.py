@@ -15,8 +15,8 @@ from graph_service.stores.records import Record, Tally
 from graph_service.stores.sqlite.layout import is_database
 from graph_service.stores.sqlite.loading import load_sqlite
 from jev_graph import InvalidArgumentError
-from service_runtime.plugins import load_plugin, needs_extra
-from service_runtime.spelling import unknown
+from service_runtime.language.spelling import unknown
+from service_runtime.settings.plugins import load_plugin, needs_extra
 
 Records: TypeAlias = Callable[[], Iterable[Record]]
 # Given the name of a stage, and how many more records have passed it.

@@ -1,1 +1,1 @@
-"""Numbers, units and periods as people write them, in English and Chinese."""
+"""Words, numbers, units and periods as people write them, in English and Chinese."""

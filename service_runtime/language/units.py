@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from service_runtime.text import identifier_words, is_unspaced
+from service_runtime.language.text import identifier_words, is_unspaced
 
 
 class Unit(NamedTuple):

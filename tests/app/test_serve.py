@@ -14,7 +14,8 @@ from tests.support.processes import eventually, free_port, program, run, serve
 AS_ON_WINDOWS = """
 import asyncio, contextlib, importlib, signal, sys
 from unittest.mock import patch
-from service_runtime import server, settings
+from service_runtime.serving import server
+from service_runtime import settings
 
 sys.modules["uvloop"] = asyncio.SelectorEventLoop.add_signal_handler = None
 with patch("sys.platform", "win32"):

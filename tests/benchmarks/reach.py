@@ -19,8 +19,8 @@ from explorer_service.answering.trials import result_of
 from explorer_service.deciders.jev import wording
 from explorer_service.evaluation.bench import Outcome
 from explorer_service.evaluation.examples import Example
-from explorer_service.evaluation.marks import mark, whole
-from explorer_service.evaluation.rows import filled_rows, same_rows
+from explorer_service.evaluation.measures.marks import mark, whole
+from explorer_service.evaluation.measures.rows import filled_rows, same_rows
 from explorer_service.walk.trails import trail_of
 from jev_graph import JevGraphError, NotFoundError, Result
 from jev_graph_app import Session

@@ -7,7 +7,7 @@ import sqlite3
 from collections import Counter
 from contextlib import ExitStack, closing
 
-from explorer_service.evaluation.rows import filled_rows, same_rows
+from explorer_service.evaluation.measures.rows import filled_rows, same_rows
 from graph_service.definitions.formats.verified import add_verified, start_verified
 from jev_graph import JevGraphError, NotFoundError
 from jev_graph_app import Session

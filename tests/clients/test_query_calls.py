@@ -20,8 +20,8 @@ from jev_graph.query import match, node
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import graph_pb2_grpc, query_pb2
 from jev_graph_app._config import load_config
-from service_runtime.auth import current_caller
-from service_runtime.server import Service, serving
+from service_runtime.callers.auth import current_caller
+from service_runtime.serving.server import Service, serving
 
 TOKEN = "shop-0123456789abcdef"
 AUTH = {"tokens": [{"name": "shop", "token": TOKEN, "graphs": ["shop"]}]}

@@ -13,7 +13,7 @@ from explorer_service.api.web.app import web_app
 from jev_graph_app import Session
 from jev_graph_app._config import _VARIABLES, Config
 from jev_graph_app.cli import app
-from service_runtime.admin import admin_app
+from service_runtime.serving.admin import admin_app
 from service_runtime.settings import AuthSettings
 
 PINNED = Path(__file__).with_name("surface.txt")

@@ -8,7 +8,7 @@ import yaml
 
 from jev_graph import Client, Tls, UnauthenticatedError, UnavailableError
 from jev_graph_app._config import load_config
-from service_runtime.server import check_exposure
+from service_runtime.serving.server import check_exposure
 from tests.deploy.tooling import (
     ANSWER,
     NAMESPACE,

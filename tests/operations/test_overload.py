@@ -13,7 +13,7 @@ from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1.explorer_pb2 import ExploreRequest
 from jev_graph.v1.explorer_pb2_grpc import ExplorerServiceStub
 from jev_graph_app import Session
-from service_runtime.pacing import checkpoint, in_thread
+from service_runtime.serving.pacing import checkpoint, in_thread
 from tests.support.graph_server import pages, serving
 from tests.support.graphs import store
 

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from jev_graph import Client, JevGraphError, PermissionDeniedError, UnauthenticatedError, UnavailableError
 from jev_graph.memory import Memory
-from service_runtime.auth import Authenticator
+from service_runtime.callers.auth import Authenticator
 from service_runtime.settings import AuthSettings
 from tests.support.processes import COMMAND, serve
 

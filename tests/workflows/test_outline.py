@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer_service.workflows.outline import outline
-from explorer_service.workflows.passages import passages, uncovered
+from explorer_service.workflows.writing.outline import outline
+from explorer_service.workflows.writing.passages import passages, uncovered
 from jev_graph.workflow import Workflow, check, load
 from tests.support.chat import check_schema
 from tests.support.processes import invoke

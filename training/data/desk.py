@@ -31,7 +31,7 @@ from jev_graph.v1.graph_pb2 import GetSchemaRequest, GetSchemaResponse
 from jev_graph.v1.query_pb2 import Table
 from jev_graph_app import Session
 from service_runtime.language.periods import Calendar
-from service_runtime.text import tokenize
+from service_runtime.language.text import tokenize
 
 T = TypeVar("T")
 

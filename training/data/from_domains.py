@@ -13,7 +13,7 @@ from explorer_service.reading.grammar.compiling.parts import COMPARISONS, Json, 
 from explorer_service.reading.grammar.forms import Form, Ref, Test, UnsayableError, find
 from explorer_service.reading.linking.literals import words_in
 from explorer_service.reading.linking.vocabulary import Vocabulary
-from service_runtime.text import tokenize
+from service_runtime.language.text import tokenize
 from training.data.desk import Desk, at_desk
 from training.data.domains.asides import aside
 from training.data.domains.composing import compose

@@ -15,7 +15,7 @@ from explorer_service.reading.grammar.compiling.parts import Json
 from explorer_service.reading.grammar.forms import Form, UnsayableError
 from explorer_service.reading.linking.literals import words_in
 from explorer_service.reading.linking.vocabulary import Vocabulary
-from service_runtime.text import tokenize
+from service_runtime.language.text import tokenize
 from training.data.cypher import from_cypher
 from training.data.desk import Desk, at_desk
 from training.data.lessons import Course, Label, Lesson, Quiz, is_held_back

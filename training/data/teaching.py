@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from explorer_service.evaluation.rows import filled_rows, same_rows
+from explorer_service.evaluation.measures.rows import filled_rows, same_rows
 from explorer_service.reading.catalog import Item
 from explorer_service.reading.grammar.compiling import compile_form
 from explorer_service.reading.grammar.compiling.parts import Json
@@ -18,7 +18,7 @@ from explorer_service.reading.model.derivation import Space, steps_of
 from explorer_service.reading.model.inputs import Inputs
 from jev_graph._shared.wire import read_value
 from jev_graph.v1.query_pb2 import Table
-from service_runtime.text import tokenize
+from service_runtime.language.text import tokenize
 from training.data.desk import Desk, first_cells
 from training.data.lessons import NOW, Label, Lesson
 from training.data.lifting import forms_for

@@ -15,7 +15,7 @@ from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.derivation import Sign, Space, steps_of
 from explorer_service.reading.model.inputs import Arrays, Inputs, Pair
 from explorer_service.reading.model.labels import CLASSES, CONSTANT, FILLER, NOT_HELD, OPERATIONS, operations_of
-from service_runtime.text import FUNCTION_WORDS
+from service_runtime.language.text import FUNCTION_WORDS
 from training.learning.varying import Showing
 
 Batch = dict[str, torch.Tensor]

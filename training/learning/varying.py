@@ -14,7 +14,7 @@ from explorer_service.reading.linking.links import Link, Linked, link
 from explorer_service.reading.linking.literals import Literal, Match
 from explorer_service.reading.linking.pruning import ROOM, PrunedSchema, Room
 from explorer_service.reading.linking.vocabulary import Vocabulary
-from service_runtime.text import identifier_words, tokenize
+from service_runtime.language.text import identifier_words, tokenize
 from training.data.desk import following
 from training.data.lessons import NOW, Course, Label, Lesson
 

@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from explorer_service.reading.linking.vocabulary import PIECES, TOKENIZER
 from service_runtime.encoder import Vector, read_tokenizer
-from service_runtime.text import is_unspaced
+from service_runtime.language.text import is_unspaced
 from training.learning.network import Encoder, Shape
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

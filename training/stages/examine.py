@@ -17,7 +17,7 @@ from explorer_service.answering.evidence import Evidence
 from explorer_service.answering.readings import Readings
 from explorer_service.evaluation.bench import Bench, Outcome
 from explorer_service.evaluation.examples import Example
-from explorer_service.evaluation.rows import same_rows
+from explorer_service.evaluation.measures.rows import same_rows
 from jev_graph._shared.client import build_request
 from jev_graph._shared.files import write_atomically
 from jev_graph_app import Session

@@ -9,9 +9,9 @@ from explorer_service.settings import ExplorerConfig
 from graph_service.settings import GraphServerSettings, StoreSettings
 from jev_graph import InvalidArgumentError, NotFoundError
 from jev_graph_app._subscribing import EventSettings
-from service_runtime.config_file import load_settings
+from service_runtime.language.spelling import unknown
 from service_runtime.settings import ClientTls, Credential, LogSettings, Settings
-from service_runtime.spelling import unknown
+from service_runtime.settings.config_file import load_settings
 
 ConfigSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
 

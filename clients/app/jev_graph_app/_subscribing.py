@@ -6,9 +6,9 @@ from pydantic import field_validator
 
 from jev_graph import ConsoleSubscriber, JsonlRecorder, MetricsSubscriber, Subscriber, TraceSubscriber
 from jev_graph._shared.client import QUEUE_SIZE
-from service_runtime.plugins import load_plugin
+from service_runtime.language.spelling import unknown
 from service_runtime.settings import Positive, Settings
-from service_runtime.spelling import unknown
+from service_runtime.settings.plugins import load_plugin
 
 _BUILT_IN: dict[str, Callable[["EventSettings"], Subscriber]] = {
     "console": lambda _: ConsoleSubscriber(),

@@ -8,7 +8,7 @@ from explorer_service.answering.verified.question import Filling, Question
 from explorer_service.answering.verified.spelling import bases, words_of
 from explorer_service.reading.catalog import Catalog, Kind
 from jev_graph import Node, Seed
-from service_runtime.text import FUNCTION_WORDS, words
+from service_runtime.language.text import FUNCTION_WORDS, words
 
 # Of the nodes that some words may name, those this close to the best are all meant.
 _AS_GOOD = 0.97

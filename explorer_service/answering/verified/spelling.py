@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from service_runtime.text import signs_after, stem, tokenize
+from service_runtime.language.text import signs_after, stem, tokenize
 
 _IDLE = frozenset("a an the please 请".split())
 _BEFORE_IS = frozenset("what who where when how that there it".split())

@@ -14,19 +14,19 @@ from explorer_service.answering.verified.template import Fit
 from explorer_service.reading.linking.links import MOST_WORDS
 from explorer_service.reading.linking.literals import Literal, words_in
 from explorer_service.reading.wording.forms import Wording, sentence
-from explorer_service.walk.decision import Target
+from explorer_service.walk.deciding.decision import Target
 from explorer_service.walk.graph import Graph, Start
 from explorer_service.walk.inquiry import Conclusion, Inquiry, Settled, Standing
 from explorer_service.walk.plan import Plan
-from explorer_service.walk.ranking import Verdict
+from explorer_service.walk.result.ranking import Verdict
 from explorer_service.walk.seeding import MATCHES
 from explorer_service.walk.walk import Walk
 from jev_graph import Doubt, Option, Reading, Span
 from jev_graph._shared.wire import read_value
 from jev_graph.v1.query_pb2 import Query
 from service_runtime.language.periods import Calendar
-from service_runtime.spelling import quote
-from service_runtime.text import tokenize
+from service_runtime.language.spelling import quote
+from service_runtime.language.text import tokenize
 
 # The start of each choice that takes a verified question, and the choice that takes none.
 TAUGHT = "taught:"

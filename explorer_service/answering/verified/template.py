@@ -26,7 +26,7 @@ from jev_graph._shared.wire import parts
 from jev_graph.v1.graph_pb2 import VerifiedQuestion
 from jev_graph.v1.query_pb2 import Query, Variable
 from service_runtime.language.periods import Calendar, find_periods
-from service_runtime.text import FUNCTION_WORDS
+from service_runtime.language.text import FUNCTION_WORDS
 
 _MOST_SLOT_WORDS = 24
 # So much later, every period that depends on the present is another.

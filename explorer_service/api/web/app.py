@@ -18,7 +18,7 @@ from explorer_service.api.web.replies import HEADERS, EventStream, refusal
 from jev_graph import InvalidArgumentError
 from jev_graph._shared.client import live_page
 from jev_graph.v1.explorer_pb2 import ExploreRequest
-from service_runtime.auth import Authenticator
+from service_runtime.callers.auth import Authenticator
 from service_runtime.settings import AuthSettings
 
 _PATH = "/v1/explore"

@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 from starlette.requests import Request
 
 from jev_graph import DeadlineExceededError, InvalidArgumentError
-from service_runtime.limits import PART_BYTES
+from service_runtime.serving.limits import PART_BYTES
 
 _MOST_PROBLEM_CHARACTERS = 300
 

@@ -17,10 +17,10 @@ from explorer_service.api.web.body import read_body
 from explorer_service.api.web.replies import EventStream, refusal
 from explorer_service.settings import ExplorerConfig
 from jev_graph import JevGraphError
-from service_runtime.auth import Authenticator, current_caller
-from service_runtime.limits import PART_BYTES, overloaded
-from service_runtime.metrics import RPC_SECONDS, RPCS
-from service_runtime.status import as_failure
+from service_runtime.callers.auth import Authenticator, current_caller
+from service_runtime.serving.limits import PART_BYTES, overloaded
+from service_runtime.serving.metrics import RPC_SECONDS, RPCS
+from service_runtime.serving.status import as_failure
 from service_runtime.tracing import serving_span
 
 # It gives a whole response, or writes to the stream.

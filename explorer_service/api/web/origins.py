@@ -8,9 +8,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from explorer_service.api.web.replies import refusal
 from jev_graph import PermissionDeniedError
-from service_runtime.addresses import is_loopback, split_address
+from service_runtime.language.spelling import quote
+from service_runtime.serving.addresses import is_loopback, split_address
 from service_runtime.settings import ServerTls
-from service_runtime.spelling import quote
 
 # A browser never looks these up, so no site can point one somewhere else.
 _IP_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+|\[[0-9a-f:.]+\]")

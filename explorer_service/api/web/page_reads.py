@@ -17,9 +17,9 @@ from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1.explorer_pb2 import SuggestQuestionsRequest
 from jev_graph.v1.model_pb2 import MATCH_KIND_NAME, MATCH_KIND_PARTIAL
 from jev_graph.v1.query_pb2 import Query
-from service_runtime.auth import current_caller
-from service_runtime.pacing import in_thread
-from service_runtime.text import FUNCTION_WORDS, tokenize
+from service_runtime.callers.auth import current_caller
+from service_runtime.language.text import FUNCTION_WORDS, tokenize
+from service_runtime.serving.pacing import in_thread
 
 MOST_EXPORT_BYTES = 8 << 20
 _MOST_NAMES, _MOST_WORDS, _FEWEST_LETTERS = 6, 4, 3

@@ -12,7 +12,7 @@ from explorer_service.api.web.body import parsed
 from explorer_service.api.web.replies import HEADERS, EventStream
 from jev_graph import Event, NotFoundError
 from jev_graph.v1.explorer_pb2 import SteerRequest
-from service_runtime.auth import current_caller
+from service_runtime.callers.auth import current_caller
 
 
 class PageSteering:

@@ -9,7 +9,7 @@ from starlette.types import Send
 
 from jev_graph import Event, JevGraphError
 from jev_graph._shared.client import event_json
-from service_runtime.limits import RETRY_AFTER
+from service_runtime.serving.limits import RETRY_AFTER
 
 HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"}
 

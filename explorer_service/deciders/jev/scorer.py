@@ -10,7 +10,7 @@ from explorer_service.deciders.jev.choosing import choices, picked
 from explorer_service.deciders.jev.splitting import Question, Splitter
 from explorer_service.deciders.jev.state import State
 from explorer_service.deciders.scored import ScoredDecider
-from explorer_service.walk.decision import Context, Scores, Target
+from explorer_service.walk.deciding.decision import Context, Scores, Target
 from explorer_service.walk.trails import trail_of
 from jev_graph import Cut
 

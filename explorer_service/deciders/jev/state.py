@@ -7,7 +7,7 @@ from typing import Any
 from explorer_service.deciders.jev import wording
 from explorer_service.endpoint import encode
 from explorer_service.settings import JevSettings
-from explorer_service.walk.decision import Context, Target
+from explorer_service.walk.deciding.decision import Context, Target
 
 
 class State:

@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import islice
 
 from explorer_service.walk.branch import Branch
-from explorer_service.walk.decision import Context, Target
+from explorer_service.walk.deciding.decision import Context, Target
 from explorer_service.walk.graph import Group
 from jev_graph import Doubt, Edge, Node, Reading, Step
 from jev_graph._shared.client import value_text
-from service_runtime.text import FUNCTION_WORDS, identifier_words, name_key, stem, words
+from service_runtime.language.text import FUNCTION_WORDS, identifier_words, name_key, stem, words
 
 _MOST_CHARACTERS, _LONGEST_READING = 120, 600
 _SHOWN = 3

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from explorer_service.deciders.local.grammar import Cue, implied_direction
 from explorer_service.deciders.local.lexicon import Concept, Lexicon
 from jev_graph import Step
-from service_runtime.text import is_unspaced
+from service_runtime.language.text import is_unspaced
 
 _KEPT = 5
 _OPTIONS = 4

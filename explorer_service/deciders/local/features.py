@@ -8,9 +8,9 @@ from itertools import pairwise
 from explorer_service.deciders.local.paths import PathScore, UntrainedPaths
 from explorer_service.deciders.local.profile import Action
 from explorer_service.walk.branch import Branch
-from explorer_service.walk.decision import Context
+from explorer_service.walk.deciding.decision import Context
 from jev_graph import Seed, Step
-from service_runtime.text import FUNCTION_WORDS, stem, tokenize
+from service_runtime.language.text import FUNCTION_WORDS, stem, tokenize
 
 # Untrained scores enter both models at this weight, so that the examples only have to teach corrections.
 PRIOR = 3.0

@@ -9,7 +9,7 @@ from explorer_service.deciders.local.features import PRIOR, UNOFFERED, Wording, 
 from explorer_service.deciders.local.paths import PathScore, UntrainedPaths
 from explorer_service.deciders.local.profile import Action, Profile
 from explorer_service.walk.branch import Branch
-from explorer_service.walk.decision import Context, Target
+from explorer_service.walk.deciding.decision import Context, Target
 from explorer_service.walk.graph import Group
 from jev_graph import Step
 

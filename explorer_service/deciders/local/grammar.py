@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from service_runtime.text import FUNCTION_PAIRS, FUNCTION_WORDS, Token, is_unspaced
+from service_runtime.language.text import FUNCTION_PAIRS, FUNCTION_WORDS, Token, is_unspaced
 
 # The kind of thing that a question word asks for.
 _ASKS = {

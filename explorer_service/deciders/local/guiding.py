@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from explorer_service.walk.decision import Context, Scores
+from explorer_service.walk.deciding.decision import Context, Scores
 from explorer_service.walk.trails import Trail, trail_of
 from jev_graph import Step
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from explorer_service.deciders.local.paths import Paths
 from explorer_service.deciders.local.weights import Weights
 from explorer_service.walk.branch import Branch
-from explorer_service.walk.decision import Context, Scores, Target
-from explorer_service.walk.support import Mention
+from explorer_service.walk.deciding.decision import Context, Scores, Target
+from explorer_service.walk.result.support import Mention
 from jev_graph import Step
 
 # The most that a step scores for being the best way from a lesser mention, which the answer may have to meet.

@@ -14,7 +14,7 @@ from explorer_service.deciders.local.weights import Weights
 from explorer_service.walk.graph import Schema
 from jev_graph import Step
 from service_runtime.encoder import Encoder, Vector, unit
-from service_runtime.text import FUNCTION_WORDS, identifier_words, is_unspaced, search_terms, stem
+from service_runtime.language.text import FUNCTION_WORDS, identifier_words, is_unspaced, search_terms, stem
 
 # Any two single words are somewhat alike to a sentence encoder. What these share is taken out.
 _PLAIN_WORDS = """thing time way day part case point fact hand eye water money side house line end idea body door

@@ -8,12 +8,12 @@ from explorer_service.deciders.local.alignment import Alignment, Fit, Reading
 from explorer_service.deciders.local.grammar import read_cues
 from explorer_service.deciders.local.lexicon import Lexicon
 from explorer_service.walk.branch import Branch
-from explorer_service.walk.decision import Context, Target
+from explorer_service.walk.deciding.decision import Context, Target
 from explorer_service.walk.graph import Group
 from jev_graph import Seed, Step
 from jev_graph._shared.client import value_text
-from service_runtime.pacing import checkpoint
-from service_runtime.text import tokenize
+from service_runtime.language.text import tokenize
+from service_runtime.serving.pacing import checkpoint
 
 # Another mention this sure is a name, and its words are no cues.
 _SURELY_A_NAME = 0.75

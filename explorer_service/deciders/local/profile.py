@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, m
 from explorer_service.reading.model.adapter import Adapter
 from explorer_service.walk.graph import Schema
 from jev_graph import InvalidArgumentError
-from service_runtime.config_file import describe
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
+from service_runtime.settings.config_file import describe
 
 FORMAT_VERSION = 3
 MOST_ACTIONS = 256

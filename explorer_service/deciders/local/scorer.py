@@ -11,12 +11,12 @@ from explorer_service.deciders.local.paths import UntrainedPaths
 from explorer_service.deciders.local.profile import Profile
 from explorer_service.deciders.local.weights import Weights
 from explorer_service.settings import LocalSettings, RulesSettings
-from explorer_service.walk.decision import Context, Scores
+from explorer_service.walk.deciding.decision import Context, Scores
 from explorer_service.walk.graph import Schema
 from jev_graph import Step
 from service_runtime.encoder import Encoder
 from service_runtime.lazy import Lazy
-from service_runtime.pacing import in_thread
+from service_runtime.serving.pacing import in_thread
 
 _CACHED_GRAPHS = 8
 _RETRY_SECONDS = 300

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from explorer_service.reading.catalog import Catalog, Field, Hop, Item, Kind, Metric, Relation, holder_of
 from explorer_service.reading.grammar.forms import Form, Part, Ref, Test, find, rewritten, type_of
 from explorer_service.reading.linking.literals import Literal
-from service_runtime.text import words
+from service_runtime.language.text import words
 
 _TITLES = "mr", "mrs", "ms", "miss", "dr", "prof"
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from explorer_service.reading.catalog import Catalog
 from explorer_service.reading.grammar.forms import Aggregate, Form, Move, Ref, find, rewritten
 from explorer_service.reading.linking.literals import Literal
-from service_runtime.text import FUNCTION_WORDS, Token, identifier_words, stem
+from service_runtime.language.text import FUNCTION_WORDS, Token, identifier_words, stem
 
 # With one of these elsewhere in the question, word order no longer tells who acts.
 _TURNING = frozenset({"by", "from", "have", "has", "whose", "s", "of"})

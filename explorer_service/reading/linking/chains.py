@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from explorer_service.reading.linking.links import Link, Linked
-from service_runtime.text import FUNCTION_WORDS
+from service_runtime.language.text import FUNCTION_WORDS
 
 _LONGEST_NOUN = 3
 _ARTICLES = "the", "a", "an"

@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 from explorer_service.reading.catalog import Catalog, Field, Item, Kind
 from explorer_service.reading.linking.vocabulary import Vocabulary
 from service_runtime.encoder import Vector, unit
-from service_runtime.text import identifier_words, stem
+from service_runtime.language.text import identifier_words, stem
 
 _MOST_WORDS, _MOST_VALUE_WORDS, _MOST_VALUES = 8, 4, 5_000
 _SHORTEST_PART, _SHORTEST_TYPO = 4, 5

@@ -12,7 +12,7 @@ from explorer_service.reading.linking.glossary import Glossary
 from explorer_service.reading.linking.literals import Literal, Match
 from explorer_service.reading.linking.vocabulary import Piece
 from service_runtime.encoder import Vector
-from service_runtime.text import FUNCTION_WORDS, Token, stem, tokenize
+from service_runtime.language.text import FUNCTION_WORDS, Token, stem, tokenize
 
 MOST_WORDS = 64
 _ALIKE = 0.35

@@ -12,8 +12,8 @@ from jev_graph.v1.query_pb2 import Query
 from service_runtime.language.calendar import Period
 from service_runtime.language.numbers import Number, find_numbers
 from service_runtime.language.periods import Calendar, find_periods
+from service_runtime.language.text import Token, signs_after, words
 from service_runtime.language.units import find_units
-from service_runtime.text import Token, signs_after, words
 
 _QUOTED = re.compile(r"""["“《「]([^"“”》」]+)["”》」]|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w)""")
 # Of the nodes that one span may name, those this close to the best are all meant.

@@ -10,7 +10,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from service_runtime.encoder import Vector, read_tokenizer, unit
-from service_runtime.text import is_unspaced
+from service_runtime.language.text import is_unspaced
 
 TOKENIZER, PIECES = "tokenizer.json", "pieces.safetensors"
 _CACHED_WORDS = 20_000

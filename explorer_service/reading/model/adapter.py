@@ -13,7 +13,7 @@ from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.decoding import Moment
 from explorer_service.reading.model.inputs import Inputs
 from service_runtime.encoder import Vector
-from service_runtime.text import stem
+from service_runtime.language.text import stem
 
 Matrix = list[list[Annotated[float, Field(allow_inf_nan=False, ge=-1e4, le=1e4)]]]
 

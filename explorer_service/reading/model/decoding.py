@@ -13,7 +13,7 @@ from explorer_service.reading.model.derivation import Derivation, Space, Step, s
 from explorer_service.reading.model.inputs import Inputs
 from explorer_service.reading.model.weights import Weights
 from service_runtime.encoder import Vector
-from service_runtime.pacing import checkpoint
+from service_runtime.serving.pacing import checkpoint
 
 _NEVER = -1e4
 

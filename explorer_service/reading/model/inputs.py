@@ -18,7 +18,7 @@ from explorer_service.reading.linking.glossary import phrase_of
 from explorer_service.reading.linking.links import Link
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.linking.pruning import PrunedSchema
-from service_runtime.text import stem
+from service_runtime.language.text import stem
 
 Arrays: TypeAlias = dict[str, npt.NDArray[Any]]
 

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ValidationError
 
 from explorer_service.reading.linking.vocabulary import Vocabulary
 from jev_graph import FailedPreconditionError
-from service_runtime.config_file import describe
 from service_runtime.encoder import Vector, open_model
+from service_runtime.settings.config_file import describe
 
 SHIPPED = Path(__file__).with_name("shipped")
 ENCODER, CHOOSER, MANIFEST = "encoder.onnx", "chooser.onnx", "reader.json"

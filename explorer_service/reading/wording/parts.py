@@ -30,7 +30,7 @@ from explorer_service.reading.wording.periods import cycle_text, period_text
 from explorer_service.reading.wording.phrasebook import PHRASES
 from jev_graph._shared.client import plural, singular, value_text
 from service_runtime.language.calendar import period_of
-from service_runtime.text import identifier_words, stem
+from service_runtime.language.text import identifier_words, stem
 
 _SHOWN = 3
 

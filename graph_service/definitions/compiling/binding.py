@@ -17,9 +17,9 @@ from graph_service.query.profile import UNLABELLED
 from graph_service.query.sql.passes import function_name
 from graph_service.query.sql.tables import Tables, spelt_as
 from graph_service.stores.table_keys import Reference
+from service_runtime.language.spelling import quote, unknown
 from service_runtime.language.units import UNITS
-from service_runtime.limits import check_limit
-from service_runtime.spelling import quote, unknown
+from service_runtime.serving.limits import check_limit
 
 _MOST_METRICS, _MOST_PARTS = 1_000, 2_000
 _UNITS = {spelling: symbol for symbol, unit in UNITS.items() for spelling in unit.spellings.split()}

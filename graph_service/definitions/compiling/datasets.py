@@ -7,7 +7,7 @@ from typing import TypeAlias
 from graph_service.definitions.errors import UnusableError, defining, wrong
 from graph_service.definitions.formats import ossie
 from graph_service.query.sql.tables import spelt_as
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
 
 # Whether the configuration keeps a table's column from callers, or with "" for the column, the whole table.
 Withheld: TypeAlias = Callable[[str, str], bool]

@@ -8,7 +8,7 @@ from graph_service.definitions.formulas import Hop, Owner
 from graph_service.query.profile import UNLABELLED, Profile
 from graph_service.query.sql.tables import spelt_as
 from graph_service.stores.table_keys import LinkKeys
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
 
 Path: TypeAlias = tuple[Hop, ...]
 

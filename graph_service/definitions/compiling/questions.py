@@ -17,8 +17,8 @@ from jev_graph import InvalidArgumentError, JevGraphError
 from jev_graph._shared.client import query_message
 from jev_graph.v1 import query_pb2 as pb
 from jev_graph.v1.graph_pb2 import VerifiedQuestion
-from service_runtime.pacing import paced
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
+from service_runtime.serving.pacing import paced
 
 _NAME = re.compile(r"\w+")
 

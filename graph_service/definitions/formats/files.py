@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from graph_service.definitions.errors import wrong
 from graph_service.definitions.formats import ossie, verified
 from jev_graph import InvalidArgumentError
-from service_runtime.config_file import describe, read_yaml
+from service_runtime.settings.config_file import describe, read_yaml
 
 _MOST_BYTES = 8 << 20
 

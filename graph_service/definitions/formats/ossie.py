@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
+from service_runtime.language.spelling import quote
 from service_runtime.settings import Settings
-from service_runtime.spelling import quote
 
 VENDOR = "JEV_GRAPH"
 DRAFT = "0.2.0.dev0"

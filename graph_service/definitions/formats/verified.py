@@ -15,8 +15,8 @@ from graph_service.definitions.errors import wrong
 from jev_graph import InvalidArgumentError
 from jev_graph._shared.client import query_message
 from jev_graph._shared.files import write_atomically
-from service_runtime.config_file import describe, read_yaml
 from service_runtime.settings import Settings
+from service_runtime.settings.config_file import describe, read_yaml
 
 FORMAT_VERSION = 1
 _MOST_QUESTIONS = 10_000

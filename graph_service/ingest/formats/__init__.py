@@ -3,19 +3,12 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from graph_service.ingest.formats import (
-    cypher,
-    delimited,
-    edge_lists,
-    gexf,
-    gml,
-    graphml,
-    graphrag,
-    json_files,
-    rdf,
-    sheets,
-)
+from graph_service.ingest.formats import cypher, edge_lists
+from graph_service.ingest.formats.attributed import gexf, gml, graphml
+from graph_service.ingest.formats.json_graphs import json_files
+from graph_service.ingest.formats.linked_data import rdf
 from graph_service.ingest.formats.source import Source, suffix_of
+from graph_service.ingest.formats.tables import delimited, graphrag, sheets
 from graph_service.ingest.workbooks import WORKBOOKS
 from graph_service.settings import StoreSettings, shown_source
 from graph_service.stores.records import Record

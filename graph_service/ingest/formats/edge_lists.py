@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from graph_service.ingest.formats.attributes import ParallelEdges, make_edge, make_node
+from graph_service.ingest.formats.attributed.attributes import ParallelEdges, make_edge, make_node
 from graph_service.ingest.formats.source import Source
 from graph_service.ingest.formats.values import parse_value
 from graph_service.ingest.tabular.layout import NUMBER
 from graph_service.stores.records import BadRecordError, Record
 from jev_graph import Node, Value
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 _FIELD = re.compile(r'"([^"]*)"|(\S+)')
 _SPACES = "Spaces separate the fields, so a name may hold none"

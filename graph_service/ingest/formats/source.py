@@ -15,7 +15,7 @@ from graph_service.ingest.limits import Metered, MeteredLines
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import BadRecordError
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 
 def suffix_of(path: Path) -> str:

@@ -4,9 +4,9 @@ import csv
 from collections.abc import Generator, Iterator
 from functools import partial
 
-from graph_service.ingest.formats import rows
-from graph_service.ingest.formats.columns import Header
 from graph_service.ingest.formats.source import Source
+from graph_service.ingest.formats.tables import rows
+from graph_service.ingest.formats.tables.columns import Header
 from graph_service.stores.records import BadRecordError, Record
 from jev_graph import Edge
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from graph_service.ingest.formats.source import Source
 from graph_service.stores.records import BadRecordError
 from jev_graph import Value
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 # What Gephi writes as an edge's type. It says whether the edge is directed, not what it means.
 DIRECTEDNESS = ("directed", "undirected", "mutual")

@@ -13,7 +13,7 @@ from graph_service.ingest.tabular.spelling import Spelling
 from graph_service.ingest.tabular.totals import Totals, find_totals, may_have_totals
 from graph_service.ingest.workbooks import NO_RESULT
 from graph_service.stores.records import BadRecordError
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 # Some rows, as their numbers and their columns.
 Batch: TypeAlias = tuple[Sequence[int], Sequence[Row]]

@@ -25,7 +25,7 @@ from graph_service.stores.sql.inference import infer_keys
 from graph_service.stores.sql.overruling import hidden_columns, with_configured_keys
 from graph_service.stores.sql.wording import name_columns
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 # The table of what the conversion adds to the store's settings. No file or sheet has a slash in its name.
 _ADDED = "jev-graph/settings"

@@ -16,8 +16,8 @@ from graph_service.ingest.limits import MOST_CELL_CHARACTERS, MOST_FIELDS, too_l
 from graph_service.ingest.workbooks import WORKBOOKS, Sheet, sheets
 from graph_service.ingest.workbooks.survey import Merge
 from graph_service.stores.records import BadRecordError
-from service_runtime.plugins import needs_extra
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
+from service_runtime.settings.plugins import needs_extra
 
 # An empty cell is "". In a CSV file every cell is text.
 Row: TypeAlias = Sequence[Any]

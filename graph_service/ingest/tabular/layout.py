@@ -10,7 +10,7 @@ from graph_service.ingest.tabular.grids import FIRST_ROWS, Grid, NumberedRows, R
 from graph_service.ingest.tabular.numbers import readings
 from graph_service.query.profile.notations import names_codes
 from graph_service.stores.records import BadRecordError, as_value
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)*")
 MOMENT = re.compile(

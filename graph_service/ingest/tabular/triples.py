@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from graph_service.ingest.tabular.layout import MOMENT, NUMBER, Layout, cell_text
-from service_runtime.text import identifier_words
+from service_runtime.language.text import identifier_words
 
 _HEADING_WORDS = frozenset(
     """id name title code type kind category description date year price amount quantity count total value status

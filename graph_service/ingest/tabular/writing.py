@@ -16,7 +16,7 @@ from graph_service.ingest.tabular.years import YEAR_COLUMN, Series
 from graph_service.ingest.withholding import Withholding, quoted
 from graph_service.stores.records import BadRecordError
 from graph_service.stores.sql import tables as sql
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 _UNNAMED = "(unnamed)"
 _SQL_TYPES: dict[str, sql.ColumnType] = {

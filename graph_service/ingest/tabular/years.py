@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from graph_service.stores.sql.tables import Table
-from service_runtime.text import identifier_words, stem
+from service_runtime.language.text import identifier_words, stem
 
 YEAR_COLUMN = "year"
 _YEAR = re.compile(r"(?<![0-9])(?:1[89]|20)[0-9]{2}(?![0-9])")

@@ -19,7 +19,7 @@ from graph_service.ingest.limits import MOST_UNPACKED_BYTES, MOST_WORKBOOK_BYTES
 from graph_service.ingest.workbooks import ods, xls, xlsx
 from graph_service.ingest.workbooks.survey import Survey
 from graph_service.stores.records import BadRecordError
-from service_runtime.plugins import needs_extra
+from service_runtime.settings.plugins import needs_extra
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _REMEMBERED_SHEETS = 16

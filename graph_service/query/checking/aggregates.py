@@ -10,7 +10,7 @@ from graph_service.query.checking.matches import Sight
 from graph_service.query.checking.operands import Operand, Reader, invalid, mismatch
 from graph_service.query.tree import Aggregate, Condition, Element, Expression
 from jev_graph.v1 import query_pb2 as pb
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 AGGREGATES = "count", "sum", "mean", "least", "greatest", "median", "percentile", "deviation"
 _RANKS, _NEIGHBOURS = ("rank", "dense_rank", "row_number"), ("previous", "next")

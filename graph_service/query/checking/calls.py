@@ -11,7 +11,7 @@ from graph_service.query.profile.properties import PropertyProfile
 from graph_service.query.tree import Condition, Constant, Expression, Kind
 from graph_service.query.values import read_number, read_period
 from jev_graph.v1 import query_pb2 as pb
-from service_runtime.spelling import unknown
+from service_runtime.language.spelling import unknown
 
 # As a property that nothing holds, it can be read as any kind.
 NULL = Operand(tree.Null("text"), "text", "null", PropertyProfile())

@@ -10,8 +10,8 @@ from graph_service.query.profile import Profile
 from graph_service.query.tree import Condition, Element, Link, Match, Variable, all_of
 from jev_graph import Step
 from jev_graph.v1 import query_pb2 as pb
-from service_runtime.limits import check_limit
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
+from service_runtime.serving.limits import check_limit
 
 Sight = Mapping[str, Declared]
 

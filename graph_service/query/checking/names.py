@@ -8,7 +8,7 @@ from graph_service.query.checking.operands import Operand, invalid
 from graph_service.query.profile import UNLABELLED, Holders, Profile
 from graph_service.query.profile.properties import PropertyProfile
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
 
 
 @dataclass(frozen=True)

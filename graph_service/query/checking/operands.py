@@ -12,7 +12,7 @@ from graph_service.query.tree import Condition, Constant, DateForms, Expression,
 from graph_service.query.values import COUNTS, DURATIONS, MIDNIGHT, read_number, read_period, seconds_of, typed
 from jev_graph import FailedPreconditionError, InvalidArgumentError
 from jev_graph._shared.client import value_text
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
 
 Sort: TypeAlias = Kind | Literal["node", "edge"]
 

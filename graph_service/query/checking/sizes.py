@@ -5,7 +5,7 @@ from collections import Counter
 from google.protobuf.message import Message
 
 from jev_graph.v1 import query_pb2 as pb
-from service_runtime.limits import check_limit
+from service_runtime.serving.limits import check_limit
 
 _MOST = {"query variables": 32, "query parts": 2_000, "query values": 10_000}
 _MOST_DEPTH, _MOST_SUB_QUERIES, _MOST_BYTES = 40, 4, 1 << 20

@@ -17,8 +17,8 @@ from graph_service.query.profile import Profile
 from graph_service.query.tree import Condition, Constant, Expression, Operator, Query, Select
 from jev_graph import InvalidArgumentError
 from jev_graph.v1 import query_pb2 as pb
-from service_runtime.limits import check_limit
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
+from service_runtime.serving.limits import check_limit
 
 _ARITHMETIC: dict[str, Any] = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 _OPERATORS: dict[str, Operator] = {

@@ -9,7 +9,7 @@ from graph_service.query.durations import is_iso_duration
 from graph_service.query.profile.stated import Stated
 from graph_service.query.tree import Notation, Scalar
 from graph_service.query.values import read_number
-from service_runtime.text import identifier_words
+from service_runtime.language.text import identifier_words
 
 _NEARLY_ALL = 0.9
 # From 1979 to 2100 for an epoch, and from 1954 to 2064 for a spreadsheet's days.

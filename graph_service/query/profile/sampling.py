@@ -34,7 +34,7 @@ from graph_service.stores import (
 from graph_service.stores.filtering import Filter
 from graph_service.stores.table_keys import Keys
 from jev_graph import Edge, Node, Step, Value
-from service_runtime.pacing import paced
+from service_runtime.serving.pacing import paced
 
 # Shared among the labels and the types, each of which gets between the two bounds.
 _NODES, _EDGES = 24_000, 30_000

@@ -10,7 +10,7 @@ from graph_service.query.sql.passes import function_name
 from graph_service.query.sql.tables import spelt_as
 from graph_service.query.sql.values import Json, Value, all_of, call, cases, invalid, merged, number, unsupported, whole
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
 
 if TYPE_CHECKING:
     from graph_service.query.sql.terms import Terms

@@ -10,7 +10,7 @@ from sqlglot import exp
 from graph_service.query.sql.values import Json, Value, call, cases, number, sides, text, unsupported, whole
 from graph_service.query.values import MIDNIGHT, read_period
 from service_runtime.language.periods import MONTHS
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 if TYPE_CHECKING:
     from graph_service.query.sql.terms import Terms

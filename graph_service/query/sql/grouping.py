@@ -19,7 +19,7 @@ from graph_service.query.sql.values import (
     sides,
     unsupported,
 )
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 _AFTER = "columns", "having", "qualify", "order_by"
 

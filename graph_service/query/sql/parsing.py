@@ -8,8 +8,8 @@ from sqlglot import Dialect, TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from graph_service.query.sql.values import invalid, unsupported
-from service_runtime.limits import check_limit
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
+from service_runtime.serving.limits import check_limit
 
 DIALECTS = "sqlite", "duckdb", "postgres", "mysql", "trino"
 _OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql"}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlglot import exp
 
 from graph_service.query.sql.values import invalid, unsupported
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 # What a column of the table is called if it has no name.
 HEADING = "heading"

@@ -9,9 +9,9 @@ from sqlglot import exp
 from graph_service.query.sql.tables import DST, ITSELF, SRC, Table, Tables, spelt_as
 from graph_service.query.sql.values import Json, Value, inner_parts, invalid, is_aggregate
 from jev_graph import InvalidArgumentError
-from service_runtime.limits import check_limit
-from service_runtime.spelling import quote, unknown
-from service_runtime.text import identifier_words
+from service_runtime.language.spelling import quote, unknown
+from service_runtime.language.text import identifier_words
+from service_runtime.serving.limits import check_limit
 
 # An alias or a WITH is written out wherever it is used, so a short text could make a query of any size.
 _MOST_WORK, _MOST_VARIABLES = 200_000, 32

@@ -9,7 +9,7 @@ from graph_service.query.sql.joins import Joins
 from graph_service.query.sql.scope import Item, Named, Scope, column_of
 from graph_service.query.sql.tables import ITSELF, Table, spelt_as
 from graph_service.query.sql.values import Json, Value, invalid, unsupported
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 
 @dataclass

@@ -9,7 +9,7 @@ from graph_service.query.sql.values import SqlKind, Value
 from graph_service.query.values import COUNTS
 from graph_service.stores.table_keys import DECLARED_KINDS, LinkKeys, Reference, TableKeys
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import unknown
+from service_runtime.language.spelling import unknown
 
 # The columns for a node or an edge itself, and for an edge's ends. No text of SQL can hold these names.
 ITSELF, SRC, DST = "\0id", "\0src", "\0dst"

@@ -25,7 +25,7 @@ from graph_service.query.sql.values import (
     text,
     unsupported,
 )
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 # Where SQLite's reading of a quoted name as text would only hide a misspelt column.
 _NEVER_TEXT = exp.Select, exp.Alias, exp.Ordered, exp.Group, exp.Distinct, exp.Is, exp.Window

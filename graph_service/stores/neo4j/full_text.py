@@ -10,7 +10,7 @@ from graph_service.stores.neo4j.encoding import id_of
 from graph_service.stores.neo4j.filtering import condition
 from graph_service.stores.neo4j.setup import INDEX, NAME_INDEX
 from jev_graph import FailedPreconditionError
-from service_runtime.text import is_unspaced, stem
+from service_runtime.language.text import is_unspaced, stem
 
 Rows: TypeAlias = list[list[Any]]
 

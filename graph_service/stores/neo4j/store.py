@@ -20,7 +20,7 @@ from graph_service.stores.neo4j.full_text import NODE, FullText
 from graph_service.stores.neo4j.pushdown import run_query, written
 from graph_service.stores.neo4j.writer import apply_batch, apply_revision
 from jev_graph import Edge, Node, Step, Value
-from service_runtime.text import name_key
+from service_runtime.language.text import name_key
 
 _EXAMPLES = 32
 _SAMPLED = 2_000

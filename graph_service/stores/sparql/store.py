@@ -18,8 +18,8 @@ from graph_service.stores.sparql.pushdown import run_query, written
 from graph_service.stores.sparql.text_scan import scan
 from graph_service.stores.sparql.vocabulary import Surveyor
 from jev_graph import Edge, JevGraphError, Node, Step, Value
+from service_runtime.language.text import name_key
 from service_runtime.logs import log
-from service_runtime.text import name_key
 
 T = TypeVar("T")
 

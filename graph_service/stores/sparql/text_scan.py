@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA, Prefix
 from graph_service.stores import Search
 from graph_service.stores.rdf_terms import RDF_TYPE, local_name
 from graph_service.stores.sparql.endpoint import Endpoint
-from service_runtime.text import search_terms, stem, words
+from service_runtime.language.text import search_terms, stem, words
 
 _MOST_ROWS = 5_000
 _PER_TERM = 4

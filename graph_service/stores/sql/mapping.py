@@ -16,7 +16,7 @@ from graph_service.stores.sql.overruling import columns_of, hidden_columns, misc
 from graph_service.stores.sql.reflection import COUNTED_ROWS, Reflection
 from graph_service.stores.sql.tables import Column, ForeignKey, Table, joins
 from jev_graph import FailedPreconditionError, Step
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 # A column names its rows if this share of the first rows' values differ.
 _DISTINCT, _SAMPLED_ROWS = 0.8, 200

@@ -14,7 +14,7 @@ from graph_service.stores.sql.mapping import map_database
 from graph_service.stores.sql.store import SqlStore
 from graph_service.stores.sqlite.layout import check_library, is_database
 from jev_graph import FailedPreconditionError, InvalidArgumentError, NotFoundError
-from service_runtime.plugins import needs_extra
+from service_runtime.settings.plugins import needs_extra
 
 # The driver that a URL with none gets, and the extra that installs it.
 _DRIVERS = {

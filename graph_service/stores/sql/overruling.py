@@ -7,7 +7,7 @@ from graph_service.access.judging import fits
 from graph_service.settings import TableSettings, TablesSettings
 from graph_service.stores.sql.tables import ForeignKey, Table
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
 
 
 def misconfigured(key: str, problem: str) -> InvalidArgumentError:

@@ -15,7 +15,7 @@ from graph_service.stores.relational.dialects import Sql, raw
 from graph_service.stores.sql.database import Database
 from graph_service.stores.sql.tables import Column, ForeignKey, Origin, Quirks, Table
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import quote, unknown
+from service_runtime.language.spelling import quote, unknown
 
 # A larger table's size is the database's estimate, where it has one.
 COUNTED_ROWS = 200_000

@@ -30,7 +30,7 @@ from graph_service.stores.sql.report import describe_mapping
 from graph_service.stores.sql.telling import keys_of
 from graph_service.stores.sql.wording import noun
 from jev_graph import Edge, Node, Step, Value
-from service_runtime.text import name_key
+from service_runtime.language.text import name_key
 
 # Each write to a larger or a wide file would cost seconds, so like a server it has no revision.
 _REVISED_BYTES = 64 << 20

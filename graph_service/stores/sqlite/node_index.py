@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from graph_service.stores.naming import Naming, name_keys
 from graph_service.stores.sqlite.layout import insert_rows, parse_node
 from jev_graph import Node
-from service_runtime.text import is_unspaced, search_terms, words
+from service_runtime.language.text import is_unspaced, search_terms, words
 
 _BATCH = 1_000
 

@@ -10,7 +10,7 @@ from string import ascii_lowercase
 
 from graph_service.stores import Search
 from graph_service.stores.sqlite.filtering import Condition
-from service_runtime.text import is_unspaced
+from service_runtime.language.text import is_unspaced
 
 # Ranking reads every match, so only terms with fewer matches than this are ranked.
 _COMMON = 400

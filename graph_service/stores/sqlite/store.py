@@ -27,7 +27,7 @@ from graph_service.stores.sqlite.pool import BUSY_SECONDS, ConnectionPool
 from graph_service.stores.sqlite.search import matching_keys
 from graph_service.stores.sqlite.writer import writing
 from jev_graph import Edge, FailedPreconditionError, Node, Step, Value
-from service_runtime.text import name_key
+from service_runtime.language.text import name_key
 
 _THREADS = 4
 _MOST_NAMESAKES = 50

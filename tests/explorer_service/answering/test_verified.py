@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import jev_graph_app
-from explorer_service.evaluation.rows import same_rows
+from explorer_service.evaluation.measures.rows import same_rows
 from explorer_service.reading.previous import read_previous
 from graph_service.definitions.formats.verified import add_verified
 from jev_graph import InvalidArgumentError, NotFoundError

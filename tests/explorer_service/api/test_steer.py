@@ -5,7 +5,7 @@ from dataclasses import replace
 import grpc
 import pytest
 
-from explorer_service.evaluation.replay import replay
+from explorer_service.evaluation.replaying.replay import replay
 from jev_graph import AsyncClient, InvalidArgumentError, Node, Result, Step
 from jev_graph.v1 import event_pb2, explorer_pb2_grpc
 from jev_graph.v1.explorer_pb2 import SteerRequest

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from explorer_service import Scores, Thresholds, assemble
-from explorer_service.evaluation.replay import replay
+from explorer_service.evaluation.replaying.replay import replay
 from jev_graph import JevGraphError
 from jev_graph_app import Session, explore
 from tests.support.graphs import rows

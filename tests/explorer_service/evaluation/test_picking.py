@@ -6,7 +6,7 @@ import pytest
 
 from explorer_service.evaluation.bench import Outcome
 from explorer_service.evaluation.examples import Example
-from explorer_service.evaluation.picking import Picker
+from explorer_service.evaluation.measures.picking import Picker
 from jev_graph import Answer, Doubt, Option, Result
 from tests.support.namesakes import QUESTION, SALARIES, write_namesakes
 from tests.support.processes import invoke

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from explorer_service.evaluation.replay import replay
+from explorer_service.evaluation.replaying.replay import replay
 from graph_service import Naming
 from graph_service.stores.sqlite.store import SqliteStore
 from jev_graph import FailedPreconditionError, InvalidArgumentError, JsonlRecorder

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from explorer_service.evaluation.marks import Mark, curve, whole
+from explorer_service.evaluation.measures.marks import Mark, curve, whole
 from jev_graph import Node
 from jev_graph_app import explore
 from tests.support.graphs import rows, write_graph

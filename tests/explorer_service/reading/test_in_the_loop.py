@@ -3,7 +3,7 @@
 import pytest
 
 from explorer_service import Scores, Thresholds, assemble
-from explorer_service.evaluation.replay import replay
+from explorer_service.evaluation.replaying.replay import replay
 from jev_graph import InvalidArgumentError, Reading
 from jev_graph_app import explore
 from tests.support.graphs import edges, rows, store, texts

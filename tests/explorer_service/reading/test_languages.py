@@ -4,7 +4,7 @@ import pytest
 
 from jev_graph import Edge, Node, NotFoundError
 from jev_graph_app import Session
-from service_runtime.text import is_unspaced
+from service_runtime.language.text import is_unspaced
 from tests.support.graphs import rows, store, texts
 
 RUNNERS = {"沈若溪", "顾远航", "唐一诺", "白鹤鸣"}

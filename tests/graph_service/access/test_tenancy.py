@@ -24,7 +24,7 @@ from jev_graph.v1.graph_pb2_grpc import GraphServiceStub
 from jev_graph.v1.model_pb2 import Scope
 from jev_graph_app import Session
 from jev_graph_app._config import load_config
-from service_runtime.auth import Caller, current_caller
+from service_runtime.callers.auth import Caller, current_caller
 from service_runtime.settings import AuthSettings
 from tests.support.graph_server import pages, reason
 from tests.support.graphs import store

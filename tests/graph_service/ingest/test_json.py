@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graph_service import StoreSettings
-from graph_service.ingest.formats import json_text
+from graph_service.ingest.formats.json_graphs import json_text
 from graph_service.ingest.formats.source import Source
 from graph_service.ingest.records import read_records
 from tests.support.graph_files import json_lines, loaded, refusal

@@ -1,9 +1,9 @@
 import pytest
 
+from graph_service.conformance.queries import Asker
 from graph_service.query.dates import Clock
 from graph_service.query.engine import Evaluation
 from graph_service.query.profile.sampling import take_profile
-from graph_service.stores.conformance.queries import Asker
 from graph_service.stores.filtering import Filter
 from tests.support.graphs import store
 from tests.support.random_queries import CLOCK, Unpushed

@@ -6,7 +6,7 @@ import networkx as nx
 import pytest
 
 from graph_service import StoreSettings
-from graph_service.stores.conformance.queries import Asker
+from graph_service.conformance.queries import Asker
 from graph_service.stores.filtering import Filter, NodeFilter, Scope
 from graph_service.stores.registry import open_store
 from jev_graph import Edge, JevGraphError, Node, Step

@@ -3,6 +3,8 @@ import asyncio
 import pytest
 
 from graph_service import StoreSettings
+from graph_service.conformance.graph import ODD
+from graph_service.conformance.queries import Asker
 from graph_service.query import tree
 from graph_service.query.reference import reference_rows
 from graph_service.query.tree import (
@@ -19,8 +21,6 @@ from graph_service.query.tree import (
     Typed,
     Variable,
 )
-from graph_service.stores.conformance.graph import ODD
-from graph_service.stores.conformance.queries import Asker
 from graph_service.stores.neo4j.compiler import compile_query
 from graph_service.stores.neo4j.loading import load_neo4j
 from graph_service.stores.registry import open_store

@@ -5,7 +5,7 @@ import pytest
 
 from graph_service import StoreSettings
 from graph_service.conformance import RdfConformance, records
-from graph_service.stores.conformance.queries import Asker
+from graph_service.conformance.queries import Asker
 from graph_service.stores.rdf_terms import RDF_TYPE
 from graph_service.stores.registry import open_store
 from jev_graph import Edge, JevGraphError

@@ -8,6 +8,7 @@ import pyoxigraph as ox
 import pytest
 
 from graph_service import StoreSettings
+from graph_service.conformance.graph import ODD
 from graph_service.query import tree
 from graph_service.query.reference import reference_rows
 from graph_service.query.tree import (
@@ -23,7 +24,6 @@ from graph_service.query.tree import (
     Typed,
     Variable,
 )
-from graph_service.stores.conformance.graph import ODD
 from graph_service.stores.rdf_terms import RDF_TYPE
 from graph_service.stores.registry import open_store
 from graph_service.stores.sparql.endpoint import Endpoint, literal

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from service_runtime.text import identifier_words
+from service_runtime.language.text import identifier_words
 from training.data.domains.files import Domain, Property
 from training.data.domains.values import Datum, Source
 

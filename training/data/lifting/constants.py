@@ -18,8 +18,8 @@ from explorer_service.reading.grammar.forms import (
 from explorer_service.reading.linking.links import guesses
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.linking.pruning import Room
+from service_runtime.language.text import name_key, stem, words
 from service_runtime.language.units import factor
-from service_runtime.text import name_key, stem, words
 from training.data.lifting.setting import Setting
 
 # "More than one" is often written as "at least 2", and the other way round.

@@ -10,7 +10,7 @@ from explorer_service.reading.grammar.forms import Form, Part, Ref, find
 from explorer_service.reading.linking.links import Link, Linked
 from explorer_service.reading.linking.literals import Literal, Match, typed_text
 from graph_service.stores.table_keys import Keys
-from service_runtime.text import identifier_words, stem
+from service_runtime.language.text import identifier_words, stem
 from training.data.lessons import Label
 
 T = TypeVar("T")

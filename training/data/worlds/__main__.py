@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from service_runtime.text import stem, words
+from service_runtime.language.text import stem, words
 from training.data.worlds.gold import Gold
 from training.data.worlds.marks import NOT_HELD, read_marks
 from training.data.worlds.rows import Rows

@@ -12,7 +12,7 @@ from jev_graph import Client, InvalidArgumentError, Reading
 from jev_graph._shared.client import ARGUMENTS, ask, brief, fitted, short, statement_brief, table_brief, with_arguments
 from jev_graph.query import describe
 from jev_graph_app._mcp.description import LIST_BYTES, described, present
-from service_runtime.auth import current_caller
+from service_runtime.callers.auth import current_caller
 
 _KEPT_READINGS = 1_000
 _MOST_PROPERTIES = 20

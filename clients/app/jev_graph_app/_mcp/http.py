@@ -13,9 +13,9 @@ from explorer_service.api.web.origins import SameOrigin, host_names
 from explorer_service.api.web.replies import refusal
 from jev_graph import JevGraphError
 from jev_graph_app._mcp.cancelling import Cancelling
-from service_runtime.auth import Authenticator, current_caller
-from service_runtime.http import serving_http
-from service_runtime.limits import PART_BYTES
+from service_runtime.callers.auth import Authenticator, current_caller
+from service_runtime.serving.http import serving_http
+from service_runtime.serving.limits import PART_BYTES
 from service_runtime.settings import ServerTls
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from jev_graph import PermissionDeniedError
 from jev_graph._shared.client import fitted
 from jev_graph.memory import Memory
-from service_runtime.auth import current_caller
+from service_runtime.callers.auth import current_caller
 from service_runtime.settings import Access
 
 _SCENE = "mcp"

@@ -46,9 +46,9 @@ def mcp(
     from jev_graph_app.cli.connecting import Target, given
     from jev_graph_app.cli.memories.memory import opened
     from jev_graph_app.cli.output import note
-    from service_runtime.auth import ANY_GRAPH, Authenticator
+    from service_runtime.callers.auth import ANY_GRAPH, Authenticator
     from service_runtime.logs import configure_logging
-    from service_runtime.server import adopt_http_logs, check_exposure
+    from service_runtime.serving.server import adopt_http_logs, check_exposure
     from service_runtime.settings import LogSettings
 
     if bool(memory) != bool(owner.strip()):

@@ -29,7 +29,7 @@ def graph(
     """Serve one graph, or all those in the configuration."""
     from graph_service.server import graph_server
     from jev_graph_app._config import load_config, served_graphs, with_definitions
-    from service_runtime.server import run_server
+    from service_runtime.serving.server import run_server
 
     config = load_config(context.obj, _listening("graph_service", listen, admin_listen, allow_unauthenticated))
     graphs = served_graphs(with_definitions(config, definitions or ()), graph)
@@ -57,7 +57,7 @@ def explorer(
     from explorer_service.server import explorer_server
     from graph_service.definitions.formats.verified import entry_text
     from jev_graph_app._config import load_config
-    from service_runtime.server import run_server
+    from service_runtime.serving.server import run_server
 
     flags = {
         **_listening("explorer_service", listen, admin_listen, allow_unauthenticated),

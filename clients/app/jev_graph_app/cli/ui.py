@@ -35,9 +35,9 @@ def ui(
     from jev_graph_app._session import Session
     from jev_graph_app.cli.output import note
     from jev_graph_app.cli.questions.teaching import file_to_teach
-    from service_runtime.http import serving_http
     from service_runtime.logs import configure_logging
-    from service_runtime.server import adopt_http_logs
+    from service_runtime.serving.http import serving_http
+    from service_runtime.serving.server import adopt_http_logs
     from service_runtime.settings import AuthSettings, LogSettings, TokenSettings
 
     if not (graph or context.obj):

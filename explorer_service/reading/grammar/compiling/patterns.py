@@ -6,7 +6,7 @@ from itertools import count
 from explorer_service.reading.catalog import Kind, Relation, holder_of
 from explorer_service.reading.grammar.compiling.parts import Json, all_of, compared
 from explorer_service.reading.grammar.forms import Move, Ref, Route
-from service_runtime.text import identifier_words
+from service_runtime.language.text import identifier_words
 
 
 class Pattern:

@@ -17,7 +17,7 @@ from graph_service.stores.relational.terms import decode_text, term
 from graph_service.stores.sql.backends import CONNECT_SECONDS, MOMENTS, SHOWN_BYTES, Backend, decode_flag
 from graph_service.stores.sql.tables import Column, ColumnType, Quirks
 from jev_graph import InvalidArgumentError
-from service_runtime.spelling import unknown
+from service_runtime.language.spelling import unknown
 
 _FAILURES = {
     **dict.fromkeys((1044, 1045, 1698), "credentials"),

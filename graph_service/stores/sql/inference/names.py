@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from graph_service.stores.sql.tables import Table
-from service_runtime.text import identifier_words
+from service_runtime.language.text import identifier_words
 
 # Words that mark a column as an identifier. The first kind means nothing else.
 SURE_MARKERS = frozenset("id uuid guid pk fk".split())

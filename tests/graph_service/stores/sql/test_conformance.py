@@ -3,9 +3,9 @@
 import pytest
 
 from graph_service import EdgeRead, NodeFilter, Scope, Search
-from graph_service.stores.conformance import queries, reads
-from graph_service.stores.conformance.graph import HUB_SIZE, IN, ODD, OUT
-from graph_service.stores.conformance.queries import Asker
+from graph_service.conformance import queries, reads
+from graph_service.conformance.graph import HUB_SIZE, IN, ODD, OUT
+from graph_service.conformance.queries import Asker
 from graph_service.stores.filtering import Filter
 from jev_graph import Step
 from jev_graph.query import count, edge, match, node

@@ -13,8 +13,8 @@ from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
 from graph_service import Search, StoreSettings
+from graph_service.conformance.queries import Asker
 from graph_service.settings import shown_source
-from graph_service.stores.conformance.queries import Asker
 from graph_service.stores.registry import open_store
 from graph_service.stores.sql import name_index
 from jev_graph import JevGraphError

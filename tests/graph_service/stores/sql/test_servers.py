@@ -3,8 +3,8 @@
 import pytest
 
 from graph_service import StoreSettings
+from graph_service.conformance.queries import Asker
 from graph_service.stores import all_nodes
-from graph_service.stores.conformance.queries import Asker
 from graph_service.stores.registry import open_store
 from jev_graph import JevGraphError
 from jev_graph.query import count, match, node

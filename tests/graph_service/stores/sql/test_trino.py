@@ -5,12 +5,12 @@ import pytest
 import sqlalchemy as sa
 
 from graph_service import EdgeRead, NodeFilter, Search, StoreSettings
+from graph_service.conformance.graph import HUB_SIZE
+from graph_service.conformance.queries import Asker
 from graph_service.query.dates import Clock
 from graph_service.query.engine import Evaluation
 from graph_service.query.sql import read_sql
 from graph_service.stores import RelationOutline, all_nodes
-from graph_service.stores.conformance.graph import HUB_SIZE
-from graph_service.stores.conformance.queries import Asker
 from graph_service.stores.registry import open_store
 from graph_service.stores.sql.backends.trino_dialect import BatchingDialect
 from jev_graph import JevGraphError, Step

@@ -2,9 +2,9 @@
 
 import pytest
 
+from graph_service.conformance.queries import Asker
 from graph_service.query.dates import Clock
 from graph_service.query.engine import Evaluation
-from graph_service.stores.conformance.queries import Asker
 from jev_graph.query import count, match, node
 from jev_graph_app import Session
 from tests.support.random_queries import Unpushed

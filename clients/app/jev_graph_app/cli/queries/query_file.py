@@ -8,7 +8,7 @@ from typing import Any
 from jev_graph import InvalidArgumentError
 from jev_graph._shared.client import query_message
 from jev_graph.v1.query_pb2 import Query
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import typer
 from jev_graph import Result
 from jev_graph._shared.client import SUFFIXES
 from jev_graph_app.cli.output import note
-from service_runtime.spelling import unknown
+from service_runtime.language.spelling import unknown
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ def replay(
     graph: options.Graph = "",
 ) -> None:
     """Rebuild a recording's rounds with no model, and exit 1 at a difference."""
-    from explorer_service.evaluation import replay as replaying
+    from explorer_service.evaluation.replaying import replay as replaying
     from jev_graph._shared.client import read_recording
     from jev_graph._shared.terminal import counted
     from jev_graph_app._subscribing import EventSettings
     from jev_graph_app.cli.connecting import Target
-    from service_runtime.spelling import quote
+    from service_runtime.language.spelling import quote
 
     runs = read_recording(recording)
     target, differing = Target(context.obj, graph, decider="probe"), 0

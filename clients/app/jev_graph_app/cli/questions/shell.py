@@ -20,7 +20,7 @@ from jev_graph_app.cli.questions.asking import Asker
 from jev_graph_app.cli.questions.doubts import numbered, picked
 from jev_graph_app.cli.questions.exporting import Exporter
 from jev_graph_app.cli.questions.teaching import teach_last
-from service_runtime.spelling import unknown
+from service_runtime.language.spelling import unknown
 
 _HISTORY_LINES = 1_000
 _COMMANDS = {

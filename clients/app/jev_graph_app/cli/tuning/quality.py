@@ -31,8 +31,8 @@ def fit(
     quiet: options.Quiet = False,
 ) -> None:
     """Learn a profile from questions and their answers, for --profile."""
-    from explorer_service.evaluation import fitting
     from explorer_service.evaluation.examples import read_examples
+    from explorer_service.evaluation.learning import fitting
     from jev_graph._shared.files import write_atomically
     from jev_graph_app.cli import output
     from jev_graph_app.cli.connecting import Target
@@ -83,11 +83,11 @@ def evaluate(
     no_jev_log: options.NoJevLog = False,
 ) -> None:
     """Measure a decider on questions with known answers, and list its failures by cause."""
-    from explorer_service.evaluation import measuring
     from explorer_service.evaluation.examples import Example, read_examples
-    from explorer_service.evaluation.marks import curve
-    from explorer_service.evaluation.picking import Picker
-    from explorer_service.evaluation.plot import draw_precision
+    from explorer_service.evaluation.measures import measuring
+    from explorer_service.evaluation.measures.marks import curve
+    from explorer_service.evaluation.measures.picking import Picker
+    from explorer_service.evaluation.measures.plot import draw_precision
     from jev_graph._shared.files import write_atomically
     from jev_graph_app.cli import output
     from jev_graph_app.cli.connecting import Target, given
@@ -150,8 +150,8 @@ def calibrate(
     json: options.Json = False,
 ) -> None:
     """Suggest thresholds from labelled decisions."""
-    from explorer_service.evaluation import calibration
-    from explorer_service.evaluation.plot import draw_curves
+    from explorer_service.evaluation.measures import calibration
+    from explorer_service.evaluation.measures.plot import draw_curves
     from jev_graph import InvalidArgumentError
     from jev_graph._shared.files import write_atomically
     from jev_graph_app._config import load_config

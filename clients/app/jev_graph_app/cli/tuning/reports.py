@@ -8,14 +8,14 @@ from typing import Any
 
 import yaml
 
-from explorer_service.evaluation.calibration import Calibration, Confusion, Kind, suggested_settings
-from explorer_service.evaluation.figures import Figures
-from explorer_service.evaluation.fitting import Fit
-from explorer_service.evaluation.marks import Whole, curve, whole
-from explorer_service.evaluation.measuring import Report, Tally
+from explorer_service.evaluation.learning.fitting import Fit
+from explorer_service.evaluation.measures.calibration import Calibration, Confusion, Kind, suggested_settings
+from explorer_service.evaluation.measures.figures import Figures
+from explorer_service.evaluation.measures.marks import Whole, curve, whole
+from explorer_service.evaluation.measures.measuring import Report, Tally
 from jev_graph._shared.terminal import counted, escaped
 from jev_graph_app.cli.output import note, print_json, print_table
-from service_runtime.spelling import quote
+from service_runtime.language.spelling import quote
 
 _SHOWN = 5
 _BARS = "▁▂▃▄▅▆▇█"

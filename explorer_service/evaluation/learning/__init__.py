@@ -1,0 +1,1 @@
+"""Fits a profile to questions and their answers."""

@@ -1,0 +1,1 @@
+"""Scores a decider on examples, and calibrates its thresholds."""

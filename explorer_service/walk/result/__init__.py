@@ -1,0 +1,1 @@
+"""From a finished walk to its answers, their proofs and the subgraph."""

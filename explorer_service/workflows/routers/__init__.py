@@ -1,0 +1,1 @@
+"""Chooses which of a node's routes a run takes."""

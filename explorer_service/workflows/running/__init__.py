@@ -1,0 +1,1 @@
+"""Runs a workflow, one node at a time."""

@@ -1,0 +1,1 @@
+"""Turns a written procedure into a workflow."""

@@ -1,0 +1,1 @@
+"""GraphML, GEXF and GML, whose nodes and edges are bags of attributes."""

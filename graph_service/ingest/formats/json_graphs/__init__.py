@@ -1,0 +1,1 @@
+"""Graphs in JSON and JSON Lines."""

@@ -1,0 +1,1 @@
+"""RDF in each of its notations, and OWL."""
