@@ -234,8 +234,10 @@ async def open_catalog(
                 following.append(asyncio.create_task(follow_definitions(name, files.state)))
         yield catalog
     finally:
-        for task in (tasks := [*following, *retiring]):
-            task.cancel()
+        # A store is opened on a thread, which goes on when its task is cancelled, and nothing would close it.
+        async with replacing:
+            for task in (tasks := [*following, *retiring]):
+                task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         for name, graph in catalog.graphs.items():
             await (graph.profiles.close() if name in stores else graph.close())

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from functools import cached_property
 from typing import Any, TypeVar
@@ -21,7 +21,9 @@ from jev_graph import FailedPreconditionError, InvalidArgumentError, JevGraphErr
 
 T = TypeVar("T")
 
-_CONNECTIONS = 8
+_THREADS = 8
+# One more looks for changes to the schema.
+_CONNECTIONS = _THREADS + 1
 # After this long with no call, a database that our connections keep writers out of is let go.
 _IDLE_SECONDS = 1
 # A stop that arrives just before its statement starts is lost, so it is sent again.
@@ -103,6 +105,8 @@ class Database:
         pooling = {
             "pool_size": _CONNECTIONS,
             "max_overflow": -1,
+            # The one that was used last has the warmest caches.
+            "pool_use_lifo": True,
             "pool_pre_ping": bool(url.host),
             "hide_parameters": True,
             # A few statements for each table of a wide database.
@@ -111,16 +115,28 @@ class Database:
         }
         self._engine = backend.engine(url, seconds, **pooling)
         self.dialect = self._engine.dialect.name
-        self._threads = ThreadPoolExecutor(_CONNECTIONS, "sql")
+        self._threads = ThreadPoolExecutor(_THREADS, "sql")
+        # No call begins while the pool is disposed of: nothing would close its connection afterwards.
+        self._beginning = threading.Lock()
+        self._is_closed = False
         self._calls: set[_Call] = set()
         self._idle: threading.Timer | None = None
+
+    def hold_file(self) -> None:
+        """Opens every connection now, so that all read one file even after it is deleted or replaced."""
+        with ExitStack() as connections:
+            for _ in range(_CONNECTIONS):
+                connections.enter_context(self.connection())
 
     @contextmanager
     def connection(self, call: _Call | None = None) -> Iterator[sa.Connection]:
         """Blocks. The database's errors come out as ours."""
         call = call or _Call(self.backend, self._engine, self._seconds)
         connected = False
-        self._calls.add(call)
+        with self._beginning:
+            if self._is_closed:
+                raise UnavailableError("STORE_UNAVAILABLE", f"{self.name} has been closed")
+            self._calls.add(call)
         try:
             with self._engine.connect() as connection:
                 connected = True
@@ -163,8 +179,9 @@ class Database:
         self._idle.start()
 
     def _let_go(self) -> None:
-        if not self._calls:
-            self._engine.dispose()
+        with self._beginning:
+            if not self._calls:
+                self._engine.dispose()
 
     @cached_property
     def _plain_dialect(self) -> sa.Dialect:
@@ -207,9 +224,14 @@ class Database:
 
     def close(self) -> None:
         """Blocks until the calls that it stops have ended."""
-        for call in list(self._calls):
+        with self._beginning:
+            self._is_closed, calls = True, list(self._calls)
+        for call in calls:
             call.cancel()
         self._threads.shutdown(cancel_futures=True)
+        # Not all of them are on those threads.
+        for call in calls:
+            call.ended.wait()
         if self._idle:
             self._idle.cancel()
         self._engine.dispose()

@@ -96,6 +96,8 @@ def _open(url: sa.URL, backend: Backend, settings: StoreSettings, file: Path | N
     check_library()
     database = Database(url, backend, settings.tables.statement_seconds)
     try:
+        if file and not backend.locks_out_writers:
+            database.hold_file()
         changes = Changes(database, file)
         with database.connection() as connection:
             # None of these statements is run again.

@@ -49,13 +49,19 @@ with draft_in(pathlib.Path(sys.argv[1])) as draft:
 
 def test_a_running_service_follows_its_file_and_keeps_the_last_good_version(tmp_path, cache):
     (graph := tmp_path / "g.tsv").write_text("Orla\twears\tHat\n")
+
+    def save(text):
+        """In one step: on a busy machine, an emptied file could last for two looks."""
+        (draft := tmp_path / "draft").write_text(text)
+        draft.replace(graph)
+
     with Session(graph, decider="rules", config={"store": {"watch_seconds": 0.02}}) as session:
         assert texts(session.explore(QUESTION)) == ["Hat"]
-        graph.write_text("Orla\twears\tBoat\n")
+        save("Orla\twears\tBoat\n")
         eventually(lambda: texts(session.explore(QUESTION)) == ["Boat"])
-        graph.write_text("Orla\twears\tCar\nbroken\tline\n")
+        save("Orla\twears\tCar\nbroken\tline\n")
         (warning,) = eventually(lambda: session.explore(QUESTION).warnings)
         assert ("earlier version" in warning, texts(session.explore(QUESTION))) == (True, ["Boat"])
-        graph.write_text("Orla\twears\tCar\n")
+        save("Orla\twears\tCar\n")
         eventually(lambda: texts(session.explore(QUESTION)) == ["Car"])
         assert not session.explore(QUESTION).warnings

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,8 @@ from graph_service.conformance.queries import Asker
 from graph_service.settings import shown_source
 from graph_service.stores.registry import open_store
 from graph_service.stores.sql import name_index
-from jev_graph import JevGraphError
+from graph_service.stores.sql.database import _THREADS
+from jev_graph import JevGraphError, UnavailableError
 from jev_graph.query import count, match, node
 from jev_graph_app import Session
 from tests.support.graphs import texts
@@ -59,6 +61,39 @@ async def test_cancelling_stops_the_statement_in_the_database(new_database, open
     # A call ends only when the database has answered its statement.
     await asyncio.to_thread(eventually, lambda: not database._calls)
     assert await database.run(lambda connection: connection.scalar(sa.text("SELECT count(*) FROM n"))) == 300
+
+
+@pytest.mark.parametrize("journal", ["DELETE", "WAL"])
+@pytest.mark.parametrize("fate", ["deleted", "replaced"])
+async def test_calls_at_once_all_read_the_file_that_was_opened(tmp_path, opened, journal, fate):
+    sample = sqlite_sample(tmp_path / "d").fill(TOWNS)
+    sample.run(f"PRAGMA journal_mode = {journal}")
+    database, all_connected = opened(sample)._database, threading.Barrier(_THREADS, timeout=30)
+    os.remove(sample.source)
+    if fate == "replaced":
+        os.rename(sqlite_sample(tmp_path / "other").fill(NUMBERS).source, sample.source)
+
+    def towns(connection):
+        all_connected.wait()
+        return connection.scalar(sa.text("SELECT count(*) FROM town"))
+
+    with database.connection():
+        assert await asyncio.gather(*(database.run(towns) for _ in range(_THREADS))) == [2] * _THREADS
+
+
+async def test_closing_leaves_no_connection_open_whichever_thread_has_it(new_database):
+    database, closed = new_database().fill(TOWNS).open()._database, []
+    sa.event.listen(database._engine, "close", lambda connection, _: closed.append(connection))
+    with database.connection() as connection:
+        own, (call,) = connection.connection.dbapi_connection, database._calls
+        awaited, wait = threading.Event(), call.ended.wait
+        call.ended.wait = lambda *seconds: awaited.set() or wait(*seconds)
+        closing = asyncio.get_running_loop().run_in_executor(None, database.close)
+        assert awaited.wait(30)
+    await closing
+    assert own in closed
+    with pytest.raises(UnavailableError, match="closed"), database.connection():
+        pass
 
 
 def write(sample, statement):

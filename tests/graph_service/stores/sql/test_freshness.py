@@ -4,12 +4,13 @@ import asyncio
 import os
 import sqlite3
 import sys
+import threading
 from contextlib import asynccontextmanager, closing
 
 import grpc
 import pytest
 
-from graph_service import StoreSettings
+from graph_service import StoreSettings, catalog
 from graph_service.ingest.file_index import cache_folder, names_family
 from graph_service.query.profile import sampling, tables
 from graph_service.server import graph_server
@@ -168,6 +169,22 @@ async def test_a_new_column_takes_no_restart(new_database):
 
         await until(has_it)
         assert await evaluated(graph, match(order).returns(order["weight"].sum())) == ([[18]], [])
+
+
+async def test_a_store_that_is_being_opened_when_the_service_stops_is_closed(tmp_path, monkeypatch):
+    sample, stores, opening, stopping = orders(sqlite_sample(tmp_path / "d"), 9), [], asyncio.Event(), threading.Event()
+
+    async def open_slowly(settings, _):
+        opening.set()
+        await asyncio.to_thread(lambda: stopping.wait(30) and stores.append(sample.open()))
+        return stores[0]
+
+    async with catalog.open_catalog({}, {"g": StoreSettings(source=sample.source, watch_seconds=0.01)}):
+        monkeypatch.setattr(catalog, "open_defined", open_slowly)
+        sample.run("ALTER TABLE orders ADD COLUMN weight integer")
+        await asyncio.wait_for(opening.wait(), 60)
+        asyncio.get_running_loop().call_soon(stopping.set)
+    assert [store._database._is_closed for store in stores] == [True]
 
 
 async def test_a_link_to_a_database_shows_the_rows_in_its_log_and_a_deleted_file_is_warned_of(tmp_path):
