@@ -19,6 +19,7 @@ Vector: TypeAlias = npt.NDArray[np.float32]
 _MOST_TOKENS, _PIECES_PER_PART = 128, 3
 _CACHED_TEXTS, _CACHED_WORDS = 20_000, 2_000
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>")
+_NO_SUCH_MODEL = 401, 403, 404
 
 
 def fetch(settings: EncoderSettings, name: str) -> str:
@@ -35,8 +36,23 @@ def fetch(settings: EncoderSettings, name: str) -> str:
         # The hub's client draws the progress bar.
         return cached if isinstance(cached, str) else hub.hf_hub_download(settings.model, name, revision=revision)
     except Exception as error:
-        message = f"cannot download {name} of the encoder {settings.model} ({type(error).__name__})"
+        message = f"cannot download {name} of the model {settings.model}: {_cause_and_remedy(error)}"
         raise UnavailableError("ENCODER_UNAVAILABLE", message) from None
+
+
+def _cause_and_remedy(error: Exception) -> str:
+    """Never the error's own text, which may hold a proxy's password or a signed address."""
+    from huggingface_hub.errors import HfHubHTTPError
+
+    by_hand = "or copy the model's files into a folder, and give that in place of its name"
+    replies = (each.response for each in (error, error.__cause__) if isinstance(each, HfHubHTTPError))
+    if (reply := next(replies, None)) is None:
+        if isinstance(error, OSError) and error.filename:
+            return f"{error.filename}: {error.strerror}. Set HF_HOME to a folder that can be written"
+        return f"Hugging Face is not reached. Check the network, HTTPS_PROXY, HF_ENDPOINT and HF_HUB_OFFLINE, {by_hand}"
+    if reply.status_code in _NO_SUCH_MODEL:
+        return f"Hugging Face has no such file, or needs a token ({reply.status_code}). Check the name, or set HF_TOKEN"
+    return f"Hugging Face replied {reply.status_code}. Try again later, {by_hand}"
 
 
 def read_tokenizer(path: str) -> Any:

@@ -62,6 +62,9 @@ def test_a_plain_install_outside_the_checkout_answers_the_demo_question(tmp_path
     assert "degraded" not in output
     command = [scripts / "jev-graph", "explore", "How many suppliers are there?", "--graph", "sample:shop", "--json"]
     assert json.loads(subprocess.check_output(command, cwd=tmp_path))["table"]["rows"] == [[4]]
+    (tmp_path / "plants.csv").write_text("name,height_cm\nFern,40\nPalm,210\nMoss,2\n")
+    command = [scripts / "jev-graph", "explore", "How many plants are there?", "--graph", "plants.csv", "--json"]
+    assert json.loads(subprocess.check_output(command, cwd=tmp_path))["table"]["rows"] == [[3]]
 
 
 def test_an_install_from_git_gets_the_same_files(tmp_path, wheel):

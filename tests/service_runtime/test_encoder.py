@@ -1,4 +1,6 @@
 import re
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ import pytest
 from jev_graph import UnavailableError
 from service_runtime.encoder import Encoder
 from service_runtime.settings import EncoderSettings
+from tests.support.processes import run
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +48,26 @@ def test_only_the_default_model_is_pinned_unless_a_revision_is_set(monkeypatch, 
         Encoder(EncoderSettings(**given))
     (found,) = asked
     assert re.fullmatch(revision, found)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("status", "told"), [(404, "Check the name"), (400, "Try again later"), (None, "Check the network")]
+)
+def test_a_failed_download_says_why_and_what_to_do(tmp_path, status, told):
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            if status:
+                self.send_error(status)
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        Thread(target=hub.serve_forever, daemon=True).start()
+        env = {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "NO_PROXY": "127.0.0.1"}
+        env |= {"HF_ENDPOINT": f"http://me:hunter2@127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": str(not status)}
+        done = run("explore", "Who makes the Kestrel Drone?", "--graph", "sample:makers", env=env)
+        hub.shutdown()
+    said = done.stdout + done.stderr
+    assert told in said and "hunter2" not in said and "Traceback" not in said
