@@ -117,14 +117,14 @@ class Evaluation:
         prover = Prover(self.store, self.rows)
         if checked.yes_no:
             found = await run(query, 1)
-            shown = [await prover.prove(query, found[0]) if found else Proof()] if proofs else []
+            shown = (await prover.prove(query, found[:1]) or [Proof()]) if proofs else []
             return Table(["answer"], [[bool(found)]], True, shown, checked.warnings)
         found = await _limited(query, checked.limit, max_rows, run)
         complete, found = len(found) <= max_rows, found[:max_rows]
         cells = await self._cells(query, checked, found)
         order = partial(_final_order, query, found, cells)
         places = order() if len(found) <= QUICK_ROWS else await asyncio.to_thread(order)
-        shown = [await prover.prove(query, found[place]) for place in places[:proofs]]
+        shown = await prover.prove(query, [found[place] for place in places[:proofs]])
         return Table(checked.headings, [cells[place] for place in places], complete, shown, checked.warnings)
 
     async def rows(self, query: Query, most: int, noted: list[bool] | None = None) -> list[list[Value]]:

@@ -1,8 +1,10 @@
 """The nodes and edges behind a row. A second query finds them, so they need nothing more of a store."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from itertools import starmap
+from typing import Any, NamedTuple, TypeAlias
 
 from graph_service.query import tree
 from graph_service.query.reference.source import MOST_HELD
@@ -14,10 +16,15 @@ from graph_service.stores.filtering import NodeFilter
 from jev_graph import Edge, Node, Step, Value
 
 _MOST_MATCHES = 20
-# Each takes a query of its own.
+# Rows that are asked about together get their matches in no order, so more are read than are kept.
+_READ_PER_ROW = 50
 _MOST_SOURCE_ROWS = 3
 _MOST_PATH_EDGES = 200
 _MOST_PARALLEL_EDGES = 10_000
+
+_Key: TypeAlias = tuple[Hashable, ...]
+_Pins: TypeAlias = dict[Expression, Value]
+_Way: TypeAlias = tuple[str, Step, str]
 
 
 @dataclass
@@ -26,6 +33,15 @@ class Proof:
 
     nodes: list[Node] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
+    complete: bool = True
+
+
+class _Trace(NamedTuple):
+    """A proof's ids, and from which node to which its edges are to be looked for."""
+
+    node_ids: Sequence[str] = ()
+    edge_ids: Sequence[str] = ()
+    ways: Collection[_Way] = ()
     complete: bool = True
 
 
@@ -57,55 +73,94 @@ def _cells(source: tree.Source, telling: bool = False) -> list[tree.Property]:
 
 
 class Prover:
+    """Proves a table's rows together, in a few calls to the store."""
+
     def __init__(self, store: GraphStore, run: Run) -> None:
         self._store = store
         self._run = run
         self._members: dict[Query, dict[Any, list[Value]]] = {}
 
-    async def prove(self, query: Query, row: list[Value]) -> Proof:
+    async def prove(self, query: Query, rows: Sequence[list[Value]]) -> list[Proof]:
         """`query` is as `with_witnesses` gives it."""
-        if isinstance(query, tree.Combination):
-            return await self._of_combination(query, row)
-        if isinstance(query, tree.Paths):
-            return await self._of_paths(
-                await self._run(replace(query, length=False), MOST_HELD) if query.length else [row]
+        traces = await self._traces(query, rows)
+        node_ids = sorted({node_id for trace in traces for node_id in trace.node_ids})
+        nodes = await self._store.get_nodes(node_ids) if node_ids else {}
+        edges = await self._edges({way for trace in traces for way in trace.ways})
+        return [
+            Proof(
+                [nodes[i] for i in dict.fromkeys(trace.node_ids) if i in nodes],
+                [edges[i] for i in dict.fromkeys(trace.edge_ids) if i in edges],
+                trace.complete,
             )
-        if (match := _behind(query, row)) is None:
-            return Proof(complete=False)
-        proof = await self._of_match(match)
-        for column, value in zip(query.columns, row, strict=True):
-            if isinstance(column, tree.ValueOf) and not tree.free_variables(column):
-                inner = replace(column.query, columns=column.query.columns[:1])
-                proof = _merged([proof, await self.prove(inner, [value])])
-        return proof
+            for trace in traces
+        ]
 
-    async def _of_paths(self, rows: list[Any]) -> Proof:
-        """Of too many edges, those of one path."""
-        if not (complete := len(rows) <= _MOST_PATH_EDGES):
-            rows = _one_path(rows)
-        nodes = await self._store.get_nodes(sorted({end for src, _, dst, _, _ in rows for end in (src, dst)}))
-        reads = {(src, Step(relation, "out"), dst) for src, relation, dst, _, _ in rows}
-        return Proof([nodes[i] for i in sorted(nodes)], await self._edges(reads, {row[4] for row in rows}), complete)
+    async def _traces(self, query: Query, rows: Sequence[list[Value]]) -> list[_Trace]:
+        if isinstance(query, tree.Combination):
+            return await self._of_combination(query, rows)
+        if isinstance(query, tree.Paths):
+            whole = replace(query, length=False)
+            return [_of_paths(await self._run(whole, MOST_HELD) if query.length else [row]) for row in rows]
+        return await self._of_select(query, rows)
 
-    async def _of_combination(self, query: tree.Combination, row: list[Value]) -> Proof:
-        key, proofs = tuple(map(identity, row[: query.width])), []
-        for member in map(with_witnesses, query.queries[:1] if query.operator == "difference" else query.queries):
+    async def _of_combination(self, query: tree.Combination, rows: Sequence[list[Value]]) -> list[_Trace]:
+        keys = [tuple(map(identity, row[: query.width])) for row in rows]
+        found: dict[_Key, list[_Trace]] = {key: [] for key in keys}
+        members = query.queries[:1] if query.operator == "difference" else query.queries
+        for member in map(with_witnesses, members if rows else ()):
             if member not in self._members:
-                rows = await self._run(member, MOST_HELD)
-                self._members[member] = {tuple(map(identity, each[: query.width])): each for each in reversed(rows)}
-            if key in self._members[member]:
-                proofs.append(await self.prove(member, self._members[member][key]))
-        return _merged(proofs) if proofs else Proof(complete=False)
+                own = await self._run(member, MOST_HELD)
+                self._members[member] = {tuple(map(identity, each[: query.width])): each for each in reversed(own)}
+            held = {key: self._members[member][key] for key in found if key in self._members[member]}
+            for key, trace in zip(held, await self._traces(member, [*held.values()]), strict=True):
+                found[key].append(trace)
+        return [_merged(found[key]) if found[key] else _Trace(complete=False) for key in keys]
 
-    async def _of_match(self, match: Match) -> Proof:
-        variables = [*(node.name for node in match.nodes), *(link.edge for link in match.links)]
-        cells = [cell for source in match.sources for cell in _cells(source)]
-        if not variables and not cells:
-            return Proof()
-        rows: list[Any] = await self._run(Select(match, (*map(Element, variables), *cells)), _MOST_MATCHES + 1)
+    async def _of_select(self, select: Select, rows: Sequence[list[Value]]) -> list[_Trace]:
+        traces = [_Trace(complete=False)] * len(rows)
+        # Rows whose cells are of the same kinds can be asked about in one query.
+        alike: defaultdict[Hashable, dict[int, _Pins]] = defaultdict(dict)
+        for place, row in enumerate(rows):
+            if (pins := _pins(select, row)) is not None:
+                alike[tuple((pin, kind_of(value)) for pin, value in pins.items())][place] = pins
+        for group in alike.values():
+            for place, trace in zip(group, await self._of_pins(select, [*group.values()]), strict=True):
+                traces[place] = _merged([trace, *await self._of_inner_values(select, rows[place])])
+        return traces
+
+    async def _of_inner_values(self, select: Select, row: list[Value]) -> list[_Trace]:
+        traces = []
+        for column, value in zip(select.columns, row, strict=True):
+            if isinstance(column, tree.ValueOf) and not tree.free_variables(column):
+                traces += await self._traces(replace(column.query, columns=column.query.columns[:1]), [[value]])
+        return traces
+
+    async def _of_pins(self, select: Select, rows: Sequence[_Pins]) -> list[_Trace]:
+        """A row that the one query for them all leaves in doubt is asked about alone."""
+        match = _behind(select, rows)
+        if not (shown := _shown(match)):
+            return [_Trace()] * len(rows)
+        if len(rows) == 1:
+            return [await self._of_matches(match, await self._run(Select(match, shown), _MOST_MATCHES + 1))]
+        columns, most = (*shown, *(pin for pin in rows[0] if pin not in shown)), _READ_PER_ROW * len(rows)
+        found, places = await self._run(Select(match, columns), most), [columns.index(pin) for pin in rows[0]]
+        by_row: defaultdict[_Key, list[list[Value]]] = defaultdict(list)
+        for each in found:
+            by_row[tuple(identity(each[at]) for at in places)].append(each)
+        traces = []
+        for pins in rows:
+            own = by_row[tuple(map(identity, pins.values()))][: _MOST_MATCHES + 1]
+            is_known = len(own) > _MOST_MATCHES or (own and len(found) < most)
+            traces += [await self._of_matches(match, own)] if is_known else await self._of_pins(select, [pins])
+        return traces
+
+    async def _of_matches(self, match: Match, rows: list[Any]) -> _Trace:
+        """Each of `rows` starts with what is `_shown` of a match."""
+        shown = _shown(match)
+        variables = [each.variable for each in shown if isinstance(each, Element)]
         node_ids: set[str] = set()
         edge_ids: set[str] = set()
-        reads: set[tuple[str, Step, str]] = set()
+        ways: set[_Way] = set()
         for bound in (dict(zip(variables, row, strict=False)) for row in rows[:_MOST_MATCHES]):
             node_ids.update(filter(None, (bound[node.name] for node in match.nodes)))
             for link in (link for link in match.links if bound[link.edge]):
@@ -113,29 +168,46 @@ class Prover:
                     for relation, src, dst, edge_id in bound[link.edge]:
                         node_ids.update((src, dst))
                         edge_ids.add(edge_id)
-                        reads.add((src, Step(relation, "out"), dst))
+                        ways.add((src, Step(relation, "out"), dst))
                 else:
                     edge_ids.add(bound[link.edge])
-                    reads.update((bound[link.start], step, bound[link.end]) for step in link.steps)
-        nodes = await self._store.get_nodes(sorted(node_ids))
-        edges = await self._edges(reads, edge_ids)
-        proofs = [Proof([nodes[i] for i in sorted(nodes)], edges, len(rows) <= _MOST_MATCHES)]
+                    ways.update((bound[link.start], step, bound[link.end]) for step in link.steps)
+        traces = [_Trace(sorted(node_ids), sorted(edge_ids), ways, len(rows) <= _MOST_MATCHES)]
         for source in match.sources:
-            places = [len(variables) + cells.index(cell) for cell in _cells(source)]
+            places = [shown.index(cell) for cell in _cells(source)]
             own = [*{tuple(identity(row[at]) for at in places): [row[at] for at in places] for row in rows}.values()]
             own = [row for row in own if not source.optional or any(cell is not None for cell in row)]
-            proofs += [await self.prove(source.query, row) for row in own[:_MOST_SOURCE_ROWS]]
-            proofs.append(Proof(complete=len(own) <= _MOST_SOURCE_ROWS))
-        return _merged(proofs) if match.sources else proofs[0]
+            traces += await self._traces(source.query, own[:_MOST_SOURCE_ROWS])
+            traces.append(_Trace(complete=len(own) <= _MOST_SOURCE_ROWS))
+        return _merged(traces)
 
-    async def _edges(self, wanted: set[tuple[str, Step, str]], ids: set[str]) -> list[Edge]:
-        if len({step for _, step, _ in wanted}) > _MOST_MATCHES:
-            counts = await self._store.count_relations(list({near for near, _, _ in wanted}))
-            wanted = {(near, step, far) for near, step, far in wanted if step in counts.get(near, ())}
-        reads = [EdgeRead([near], step, _MOST_PARALLEL_EDGES, among=[far]) for near, step, far in wanted]
-        found = await self._store.read_edges(reads, NodeFilter()) if reads else ()
-        edges = {edge.id: edge for some in found for edge in some if edge.id in ids}
-        return [edges[i] for i in sorted(edges)]
+    async def _edges(self, ways: set[_Way]) -> dict[str, Edge]:
+        if len({step for _, step, _ in ways}) > _MOST_MATCHES:
+            counts = await self._store.count_relations(list({near for near, _, _ in ways}))
+            ways = {(near, step, far) for near, step, far in ways if step in counts.get(near, ())}
+        found = await self._store.read_edges(list(_reads(ways)), NodeFilter()) if ways else ()
+        return {edge.id: edge for some in found for edge in some}
+
+
+def _reads(ways: Collection[_Way]) -> Iterator[EdgeRead]:
+    """For those edges and no others. Nodes that go to the same neighbours share a read."""
+    fars: defaultdict[tuple[str, Step], set[str]] = defaultdict(set)
+    for near, step, far in ways:
+        fars[near, step].add(far)
+    nears: defaultdict[tuple[Step, frozenset[str]], list[str]] = defaultdict(list)
+    for (near, step), own in fars.items():
+        nears[step, frozenset(own)].append(near)
+    for (step, among), node_ids in nears.items():
+        yield EdgeRead(node_ids, step, _MOST_PARALLEL_EDGES * len(among), among=sorted(among))
+
+
+def _of_paths(rows: list[Any]) -> _Trace:
+    """Of too many edges, those of one path."""
+    if not (complete := len(rows) <= _MOST_PATH_EDGES):
+        rows = _one_path(rows)
+    node_ids = sorted({end for src, _, dst, _, _ in rows for end in (src, dst)})
+    ways = {(src, Step(relation, "out"), dst) for src, relation, dst, _, _ in rows}
+    return _Trace(node_ids, sorted(row[4] for row in rows), ways, complete)
 
 
 def _one_path(rows: list[Any]) -> list[Any]:
@@ -147,39 +219,52 @@ def _one_path(rows: list[Any]) -> list[Any]:
     return path
 
 
-def _merged(proofs: Sequence[Proof]) -> Proof:
-    nodes = {node.id: node for proof in proofs for node in proof.nodes}
-    edges = {edge.id: edge for proof in proofs for edge in proof.edges}
-    return Proof([*nodes.values()], [*edges.values()], all(proof.complete for proof in proofs))
+def _merged(traces: Sequence[_Trace]) -> _Trace:
+    return _Trace(
+        [node_id for trace in traces for node_id in trace.node_ids],
+        [edge_id for trace in traces for edge_id in trace.edge_ids],
+        {way for trace in traces for way in trace.ways},
+        all(trace.complete for trace in traces),
+    )
 
 
-def _behind(select: Select, row: list[Value]) -> Match | None:
-    """The matches that give the row, joined to the sub-matches that they need. None if they cannot be told."""
+def _shown(match: Match) -> tuple[Expression, ...]:
+    variables = [*(node.name for node in match.nodes), *(link.edge for link in match.links)]
+    return *map(Element, variables), *(cell for source in match.sources for cell in _cells(source))
+
+
+def _pins(select: Select, row: list[Value]) -> _Pins | None:
+    """What the matches that give the row have in common. None if they cannot be told."""
     cells = dict(zip(select.columns, row, strict=True))
-    marks = _marks(select)
+    marks, edges = _marks(select), {link.edge for link in select.match.links}
     if any(mark not in cells or isinstance(cells[mark], list | dict) for mark in marks):
         return None
     pins = {mark: cells[mark] for mark in marks}
     if select.keys is None:
         # Parallel edges give rows of their own.
-        edges = {link.edge for link in select.match.links}
         own = {c: v for c, v in cells.items() if tree.free_variables(c) & edges and not tree.windows([c])}
         pins |= {column: value for column, value in own.items() if not isinstance(value, list | dict)}
-    match aggregates := tree.aggregates_of(select):
+    match tree.aggregates_of(select):
         case [tree.Aggregate("least" | "greatest", operand) as only] if operand and cells.get(only) is not None:
             pins[operand] = cells[only]
-    match, taken = select.match, [*dict.fromkeys(each.where for each in aggregates)]
+    by_id = {*map(Element, edges)}
+    return {pin: value for pin, value in pins.items() if pin not in by_id or kind_of(value) is None}
+
+
+def _behind(select: Select, rows: Sequence[_Pins]) -> Match:
+    """The matches that give the rows, and perhaps others, joined to the sub-matches that they need."""
+    match, taken = select.match, [*dict.fromkeys(each.where for each in tree.aggregates_of(select))]
     if taken and None not in taken:
         match = tree.narrowed(match, taken[0] if len(taken) == 1 else tree.AnyOf(tuple(taken)))  # type: ignore[arg-type]
     inlined = _needed(match)
     for inner in inlined:
         match = tree.joined(match, inner)
-    ids = {pin.variable: (str(value),) for pin, value in pins.items() if isinstance(pin, Element) and value}
-    optional = {link.end for link in match.links if link.optional}
-    nodes = (replace(n, ids=ids[n.name], size=1) if n.name in ids.keys() - optional else n for n in match.nodes)
+    pins = {pin: tuple({identity(row[pin]): row[pin] for row in rows}.values()) for pin in rows[0]}
+    ids = {pin.variable: tuple(map(str, own)) for pin, own in pins.items() if isinstance(pin, Element) and all(own)}
+    narrowed = ids.keys() - {link.end for link in match.links if link.optional}
+    nodes = (replace(n, ids=ids[n.name], size=len(ids[n.name])) if n.name in narrowed else n for n in match.nodes)
     tests = (t for t in tree.conjuncts(match.where) if not (isinstance(t, tree.Exists) and t.match in inlined))
-    edge_variables = {link.edge for link in match.links}
-    return Match(tuple(nodes), match.links, tree.all_of([*tests, *_pinned(pins, edge_variables)]), match.sources)
+    return Match(tuple(nodes), match.links, tree.all_of([*tests, *starmap(_pinned, pins.items())]), match.sources)
 
 
 def _needed(match: Match) -> list[Match]:
@@ -187,10 +272,9 @@ def _needed(match: Match) -> list[Match]:
     return [each for one in inner for each in (one, *_needed(one))]
 
 
-def _pinned(pins: dict[Expression, Value], edges: set[str]) -> Iterator[Condition]:
-    for expression, value in pins.items():
-        if (kind := kind_of(value)) is None:
-            yield tree.Missing(expression)
-        elif not (isinstance(expression, Element) and expression.variable in edges):
-            read = tree.Typed(expression, kind) if isinstance(expression, tree.Property) else expression
-            yield tree.OneOf(read, (value,))  # type: ignore[arg-type]
+def _pinned(expression: Expression, values: tuple[Value, ...]) -> Condition:
+    """The values are all of one kind."""
+    if (kind := kind_of(values[0])) is None:
+        return tree.Missing(expression)
+    read = tree.Typed(expression, kind) if isinstance(expression, tree.Property) else expression
+    return tree.OneOf(read, values)  # type: ignore[arg-type]

@@ -157,6 +157,18 @@ async def test_a_proof_holds_what_a_row_was_filtered_and_ranked_by(graph):
     assert [each.id for each in table.proofs[0].nodes] == ["t01", "y"]
 
 
+@pytest.mark.parametrize("crowd", [3, 30, 300])
+async def test_each_row_has_its_own_proof_however_many_matches_the_others_have(graph, crowd):
+    values = [*["a"] * crowd, "b", "b", 7, None, "c"]
+    ask = await graph(*things(*values), *edges(*(f"t{number:02}|has|x" for number in range(len(values)))))
+    table = await ask.table(match(thing.to("has", node())).returns(value, count()), proofs=10)
+    assert len(table.proofs) == 5
+    for (cell, matches), proof in zip(table.rows, table.proofs, strict=True):
+        behind = [each for each in proof.nodes if each.id != "x"]
+        assert [each.properties.get("v") for each in behind] == [cell] * min(matches, 20)
+        assert ({edge.src for edge in proof.edges}, proof.complete) == ({each.id for each in behind}, matches <= 20)
+
+
 async def test_a_step_the_wrong_way_round_is_warned_of(graph):
     ask = await graph(*things(1), Node("m", ("Maker",)), Edge("", "makes", "m", "t00"))
     table = await ask.table(match(thing.to("makes", node("Maker"))).returns(count()))
