@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from explorer_service.answering.aspects import Aspect, aspects_of
 from explorer_service.answering.coverage import Coverage
 from explorer_service.answering.trials import Trial, result_of
 from explorer_service.reading.catalog import Item, Kind
@@ -40,6 +41,10 @@ class Candidate:
     @property
     def form(self) -> Form:
         return self.proposal.form
+
+    @cached_property
+    def aspects(self) -> dict[str, Aspect]:
+        return aspects_of(self.form)
 
     @property
     def prior(self) -> float:
@@ -81,7 +86,7 @@ class Candidate:
                     return True
         return False
 
-    @property
+    @cached_property
     def void(self) -> bool:
         """Whether it asks about a node that the graph does not have, so that even "0" or "no" would mislead."""
         needed = [test for test, *others in clauses(self.form.tests) if not others and isinstance(test, Test)]

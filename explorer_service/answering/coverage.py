@@ -56,7 +56,7 @@ class Coverage:
         held[self._excused] = 1
         return np.asarray(held, np.float32)
 
-    @property
+    @cached_property
     def log_held(self) -> float:
         return float(np.log(self.held + _LEAST).clip(max=0).sum())
 

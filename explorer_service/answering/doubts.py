@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer_service.answering.aspects import Aspect, Pin, aspects_of
+from explorer_service.answering.aspects import Aspect, Pin
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import Coverage, runs
 from explorer_service.reading.grammar.forms import Ref, find
@@ -59,7 +59,7 @@ def _weights(aspect: Aspect, coverage: Coverage) -> Vector:
 
 def spans_of(candidate: Candidate, wording: Wording) -> list[Span]:
     coverage = candidate.coverage
-    aspects = [each for each in aspects_of(candidate.form).values() if each.role != "routes"]
+    aspects = [each for each in candidate.aspects.values() if each.role != "routes"]
     weights = np.array([_weights(each, coverage) for each in aspects])
     left_out = {word for words in coverage.left_out for word in words}
     found = [(words, "") for words in coverage.left_out]
@@ -80,7 +80,7 @@ class _Difference(NamedTuple):
 
 
 def _difference(leader: Candidate, rival: Candidate) -> _Difference:
-    ours, theirs = aspects_of(leader.form), aspects_of(rival.form)
+    ours, theirs = leader.aspects, rival.aspects
     added, removed = ({key: a[key] for key in a if key not in b} for a, b in ((theirs, ours), (ours, theirs)))
     if any(each.role != "routes" for each in (*added.values(), *removed.values())):
         added, removed = ({k: each for k, each in side.items() if each.role != "routes"} for side in (added, removed))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from explorer_service.answering.aspects import Pin, aspects_of, read_pin
+from explorer_service.answering.aspects import Pin, read_pin
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import Coverage
 from explorer_service.answering.doubts import Alternative, Question, as_doubt, questions
@@ -78,7 +78,7 @@ class Hearing:
         self._picked += (self._meanings[each] for each in option_ids)
 
     def excuse(self, candidate: Candidate) -> None:
-        keys = aspects_of(candidate.form)
+        keys = candidate.aspects
         if words := {word for each in self._picked if each.filler or each.pin.admits(keys) for word in each.excuses}:
             candidate.coverage = self.pool.coverage(candidate.form, words)
 
@@ -86,8 +86,7 @@ class Hearing:
         """Those that agree with the most picks come first, and then the likeliest."""
 
         def agreement(candidate: Candidate) -> int:
-            keys = aspects_of(candidate.form)
-            return sum(pin.admits(keys) for pin in self.pins)
+            return sum(pin.admits(candidate.aspects) for pin in self.pins)
 
         candidates = [each for each in self.pool.candidates if may_be_shown(each)]
         return sorted(candidates, key=agreement, reverse=True) if self._picked else candidates
@@ -141,7 +140,7 @@ class Hearing:
         """The words may stand for a step or a field that the reading has, and that no other word asks for."""
         coverage, wording = leader.coverage, self._wording
         if (items := _unasked(coverage)) and _plain(coverage, words) == frozenset(words):
-            whole = frozenset(key for key, aspect in aspects_of(leader.form).items() if aspect.role == "routes")
+            whole = frozenset(key for key, aspect in leader.aspects.items() if aspect.role == "routes")
             text = wording.say("comma").join(wording.term(Ref(item)) for item in items)
             yield Alternative(Option(Pin(words, whole).id, text), leader)
 

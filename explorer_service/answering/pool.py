@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer_service.answering.aspects import Pin, aspects_of, bad_choice, digest
+from explorer_service.answering.aspects import Pin, bad_choice, digest
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import Coverage
 from explorer_service.reading.catalog import Kind
@@ -69,8 +69,7 @@ class Pool:
         return [each for each in self.candidates if each in self._decoded]
 
     def admits(self, candidate: Candidate) -> bool:
-        keys = aspects_of(candidate.form) if self.pins else {}
-        return all(pin.admits(keys) for pin in self.pins)
+        return all(pin.admits(candidate.aspects) for pin in self.pins)
 
     @property
     def mass(self) -> float:
@@ -133,7 +132,7 @@ class Pool:
     def pin(self, pin: Pin) -> None:
         self.widen()
         # Of words that the network is sure of, no other meaning is among the likeliest. They are sought when asked for.
-        if pin.asks or not any(pin.admits(aspects_of(each.form)) for each in self.candidates):
+        if pin.asks or not any(pin.admits(each.aspects) for each in self.candidates):
             for first in sorted(self.candidates, key=lambda each: -each.proposal.likelihood)[:1]:
                 self.add(self.decoder.detours(first.form, _OPTIONS_ASKED_FOR, _MOST_ASKED_FOR))
         self.pins.append(pin)

@@ -138,31 +138,43 @@ def _pool(
     name_nodes(linked.literals, pins)
     known = [place for place, token in enumerate(linked.tokens) if adapter and stem(token.word) in adapter.words]
     schema = PrunedSchema(linked, lacking=unasked(linked))
-    pool = Pool(Decoder(schema, weights, adapter.bias if adapter else None), plan, known)
-    for pin in pins:
-        pool.pin(pin)
-    return pool
+    return Pool(Decoder(schema, weights, adapter.bias if adapter else None), plan, known)
 
 
 def _fitting_pool(
     plan: Plan, mentions: Mentions, glossary: Glossary, weights: Weights, adapter: Adapter | None, pins: Sequence[Pin]
 ) -> Pool:
     """A question that is complete is read with nothing before it, whatever choices are made about it later."""
+
+    def pool_of(asked: Plan, named: Sequence[Pin] = ()) -> Pool:
+        return _pool(asked, mentions, glossary, weights, adapter, named)
+
     if not plan.previous:
-        return _pool(plan, mentions, glossary, weights, adapter, pins)
-    plans = replace(plan, previous=None), plan
-    alone, following = (_pool(each, mentions, glossary, weights, adapter, ()) for each in plans)
-    plan, pool = (plans[0], alone) if _is_complete(alone, following) else (plan, following)
-    return _pool(plan, mentions, glossary, weights, adapter, pins) if pins else pool
+        pool = pool_of(plan, pins)
+    else:
+        alone = replace(plan, previous=None)
+        pool = pool_of(alone)
+        if _is_plain(pool) or _mean_the_same(pool, following := pool_of(plan)):
+            plan = alone
+        else:
+            pool = following
+        # Only the choice of a node changes what the network is shown.
+        if any(pin.node for pin in pins):
+            pool = pool_of(plan, pins)
+    for pin in pins:
+        pool.pin(pin)
+    return pool
 
 
-def _is_complete(alone: Pool, following: Pool) -> bool:
-    """Whether the question means the same with nothing before it, or is plain and has no word that points back."""
-    if not (alone.candidates and following.candidates):
-        return False
-    first, said = alone.candidates[0], [token.word for token in alone.decoder.inputs.schema.linked.tokens]
-    is_plain = first.prior > _PLAIN and said[0] in _OPENS_A_QUESTION and _POINTS_BACK.isdisjoint(said)
-    return is_plain or first.query == following.candidates[0].query
+def _is_plain(alone: Pool) -> bool:
+    """Whether the question is surely read with nothing before it, and has no word that points back."""
+    said = [token.word for token in alone.decoder.inputs.schema.linked.tokens]
+    is_sure = any(first.prior > _PLAIN for first in alone.candidates[:1])
+    return is_sure and said[0] in _OPENS_A_QUESTION and _POINTS_BACK.isdisjoint(said)
+
+
+def _mean_the_same(alone: Pool, following: Pool) -> bool:
+    return any(one.query == other.query for one in alone.candidates[:1] for other in following.candidates[:1])
 
 
 def _concerns_the_graph(pool: Pool) -> bool:

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from explorer_service.answering import evidence, namesakes, remarks
 from explorer_service.answering.asking import Asking
-from explorer_service.answering.aspects import aspects_of
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.doubts import spans_of
 from explorer_service.answering.evidence import Evidence, Walked
@@ -110,7 +109,7 @@ class Readings:
         """For a decider that settles doubts, and leaves the readings to the judge."""
         pins = self.hearing.pins if self.hearing else []
         for pin in pins:
-            if any(pin.admits(aspects_of(each.form)) for each in self.pool.candidates):
+            if any(pin.admits(each.aspects) for each in self.pool.candidates):
                 await in_thread(self.pool.pin, pin)
         if pins:
             await self.open()
