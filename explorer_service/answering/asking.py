@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from explorer_service.answering import namesakes
 from explorer_service.answering.candidate import Candidate
-from explorer_service.answering.doubts import Question, as_doubt, questions, span_text
+from explorer_service.answering.doubts import Question, as_doubt, questions, span_text, whole_question
 from explorer_service.answering.pool import Pool
 from explorer_service.answering.trials import Trials
 from explorer_service.reading.linking.literals import Mentions
@@ -47,28 +47,45 @@ class Asking:
                     break
         return doubts
 
-    async def questions(self, leader: Candidate, most_rivals: int = _MOST_RIVALS) -> list[Question]:
-        """With every option that lies within reach. A rival that gives no table, or the leader's, is none."""
+    async def _rivals(self, leader: Candidate) -> list[Candidate]:
+        """A reading that gives no table, or the leader's, is none."""
         await in_thread(self.pool.widen)
         others = [each for each in self.pool.repeatable if each is not leader and not each.void]
         if self.asked:
             about = questions(leader, others, self.wording, self.asked)[0].alternatives
             others = [each.candidate for each in about if each.candidate is not leader]
-        rivals = [await self._run(each) for each in others[:most_rivals]]
-        differing = [each for each in rivals if each.table is not None and each.result not in (leader.result, None)]
-        return questions(leader, differing, self.wording, self.asked)
+        rivals = [await self._run(each) for each in others[:_MOST_RIVALS]]
+        return [each for each in rivals if each.table is not None and each.result not in (leader.result, None)]
+
+    async def questions(self, leader: Candidate) -> list[Question]:
+        """With every option that lies within reach."""
+        return questions(leader, await self._rivals(leader), self.wording, self.asked)
 
     async def doubts(self, leader: Candidate) -> list[Doubt]:
         """As few and as short as a person can take in. The way to go on with the leader is among them.
 
         A leader that only the walk or a decider's picks found gives way to the likeliest reading.
+        After a choice, or with no span in doubt, whole readings are offered too, so that the asking has an end.
         """
         await in_thread(self.pool.widen)
         if (repeatable := self.pool.repeatable) and leader not in repeatable:
             leader = await self._run(repeatable[0])
-        found = []
-        for question in (await self.questions(leader))[: 1 if self.asked else MOST_DOUBTS]:
-            kept = [each for each in question.alternatives if each.candidate is not leader][: MOST_OPTIONS - 1]
-            shown = [each for each in question.alternatives if each.candidate is leader or each in kept]
-            found.append(as_doubt(question._replace(alternatives=shown), leader.coverage))
-        return found
+        rivals = await self._rivals(leader)
+        found = [_shortened(each, leader) for each in questions(leader, rivals, self.wording, self.asked)]
+        if not self.asked and (self.pool.pins or not found):
+            whole = _shortened(whole_question(leader, rivals, self.wording), leader)
+            shown = {each.candidate for each in whole.alternatives}
+            found = [
+                question
+                for question in found
+                if question.words != whole.words
+                and (question.words in leader.coverage.left_out or {e.candidate for e in question.alternatives} - shown)
+            ]
+            found[MOST_DOUBTS - 1 :] = [whole] if shown else []
+        return [as_doubt(each, leader.coverage) for each in found[: 1 if self.asked else MOST_DOUBTS]]
+
+
+def _shortened(question: Question, leader: Candidate) -> Question:
+    kept = [each for each in question.alternatives if each.candidate is not leader][: MOST_OPTIONS - 1]
+    shown = [each for each in question.alternatives if each.candidate is leader or each in kept]
+    return question._replace(alternatives=shown)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from explorer_service.reading.wording.forms import Wording
 from jev_graph import InvalidArgumentError
 from service_runtime.language.spelling import quote
 
-_PIN = re.compile(r"(\d{1,2})-(\d{1,2})(?:(\?)|@([0-9a-f]{6}|all)|((?:[+~][0-9a-f]{6})*))")
+_PIN = re.compile(r"(\d{1,2})-(\d{1,2})(?:(\?)|@([0-9a-f]{6}|all)|(=[0-9a-f]{6}|(?:[+~][0-9a-f]{6})*))")
 
 
 def digest(text: str) -> str:
@@ -31,7 +31,9 @@ class Aspect(NamedTuple):
     def key(self) -> str:
         """The same for the same aspect of two forms, whatever their subjects."""
         part = self.part if self.role == "routes" else rewritten(self.part, _without_route)
-        return digest(" ".join([self.role, *map(name_of, actions_of(part))]))
+        # Free text is told apart by the places of its words.
+        names = (str(action) if isinstance(action, int) else name_of(action) for action in actions_of(part))
+        return digest(" ".join([self.role, *names]))
 
     def text(self, wording: Wording) -> str:
         form = self.part
@@ -78,7 +80,7 @@ def _aspects(form: Form) -> Iterator[Aspect]:
 class Pin(NamedTuple):
     """What a choice says of some `words`: aspects that a reading has and lacks, or which `node` they name.
 
-    One that `asks` says only that the words are to be doubted.
+    One that `asks` says only that the words are to be doubted. One that is `whole` takes a reading as it was worded.
     """
 
     words: range
@@ -86,16 +88,44 @@ class Pin(NamedTuple):
     lacks: frozenset[str] = frozenset()
     node: str = ""
     asks: bool = False
+    whole: bool = False
 
     @property
     def id(self) -> str:
-        aspects = [*(f"+{key}" for key in sorted(self.has)), *(f"~{key}" for key in sorted(self.lacks))]
+        sign = "=" if self.whole else "+"
+        aspects = [*(sign + key for key in sorted(self.has)), *(f"~{key}" for key in sorted(self.lacks))]
         return f"{self.words.start}-{self.words.stop}" + (
             "?" if self.asks else f"@{self.node}" if self.node else "".join(aspects)
         )
 
     def admits(self, keys: Collection[str]) -> bool:
         return self.has.issubset(keys) and self.lacks.isdisjoint(keys)
+
+
+def pinned(form: Form, pin: Pin, known: Mapping[str, Aspect]) -> Form:
+    """With what the pin has in place of what it lacks, if the form has all of that. `known` are aspects by key.
+
+    Its routes may no longer start at its subject, so it must be read again before it is compiled.
+    """
+    own = aspects_of(form)
+    if not pin.lacks <= own.keys():
+        return form
+    waiting, aspects = [each for key, each in known.items() if key in pin.has and key not in own], list[Aspect]()
+    for key, aspect in own.items():
+        aspects += [each for each in waiting if each.role == aspect.role] if key in pin.lacks else [aspect]
+    form = Form(form.subject)
+    for role, part in dict.fromkeys([*aspects, *waiting]):
+        match role:
+            case "kind":
+                form = replace(form, columns=part.columns, path=part.path, yes_no=part.yes_no)
+                form = replace(form, everything=part.everything)
+            case "column" | "clause":
+                form = replace(form, columns=form.columns + part.columns, tests=form.tests + part.tests)
+            case "order":
+                form = replace(form, order=part.order, descending=part.descending, limit=part.limit, within=part.within)
+            case "group":
+                form = replace(form, group=part.group)
+    return form
 
 
 def bad_choice(choice: str) -> InvalidArgumentError:
@@ -108,5 +138,5 @@ def read_pin(choice: str, words: int) -> Pin:
     found = _PIN.fullmatch(choice)
     if not (found and int(found[1]) < int(found[2]) <= words):
         raise bad_choice(choice)
-    has, lacks = (frozenset(re.findall(rf"{sign}(\w+)", found[5] or "")) for sign in (r"\+", "~"))
-    return Pin(range(int(found[1]), int(found[2])), has, lacks, found[4] or "", bool(found[3]))
+    has, lacks = (frozenset(re.findall(rf"{sign}(\w+)", found[5] or "")) for sign in ("[+=]", "~"))
+    return Pin(range(int(found[1]), int(found[2])), has, lacks, found[4] or "", bool(found[3]), "=" in choice)

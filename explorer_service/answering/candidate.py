@@ -47,6 +47,11 @@ class Candidate:
         return aspects_of(self.form)
 
     @property
+    def whole(self) -> frozenset[str]:
+        """The key that no other form has."""
+        return frozenset(key for key, aspect in self.aspects.items() if aspect.role == "routes")
+
+    @property
     def prior(self) -> float:
         """A log-probability, before it is tried."""
         return self.proposal.likelihood + self.coverage.log_held

@@ -79,11 +79,18 @@ class _Difference(NamedTuple):
     weights: Vector
 
 
-def _difference(leader: Candidate, rival: Candidate) -> _Difference:
+def _changes(leader: Candidate, rival: Candidate) -> tuple[dict[str, Aspect], dict[str, Aspect]]:
+    """What the rival adds, and what it removes. Routes count only where nothing else differs."""
     ours, theirs = leader.aspects, rival.aspects
     added, removed = ({key: a[key] for key in a if key not in b} for a, b in ((theirs, ours), (ours, theirs)))
     if any(each.role != "routes" for each in (*added.values(), *removed.values())):
         added, removed = ({k: each for k, each in side.items() if each.role != "routes"} for side in (added, removed))
+    return added, removed
+
+
+def _difference(
+    leader: Candidate, rival: Candidate, added: dict[str, Aspect], removed: dict[str, Aspect]
+) -> _Difference:
     sides = [
         np.max([_weights(each, leader.coverage) for each in side.values()], axis=0) for side in (added, removed) if side
     ]
@@ -113,7 +120,7 @@ def questions(
     """One for each span that is `asked` about or left out, and then for each that `rivals`, best first, disagree on."""
     groups: dict[range, list[_Difference]] = {words: [] for words in (*asked, *leader.coverage.left_out)}
     first = list(groups)
-    for difference in (_difference(leader, rival) for rival in rivals):
+    for difference in (_difference(leader, rival, *_changes(leader, rival)) for rival in rivals):
         words = _span(difference.weights)
         touched = (each for each in first if difference.weights[each].max() >= _FAINT)
         placed = (
@@ -126,6 +133,73 @@ def questions(
     return [each for each in found if each.alternatives[1:] or each.words in first]
 
 
+def _single_differences(leader: Candidate, rivals: Sequence[Candidate]) -> Iterator[_Difference]:
+    """A rival's other columns, clauses, order and group, each by itself and each once."""
+    seen = set()
+    for rival in rivals:
+        changes = _changes(leader, rival)
+        for roles in (("kind", "column"), ("clause",), ("order",), ("group",), ("routes",)):
+            added, removed = ({key: each for key, each in side.items() if each.role in roles} for side in changes)
+            if (added or removed) and (keys := frozenset([*added, *removed])) not in seen:
+                seen.add(keys)
+                yield _difference(leader, rival, added, removed)
+
+
+def questions_by_aspect(leader: Candidate, rivals: Sequence[Candidate], wording: Wording) -> list[Question]:
+    """One for each span that is left out, and for each aspect that `rivals` change. They can all be settled at once."""
+    coverage = leader.coverage
+    left_out: dict[range, list[_Difference]] = {words: [] for words in coverage.left_out}
+    changed: dict[Hashable, tuple[range, list[_Difference]]] = {}
+    held = _weights(Aspect("routes", leader.form), coverage) >= _STANDS_FOR
+    for each in _single_differences(leader, rivals):
+        if touched := next((words for words in left_out if each.weights[words].max() >= _FAINT), None):
+            left_out[touched].append(each)
+            continue
+        # Against something more for words that have their place, the only option would be to call them filler.
+        if not each.removed and each.weights.max() >= _FAINT and held[each.weights.argmax()]:
+            continue
+        # What is only added is known by its words, and anything else by what it replaces.
+        if (key := frozenset(each.removed) or _span(each.weights)) not in changed:
+            own = np.max([0 * each.weights, *(_weights(aspect, coverage) for aspect in each.removed.values())], axis=0)
+            changed[key] = _span(own if own.max() >= _STANDS_FOR else each.weights), []
+        changed[key][1].append(each)
+    groups = (*left_out.items(), *changed.values())
+    found = [Question(words, list(_alternatives(words, leader, group, wording))) for words, group in groups]
+    return [each for each in found if each.alternatives[1:] or each.words in left_out]
+
+
+def _kept(words: range, leader: Candidate, group: Sequence[_Difference]) -> tuple[dict[str, Aspect], set[str]]:
+    """The least that a reading must have and lack to take the words as the leader does, and as no rival does.
+
+    A rival may differ elsewhere too, and a pick says nothing of that.
+    """
+
+    def nearest(aspects: dict[str, Aspect]) -> str:
+        return max(aspects, key=lambda key: _weights(aspects[key], leader.coverage)[words].max())
+
+    has, lacks = dict[str, Aspect](), set[str]()
+    for each in sorted(group, key=lambda each: (not each.removed, len(each.removed))):
+        if has.keys().isdisjoint(each.removed) and lacks.isdisjoint(each.added):
+            if each.removed and not (has and each.added):
+                key = nearest(each.removed)
+                has[key] = each.removed[key]
+            elif each.added:
+                lacks.add(nearest(each.added))
+    return has, lacks
+
+
+def whole_question(leader: Candidate, rivals: Sequence[Candidate], wording: Wording) -> Question:
+    """Its options are whole readings, each with a table and a wording of its own."""
+    words, alternatives = range(len(leader.coverage.held)), list[Alternative]()
+    taken: set[Hashable] = set()
+    for each in (each for each in (leader, *rivals) if each.table is not None and not each.void):
+        text = wording.reading(each.form, each.query)
+        if taken.isdisjoint({each.result, text}):
+            taken |= {each.result, text}
+            alternatives.append(Alternative(Option(Pin(words, each.whole, whole=True).id, text), each))
+    return Question(words, alternatives)
+
+
 def _alternatives(
     words: range, leader: Candidate, group: Sequence[_Difference], wording: Wording
 ) -> Iterator[Alternative]:
@@ -136,10 +210,9 @@ def _alternatives(
             wording.say("comma").join(texts) or wording.say("leave out"),
         )
 
-    own = {key: aspect for difference in group for key, aspect in difference.removed.items()}
-    others = {key for difference in group for key in difference.added}
     is_left_out = words in leader.coverage.left_out
-    leaders = Alternative(option({} if is_left_out else own, others), leader)
+    own, others = ({}, {key for each in group for key in each.added}) if is_left_out else _kept(words, leader, group)
+    leaders = Alternative(option(own, others), leader)
     rivals = [Alternative(option(each.added, each.removed), each.rival) for each in group]
     # To leave out what was asked comes after every way of keeping it.
     tables: set[Hashable] = {leader.result}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from explorer_service.answering.aspects import Pin, read_pin
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import Coverage
-from explorer_service.answering.doubts import Alternative, Question, as_doubt, questions
+from explorer_service.answering.doubts import Alternative, Question, as_doubt, questions_by_aspect
 from explorer_service.answering.pool import Pool
 from explorer_service.reading.catalog import Hop, Item
 from explorer_service.reading.grammar.forms import Ref, find
@@ -18,7 +18,7 @@ from jev_graph import Doubt, Option
 
 MOST_ROUNDS = 3
 # For one round. With these, a request fits the 8,192 tokens of a small model.
-_READINGS, _DOUBTS, _OPTIONS, _RIVALS = 10, 6, 12, 64
+_READINGS, _DOUBTS, _OPTIONS, _RIVALS = 10, 6, 16, 128
 # After a round, so many readings are varied: by so many other options at each choice, and by so many in all.
 _VARIED, _OPTIONS_TRIED, _MOST_DETOURS = 2, 8, 48
 # A word is taken to stand for something with this chance, and perhaps to with this.
@@ -46,18 +46,20 @@ def may_be_shown(candidate: Candidate) -> bool:
 class _Meaning(NamedTuple):
     """What picking an option says. The words that it `excuses` need no other place in a reading that it admits.
 
-    `filler` needs no place in any.
+    `filler` needs no place in any. One that `departs` is not what the reading in question took them for.
     """
 
     pin: Pin
     excuses: frozenset[int]
     filler: bool
+    departs: bool
 
 
 class Hearing:
-    """A decider's picks only rank the readings, so that a wrong one loses none. Its methods block.
+    """The question is read again with a decider's picks pinned. Its methods block.
 
-    `options` holds the reading behind each option that was offered.
+    The readings that the picks rule out only fall behind, so that a wrong pick loses none. `options` holds the reading
+    behind each option that was offered.
     """
 
     def __init__(self, pool: Pool, wording: Wording) -> None:
@@ -68,6 +70,9 @@ class Hearing:
         self.options: dict[str, Candidate] = {}
         self._meanings: dict[str, _Meaning] = {}
         self._picked: list[_Meaning] = []
+        # The options of each doubt that awaits a pick, and of each that got none.
+        self._open: list[list[Pin]] = []
+        self._refused: list[list[Pin]] = []
         self._varied: set[Candidate] = set()
 
     @property
@@ -76,22 +81,28 @@ class Hearing:
 
     def pick(self, option_ids: Sequence[str]) -> None:
         self._picked += (self._meanings[each] for each in option_ids)
+        self._refused += (pins for pins in self._open if not any(pin.id in option_ids for pin in pins))
+        self._open = []
 
     def excuse(self, candidate: Candidate) -> None:
-        keys = candidate.aspects
-        if words := {word for each in self._picked if each.filler or each.pin.admits(keys) for word in each.excuses}:
+        fitting = (each for each in self._picked if each.filler or each.pin.admits(candidate.aspects))
+        if words := {word for each in fitting for word in each.excuses}:
             candidate.coverage = self.pool.coverage(candidate.form, words)
 
     def _ranked(self) -> list[Candidate]:
-        """Those that agree with the most picks come first, and then the likeliest."""
+        """Those that agree with the most picks, and with "none of these", come first. Then the likeliest."""
 
         def agreement(candidate: Candidate) -> int:
-            return sum(pin.admits(candidate.aspects) for pin in self.pins)
+            keys = candidate.aspects.keys()
+            refused = sum(any(pin.has and pin.has <= keys for pin in pins) for pins in self._refused)
+            return sum(each.pin.admits(keys) for each in self._picked) - refused
 
         candidates = [each for each in self.pool.candidates if may_be_shown(each)]
-        return sorted(candidates, key=agreement, reverse=True) if self._picked else candidates
+        return sorted(candidates, key=agreement, reverse=True) if self._picked or self._refused else candidates
 
     def _look_further(self) -> None:
+        if pins := [each.pin for each in self._picked if each.departs]:
+            self.pool.read_under(pins, self._ranked())
         for _ in range(_VARIED):
             if best := next((each for each in self._ranked() if each not in self._varied), None):
                 self._varied.add(best)
@@ -126,13 +137,14 @@ class Hearing:
             return []
         rivals = [each for each in self._ranked() if each is not leader and not each.void][:_RIVALS]
         found: list[Doubt] = []
-        for words, alternatives in questions(leader, rivals, self._wording):
+        for words, alternatives in questions_by_aspect(leader, rivals, self._wording):
             if words in left_out:
                 *others, filler = alternatives
                 alternatives = [*self._unsaid(leader, words), *others[: _OPTIONS - 2], filler]
             is_new = any(each.option.id not in self._meanings for each in alternatives[:_OPTIONS])
             if is_new and (words in left_out or not only_left_out) and len(found) < _DOUBTS:
-                offered = [self._offer(each, leader.coverage, words) for each in alternatives[:_OPTIONS]]
+                offered = [self._offer(each, leader, words) for each in alternatives[:_OPTIONS]]
+                self._open.append([self._meanings[each.option.id].pin for each in offered])
                 found.append(as_doubt(Question(words, offered), leader.coverage))
         return found
 
@@ -140,17 +152,17 @@ class Hearing:
         """The words may stand for a step or a field that the reading has, and that no other word asks for."""
         coverage, wording = leader.coverage, self._wording
         if (items := _unasked(coverage)) and _plain(coverage, words) == frozenset(words):
-            whole = frozenset(key for key, aspect in leader.aspects.items() if aspect.role == "routes")
             text = wording.say("comma").join(wording.term(Ref(item)) for item in items)
-            yield Alternative(Option(Pin(words, whole).id, text), leader)
+            yield Alternative(Option(Pin(words, leader.whole).id, text), leader)
 
-    def _offer(self, alternative: Alternative, coverage: Coverage, words: range) -> Alternative:
-        option, wording = alternative.option, self._wording
+    def _offer(self, alternative: Alternative, leader: Candidate, words: range) -> Alternative:
+        option, coverage, wording = alternative.option, leader.coverage, self._wording
         is_filler, is_left_out = option.text == wording.say("leave out"), words in coverage.left_out
         # A difference that is put down to the whole question says nothing of any word in it.
         is_placed = is_left_out or len(words) < len(coverage.held)
         excused = frozenset(words if is_filler else _plain(coverage, words)) if is_placed else frozenset()
-        self._meanings[option.id] = _Meaning(read_pin(option.id, words.stop), excused, is_filler)
+        pin = read_pin(option.id, words.stop)
+        self._meanings[option.id] = _Meaning(pin, excused, is_filler, alternative.candidate is not leader)
         self.options[option.id] = alternative.candidate
         if is_filler and is_placed:
             option = Option(option.id, wording.say("filler"))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer_service.answering.aspects import Pin, bad_choice, digest
+from explorer_service.answering.aspects import Pin, bad_choice, digest, pinned
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import Coverage
 from explorer_service.reading.catalog import Kind
@@ -24,6 +24,8 @@ BEAM, WIDE_BEAM = Beam(width=5, reach=4.5), Beam(width=12, reach=10.0)
 # Beyond the beam: so many other options at each choice of the likeliest reading, and so many in all.
 _OPTIONS_TRIED, _MOST_DETOURS = 4, 24
 _OPTIONS_ASKED_FOR, _MOST_ASKED_FOR = 8, 96
+# So many readings are read again under a choice.
+_MOST_REREAD = 12
 
 
 def name_nodes(literals: Iterable[Literal], pins: Iterable[Pin]) -> None:
@@ -72,6 +74,11 @@ class Pool:
         return all(pin.admits(candidate.aspects) for pin in self.pins)
 
     @property
+    def is_settled(self) -> bool:
+        """Whether a whole reading was chosen."""
+        return any(pin.whole for pin in self.pins)
+
+    @property
     def mass(self) -> float:
         """The log-probability of what the pins admit."""
         likelihoods = [each.proposal.likelihood for each in self.candidates]
@@ -90,7 +97,9 @@ class Pool:
         )
 
     def coverage(self, form: Form, excused: Collection[int] = ()) -> Coverage:
-        settled = (word for pin in self.pins if not pin.asks for word in pin.words)
+        # What is put down to a whole question says nothing of any one word in it.
+        placed = (pin for pin in self.pins if not pin.asks and len(pin.words) < max(len(self.decoder.labels), 2))
+        settled = (word for pin in placed for word in pin.words)
         return Coverage(self.decoder, form, {*self._known, *settled, *excused})
 
     def fork(self) -> "Pool":
@@ -129,14 +138,29 @@ class Pool:
             self.add(self.decoder.detours(first.form, _OPTIONS_TRIED, _MOST_DETOURS) if first else [])
         self._is_wide = True
 
+    def read_under(self, pins: Sequence[Pin], readings: Sequence[Candidate]) -> None:
+        """Adds the first of these readings with what the pins want in them, however unlikely the network finds that."""
+        known = {key: aspect for each in readings for key, aspect in each.aspects.items()}
+        forms: dict[Form, None] = {}
+        for form in (each.form for each in readings):
+            for pin in pins:
+                form = pinned(form, pin, known)
+            if form not in self._forms:
+                forms[form] = None
+            if len(forms) == _MOST_REREAD:
+                break
+        self.add(self.decoder.rerouted(list(forms)))
+
     def pin(self, pin: Pin) -> None:
         self.widen()
         # Of words that the network is sure of, no other meaning is among the likeliest. They are sought when asked for.
         if pin.asks or not any(pin.admits(each.aspects) for each in self.candidates):
             for first in sorted(self.candidates, key=lambda each: -each.proposal.likelihood)[:1]:
                 self.add(self.decoder.detours(first.form, _OPTIONS_ASKED_FOR, _MOST_ASKED_FOR))
+        if (readings := self.repeatable) and not (pin.whole or pin.admits(readings[0].aspects)):
+            self.read_under([pin], readings)
         self.pins.append(pin)
-        self._is_wide = not (pin.has or pin.lacks)
+        self._is_wide = pin.whole or not (pin.has or pin.lacks)
         if not self.candidates:
             raise bad_choice(pin.id)
         for candidate in self._by_query.values():

@@ -1,12 +1,14 @@
 """Reads a question against a graph, or says why it is left to the walk."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import TypeAlias
 
 from explorer_service.answering.aspects import Pin, bad_choice, read_pin
 from explorer_service.answering.judge import Judge
+from explorer_service.answering.memo import Memo
 from explorer_service.answering.pool import Pool, name_nodes
 from explorer_service.answering.readings import Readings
 from explorer_service.answering.trials import Trials
@@ -41,6 +43,8 @@ _OPENS_A_QUESTION = frozenset("how which who what where when list".split())
 _POINTS_BACK = frozenset("about it its he his him she her they their them this that these those one ones else".split())
 _OTHER_LANGUAGE = "only English and Chinese are read, and no path accounts for every word of this question"
 
+_Decode: TypeAlias = Callable[[PrunedSchema], Decoder]
+
 glossary_of = lru_cache(_CACHED_GRAPHS)(Glossary)
 
 
@@ -59,6 +63,7 @@ class LearnedReader:
     model: ReaderModel
     adapter: Adapter | None = None
     outdated: bool = False
+    memo: Memo | None = None
 
     def may_read(self, question: str) -> bool:
         return 0 < len(tokenize(question)) <= MOST_WORDS
@@ -112,10 +117,12 @@ class LearnedReader:
             return Unread(_OTHER_LANGUAGE, unexplained=to_account_for(question, seeds))
         adapter = self.adapter if self.adapter and self.adapter.network == weights.manifest.network else None
         pins = [read_pin(choice, len(tokenize(question))) for choice in plan.choices]
-        pool = await in_thread(_fitting_pool, plan, start.mentions, glossary, weights, adapter, pins)
+        bias = adapter.bias if adapter else None
+        decode = partial(self.memo.decoder if self.memo else Decoder, weights=weights, bias=bias)
+        pool = await in_thread(_fitting_pool, plan, start.mentions, glossary, decode, adapter, pins)
         if not (seeds or pins or adapter or _concerns_the_graph(pool)):
             return Unread()
-        trials = Trials(graph, plan.settings.max_rows)
+        trials = Trials(graph, plan.settings.max_rows, self.memo.trials if self.memo else None)
         readings = Readings(plan, start, pool, self.model.judge(weights), trials, Wording(catalog, language))
         if self.outdated or (self.adapter and not adapter):
             readings.warnings.append("the profile was fitted with other weights of the reader: fit it again")
@@ -132,22 +139,22 @@ def linked_question(plan: Plan, mentions: Mentions, glossary: Glossary) -> Linke
 
 
 def _pool(
-    plan: Plan, mentions: Mentions, glossary: Glossary, weights: Weights, adapter: Adapter | None, pins: Sequence[Pin]
+    plan: Plan, mentions: Mentions, glossary: Glossary, decode: _Decode, adapter: Adapter | None, pins: Sequence[Pin]
 ) -> Pool:
     linked = linked_question(plan, mentions, glossary)
     name_nodes(linked.literals, pins)
     known = [place for place, token in enumerate(linked.tokens) if adapter and stem(token.word) in adapter.words]
     schema = PrunedSchema(linked, lacking=unasked(linked))
-    return Pool(Decoder(schema, weights, adapter.bias if adapter else None), plan, known)
+    return Pool(decode(schema), plan, known)
 
 
 def _fitting_pool(
-    plan: Plan, mentions: Mentions, glossary: Glossary, weights: Weights, adapter: Adapter | None, pins: Sequence[Pin]
+    plan: Plan, mentions: Mentions, glossary: Glossary, decode: _Decode, adapter: Adapter | None, pins: Sequence[Pin]
 ) -> Pool:
     """A question that is complete is read with nothing before it, whatever choices are made about it later."""
 
     def pool_of(asked: Plan, named: Sequence[Pin] = ()) -> Pool:
-        return _pool(asked, mentions, glossary, weights, adapter, named)
+        return _pool(asked, mentions, glossary, decode, adapter, named)
 
     if not plan.previous:
         pool = pool_of(plan, pins)

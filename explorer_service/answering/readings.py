@@ -41,14 +41,17 @@ _SHORTEST_CHAIN = 2
 
 
 class Readings:
-    """`candidates` are those that are judged. `rounds` keeps the evidence of each judgement, for training."""
+    """`candidates` are those that are judged, and `offered` those behind `readings`.
+
+    `rounds` keeps the evidence of each judgement, for training.
+    """
 
     def __init__(self, plan: Plan, start: Start, pool: Pool, judge: Judge, trials: Trials, wording: Wording) -> None:
         self._plan, self._start, self.pool, self._judge, self._trials = plan, start, pool, judge, trials
         self.wording = wording
         self.asking = Asking(pool, trials, wording, start.mentions)
         self._evidence: dict[Candidate, Evidence] = {}
-        self._offered: list[Candidate] = []
+        self.offered: list[Candidate] = []
         self.candidates: list[Candidate] = []
         self.warnings: list[str] = []
         self.readings: list[Reading] = []
@@ -66,15 +69,15 @@ class Readings:
                 found += math.exp(candidate.prior)
             if found >= _ENOUGH * total:
                 break
-        self._offered = [each for each in await self._judged({}) if each.trial]
-        self.readings = [self._reading(each, each.score) for each in self._offered]
+        self.offered = [each for each in await self._judged({}) if each.trial]
+        self.readings = [self._reading(each, each.score) for each in self.offered]
 
     async def read_again(self, walk: Walk, standing: Standing) -> Sequence[Doubt] | None:
-        if self.asking.asked or not self._offered:
+        if self.asking.asked or self.pool.is_settled or not self.offered:
             return None
         if self.hearing is None:
-            self._offered[1:] = filter(may_be_shown, self._offered[1:])
-            self.readings = [self._reading(each, each.score) for each in self._offered]
+            self.offered = self._told_apart([self.offered[0], *filter(may_be_shown, self.offered[1:])])
+            self.readings = [self._reading(each, each.score) for each in self.offered]
             self.hearing = await in_thread(Hearing, self.pool, self.wording)
         hearing = self.hearing
         believed, doubts = standing.believed, list[Doubt]()
@@ -83,7 +86,7 @@ class Readings:
                 return None
             leader = await self._of_target(walk, believed, hearing.pool)
         else:
-            leader = None if believed is None else self._offered[believed]
+            leader = None if believed is None else self.offered[believed]
         if leader:
             hearing.excuse(leader)
             if not leader.coverage.left_out:
@@ -92,14 +95,21 @@ class Readings:
             if may_ask and (doubts := await in_thread(hearing.doubts, leader, True)):
                 hearing.rounds += 1
                 return doubts
-        if not hearing.is_over and (not hearing.rounds or standing.judged == len(self._offered)):
-            added, doubts = await in_thread(hearing.next_round, self._offered)
-            self._offered += added
+        if not hearing.is_over and (not hearing.rounds or standing.judged == len(self.offered)):
+            added, doubts = await in_thread(hearing.next_round, self.offered)
+            self.offered += added
             self.readings += (self._reading(each, 0) for each in added)
         # Asking now about the words that a path would leave out saves a request once it is believed.
         if standing.ahead and (path := await self._of_target(walk, standing.ahead, hearing.pool)):
             doubts += await in_thread(hearing.doubts, path, True)
-        return doubts if doubts or 0 < standing.judged < len(self._offered) else None
+        return doubts if doubts or 0 < standing.judged < len(self.offered) else None
+
+    def _told_apart(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """A decider reads only their wording. Of those that are worded alike, the first that leaves out no word."""
+        alike = defaultdict(list)
+        for each in candidates:
+            alike[self.wording.reading(each.form, each.query)].append(each)
+        return [min(own, key=lambda each: bool(each.coverage.left_out)) for own in alike.values()]
 
     def pick(self, option_ids: Sequence[str]) -> None:
         if self.hearing:
@@ -174,9 +184,12 @@ class Readings:
         assumed = [wording.say("a guess")] if is_guessed and self._plan.min_confidence else assumed
         left_out += remarks.loose_pronouns(candidate, self._plan.previous, wording)
         warnings = [*self.warnings, *assumed, *absent, *left_out]
+        if self.pool.is_settled:
+            confidence = 1.0
         if not trial.response:
             warnings, confidence = [*warnings, wording.say("not run", trial.refusal or "it took too long")], 0
-        reading, withheld = self._reading(candidate, confidence), bool(left_out or self.asking.asked or is_guessed)
+        withheld = bool(self.asking.asked or is_guessed or (left_out and not self.pool.is_settled))
+        reading = self._reading(candidate, confidence)
         return Conclusion(
             reading, trial.response, confidence, warnings, candidate.void, withheld, (), spans_of(candidate, wording)
         )
@@ -195,18 +208,20 @@ class Readings:
         return conclusion
 
     def so_far(self) -> Conclusion:
-        if not self._offered:
+        if not self.offered:
             return Conclusion(warnings=[self.wording.say("no reading")])
-        conclusion = self._conclusion(self._offered[0], self._offered[0].confidence)
-        return replace(conclusion, withheld=conclusion.withheld or self.asking.may_merge(self._offered[0]))
+        conclusion = self._conclusion(self.offered[0], self.offered[0].confidence)
+        return replace(conclusion, withheld=conclusion.withheld or self.asking.may_merge(self.offered[0]))
 
     async def chosen(self, number: int, confidence: float, by_person: bool = False) -> Conclusion:
         if not by_person:
-            return await self._concluded(self._offered[number], confidence)
-        await self._try(self._offered[number], patient=True)
-        return replace(self._conclusion(self._offered[number], confidence), withheld=False)
+            return await self._concluded(self.offered[number], confidence)
+        await self._try(self.offered[number], patient=True)
+        return replace(self._conclusion(self.offered[number], confidence), withheld=False)
 
     async def walked(self, walk: Walk, target: Target, confidence: float) -> Conclusion:
+        if self.pool.is_settled:
+            return await self.chosen(0, confidence)
         if candidate := await self._of_target(walk, target, self.hearing.pool if self.hearing else self.pool):
             return await self._concluded(candidate, confidence)
         if self._are_passages(walk, target):
@@ -268,8 +283,8 @@ class Readings:
     async def conclude(self, walk: Walk, verdicts: Mapping[Target, Verdict], fitted: bool) -> Conclusion:
         await self._pin_picks()
         targets = sorted(verdicts, key=lambda target: -verdicts[target].score)[:_FROM_WALK]
-        if not targets:
-            return await self.chosen(0, self._offered[0].confidence) if self._offered else self.so_far()
+        if not targets or self.pool.is_settled:
+            return await self.chosen(0, self.offered[0].confidence) if self.offered else self.so_far()
         best = verdicts[targets[0]].score
         for target in (target for target in targets if verdicts[target].score >= _LEAST_FROM_WALK):
             if (candidate := await self._of_target(walk, target, self.pool)) and candidate not in self.candidates:

@@ -27,6 +27,7 @@ class Trial:
     query: Query
     response: EvaluateResponse | None = None
     refusal: str = ""
+    proofs: int = 0
 
     @property
     def timed_out(self) -> bool:
@@ -73,12 +74,22 @@ def first_proofs(query: Query, max_nodes: int) -> int:
 
 
 class Trials:
-    def __init__(self, graph: Graph, max_rows: int) -> None:
-        self._graph, self._max_rows = graph, max_rows
+    """`known` holds the trials of earlier runs, by their query's bytes, and gains this one's."""
+
+    def __init__(self, graph: Graph, max_rows: int, known: dict[bytes, Trial] | None = None) -> None:
+        self._graph, self._max_rows, self._known = graph, max_rows, {} if known is None else known
         self._seconds: float | None = None
 
     async def run(self, query: Query, proofs: int = 0, patient: bool = False) -> Trial:
-        trial, began = Trial(query), time.monotonic()
+        trial = self._known.get(key := query.SerializeToString(deterministic=True))
+        if trial is None or trial.proofs < proofs or (patient and trial.timed_out):
+            trial = self._known[key] = await self._run(query, proofs, patient)
+        # A first reading that was known sets no time for the others.
+        self._seconds = self._seconds or _SECONDS
+        return trial
+
+    async def _run(self, query: Query, proofs: int, patient: bool) -> Trial:
+        trial, began = Trial(query, proofs=proofs), time.monotonic()
         asked = Query()
         asked.CopyFrom(query)
         if _is_list(query):

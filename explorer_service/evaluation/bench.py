@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
+from explorer_service.answering.memo import Memo
+from explorer_service.answering.reader import LearnedReader
 from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.gold_paths import GoldPath, PathFinder
@@ -53,13 +56,23 @@ class Bench:
     def __init__(self, explorer: ExplorerServicer, request: ExploreRequest) -> None:
         self.explorer = explorer
         self.finder = PathFinder()
+        self.memo: Memo | None = None
         self._request = request
+
+    def repeating(self) -> "Bench":
+        """For one example. What one of its runs has read or tried, the next does not."""
+        bench = copy(self)
+        bench.memo = Memo()
+        return bench
 
     def start(self, example: Example, **fields: Any) -> Run:
         request = ExploreRequest()
         request.CopyFrom(self._request)
         request.MergeFrom(ExploreRequest(question=example.question, now=example.now, **fields))
-        return self.explorer.start(request)
+        run = self.explorer.start(request)
+        if self.memo and isinstance(run.plan.reader, LearnedReader):
+            run.plan = replace(run.plan, reader=replace(run.plan.reader, memo=self.memo))
+        return run
 
     async def run(self, example: Example, **fields: Any) -> Outcome:
         try:

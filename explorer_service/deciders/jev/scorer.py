@@ -19,6 +19,8 @@ _SURE_OF_PATH = 0.8
 # Among dozens of nouls a stray yes is likely, so a candidate must also be picked from among its rivals. One that
 # is not keeps this share of its noul, which leaves it under the default thresholds.
 _UNPICKED = 0.4
+# Every server takes so many questions in a request. So many of them are on going on, and on which candidate is best.
+_TAKEN_BY_ALL, _GENERAL = 64, 4
 
 
 @dataclass
@@ -56,12 +58,16 @@ class JevScorer:
         properties = sorted(properties, key=lambda target: -prior.answer.get(target, 0))[
             : settings.max_properties_asked
         ]
-        paths = {target: wording.answer(context, target) for target in (*(Target(b.id) for b in frontier), *properties)}
         heard: _Heard = context.memo.setdefault(JevScorer, _Heard())
         readings = [wording.reading(each) for each in context.readings]
         new = [text for text in dict.fromkeys(readings) if text not in heard.nouls]
         rivals = [text for text, noul in heard.nouls.items() if new and noul > settings.deny_threshold]
         goes_on = bool(frontier) and not context.answer_only
+        room = _TAKEN_BY_ALL - _GENERAL - len(steps) - len(frontier) - len(new) - len(context.doubts)
+        if new and room >= 0:
+            # Readings ask about named nodes and their properties too, so the least likely give way to save a request.
+            nodes, properties = nodes[:room], properties[: max(room - len(nodes), 0)]
+        paths = {target: wording.answer(context, target) for target in (*(Target(b.id) for b in frontier), *properties)}
 
         texts = [
             *([wording.CONTINUE] if goes_on else []),

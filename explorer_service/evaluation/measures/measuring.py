@@ -74,14 +74,15 @@ async def evaluate(
 ) -> None:
     plan = bench.start(Example(question="?", answers=frozenset())).plan
     for example in track(examples, "Exploring"):
-        outcome = await bench.run(example)
+        repeating = bench.repeating()
+        outcome = await repeating.run(example)
         figures, marked = measure(example, outcome.result), mark(example, outcome)
         report.measured.setdefault(plan.decider_name, []).append(figures)
         report.tallies.setdefault(plan.decider_name, Tally()).add(example, outcome)
         if plan.decider_name == "jev":
-            report.tallies.setdefault("local", Tally()).add(example, await bench.run(example, decider="local"))
+            report.tallies.setdefault("local", Tally()).add(example, await repeating.run(example, decider="local"))
         if picker:
-            choices, last = await picker.play(bench, example, outcome)
+            choices, last = await picker.play(repeating, example, outcome)
             report.picked.append(mark(example, last))
             report.picks.update([len(choices)] if choices else [])
         report.warnings |= dict.fromkeys(

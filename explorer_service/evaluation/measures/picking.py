@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from explorer_service.answering.aspects import aspects_of, read_pin
+from explorer_service.answering.aspects import read_pin
 from explorer_service.answering.readings import Readings
 from explorer_service.evaluation.bench import Bench, Outcome
 from explorer_service.evaluation.examples import Example
@@ -60,6 +60,6 @@ def _may_give(example: Example, outcome: Outcome, choice: str) -> bool:
     if not isinstance(readings := outcome.inquiry, Readings) or (pin := read_pin(choice, MOST_WORDS)).node:
         return True
     return any(
-        each.table is not None and pin.admits(aspects_of(each.form)) and same_rows(each.table, example.table)
+        each.table is not None and pin.admits(each.aspects) and same_rows(each.table, example.table)
         for each in readings.pool.candidates
     )

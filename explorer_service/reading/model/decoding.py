@@ -1,11 +1,13 @@
 """Runs the network on one question: a beam search for its likeliest forms, and the likelihood of any other."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from explorer_service.reading.catalog import Hop
+from explorer_service.reading.grammar.actions import actions_of
 from explorer_service.reading.grammar.choosing import Action
 from explorer_service.reading.grammar.forms import Form, UnsayableError
 from explorer_service.reading.linking.pruning import PrunedSchema
@@ -153,6 +155,33 @@ class Decoder:
                 chances, _ = self._ask([draft.derivation.step() for draft in drafts], drafts)
                 drafts = list(self._grown(drafts, chances, list(enumerate(chances.argmax(axis=1).tolist()))))
         return sorted(found, key=lambda each: -each.likelihood)
+
+    def rerouted(self, forms: Sequence[Form]) -> list[Proposal]:
+        """Each form's own choices, along the likeliest routes. One that the grammar cannot make is left out."""
+        drafts = [_Draft(Derivation(self._space), self._start) for _ in forms]
+        plans, found = [_off_route(actions_of(form)) for form in forms], list[Proposal]()
+        while drafts:
+            chances, _ = self._ask([draft.derivation.step() for draft in drafts], drafts)
+            kept = []
+            for row, (draft, plan) in enumerate(zip(drafts, plans, strict=True)):
+                offered, planned = draft.derivation.offered, plan[len(_off_route(draft.derivation.made)) :][:1]
+                if allowed := [each for each in offered if each in planned] or [*filter(_is_of_route, offered)]:
+                    options = [self.inputs.numbers[each] for each in allowed]
+                    kept.append((row, options[chances[row, options].argmax()]))
+            grown = list(self._grown(drafts, chances, kept))
+            found += (Proposal(d.derivation.form, d.likelihood, d.weakest) for d in grown if d.derivation.form)
+            plans = [plans[row] for (row, _), draft in zip(kept, grown, strict=True) if draft.derivation.offered]
+            drafts = [draft for draft in grown if draft.derivation.offered]
+        return found
+
+
+def _is_of_route(action: Action) -> bool:
+    """With "as it is", which a form's actions may pass over."""
+    return isinstance(action, Hop) or action in ("here", "as it is")
+
+
+def _off_route(actions: Iterable[Action]) -> list[Action]:
+    return [action for action in actions if not _is_of_route(action)]
 
 
 def _scores(draft: _Draft) -> tuple[float, float]:
