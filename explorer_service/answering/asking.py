@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from explorer_service.answering import namesakes
+from explorer_service.answering.aspects import Pin, read_pin
 from explorer_service.answering.candidate import Candidate
-from explorer_service.answering.doubts import Question, as_doubt, questions, span_text, whole_question
+from explorer_service.answering.doubts import Alternative, Question, as_doubt, questions, span_text, whole_question
 from explorer_service.answering.pool import Pool
 from explorer_service.answering.trials import Trials
 from explorer_service.reading.linking.literals import Mentions
 from explorer_service.reading.wording.forms import Wording
-from jev_graph import Doubt
+from jev_graph import Doubt, Option
 from service_runtime.serving.pacing import in_thread
 
 MOST_DOUBTS, MOST_OPTIONS = 3, 5
@@ -88,4 +89,12 @@ class Asking:
 def _shortened(question: Question, leader: Candidate) -> Question:
     kept = [each for each in question.alternatives if each.candidate is not leader][: MOST_OPTIONS - 1]
     shown = [each for each in question.alternatives if each.candidate is leader or each in kept]
-    return question._replace(alternatives=shown)
+    return question._replace(alternatives=[_settling(each, question.words) for each in shown])
+
+
+def _settling(alternative: Alternative, words: range) -> Alternative:
+    """An option that tells of other routes is worded as its whole reading, so picking it needs no second yes."""
+    option, candidate = alternative
+    if candidate.coverage.left_out or not candidate.whole <= read_pin(option.id, words.stop).has:
+        return alternative
+    return Alternative(Option(Pin(words, candidate.whole, whole=True).id, option.text), candidate)

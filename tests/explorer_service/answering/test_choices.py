@@ -2,7 +2,9 @@
 
 import pytest
 
+from explorer_service.answering.asking import _settling
 from explorer_service.answering.aspects import Pin, aspects_of, pinned, read_pin
+from explorer_service.answering.doubts import Alternative
 from explorer_service.answering.hearing import Hearing
 from explorer_service.evaluation.examples import Example
 from explorer_service.reading.grammar import forms
@@ -10,6 +12,7 @@ from explorer_service.reading.grammar.forms import Aggregate, Form, Ref
 from explorer_service.reading.linking.links import MOST_WORDS
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.weights import Weights
+from jev_graph import Option
 
 COUNT = "How many products does Boreal Instruments make?"
 EXAMPLE = Example(question=COUNT, answers=frozenset())
@@ -68,7 +71,8 @@ def test_after_none_of_these_the_next_round_begins_with_another_meaning(readings
 
 
 def test_the_second_pick_can_be_a_whole_reading_which_is_then_the_answer(makers):
-    first = makers.explore(COUNT, min_confidence=1).doubts[0].options[0].id
+    offered = (option.id for doubt in makers.explore(COUNT, min_confidence=1).doubts for option in doubt.options)
+    first = next(each for each in offered if not read_pin(each, MOST_WORDS).whole)
     unsure = makers.explore(COUNT, min_confidence=1, choices=[first])
     whole = unsure.doubts[-1]
     assert (unsure.outcome, whole.text) == ("unsure", COUNT.rstrip("?"))
@@ -76,6 +80,14 @@ def test_the_second_pick_can_be_a_whole_reading_which_is_then_the_answer(makers)
     result = makers.explore(COUNT, min_confidence=1, choices=[first, whole.options[-1].id])
     assert (result.outcome, result.reading.text, result.confidence) == ("answered", whole.options[-1].text, 1)
     assert not result.doubts
+
+
+def test_an_option_that_is_a_whole_reading_settles_the_question_unless_that_leaves_out_words(readings):
+    candidate, words = readings.offered[0], range(1, 2)
+    alternative = Alternative(Option(Pin(words, candidate.whole).id, ""), candidate)
+    for left_out in ([], [range(1)]):
+        candidate.coverage.left_out = left_out
+        assert read_pin(_settling(alternative, words).option.id, MOST_WORDS).whole == (not left_out)
 
 
 def test_a_pick_about_the_whole_question_accounts_for_none_of_its_words(readings):

@@ -6,9 +6,9 @@ import pytest
 
 from explorer_service import Scores, Thresholds, assemble
 from explorer_service.evaluation.replaying.replay import replay
-from jev_graph import JevGraphError
+from jev_graph import JevGraphError, Node
 from jev_graph_app import Session, explore
-from tests.support.graphs import rows
+from tests.support.graphs import edges, rows, store
 from tests.support.system_one import Fault, SystemOne, knows_path
 
 COUNT = "How many products does Boreal Instruments make?"
@@ -116,6 +116,17 @@ def test_where_a_round_must_be_split_a_believed_reading_saves_the_walks_requests
         split, known = session.explore(COUNT), session.explore(COUNT)
     assert (known.stats.model_requests, rows(known)) == (1, rows(split))
     assert "Path: " not in json.dumps(system_one.requests[-1])
+
+
+def test_a_crowded_round_asks_about_fewer_properties_and_stays_one_request():
+    atlas = Node("Atlas", name="Atlas", properties={f"fact_{number}": number for number in range(12)})
+    graph = store(atlas, *edges(*(f"Atlas|relation_{number}|leaf {number}" for number in range(40))))
+    with SystemOne(believes("Query: "), "ollama") as server:
+        explore("What is the relation 7 of Atlas?", graph=graph, config=server.config(), min_confidence=0)
+    asked = [each["instructions"] for each in server.requests[0]["questions"].values()]
+    assert set(server.statuses) == {200}
+    assert sum("lead toward" in each for each in asked) == 40
+    assert any("Query: " in each for each in asked)
 
 
 def test_an_outage_after_the_first_round_does_not_revive_a_reading_that_was_turned_down(system_one):
