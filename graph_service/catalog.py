@@ -9,6 +9,7 @@ from functools import partial
 from typing import cast
 
 from graph_service.access.guarded import guarded
+from graph_service.access.patterns import check_patterns
 from graph_service.access.tenancy import Tenancy
 from graph_service.definitions.formats import files as definition_files
 from graph_service.definitions.formats.files import Files, read_files
@@ -249,6 +250,7 @@ async def _prepared(
     graph = Graph(name, store, settings, resolver, files)
     # A store that is down holds back no other graph. Its definitions are then compiled at its first call.
     with suppress(UnavailableError):
+        await check_patterns(graph.store, settings, graph.profiles)
         await graph.definitions.current()
     if settings.seeds.embedding:
         from graph_service.seeds.embedding import EmbeddingResolver

@@ -40,6 +40,17 @@ def withheld_by(store: GraphStore) -> Withheld:
     return _withheld_columns(store)
 
 
+def holding_ids(store: GraphStore) -> set[tuple[str, str]]:
+    """The properties that are government ids, or have one among their values."""
+    whole = {at for at, kind in _withheld_columns(store).items() if kind == "government id"}
+    return whole | store.redactor.holding_ids if isinstance(store, _Guarded) else whole
+
+
+def met_by(store: GraphStore) -> set[tuple[str, str]]:
+    """The owner and the key of each property that a guarded store has read so far, served or not."""
+    return cast(_Guarded, store).redactor.met()
+
+
 def _withheld_columns(store: GraphStore) -> Withheld:
     return cast(Withheld, cast(Any, store).mapping.withheld) if table_keys(store).tables else {}
 

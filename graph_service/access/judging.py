@@ -66,7 +66,9 @@ class Verdict:
         """One value may be withheld where the rest are not, as a key among an application's settings is."""
         if self.kind:
             return None if isinstance(value, bool) else self.kind
-        return self._by_shape(value) if isinstance(value, str) and not self._is_revealed else None
+        if not isinstance(value, str) or self._is_revealed or len(value) < signs.SHORTEST_SHAPE:
+            return None
+        return self._by_shape(value) or signs.quoted_in(value)
 
     def _by_shape(self, text: str) -> Kind | None:
         if len(text) < signs.SHORTEST_SHAPE:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from graph_service.access.guarded import withheld_by
+from graph_service.access.guarded import holding_ids, withheld_by
 from graph_service.access.signs import Kind
 from graph_service.query import tree
 from graph_service.query.profile import Holders, Profile
@@ -15,8 +15,8 @@ from service_runtime.language.spelling import quote
 
 def government_ids(store: GraphStore, owners: Mapping[str, Holders]) -> Iterator[tuple[str, str]]:
     """Each one's owner and key."""
-    for (owner, key), kind in withheld_by(store).items():
-        if kind == "government id" and owner in owners and key in owners[owner].properties:
+    for owner, key in sorted(holding_ids(store)):
+        if owner in owners and key in owners[owner].properties:
             yield owner, key
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from graph_service.access.judging import Verdict, fits, is_named, is_surely_secret
-from graph_service.access.signs import SHORTEST_SHAPE, STAND_INS, Kind, is_credential, sign_of
+from graph_service.access.signs import SHORTEST_SHAPE, STAND_INS, Kind, is_credential, quoted_in, sign_of
 from graph_service.settings import TablesSettings
 from jev_graph import Edge, Node, Value
 
@@ -47,6 +47,10 @@ def _texts(values: Iterable[Value]) -> set[str]:
     return {leaf for value in values for _, leaf in _leaves(value, "") if isinstance(leaf, str)}
 
 
+def _quotes_secret(text: str) -> bool:
+    return quoted_in(text) not in (None, "government id")
+
+
 class Redactor:
     """One graph's. It learns from the records that it sees, and `withheld` is what it has met so far.
 
@@ -55,6 +59,8 @@ class Redactor:
 
     def __init__(self, settings: TablesSettings) -> None:
         self.withheld: dict[tuple[str, str], Kind] = {}
+        # A column of notes may hold a government id and a secret too, and is then `withheld` for the secret.
+        self.holding_ids: set[tuple[str, str]] = set()
         self._settings = settings
         self._properties: dict[tuple[_Owners, str], _Property] = {}
         # The keys that lost a value, and those that would have if government ids were kept.
@@ -67,6 +73,9 @@ class Redactor:
             known = _Property(is_named(owners, path, self._settings.hide), Verdict(owners, path, self._settings))
             self._properties[owners, path] = known
         return known
+
+    def met(self) -> set[tuple[str, str]]:
+        return {*self.withheld, *((owner, path) for owners, path in self._properties for owner in owners or [""])}
 
     def see(self, record: Node | Edge) -> None:
         """Show it a whole batch before any of that is redacted: one value is little to judge a property by."""
@@ -109,8 +118,12 @@ class Redactor:
         """The value without what is added to `gone`, or no value."""
         is_hidden, verdict = self._property(owners, path)
         kind = None if is_hidden else self._kind(verdict, value)
-        if kind:
-            self.withheld.update(dict.fromkeys(((owner, path) for owner in owners or [""]), kind))
+        for owner in owners or [""]:
+            if kind == "government id":
+                self.holding_ids.add((owner, path))
+                self.withheld.setdefault((owner, path), kind)
+            elif kind:
+                self.withheld[owner, path] = kind
         if is_hidden or kind:
             gone.append(value)
             return []
@@ -152,7 +165,7 @@ class Redactor:
     def is_plain(self, cell: Value) -> bool:
         """Whether a cell of a table is sure to hold no secret, whatever property it came of."""
         if isinstance(cell, str):
-            return len(cell) < SHORTEST_SHAPE or not (cell in STAND_INS or is_credential(cell))
+            return len(cell) < SHORTEST_SHAPE or not (cell in STAND_INS or is_credential(cell) or _quotes_secret(cell))
         if isinstance(cell, dict):
             return not any(sign_of(key) or self._may_hide(key) for key in cell) and self.is_plain([*cell.values()])
         return not isinstance(cell, list) or all(map(self.is_plain, cell))

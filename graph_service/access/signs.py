@@ -92,6 +92,18 @@ _JSON_MEMBER = re.compile(r'"([^"\\]{1,60})"\s*:\s*"([^"]+)"')
 # Visa, Mastercard, American Express, Diners Club, JCB, Discover and UnionPay.
 _ISSUED = re.compile(r"4\d{12}(\d{3}){0,2}|(5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(35|6[0245])\d{14,17}")
 _SSN = re.compile(r"(?!000|666|9)\d{3}-\d{2}-\d{4}")
+# Each starts at a rare character and looks back from there, which lets a search skip most of a text.
+_QUOTED_CREDENTIAL = re.compile(
+    r"""_((?<=\b[sr]k_)(live|test)_ | (?<=\bwhsec_) | (?<=\bgh[pousr]_) | (?<=\bgithub_)pat_)(?=\w*\d)\w{16}
+    | -((?<=\bglpat-) | (?<=\bxox[abprs]-) | (?<=\bsk-)(?=[\w-]{0,40}?[A-Za-z0-9]{20}))(?=[\w-]*\d)[\w-]{16}
+    | -----BEGIN[ A-Z]*PRIVATE[ ]KEY-----(\s|\\n)+\S{16}
+    | A(?<!\wA)([KS]IA[0-9A-Z]{16} | Iza[\w-]{35})(?![\w-])
+    | J(?<=\beyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16}""",
+    re.VERBOSE,
+)
+_QUOTED_NUMBER = re.compile(r"\d(?<![\w.-]\d)(\d{3}([ -]?)(\d{4}\2\d{4}\2\d{4}|\d{6}\2\d{5})|\d\d-\d\d-\d{4})(?![\w-])")
+_OF_CARDS = re.compile(r"(?i)\b((master|credit|debit)?card|visa|amex|cc|cv[cv]|exp)s?\b")
+_OF_IDS = re.compile(r"(?i)\b(ssn|social security)\b")
 
 
 def _words(name: str) -> list[str]:
@@ -128,6 +140,17 @@ def is_credential(text: str) -> bool:
     if text.startswith(("{", "[")) and any(_is_secret_member(*each) for each in _JSON_MEMBER.findall(text)):
         return True
     return _CREDENTIAL.match(text) is not None
+
+
+def quoted_in(text: str) -> Kind | None:
+    """What a longer text gives away: an issued key, or a number that it says is a card's or a person's."""
+    if _QUOTED_CREDENTIAL.search(text):
+        return "credential"
+    if not (numbers := [found[0] for found in _QUOTED_NUMBER.finditer(text)]):
+        return None
+    if any(map(is_card_number, numbers)) and _OF_CARDS.search(text):
+        return "card number"
+    return "government id" if any(map(is_social_security_number, numbers)) and _OF_IDS.search(text) else None
 
 
 def _is_secret_member(key: str, text: str) -> bool:

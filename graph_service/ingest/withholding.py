@@ -1,6 +1,7 @@
 """The one place where columns and properties are dropped from files, before anything is cached or loaded."""
 
 import hmac
+import re
 import secrets
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -9,7 +10,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, cast
 
-from graph_service.access.judging import SAMPLED_VALUES, Verdict, fits
+from graph_service.access.judging import SAMPLED_VALUES, Verdict, fits, is_surely_secret
 from graph_service.access.redacting import Redactor, Withheld
 from graph_service.access.signs import SHORTEST_SHAPE, STAND_INS
 from graph_service.ingest.formats.source import Source, file_stem
@@ -133,7 +134,11 @@ def without_secrets(
     `gone` are those that the records have lost already.
     """
     redactor, stream = Redactor(settings.tables.model_copy(update={"hide": ()})), iter(records)
+    has_nodes = False
     while batch := list(islice(stream, _JUDGED_TOGETHER)):
+        # Where there are only edges, as with triples, an edge's end may be a value: Ada, password, sesame.
+        if not (has_nodes := has_nodes or Node in map(type, batch)):
+            batch = [each for each in batch if not (isinstance(each, Edge) and _states_secret(each, redactor))]
         places = [at for at, record in enumerate(batch) if not isinstance(record, Glosses) and record.properties]
         for at in places:
             redactor.see(cast(Node, batch[at]))
@@ -145,8 +150,20 @@ def without_secrets(
         yield Glosses(notes)
 
 
+def _states_secret(edge: Edge, redactor: Redactor) -> bool:
+    if not (key := _secret_key(edge.type)) or edge.dst.lower() in ("yes", "no", "true", "false"):
+        return False
+    return not redactor.redacted(Node(edge.src, properties={key: edge.dst})).properties
+
+
+@lru_cache(_REMEMBERED_NAMES)
+def _secret_key(relation: str) -> str:
+    key = re.sub("(?i)^has[_ ]?", "", relation)
+    return key if is_surely_secret(key) else ""
+
+
 def _tell_of_secrets(withheld: Withheld) -> None:
-    if names := sorted(quote(".".join(at)) for at, kind in withheld.items() if kind != "government id"):
+    if names := sorted(quote(f"{at[0] or '*'}.{at[1]}") for at, kind in withheld.items() if kind != "government id"):
         listed = ", ".join(names[:_TOLD]) + (f" and {len(names) - _TOLD:,} more" if len(names) > _TOLD else "")
         tell(f"Left out, as credentials or card numbers: {listed}. To keep one, name it in store.tables.reveal.")
 
@@ -186,8 +203,10 @@ def erase_stray_secrets(db: sqlite3.Connection, table: "Table", settings: StoreS
         for (value,) in db.execute(f"SELECT {column} FROM {own} LIMIT {SAMPLED_VALUES}"):
             verdict.see(value)
         db.create_function("stand_in_for", 1, lambda value, of=verdict.of: stand_ins.get(of(value)))
-        # This spares most calls: of secrets only a card number starts with a digit, and it has no other sign.
-        may_be = f"length({column}) > {SHORTEST_SHAPE} AND NOT ({column} GLOB '[0-9]*[^0-9 -]*')"
+        # This spares the calls for short texts, and for dates and times.
+        may_be = (
+            f"length({column}) > {SHORTEST_SHAPE} AND ({column} GLOB '*[^0-9 :./+TZ-]*' OR instr({column}, ':') = 0)"
+        )
         db.execute(
             f"UPDATE {own} SET {column} = stand_in_for({column}) WHERE {may_be} AND stand_in_for({column}) NOTNULL"
         )

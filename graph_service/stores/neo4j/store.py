@@ -112,7 +112,8 @@ class Neo4jStore:
 
     async def get_nodes(self, ids: Sequence[str]) -> dict[str, Node]:
         found = await self._read(f"UNWIND $ids AS wanted {_FIND} RETURN {NODE}", ids=await self._wanted(ids))
-        return {node.id: node for node in self._nodes(found)}
+        # Samples and examples follow this order, which would otherwise be that of Neo4j's storage.
+        return {node.id: node for node in sorted(self._nodes(found), key=lambda node: node.id)}
 
     async def list_nodes(self, after: str, limit: int) -> list[Node]:
         query = f"MATCH (n) WITH n, {id_of('n')} AS id WHERE id > $after WITH n ORDER BY id LIMIT $limit RETURN {NODE}"
@@ -124,7 +125,7 @@ class Neo4jStore:
                         UNION ALL MATCH (n)<-[r]-() RETURN type(r) AS type, 'in' AS way, count(*) AS count
                     }} RETURN collect([{id_of("n")}, type, way, count])"""
         counts: dict[str, dict[Step, int]] = {}
-        for node_id, relation, direction, count in (await self._read(query, ids=await self._wanted(ids)))[0][0]:
+        for node_id, relation, direction, count in sorted((await self._read(query, ids=await self._wanted(ids)))[0][0]):
             counts.setdefault(node_id, {})[Step(relation, direction)] = count
         return counts
 

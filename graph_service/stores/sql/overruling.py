@@ -58,16 +58,21 @@ def _with_foreign_keys(table: Table, own: TableSettings, tables: Mapping[str, Ta
 def hidden_columns(tables: Mapping[str, Table], settings: TablesSettings) -> set[tuple[str, str]]:
     """By label and name. A column that refers to a hidden one holds its values, and is hidden too."""
     every = {(label, column): f"{label}.{column}" for label, table in tables.items() for column in table.columns}
-    hidden: set[tuple[str, str]] = set()
-    for pattern in settings.hide:
+
+    def fitting(pattern: str, setting: str) -> set[tuple[str, str]]:
         found = {
             (label, column)
             for (label, column), name in every.items()
             if fits(name, pattern) or fits(f"{tables[label].name}.{column}", pattern)
         }
         if not found:
-            raise misconfigured("hide", unknown("table.column", pattern, every.values()))
-        hidden |= found
+            raise misconfigured(setting, unknown("table.column", pattern, every.values()))
+        return found
+
+    # A typo in either would show what it was meant to keep in.
+    for pattern in settings.treat_as:
+        fitting(pattern, "treat_as")
+    hidden = {column for pattern in settings.hide for column in fitting(pattern, "hide")}
     links = [
         ((table.label, own), (key.table, referred))
         for table in tables.values()

@@ -52,11 +52,11 @@ class Reads:
         for rows in connection.execute(statement.sql.execution_options(yield_per=_IDS_PER_STATEMENT)).partitions():
             yield from _nodes(entity, statement.decode(rows), columns)
 
-    def named(self, connection: sa.Connection, entity: Entity, names: Sequence[str]) -> list[str]:
+    def named(self, connection: sa.Connection, entity: Entity, names: Sequence[str], allowed: NodeFilter) -> list[str]:
         """The ids of some rows that may have one of the names, in one of the usual cases."""
         forms = {form for name in names for form in (name, name.lower(), name.title(), name.upper())}
         spelt = sorted(filter(self._backend.holds, forms))
-        statement = self._statements.named(entity, all(map(self._backend.indexes, spelt)))
+        statement = self._statements.named(entity, all(map(self._backend.indexes, spelt)), allowed)
         return [node_id for (node_id,) in _run(connection, statement, {"names": spelt})] if spelt else []
 
     def holding(

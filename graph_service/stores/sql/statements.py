@@ -125,7 +125,7 @@ class Statements:
         starts = (term(func.substr(text, raw("1"), raw(str(_INDEXED_CHARACTERS))), "text") for text in texts)
         return selecting(_all(row).limit(limit), [row.identity(), row.name(), *starts])
 
-    def _named(self, entity: Entity, indexed: bool) -> Statement:
+    def _named(self, entity: Entity, indexed: bool, allowed: NodeFilter) -> Statement:
         """The ids of some rows whose name or alias is among the parameter "names". See `Backend.indexes`."""
         row, columns, names = (
             self._narrow(entity, *entity.name, *entity.aliases),
@@ -140,7 +140,8 @@ class Statements:
         if (given := row.given_name()) is not None and (len(entity.name) > 1 or is_small):
             lowered = self._backend.lowered(given) if is_small else None
             tests.append((given if lowered is None else lowered).in_(names))
-        return selecting(_all(row).where(sa.or_(sa.false(), *tests)).limit(_MOST_NAMESAKES), [row.identity()])
+        rows = _all(row).where(sa.or_(sa.false(), *tests), self._passes(row, allowed))
+        return selecting(rows.limit(_MOST_NAMESAKES), [row.identity()])
 
     def _holding(self, entity: Entity, keys: tuple[str, ...], indexed: bool, allowed: NodeFilter) -> Statement:
         """Each combination of those values of the columns that are among the parameter "texts"."""

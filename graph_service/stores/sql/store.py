@@ -29,6 +29,7 @@ from graph_service.stores.sql.reads import Reads
 from graph_service.stores.sql.report import describe_mapping
 from graph_service.stores.sql.telling import keys_of
 from graph_service.stores.sql.wording import noun
+from graph_service.stores.sqlite.store import MOST_NAMESAKES
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.language.text import name_key
 
@@ -111,18 +112,24 @@ class SqlStore:
         return await self._database.run(partial(self._reads.passing, ids=ids, allowed=allowed))
 
     async def find_named(self, names: Sequence[str]) -> list[Node]:
+        return await self.find_passing(names, NodeFilter())
+
+    async def find_passing(self, names: Sequence[str], allowed: NodeFilter) -> list[Node]:
         """By the index, and in the live rows of the tables that it may not cover."""
         state, names = self._changes.state(), sorted(names, key=len)[:_MOST_NAMES]
         index = await self._index.get(state)
-        indexed = await index.store.find_named(names)
+        indexed = await index.store.find_passing(names, replace(allowed, scopes=()))
+        # The index knows no scopes, so other callers' namesakes may have taken all of its room.
+        is_crowded = bool(allowed.scopes) and len(indexed) >= MOST_NAMESAKES
+        spelt = [*{*names, *(node.name for node in indexed)}] if is_crowded else names
         # Where a row is dear to read again, the index is believed until it is renewed.
         believed, ids = ([*indexed], []) if self.scans else ([], [node.id for node in indexed])
         changed = () if self.scans else await self._changed(index, state, names)
-        unsure = [e for e, share in self._index.shares.items() if e in changed or e.table.rows > share]
+        unsure = [e for e, share in self._index.shares.items() if is_crowded or e in changed or e.table.rows > share]
         numbered = self._numbered(names)
 
         def read(connection: sa.Connection) -> list[Node]:
-            live = [node_id for entity in unsure for node_id in self._reads.named(connection, entity, names)]
+            live = [node_id for entity in unsure for node_id in self._reads.named(connection, entity, spelt, allowed)]
             return list(self._reads.get_nodes(connection, [*ids, *live, *numbered]).values())
 
         keys = {name_key(name) for name in names}
@@ -130,7 +137,11 @@ class SqlStore:
         for node in nodes:
             if node.id in numbered and numbered[node.id] != node.name:
                 node.aliases += (numbered[node.id],)
-        return [node for node in nodes if not keys.isdisjoint(name_keys(node))]
+        nodes = [node for node in nodes if not keys.isdisjoint(name_keys(node)) and allowed.passes(node)]
+        if not (nodes and allowed.scopes):
+            return nodes
+        passing = set(await self.passing([node.id for node in nodes], allowed))
+        return [node for node in nodes if node.id in passing]
 
     async def _changed(self, index: Built, state: str, names: Sequence[str]) -> Collection[Entity]:
         """The tables that the index may be behind on. Of a wide file, only those that grew or that are named."""

@@ -30,7 +30,7 @@ from jev_graph import Edge, FailedPreconditionError, Node, Step, Value
 from service_runtime.language.text import name_key
 
 _THREADS = 4
-_MOST_NAMESAKES = 50
+MOST_NAMESAKES = 50
 # A statement costs about as much as looking up this many ids.
 _IDS_A_STATEMENT = 5
 _NODES = "SELECT json_group_array(json_array(id, json(body))) FROM "
@@ -195,7 +195,7 @@ class SqliteStore:
         kept = f"AND EXISTS (SELECT 1 FROM nodes n WHERE n.key = node AND {passes.sql})" if allowed else ""
         sql = f"""{_NODES} nodes WHERE key IN (
                       SELECT found.value FROM json_each(:names) wanted, json_each((SELECT json_group_array(node) FROM (
-                          SELECT node FROM names WHERE name = wanted.value {kept} LIMIT {_MOST_NAMESAKES}))) found)"""
+                          SELECT node FROM names WHERE name = wanted.value {kept} LIMIT {MOST_NAMESAKES}))) found)"""
 
         def read(db: sqlite3.Connection) -> list[Node]:
             return self._named(_query(db, sql, {"names": to_json([*map(name_key, names)]), **passes.parameters}))

@@ -69,6 +69,31 @@ def test_one_secret_among_ordinary_values_goes_alone():
     assert [*map(verdict.of, ["moved house", KEY, CARDS[0]])] == [None, "credential", "card number"]
 
 
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        (f"It fails with {KEY}, why?", "credential"),
+        ("2024-01-05 10:30 GET /?token=ghp_" + "madeUp0123456789abcd", "credential"),
+        ("id=AKIA" + "MADEUP0123456789 region=eu", "credential"),
+        ("export KEY=sk-proj-" + "madeUp0123456789abcdEFGH", "credential"),
+        ("Authorization: Bearer eyJ" + "hbGciOiJI.eyJzdWIiOiIx.madeUp0123456789ab", "credential"),
+        ("Here: -----BEGIN RSA PRIVATE" + " KEY-----\nmadeUp0123456789abcd", "credential"),
+        (f"Her card {CARDS[0]} was declined.", "card number"),
+        (f"Amex {CARDS[2]}, exp 12/29", "card number"),
+        (f"His SSN is {SSNS[0]}.", "government id"),
+        (f"Parcel {CARDS[1]} is late.", None),
+        ("Gift card 4111 1111 1111 1112 is spent.", None),
+        (f"Part {SSNS[0]} is bent.", None),
+        ("Keys start with sk_live_ or ghp_xxxxxxxxxxxxxxxxxxxx.", None),
+        ("See task-0123456789abcdefghijkl and sk-hynix-announces-its-2025-memory-chip.", None),
+        (f"Fixed in {HEX[0]}.", None),
+    ],
+)
+def test_a_text_that_quotes_a_secret_goes_alone(text, kind):
+    verdict = judged("tickets.ticket_text", [text])
+    assert (verdict.kind, verdict.of(text)) == (None, kind)
+
+
 def test_the_settings_overrule_it():
     assert judged("u.api_key", [KEY], reveal=["u.api*"]).of(KEY) is None
     assert judged("u.badge", ["B7"], treat_as={"*.badge": "government id"}).kind == "government id"

@@ -10,6 +10,7 @@ import pytest
 from graph_service import Naming, StoreSettings
 from graph_service.access.guarded import GUARDED, PASSED_ON, _Guarded, guarded
 from graph_service.ingest.loading import load
+from graph_service.ingest.notices import listening
 from graph_service.query import tree
 from graph_service.query.reference import reference_rows
 from graph_service.settings import TablesSettings
@@ -40,7 +41,7 @@ PEOPLE = [
     for n, (name, city, ssn, note) in enumerate(
         [
             ("Ada", "Leeds", "078-05-1120", STRAY),
-            ("Bo", "Ayr", "219-09-9999", "new"),
+            ("Bo", "Ayr", "219-09-9999", f"2 tries of card {CARDS[1]} failed"),
             ("Cy", "Ayr", "457-55-5462", "old"),
         ]
     )
@@ -68,7 +69,8 @@ HIDE = {"tables": {"hide": ["users.pay"]}}
 @pytest.fixture(
     params=[
         *("sqlite database", "store"),
-        *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("csv", "graph file", "duckdb", "postgres", "sparql")),
+        *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("csv", "graph file", "duckdb", "sparql")),
+        *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("postgres", "mariadb", "mysql")),
         pytest.param("neo4j", marks=[pytest.mark.slow, pytest.mark.xdist_group("neo4j")]),
     ]
 )
@@ -79,8 +81,8 @@ def planted(request, tmp_path):
         match request.param:
             case "sqlite database" | "duckdb":
                 (duckdb_sample if request.param == "duckdb" else sqlite_sample)(path).fill(TABLES)
-            case "postgres":
-                path = request.getfixturevalue("postgres").sample().fill(TABLES).source
+            case "postgres" | "mariadb" | "mysql":
+                path = request.getfixturevalue(request.param).sample().fill(TABLES).source
             case "store":
                 build(path, RECORDS, Naming())
             case "graph file":
@@ -116,7 +118,7 @@ def test_no_secret_comes_out(planted, cache, system_one, tmp_path, capfd):
     config = {"store": planted | HIDE, **system_one.config(log=str(tmp_path / "jev.log"))}
     with Session(config=config) as session:
         events = [*session.stream("Which city does Ada live in?", decider="jev")]
-        result = session.explore("Which city does Ada live in?", decider="local")
+        result = session.explore("Which city does Ada live in?", decider="local", min_confidence=0)
         schema, seen = session.schema(), [events, system_one.requests, session.find("Ada")]
         seen += [schema, *(result.export(each) for each in ("json", "graphml", "cypher", "html", "text"))]
         seen += [session.query("SELECT name, note FROM users", proofs=3, explain=True)]
@@ -134,7 +136,7 @@ def test_no_secret_comes_out(planted, cache, system_one, tmp_path, capfd):
     assert not found_in(cached.decode(errors="replace"), SECRETS)
 
 
-@pytest.mark.parametrize("secret", [STRAY, CARDS[0]])
+@pytest.mark.parametrize("secret", [STRAY, CARDS[0], f"Try {STRAY}."])
 async def test_a_secret_that_no_sample_met_is_in_no_table(secret):
     graph = guarded(whole := store(Node("a", properties={"note": secret, "imei": CARDS[1]})), TablesSettings())
     notes, imeis = (
@@ -148,7 +150,16 @@ async def test_a_secret_that_no_sample_met_is_in_no_table(secret):
 def test_a_table_warns_of_the_values_that_it_lacks(tmp_path):
     with Session(sqlite_sample(tmp_path / "users").fill(TABLES).source, decider="rules") as session:
         notes, cities = (session.query(f"SELECT count({key}) FROM users") for key in ("note", "city"))
-    assert (notes.rows[0][0], "'note'" in notes.warnings[0], len(cities.warnings)) == (2, True, 0)
+    assert (notes.rows[0][0], "'note'" in notes.warnings[0], len(cities.warnings)) == (1, True, 0)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_notes_may_quote_both_a_government_id_and_a_secret(order):
+    notes = [f"Her SSN is {IDS[0]}.", f"Try {STRAY}.", "new", "old"][::order]
+    graph = store(*(Node(f"n{n}", ("tickets",), properties={"note": note}) for n, note in enumerate(notes)))
+    with Session(graph, decider="rules") as session:
+        schema, counted = session.schema(), session.query("SELECT count(note) FROM tickets", proofs=4)
+    assert (counted.rows[0][0], len(counted.warnings), found_in(repr([schema, counted]), [*IDS, STRAY])) == (3, 1, [])
 
 
 def test_schema_names_what_is_withheld_and_a_setting_reveals_it(tmp_path):
@@ -167,7 +178,7 @@ def test_a_withheld_key_still_joins_and_is_in_no_id(tmp_path, key, prefix):
         "shifts": ("id INTEGER PRIMARY KEY, worker TEXT REFERENCES staff", [(n, f"{prefix}{n % 2}") for n in range(5)]),
     }
     with Session(sqlite_sample(tmp_path / "db").fill(tables).source, decider="local") as session:
-        result = session.explore("How many shifts does Ada have?")
+        result = session.explore("How many shifts does Ada have?", min_confidence=0)
         assert rows(result) == {3}
         assert prefix not in repr([result.to_dict(), session.schema(), session.find("Ada")])
 
@@ -182,6 +193,45 @@ def test_a_government_id_is_in_no_computed_sample_and_no_suggested_question(tmp_
         assert not found_in(repr(session.schema()), IDS)
         assert session.query("SELECT tax FROM users WHERE name = 'Ada'").rows[0][0] == IDS[0]
         assert "ssn" not in " ".join(session.examples())
+
+
+@pytest.mark.parametrize("question", ["What is Ada's encrypted password?", "What is Ada's number?", "Show all of Ada"])
+def test_a_best_guess_shows_no_government_id_that_was_not_asked_for(tmp_path, question):
+    with Session(sqlite_sample(tmp_path / "users").fill(TABLES).source, decider="local") as session:
+        assert not found_in(repr([*session.stream(question, min_confidence=0)]), IDS)
+
+
+def test_a_triple_that_states_a_secret_is_left_out(tmp_path, cache):
+    facts = "Ada lives_in Leeds", "Ada password zq81pw", "Bo hasApiKey zq81key", "Bo has_password yes"
+    (file := tmp_path / "facts.tsv").write_text("\n".join(facts).replace(" ", "\t"))
+    with Session(file, decider="rules") as session:
+        schema = session.schema()
+    assert [each.type for each in schema.relations] == ["has_password", "lives_in"]
+    assert [each.key for each in schema.withheld] == ["ApiKey", "password"]
+    assert not any(b"zq81" in index.read_bytes() for index in cache.rglob("*.sqlite"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        *(("store", {"tables": {"hide": [pattern]}}) for pattern in ("users.paay", "user.pay", "pay", "*.pays")),
+        *((kind, {"tables": {"treat_as": {"users.pays": "credential"}}}) for kind in ("store", "database")),
+        *((kind, {"properties": {"users.pays": {"unit": "kg"}}}) for kind in ("store", "database")),
+    ],
+)
+def test_a_misspelt_pattern_stops_the_start(tmp_path, kind, settings):
+    graph = store(*RECORDS) if kind == "store" else sqlite_sample(tmp_path / "users").fill(TABLES).source
+    with pytest.raises(JevGraphError, match=r"did you mean 'users\.pay'"):
+        Session(graph, decider="rules", config={"store": settings})
+
+
+def test_a_pattern_may_be_for_a_key_that_is_yet_to_come():
+    hide, notices = ["users.pay", "users.pays", "users.bonus", "users.note2*"], []
+    with (
+        listening(notices.append),
+        Session(store(*RECORDS), decider="rules", config={"store": {"tables": {"hide": hide}}}),
+    ):
+        assert [notice.split("'")[1] for notice in notices] == hide[1:]
 
 
 def test_what_is_hidden_in_a_store_is_in_no_name_map_edge_or_condition():

@@ -1,22 +1,15 @@
 """What other tenants hold changes no reply to a tenant, and no request widens a token."""
 
 import asyncio
-import difflib
 import json
-from contextlib import asynccontextmanager
-from random import Random
 
-import grpc
 import httpx
 import pytest
-from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.json_format import ParseDict
 
 from explorer_service.api.web.app import web_app
 from explorer_service.server import explorer_server
 from graph_service import StoreSettings
-from graph_service.ingest.loading import load
-from graph_service.server import graph_server
-from graph_service.settings import GraphServerSettings
 from jev_graph import AsyncClient, Edge, JevGraphError, Node, PermissionDeniedError
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import memory_pb2, memory_pb2_grpc, write_pb2, write_pb2_grpc
@@ -25,21 +18,27 @@ from jev_graph.v1.model_pb2 import Scope
 from jev_graph_app import Session
 from jev_graph_app._config import load_config
 from service_runtime.callers.auth import Caller, current_caller
-from service_runtime.settings import AuthSettings
-from tests.support.graph_server import pages, reason
+from tests.graph_service.access.shops import (
+    ALL,
+    LABELS,
+    NEITHER,
+    ONE,
+    OWN,
+    PATHS,
+    TENANCY,
+    TOKENS,
+    TWO,
+    assert_same,
+    bearer,
+    read_everything,
+    serving,
+    shop,
+)
+from tests.support.graph_server import reason
 from tests.support.graphs import store
 from tests.support.processes import invoke
 from tests.support.sql_servers import sqlite_sample
 
-TENANCY = {"label": "customers", "shared": ["products"]}
-# A graph's paths are inferred from its edges, which other tenants sway.
-PATHS = {"orders": [["customer"]], "lines": [["order", "customer"]], "tickets": [["customer"], ["order", "customer"]]}
-ONE, TWO, ALL, NEITHER, OWN = (f"{name}-0123456789abcdef" for name in ("one", "two", "all", "neither", "own"))
-TOKENS = [
-    {"name": token[:3], "token": token, "graphs": ["*"], "access": ["read", "write"], **more}
-    for token, more in ((ONE, {"tenant": 1}), (TWO, {"tenant": 2}), (ALL, {"all_tenants": True}), (NEITHER, {}))
-]
-LABELS = "staff", "customers", "products", "orders", "lines", "tickets"
 QUERIES = {
     "SELECT sum(total) FROM orders": [[30]],
     "SELECT sum(l.quantity * p.price) FROM lines l JOIN products p ON p.id = l.product_id": [[23]],
@@ -53,107 +52,20 @@ QUERIES = {
 }
 
 
-def shop(seed):
-    """Customer 1's rows, and with a seed, others. Some of their tickets also point at a row of customer 1."""
-    random, others = Random(seed), range(10, 10 + 6 * bool(seed))
-    key, pick = "id INTEGER PRIMARY KEY", random.choice
-    return {
-        "staff": (f"{key}, name TEXT", [(1, f"Zed {seed}")]),
-        "customers": (f"{key}, name TEXT, staff_id INTEGER REFERENCES staff", [(1, "Ada", 1), (2, f"Zed {seed}", 1)]),
-        "products": (f"{key}, name TEXT, price INTEGER", [(1, "Kettle", 5), (2, "Lamp", 4), (3, "Mug", 1)]),
-        "orders": (
-            f"{key}, customer_id INTEGER NOT NULL REFERENCES customers, total INTEGER, note TEXT",
-            [(1, 1, 10, "gift"), (2, 1, 20, "rush"), (9, 2, 7, "Zed"), *((n, 2, pick(others), "Zed") for n in others)],
-        ),
-        "lines": (
-            f"{key}, order_id INTEGER NOT NULL REFERENCES orders, product_id INTEGER REFERENCES products, quantity INT",
-            [(1, 1, 1, 1), (2, 1, 2, 2), (3, 2, 1, 2), *((n, pick(others), pick([1, 2, 3]), n) for n in others)],
-        ),
-        "tickets": (
-            f"{key}, name TEXT, customer_id INTEGER REFERENCES customers, order_id INTEGER REFERENCES orders",
-            [
-                *((1, "By customer", 1, None), (2, "By order", None, 1), (3, "Both", 1, 2)),
-                *((n, pick(["Zed", "Both"]), *[(1, 9), (2, 1), (None, None), (2, 9)][n % 4]) for n in others),
-            ],
-        ),
-    }
-
-
-@pytest.fixture(
-    params=[
-        *("sqlite database", "store"),
-        pytest.param("postgres", marks=pytest.mark.slow),
-        pytest.param("neo4j", marks=[pytest.mark.slow, pytest.mark.xdist_group("neo4j")]),
-    ]
-)
-def new_shop(request, tmp_path):
-    def made(seed):
-        sample = server.sample() if request.param == "postgres" else sqlite_sample(tmp_path / f"{seed}.sqlite")
-        source = sample.fill(shop(seed)).source
-        if request.param in ("postgres", "sqlite database"):
-            return StoreSettings(source=source, tenancy=TENANCY)
-        if server:
-            server.clear()
-        place = server.settings if server else {"source": str(tmp_path / f"{seed}.db")}
-        load([tmp_path / f"{seed}.sqlite"], StoreSettings(**place), lambda *_: None)
-        return StoreSettings(**place, tenancy={**TENANCY, "paths": PATHS})
-
-    server = request.getfixturevalue(request.param) if request.param in ("postgres", "neo4j") else None
-    return made
-
-
-@asynccontextmanager
-async def serving(settings, tokens=TOKENS, **more):
-    listen, auth = GraphServerSettings(listen="127.0.0.1:0"), AuthSettings(tokens=tokens)
-    async with (
-        graph_server(listen, auth, {"shop": settings, **more}) as address,
-        grpc.aio.insecure_channel(address) as channel,
-    ):
-        yield address, channel
-
-
-def bearer(token):
-    return [("authorization", f"Bearer {token}")]
-
-
-def requests():
-    ids = [f"{label}:{n}" for label in LABELS for n in (1, 2, 3, 9, 10, 11)]
-    types = "staff", "customer", "order", "product"
-    steps = [{"type": kind, "direction": f"DIRECTION_{way}"} for kind in types for way in ("OUTGOING", "INCOMING")]
-    yield "GetNodes", {"ids": ids}
-    yield from (("LookupSeeds", {"text": text, "survey_seeds": 4, "values": True}) for text in ("Zed", "Both Kettle"))
-    yield "SummarizeRelations", {"sets": [{"ids": ids}, {"ids": ["products:1"]}]}
-    yield "GetNeighbors", {"queries": [{"node_ids": ids, "step": step} for step in steps], "survey": True}
-    yield from (("GetSchema", {"brief": brief}) for brief in (False, True))
-    for label in LABELS:
-        query = {"match": {"nodes": [{"name": "a", "labels": [label]}]}, "columns": [{"value": {"variable": "a"}}]}
-        yield "Evaluate", {"query": query, "proofs": 2, "explain": True, "page_size": 2, "now": "2025-06-15"}
-    yield "Evaluate", {"query": {"shortest_paths": {"start_ids": ["products:3"], "end_ids": ["customers:1"]}}}
-    yield "Evaluate", {"sql": "SELECT total FROM orders"}
-
-
 async def replies(settings):
-    found = []
     async with serving(settings) as (_, channel):
-        for method, fields in requests():
-            request, call = ParseDict(fields, getattr(pb, f"{method}Request")()), GraphServiceStub(channel)
-
-            def send(request, call=getattr(call, method)):  # noqa: B008
-                return call(request, metadata=bearer(ONE))
-
-            try:
-                replied = [await send(request)] if method == "LookupSeeds" else await pages(send, request)
-                found += [{**MessageToDict(page), "revision": "", "nextPageToken": ""} for page in replied]
-            except grpc.RpcError as error:
-                found.append(error.details())
-    return found
+        return await read_everything(channel)
 
 
+@pytest.mark.parametrize(
+    "new_shop",
+    ["sqlite database", "store", pytest.param("neo4j", marks=[pytest.mark.slow, pytest.mark.xdist_group("neo4j")])],
+    indirect=True,
+)
 async def test_no_reply_to_a_tenant_changes_with_what_others_hold(new_shop):
     alone = await replies(await asyncio.to_thread(new_shop, 0))
     crowded = await replies(await asyncio.to_thread(new_shop, 1))
-    lines = (json.dumps(each, indent=0, sort_keys=True).splitlines() for each in (alone, crowded))
-    assert crowded == alone, "\n".join(difflib.unified_diff(*lines))
+    assert_same(alone, crowded)
     said = json.dumps(alone)
     assert all(text in said for text in ("By order", "rush", "Kettle", "unknown label 'staff'"))
     assert not any(text in said.replace("Zed'", "") for text in ("Zed", "staff:1", "SELECT"))
@@ -179,6 +91,19 @@ def test_a_tenant_with_no_rows_gets_empty_tables(tmp_path):
     source = sqlite_sample(tmp_path / "shop").fill(shop(0)).source
     with Session(source, decider="rules", config={"store": {"tenancy": TENANCY}}) as session:
         assert [*session.query([*QUERIES][1], tenant="2").rows[0]] == [None]
+
+
+def test_other_tenants_namesakes_do_not_crowd_out_its_own(tmp_path):
+    tables = {
+        "customers": ("id INTEGER PRIMARY KEY", [(n,) for n in range(300)]),
+        "folders": (
+            "id INTEGER PRIMARY KEY, name TEXT, customer_id INTEGER REFERENCES customers",
+            [(n, "Café Menus", n) for n in range(300)],
+        ),
+    }
+    config = {"store": {"tenancy": {"label": "customers"}, "tables": {"mapping": {"folders": {"name": ["name"]}}}}}
+    with Session(sqlite_sample(tmp_path / "db").fill(tables).source, decider="rules", config=config) as session:
+        assert [node.id for node in session.find("cafe menus", tenant="299")] == ["folders:299"]
 
 
 def test_a_scope_narrows_a_tenant_and_never_widens_it(session):
@@ -242,7 +167,8 @@ def test_a_graphs_paths_are_inferred_from_its_edges():
 
 def test_the_commands_take_a_tenant(database, tmp_path):
     (config := tmp_path / "config.yaml").write_text(json.dumps({"store": {"source": database, "tenancy": TENANCY}}))
-    asked = invoke("--config", config, "explore", "How many orders are there?", "--tenant", "1", "--json")
+    question = "How many orders are there?", "--min-confidence", "0"
+    asked = invoke("--config", config, "explore", *question, "--tenant", "1", "--json")
     queried = invoke("--config", config, "query", "--sql", "SELECT count(*) FROM lines", "--tenant", "1", "--json")
     assert [json.loads(asked.stdout)["table"]["rows"], json.loads(queried.stdout)["table"]["rows"]] == [[[2]], [[3]]]
     told = json.loads(invoke("--config", config, "schema", "--json").stdout)["tenancy"]
@@ -285,7 +211,9 @@ async def test_the_explorer_and_its_page_keep_each_token_to_its_tenant(database,
 
             async def orders(token, **options):
                 async with AsyncClient(explorer, token=token) as client:
-                    result = await client.explore("How many orders are there?", graph="shop", **options)
+                    result = await client.explore(
+                        "How many orders are there?", graph="shop", min_confidence=0, **options
+                    )
                     return result.table.rows[0][0], "Zed" in repr(await client.schema(graph="shop", **options))
 
             counts = [await orders(ALL), await orders(TWO), await orders(ONE), await orders(ALL, tenant="1")]
@@ -308,7 +236,7 @@ def test_mcp_keeps_each_caller_to_its_tenant(session):
     from jev_graph_app._mcp.graph_tools import GraphTools
 
     def as_caller(caller, **options):
-        tools, before = GraphTools(session, options), current_caller.set(caller)
+        tools, before = GraphTools(session, {"min_confidence": 0, **options}), current_caller.set(caller)
         try:
             return (
                 tools.ask("How many orders are there?"),

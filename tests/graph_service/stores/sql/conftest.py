@@ -1,24 +1,6 @@
 import pytest
 
-from tests.support.sql_servers import Mariadb, Mysql, Postgres, duckdb_sample, running, sqlite_sample
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with running(Postgres) as server:
-        yield server
-
-
-@pytest.fixture(scope="session")
-def mariadb():
-    with running(Mariadb) as server:
-        yield server
-
-
-@pytest.fixture(scope="session")
-def mysql():
-    with running(Mysql) as server:
-        yield server
+from tests.support.sql_servers import duckdb_sample, sqlite_sample
 
 
 @pytest.fixture(
