@@ -10,7 +10,6 @@ from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.deciders.registry import Deciders
 from explorer_service.settings import ExplorerConfig
 from explorer_service.walk.deciding.decision import Decider
-from explorer_service.workflows.chat import Chats
 from explorer_service.workflows.servicer import WorkflowServicer
 from jev_graph._shared.channels import open_async_channel
 from service_runtime.serving.server import HttpListener, serving
@@ -37,16 +36,16 @@ async def explorer_server(
     settings = config.explorer_service
     async with (
         aclosing(Deciders(config, decider)) as deciders,
-        aclosing(Chats(config.workflows)) as chats,
         open_async_channel(settings.graph_service, settings.graph_tls.chosen(), *CHANNEL_OPTIONS) as channel,
     ):
         await deciders.prepare()
         gateway = Gateway(channel, settings)
         servicer = ExplorerServicer(config, gateway, deciders)
-        workflows = WorkflowServicer(servicer, chats)
+        workflows = WorkflowServicer(servicer)
         services = [servicer.service(), workflows.service(), MemoryReads(servicer).service()]
         http = _http_listener(servicer, config, teacher)
-        async with serving(
-            settings, config.auth, services, gateway.probe, on_stop=servicer.drain, http=http
-        ) as address:
+        async with (
+            aclosing(workflows),
+            serving(settings, config.auth, services, gateway.probe, on_stop=servicer.drain, http=http) as address,
+        ):
             yield address, servicer

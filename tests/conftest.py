@@ -3,11 +3,13 @@ import os
 import signal
 from functools import cache
 from pathlib import Path
+from threading import Lock
 
 # Tests fork only to start a program. gRPC would restart its threads in between, which can crash the child.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
 import pytest
+from cachetools import LRUCache, cached
 from hypothesis import HealthCheck, settings
 
 from explorer_service.answering import trials
@@ -62,10 +64,21 @@ def _own_cache(tmp_path_factory):
 def _models_opened_once():
     """Hundreds of tests start the services, and an open model holds no state."""
     with pytest.MonkeyPatch.context() as patch:
-        opened = {encoder: ("open_model", "read_tokenizer"), weights: ("open_model",), vocabulary: ("read_tokenizer",)}
+        opened = {encoder: ("open_model", "read_tokenizer"), weights: ("open_model",)}
+        opened[vocabulary] = "read_tokenizer", "load_file"
         for module, name in ((module, name) for module, names in opened.items() for name in names):
             patch.setattr(module, name, cache(getattr(module, name)))
+        patch.setattr(encoder.Encoder, "_run", _shared_by_encoders(encoder.Encoder._run))
         yield
+
+
+def _shared_by_encoders(run):
+    """Each start of the services would embed the same hundred words again."""
+
+    def key(self, ids):
+        return self._session, self._settings.pooling, *ids
+
+    return cached(LRUCache(20_000), key, Lock())(run)
 
 
 @pytest.fixture(autouse=True)

@@ -1,22 +1,25 @@
 """The deciders that one server offers, by name."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from explorer_service.answering.reader import LearnedReader, ReaderModel
-from explorer_service.deciders.jev.client import JevClient
-from explorer_service.deciders.jev.scorer import JevScorer
-from explorer_service.deciders.jev.splitting import Splitter
 from explorer_service.deciders.local.profile import read_profile
 from explorer_service.deciders.local.scorer import LocalModel, LocalScorer, RulesScorer
 from explorer_service.deciders.probe import ProbeScorer
 from explorer_service.deciders.scored import ScoredDecider
-from explorer_service.settings import ExplorerConfig
+from explorer_service.settings import ExplorerConfig, JevSettings
 from explorer_service.walk.deciding.decision import Decider, Thresholds
 from jev_graph import FailedPreconditionError, InvalidArgumentError, NotFoundError, UnavailableError
 from service_runtime.language.spelling import unknown
 from service_runtime.settings.plugins import load_plugin
+
+# Jev's code is imported where it is used, since its HTTP client would slow every other start.
+if TYPE_CHECKING:
+    from explorer_service.deciders.jev.splitting import Splitter
 
 _BUILT_IN = ("jev", "local", "rules", "probe")
 
@@ -36,6 +39,13 @@ class Choice:
     own: bool = False
 
 
+def _open_jev(settings: JevSettings) -> "Splitter":
+    from explorer_service.deciders.jev.client import JevClient
+    from explorer_service.deciders.jev.splitting import Splitter
+
+    return Splitter(JevClient(settings))
+
+
 class Deciders:
     """`profiles` are by name, and the default one is named ""."""
 
@@ -46,19 +56,24 @@ class Deciders:
         self.last_resort = ScoredDecider(RulesScorer(config.rules), config.rules)
         self.local = LocalModel(config.local)
         self.reader = ReaderModel(config.reader.weights)
-        self.jev = Splitter(JevClient(config.jev)) if config.jev.configured else None
+        self.jev = _open_jev(config.jev) if config.jev.configured else None
         self._default = config.decider if config.decider != "auto" else "jev" if self.jev else "local"
         self._own = load_plugin(self._default, "decider")() if own is None and ":" in self._default else own
         if self._own is not None:
             self._default = type(self._own).__name__
 
     async def prepare(self) -> None:
-        """Fails if the default decider cannot work, and loads the models that it may need."""
+        """Fails if the default decider cannot work, and loads the models that it may need, side by side."""
         name = self.choose("", "", None).name
+        await asyncio.gather(self._load_encoder(name), self._load_reader(name))
+
+    async def _load_encoder(self, name: str) -> None:
         if name == "local" or (name == "jev" and (self._config.jev.fallback == "local" or self.profiles)):
             tolerated = (UnavailableError,) if self._config.local.fallback == "rules" else ()
             with suppress(*tolerated):
                 await self.local.encoder()
+
+    async def _load_reader(self, name: str) -> None:
         if name in ("local", "jev") or self._config.reader.weights:
             await self.reader.weights()
 
@@ -81,6 +96,8 @@ class Deciders:
         if self._own is not None and name == self._default:
             return Choice(name, self._own, own=True)
         if name == "jev":
+            from explorer_service.deciders.jev.scorer import JevScorer
+
             scorer = JevScorer(self.require_jev("decider"), local if profile else rules)
             fallback = {"rules": rules, "local": local, "none": None}[config.jev.fallback]
             return Choice(
@@ -92,7 +109,7 @@ class Deciders:
             raise InvalidArgumentError("UNKNOWN_DECIDER", unknown("decider", name, _BUILT_IN))
         return Choice(name, decider, decider.thresholds, reads_samples=False, reads=name == "local")
 
-    def require_jev(self, role: str) -> Splitter:
+    def require_jev(self, role: str) -> "Splitter":
         if self.jev is None:
             message = f"the jev {role} needs TYPESAFE_API_KEY, or TYPESAFE_BASE_URL for a server that takes no key"
             raise FailedPreconditionError("JEV_NOT_CONFIGURED", message)

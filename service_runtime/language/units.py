@@ -63,14 +63,10 @@ UNITS = {
     "billion": Unit(SCALE, 1e9, "billions billion"),
 }
 _BY_SPELLING = {spelling: symbol for symbol, unit in UNITS.items() for spelling in unit.spellings.split()}
-_SPELLING = re.compile(
-    "|".join(
-        rf"(?<![a-z'’]){spelling}(?![a-z])" if spelling.isascii() and spelling.isalpha() else re.escape(spelling)
-        for spelling in sorted(_BY_SPELLING, key=len, reverse=True)
-        if UNITS[_BY_SPELLING[spelling]].dimension != SCALE
-    ),
-    re.IGNORECASE,
-)
+_SAID = sorted((each for each, unit in _BY_SPELLING.items() if UNITS[unit].dimension != SCALE), key=len, reverse=True)
+_WORDS = [each for each in _SAID if each.isascii() and each.isalpha()]
+_SIGNS = [re.escape(each) for each in _SAID if each not in _WORDS]
+_SPELLING = re.compile(rf"(?<![a-z'’])(?:{'|'.join(_WORDS)})(?![a-z])|{'|'.join(_SIGNS)}", re.IGNORECASE)
 # In a name these are a date's parts, or the opposite of "max", more often than units.
 _NO_UNIT_IN_A_NAME = frozenset("second minute min hour day d week month year yr t h l 年 周 天".split())
 

@@ -17,7 +17,7 @@ from jev_graph_app.cli.questions import explore, repl, replay, teach
 from jev_graph_app.cli.tuning import quality
 from jev_graph_app.cli.workflows import workflow
 
-_OBJECTS_PER_COLLECTION = 50_000
+_OBJECTS_PER_COLLECTION = 250_000
 
 app = typer.Typer(
     help="Answers questions by walking a knowledge graph.",
