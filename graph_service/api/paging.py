@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from hashlib import sha256
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -25,12 +26,18 @@ class Pager(Generic[P]):
         self._request = request
         self.position = self._read(request.page_token, start) if request.page_token else start
 
-    def token(self, position: Sequence[int | str]) -> str:
-        request = type(self._request)()
-        request.CopyFrom(self._request)
+    @cached_property
+    def _sealed(self) -> bytes:
+        """The request without its token. A copy of a large one would hold up other calls."""
+        request, token = self._request, self._request.page_token
         request.ClearField("page_token")
+        sealed: bytes = request.DESCRIPTOR.name.encode() + request.SerializeToString(deterministic=True)
+        request.page_token = token
+        return sealed
+
+    def token(self, position: Sequence[int | str]) -> str:
         body = json.dumps(position).encode()
-        seal = sha256(request.DESCRIPTOR.name.encode() + request.SerializeToString(deterministic=True) + body)
+        seal = sha256(self._sealed + body)
         return base64.urlsafe_b64encode(seal.digest()[:12] + body).decode()
 
     def _read(self, token: str, start: P) -> P:

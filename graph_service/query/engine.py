@@ -1,11 +1,12 @@
 """From a Query message to its table: checks it, adds the caller's filter, and has it run."""
 
 import asyncio
+import heapq
 import sys
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any, Protocol, Self, TypeAlias, cast
 
 from graph_service.access.guarded import for_queries
@@ -31,6 +32,7 @@ from graph_service.stores import GraphStore, QueryStore, push_down, runs_queries
 from graph_service.stores.filtering import Filter
 from jev_graph import Node, Value
 from jev_graph.v1 import query_pb2
+from service_runtime.serving.pacing import paced
 
 Cell: TypeAlias = "Node | Value"
 
@@ -38,6 +40,8 @@ Cell: TypeAlias = "Node | Value"
 _SPARE_ROWS = 32
 # Longer tables are sorted and converted in a thread.
 QUICK_ROWS = 200
+# So many rows are worked on before other calls get a turn.
+_AT_ONCE = 2_000
 
 
 @dataclass
@@ -170,14 +174,16 @@ class Evaluation:
         return False
 
     async def _cells(self, query: Query, checked: Checked, found: list[list[Value]]) -> list[list[Cell]]:
-        cells: list[list[Any]] = [row[: len(checked.sorts)] for row in found]
-        await restore_spellings(query, checked.sorts, cells, self.rows)
-        columns = [number for number, sort in enumerate(checked.sorts) if sort == "node"]
+        sorts, cells = checked.sorts, list[list[Any]]()
+        async for some in paced(batches(found, _AT_ONCE)):
+            cells += (row[: len(sorts)] for row in some)
+        await restore_spellings(query, sorts, cells, self.rows)
+        columns = [number for number, sort in enumerate(sorts) if sort == "node"]
         nodes: dict[str, Node] = {}
-        for ids in batches({row[number] for row in cells for number in columns} - {None}, 2_000):
-            nodes |= {i: Node(i, name=node.name) for i, node in (await self.store.get_nodes(ids)).items()}
-        for row in cells:
-            for number in columns:
+        async for rows in paced(batches(cells, _AT_ONCE) if columns else ()):
+            if ids := {i for row in rows for number in columns if (i := row[number]) is not None and i not in nodes}:
+                nodes |= {i: Node(i, name=node.name) for i, node in (await self.store.get_nodes([*ids])).items()}
+            for row, number in product(rows, columns):
                 # A node deleted since its row was read keeps its id as a name.
                 row[number] = row[number] and (nodes.get(row[number]) or Node(row[number], name=row[number]))
         return cells
@@ -208,7 +214,12 @@ def _final_order(query: Query, found: list[list[Value]], cells: list[list[Cell]]
         pairs = zip(cells[place], found[place], strict=False)
         return [_rank(cell if isinstance(cell, Node) else value) for cell, value in pairs]
 
-    return [place for _, tied in groupby(range(len(found)), tie) for place in sorted(tied, key=by_cells)]
+    places: list[int] = []
+    for _, tied in groupby(range(len(found)), tie):
+        # No other thread runs during a sort, so a long one is made of short ones.
+        parts = [sorted((by_cells(place), place) for place in some) for some in batches(tied, _AT_ONCE)]
+        places += (place for _, place in (heapq.merge(*parts) if parts[1:] else parts[0]))
+    return places
 
 
 def _rank(cell: Cell) -> tuple[Any, ...]:

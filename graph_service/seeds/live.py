@@ -32,7 +32,8 @@ class Asked:
 
     def __init__(self, text: str) -> None:
         self.text, self.tokens = text, tokenize(text)
-        self._stems = {stem(token.word) for token in self.tokens} | _stems_of(text)
+        # Not by `_stems_of`, whose cache would keep every question.
+        self._stems = {*map(stem, (*(token.word for token in self.tokens), *identifier_words(text)))}
 
     def names(self, name: str) -> bool:
         """Whether it has every word of a table's name or a column's."""

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -81,13 +81,12 @@ async def find_values(
         terms = [term for term in dict.fromkeys(search_terms(words(text))) if term not in FUNCTION_WORDS]
         nodes = await filtered(whole, allowed).search(Search(terms[:_MOST_TERMS], _SEARCH_RESULTS)) if terms else ()
         indexes.append(await asyncio.to_thread(_Index, _in_nodes(nodes or ())))
-    found = {mention async for mention in paced(_mentions(text, indexes))}
+    found = await _mentions(text, indexes)
     if profile.keys.tables and not scans(whole):
         known = {(each.held.label, each.start, each.end) for each in found}
         try:
-            found.update(
-                _mentions(text, [_Index(_in_nodes(await rows_with_values(asked, whole, profile, known, allowed)))])
-            )
+            rows = await rows_with_values(asked, whole, profile, known, allowed)
+            found |= await _mentions(text, [_Index(_in_nodes(rows))])
         except LookupTimeoutError as error:
             warnings.append(f"{quote(str(error))} has too many rows to search, so a rare or new value may be missed")
 
@@ -118,7 +117,7 @@ def _in_nodes(nodes: Iterable[Node]) -> Iterator[Held]:
                     yield from (Held(label, "", key, item) for label in node.labels or [UNLABELLED])
 
 
-def _mentions(text: str, indexes: Iterable[_Index]) -> Iterator[Mention]:
+async def _mentions(text: str, indexes: Sequence[_Index]) -> set[Mention]:
     tokens = tokenize(text)
     stems = _stems(text)
 
@@ -132,12 +131,15 @@ def _mentions(text: str, indexes: Iterable[_Index]) -> Iterator[Mention]:
         # "IN" is a state only where it is spelt so.
         return score if not FUNCTION_WORDS.issuperset(folded) or (score == _EXACT and not value.islower()) else None
 
-    for first in range(len(tokens)):
-        for last in range(first, min(first + _MOST_WORDS, len(tokens))):
+    found = set()
+    async for first in paced(range(len(tokens))):
+        opened = [index for index in indexes if stems[first] in index.firsts]
+        for last in range(first, min(first + _MOST_WORDS, len(tokens))) if opened else ():
             key = tuple(stems[first : last + 1])
-            for held in (held for index in indexes for held in index.by_stems.get(key, ())):
+            for held in (held for index in opened for held in index.by_stems.get(key, ())):
                 if (score := closeness(held.value, first, last)) is not None:
-                    yield Mention(held, tokens[first].start, tokens[last].end, score)
+                    found.add(Mention(held, tokens[first].start, tokens[last].end, score))
+    return found
 
 
 def _closeness(value: str, text: str, start: int, end: int, folded: list[str]) -> float:

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 _SWITCH_SECONDS = 0.0002
+# Every call waits for a collection, so the middle generation is kept small. The oldest is seldom gone through.
+_COLLECTIONS = 20_000, 2, 32
 _OPTIONS = (
     # Otherwise a second server shares the port silently.
     ("grpc.so_reuseport", 0),
@@ -169,7 +171,7 @@ async def _serve_until_signal(server: AbstractAsyncContextManager[object]) -> No
         async with server:
             # A round makes thousands of short-lived objects, and each collection would go through all of start-up's.
             gc.freeze()
-            gc.set_threshold(20_000)
+            gc.set_threshold(*_COLLECTIONS)
             # The loop waits this long for a busy thread, several times in each call.
             sys.setswitchinterval(_SWITCH_SECONDS)
             # Windows has no `loop.add_signal_handler`.
