@@ -1,4 +1,7 @@
-"""Runs the benchmarks, and prints each ratio beside its target. Only figures from one run can be compared."""
+"""Runs the benchmarks, and prints each ratio beside its target. Only figures from one run can be compared.
+
+With BENCH_EVERY=N, `peers`, `reading` and `startup` measure only every Nth question or start.
+"""
 
 import argparse
 import os

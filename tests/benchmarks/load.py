@@ -1,12 +1,10 @@
 """A burst of questions, light calls beside the heaviest legal ones, and a hub with 2,000 relation types."""
 
 import asyncio
-import os
 import time
 from collections import Counter
 from contextlib import suppress
 from itertools import cycle, islice, product
-from pathlib import Path
 
 import grpc
 import numpy as np
@@ -21,7 +19,17 @@ from jev_graph.v1.explorer_pb2_grpc import ExplorerServiceStub
 from jev_graph.v1.graph_pb2_grpc import GraphServiceStub
 from jev_graph.v1.write_pb2 import WriteRequest
 from jev_graph.v1.write_pb2_grpc import GraphWriteServiceStub
-from tests.benchmarks.measuring import command, medians, questions, ratio, resident, say, services, timed
+from tests.benchmarks.measuring import (
+    command,
+    medians,
+    processor_seconds,
+    questions,
+    ratio,
+    resident,
+    say,
+    services,
+    timed,
+)
 from tests.support.graphs import write_graph
 
 _BURST, _LEAVES, _SECONDS = 600, 100_000, 4
@@ -107,11 +115,6 @@ async def _p99s(light, health, heavy):
     return np.percentile(lights, 99), max(checks)
 
 
-def _processor_seconds(*servers):
-    stats = (Path(f"/proc/{server.process.pid}/stat").read_text().split() for server in servers)
-    return sum(int(stat[13]) + int(stat[14]) for stat in stats) / os.sysconf("SC_CLK_TCK")
-
-
 async def _beside(graph_service, explorer_service):
     connect = grpc.aio.insecure_channel
     async with connect(graph_service.address) as graph, connect(explorer_service.address) as explorer:
@@ -127,9 +130,9 @@ async def _beside(graph_service, explorer_service):
         for name, heavy in _heavy_calls(graph, explorer).items():
             p99, slowest = await _p99s(light, health, heavy)
             await asyncio.sleep(1)
-            before = _processor_seconds(graph_service, explorer_service)
+            before = processor_seconds(graph_service, explorer_service)
             await asyncio.sleep(0.5)
-            busy = (_processor_seconds(graph_service, explorer_service) - before) / 0.5
+            busy = (processor_seconds(graph_service, explorer_service) - before) / 0.5
             ratio(f"p99 of a light question beside {name}", p99, usual, "ms", 3)
             say(f"  slowest health check: {slowest:.0f} ms; processor a second after the cancel: {busy:.0%}")
 

@@ -5,13 +5,14 @@ import os
 import re
 import statistics
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from jev_graph import Client
-from tests.support.processes import COMMAND, Server, serve
+from tests.support.processes import COMMAND, ROOT, Server, serve
 
 
 class Services(NamedTuple):
@@ -67,6 +68,17 @@ def resident(server, field="VmRSS"):
     return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1024
 
 
+def processor_seconds(*servers):
+    """Linux only."""
+    stats = (Path(f"/proc/{server.process.pid}/stat").read_text().split() for server in servers)
+    return sum(int(stat[13]) + int(stat[14]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+
+
+def sample(items):
+    """All of them, unless BENCH_EVERY asks for fewer."""
+    return items[:: int(os.environ.get("BENCH_EVERY", "1"))]
+
+
 def say(text):
     print(f"  {text}", flush=True)
 
@@ -82,3 +94,22 @@ def local_chat():
         return f"http://127.0.0.1:{int(port)}/v1"
     say("  not run: set BENCH_CHAT_PORT")
     return None
+
+
+def released(stack, scratch, commit, *flags, config=None):
+    """Both services of an earlier commit, from its own source, on today's libraries. `flags` are for the graph's."""
+    source = scratch / commit
+    source.mkdir()
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True).stdout
+    subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+    paths = [str(source / folder) for folder in (".", "clients/python", "clients/app")]
+    start = f"import sys; sys.path[:0] = {paths}; from jev_graph_app.cli import main; main()"
+    old = {"command": (sys.executable, "-c", start), "env": {"JEV_GRAPH_CACHE": str(source / "cache")}}
+    return started(stack, *flags, config=config, **old)
+
+
+def started(stack, *flags, config=None, **how):
+    graph = stack.enter_context(serve("graph", *flags, config=config, **how))
+    explorer = stack.enter_context(serve("explorer", "--graph-service", graph.address, **how))
+    explorer.wait_ready()
+    return Services(graph, explorer, stack.enter_context(Client(explorer.address)))

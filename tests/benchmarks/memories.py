@@ -13,8 +13,7 @@ from jev_graph.memory import Memory
 from jev_graph.memory._scopes import recall_scopes
 from jev_graph.v1.write_pb2 import WriteRequest
 from jev_graph.v1.write_pb2_grpc import GraphWriteServiceStub
-from tests.benchmarks.measuring import medians, ratio, say, services, timed
-from tests.benchmarks.reading import release
+from tests.benchmarks.measuring import medians, ratio, released, say, services, timed
 
 _WORDS = ["".join(parts) for parts in product(*[[c + v for c in "bdklmprtvz" for v in "aou"]] * 3)]
 Random(0).shuffle(_WORDS)
@@ -42,7 +41,7 @@ def _question(turn):
 
 def _released_recall(stack, scratch, size):
     """The first release wrote records, and recalled by walking."""
-    graph, client = release(stack, scratch, scratch / "released.db", "--writable")
+    graph, _, client = released(stack, scratch, "0b1b43a", "--graph", scratch / "released.db", "--writable")
     writer = GraphWriteServiceStub(stack.enter_context(grpc.insecure_channel(graph.address)))
     for start in range(0, size, 200):
         records = [each for n in range(start, start + 200) for each in Entry.from_mem0(_record(n)).records()]
@@ -80,10 +79,10 @@ def measure(metaqa, scratch):
             if found:
                 shares = [sum(hit for m, hit in found if m is memory) / _TURNS for memory in memories]
                 say(f"  the memory is among the first three for {shares[0]:.2f} and {shares[1]:.2f} of the questions")
-        released = _released_recall(stack, scratch, 10_000)
+        earlier = _released_recall(stack, scratch, 10_000)
         ratio(
             "recall / the release's, among 10,000",
-            *medians(_TURNS, lambda t: recall(memories[1], t), released),
+            *medians(_TURNS, lambda t: recall(memories[1], t), earlier),
             "ms",
             5,
         )

@@ -1,20 +1,16 @@
-"""Reading Spider's questions, beside the first release's three-hop MetaQA questions and on a far wider schema."""
+"""Reading Spider's questions, beside the last release and on a far wider schema."""
 
 import json
 import shutil
 import sqlite3
-import subprocess
-import sys
 from collections import defaultdict
 from contextlib import ExitStack, closing, suppress
-from itertools import cycle
-from statistics import median
+from statistics import mean, median
 
-from jev_graph import Client, NotFoundError
-from tests.benchmarks.measuring import questions, ratio, resident, say, timed
-from tests.support.processes import ROOT, serve
+from jev_graph import NotFoundError
+from tests.benchmarks.measuring import processor_seconds, ratio, released, resident, sample, say, started, timed
 
-_RELEASE = "0b1b43a"
+_RELEASE = "8c630ac"
 _WIDER = 10
 _WIDENED = 4
 
@@ -29,21 +25,6 @@ def _cases(spider):
 def _ask(client, question, **options):
     with suppress(NotFoundError):
         client.explore(question, **options)
-
-
-def release(stack, scratch, *graph):
-    """Both services of the release, from its own source, on today's libraries."""
-    source = scratch / "release"
-    source.mkdir()
-    archive = subprocess.run(["git", "archive", _RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
-    subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
-    paths = [str(source / folder) for folder in (".", "clients/python", "clients/app")]
-    start = f"import sys; sys.path[:0] = {paths}; from jev_graph_app.cli import main; main()"
-    old = {"command": (sys.executable, "-c", start), "env": {"JEV_GRAPH_CACHE": str(source / "cache")}}
-    graph = stack.enter_context(serve("graph", "--graph", *graph, **old))
-    explorer = stack.enter_context(serve("explorer", "--graph-service", graph.address, **old))
-    explorer.wait_ready()
-    return graph, stack.enter_context(Client(explorer.address))
 
 
 def _tables(database):
@@ -70,12 +51,18 @@ def _widen(database, others, copy):
     return copy
 
 
+def _compare(what, pairs, target):
+    sides = list(zip(*pairs, strict=True))
+    ratio(f"{what}, median of {len(pairs)}", *(median(clock for clock, _ in side) for side in sides), "ms", target)
+    ratio("  mean processor time", *(mean(work for _, work in side) for side in sides), "ms")
+
+
 def measure(metaqa, scratch):
     spider = metaqa.parent / "spider"
     if not (spider / "dev.jsonl").is_file():
         say(f"there is no {spider / 'dev.jsonl'}")
         return
-    cases, old_questions = _cases(spider), cycle(example["question"] for example in questions(metaqa, 3))
+    cases = _cases(spider)
     others = sorted({*next(iter(cases)).parent.glob("*.sqlite")} - {*cases})
     wide = {
         f"wide{n}": _widen(graph, others, scratch / f"wide{n}.sqlite") for n, graph in enumerate([*cases][:_WIDENED])
@@ -83,19 +70,20 @@ def measure(metaqa, scratch):
     graphs = {f"narrow{number}": graph for number, graph in enumerate(cases)} | wide
     config = {"graphs": {name: {"source": str(path)} for name, path in graphs.items()}}
     with ExitStack() as stack:
-        _, released = release(stack, scratch, metaqa / "kb.txt")
-        graph_service = stack.enter_context(serve("graph", config=config))
-        explorer = stack.enter_context(serve("explorer", "--graph-service", graph_service.address))
-        explorer.wait_ready()
-        client = stack.enter_context(Client(explorer.address))
-        ours, theirs, narrow, widened = [], [], [], []
-        for number, asked in enumerate(cases.values()):
-            for question in asked:
-                ours.append(timed(_ask, client, question, graph=f"narrow{number}")[0])
-                theirs.append(timed(_ask, released, next(old_questions))[0])
-                if number < _WIDENED:
-                    widened.append(timed(_ask, client, question, graph=f"wide{number}")[0])
-                    narrow.append(timed(_ask, client, question, graph=f"narrow{number}")[0])
-        ratio("Spider / the release's MetaQA, 3 hops", median(ours), median(theirs), "ms", 3)
-        ratio("ten times the tables", median(widened), median(narrow), "ms", 2)
-        say(f"peak memory of the explorer: {resident(explorer, 'VmHWM'):.0f} MiB, for a target of 500")
+        ours, theirs = started(stack, config=config), released(stack, scratch, _RELEASE, config=config)
+
+        def asking(side, question, graph):
+            """Milliseconds on the clock, and of both services' processor time."""
+            before = processor_seconds(side.graph, side.explorer)
+            taken, _ = timed(_ask, side.client, question, graph=graph)
+            return taken, 1000 * (processor_seconds(side.graph, side.explorer) - before)
+
+        rounds = []
+        for number, (first, *later) in enumerate(cases.values()):
+            ways = [(ours, f"narrow{number}"), (theirs, f"narrow{number}")]
+            ways += [(ours, f"wide{number}")] * (number < _WIDENED)
+            # A graph's first question pays for its profile.
+            rounds += [[asking(side, each, graph) for side, graph in ways] for each in (first, *sample(later))][1:]
+        _compare(f"a Spider question / at {_RELEASE}", [(now, then) for now, then, *_ in rounds], 0.7)
+        _compare("ten times the tables", [(each[2], each[0]) for each in rounds if each[2:]], 2)
+        ratio("peak memory of the explorer / 500 MiB", resident(ours.explorer, "VmHWM"), 500, "MiB", 1)
