@@ -32,7 +32,7 @@ store:
     schemas: []              # all that can be read; for MySQL, the URL's database
     include: []              # tables, as patterns such as sales_*; all by default
     exclude: []
-    hide: []                 # columns, or properties in graph files, as patterns such as "*.salary"
+    hide: []                 # columns or properties, on any store, as patterns such as "*.salary"
     reveal: []               # columns or properties to serve though they look like secrets: see docs/access.md
     treat_as: {}             # such as {staff.badge: government id}; or credential, or card number
     infer_keys: true

@@ -107,12 +107,14 @@ def guesses(linked: Linked, items: Sequence[Item], most: int) -> list[Literal]:
 def unasked(linked: Linked) -> list[Item]:
     """The guarded fields that the question neither names, in full or by their initials, nor gives a value of."""
     glossary, said = linked.glossary, [stem(token.word) for token in linked.tokens]
-    initials, found = "".join(word[0] for word in said), list[Item]()
+    # Initials stand for an id only where they end as its name would: "show staff names" asks for no SSN.
+    ends = [place for place, word in enumerate(said, 1) if word in _OF_ANY_ID]
+    initials, found = ["".join(word[0] for word in said[:end]) for end in ends], list[Item]()
     for item, number in glossary.numbers.items():
         if isinstance(item, Field) and item.guarded:
             name = glossary.phrases[item][0]
             own = {each for each in name.stems if each not in _OF_ANY_ID}
-            is_spelt_out = any(len(word) > 2 and word in initials for word in name.words)
+            is_spelt_out = any(len(word) > 2 and each.endswith(word) for word in name.words for each in initials)
             is_shortened = len(name.words) > 2 and "".join(word[0] for word in name.words) in said
             is_said = bool(own) and own.issubset(said)
             if not (is_spelt_out or is_shortened or is_said or linked.links[:, number].max() >= Link.WHOLE_NAME):

@@ -92,3 +92,5 @@ def test_a_government_id_is_no_guess_for_a_question_that_does_not_name_it(questi
     with Session(store(*people)) as session:
         assert "210-09-9999" not in session.explore(question, min_confidence=0).export("json")
         assert rows(session.explore("What is the SSN of Ada?", min_confidence=0)) == {"210-09-9999"}
+        assert rows(session.explore("What is Ada's social security number?", min_confidence=0)) == {"210-09-9999"}
+        assert "210-09" not in repr([*session.stream("Show staff names like Ada", min_confidence=0)])

@@ -39,7 +39,7 @@ class GraphTools:
 
     def ask(
         self,
-        question: Annotated[str, Field(description="One question, in plain English.")],
+        question: Annotated[str, Field(description="One question, in plain English or Chinese.")],
         previous: Annotated[
             str, Field(description='The `id` of an earlier reply, for a follow-up such as "Where did she study?".')
         ] = "",

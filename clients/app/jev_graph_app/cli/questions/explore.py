@@ -44,7 +44,8 @@ def explore(
     yes: options.Yes = False,
     jsonl: options.Jsonl = None,
     formats: Annotated[
-        str, Option(metavar="F1,F2", show_default=False, help="Export as json, graphml, mermaid, cypher, text or html.")
+        str,
+        Option(metavar="F1,F2", show_default=False, help="Any of json, graphml, mermaid, cypher, text, html, rounds."),
     ] = "",
     out: options.Out = None,
     jev_log: options.JevLog = None,
