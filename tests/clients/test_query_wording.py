@@ -18,6 +18,17 @@ WORDINGS = {
     "earliest first)": match(person).returns(
         hired.period("year"), window("sum", count(), order_by=hired.period("year"))
     ),
+    'each "seen at" month of a person whose start is before the first day of this month, with the number of '
+    "people": match(person)
+    .where(hired < now().period("day").period("month").period("day"))
+    .returns(person["seen_at"].period("month"), count()),
+    "each person whose start is before now": match(person).where(hired < now().shift(0, "day")).returns(person),
+    "each age of a person who works at a company, with the number of matches": match(works).returns(
+        person["age"], count()
+    ),
+    "each name of a person, with the number of companies that the person works at": match(works).returns(
+        person["name"], count()
+    ),
     "the average size of all rows of (each company, with the number of people who work at it)": match(staff).returns(
         staff["size"].mean()
     ),

@@ -56,17 +56,25 @@ def part_of_date(value: pb.Expression) -> tuple[str, pb.Expression] | None:
     """Which part or period of a date it is, and that date."""
     kind = str(value.WhichOneof("kind"))
     if kind == "period":
-        return _unit(value.period.unit), value.period.of
+        return "first day" if is_first_day(value) else _unit(value.period.unit), value.period.of
     return (kind, getattr(value, kind)) if kind in DATE_PARTS else None
 
 
 def near_now(value: pb.Expression) -> str:
     """Such as "last month", or empty if it is no such period."""
     of, unit = value.period.of, _unit(value.period.unit)
+    if of.period.unit == pb.TIME_UNIT_DAY:
+        of = of.period.of
     is_shifted = of.shift.of.HasField("now") and of.shift.unit == value.period.unit and of.shift.count in _NEAR_NOW
     if unit == "weekday" or not (of.HasField("now") or is_shifted):
         return ""
     return _DAYS.get(words := _NEAR_NOW[of.shift.count].format(unit), words)
+
+
+def is_first_day(value: pb.Expression) -> bool:
+    """The day of a longer period is its first."""
+    longer = pb.TIME_UNIT_YEAR, pb.TIME_UNIT_QUARTER, pb.TIME_UNIT_MONTH, pb.TIME_UNIT_WEEK
+    return value.period.unit == pb.TIME_UNIT_DAY and value.period.of.period.unit in longer
 
 
 def measure(kind: str, aggregate: pb.Aggregate) -> str:
@@ -77,6 +85,8 @@ def measure(kind: str, aggregate: pb.Aggregate) -> str:
 
 
 def _shift(shift: pb.Shift, speaker: Speaker) -> str:
+    if not shift.count:
+        return speaker.operand(shift.of)
     length = _several(abs(shift.count), _unit(shift.unit))
     return f"{length} {'before' if shift.count < 0 else 'after'} {speaker.operand(shift.of)}"
 

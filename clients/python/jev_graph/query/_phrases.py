@@ -264,7 +264,7 @@ class Phrases:
     def attribute(self, value: pb.Expression) -> str:
         """A value that has an owner, without that owner."""
         if part := part_of_date(value):
-            return f"{self.attribute(part[1])} {part[0]}"
+            return f"{self.attribute(part[1]).removesuffix(' value')} {part[0]}"
         return "name" if value.HasField("name") else key_words(value.property.key)
 
     def value(self, value: pb.Expression, closed: bool = False) -> str:
@@ -326,7 +326,8 @@ class Phrases:
     def operand(self, value: pb.Expression) -> str:
         resolved = self.scope.headed.get(value.column, value) if value.HasField("column") else value
         text = self.value(value, closed=True)
-        return f"({text})" if resolved.WhichOneof("kind") in (*_OPERATORS, "call", "shift") else text
+        is_compound = resolved.WhichOneof("kind") in (*_OPERATORS, "call") or resolved.shift.count
+        return f"({text})" if is_compound else text
 
     def _aggregate(self, kind: str, aggregate: pb.Aggregate, closed: bool) -> str:
         of, different = aggregate.of, "different " * aggregate.distinct

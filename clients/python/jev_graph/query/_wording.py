@@ -10,6 +10,9 @@ from jev_graph.query._reading import AnyQuery, query_message
 from jev_graph.query._scope import Scope, Thing, aggregates_in
 from jev_graph.v1 import query_pb2 as pb
 
+# A group by one of these keys is as a rule of one thing.
+_NAMES = "id", "name", "title"
+
 
 def describe(query: AnyQuery) -> str:
     """What the query asks for, such as "each company, with the number of people who work at it"."""
@@ -121,11 +124,19 @@ def _save_for_aggregates(
     measured = [thing for thing in scope.things_in(*aggregates) if not thing.is_edge]
     # With an optional step, a match need not hold any one thing.
     if not any(link.step.optional for link in scope.links):
-        candidates = [thing for thing in [*measured, *free] if thing in free]
-        scope.counted = min(candidates, key=lambda thing: thing in keys, default=None)
+        scope.counted = _counted(scope, [thing for thing in [*measured, *free] if thing in free], keys, grouping)
     for thing in measured or ([scope.counted] if scope.counted else []):
         if keys and thing not in keys:
             scope.hold_links_of(thing, keys)
+
+
+def _counted(scope: Scope, free: list[Thing], keys: list[Thing], grouping: list[pb.Expression]) -> Thing | None:
+    """Several pets of a group may have one owner, so its matches are no count of owners."""
+    names = [value for value in grouping if value.HasField("name") or value.property.key.lower() in _NAMES]
+    several = [thing for thing in free if thing not in scope.things_in(*names)]
+    shared = [link.dst for link in scope.links if link.src in several and link.src is not link.dst]
+    others = [thing for thing in free if thing not in keys] or free
+    return next((thing for thing in others if thing not in shared), None)
 
 
 def _values(phrases: Phrases, values: list[pb.Expression]) -> str:
