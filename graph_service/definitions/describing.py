@@ -15,6 +15,8 @@ from graph_service.seeds.values import Mention
 from jev_graph import InvalidArgumentError, Node
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import query_pb2
+from service_runtime.language.text import FUNCTION_WORDS
+from service_runtime.language.text import words as words_in
 
 # So that the first page, which has all the metrics, fits a reply.
 _LONGEST_GLOSS, _LONGEST_SQL, _MOST_SYNONYMS = 300, 1_000, 20
@@ -76,6 +78,12 @@ def metric_schemas(view: View) -> Iterator[pb.MetricSchema]:
         )
 
 
+def _as_typed(meaning: str) -> str:
+    """Words as common as those of "No show" are found only as they are spelt."""
+    said = words_in(meaning)
+    return " ".join(said) if said[1:] and FUNCTION_WORDS.issuperset(said) and meaning.isascii() else meaning
+
+
 class Meanings:
     """`profile` holds what each code means as if that were stored, so that it is found as any value is."""
 
@@ -86,14 +94,15 @@ class Meanings:
             if not (words.meanings and (holders := owner.holders(shown)) and key in holders.properties):
                 continue
             place = ("", owner.name) if owner.is_edge else (owner.name, "")
-            for code, meaning in words.meanings.items():
+            meanings = {code: _as_typed(meaning) for code, meaning in words.meanings.items()}
+            for code, meaning in meanings.items():
                 self._codes[*place, key, meaning].append(code)
             own = (
                 self.profile.relations.setdefault(owner.name, RelationProfile())
                 if owner.is_edge
                 else self.profile.labels.setdefault(owner.name, Holders())
             )
-            own.properties |= profile_properties({key: meaning} for meaning in words.meanings.values())
+            own.properties |= profile_properties({key: meaning} for meaning in meanings.values())
 
     def __bool__(self) -> bool:
         return bool(self._codes)

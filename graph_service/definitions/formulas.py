@@ -96,12 +96,14 @@ class Metric(NamedTuple):
 class Glossary:
     """The models, compiled. `words` are by property, or by "" for the owner itself.
 
-    A field in `aliases` only renames a stored property, so the schema lists that one.
+    A field in `aliases` only renames a stored property, so the schema lists that one. `datasets` has the table of each
+    that is named otherwise.
     """
 
     words: dict[tuple[Owner, str], Words] = field(default_factory=dict)
     fields: dict[tuple[Owner, str], Formula] = field(default_factory=dict)
     aliases: set[tuple[Owner, str]] = field(default_factory=set)
+    datasets: dict[str, str] = field(default_factory=dict)
     always: list[Formula] = field(default_factory=list)
     metrics: dict[str, Metric] = field(default_factory=dict)
     fiscal_year_start: int = 0

@@ -39,6 +39,10 @@ class View:
     def metric_tables(self) -> dict[str, str]:
         return {name: metric.table for name, metric in self.metrics.items()}
 
+    @property
+    def dataset_tables(self) -> dict[str, str]:
+        return self.glossary.datasets
+
     @cached_property
     def profile(self) -> Profile:
         """With each computed field as a column, for SQL to name."""

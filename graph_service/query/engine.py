@@ -67,6 +67,10 @@ class Defined(Protocol):
     def metric_tables(self) -> Mapping[str, str]:
         """For each metric, the table whose rows it aggregates."""
 
+    @property
+    def dataset_tables(self) -> Mapping[str, str]:
+        """For each dataset that is not named as its table is, that table."""
+
     def expanded(self, query: query_pb2.Query) -> tuple[query_pb2.Query, Sequence[str]]:
         """The query in stored terms alone, and warnings."""
 

@@ -128,8 +128,9 @@ async def _mentions(text: str, indexes: Sequence[_Index]) -> set[Mention]:
             return None
         folded = [token.word for token in tokens[first : last + 1]]
         score = _closeness(value.strip(), text, start, end, folded)
-        # "IN" is a state only where it is spelt so.
-        return score if not FUNCTION_WORDS.issuperset(folded) or (score == _EXACT and not value.islower()) else None
+        # "IN" is a state only where it is spelt so, and "no show" is seldom typed by chance.
+        stands_out = score == _EXACT and (last > first or not value.islower())
+        return score if stands_out or not FUNCTION_WORDS.issuperset(folded) else None
 
     found = set()
     async for first in paced(range(len(tokens))):

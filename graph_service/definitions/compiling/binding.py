@@ -91,6 +91,8 @@ class _Binder:
     async def _add_dataset(self, dataset: ossie.Dataset, table: str) -> None:
         glossary, owner, extra = self._glossary, self._owner(table), dataset.custom_extensions
         self._describe(owner, "", Words(dataset.gloss, _with_name(dataset.name, owner.name, dataset.synonyms)))
+        if dataset.name.casefold() != table.casefold():
+            glossary.datasets[dataset.name] = table
         if keys := self._profile.keys.tables.get(table):
             with defining(self._part("key of", dataset.name), glossary.notes):
                 self._datasets.columns(table, dataset.primary_key, keys.columns)

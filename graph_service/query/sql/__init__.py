@@ -25,8 +25,10 @@ async def read_sql(text: str, dialect: str, graph: Evaluation, *, periods: bool 
     # sqlglot is slow to import.
     from graph_service.query.sql.selects import translate
 
-    profile, metrics = (graph.defined.profile, graph.defined.metric_tables) if graph.defined else (graph.profile, {})
-    query, doubts = await asyncio.to_thread(translate, text, dialect, profile, periods, metrics)
+    defined = graph.defined
+    profile = defined.profile if defined else graph.profile
+    metrics, datasets = (defined.metric_tables, defined.dataset_tables) if defined else ({}, {})
+    query, doubts = await asyncio.to_thread(translate, text, dialect, profile, periods, metrics, datasets)
     for construct, test in doubts:
         if (await graph.table(test, 1)).rows[0][0]:
             raise unsupported(construct)

@@ -25,11 +25,16 @@ _LONGEST_HEADING = 200
 
 
 def translate(
-    text: str, dialect: str, profile: Profile, periods: bool, metrics: Mapping[str, str] | None = None
+    text: str,
+    dialect: str,
+    profile: Profile,
+    periods: bool,
+    metrics: Mapping[str, str] | None = None,
+    datasets: Mapping[str, str] | None = None,
 ) -> tuple[Query, list[tuple[str, Query]]]:
     """The query, and some constructs that are exact only if another query says no."""
     own = "" if profile.keys.converted else profile.keys.dialect
-    statement = Statement(Tables(profile), dialect_of(dialect, own), periods, metrics or {})
+    statement = Statement(Tables(profile, datasets), dialect_of(dialect, own), periods, metrics or {})
     if "\0" in text or text != text.encode(errors="replace").decode():
         raise invalid("the SQL holds a character that is no text")
     try:

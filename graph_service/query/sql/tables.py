@@ -36,9 +36,12 @@ def spelt_as(name: str, known: Iterable[str]) -> str | None:
 
 
 class Tables:
-    """Only those that the profile has, which is all that its caller may know of."""
+    """Only those that the profile has, which is all that its caller may know of.
 
-    def __init__(self, profile: Profile) -> None:
+    `datasets` gives the table that each stands for. A table's own name comes before a dataset's.
+    """
+
+    def __init__(self, profile: Profile, datasets: Mapping[str, str] | None = None) -> None:
         self._profile = profile
         labels = profile.labels.keys() - {UNLABELLED}
         self._keys = {
@@ -51,13 +54,16 @@ class Tables:
             )
         }
         self._names = sorted(self._keys if profile.keys.tables else labels | profile.relations.keys())
+        self._datasets = {name: table for name, table in (datasets or {}).items() if table in self._names}
 
     def find(self, name: str, schema: str = "") -> Table:
         label = spelt_as(full := f"{schema}.{name}" if schema else name, self._names)
         if label is None and (bare := spelt_as(name, self._keys)):
             label = bare if schema.casefold() == (self._keys[bare].schema or "main").casefold() else None
+        if label is None and (dataset := spelt_as(full, self._datasets)):
+            label = self._datasets[dataset]
         if label is None:
-            raise InvalidArgumentError("UNKNOWN_LABEL", unknown("table", full, self._names))
+            raise InvalidArgumentError("UNKNOWN_LABEL", unknown("table", full, [*self._names, *self._datasets]))
         if keys := self._keys.get(label):
             return self._of_database(label, keys)
         return self._of_label(label) if label in self._profile.labels else self._of_relation(label)

@@ -11,7 +11,7 @@ from jev_graph.v1 import graph_pb2 as pb
 from tests.support.definitions import dataset, defined, ours, part, relationship, rows_in, trade_database, write_model
 
 REVENUE = part("revenue", "SUM(lines.qty * lines.price)", ai_context={"synonyms": ["sales"]}, **ours(unit="USD"))
-CODES = {"S": "shipped", "C": "cancelled", "O": "on hold"}
+CODES = {"S": "shipped", "C": "cancelled", "O": "on hold", "N": "No show"}
 BUYS = "EXISTS (SELECT 1 FROM orders o WHERE o.customer_id = customers.id AND o.status = 'S')"
 
 
@@ -45,7 +45,10 @@ def properties(schema, label):
 
 async def test_the_schema_and_the_lookup_have_the_definitions(trade, tmp_path, model):
     async with defined(trade, model) as graph:
-        schema, found = await graph.schema(), await graph.lookup("orders that are on hold with a high band")
+        schema, found = (
+            await graph.schema(),
+            await graph.lookup("orders on hold or a no show, with a high band"),
+        )
     orders, labels = properties(schema, "orders"), {each.label: each for each in schema.labels}
     assert (orders["status"].synonyms, dict(orders["status"].meanings)) == (["state"], CODES)
     assert (orders["status"].computed, orders["status"].gloss, "state" in orders) == (False, "Where it is", False)
@@ -60,6 +63,7 @@ async def test_the_schema_and_the_lookup_have_the_definitions(trade, tmp_path, m
     assert schema.fiscal_year_start == 4
     assert {(each.key, each.value, each.mention) for each in found.values} >= {
         ("status", "O", "on hold"),
+        ("status", "N", "no show"),
         ("band", "high", "high"),
     }
 
@@ -72,6 +76,7 @@ SQL = {
     "SELECT active, count(*) FROM customers GROUP BY active ORDER BY active": (
         f"SELECT {BUYS}, count(*) FROM customers GROUP BY 1 ORDER BY 1"
     ),
+    "SELECT count(clients.id) FROM Clients WHERE active": f"SELECT count(*) FROM customers WHERE {BUYS}",
     # A line with no order has no band, though its formula has an ELSE.
     "SELECT count(o.band) FROM lines l LEFT JOIN orders o ON o.id = l.order_id": "SELECT count(order_id) FROM lines",
     "SELECT MEASURE(revenue), AGG(revenue) FILTER (WHERE qty > 2) FROM lines JOIN tags USING (product_id)": (
@@ -92,6 +97,7 @@ async def test_sql_names_fields_filters_and_metrics(trade, model):
             assert await graph.rows(asked) == rows_in(trade, plain), asked
         for asked, said in {
             "SELECT MEASURE(revenu) FROM lines": "did you mean 'revenue'",
+            "SELECT 1 FROM client": "did you mean 'clients'",
             "SELECT MEASURE(revenue) FROM orders": "needs the table 'lines'",
             "SELECT 1 FROM lines WHERE MEASURE(revenue) > 1": "can stand only in",
         }.items():
