@@ -21,7 +21,7 @@ from graph_service.query.profile import Profile
 from graph_service.query.profile.misfits import Audit
 from graph_service.query.profile.properties import profile_properties
 from graph_service.query.profile.sampling import find_unseen, take_profile
-from graph_service.query.proofs import Proof, Prover, with_witnesses
+from graph_service.query.proofs import Proof, Prover, too_costly, with_witnesses
 from graph_service.query.reference import reference_rows
 from graph_service.query.reference.ordering import with_ties
 from graph_service.query.reference.source import Work, batches, too_much
@@ -107,8 +107,11 @@ class Evaluation:
         query = restricted(checked.query, self.wanted)
         pushed: list[bool] = []
         run = partial(self.rows, noted=pushed)
-        table = await self._table(with_witnesses(query) if proofs else query, checked, max_rows, proofs, run)
-        table.warnings = (*table.warnings, *missed_by(checked.query, self.store))
+        unproved = too_costly(checked.query, self.profile, self.store) if proofs else []
+        proved = 0 if unproved else proofs
+        table = await self._table(with_witnesses(query) if proved else query, checked, max_rows, proved, run)
+        table.proofs += [Proof(complete=False) for _ in table.rows[: proofs - proved]]
+        table.warnings = (*table.warnings, *unproved, *missed_by(checked.query, self.store))
         # Whoever set the filter may not be the one who reads the statement, which would spell it out.
         if explain and all(pushed) and not self.wanted:
             table.statement = await self._statement(query, checked, table)

@@ -7,13 +7,15 @@ from itertools import starmap
 from typing import Any, NamedTuple, TypeAlias
 
 from graph_service.query import tree
+from graph_service.query.profile import Profile
 from graph_service.query.reference.source import MOST_HELD
 from graph_service.query.spellings import Run
 from graph_service.query.tree import Condition, Element, Expression, Match, Query, Select
 from graph_service.query.values import identity, kind_of
-from graph_service.stores import EdgeRead, GraphStore
+from graph_service.stores import EdgeRead, GraphStore, scans
 from graph_service.stores.filtering import NodeFilter
 from jev_graph import Edge, Node, Step, Value
+from service_runtime.language.spelling import quote
 
 _MOST_MATCHES = 20
 # Rows that are asked about together get their matches in no order, so more are read than are kept.
@@ -21,6 +23,8 @@ _READ_PER_ROW = 50
 _MOST_SOURCE_ROWS = 3
 _MOST_PATH_EDGES = 200
 _MOST_PARALLEL_EDGES = 10_000
+# Where a store scans, a row with no key is found by hashing every row of its table.
+_MOST_HASHED_ROWS = 200_000
 
 _Key: TypeAlias = tuple[Hashable, ...]
 _Pins: TypeAlias = dict[Expression, Value]
@@ -43,6 +47,18 @@ class _Trace(NamedTuple):
     edge_ids: Sequence[str] = ()
     ways: Collection[_Way] = ()
     complete: bool = True
+
+
+def too_costly(query: Query, profile: Profile, store: GraphStore) -> list[str]:
+    """A warning for each table whose rows would take far longer to find than the query takes."""
+    tables = profile.keys.tables if scans(store) else {}
+    labels = {label: None for part in tree.walk(query) if isinstance(part, tree.Variable) for label in part.labels}
+    keyless = (label for label in labels if label in tables and label in profile.labels and not tables[label].key)
+    return [
+        f"there is no proof, since {quote(label)} is large and has no key: name one in store.tables.mapping"
+        for label in keyless
+        if profile.labels[label].count > _MOST_HASHED_ROWS
+    ]
 
 
 def with_witnesses(query: Query) -> Query:

@@ -16,6 +16,8 @@ from tests.support.sql_servers import Sample
 _HOME = ROOT / ".tools/trino/opt/trino-server"
 _CATALOGS = "tpch", "memory"
 _START_SECONDS = 300
+# Room from the start, since each statement makes classes and a growing JVM collects its whole heap again and again.
+_MEMORY = "-Xms1500m", "-Xmx1500m", "-XX:MetaspaceSize=400m"
 # A server that lives for minutes spends more on the optimising compiler than it gains.
 SHORT_LIVED = "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=256m"
 
@@ -30,7 +32,7 @@ def _node(folder, port, options, settings):
     place = {"node.environment": "test", "node.bind-ip": "127.0.0.1", "node.internal-address": "127.0.0.1"}
     lines = (f"{key}={value}\n" for key, value in (place | {"http-server.http.port": port} | settings).items())
     (folder / "etc/config.properties").write_text("".join(lines))
-    command = [program("java"), "-cp", f"{_HOME}/lib/*", "-Xmx3g", "-Djdk.attach.allowAttachSelf=true", *options]
+    command = [program("java"), "-cp", f"{_HOME}/lib/*", *_MEMORY, "-Djdk.attach.allowAttachSelf=true", *options]
     command += ["-Dconfig=etc/config.properties", "io.trino.server.TrinoServer"]
     with (folder / "log").open("w") as log, subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as process:
 
@@ -46,8 +48,8 @@ def _node(folder, port, options, settings):
 
 
 class Trino:
-    def __init__(self, port, worker=None):
-        self.port, self.worker = port, worker
+    def __init__(self, port, coordinator):
+        self.port, self.coordinator, self.worker = port, coordinator, None
 
     def url(self, place):
         return f"trino://reader@127.0.0.1:{self.port}/{place}"
@@ -86,8 +88,7 @@ def running(folder, options=SHORT_LIVED, with_worker=False):
     both = {"discovery.uri": f"http://127.0.0.1:{port}"}
     own = {"coordinator": "true", "node-scheduler.include-coordinator": str(not with_worker).lower()}
     with ExitStack() as nodes:
-        nodes.enter_context(_node(folder / "coordinator", port, options, both | own))
-        server = Trino(port)
+        server = Trino(port, nodes.enter_context(_node(folder / "coordinator", port, options, both | own)))
         if with_worker:
             working = _node(folder / "worker", free_port(), options, both | {"coordinator": "false"})
             server.worker = nodes.enter_context(working)

@@ -16,8 +16,8 @@ from graph_service.stores.filtering import Filter
 
 # Each tenant has its own.
 _FILTERS = 64
-# How long a profile is trusted when its store has no revision.
-_FRESH_SECONDS = 60
+# How long a profile is trusted when its store has no revision, and when each sample is a job for a cluster too.
+_FRESH_SECONDS, _FRESH_SCANNED_SECONDS = 60, 600
 
 
 @dataclass
@@ -41,6 +41,7 @@ class Profiles:
         self._settings = settings
         self._store = store
         self._outline = outline
+        self._fresh_seconds = _FRESH_SCANNED_SECONDS if scans(store) else _FRESH_SECONDS
         self._entries: LRUCache[Filter, _Entry] = LRUCache(_FILTERS)
         self._tables = TableProfiles(store, settings)
         self._running: set[asyncio.Task[Profile]] = set()
@@ -60,7 +61,7 @@ class Profiles:
         entry = self._entries.get(wanted)
         if entry is None or entry.revision != revision or (entry.taking.done() and entry.taking.exception()):
             entry = self._entries[wanted] = self._start(revision, wanted)
-        elif not revision and entry.taking.done() and time.monotonic() > entry.began + _FRESH_SECONDS:
+        elif not revision and entry.taking.done() and time.monotonic() > entry.began + self._fresh_seconds:
             entry = self._entries[wanted] = self._start(revision, wanted, entry.taking.result())
         if entry.taking.done():
             entry.older = None
@@ -71,7 +72,7 @@ class Profiles:
         """A sample of a large graph is slow to take and tells little of one write, so it serves a while after one."""
         entry = self._entries.get(Filter(wanted.starts, wanted.relations, wanted.exclude_relations))
         if entry and entry.taking.done() and not entry.taking.exception():
-            profile, fresh = entry.taking.result(), time.monotonic() < entry.began + _FRESH_SECONDS
+            profile, fresh = entry.taking.result(), time.monotonic() < entry.began + self._fresh_seconds
             if fresh and any(holders.sampled for holders in profile.labels.values()):
                 for holders in profile.labels.values() if entry.revision != revision else ():
                     holders.freshness = "stale"

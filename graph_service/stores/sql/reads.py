@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,6 +18,7 @@ from graph_service.stores.sql.mapping import Entity, GraphMapping, Way
 from graph_service.stores.sql.reflection import COUNTED_ROWS
 from graph_service.stores.sql.statements import Statements, indexed_columns
 from jev_graph import Edge, Node, Step, Value
+from service_runtime.language.text import FUNCTION_WORDS, identifier_words, stem
 
 # With a few parameters for each, this is within every database's limit.
 _IDS_PER_STATEMENT = 2_000
@@ -30,6 +32,12 @@ class Reads:
         self._backend = database.backend
         self._is_wide = is_wide
         self._statements = Statements(mapping, database)
+
+    @cached_property
+    def _usual(self) -> set[str]:
+        """The stems of function words, and of the names of tables and of the columns that are shown."""
+        names = (name for entity in self._mapping.nodes.values() for name in (entity.label, *entity.shown))
+        return {stem(word) for word in (*FUNCTION_WORDS, *(word for name in names for word in identifier_words(name)))}
 
     def _lookups(self, ids: Sequence[str]) -> Iterator[tuple[Entity, dict[str, list[Any]]]]:
         for entity, own in by_table(self._mapping.nodes, ids).items():
@@ -54,6 +62,9 @@ class Reads:
 
     def named(self, connection: sa.Connection, entity: Entity, names: Sequence[str], allowed: NodeFilter) -> list[str]:
         """The ids of some rows that may have one of the names, in one of the usual cases."""
+        if self._backend.scans:
+            # It takes a scan, which words such as those of "how many orders" are not worth.
+            names = [name for name in names if not self._usual.issuperset(map(stem, identifier_words(name)))]
         forms = {form for name in names for form in (name, name.lower(), name.title(), name.upper())}
         spelt = sorted(filter(self._backend.holds, forms))
         statement = self._statements.named(entity, all(map(self._backend.indexes, spelt)), allowed)

@@ -22,8 +22,9 @@ _LONGEST_KEY = 200
 # Proving uniqueness reads the whole table, which is too much to ask of a server that others use.
 _MOST_ROWS_PROVED = 200_000
 _EMBEDDED = ("sqlite", "duckdb")
-# No statement starts after this long, so that many slow views cannot hold up the start.
-_MOST_SECONDS = 20
+# No statement starts after this long, so that many slow views cannot hold up the start. A cluster takes
+# seconds over any statement.
+_MOST_SECONDS, _MOST_CLUSTER_SECONDS = 20, 300
 _MOST_DIGITS = 18
 
 
@@ -90,7 +91,8 @@ class Probe:
         self._connection = connection
         self._scans = scans
         self._dialect = connection.dialect.name
-        self._deadline = time.monotonic() + _MOST_SECONDS
+        self._seconds = _MOST_CLUSTER_SECONDS if scans else _MOST_SECONDS
+        self._deadline = time.monotonic() + self._seconds
         self._out_of_time = False
         width = sum(len(table.columns) for table in tables.values())
         self._sample_rows = max(_FEWEST_ROWS, min(_MOST_ROWS, _SAMPLED_CELLS // max(width, 1)))
@@ -206,7 +208,7 @@ class Probe:
         """None if the statement failed."""
         if time.monotonic() > self._deadline:
             if not self._out_of_time:
-                log.warning("inferring keys took too long, so some may be missing", seconds=_MOST_SECONDS)
+                log.warning("inferring keys took too long, so some may be missing", seconds=self._seconds)
             self._out_of_time = True
             return None
         try:

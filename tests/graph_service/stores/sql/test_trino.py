@@ -128,7 +128,7 @@ def test_a_question_is_answered_over_inferred_keys(trino):
     with Session(trino.url("tpch/tiny")) as session:
         joins = {(*relation.src.labels[:1], *relation.dst.labels) for relation in session.schema().relations}
         assert joins >= {("lineitem", "orders"), ("orders", "customer"), ("customer", "nation"), ("nation", "region")}
-        assert session.explore("How many orders are there?").table.rows == [[15_000]]
+        assert session.explore("How many orders are there?", timeout_seconds=300).table.rows == [[15_000]]
         table = session.query(grouped, explain=True)
     assert table.rows == sorted(trino.run(grouped)) == sorted(trino.run(table.statement))
 
