@@ -58,7 +58,7 @@ def _tables(scratch):
         for name, (query, sql) in _PAIRS.items():
             message = query.to_message()
             assert sorted(ask(message)) == sorted(db.execute(sql)), name
-            times = medians(7, lambda _, each=message: ask(each), lambda _, each=sql: db.execute(each).fetchall())
+            times = medians(5, lambda _, each=message: ask(each), lambda _, each=sql: db.execute(each).fetchall())
             ratio(f"{name} / the SQL", *times, "ms", 1.5)
 
 

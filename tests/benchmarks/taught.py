@@ -6,6 +6,7 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import ExitStack, closing
+from itertools import islice
 
 from explorer_service.evaluation.measures.rows import filled_rows, same_rows
 from graph_service.definitions.formats.verified import add_verified, start_verified
@@ -109,26 +110,39 @@ def measure(metaqa, scratch):
             start_verified(scratch / f"{graph}.yaml")
             files = folder / model, scratch / f"{graph}.yaml"
             sessions[graph] = stack.enter_context(Session(folder / graph, definitions=files))
+        asked = {}
 
-        def verdicts(asked):
-            return [_verdict(sessions[case["graph"]], case) for case in asked]
+        def verdict(case):
+            return _verdict(sessions[case["graph"]], case)
 
-        before = verdicts(cases)
-        missed = [case for case, verdict in zip(cases, before, strict=True) if verdict != "right" and case["rows"]]
-        varied = [(case, _variant(case, databases[case["graph"]])) for case in missed]
+        def untaught(case):
+            if (key := (case["graph"], case["question"])) not in asked:
+                asked[key] = verdict(case)
+            return asked[key]
+
         # Only a question with a constant can be asked with another, so those come first.
+        varied = [(case, _variant(case, databases[case["graph"]])) for case in cases if case["rows"]]
         varied.sort(key=lambda pair: not pair[1])
-        runnable = (pair for pair in varied if _runs(sessions[pair[0]["graph"]], pair[0]))
-        chosen = [pair for _, pair in zip(range(_TAUGHT), runnable, strict=False)]
+        missed = (
+            pair for pair in varied if untaught(pair[0]) != "right" and _runs(sessions[pair[0]["graph"]], pair[0])
+        )
+        chosen = list(islice(missed, _TAUGHT))
         taught, variants = [case for case, _ in chosen], [variant for _, variant in chosen if variant]
+        say(f"{len(taught)} missed questions are taught, found among the first {len(asked)} of {len(cases)}")
         for case in taught:
             path = scratch / f"{case['graph']}.yaml"
             add_verified(path, case["question"], sql=case["query"], dialect="sqlite", now=case["now"])
-        say(f"{len(missed)} of {len(cases)} questions are missed, and {len(taught)} are taught")
-        _report("as taught (target: all right)", taught, verdicts(taught))
-        _report(f"the {len(variants)} with another constant (target: 35 right)", variants, verdicts(variants))
-        others = [(case, verdict) for case, verdict in zip(cases, before, strict=True) if case not in taught]
+        _report("as taught (target: all right)", taught, [*map(verdict, taught)])
+        _report(
+            f"the {len(variants)} with another constant (target: 7 in 8 right)", variants, [*map(verdict, variants)]
+        )
+        others = [case for case in cases if case not in taught]
+        after = [*map(verdict, others)]
+        # An answer that is right cannot have got worse, so only the rest need asking with nothing taught.
+        for graph in sessions:
+            (scratch / f"{graph}.yaml").unlink()
+            start_verified(scratch / f"{graph}.yaml")
         order = ["wrong", "declined", "right"].index
-        after = verdicts([case for case, _ in others])
-        worse = [case["question"] for (case, was), now in zip(others, after, strict=True) if order(now) < order(was)]
+        pairs = zip(others, after, strict=True)
+        worse = [case["question"] for case, now in pairs if now != "right" and order(now) < order(untaught(case))]
         say(f"of the other {len(others)}, {len(worse)} got worse (target: 0) {worse or ''}")
