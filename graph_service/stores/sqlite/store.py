@@ -204,8 +204,10 @@ class SqliteStore:
 
     async def search(self, search: Search) -> list[Node]:
         sql = _NODES + "(SELECT nodes.id, body FROM json_each(?) j CROSS JOIN nodes ON nodes.key = j.value)"
-        # A scope may refuse thousands of matches one by one, which would only use up a quick try.
-        run = self._pool.run if any(scope.node_id for scope in search.allowed.scopes) else self._pool.read
+        # A scope may refuse thousands of matches one by one, and a typo has hundreds of spellings to look for.
+        # Either would only use up a quick try.
+        is_slow = search.fuzzy or any(scope.node_id for scope in search.allowed.scopes)
+        run = self._pool.run if is_slow else self._pool.read
         return self._named(await run(lambda db: _query(db, sql, [to_json(matching_keys(db, search))])))
 
     async def sample_nodes(self, label: str, limit: int) -> list[Node]:
