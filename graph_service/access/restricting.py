@@ -24,7 +24,8 @@ def restricted(query: Query, wanted: Filter) -> Query:
     def restrict(match: Part) -> Part:
         if isinstance(match, tree.Paths):
             steps = tuple(step for step in match.steps if wanted.follows(step.type))
-            ends, through = passes(match.via, wanted.starts), passes(match.via, wanted.nodes)
+            ends = all_of([match.ends, passes(match.via, wanted.starts)])
+            through = all_of([match.through, passes(match.via, wanted.nodes)])
             return replace(match, steps=steps, ends=ends, through=through)
         if not isinstance(match, Match):
             return match
@@ -35,7 +36,8 @@ def restricted(query: Query, wanted: Filter) -> Query:
             if link.optional:
                 link = replace(link, where=all_of([link.where, tests.pop(link.end)]))
             if link.repeat:
-                link = replace(link, repeat=replace(link.repeat, through=passes(link.repeat.via, wanted.nodes)))
+                through = all_of([link.repeat.through, passes(link.repeat.via, wanted.nodes)])
+                link = replace(link, repeat=replace(link.repeat, through=through))
             links.append(link)
         return tree.narrowed(replace(match, links=tuple(links)), *tests.values())
 

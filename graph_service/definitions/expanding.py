@@ -1,7 +1,7 @@
 """Writes the definitions out in a query. What is left names only stored things, so it is checked like any query."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 
 from google.protobuf.message import Message
@@ -17,8 +17,13 @@ from graph_service.definitions.formulas import (
     negated,
     only_if,
     parts,
+    present,
     renamed,
+    require,
+    variables_in,
 )
+from graph_service.definitions.widening import Joins, is_unjoined, widen
+from graph_service.query.checking.matches import Always
 from graph_service.query.checking.operands import invalid
 from graph_service.query.checking.sizes import check_size
 from graph_service.query.profile import Profile
@@ -35,17 +40,17 @@ _OF_KIND = {
     "boolean": pb.Expression(boolean=False),
     "date": pb.Expression(now=pb.Now()),
 }
-_UNFILTERED = "the filters that always apply are not tested part way along a path or a repeated step"
 
 
 @dataclass(frozen=True)
 class _Declared:
-    """A variable of `match`. `names` are its stated labels or types. An edge has its `step`."""
+    """A variable of `match`. `names` are its stated labels or types. An edge has its `step`, and a node `joins`."""
 
     names: tuple[str, ...]
     match: pb.Match
     optional: bool
     step: pb.MatchStep | None = None
+    joins: Joins = field(default_factory=dict)
 
     def may_be(self, owner: Owner) -> bool:
         return owner.is_edge == (self.step is not None) and owner.name in (self.names or (owner.name,))
@@ -63,30 +68,22 @@ class _Declared:
 _Sight = Mapping[str, _Declared | None]
 
 
-def _declared_in(match: pb.Match) -> dict[str, _Declared | None]:
+def _declared_in(match: pb.Match, joins: Joins) -> dict[str, _Declared | None]:
     optional = {step.end for step in match.steps if step.optional}
-    nodes = {node.name: _Declared(tuple(node.labels), match, node.name in optional) for node in match.nodes}
+    nodes = {
+        node.name: _Declared(tuple(node.labels), match, node.name in optional, None, joins) for node in match.nodes
+    }
     edges = {step.edge: _Declared(tuple(step.types), match, step.optional, step) for step in match.steps if step.edge}
     return {**nodes, **edges, **dict.fromkeys(source.name for source in match.sources)}
 
 
-def _require(holder: pb.Query | pb.SubMatch | pb.MatchStep | pb.Aggregate, test: pb.Condition) -> None:
-    if holder.where.HasField("all_of"):
-        holder.where.all_of.conditions.append(test)
-    elif holder.HasField("where"):
-        holder.where.CopyFrom(pb.Condition(all_of=pb.Conditions(conditions=[holder.where, test])))
-    else:
-        holder.where.CopyFrom(test)
-
-
 class Expansion:
-    """Of one query, for a caller who may see what `profile` has. `warnings` are known once it is done."""
+    """Of one query, for a caller who may see what `profile` has."""
 
     def __init__(self, glossary: Glossary, profile: Profile) -> None:
         self._glossary, self._profile = glossary, profile
         self._numbers, self._bytes = count(1), 0
         self._ends: dict[tuple[int, str, Hop], tuple[str, _Declared]] = {}
-        self.warnings: dict[str, None] = {}
 
     def of(self, message: pb.Query) -> pb.Query:
         self._visit(query := copied(message), {})
@@ -99,9 +96,18 @@ class Expansion:
             check_size(query)
         return query
 
+    def on_paths(self, query: pb.Query) -> list[Always]:
+        """The filters that always apply, if the query passes nodes and edges that it has no variable for."""
+        known = [formula for formula in self._glossary.always if formula.owner.holders(self._profile)]
+        if not (known and any(isinstance(part, pb.Repeat | pb.ShortestPaths) for part in parts(query))):
+            return []
+        via = self._new_name("via")
+        return [Always(*formula.owner, via, self._test(formula, via)) for formula in known]
+
     def _visit(self, message: Message, sight: _Sight) -> None:
         if isinstance(message, pb.Query | pb.SubMatch):
-            sight = {**sight, **_declared_in(message.match)}
+            joins = widen(message, self._glossary.metrics) if isinstance(message, pb.Query) else {}
+            sight = {**sight, **_declared_in(message.match, joins)}
         if isinstance(message, pb.Query):
             self._keep_headings(message, sight)
         elif isinstance(message, pb.Condition) and (test := self._filter(message, sight)):
@@ -147,8 +153,7 @@ class Expansion:
         if len(declared.names) != 1 and self._is_also_stored(named.key, declared, formulas):
             value.cases.otherwise.property.CopyFrom(named)
         # Where there is no node there is no value, even if the formula gives one for missing properties.
-        present = negated(pb.Condition(missing=pb.Expression(variable=named.of)))
-        return only_if(present, value) if declared.optional else value
+        return only_if(present(named.of), value) if declared.optional else value
 
     def _is_also_stored(self, key: str, declared: _Declared, formulas: list[Formula]) -> bool:
         everyone = self._profile.labels if declared.step is None else self._profile.relations
@@ -180,8 +185,26 @@ class Expansion:
         tests = declared.test_of(asked.of, formula.owner), asked.where if asked.HasField("where") else None
         for aggregate in [each for each in parts(value, within_queries=False) if isinstance(each, pb.Aggregate)]:
             for test in filter(None, tests):
-                _require(aggregate, test)
+                require(aggregate, test)
+        for path in () if variables_in(asked) else formula.coarser:
+            if is_unjoined(asked.of, path, declared.joins):
+                self._take_all(value, path, {variables[name]: way for name, way in formula.paths.items()})
         return value
+
+    def _take_all(self, value: pb.Expression, path: tuple[Hop, ...], paths: Mapping[str, tuple[Hop, ...]]) -> None:
+        """Makes a sub-query of each aggregate of the rows that `path` leads to. `paths` are by variable."""
+
+        def alone(aggregate: pb.Expression) -> pb.Query:
+            query, label = pb.Query(), path[-1].end.name
+            start = query.match.nodes.add(name=self._new_name(label), labels=[label]).name
+            declared, read = _Declared((label,), query.match, False), sorted(variables_in(aggregate) & paths.keys())
+            own = {name: self._end(start, declared, paths[name][len(path) :]) for name in read}
+            query.columns.add(value=renamed(aggregate, lambda name: own.get(name, name)))
+            return query
+
+        for part in [each for each in parts(value, within_queries=False) if isinstance(each, pb.Expression)]:
+            if any(isinstance(each, pb.Aggregate) and paths.get(each.once_per) == path for each in children(part)):
+                part.query.CopyFrom(alone(part))
 
     def _end(self, variable: str, declared: _Declared, path: tuple[Hop, ...]) -> str:
         """A step that is added is optional and leads to one node, so the match has the rows that it had."""
@@ -191,6 +214,9 @@ class Expansion:
                 if step.either_way:
                     raise invalid("a metric that reads the ends of an edge needs a step that has a direction")
                 variable = step.start if (hop.way == "src") != step.backward else step.end
+                continue
+            if joined := declared.joins.get((variable, hop)):
+                variable = joined
                 continue
             if match.distinct_edges:
                 raise invalid("a metric that reads several labels does not go with `distinct_edges`")
@@ -221,31 +247,27 @@ class Expansion:
         optional = {step.end: step for step in match.steps if step.optional}
         for node in match.nodes:
             for test in self._always(node.name, _Declared(tuple(node.labels), match, False)):
-                _require(optional.get(node.name, holder), test)
-        for step in match.steps:
+                require(optional.get(node.name, holder), test)
+        for step in (step for step in match.steps if not step.HasField("repeat")):
             edge = step.edge or self._new_name("edge")
-            if step.HasField("repeat"):
-                self.warnings[_UNFILTERED] = None
-                continue
             for test in self._always(edge, _Declared(tuple(step.types), match, False, step)):
                 step.edge = edge
-                _require(step, test)
-        if isinstance(holder, pb.Query) and holder.HasField("shortest_paths"):
-            self.warnings[_UNFILTERED] = None
+                require(step, test)
 
     def _always(self, variable: str, declared: _Declared) -> Iterator[pb.Condition]:
         for formula in self._glossary.always:
             owner = formula.owner
             if not (owner.holders(self._profile) and (declared.may_be(owner) or self._may_share(declared, formula))):
                 continue
-            if not formula.is_open_to(self._profile):
-                raise invalid(
-                    f"the filter that always applies to {quote(owner.name)} needs what this caller cannot see"
-                )
-            assert formula.test
-            test = self._written(formula, formula.test, {formula.variable: variable})
-            is_owned = declared.test_of(variable, owner)
+            test, is_owned = self._test(formula, variable), declared.test_of(variable, owner)
             yield pb.Condition(any_of=pb.Conditions(conditions=[negated(is_owned), test])) if is_owned else test
+
+    def _test(self, formula: Formula, variable: str) -> pb.Condition:
+        if not formula.is_open_to(self._profile):
+            owner = quote(formula.owner.name)
+            raise invalid(f"the filter that always applies to {owner} needs what this caller cannot see")
+        assert formula.test
+        return self._written(formula, formula.test, {formula.variable: variable})
 
     def _may_share(self, declared: _Declared, formula: Formula) -> bool:
         """Whether nodes with other labels may have the formula's too, as their properties suggest."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeVar
 
 from google.protobuf.message import Message
@@ -71,6 +72,12 @@ class Formula:
     @property
     def owner(self) -> Owner:
         return self.owners[self.variable]
+
+    @cached_property
+    def coarser(self) -> list[tuple[Hop, ...]]:
+        """Of a metric that aggregates its own rows, the paths to the other rows that it aggregates."""
+        grains = {each.once_per for each in parts(self.value, within_queries=False) if isinstance(each, pb.Aggregate)}
+        return [path for name, path in self.paths.items() if name in grains and self.variable in grains]
 
     def is_open_to(self, profile: Profile) -> bool:
         return all(each.holders(profile) for each in self.needs)
@@ -157,6 +164,19 @@ def rows_of(owner: Owner, value: pb.Expression) -> pb.Query:
 
 def negated(test: pb.Condition) -> pb.Condition:
     return pb.Condition(none_of=pb.Conditions(conditions=[test]))
+
+
+def present(variable: str) -> pb.Condition:
+    return negated(pb.Condition(missing=pb.Expression(variable=variable)))
+
+
+def require(holder: pb.Query | pb.SubMatch | pb.MatchStep | pb.Aggregate | pb.Metric, test: pb.Condition) -> None:
+    if holder.where.HasField("all_of"):
+        holder.where.all_of.conditions.append(test)
+    elif holder.HasField("where"):
+        holder.where.CopyFrom(pb.Condition(all_of=pb.Conditions(conditions=[holder.where, test])))
+    else:
+        holder.where.CopyFrom(test)
 
 
 def only_if(test: pb.Condition, value: pb.Expression) -> pb.Expression:

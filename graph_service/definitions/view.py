@@ -7,6 +7,7 @@ from functools import cached_property
 
 from graph_service.definitions.expanding import Expansion
 from graph_service.definitions.formulas import Formula, Glossary, Metric, Owner
+from graph_service.query.checking.matches import Always
 from graph_service.query.profile import Profile
 from graph_service.query.profile.properties import PropertyProfile
 from graph_service.query.tree import Kind, Scalar
@@ -23,9 +24,9 @@ class View:
     glossary: Glossary
     stored: Profile
 
-    def expanded(self, query: pb.Query) -> tuple[pb.Query, tuple[str, ...]]:
+    def expanded(self, query: pb.Query) -> tuple[pb.Query, list[Always]]:
         expansion = Expansion(self.glossary, self.stored)
-        return expansion.of(query), tuple(expansion.warnings)
+        return expansion.of(query), expansion.on_paths(query)
 
     @cached_property
     def fields(self) -> dict[tuple[Owner, str], Formula]:

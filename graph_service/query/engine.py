@@ -13,6 +13,7 @@ from graph_service.access.guarded import for_queries
 from graph_service.access.profiling import missed_by
 from graph_service.access.restricting import restricted
 from graph_service.query import tree
+from graph_service.query.checking.matches import Always
 from graph_service.query.checking.names import UnseenPropertyError
 from graph_service.query.checking.queries import Checked, check
 from graph_service.query.dates import Clock
@@ -71,8 +72,8 @@ class Defined(Protocol):
     def dataset_tables(self) -> Mapping[str, str]:
         """For each dataset that is not named as its table is, that table."""
 
-    def expanded(self, query: query_pb2.Query) -> tuple[query_pb2.Query, Sequence[str]]:
-        """The query in stored terms alone, and warnings."""
+    def expanded(self, query: query_pb2.Query) -> tuple[query_pb2.Query, Sequence[Always]]:
+        """The query in stored terms alone, and the filters for the inside of its paths, which it cannot state."""
 
 
 @dataclass
@@ -147,15 +148,11 @@ class Evaluation:
         return await reference_rows(store, query, most, self.work, narrowed=True) if pushed is None else pushed
 
     async def checked(self, message: query_pb2.Query) -> Checked:
-        message, warnings = self.defined.expanded(message) if self.defined else (message, ())
-        checked = await self._checked(message)
-        return replace(checked, warnings=(*checked.warnings, *warnings))
-
-    async def _checked(self, message: query_pb2.Query) -> Checked:
+        message, always = self.defined.expanded(message) if self.defined else (message, ())
         audit = Audit(self.profile, self._visible_rows, str(self.clock.zone))
         while True:
             try:
-                checked = check(message, self.profile, self.date_order, self.clock)
+                checked = check(message, self.profile, self.date_order, self.clock, always)
             except UnseenPropertyError as error:
                 if not await self._look_for(error):
                     raise

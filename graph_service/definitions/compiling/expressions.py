@@ -18,6 +18,7 @@ from graph_service.query.sql.parsing import parse
 from graph_service.query.sql.passes import function_name
 from graph_service.query.tree import Kind
 from jev_graph.v1 import query_pb2 as pb
+from service_runtime.language.spelling import quote
 
 # Its division keeps the fraction, as Ossie's does.
 _DIALECT = "duckdb"
@@ -121,7 +122,11 @@ class Compiler:
         formula = self._formula(query, value, kind, variables[root])
         steps = [hop for path in paths.values() for hop in path]
         needs = formula.needs | {each for hop in steps for each in (hop.end, Owner(hop.type, True))}
-        return replace(formula, needs=needs, paths={variables[owner]: path for owner, path in paths.items() if path})
+        formula = replace(formula, needs=needs, paths={variables[owner]: path for owner, path in paths.items() if path})
+        if root.is_edge and formula.coarser:
+            lost = f"the nodes of {quote(formula.coarser[0][-1].end.name)} that have no {quote(root.name)} edge"
+            raise UnusableError(f"it would lose {lost}: define a metric for each of the two")
+        return formula
 
     def _variables(self, query: pb.Query, tables: Iterable[str]) -> dict[Owner, str]:
         """A table's own variable comes before any that is added for the end of an edge."""

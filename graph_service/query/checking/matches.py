@@ -1,7 +1,8 @@
 """Checks a match: its variables, its steps and its sources."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from graph_service.query import tree
 from graph_service.query.checking.names import Declared, find_node, known_labels, known_types
@@ -18,6 +19,15 @@ Sight = Mapping[str, Declared]
 _MOST_STEPS, _MOST_LEAST = 32, 32
 
 
+class Always(NamedTuple):
+    """What the nodes with a label, or the edges of a type, must satisfy as `variable` to be part of a path."""
+
+    owner: str
+    is_edge: bool
+    variable: str
+    test: pb.Condition
+
+
 @dataclass
 class MatchChecker:
     """`names` gives the tree's variables. `condition` checks one that may be unset, and `rows` a source's query."""
@@ -27,6 +37,7 @@ class MatchChecker:
     condition: Callable[[pb.Condition | None, Sight], Condition]
     rows: Callable[[pb.Query], tuple[tree.Query, tuple[Operand, ...]]]
     warnings: dict[str, None]
+    always: Sequence[Always]
 
     def check(self, message: pb.Match, where: pb.Condition | None, outer: Sight) -> tuple[Match, Sight]:
         """The match, and the variables in sight inside it."""
@@ -111,7 +122,7 @@ class MatchChecker:
         ends = tuple(dict.fromkeys((*start.owners, *end.owners))) if start.stated and end.stated else ()
         edge, repeat = Declared(next(self.names), True, types, bool(step.types), step.optional, ends), None
         if step.HasField("repeat"):
-            repeat = self._repeat(step)
+            repeat = self._repeat(step, types)
         elif step.edge:
             self._declare(step.edge, edge, sight)
         if not repeat and step.types:
@@ -119,7 +130,7 @@ class MatchChecker:
         size = sum(self.profile.relations[name].count for name in types)
         return Link(start.variable, end.variable, edge.variable, steps, step.optional, repeat=repeat, size=size)
 
-    def _repeat(self, step: pb.MatchStep) -> tree.Repeat:
+    def _repeat(self, step: pb.MatchStep, types: Collection[str]) -> tree.Repeat:
         least = step.repeat.least if step.repeat.HasField("least") else 1
         most = step.repeat.most if step.repeat.HasField("most") else None
         check_limit("repeat.least", least, _MOST_LEAST)
@@ -127,7 +138,20 @@ class MatchChecker:
             raise invalid("a repeated step has no one edge to name")
         if most is not None and most < least:
             raise invalid(f"a step cannot repeat at least {least} and at most {most} times")
-        return tree.Repeat(least, most, next(self.names))
+        via = next(self.names)
+        return tree.Repeat(least, most, via, *self.on_the_way(via, types))
+
+    def on_the_way(self, via: str, types: Collection[str]) -> tuple[Condition, Condition]:
+        """The tests of the nodes and of the edges, each as `via`, in a path along those types."""
+        of_nodes, of_edges = list[Condition](), list[Condition]()
+        for owner, is_edge, variable, message in self.always:
+            if is_edge and owner not in types:
+                continue
+            test = self.condition(message, {variable: Declared(via, is_edge, (owner,), True)})
+            has_type = tree.Compare("=", tree.Relation(via), tree.Constant(owner, "text"))
+            is_owned = has_type if is_edge else tree.Labelled(via, (owner,))
+            (of_edges if is_edge else of_nodes).append(tree.AnyOf((tree.Not(is_owned), test)))
+        return all_of(of_nodes), all_of(of_edges)
 
     def _warn_if_turned(self, step: pb.MatchStep, start: Declared, end: Declared) -> None:
         ends = self._ends(step)

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 from graph_service.query import tree
 from graph_service.query.checking import grouping, names
 from graph_service.query.checking.aggregates import Place
-from graph_service.query.checking.matches import MatchChecker, Sight
+from graph_service.query.checking.matches import Always, MatchChecker, Sight
 from graph_service.query.checking.operands import Operand, Reader, Sort, invalid, mismatch
 from graph_service.query.checking.repeats import without_needless_once
 from graph_service.query.checking.terms import TermChecker
@@ -45,18 +45,22 @@ class Checked:
 
 
 def check(
-    message: pb.Query, profile: Profile, date_order: DateForms | None = None, clock: Clock | None = None
+    message: pb.Query,
+    profile: Profile,
+    date_order: DateForms | None = None,
+    clock: Clock | None = None,
+    always: Sequence[Always] = (),
 ) -> Checked:
-    checker = _Checker(profile, date_order, clock or Clock())
+    checker = _Checker(profile, date_order, clock or Clock(), always)
     return replace(checker.query(message, {}, "table"), warnings=tuple(checker.reader.warnings))
 
 
 class _Checker:
-    def __init__(self, profile: Profile, date_order: DateForms | None, clock: Clock) -> None:
+    def __init__(self, profile: Profile, date_order: DateForms | None, clock: Clock, always: Sequence[Always]) -> None:
         self._profile = profile
         self.reader = Reader(date_order, str(clock.zone))
         self._names = (f"v{number}" for number in count())
-        self._matches = MatchChecker(profile, self._names, self._where, self._rows, self.reader.warnings)
+        self._matches = MatchChecker(profile, self._names, self._where, self._rows, self.reader.warnings, always)
         self._terms = TermChecker(profile, self.reader, clock, self._names, self._matches, self._values)
 
     def _where(self, message: pb.Condition | None, sight: Sight) -> Condition:
@@ -98,7 +102,8 @@ class _Checker:
         steps = tuple(Step(name, way) for name in types for way in ("out", "in") if way == "out" or not asked.directed)
         ends = (tuple(dict.fromkeys(ids)) for ids in (asked.start_ids, asked.end_ids))
         most, length = asked.most if asked.HasField("most") else None, asked.length or message.yes_no
-        paths = tree.Paths(next(ends), next(ends), steps, most, length, next(self._names))
+        passable, along = self._matches.on_the_way(via := next(self._names), types)
+        paths = tree.Paths(next(ends), next(ends), steps, most, length, via, passable, passable, along)
         shown: dict[str, Sort] = {"length": "number"} if length else {"from": "node", "relation": "text", "to": "node"}
         return Checked(paths, tuple(Operand(_ANY_ROW, kind, words) for words, kind in shown.items()), message.yes_no)
 

@@ -12,6 +12,8 @@ from graph_service.query.tree import Condition, Match, Part, Variable
 from jev_graph import Edge, Node
 
 Batches: TypeAlias = Iterator[list[Row]]
+# Each is a near id, an edge and its far id.
+Hops: TypeAlias = list[tuple[str, Edge, str]]
 # Gives the values of some parts in each of some rows.
 Reader: TypeAlias = Callable[[Sequence[Row]], list[list[Any]]]
 
@@ -80,6 +82,18 @@ class Matcher:
     def kept(self, condition: Condition) -> Callable[[list[Row]], list[Row]]:
         read = self._reader([condition])
         return lambda rows: [row for row, (truth,) in zip(rows, read(rows), strict=True) if truth]
+
+    def crossable(self, walk: tree.Repeat | tree.Paths) -> Callable[[Hops], Hops]:
+        """Keeps the hops whose edges the walk may follow."""
+        if walk.along == tree.TRUE:
+            return lambda hops: hops
+        read = self._reader([walk.along])
+
+        def crossed(hops: Hops) -> Hops:
+            truths = read([{walk.via: edge} for _, edge, _ in hops])
+            return [hop for hop, (truth,) in zip(hops, truths, strict=True) if truth]
+
+        return crossed
 
     def _passing(self, found: Batches, condition: Condition) -> Batches:
         return filter(None, map(self.kept(condition), found))
@@ -174,7 +188,7 @@ class Matcher:
                 yield batch
 
     def _walked(self, starts: list[str], move: Follow, repeat: tree.Repeat) -> Iterator[list[tuple[str, Trail, str]]]:
-        passable = self.kept(repeat.through)
+        passable, crossable = self.kept(repeat.through), self.crossable(repeat)
         for some in batches(starts, _WALKS):
             # Each is keyed by where a walk began and where it is.
             frontier = {(start, start): Trail() for start in some}
@@ -194,7 +208,7 @@ class Matcher:
                     ids = [row[repeat.via].id for row in passable([{repeat.via: node} for node in nodes])]
                 following: dict[tuple[str, str], Trail] = {}
                 for hops in (hops for batch in batches(ids) for hops in self._source.edges(batch, move.steps)):
-                    for near, edge, far in hops:
+                    for near, edge, far in crossable(hops):
                         for origin in origins[near]:
                             if (origin, far) not in reached:
                                 following.setdefault((origin, far), Trail(edge, frontier[origin, near]))

@@ -1,9 +1,9 @@
 """The shortest paths between two sets of nodes, searched for from both ends a whole level at a time."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from graph_service.query import tree
-from graph_service.query.reference.matching import Matcher
+from graph_service.query.reference.matching import Hops, Matcher
 from graph_service.query.reference.ordering import Table
 from graph_service.query.reference.source import Source, batches, check_held
 from jev_graph import Edge, Step
@@ -18,8 +18,9 @@ def shortest_paths(paths: tree.Paths, source: Source, matcher: Matcher) -> Table
         rows = matcher.kept(test)([{paths.via: node} for node in source.nodes(ids).values()])
         return [row[paths.via].id for row in rows]
 
-    forward = _Side(passing(paths.starts, paths.ends), paths.steps, source)
-    backward = _Side(passing(paths.goals, paths.ends), [step.reverse() for step in paths.steps], source)
+    crossable = matcher.crossable(paths)
+    forward = _Side(passing(paths.starts, paths.ends), paths.steps, source, crossable)
+    backward = _Side(passing(paths.goals, paths.ends), [step.reverse() for step in paths.steps], source, crossable)
     while not (met := set(forward.frontier) & set(backward.frontier)):
         if not (forward.frontier and backward.frontier) or forward.depth + backward.depth == paths.most:
             return []
@@ -42,7 +43,10 @@ def shortest_paths(paths: tree.Paths, source: Source, matcher: Matcher) -> Table
 class _Side:
     """`ways` has each node reached so far, with the edges that reach it from the level before, and their near ends."""
 
-    def __init__(self, ids: Sequence[str], steps: Sequence[Step], source: Source) -> None:
+    def __init__(
+        self, ids: Sequence[str], steps: Sequence[Step], source: Source, crossable: Callable[[Hops], Hops]
+    ) -> None:
+        self._crossable = crossable
         self._steps = steps
         self._source = source
         self._degrees: Mapping[str, Mapping[Step, int]] | None = None
@@ -62,7 +66,7 @@ class _Side:
         reached: dict[str, list[tuple[str, Edge]]] = {}
         for ids in batches(self.frontier):
             for hops in self._source.edges(ids, self._steps, among=among, counts=self._degrees):
-                for near, edge, far in hops:
+                for near, edge, far in self._crossable(hops):
                     if far not in self.ways:
                         reached.setdefault(far, []).append((near, edge))
                         self._held += 1

@@ -316,12 +316,16 @@ class Variable(Part):
 
 @dataclass(frozen=True)
 class Repeat(Part):
-    """Walks of `least` to `most` edges. Each node passed on the way, as the variable `via`, satisfies `through`."""
+    """Walks of `least` to `most` edges.
+
+    As the variable `via`, each node passed on the way satisfies `through`, and each edge `along`.
+    """
 
     least: int
     most: int | None
     via: str
     through: Condition = TRUE
+    along: Condition = TRUE
 
 
 @dataclass(frozen=True)
@@ -402,7 +406,7 @@ class Combination(Part):
 class Paths(Part):
     """The edges of the shortest paths: each one's src, type, dst, distance from the start and id. Or their `length`.
 
-    As the variable `via`, the first and the last node of a path satisfy `ends`, and the others `through`.
+    As the variable `via`, a path's first and last node satisfy `ends`, the others `through`, and its edges `along`.
     """
 
     starts: tuple[str, ...]
@@ -413,6 +417,7 @@ class Paths(Part):
     via: str
     ends: Condition = TRUE
     through: Condition = TRUE
+    along: Condition = TRUE
 
 
 Query: TypeAlias = Select | Combination | Paths

@@ -2,9 +2,12 @@
 
 import json
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 
+from jev_graph import InvalidArgumentError
 from tests.support.definitions import TRADE, dataset, defined, part, relationship, rows_in, trade_database, write_model
 
 _PROFIT = "lines LEFT JOIN products ON products.id = lines.product_id"
@@ -110,3 +113,37 @@ async def test_a_metric_equals_sql_at_its_own_grain(tmp_path, kind, seed, cases)
                 multiplied += len(found := rows_in(database, ids)) > len(set(map(tuple, found)))
             assert dict(await graph.rows(query)) == pytest.approx(expected), json.dumps(query)
     assert multiplied > cases / 4
+
+
+async def test_a_row_that_no_finer_row_refers_to_counts_in_its_own_aggregate(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "few.sqlite")) as db:
+        db.executescript("""
+            CREATE TABLE customers (id INTEGER PRIMARY KEY, segment TEXT, credit INT);
+            CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id INT REFERENCES customers, freight INT);
+            CREATE TABLE lines (id INTEGER PRIMARY KEY, order_id INT REFERENCES orders, qty INT);
+            INSERT INTO customers VALUES (1, 'cafe', 100), (2, 'cafe', 200), (3, 'shop', 400);
+            INSERT INTO orders VALUES (1, 1, 10), (2, 1, 30), (3, 3, 60);
+            INSERT INTO lines VALUES (1, 1, 1), (2, 1, 3), (3, 3, 1), (4, NULL, 5);
+        """)
+    metrics = [
+        part("unit", "SUM(orders.freight) / SUM(lines.qty)"),
+        part("room", "SUM(customers.credit) - SUM(lines.qty)"),
+        part("cafe", "SUM(orders.freight) FILTER (WHERE customers.segment = 'cafe') - SUM(lines.qty)"),
+    ]
+    joined = "lines l JOIN orders o ON o.id = l.order_id JOIN customers c ON c.id = o.customer_id"
+    kept = "customers c LEFT JOIN orders o ON c.id = o.customer_id LEFT JOIN lines l ON o.id = l.order_id"
+    async with defined(path, write_model(tmp_path / "m.yaml", dataset("lines"), metrics=metrics)) as graph:
+        for sql, rows in {
+            "MEASURE(unit), MEASURE(room), MEASURE(cafe), count(*) FROM lines": [[10, 690, 30, 4]],
+            f"segment, MEASURE(unit), MEASURE(room), count(*), sum(o.freight) FROM {joined} GROUP BY 1 ORDER BY 2": [
+                ["cafe", 10, 296, 2, 20],
+                ["shop", 60, 399, 1, 60],
+            ],
+            f"MEASURE(unit), MEASURE(room), count(*) FROM {kept} WHERE segment = 'cafe'": [[10, 296, 4]],
+            # An order with no lines has none that pass a test.
+            f"MEASURE(unit), MEASURE(unit) FILTER (WHERE qty = 1) FROM {joined}": [[20, 35]],
+            "MEASURE(unit) FROM lines WHERE qty = 1": [[35]],
+        }.items():
+            assert await graph.rows(f"SELECT {sql}", proofs=2) == rows, sql
+        with pytest.raises(InvalidArgumentError, match="'unit' would lose the rows of 'orders'"):
+            await graph.rows("SELECT MEASURE(unit) FROM lines l LEFT JOIN orders o ON o.id = l.order_id")

@@ -125,6 +125,10 @@ async def test_a_filter_that_always_applies_binds_every_use_of_its_label(trade, 
         reached = {row[0] for row in rows_in(trade, kept + "SELECT 'orders:' || id FROM orders WHERE customer_id")}
         reached |= {row[0] for row in rows_in(trade, "SELECT 'visits:' || id FROM visits WHERE customer_id")}
         assert {node.id for node in walked.nodes} == {edge.src for edge in walked.results[0].edges} == reached
+        cancelled = "lines l JOIN orders o ON o.id = order_id WHERE status = 'C' AND customer_id"
+        line, customer = rows_in(trade, f"SELECT l.id, customer_id FROM {cancelled}")[0]
+        path = {"start_ids": [f"lines:{line}"], "end_ids": [f"customers:{customer}"], "directed": True}
+        assert await graph.rows({"shortest_paths": path}) == []
         anything = {"match": {"nodes": [{"name": "n"}]}, "columns": [{"value": {"count": {}}}]}
         assert await graph.rows(anything) == rows_in(trade, "SELECT 94 - count(*) FROM orders WHERE status = 'C'")
 
@@ -228,8 +232,32 @@ def teams(tmp_path):
             part("payroll", "SUM(Person.pay)"),
             part("weighted", "SUM(Person.pay * Team.rate)"),
             part("billed", "SUM(work.hours * Team.rate)"),
+            part("load", "SUM(work.hours) / SUM(Team.rate)"),
         ],
     )
+
+
+async def test_a_filter_that_always_applies_binds_paths_and_the_walk(tmp_path):
+    nodes = [{"id": name, "labels": ["Stop"], "properties": {"shut": name == "x"}} for name in "abcdxy"]
+    edges = [
+        {"src": src, "type": "TO", "dst": dst, "properties": {"shut": src + dst in ("ad", "by")}}
+        for src, dst in ("ab", "bc", "cd", "ax", "xd", "xy", "ad", "by")
+    ]
+    (path := tmp_path / "stops.json").write_text(json.dumps({"nodes": nodes, "edges": edges}))
+    model = write_model(tmp_path / "m.yaml", *(dataset(name, **ours(always="NOT shut")) for name in ("Stop", "TO")))
+    onward = {
+        "nodes": [{"name": "a", "ids": ["a"]}, {"name": "z"}],
+        "steps": [{"start": "a", "end": "z", "repeat": {}}],
+    }
+    async with defined(path, model) as graph:
+        for narrowing in ({}, {"filter": {"exclude_labels": ["Depot"]}}):
+            for end, rows in {"d": [[3]], "x": [], "y": []}.items():
+                asked = {"shortest_paths": {"start_ids": ["a"], "end_ids": [end], "length": True}}
+                assert await graph.rows(asked, **narrowing) == rows
+            assert await graph.rows({"match": onward, "columns": [{"value": {"count": {}}}]}, **narrowing) == [[3]]
+        asked = [{"node_ids": ["a"], "step": {"type": "TO", "direction": 1}}]
+        walked = await graph.stub.GetNeighbors(pb.GetNeighborsRequest(queries=asked))
+    assert [node.id for node in walked.nodes] == [edge.dst for edge in walked.results[0].edges] == ["b"]
 
 
 def scope(team):
@@ -244,6 +272,8 @@ async def test_definitions_on_a_property_graph_keep_to_the_callers_scope(teams):
     async with defined(*teams) as graph:
         assert await graph.rows("SELECT MEASURE(payroll), MEASURE(weighted) FROM Person") == [[60, 120]]
         assert await graph.rows('SELECT MEASURE(billed) FROM "IN"') == [[12]]
+        # It would lose a team that has nobody in it.
+        assert "load" not in [each.name for each in (await graph.schema()).metrics]
         # Nobody in this team has the property that the filter reads.
         assert await graph.rows("SELECT MEASURE(payroll) FROM Person", filter=scope("blue")) == [[40]]
         schema = await graph.schema(filter=scope("red"))
