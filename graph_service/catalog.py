@@ -66,11 +66,16 @@ class Graph:
         self.tenancy = Tenancy(settings.tenancy, self.store, self._whole_profile)
         self.encoder = settings.seeds.encoder
         self.date_order = settings.date_order
-        # A warning for every reply that has warnings.
-        self.notice = ""
+        # Why an earlier version is served, if one is.
+        self.staleness = ""
         self._glosses = settings.glosses
         self._outline: tuple[str, float, Outline] | None = None
         self._reading = asyncio.Lock()
+
+    @property
+    def notice(self) -> str:
+        """A warning for every reply that has warnings."""
+        return "; ".join(filter(None, (self.staleness, *table_keys(self.store).warnings)))
 
     async def _whole_profile(self) -> Profile:
         return await self.profiles.recent(await self.store.revision(), Filter())
@@ -190,21 +195,21 @@ async def open_catalog(
                     swap(name, await owned(name, catalog.graphs[name].definitions.files))
             except JevGraphError as error:
                 log.warning("the graph's files changed, and cannot be read", graph=name, detail=error.message)
-                catalog.graphs[name].notice = _STALE
+                catalog.graphs[name].staleness = _STALE
                 continue
             log.info("the graph's files changed, and were read again", graph=name)
 
     async def redefine(name: str) -> None:
         files, graph = await asyncio.to_thread(read_files, settings[name].definitions), catalog.graphs[name]
         has_new_keys = table_keys(graph.store).tables and structure(files) != structure(graph.definitions.files)
-        if graph.notice == _STALE:
+        if graph.staleness == _STALE:
             # The graph's new files may have been refused only because the old definitions did not fit them.
             with suppress(JevGraphError):
                 return swap(name, await owned(name, files))
         if has_new_keys and name not in stores:
             return swap(name, await owned(name, files))
         await graph.definitions.update(files)
-        graph.notice = graph.notice.removeprefix(_STALE_DEFINITIONS)
+        graph.staleness = graph.staleness.removeprefix(_STALE_DEFINITIONS)
         return None
 
     async def follow_definitions(name: str, served: object) -> None:
@@ -214,7 +219,7 @@ async def open_catalog(
                     await redefine(name)
             except JevGraphError as error:
                 log.warning("the definitions changed, and are wrong", graph=name, detail=error.message)
-                catalog.graphs[name].notice = catalog.graphs[name].notice or _STALE_DEFINITIONS
+                catalog.graphs[name].staleness = catalog.graphs[name].staleness or _STALE_DEFINITIONS
             else:
                 log.info("the definitions changed, and were read again", graph=name)
 

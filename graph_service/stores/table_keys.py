@@ -67,6 +67,8 @@ class Keys:
     kept_at: Path | None = None
     # What the store's `layout` was before its tables were read.
     layout: str | None = None
+    # Why keys may be missing.
+    warnings: tuple[str, ...] = ()
 
     @cached_property
     def width(self) -> int:

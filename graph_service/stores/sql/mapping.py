@@ -67,10 +67,13 @@ class Way:
 
 @dataclass(frozen=True)
 class GraphMapping:
+    """`notes` are for whoever checks the mapping, and `warnings` for every caller."""
+
     nodes: Mapping[str, Entity]
     ways: Sequence[Way]
     notes: Sequence[str]
     withheld: Withheld
+    warnings: tuple[str, ...] = ()
 
     def following(self, step: Step, near: Entity) -> list[Way]:
         return [way for way in self.ways if way.type == step.type and way.ends(step)[0] is near]
@@ -95,9 +98,11 @@ def map_database(connection: sa.Connection, database: Database, settings: Tables
     if not tables:
         said = f" ({reflection.notes[0]})" if reflection.notes else ""
         raise FailedPreconditionError("NO_TABLES", f"{database.name} has no table that can be read{said}")
+    warnings: list[str] = []
     if settings.infer_keys:
-        tables = infer_keys(connection, tables, database.backend.scans)
-    return _Mapper(connection, database, settings, tables, reflection.notes).mapping()
+        tables = infer_keys(connection, tables, database.backend.scans, warnings.append)
+    mapping = _Mapper(connection, database, settings, tables, reflection.notes).mapping()
+    return replace(mapping, warnings=tuple(warnings))
 
 
 @dataclass

@@ -12,7 +12,8 @@ def describe_mapping(mapping: GraphMapping, outline: Outline) -> dict[str, Any]:
     links = {way.link: way for way in mapping.ways if way.link}
     tables = [_table(entity, "nodes", outline.labels[label]) for label, entity in mapping.nodes.items()]
     tables += [_table(link, "edges", link.table.rows) for link in links]
-    return {"tables": tables, "relations": [*map(_relation, mapping.ways)], "notes": list(mapping.notes)}
+    notes = [*mapping.warnings, *mapping.notes]
+    return {"tables": tables, "relations": [*map(_relation, mapping.ways)], "notes": notes}
 
 
 def _table(entity: Entity, role: str, rows: int) -> dict[str, Any]:

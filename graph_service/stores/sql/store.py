@@ -58,7 +58,11 @@ class SqlStore:
         converted = _is_converted(file, settings.source)
         kept_at, layout = _kept_at(place, settings), changes.first_layout
         self.table_keys = replace(
-            keys_of(mapping, database.dialect), converted=converted, kept_at=kept_at, layout=layout
+            keys_of(mapping, database.dialect),
+            converted=converted,
+            kept_at=kept_at,
+            layout=layout,
+            warnings=mapping.warnings,
         )
         self._changes = changes
         self._last_rows: tuple[str, dict[str, object]] = "", {}

@@ -1,10 +1,11 @@
 """Infers the keys that a schema does not declare, from names and from which values are contained in which."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import sqlalchemy as sa
 
+from graph_service.ingest.notices import tell
 from graph_service.stores.sql.inference.composite import with_composite_keys
 from graph_service.stores.sql.inference.foreign import Linker
 from graph_service.stores.sql.inference.primary import find_identifiers, with_late_key
@@ -15,7 +16,9 @@ from graph_service.stores.sql.tables import ForeignKey, Table
 _BROKEN, _MENDED = 0.5, 0.9
 
 
-def infer_keys(connection: sa.Connection, tables: Mapping[str, Table], scans: bool = False) -> dict[str, Table]:
+def infer_keys(
+    connection: sa.Connection, tables: Mapping[str, Table], scans: bool = False, warn: Callable[[str], None] = tell
+) -> dict[str, Table]:
     """Only reads, and if the database `scans`, no large table whole. What a failed statement hid is left uninferred."""
     probe = Probe(connection, tables, scans)
     identifiers = find_identifiers(probe, tables)
@@ -31,7 +34,13 @@ def infer_keys(connection: sa.Connection, tables: Mapping[str, Table], scans: bo
         found[label] = replace(table, foreign_keys=(*given, *linker.foreign_keys(table)))
     found = with_composite_keys(probe, found)
     referred = {(key.table, key.referred) for table in found.values() for key in table.foreign_keys}
-    return {label: with_late_key(probe, table, identifiers[label], referred) for label, table in found.items()}
+    found = {label: with_late_key(probe, table, identifiers[label], referred) for label, table in found.items()}
+    if probe.is_cut:
+        warn(
+            f"inferring keys stopped after {probe.seconds} s, so relations may be missing: choose fewer tables with "
+            "store.tables.include, or name the keys in store.tables.mapping and set store.tables.infer_keys to false"
+        )
+    return found
 
 
 def _repaired(probe: Probe, child: Table, key: ForeignKey, tables: Mapping[str, Table]) -> ForeignKey:

@@ -91,9 +91,9 @@ class Probe:
         self._connection = connection
         self._scans = scans
         self._dialect = connection.dialect.name
-        self._seconds = _MOST_CLUSTER_SECONDS if scans else _MOST_SECONDS
-        self._deadline = time.monotonic() + self._seconds
-        self._out_of_time = False
+        self.seconds = _MOST_CLUSTER_SECONDS if scans else _MOST_SECONDS
+        self._deadline = time.monotonic() + self.seconds
+        self.is_cut = False
         width = sum(len(table.columns) for table in tables.values())
         self._sample_rows = max(_FEWEST_ROWS, min(_MOST_ROWS, _SAMPLED_CELLS // max(width, 1)))
         self._proofs: dict[tuple[str, tuple[str, ...], bool], bool] = {}
@@ -207,9 +207,9 @@ class Probe:
     def _rows(self, statement: sa.Executable, table: Table) -> list[Sequence[Any]] | None:
         """None if the statement failed."""
         if time.monotonic() > self._deadline:
-            if not self._out_of_time:
-                log.warning("inferring keys took too long, so some may be missing", seconds=self._seconds)
-            self._out_of_time = True
+            if not self.is_cut:
+                log.warning("inferring keys took too long, so some may be missing", seconds=self.seconds)
+            self.is_cut = True
             return None
         try:
             return list(self._connection.execute(statement).all())

@@ -3,8 +3,11 @@ from dataclasses import replace
 import pytest
 import sqlalchemy as sa
 
-from graph_service.stores.sql.inference import infer_keys
+from graph_service import StoreSettings
+from graph_service.stores.registry import open_store
+from graph_service.stores.sql.inference import infer_keys, probe
 from graph_service.stores.sql.tables import Column, ForeignKey, Table
+from tests.support.definitions import defined, trade_database
 
 TEN = range(1, 11)
 SOME = [2, 2, 3, 5, 5]
@@ -197,3 +200,14 @@ def test_a_failed_statement_costs_only_its_table(connection):
     gone = Table("gone", "gone", {"id": Column("id", "integer")}, 5)
     found = infer_keys(connection, {"gone": gone} | create(connection, boats={"id": TEN}, trips={"boat_id": SOME}))
     assert (found["gone"], links(found)) == (gone, {"trips.boat_id boats.id"})
+
+
+async def test_inference_that_runs_out_of_time_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(probe, "_MOST_SECONDS", -1)
+    store = open_store(StoreSettings(source=str(path := trade_database(tmp_path / "trade.sqlite"))))
+    (note,) = (await store.describe_mapping())["notes"]
+    await store.close()
+    assert "relations may be missing" in note
+    async with defined(path) as graph:
+        replies = await graph.reply("SELECT count(*) FROM orders"), await graph.lookup("orders")
+    assert [list(reply.warnings) for reply in replies] == [[note], [note]]
