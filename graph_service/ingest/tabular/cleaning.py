@@ -120,8 +120,8 @@ def _settle_mark(source: Source, column: Spelling, in_table: Collection[Mark]) -
     elif column.proven or (in_table != {"."} and source.delimiter == ";") or ("," in in_table and "," in text):
         source.line = number
         raise BadRecordError(f"{doubt}: {_SETTING}")
-    elif "," in in_table or not (in_table or source.delimiter == ","):
-        yield number, f"{doubt}, and was read as the first. To overrule that, {_SETTING}"
+    elif in_table != {"."}:
+        yield number, f"{doubt}. No other number settles it, so it was read as the first. To say which, {_SETTING}"
 
 
 def _of_totals(totals: Totals) -> Iterator[tuple[int, str]]:

@@ -68,6 +68,14 @@ def test_the_separator_or_the_language_settles_a_doubtful_mark(tmp_path, separat
     assert column(tmp_path, ["1.500", "12"], separator=separator, **settings) == [stored, 12]
 
 
+def test_a_doubtful_mark_is_pointed_out_unless_a_number_settles_it(tmp_path, tmp_path_factory, told):
+    converted(tmp_path_factory.mktemp("plain"), {"t.csv": "k,mass,length\na,0.125,1.500\nb,12.345,2.250\n"})
+    assert told == []
+    assert column(tmp_path, ["12", "1.500"], separator=",") == [12, 1.5]
+    assert "line 3: 1.500 in 'v' may be 1.500 or 1500. No other number settles it" in told[0]
+    assert "set store.languages" in told[0]
+
+
 def test_other_columns_settle_a_doubtful_mark(tmp_path):
     assert converted(tmp_path, {"t.csv": "n;price\n1.500;2,5\n3;4\n"})["t"][1:] == [(1500, 2.5), (3, 4)]
 
