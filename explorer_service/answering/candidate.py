@@ -6,7 +6,7 @@ from functools import cached_property
 
 from explorer_service.answering.aspects import Aspect, aspects_of
 from explorer_service.answering.coverage import Coverage
-from explorer_service.answering.trials import Trial, result_of
+from explorer_service.answering.trials import Trial, is_nothing, result_of
 from explorer_service.reading.catalog import Item, Kind
 from explorer_service.reading.grammar.forms import Form, Test, clauses
 from explorer_service.reading.grammar.holding import equated_by
@@ -15,6 +15,9 @@ from explorer_service.reading.model.decoding import Proposal
 from explorer_service.walk.trails import Trail
 from jev_graph.v1.query_pb2 import Query, Table
 from service_runtime.language.text import FUNCTION_WORDS, words
+
+# The score of a value that the question spells but for its endings.
+_SAME_STEMS = 0.8
 
 
 def _resembles(value: Sequence[str], typed: Sequence[str]) -> bool:
@@ -73,6 +76,18 @@ class Candidate:
     def unknown(self) -> list[tuple[Item, Literal]]:
         """Those that the graph was not found to have."""
         return [(item, literal) for item, literal in self.equated if item not in literal.matches]
+
+    @property
+    def is_misplaced(self) -> bool:
+        """Whether it finds nothing of a name that the graph holds in some other place.
+
+        A capitalised word that the graph has nowhere makes the whole name a stranger's.
+        """
+        linked = self.coverage.decoder.inputs.schema.linked
+        found = {word for each in linked.literals if each.score >= _SAME_STEMS for word in each.words}
+        strange = {n for n, token in enumerate(linked.tokens) if not linked.question[token.start].islower()} - found
+        is_empty = self.table is not None and is_nothing(self.table)
+        return is_empty and any(found & {*said.words} and strange.isdisjoint(said.words) for _, said in self.unknown)
 
     @property
     def is_a_leap(self) -> bool:

@@ -32,7 +32,7 @@ class Coverage:
     """A word that is `excused` needs no place: a person, a decider or a profile has accounted for it."""
 
     def __init__(self, decoder: Decoder, form: Form, excused: Collection[int] = ()) -> None:
-        self.decoder, self.form, self._excused = decoder, form, list(excused)
+        self.decoder, self.form, self.excused = decoder, form, list(excused)
 
     def pointing(self, parts: Iterable[Item | Literal]) -> Vector:
         """By word, the chance that it stands for one of these."""
@@ -46,14 +46,16 @@ class Coverage:
         labels, chances = self.decoder.labels, self.pointing(held_by(part, self.decoder.inputs.schema.catalog))
         for literal in find(part, Literal):
             words = slice(literal.words.start, literal.words.stop)
-            chances[words] = np.maximum(chances[words], 1 - labels[words, NOT_HELD] - labels[words, FILLER])
+            # Free text can take in any words, so it holds only those that are taken for a constant.
+            meaningful = 1 - labels[words, NOT_HELD] - labels[words, FILLER]
+            chances[words] = np.maximum(chances[words], labels[words, CONSTANT] if literal.is_text else meaningful)
         return chances
 
     @cached_property
     def held(self) -> Vector:
         """By word, the chance that it is filler or has its place."""
         held = np.minimum(self.decoder.labels[:, FILLER] + self.standing_for(self.form), 1)
-        held[self._excused] = 1
+        held[self.excused] = 1
         return np.asarray(held, np.float32)
 
     @cached_property
@@ -62,7 +64,7 @@ class Coverage:
 
     def chance_of(self, label: int) -> Vector:
         chances = self.decoder.labels[:, label].copy()
-        chances[self._excused] = 0
+        chances[self.excused] = 0
         return chances
 
     @property
@@ -73,7 +75,7 @@ class Coverage:
     def operations(self) -> dict[str, tuple[bool, Vector]]:
         """For each operation, whether the form has it, and by word, the chance that it asks for it."""
         asked = self.decoder.operations.copy()
-        asked[self._excused] = 0
+        asked[self.excused] = 0
         return dict(zip(OPERATIONS, zip(operations_of(self.form), asked.T, strict=True), strict=True))
 
     @cached_property

@@ -9,12 +9,13 @@ from explorer_service.answering.coverage import Coverage
 from explorer_service.answering.trials import is_nothing
 from explorer_service.reading.catalog import Catalog, Field, Hop, Kind, Relation, holder_of
 from explorer_service.reading.grammar.forms import Aggregate, Form, Move, Ref, Test, find, is_aggregated
-from explorer_service.reading.grammar.holding import attributes_of
+from explorer_service.reading.grammar.holding import attributes_of, held_by
 from explorer_service.reading.linking.literals import Literal
-from explorer_service.reading.model.labels import NOT_HELD
+from explorer_service.reading.linking.pruning import PrunedSchema
+from explorer_service.reading.model.labels import FILLER, NOT_HELD
 from explorer_service.walk.result.ending import is_empty
 from jev_graph.v1.query_pb2 import Table
-from service_runtime.language.text import name_key, words
+from service_runtime.language.text import FUNCTION_WORDS, name_key, words
 
 Evidence: TypeAlias = dict[str, float]
 
@@ -69,6 +70,28 @@ def _of_words(coverage: Coverage) -> Iterator[tuple[str, float]]:
     unnamed = [1 - min(float(coverage.pointing([hop.relation, hop.end, hop.start]).sum()), 1) for hop in hops]
     yield "unsaid step", max(unnamed, default=0)
     yield "detour", _detour(coverage)
+    twinned = (hop for hop in hops if hop.relation.name and _has_a_twin(hop, coverage.decoder.inputs.schema))
+    numbers = linked.glossary.numbers
+    yield "unspelt twin", max((1 - float(linked.strengths[:, numbers[h.relation]].max()) for h in twinned), default=0)
+    yield "step within a kind", float(any(m.hop.start is m.hop.end and not m.either_way for m in find(form, Move)))
+    yield from _of_content(coverage)
+
+
+def _has_a_twin(hop: Hop, schema: PrunedSchema) -> bool:
+    return any(other.end is hop.end and other.relation is not hop.relation for other in schema.exits.get(hop.start, ()))
+
+
+def _of_content(coverage: Coverage) -> Iterator[tuple[str, float]]:
+    """How far the words that are like nothing in the form were stretched to it, or passed over."""
+    linked = coverage.decoder.inputs.schema.linked
+    parts, numbers = held_by(coverage.form, linked.glossary.catalog), linked.glossary.numbers
+    items = [each for each in parts if not isinstance(each, Literal) and each in numbers]
+    unlike = 1 - linked.strengths[:, [numbers[each] for each in items]].max(axis=1, initial=0).clip(max=1)
+    unlike *= [token.word not in FUNCTION_WORDS for token in linked.tokens]
+    unlike[coverage.excused] = 0
+    yield "stretched word", float((unlike * coverage.pointing(items)).max())
+    yield "passed over", math.log1p(float((unlike * coverage.chance_of(FILLER)).sum()))
+    yield "named and passed over", float((linked.strengths.max(axis=1) * unlike * coverage.chance_of(FILLER)).max())
 
 
 def _detour(coverage: Coverage) -> float:
@@ -100,6 +123,11 @@ def _of_constants(candidate: Candidate) -> Iterator[tuple[str, float]]:
     yield "name respelt", float(any(not set(said) <= set(whole) for said, whole in partial))
     yield "number left unsaid", float(any(word.isdigit() for said, whole in partial for word in {*whole} - {*said}))
     yield "several names", float(any(len({name_key(seed.name) for seed in match.seeds}) > 1 for _, match in matches))
+    places = [{holder_of(i) for i, other in each.matches.items() if other.score >= own.score} for each, own in matches]
+    yield "held in several places", float(any(len({place.name for place in each} - {""}) > 1 for each in places))
+    valued = (literal for item, literal in candidate.equated if isinstance(item, Field) and not item.is_name)
+    seeds = (seed for each in valued for match in each.matches.values() for seed in match.seeds)
+    yield "name as a value", float(any(seed.match == "name" for seed in seeds))
     yield "inherited", float(any(literal.inherited for literal in used))
     taken = {word for literal in used for word in literal.words}
     unused = [

@@ -178,7 +178,7 @@ class Readings:
         absent = list(remarks.absences(candidate, names, wording))
         left_out = [] if candidate.void else list(remarks.omissions(candidate, names, wording))
         is_guessed = not (self.pool.pins or self.hearing) and (
-            candidate.is_a_leap or namesakes.is_of_either_kind(candidate, self.candidates)
+            candidate.is_a_leap or candidate.is_misplaced or namesakes.is_of_either_kind(candidate, self.candidates)
         )
         assumed = list(remarks.assumptions(candidate, wording, merges))
         assumed = [wording.say("a guess")] if is_guessed and self._plan.min_confidence else assumed

@@ -12,7 +12,7 @@ from explorer_service.reading.grammar.choosing import KEYWORDS
 from explorer_service.reading.grammar.forms import UnsayableError
 from explorer_service.reading.grammar.holding import held_by
 from explorer_service.reading.linking.literals import Literal
-from explorer_service.reading.model.derivation import Sign, Space, steps_of
+from explorer_service.reading.model.derivation import SIGNS, Space, steps_of
 from explorer_service.reading.model.inputs import Arrays, Inputs, Pair
 from explorer_service.reading.model.labels import CLASSES, CONSTANT, FILLER, NOT_HELD, OPERATIONS, operations_of
 from service_runtime.language.text import FUNCTION_WORDS
@@ -38,7 +38,7 @@ def example_of(showing: Showing) -> Arrays:
             "context": np.array([step.context for step, _ in steps], np.int64).reshape(-1, 3),
             "slots": np.array([step.slot for step, _ in steps], np.int64),
             "signs": np.array([step.signs for step, _ in steps], np.float32).reshape(
-                len(steps), len(inputs.options), len(Sign)
+                len(steps), len(inputs.options), SIGNS
             ),
             "offered": offered,
             "taken": np.array([option for _, option in steps], np.int64),

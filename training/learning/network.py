@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from explorer_service.reading.grammar.choosing import KEYWORDS, SLOTS
-from explorer_service.reading.model.derivation import Sign
+from explorer_service.reading.model.derivation import SIGNS
 from explorer_service.reading.model.inputs import ITEM_POSITION, MOST_POSITIONS, SOURCES, TRAITS, Pair
 from explorer_service.reading.model.labels import CLASSES, OPERATIONS
 
@@ -185,7 +185,7 @@ class Chooser(nn.Module):
         self.lower, self.upper = nn.GRU(own, own, batch_first=True), nn.GRU(2 * own, own, batch_first=True)
         self.looks = nn.ModuleList(nn.Linear(2 * own, own) for _ in range(2))
         self.state = nn.Sequential(nn.Dropout(_DROPOUT), _two_layers(4 * own, 2 * own, own), nn.LayerNorm(own))
-        self.point, self.focus, self.weigh = nn.Linear(own, own), nn.Linear(own, own), nn.Linear(own, len(Sign) + 3)
+        self.point, self.focus, self.weigh = nn.Linear(own, own), nn.Linear(own, own), nn.Linear(own, SIGNS + 3)
 
     def _look(self, layer: int, hidden: Tensor, given: Tensor, encoded: Encoded) -> Tensor:
         def heads(vectors: Tensor) -> Tensor:

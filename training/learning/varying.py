@@ -123,7 +123,7 @@ def _deprived(lesson: Lesson, form: Form, linked: Linked, room: Room, chance: ra
     marked = (label.words for label in lesson.labels if any(each in label.parts for each in said))
     words = words or [span for span in (*(each.words for each in said), *marked) if span]
     literals = [replace(each, matches=dict(_without(each, lost))) for each in linked.literals]
-    kept = [each for each in literals if each.matches or each.number or each.period or each.unit]
+    kept = [each for each in literals if not each.is_text]
     others = {part for part in held_by(form, catalog) if not isinstance(part, Literal)} - {lost}
     schema = PrunedSchema(link(linked.question, kept, linked.glossary, linked.earlier), room, others, [lost])
     return Showing(schema, None, [Label(span) for span in words], lesson.marked) if schema.pointable else None

@@ -18,6 +18,8 @@ _FAULTS = {
     *("unspelt field", "unsaid step", "detour", "unsaid guess", "weak name", "part of a name", "name left unsaid"),
     *("name respelt", "number left unsaid", "several names", "unused period", "unused number", "unused match"),
     *("refused", "behind the walk's best", "doubt of the last", "shared amount"),
+    *("unspelt twin", "stretched word", "passed over", "named and passed over", "held in several places"),
+    "name as a value",
 }
 _MERITS = {
     "likelihood",

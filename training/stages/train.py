@@ -22,20 +22,20 @@ CHECKPOINT = "network.pt"
 # How often each source's lessons are shown in an epoch.
 SHOWN = {
     "database worlds": 1.5,
-    "graph worlds": 0.6,
+    "graph worlds": 0.9,
     "Chinese database worlds": 1.6,
-    "Chinese graph worlds": 0.8,
+    "Chinese graph worlds": 1.0,
     "Chinese triples": 0.3,
-    "CHASE": 0.6,
+    "CHASE": 0.4,
     "Spider": 1.6,
     "SParC": 0.8,
     "CoSQL": 0.8,
     "nvBench": 0.5,
-    "BIRD": 0.7,
+    "BIRD": 0.5,
     "gretel": 0.7,
     "text2cypher": 0.7,
     "MetaQA": 2.0,
-    "domains": 0.55,
+    "domains": 0.6,
     "bare domains": 0.55,
 }
 _PER_SCHEMA = 6
@@ -43,7 +43,7 @@ _PER_SCHEMA = 6
 _FIRST_STEPS, _WARM_UP, _COOL_DOWN, _LAST_RATE = 30, 0.02, 0.8, 0.02
 # The share of lessons that are shown with all the schema that the explorer would show, at the very end.
 _WHOLE_AT_LAST = 0.6
-_SECONDS_BETWEEN_SAVES, _STEPS_BETWEEN_COLLECTIONS, _MOST_SCORED = 300, 20, 300
+_SECONDS_BETWEEN_SAVES, _STEPS_BETWEEN_COLLECTIONS, _MOST_SCORED = 300, 20, 100
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,7 @@ class Conditions:
         periods = [each for each in literals if each.period]
         found: list[Action]
         if kind in ("node", "text"):
-            found = [*linked, *(each for each in literals if each.inherited and _is_text(each)), "text"]
+            found = [*linked, *(each for each in literals if each.inherited and each.is_text), "text"]
         elif kind in ("date", "edge"):
             found = [*periods, *["now"] * (kind == "date")]
         elif kind == "weekday":
@@ -154,7 +154,3 @@ class Conditions:
             return found
         averaged = kind == "number" and operator in forms.ORDERINGS
         return [*found, *["query"] * nests, "compare", *["average"] * averaged]
-
-
-def _is_text(literal: Literal) -> bool:
-    return not (literal.matches or literal.number or literal.period or literal.unit)

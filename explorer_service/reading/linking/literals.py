@@ -18,6 +18,8 @@ from service_runtime.language.units import find_units
 _QUOTED = re.compile(r"""["“《「]([^"“”》」]+)["”》」]|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w)""")
 # Of the nodes that one span may name, those this close to the best are all meant.
 _AS_GOOD = 0.97
+# A match with this score differs at most in case, and one under that shares only a word or two.
+_EXACT, _WEAK = 0.95, 0.5
 
 
 class Match(NamedTuple):
@@ -50,6 +52,14 @@ class Literal:
     @property
     def guessed(self) -> bool:
         return not (self.words or self.inherited)
+
+    @property
+    def is_text(self) -> bool:
+        return not (self.matches or self.number or self.period or self.unit)
+
+    @property
+    def score(self) -> float:
+        return max((match.score for match in self.matches.values()), default=0)
 
     def seeds(self, item: Item) -> Sequence[Seed]:
         return self.matches[item].seeds if item in self.matches else ()
@@ -113,8 +123,16 @@ def find_literals(
     for seed in mentions.seeds:
         if node := mentions.nodes.get(seed.node_id):
             _add_seed(spans.at(seed.start, seed.end), seed, node, mentions, catalog)
-    found = (each for each in spans.found.values() if each.matches or each.number or each.period or each.unit)
-    return sorted(found, key=lambda each: (each.words.start, each.words.stop))
+    found = [each for each in spans.found.values() if not each.is_text]
+    whole = (each for each in found if not any(_is_a_scrap_of(each, other) for other in found))
+    return sorted(whole, key=lambda each: (each.words.start, each.words.stop))
+
+
+def _is_a_scrap_of(part: Literal, whole: Literal) -> bool:
+    """Whether it only happens to match something, as the day of a date may, or one word of an exact value."""
+    if part.number or part.period or part.unit or not set(part.words) < set(whole.words):
+        return False
+    return bool(whole.period and whole.period.unit == "day") or (whole.score >= _EXACT and part.score < _WEAK)
 
 
 def _add_value(literal: Literal, value: ValueMention, catalog: Catalog) -> None:

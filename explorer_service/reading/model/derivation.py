@@ -1,5 +1,6 @@
 """A form in the making, and what the network is told of each of its choices."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum, auto
 from functools import cached_property
@@ -8,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from explorer_service.reading.catalog import Field, Hop, Item, Kind, holder_of
+from explorer_service.reading.catalog import Field, Hop, Item, Kind, Relation, holder_of
 from explorer_service.reading.grammar.actions import actions_of
 from explorer_service.reading.grammar.choosing import SLOTS, Action, Choice
 from explorer_service.reading.grammar.forms import Form, Move, UnsayableError
 from explorer_service.reading.grammar.naming import name_of
 from explorer_service.reading.grammar.questions import Grammar
+from explorer_service.reading.linking.direction import Cues, cues, times_spelt
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.inputs import Inputs
 from service_runtime.encoder import Vector
@@ -45,6 +47,13 @@ class Sign(IntEnum):
     EARLIER = auto()
     EARLIER_AFTER_LAST = auto()
     EARLIER_AFTER_LAST_TWO = auto()
+    # A relation that the question spells more often than the form has taken it: this hop's, or any, for an ending.
+    OWED = auto()
+    # Each of the `Cues` follows.
+    CUES = auto()
+
+
+SIGNS = Sign.CUES + len(Cues._fields)
 
 
 class Step(NamedTuple):
@@ -63,6 +72,8 @@ class Space:
         self.inputs, self.schema, self.grammar = inputs, inputs.schema, Grammar(inputs.schema)
         self._by_subject: dict[Kind | None, Vector] = {}
         self._holders = {item: holder_of(item) for item in self.schema.pointable}
+        self._spelt = Counter({each: times_spelt(self.schema.linked, each) for each in self.schema.relations})
+        self._cues: dict[tuple[Relation, range], Vector] = {}
 
     @cached_property
     def _earlier(self) -> dict[tuple[str, ...], list[int]]:
@@ -76,7 +87,7 @@ class Space:
 
     def _of_subject(self, start: Kind | None) -> Vector:
         if start not in self._by_subject:
-            signs = self._by_subject[start] = np.zeros((len(self.inputs.options), len(Sign)), np.float32)
+            signs = self._by_subject[start] = np.zeros((len(self.inputs.options), SIGNS), np.float32)
             ways = self.schema.ways(start) if start else {}
             for item, holder in self._holders.items():
                 if (way := ways.get(holder)) is not None:
@@ -91,8 +102,13 @@ class Space:
         signs[[numbers[action] for action in made], Sign.USED] = 1
         said: set[object] = {word for each in made for word in (each.words if isinstance(each, Literal) else (each,))}
         unused = [each for each in self.schema.literals if each not in said and said.isdisjoint(each.words)]
+        owed = self._spelt - Counter(each.relation for each in made if isinstance(each, Hop))
+        for each in offered if owed else ():
+            if each.relation in owed if isinstance(each, Hop) else each in ("here", "end"):
+                signs[numbers[each], Sign.OWED] = 1
         if choice.slot == "route":
             self._of_hops(signs, choice, offered, unused)
+            self._of_directions(signs, choice.about, offered, unused)
         elif choice.about:
             self._of_literals(signs, choice.about, offered, unused)
         else:
@@ -126,6 +142,16 @@ class Space:
         signs[self.inputs.numbers["here"], Sign.NAMED_NODE_HAS_IT] = (
             bool(route) and route[-1].hop.step.reverse() in named
         )
+
+    def _of_directions(
+        self, signs: Vector, about: Item | None, offered: Sequence[Action], unused: Sequence[Literal]
+    ) -> None:
+        scores = {each.words: each.matches[about].score for each in unused if each.words and about in each.matches}
+        far_end = max(scores, key=scores.__getitem__, default=range(0))
+        for hop in (each for each in offered if isinstance(each, Hop) and each.start is each.end):
+            if (key := (hop.relation, far_end)) not in self._cues:
+                self._cues[key] = np.array(cues(self.schema.linked, *key), np.float32)
+            signs[self.inputs.numbers[hop], Sign.CUES :] = -self._cues[key] if hop.backward else self._cues[key]
 
     def _of_literals(self, signs: Vector, about: Item, offered: Sequence[Action], unused: Sequence[Literal]) -> None:
         for literal in (each for each in offered if isinstance(each, Literal)):
