@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from explorer_service.answering.judge import Judge
 from explorer_service.reading.linking.vocabulary import PIECES, Vocabulary
-from explorer_service.reading.model.weights import SHIPPED
+from explorer_service.reading.model.weights import SHIPPED, Manifest
 from training.stages import base, calibrate, evaluate, examine, export, prepare, train
 from training.stages.train import Regime
 
@@ -22,6 +22,7 @@ def main(
     data: Annotated[Path, Argument(exists=True, file_okay=False, help="The public data. See training/README.md.")],
     work: Annotated[Path, Argument(help="The folder for checkpoints. The weights are written to weights/ in it.")],
     encoder: Annotated[str, Option(help="The pretrained encoder: a name on Hugging Face, or a folder.")] = ENCODER,
+    start: Annotated[Path | None, Option(exists=True, help="Go on from these weights, of that encoder.")] = None,
     epochs: Annotated[float, Option(min=0)] = Regime.epochs,
     minutes: Annotated[float | None, Option(min=0, help="Train for no longer than this.")] = None,
     worlds: Annotated[float, Option(min=0, max=1, help="The share of the written worlds to train on.")] = Regime.worlds,
@@ -36,11 +37,14 @@ def main(
     work, pretrained = work.absolute(), base.fetch(encoder)
     regime = Regime(epochs, minutes, worlds=worlds, workers=workers)
     weights = work / "weights"
-    if not (weights / PIECES).exists():
+    if start and not (weights / PIECES).exists():
+        shutil.copytree(start, weights)
+    elif not (weights / PIECES).exists():
         base.write_vocabulary(pretrained, weights, chinese)
     prepare.prepare(data.absolute(), work / "courses", weights, workers, only, rowless)
     courses = prepare.read_courses(work / "courses")
-    examples = train.train(courses, pretrained, work, regime)
+    examples = train.train(courses, pretrained, work, regime, start)
+    examples += Manifest.read(start).settings["examples"] if start else 0
     network = train.load(pretrained, work)
     forms = train.held_back_figures(courses, network, Vocabulary(weights))
     manifest = export.export(network, courses, weights)

@@ -64,3 +64,8 @@ def test_a_tiny_model_goes_through_every_stage_and_resumes(tmp_path, encoder):
     said, again = train()
     assert ("prepared" in said, again.network, again.settings) == (False, manifest.network, manifest.settings)
     assert Manifest.read(SHIPPED) == shipped
+
+    from training.stages.train import load
+
+    trained, restored = load(encoder, work).state_dict(), load(encoder, tmp_path, work / "weights").state_dict()
+    assert all((restored[name] - each).abs().max() <= each.abs().max() / 100 for name, each in trained.items())

@@ -17,7 +17,7 @@ from explorer_service.reading.model.labels import CLASSES, OPERATIONS
 NEVER = -1e4
 _GLANCES, _DROPOUT = 4, 0.1
 # These weights start near zero and must grow to whole logits, at a rate that suits the pretrained ones.
-_FAST = 10.0
+FAST = 10.0
 # At first an item's pieces attend to each other, as one phrase, and little to other items'.
 _FIRST_BIAS = {Pair.SAME: 1.0, Pair.ITEMS: -3.0, Pair.SIBLINGS: -2.0, Pair.TO_ATTRIBUTE: -1.0, Pair.TO_ITEM: -1.5}
 
@@ -71,13 +71,13 @@ class _Layer(nn.Module):
         self.widen, self.narrow = nn.Linear(shape.width, shape.inner), nn.Linear(shape.inner, shape.width)
         self.first_norm, self.last_norm = (nn.LayerNorm(shape.width, eps=1e-12) for _ in range(2))
         first = torch.tensor([_FIRST_BIAS.get(pair, 0.0) for pair in range(Pair.PADDING)])  # type: ignore[call-overload]
-        self.pair_bias = nn.Parameter(first.repeat(shape.heads, 1) / _FAST)
+        self.pair_bias = nn.Parameter(first.repeat(shape.heads, 1) / FAST)
 
     def forward(self, states: Tensor, pairs: Tensor) -> Tensor:
         """In training `pairs` is one-hot, since a product is quicker to go back through than a look-up."""
         batch, length, width = states.shape
         query, key, value = self.attend(states).reshape(batch, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-        table = functional.pad(_FAST * self.pair_bias, (0, 1), value=NEVER)
+        table = functional.pad(FAST * self.pair_bias, (0, 1), value=NEVER)
         bias = table @ pairs if pairs.is_floating_point() else table[:, pairs[0]]
         scores = (query * (width // self.heads) ** -0.5) @ key.transpose(-1, -2)
         attended = (scores + bias.reshape(batch, self.heads, length, length)).softmax(-1) @ value
@@ -171,7 +171,7 @@ class Encoder(nn.Module):
         classes = self.classes(units).float()
         pointers = self.sought(units) @ self.offered(units).transpose(1, 2) * units.shape[-1] ** -0.5
         is_first = torch.arange(units.shape[1], device=units.device) == 0
-        pointers = pointers + _FAST * self.pair_label[pairs] + NEVER * (is_no_part | is_first)[:, None].float()
+        pointers = pointers + FAST * self.pair_label[pairs] + NEVER * (is_no_part | is_first)[:, None].float()
         return torch.cat([classes[..., :CLASSES], pointers], -1), classes[..., CLASSES:]
 
 

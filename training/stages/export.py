@@ -18,6 +18,7 @@ from training.learning.batches import batches
 from training.learning.loss import ENCODER_INPUTS
 from training.learning.network import Chooser, Encoded, Network
 from training.learning.varying import showings
+from training.stages.stored import name_weights
 
 # What the chooser is given of the encoder's outputs.
 _KEPT = Encoded._fields[3:]
@@ -44,6 +45,7 @@ def _write(module: nn.Module, inputs: dict[str, Tensor], outputs: Sequence[str],
         torch.onnx.export(
             module, arguments, whole, input_names=[*inputs], output_names=[*outputs], dynamic_axes=axes, dynamo=False
         )
+    name_weights(whole, module)
     quantize_dynamic(
         whole, path, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8, extra_options={"MatMulConstBOnly": True}
     )

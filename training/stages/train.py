@@ -17,6 +17,7 @@ from training.learning.batches import Batch, batches
 from training.learning.loss import loss_of
 from training.learning.network import Network, Shape
 from training.learning.varying import Showing, showings
+from training.stages.stored import restore
 
 CHECKPOINT = "network.pt"
 # How often each source's lessons are shown in an epoch.
@@ -172,20 +173,23 @@ def _figures(counts: Counter[str]) -> dict[str, float]:
     return {name: round(value, 3) for name, value in figures.items()}
 
 
-def load(base: Path, folder: Path) -> Network:
+def load(base: Path, folder: Path, start: Path | None = None) -> Network:
+    """From the checkpoint, or else from the weights in `start`, or else from the pretrained encoder."""
     network = Network(Shape.of(base))
     if (folder / CHECKPOINT).exists():
         network.load_state_dict(torch.load(folder / CHECKPOINT, "cpu"))
+    elif start:
+        restore(network, start)
     else:
         network.encoder.load_pretrained(base)
     return network
 
 
-def train(courses: Sequence[Course], base: Path, folder: Path, regime: Regime) -> int:
+def train(courses: Sequence[Course], base: Path, folder: Path, regime: Regime, start: Path | None) -> int:
     """Gives the number of examples that were shown."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    network, chunks = load(base, folder).to(_device()).share_memory(), _chunks(courses, regime)
+    network, chunks = load(base, folder, start).to(_device()).share_memory(), _chunks(courses, regime)
     # Beside so many lasting objects, garbage in cycles would be left until it filled the memory.
     gc.freeze()
     count = 1 if _device().type == "cuda" else regime.workers
