@@ -10,6 +10,8 @@ from explorer_service.reading.linking.links import Linked, guesses
 from explorer_service.reading.linking.literals import Literal
 
 _MOST_HOPS = 64
+# Metrics have long names, so a room full of them takes four times as long to read, and leaves no place for the fields.
+_MOST_METRICS = 10
 # The ways between this many of the likeliest kinds are kept, though no word names them.
 _JOINED_KINDS = 4
 # What a part's relevance lends its whole, and the other way round.
@@ -132,7 +134,11 @@ class PrunedSchema:
             return relevance[item] + _LENT_DOWN * min(relevance[item.holder], 1) + _IMPLIED * implied
 
         held = [item for item in relevance if isinstance(item, Field | Metric) and item.holder in holders]
-        ranked = sorted(held, key=worth, reverse=True)
+        # Many metrics share a word such as "total", so all the question's words count.
+        linked = dict(zip(self.linked.glossary.numbers, self.linked.strengths.sum(axis=0).tolist(), strict=True))
+        metrics = sorted((item for item in held if isinstance(item, Metric)), key=lambda m: (-relevance[m], -linked[m]))
+        surplus = {item for item in metrics[_MOST_METRICS:] if relevance[item] < FAR}
+        ranked = sorted((item for item in held if item not in surplus), key=worth, reverse=True)
         kept = {item for place, item in enumerate(ranked) if place < most or relevance[item] >= FAR}
         return [item for item in held if item in kept]
 
