@@ -31,10 +31,11 @@ bench: .venv/ready
 	$(INSTALL) -e '.[bench]'
 	$(BIN)/python -m tests.benchmarks "$(DATA)" $(ONLY)
 
-# Trains the reader in WORK. OPTIONS=--ship replaces the shipped weights. Keeping freed memory saves a tenth of the time.
+# Trains the reader in WORK. OPTIONS=--ship replaces the shipped weights. Page faults take a third of the time unless memory is kept.
 reader: .venv/training
 	@test -n "$(DATA)" -a -n "$(WORK)" || { echo "Give DATA=FOLDER and WORK=FOLDER: see training/README.md" >&2; exit 2; }
-	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+	GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=1000000000:glibc.malloc.trim_threshold=4000000000 \
+		OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 		ONEDNN_PRIMITIVE_CACHE_CAPACITY=5000 LRU_CACHE_CAPACITY=5000 $(BIN)/python -m training "$(DATA)" "$(WORK)" $(OPTIONS)
 
 stubs: .venv/ready

@@ -74,11 +74,10 @@ class _Layer(nn.Module):
         self.pair_bias = nn.Parameter(first.repeat(shape.heads, 1) / FAST)
 
     def forward(self, states: Tensor, pairs: Tensor) -> Tensor:
-        """In training `pairs` is one-hot, since a product is quicker to go back through than a look-up."""
+        """`pairs` is one-hot, since a product is quicker than a look-up."""
         batch, length, width = states.shape
         query, key, value = self.attend(states).reshape(batch, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-        table = functional.pad(FAST * self.pair_bias, (0, 1), value=NEVER)
-        bias = table @ pairs if pairs.is_floating_point() else table[:, pairs[0]]
+        bias = functional.pad(FAST * self.pair_bias, (0, 1), value=NEVER) @ pairs
         scores = (query * (width // self.heads) ** -0.5) @ key.transpose(-1, -2)
         attended = (scores + bias.reshape(batch, self.heads, length, length)).softmax(-1) @ value
         states = self.first_norm(states + self.mix(attended.transpose(1, 2).reshape(batch, length, width)))
@@ -146,9 +145,8 @@ class Encoder(nn.Module):
         added = self.traits(traits) + self.holder(_rows(pool @ vectors, holders)) * (holders > 0)[..., None]
         states = self.norm(vectors + self.positions(positions) + _rows(added, owners))
         between = _rows(_rows(pairs, owners).transpose(1, 2), owners).transpose(1, 2).flatten(1)
-        if len(vectors) > 1 or self.training:
-            kinds = torch.arange(Pair.PADDING + 1, device=pairs.device)[:, None]
-            between = (between[:, None] == kinds).to(added.dtype)
+        kinds = torch.arange(Pair.PADDING + 1, device=pairs.device)[:, None]
+        between = (between[:, None] == kinds).to(added.dtype)
         for layer in self.layers:
             states = layer(states, between)
         units = self.units(torch.cat([pool @ states, traits], -1))
