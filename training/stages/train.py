@@ -26,7 +26,7 @@ SHOWN = {
     "graph worlds": 0.9,
     "Chinese database worlds": 1.6,
     "Chinese graph worlds": 1.0,
-    "Chinese triples": 0.3,
+    "Chinese triples": 1.2,
     "CHASE": 0.4,
     "Spider": 1.6,
     "SParC": 0.8,

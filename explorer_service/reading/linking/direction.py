@@ -3,6 +3,7 @@
 These are only cues. The network has learned when to trust each.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from service_runtime.language.text import FUNCTION_WORDS
 
 _BY, _OF, _HAS, _CHINESE_BY = "by", "of", "has", "被"
 _VERB_ENDINGS = "s", "ed"
+_ENDING = re.compile("(e?s|ed|ing|e)$")
 # "Looked after by": a word's "by" or "of" may stand this far after it.
 _REACH = 2
 
@@ -71,7 +73,9 @@ def _said(linked: Linked, relation: Relation, far_end: range) -> tuple[range, bo
         return range(0), False
     while last + 1 < len(links) and strengths[last + 1] == strengths[first]:
         last += 1
-    return range(first, last + 1), bool(links[first] >= Link.PART_OF_NAME)
+    # "Dependents" has the stem of "depends", but is no form of that verb.
+    name = {_ENDING.sub("", word) for word in linked.glossary.phrases[relation][0].words}
+    return range(first, last + 1), _ENDING.sub("", linked.tokens[first].word) in name
 
 
 def _order(words: Sequence[str], said: range, far_end: range, is_spelt: bool) -> int:
