@@ -36,7 +36,7 @@ reader: .venv/training
 	@test -n "$(DATA)" -a -n "$(WORK)" || { echo "Give DATA=FOLDER and WORK=FOLDER: see training/README.md" >&2; exit 2; }
 	GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=1000000000:glibc.malloc.trim_threshold=4000000000 \
 		OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
-		ONEDNN_PRIMITIVE_CACHE_CAPACITY=5000 LRU_CACHE_CAPACITY=5000 $(BIN)/python -m training "$(DATA)" "$(WORK)" $(OPTIONS)
+		ONEDNN_PRIMITIVE_CACHE_CAPACITY=2000 LRU_CACHE_CAPACITY=2000 $(BIN)/python -m training "$(DATA)" "$(WORK)" $(OPTIONS)
 
 stubs: .venv/ready
 	scripts/stubs
