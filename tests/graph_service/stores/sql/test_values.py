@@ -17,7 +17,7 @@ rows = match(row)
 async def asked(store, query, zone="UTC", pushed=True):
     """The database runs it if `pushed`, and the reference evaluator agrees."""
     own = await Evaluation.of(store, clock=Clock.read("", zone))
-    checked = await own._checked(query.to_message())
+    checked = await own.checked(query.to_message())
     assert (await store.push_down(checked.query, 9) is not None) or not pushed
     found = await Asker(own).rows(query)
     assert found == await Asker(Evaluation(Unpushed(store), own.profile, clock=own.clock)).rows(query)
