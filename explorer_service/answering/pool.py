@@ -14,6 +14,7 @@ from explorer_service.reading.grammar.compiling import compile_form
 from explorer_service.reading.grammar.forms import Form, Ref, UnsayableError, find, rewritten
 from explorer_service.reading.grammar.holding import with_known_names
 from explorer_service.reading.grammar.paths import is_impossible
+from explorer_service.reading.grammar.voice import in_its_voice
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.decoding import Beam, Decoder, Proposal
 from explorer_service.walk.plan import Plan
@@ -83,6 +84,10 @@ class Pool:
         likelihoods = [each.proposal.likelihood for each in self.candidates]
         return float(np.logaddexp.reduce(likelihoods)) if any(pin.has or pin.lacks for pin in self.pins) else 0.0
 
+    def _as_said(self, form: Form) -> Form:
+        schema = self.decoder.inputs.schema
+        return in_its_voice(with_known_names(form, schema.literals), schema.linked.tokens, schema.catalog)
+
     def _allows(self, form: Form) -> bool:
         labels, first = self._plan.filter.answer_labels, form.columns[0] if form.columns else None
         if labels and not (isinstance(first, Ref) and isinstance(first.item, Kind) and first.item.name in labels):
@@ -107,8 +112,7 @@ class Pool:
     def add(self, proposals: Sequence[Proposal], walked: bool = False) -> list[Candidate]:
         """Forms that make one query are one candidate."""
         added = []
-        literals = self.decoder.inputs.schema.literals
-        named = (each._replace(form=with_known_names(each.form, literals)) for each in proposals)
+        named = (each._replace(form=self._as_said(each.form)) for each in proposals)
         for proposal in (each for each in named if self._allows(each.form)):
             try:
                 query = compile_form(proposal.form, self.decoder.inputs.schema.catalog, self._plan.now)

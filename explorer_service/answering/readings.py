@@ -61,6 +61,7 @@ class Readings:
     async def open(self) -> None:
         """Tries and judges the pool's likeliest. It is called again after a pin."""
         self.candidates, self._evidence = self.pool.candidates[:MOST_TRIED], {}
+        self.candidates = [*filter(self._competes, self.candidates)]
         total, found = sum(math.exp(each.prior) for each in self.candidates), 0.0
         for candidate in self.candidates:
             await self._try(candidate)
@@ -71,6 +72,10 @@ class Readings:
                 break
         self.offered = [each for each in await self._judged({}) if each.trial]
         self.readings = [self._reading(each, each.score) for each in self.offered]
+
+    def _competes(self, candidate: Candidate) -> bool:
+        """A reading that leaves out words can be no answer, so it is no rival to a likelier one that holds them all."""
+        return not candidate.coverage.left_out or all(first.coverage.left_out for first in self.candidates[:1])
 
     async def read_again(self, walk: Walk, standing: Standing) -> Sequence[Doubt] | None:
         if self.asking.asked or self.pool.is_settled or not self.offered:
@@ -287,9 +292,8 @@ class Readings:
             return await self.chosen(0, self.offered[0].confidence) if self.offered else self.so_far()
         best = verdicts[targets[0]].score
         for target in (target for target in targets if verdicts[target].score >= _LEAST_FROM_WALK):
-            if (candidate := await self._of_target(walk, target, self.pool)) and candidate not in self.candidates:
-                self.candidates.append(candidate)
-            if candidate:
+            if (candidate := await self._of_target(walk, target, self.pool)) and self._competes(candidate):
+                self.candidates += [candidate] * (candidate not in self.candidates)
                 await self._try(candidate)
         ranked = await self._judged(
             {each: Walked(_walks_score(each, walk, verdicts), best) for each in self.candidates}

@@ -13,10 +13,12 @@ Language: TypeAlias = Literal["en", "zh"]
 # Those of the function words that other languages have too.
 _SHARED = frozenset("a all also am an as at be by do dr he i if in is it me my no of on s so t to us was we".split())
 # In German, Spanish, French and Russian, words that only ask or join. None of them counts, compares or negates.
-_IDLE = frozenset(
-    """wer wen wem wo welche welcher welches welchen der die das den dem des ist sind hat haben von vom bei im aus fur
-    quien quienes cual cuales donde que el la los las es son esta estan de del en por para qui quel quels quelle quelles
-    le les du est sont dans кто что где какои какая какое какие в во на из у с""".split()
+_ASKING = frozenset(
+    "wer wem wo welche welcher welches welchen quien quienes cual cuales donde qui quel quels quelle quelles".split()
+)
+_IDLE = _ASKING | frozenset(
+    """wen der die das den dem des ist sind hat haben von vom bei im aus fur que el la los las es son esta estan de del
+    en por para le les du est sont dans кто что где какои какая какое какие в во на из у с""".split()
 )
 
 
@@ -38,6 +40,8 @@ def language_of(question: str, seeds: Sequence[Seed], glossary: Glossary) -> Lan
         return None
     if "CJK" in scripts:
         return "zh"
+    if words[1:] and words[0] in _ASKING and stem(words[0]) not in glossary.by_stem:
+        return None
     known = [word for word in words if glossary.vocabulary.knows(word) or stem(word) in glossary.by_stem]
     foreign = [word for word in words if word in _IDLE or word not in known]
     is_foreign = 2 * len(foreign) > len(words) and (len(foreign) > 2 or not _IDLE.isdisjoint(words))
