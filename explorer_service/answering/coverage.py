@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer_service.reading.catalog import Item
 from explorer_service.reading.grammar.forms import Form, Part, find
-from explorer_service.reading.grammar.holding import held_by
+from explorer_service.reading.grammar.holding import contradicted, held_by
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.decoding import Decoder
 from explorer_service.reading.model.labels import CLASSES, CONSTANT, FILLER, NOT_HELD, OPERATIONS, operations_of
@@ -55,6 +55,7 @@ class Coverage:
     def held(self) -> Vector:
         """By word, the chance that it is filler or has its place."""
         held = np.minimum(self.decoder.labels[:, FILLER] + self.standing_for(self.form), 1)
+        held[contradicted(self.form, self.decoder.inputs.schema.linked)] = 0
         held[self.excused] = 1
         return np.asarray(held, np.float32)
 

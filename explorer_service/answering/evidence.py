@@ -69,7 +69,7 @@ def _of_words(coverage: Coverage) -> Iterator[tuple[str, float]]:
     hops = list(dict.fromkeys(find(form, Hop)))
     unnamed = [1 - min(float(coverage.pointing([hop.relation, hop.end, hop.start]).sum()), 1) for hop in hops]
     yield "unsaid step", max(unnamed, default=0)
-    yield "detour", _detour(coverage)
+    yield "detour", detour(coverage)
     twinned = (hop for hop in hops if hop.relation.name and _has_a_twin(hop, coverage.decoder.inputs.schema))
     numbers = linked.glossary.numbers
     yield "unspelt twin", max((1 - float(linked.strengths[:, numbers[h.relation]].max()) for h in twinned), default=0)
@@ -94,7 +94,7 @@ def _of_content(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "named and passed over", float((linked.strengths.max(axis=1) * unlike * coverage.chance_of(FILLER)).max())
 
 
-def _detour(coverage: Coverage) -> float:
+def detour(coverage: Coverage) -> float:
     """The chance that a fact about a named thing is that of its many neighbours, and that no word leads to those."""
     form, catalog = coverage.form, coverage.decoder.inputs.schema.catalog
     first = form.columns[0] if form.columns else None

@@ -38,6 +38,8 @@ _FROM_WALK, _LEAST_FROM_WALK = 2, 0.1
 _UNCHOSEN = -12.0
 _SURE, _LIKELY = 0.85, 0.4
 _SHORTEST_CHAIN = 2
+# A step to many neighbours that is this surely not in the question makes the reading no answer.
+_UNASKED = 0.8
 
 
 class Readings:
@@ -188,6 +190,8 @@ class Readings:
         assumed = list(remarks.assumptions(candidate, wording, merges))
         assumed = [wording.say("a guess")] if is_guessed and self._plan.min_confidence else assumed
         left_out += remarks.loose_pronouns(candidate, self._plan.previous, wording)
+        if evidence.detour(candidate.coverage) > _UNASKED and not (self.pool.pins or self.hearing):
+            left_out.append(wording.say("a detour"))
         warnings = [*self.warnings, *assumed, *absent, *left_out]
         if self.pool.is_settled:
             confidence = 1.0

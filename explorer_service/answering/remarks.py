@@ -1,6 +1,7 @@
 """What a reading assumes and what it leaves out, as warnings."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from rapidfuzz import fuzz, process, utils
 
@@ -13,11 +14,13 @@ from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.wording.forms import Wording
 from jev_graph import Reading
 from service_runtime.language.spelling import quote
+from service_runtime.language.text import FUNCTION_WORDS
 
 # A name is near another that is this alike in spelling, and an item near a word with this strength.
 _NEAR_NAME, _NEAR_ITEM = 72, 0.45
 _SHOWN = 3
-_PLURAL = "they", "them", "their", "those", "these"
+_ONLY_POINTING = "they", "them", "their"
+_PLURAL = *_ONLY_POINTING, "those", "these"
 
 
 def _nearest(said: str, note: str, names: Iterable[str], wording: Wording, items: Sequence[str] = ()) -> str:
@@ -72,9 +75,12 @@ def omissions(candidate: Candidate, names: Sequence[str], wording: Wording) -> I
 
 
 def loose_pronouns(candidate: Candidate, previous: Reading | None, wording: Wording) -> list[str]:
-    """After a reading of only some nodes, "their total" is not that of all."""
-    is_narrow = previous is not None and bool(previous.query.match.steps or previous.query.HasField("where"))
-    said = (token.word for token in candidate.coverage.decoder.inputs.schema.linked.tokens)
+    """After a reading of only some nodes, "their total" is not that of all. With none before, it needs a noun."""
+    said = [token.word for token in candidate.coverage.decoder.inputs.schema.linked.tokens]
+    if previous is None:
+        opening = list(takewhile(FUNCTION_WORDS.__contains__, said))
+        return [wording.say("no place", quote(word)) for word in opening if word in _ONLY_POINTING]
+    is_narrow = bool(previous.query.match.steps or previous.query.HasField("where"))
     is_of_all = not (candidate.form.tests or candidate.form.order or any(find(candidate.form, Move)))
     return [wording.say("no place", quote(word)) for word in said if word in _PLURAL and is_narrow and is_of_all]
 

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 from explorer_service.reading.catalog import Catalog, Field, Hop, Item, Kind, Metric, Relation, holder_of
-from explorer_service.reading.grammar.forms import Form, Part, Ref, Test, find, rewritten, type_of
+from explorer_service.reading.grammar.forms import Block, Form, Part, Ref, Test, find, rewritten, type_of
+from explorer_service.reading.linking.links import Linked
 from explorer_service.reading.linking.literals import Literal
-from service_runtime.language.text import words
+from service_runtime.language.text import identifier_words, words
+from service_runtime.language.units import factor
 
 _TITLES = "mr", "mrs", "ms", "miss", "dr", "prof"
+_NEGATING = "un", "in", "non", "dis"
 
 
 def held_by(part: Part, catalog: Catalog) -> set[Item | Literal]:
@@ -47,6 +50,29 @@ def with_known_names(form: Form, literals: Sequence[Literal]) -> Form:
         if said.words and not said.matches and is_the_name(said, name, item)
     }
     return rewritten(form, lambda part: known.get(part, part) if isinstance(part, Literal) else part) if known else form
+
+
+def contradicted(form: Form, linked: Linked) -> list[int]:
+    """The words that the form goes against, whatever the network takes them for.
+
+    Those are a unit to answer in, where a figure stays in another; a flag's negated name, where the flag must be set;
+    and a number in a field's name, where the field must equal it.
+    """
+    used, found = set(find(form, Literal)), list[int]()
+    shown = [ref.item for each in form.columns for ref in find(each, Ref) if isinstance(ref.item, Field)]
+    if not any(each.unit for each in used):
+        for asked in (each for each in linked.literals if each.unit and not each.number):
+            if any(factor(each.unit, asked.unit) not in (None, 1) for each in shown):
+                found += asked.words
+    is_negated = any(each.kind in ("without", "except") for each in find(form, Block))
+    for test in (each for each in find(form, Test) if isinstance(each.term, Ref) and not is_negated):
+        name = [word for ref in find(test.term, Ref) for word in identifier_words(ref.item.name)]
+        if test.operator == "true":
+            opposites = {prefix + word for prefix in _NEGATING for word in name}
+            found += (place for place, token in enumerate(linked.tokens) if token.word in opposites)
+        for said in (each for each in test.operands if isinstance(each, Literal) and test.operator == "="):
+            found += said.words if said.number and said.text in name else ()
+    return found
 
 
 def attributes_of(part: Part) -> list[Field | Metric]:

@@ -144,6 +144,10 @@ _NOTES = {
     "no such name": ("no {} is named {}", "没有名为{1}的{0}"),
     "no such value": ("no {} is {}", "没有{}为{}"),
     "a guess": ("a name or a value in the reading is only a guess", "解读中的某个名称或取值只是猜测"),
+    "a detour": (
+        "the graph has this only for the things that are linked to it, which the question does not mention",
+        "图中只有与它相连的事物才有这项信息，而问题没有提到它们",
+    ),
     "namesakes": ("{} names {} nodes", "{}对应{}个节点"),
     "merged": ("{} names {} nodes, and the answer is for all of them", "{}对应{}个节点，回答包含了它们全部"),
     "not run": ("the reading could not be run: {}", "这个解读无法执行：{}"),

@@ -130,3 +130,28 @@ def test_a_property_that_is_empty_on_the_first_node_is_found_on_the_others(decid
     records += [Edge("", "MOORED_AT", boat, "h") for boat in "ab"]
     result = explore("What is the colour of the boats moored at Westhaven?", graph=store(*records), decider=decider)
     assert "green" in texts(result)
+
+
+@pytest.fixture(scope="module")
+def nursery():
+    plants = [
+        Node(name, ("Plant",), name, properties={"price_cents": cents, "is_listed": cents > 300})
+        for name, cents in (("Fern", 250), ("Palm", 4200), ("Ivy", 900))
+    ]
+    buyers = [Node(name, ("Buyer",), name, properties={"email": f"{name}@example.org"}) for name in ("Oda", "Pim")]
+    served = [Edge("", "SERVED", "Quentin Marsh", each.id) for each in buyers]
+    with Session(store(*plants, *buyers, Node("Quentin Marsh", ("Gardener",), "Quentin Marsh"), *served)) as session:
+        yield session
+
+
+@pytest.mark.parametrize("question", ["How many of them are listed?", "What is the email of Quentin Marsh?"])
+def test_a_loose_pronoun_or_a_detour_gives_no_answer(nursery, question):
+    assert_no_answer(nursery, question)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"), [("How many plants are unlisted?", {1}), ("What is the price of Palm in dollars?", {42})]
+)
+def test_a_negated_flag_or_a_unit_is_never_dropped(nursery, question, expected):
+    result = nursery.explore(question)
+    assert result.outcome == "unsure" or rows(result) == expected
