@@ -63,7 +63,6 @@ class Readings:
     async def open(self) -> None:
         """Tries and judges the pool's likeliest. It is called again after a pin."""
         self.candidates, self._evidence = self.pool.candidates[:MOST_TRIED], {}
-        self.candidates = [*filter(self._competes, self.candidates)]
         total, found = sum(math.exp(each.prior) for each in self.candidates), 0.0
         for candidate in self.candidates:
             await self._try(candidate)
@@ -74,10 +73,6 @@ class Readings:
                 break
         self.offered = [each for each in await self._judged({}) if each.trial]
         self.readings = [self._reading(each, each.score) for each in self.offered]
-
-    def _competes(self, candidate: Candidate) -> bool:
-        """A reading that leaves out words can be no answer, so it is no rival to a likelier one that holds them all."""
-        return not candidate.coverage.left_out or all(first.coverage.left_out for first in self.candidates[:1])
 
     async def read_again(self, walk: Walk, standing: Standing) -> Sequence[Doubt] | None:
         if self.asking.asked or self.pool.is_settled or not self.offered:
@@ -158,19 +153,26 @@ class Readings:
             known | each for each in (evidence.POSSIBLE_TABLES if is_open else [evidence.of_table(candidate.table)])
         ]
 
+    def _competing(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
+        """Where the walk is sure of the likeliest reading, and that holds every word, only others that do compete."""
+        first = max(self.candidates, key=lambda each: each.prior)
+        is_confirmed = first in walked and (walked[first].own or 0) >= _SURE and not first.coverage.left_out
+        return [each for each in self.candidates if not (is_confirmed and each.coverage.left_out)]
+
     def _rank(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
         if not self.candidates:
             return []
-        possible = [self._possible(each, walked.get(each)) for each in self.candidates]
-        self.rounds.append([(each, own[0]) for each, own in zip(self.candidates, possible, strict=True) if not own[1:]])
+        rivals = self._competing(walked)
+        possible = [self._possible(each, walked.get(each)) for each in rivals]
+        self.rounds.append([(each, own[0]) for each, own in zip(rivals, possible, strict=True) if not own[1:]])
         together: defaultdict[Hashable, list[Candidate]] = defaultdict(list)
-        for candidate, score in zip(self.candidates, self._judge.chances(possible).tolist(), strict=True):
+        for candidate, score in zip(rivals, self._judge.chances(possible).tolist(), strict=True):
             candidate.score = score
-            together[candidate.result if self.candidates[1:] else None].append(candidate)
+            together[candidate.result if rivals[1:] else None].append(candidate)
         for alike in together.values():
             for candidate in alike:
                 candidate.confidence = min(sum(each.score for each in alike), 1)
-        return sorted(self.candidates, key=lambda each: (-each.confidence, -each.score))
+        return sorted(rivals, key=lambda each: (-each.confidence, -each.score))
 
     def _reading(self, candidate: Candidate, score: float) -> Reading:
         query = candidate.trial.query if candidate.trial else candidate.query
@@ -296,8 +298,9 @@ class Readings:
             return await self.chosen(0, self.offered[0].confidence) if self.offered else self.so_far()
         best = verdicts[targets[0]].score
         for target in (target for target in targets if verdicts[target].score >= _LEAST_FROM_WALK):
-            if (candidate := await self._of_target(walk, target, self.pool)) and self._competes(candidate):
-                self.candidates += [candidate] * (candidate not in self.candidates)
+            if (candidate := await self._of_target(walk, target, self.pool)) and candidate not in self.candidates:
+                self.candidates.append(candidate)
+            if candidate:
                 await self._try(candidate)
         ranked = await self._judged(
             {each: Walked(_walks_score(each, walk, verdicts), best) for each in self.candidates}
