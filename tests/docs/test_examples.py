@@ -76,7 +76,7 @@ def test_the_examples_run(page, tmp_path, request):
         examples.insert(0, blocks(page.with_name("operations.md"), "sh")[0])
     with ChatServer(chat_model) as chat:
         places = {f"127.0.0.1:{port}": f"127.0.0.1:{free_port()}" for port in (50051, 50052, 9051, 9052, 8080)}
-        places |= {"http://localhost:11434": chat.url, "jev-graph ui ": f"jev-graph ui --port {free_port()} "}
+        places |= {"http://localhost:11434": chat.url}
         if any("neo4j://" in text for _, text in examples):
             neo4j = request.getfixturevalue("neo4j")
             places["neo4j://localhost:7687"] = neo4j.url
@@ -84,6 +84,7 @@ def test_the_examples_run(page, tmp_path, request):
         pattern = re.compile("|".join(map(re.escape, places)))
         examples = [(language, pattern.sub(lambda found: places[found[0]], text)) for language, text in examples]
         script = "\n".join(step(number, *example, tmp_path) for number, example in enumerate(examples))
+        script = re.sub("jev-graph ui ", lambda _: f"jev-graph ui --port {free_port()} ", script)
         with (
             (tmp_path / "output").open("w") as output,
             subprocess.Popen(

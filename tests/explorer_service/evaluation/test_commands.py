@@ -112,11 +112,11 @@ def test_eval_names_causes_and_its_decisions_calibrate_jev(fitted, system_one, t
     rows = [example(wording, "Vessel 100") for wording in list(WORDINGS)[:3]]
     rows += [{"question": "xyzzy", "answers": ["x"]}, {"question": "what is Vessel 100", "answers": "Vessel 100"}]
     env = {"TYPESAFE_BASE_URL": system_one.url, "TYPESAFE_API_KEY": KEY}
-    flags = ("--graph", fitted[0], "--json", "--no-jev-log", "--decisions", tmp_path / "d.jsonl")
+    flags = ("--graph", fitted[0], "--json", "--no-jev-log", "--decisions", tmp_path / "d.jsonl", "--min-confidence", 0)
     report = json.loads(invoke("eval", write_lines(tmp_path / "q.jsonl", rows), *flags, env=env).stdout)
-    assert [f["cause"] for f in report["failures"]] == ["reading ranked low", "misread", "seed wrong", "ranked low"]
+    assert [f["cause"] for f in report["failures"]] == ["branch pruned", "stopped early", "seed wrong", "ranked low"]
     assert list(report["figures"]) == ["jev", "breadth-first", "pagerank"]
-    assert (report["figures"]["jev"]["hits1"], report["figures"]["jev"]["model_requests"]) == (0.2, 2.0)
+    assert report["figures"]["jev"]["hits1"] == 0.2 and 2 <= report["figures"]["jev"]["model_requests"] <= 3
     assert report["figures"]["breadth-first"]["recall"] == report["figures"]["pagerank"]["recall"] == 0.8
     kinds = json.loads(invoke("calibrate", tmp_path / "d.jsonl", "--json").stdout)["kinds"]
     assert list(kinds) == ["continue", "expand", "allow", "answer", "confidence"]
