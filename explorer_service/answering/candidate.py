@@ -79,15 +79,18 @@ class Candidate:
 
     @property
     def is_misplaced(self) -> bool:
-        """Whether it finds nothing of a name that the graph holds in some other place.
+        """Whether it finds nothing of a name that the graph holds in some other place, or that is not typed as a name.
 
         A capitalised word that the graph has nowhere makes the whole name a stranger's.
         """
+        if self.table is None or not is_nothing(self.table):
+            return False
         linked = self.coverage.decoder.inputs.schema.linked
         found = {word for each in linked.literals if each.score >= _SAME_STEMS for word in each.words}
-        strange = {n for n, token in enumerate(linked.tokens) if not linked.question[token.start].islower()} - found
-        is_empty = self.table is not None and is_nothing(self.table)
-        return is_empty and any(found & {*said.words} and strange.isdisjoint(said.words) for _, said in self.unknown)
+        capitals = {n for n, token in enumerate(linked.tokens) if not linked.question[token.start].islower()}
+        plain = [(item, said) for item, said in self.unknown if (capitals - found).isdisjoint(said.words)]
+        uses_capitals = bool(found & capitals - {0})
+        return any(found & {*said.words} or (uses_capitals and isinstance(item, Kind)) for item, said in plain)
 
     @property
     def is_a_leap(self) -> bool:

@@ -9,11 +9,11 @@ import numpy as np
 from explorer_service.answering.aspects import Pin, bad_choice, digest, pinned
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import Coverage
-from explorer_service.reading.catalog import Kind
+from explorer_service.reading.catalog import Field, Kind
 from explorer_service.reading.grammar.compiling import compile_form
 from explorer_service.reading.grammar.forms import Form, Ref, UnsayableError, find, rewritten
-from explorer_service.reading.grammar.holding import with_known_names
-from explorer_service.reading.grammar.paths import is_impossible
+from explorer_service.reading.grammar.holding import attributes_of, with_known_names
+from explorer_service.reading.grammar.paths import is_idle, is_impossible
 from explorer_service.reading.grammar.voice import in_its_voice
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.decoding import Beam, Decoder, Proposal
@@ -26,6 +26,7 @@ _OPTIONS_TRIED, _MOST_DETOURS = 4, 24
 _OPTIONS_ASKED_FOR, _MOST_ASKED_FOR = 8, 96
 # So many readings are read again under a choice.
 _MOST_REREAD = 12
+_STANDS_FOR = 0.5
 
 
 def name_nodes(literals: Iterable[Literal], pins: Iterable[Pin]) -> None:
@@ -92,7 +93,7 @@ class Pool:
         labels, first = self._plan.filter.answer_labels, form.columns[0] if form.columns else None
         if labels and not (isinstance(first, Ref) and isinstance(first.item, Kind) and first.item.name in labels):
             return False
-        return not is_impossible(form) and all(
+        return not (is_impossible(form) or is_idle(form)) and all(
             len(ref.route) <= self._plan.settings.max_depth for ref in find(form, Ref)
         )
 
@@ -151,12 +152,28 @@ class Pool:
                 break
         self.add(self.decoder.rerouted(list(forms)))
 
+    def _with_other_fields(self, candidate: Candidate, words: range) -> list[Form]:
+        """The form with each neighbour of the field that these words stand for. A detour would keep that field too."""
+        fields = [each for each in attributes_of(candidate.form) if isinstance(each, Field)]
+        meant = [each for each in fields if candidate.coverage.pointing([each])[words].max() > _STANDS_FOR]
+        others = (each for each in self.decoder.inputs.schema.pointable if isinstance(each, Field))
+
+        def swapped(old: Field, new: Field) -> Form:
+            return rewritten(
+                candidate.form,
+                lambda part: replace(part, item=new) if isinstance(part, Ref) and part.item is old else part,
+            )
+
+        pairs = [(old, new) for new in others for old in meant if new.holder is old.holder and new not in fields]
+        return [swapped(*pair) for pair in pairs[:_MOST_REREAD]]
+
     def pin(self, pin: Pin) -> None:
         self.widen()
         # Of words that the network is sure of, no other meaning is among the likeliest. They are sought when asked for.
         if pin.asks or not any(pin.admits(each.aspects) for each in self.candidates):
             for first in sorted(self.candidates, key=lambda each: -each.proposal.likelihood)[:1]:
                 self.add(self.decoder.detours(first.form, _OPTIONS_ASKED_FOR, _MOST_ASKED_FOR))
+                self.add(self.decoder.rerouted(self._with_other_fields(first, pin.words)))
         if (readings := self.repeatable) and not (pin.whole or pin.admits(readings[0].aspects)):
             self.read_under([pin], readings)
         self.pins.append(pin)

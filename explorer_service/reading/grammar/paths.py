@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from explorer_service.reading.catalog import Catalog, Field, Holder, Kind
-from explorer_service.reading.grammar.forms import Form, Move, Ref, Route, Test, clauses
+from explorer_service.reading.grammar.forms import Aggregate, Arithmetic, Form, Move, Ref, Route, Test, clauses, find
 from explorer_service.reading.linking.literals import Literal
 from jev_graph import Seed, Step
 
@@ -59,6 +59,12 @@ def is_impossible(form: Form) -> bool:
             if own and not is_list and wanted.setdefault((ref.route, ref.item), own).isdisjoint(own):
                 return True
     return False
+
+
+def is_idle(form: Form) -> bool:
+    """Whether it sets a value against itself, as "salary - salary" does."""
+    sums = ([*find(each, Ref)] for each in find(form, Arithmetic) if not any(find(each, Aggregate)))
+    return any(refs[1:] and len({*refs}) == 1 for refs in sums) or any(t.term in t.operands for t in find(form, Test))
 
 
 def is_plain(form: Form) -> bool:
