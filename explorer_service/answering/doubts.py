@@ -57,7 +57,7 @@ def _weights(aspect: Aspect, coverage: Coverage) -> Vector:
     return np.asarray(np.maximum.reduce([own, asked, _ON_THE_WAY * coverage.standing_for(part)]))
 
 
-def spans_of(candidate: Candidate, wording: Wording) -> list[Span]:
+def spans_of(candidate: Candidate, wording: Wording, pins: Sequence[Pin]) -> list[Span]:
     coverage = candidate.coverage
     aspects = [each for each in candidate.aspects.values() if each.role != "routes"]
     weights = np.array([_weights(each, coverage) for each in aspects])
@@ -66,6 +66,10 @@ def spans_of(candidate: Candidate, wording: Wording) -> list[Span]:
     for number, aspect in enumerate(aspects):
         own = np.flatnonzero((weights.argmax(axis=0) == number) & (weights[number] >= _STANDS_FOR)).tolist()
         found += ((words, aspect.text(wording)) for words in runs(set(own) - left_out))
+    # A pick may give words a meaning that the network would never take them for.
+    for pin in (each for each in pins if not (each.whole or any(_overlap(each.words, words) for words, _ in found))):
+        if picked := [aspect.text(wording) for key, aspect in candidate.aspects.items() if key in pin.has]:
+            found.append((pin.words, wording.say("comma").join(picked)))
     found.sort(key=lambda each: each[0].start)
     return [Span(*span_text(coverage, words), meaning, Pin(words, asks=True).id) for words, meaning in found]
 

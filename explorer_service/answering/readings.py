@@ -202,7 +202,14 @@ class Readings:
         withheld = bool(self.asking.asked or is_guessed or (left_out and not self.pool.is_settled))
         reading = self._reading(candidate, confidence)
         return Conclusion(
-            reading, trial.response, confidence, warnings, candidate.void, withheld, (), spans_of(candidate, wording)
+            reading,
+            trial.response,
+            confidence,
+            warnings,
+            candidate.void,
+            withheld,
+            (),
+            spans_of(candidate, wording, self.pool.pins),
         )
 
     async def _concluded(self, candidate: Candidate, confidence: float) -> Conclusion:
