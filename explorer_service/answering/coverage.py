@@ -15,6 +15,8 @@ from service_runtime.encoder import Vector
 
 # A word is left out if the form holds it with less chance than this.
 _LEFT_OUT = 0.3
+# A word stands for a part of a form with this chance.
+STANDS_FOR = 0.5
 # A form that lacks one of these operations leaves out the word that surely asks for it. The others have several
 # ways to be said, as a count may be a stored number.
 _NEEDED, _SURELY = ("negation", "statistic", "share", "contrast", "path", "yes or no"), 0.95

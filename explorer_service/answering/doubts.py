@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer_service.answering.aspects import Aspect, Pin
 from explorer_service.answering.candidate import Candidate
-from explorer_service.answering.coverage import Coverage, runs
+from explorer_service.answering.coverage import STANDS_FOR, Coverage, runs
 from explorer_service.reading.grammar.forms import Ref, find
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.labels import operations_of
@@ -17,8 +17,8 @@ from service_runtime.encoder import Vector
 
 # A span takes in the words around its strongest that have this share of its weight.
 _AS_STRONG = 0.5
-# A word stands for an aspect with this weight, and with less than that a difference is put down to the whole question.
-_STANDS_FOR, _FAINT = 0.5, 0.15
+# With less than this weight on any word, a difference is put down to the whole question.
+_FAINT = 0.15
 # The kinds and relations on the way say less of an aspect than its own fields and literals do.
 _ON_THE_WAY = 0.6
 
@@ -64,7 +64,7 @@ def spans_of(candidate: Candidate, wording: Wording, pins: Sequence[Pin]) -> lis
     left_out = {word for words in coverage.left_out for word in words}
     found = [(words, "") for words in coverage.left_out]
     for number, aspect in enumerate(aspects):
-        own = np.flatnonzero((weights.argmax(axis=0) == number) & (weights[number] >= _STANDS_FOR)).tolist()
+        own = np.flatnonzero((weights.argmax(axis=0) == number) & (weights[number] >= STANDS_FOR)).tolist()
         found += ((words, aspect.text(wording)) for words in runs(set(own) - left_out))
     # A pick may give words a meaning that the network would never take them for.
     for pin in (each for each in pins if not (each.whole or any(_overlap(each.words, words) for words, _ in found))):
@@ -154,7 +154,7 @@ def questions_by_aspect(leader: Candidate, rivals: Sequence[Candidate], wording:
     coverage = leader.coverage
     left_out: dict[range, list[_Difference]] = {words: [] for words in coverage.left_out}
     changed: dict[Hashable, tuple[range, list[_Difference]]] = {}
-    held = _weights(Aspect("routes", leader.form), coverage) >= _STANDS_FOR
+    held = _weights(Aspect("routes", leader.form), coverage) >= STANDS_FOR
     for each in _single_differences(leader, rivals):
         if touched := next((words for words in left_out if each.weights[words].max() >= _FAINT), None):
             left_out[touched].append(each)
@@ -165,7 +165,7 @@ def questions_by_aspect(leader: Candidate, rivals: Sequence[Candidate], wording:
         # What is only added is known by its words, and anything else by what it replaces.
         if (key := frozenset(each.removed) or _span(each.weights)) not in changed:
             own = np.max([0 * each.weights, *(_weights(aspect, coverage) for aspect in each.removed.values())], axis=0)
-            changed[key] = _span(own if own.max() >= _STANDS_FOR else each.weights), []
+            changed[key] = _span(own if own.max() >= STANDS_FOR else each.weights), []
         changed[key][1].append(each)
     groups = (*left_out.items(), *changed.values())
     found = [Question(words, list(_alternatives(words, leader, group, wording))) for words, group in groups]

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer_service.answering.aspects import Pin, bad_choice, digest, pinned
 from explorer_service.answering.candidate import Candidate
-from explorer_service.answering.coverage import Coverage
+from explorer_service.answering.coverage import STANDS_FOR, Coverage
 from explorer_service.reading.catalog import Field, Kind
 from explorer_service.reading.grammar.compiling import compile_form
 from explorer_service.reading.grammar.forms import Form, Ref, UnsayableError, find, rewritten
@@ -26,7 +26,6 @@ _OPTIONS_TRIED, _MOST_DETOURS = 4, 24
 _OPTIONS_ASKED_FOR, _MOST_ASKED_FOR = 8, 96
 # So many readings are read again under a choice.
 _MOST_REREAD = 12
-_STANDS_FOR = 0.5
 
 
 def name_nodes(literals: Iterable[Literal], pins: Iterable[Pin]) -> None:
@@ -155,7 +154,7 @@ class Pool:
     def _with_other_fields(self, candidate: Candidate, words: range) -> list[Form]:
         """The form with each neighbour of the field that these words stand for. A detour would keep that field too."""
         fields = [each for each in attributes_of(candidate.form) if isinstance(each, Field)]
-        meant = [each for each in fields if candidate.coverage.pointing([each])[words].max() > _STANDS_FOR]
+        meant = [each for each in fields if candidate.coverage.pointing([each])[words].max() > STANDS_FOR]
         others = (each for each in self.decoder.inputs.schema.pointable if isinstance(each, Field))
 
         def swapped(old: Field, new: Field) -> Form:

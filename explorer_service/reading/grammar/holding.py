@@ -10,7 +10,7 @@ from service_runtime.language.text import identifier_words, words
 from service_runtime.language.units import factor
 
 _TITLES = "mr", "mrs", "ms", "miss", "dr", "prof"
-_NEGATING = "un", "in", "non", "dis"
+_NEGATING_PREFIXES = "un", "in", "non", "dis"
 
 
 def held_by(part: Part, catalog: Catalog) -> set[Item | Literal]:
@@ -68,7 +68,7 @@ def contradicted(form: Form, linked: Linked) -> list[int]:
     for test in (each for each in find(form, Test) if isinstance(each.term, Ref) and not is_negated):
         name = [word for ref in find(test.term, Ref) for word in identifier_words(ref.item.name)]
         if test.operator == "true":
-            opposites = {prefix + word for prefix in _NEGATING for word in name}
+            opposites = {prefix + word for prefix in _NEGATING_PREFIXES for word in name}
             found += (place for place, token in enumerate(linked.tokens) if token.word in opposites)
         for said in (each for each in test.operands if isinstance(each, Literal) and test.operator == "="):
             found += said.words if said.number and said.text in name else ()
