@@ -15,7 +15,7 @@ from graph_service.definitions.formats import files as definition_files
 from graph_service.definitions.formats.files import Files, read_files
 from graph_service.definitions.opening import open_defined, structure
 from graph_service.definitions.serving import Definitions
-from graph_service.ingest.watching import changes, is_watched, state_of
+from graph_service.ingest.serving.watching import changes, is_watched, state_of
 from graph_service.query.engine import Evaluation
 from graph_service.query.profile import Profile
 from graph_service.query.profile.cache import Profiles

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from graph_service.access.judging import SAMPLED_VALUES, Verdict, is_named
 from graph_service.access.signs import Kind
 from graph_service.settings import TablesSettings
-from graph_service.stores.sql.tables import Table
+from graph_service.stores.sql.schema.tables import Table
 
 _READ_AS_THEY_ARE = "text", "any", "integer", "decimal"
 _READ_AS_TEXT = "uuid", "caseless", "other"

@@ -12,7 +12,7 @@ from jev_graph import InvalidArgumentError, Step
 from service_runtime.language.spelling import quote, unknown
 
 if TYPE_CHECKING:
-    from graph_service.stores.sql.mapping import GraphMapping
+    from graph_service.stores.sql.schema.mapping import GraphMapping
 
 # Each path is a sub-query for every row that is read.
 _MOST_STEPS, _MOST_PATHS = 8, 64

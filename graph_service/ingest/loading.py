@@ -10,10 +10,10 @@ from graph_service.access.guarded import withheld_by
 from graph_service.ingest.copying import store_records
 from graph_service.ingest.databases import is_foreign_database, open_database
 from graph_service.ingest.notices import listening
-from graph_service.ingest.opening import convert_tables, open_converted
 from graph_service.ingest.reading import choose_reading
 from graph_service.ingest.records import Watch, read_records
-from graph_service.ingest.reused_ids import refusing_reused_ids
+from graph_service.ingest.serving.opening import convert_tables, open_converted
+from graph_service.ingest.tidying.reused_ids import refusing_reused_ids
 from graph_service.ingest.withholding import without_secrets
 from graph_service.settings import StoreSettings
 from graph_service.stores import GraphStore

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
-from graph_service.ingest.bookkeeping import tidy
-from graph_service.ingest.edge_text import typed_by_text
 from graph_service.ingest.formats import reader_of
 from graph_service.ingest.formats.json_graphs import native
 from graph_service.ingest.formats.linked_data import rdf
 from graph_service.ingest.formats.source import Source, naming_errors
 from graph_service.ingest.formats.tables import neo4j_admin
 from graph_service.ingest.formats.values import storable
-from graph_service.ingest.id_spaces import IdSpaces
 from graph_service.ingest.notices import tell
+from graph_service.ingest.tidying.bookkeeping import tidy
+from graph_service.ingest.tidying.edge_text import typed_by_text
+from graph_service.ingest.tidying.id_spaces import IdSpaces
 from graph_service.ingest.withholding import Withholding, without_secrets
 from graph_service.ingest.workbooks import WORKBOOKS
 from graph_service.settings import StoreSettings

@@ -22,7 +22,7 @@ from jev_graph import Edge, InvalidArgumentError, Node, Value
 from service_runtime.language.spelling import quote, unknown
 
 if TYPE_CHECKING:
-    from graph_service.stores.sql.tables import Table
+    from graph_service.stores.sql.schema.tables import Table
 
 # Enough to suggest the name that a misspelt pattern meant.
 _REMEMBERED_NAMES = 10_000

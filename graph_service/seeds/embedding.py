@@ -7,7 +7,7 @@ from io import BytesIO
 
 import numpy as np
 
-from graph_service.ingest.file_index import cache_folder
+from graph_service.ingest.serving.file_index import cache_folder
 from graph_service.seeds import SeedLookup, SeedResolver
 from graph_service.settings import SeedSettings
 from graph_service.stores import GraphStore, Outline, all_nodes

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from graph_service.ingest.formats import is_graph_file
-from graph_service.ingest.opening import open_path
+from graph_service.ingest.serving.opening import open_path
 from graph_service.settings import StoreSettings, check_source
 from graph_service.stores import GraphStore
 from graph_service.stores.records import Record, Tally

@@ -20,10 +20,10 @@ from graph_service.ingest.tabular.years import find_series, labelling_columns
 from graph_service.ingest.withholding import Withholding, erase_columns, erase_stray_secrets, is_wanted, quoted
 from graph_service.settings import StoreSettings, TableSettings, TablesSettings
 from graph_service.stores.records import BadRecordError
-from graph_service.stores.sql import tables as sql
 from graph_service.stores.sql.inference import infer_keys
-from graph_service.stores.sql.overruling import hidden_columns, with_configured_keys
-from graph_service.stores.sql.wording import name_columns
+from graph_service.stores.sql.schema import tables as sql
+from graph_service.stores.sql.schema.overruling import hidden_columns, with_configured_keys
+from graph_service.stores.sql.schema.wording import name_columns
 from jev_graph import InvalidArgumentError
 from service_runtime.language.spelling import quote
 

@@ -15,7 +15,7 @@ from graph_service.ingest.tabular.layout import Layout, body, cell_text, check_h
 from graph_service.ingest.tabular.years import YEAR_COLUMN, Series
 from graph_service.ingest.withholding import Withholding, quoted
 from graph_service.stores.records import BadRecordError
-from graph_service.stores.sql import tables as sql
+from graph_service.stores.sql.schema import tables as sql
 from service_runtime.language.spelling import quote
 
 _UNNAMED = "(unnamed)"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from graph_service.stores.sql.tables import Table
+from graph_service.stores.sql.schema.tables import Table
 from service_runtime.language.text import identifier_words, stem
 
 YEAR_COLUMN = "year"

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from graph_service.query.reference.source import batches
 from graph_service.stores.sql.database import Database
-from graph_service.stores.sql.tables import Table
+from graph_service.stores.sql.schema.tables import Table
 from jev_graph import JevGraphError
 
 # A schema is looked at only this long after a call: a server may want to sleep, and a file's writer its lock.

@@ -6,8 +6,8 @@ from itertools import compress
 from typing import Any
 
 from graph_service.stores.sql.backends import Backend
-from graph_service.stores.sql.mapping import Entity
-from graph_service.stores.sql.tables import Column
+from graph_service.stores.sql.schema.mapping import Entity
+from graph_service.stores.sql.schema.tables import Column
 
 # What a numbered table is keyed by.
 NUMBER = Column("jev_graph_row", "integer", nullable=False)

@@ -13,13 +13,13 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from graph_service.access.redacting import Redactor
-from graph_service.ingest.file_index import cache_folder, digest, names_family
+from graph_service.ingest.serving.file_index import cache_folder, digest, names_family
 from graph_service.settings import TablesSettings
 from graph_service.stores.naming import Naming
 from graph_service.stores.sql.changes import last_rows
 from graph_service.stores.sql.database import Database
-from graph_service.stores.sql.mapping import Entity, GraphMapping
-from graph_service.stores.sql.reads import Reads
+from graph_service.stores.sql.fetching.reads import Reads
+from graph_service.stores.sql.schema.mapping import Entity, GraphMapping
 from graph_service.stores.sqlite.drafts import draft_in, is_whole
 from graph_service.stores.sqlite.layout import FORMAT_VERSION
 from graph_service.stores.sqlite.loading import build

@@ -10,7 +10,7 @@ from graph_service.stores.sql.backends import Backend
 from graph_service.stores.sql.backends.sqlite import SqliteBackend
 from graph_service.stores.sql.changes import Changes
 from graph_service.stores.sql.database import Database
-from graph_service.stores.sql.mapping import map_database
+from graph_service.stores.sql.schema.mapping import map_database
 from graph_service.stores.sql.store import SqlStore
 from graph_service.stores.sqlite.layout import check_library, is_database
 from jev_graph import FailedPreconditionError, InvalidArgumentError, NotFoundError

@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from graph_service.ingest.file_index import cache_folder, digest, names_family
+from graph_service.ingest.serving.file_index import cache_folder, digest, names_family
 from graph_service.query.tree import Query
 from graph_service.settings import StoreSettings
 from graph_service.stores import EdgeRead, Outline, RelationSample, Search
@@ -21,14 +21,14 @@ from graph_service.stores.relational.statement import Statement
 from graph_service.stores.sql.backends.sqlite import PlainSqlite, SqliteBackend
 from graph_service.stores.sql.changes import Changes, last_rows
 from graph_service.stores.sql.database import Database, OutOfRangeError
+from graph_service.stores.sql.fetching.pushdown import shows_hidden, statement_for
+from graph_service.stores.sql.fetching.reads import Reads
 from graph_service.stores.sql.keys import by_table
-from graph_service.stores.sql.mapping import Entity, GraphMapping
 from graph_service.stores.sql.name_index import Built, NameIndex
-from graph_service.stores.sql.pushdown import shows_hidden, statement_for
-from graph_service.stores.sql.reads import Reads
-from graph_service.stores.sql.report import describe_mapping
-from graph_service.stores.sql.telling import keys_of
-from graph_service.stores.sql.wording import noun
+from graph_service.stores.sql.schema.mapping import Entity, GraphMapping
+from graph_service.stores.sql.schema.report import describe_mapping
+from graph_service.stores.sql.schema.telling import keys_of
+from graph_service.stores.sql.schema.wording import noun
 from graph_service.stores.sqlite.store import MOST_NAMESAKES
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.language.text import name_key

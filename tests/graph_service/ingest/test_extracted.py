@@ -5,8 +5,8 @@ import networkx as nx
 import pytest
 
 from graph_service import StoreSettings
-from graph_service.ingest import edge_text
-from graph_service.ingest.phrases import find_phrase
+from graph_service.ingest.tidying import edge_text
+from graph_service.ingest.tidying.phrases import find_phrase
 from graph_service.stores.registry import open_store
 from jev_graph_app import Session
 from tests.support.graph_files import json_lines, loaded, save

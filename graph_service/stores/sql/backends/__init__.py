@@ -27,7 +27,7 @@ from graph_service.query.values import (
 from graph_service.stores.records import as_value
 from graph_service.stores.relational.dialects import Dialect, Sql, Term, arithmetic, joined_text, raw, substr
 from graph_service.stores.relational.terms import ORDERINGS, as_kind, supported, term
-from graph_service.stores.sql.tables import DATED, NUMERIC, ColumnType, Quirks, Table
+from graph_service.stores.sql.schema.tables import DATED, NUMERIC, ColumnType, Quirks, Table
 from jev_graph import Value
 from service_runtime.language.units import UNITS
 

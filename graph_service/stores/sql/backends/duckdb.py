@@ -14,7 +14,7 @@ from sqlalchemy.types import NullType, TypeEngine
 from graph_service.query import tree
 from graph_service.stores.relational.dialects import Sql, Term, arithmetic, raw
 from graph_service.stores.sql.backends import MOMENTS, SHOWN_BYTES, Backend, month_excess, within_the_calendar
-from graph_service.stores.sql.tables import ColumnType
+from graph_service.stores.sql.schema.tables import ColumnType
 
 _TYPES: dict[str, TypeEngine[Any]] = {
     r".*\]|(STRUCT|MAP|UNION)\(.*": sa.JSON(),

@@ -15,7 +15,7 @@ from graph_service.query.tree import Kind, Scalar
 from graph_service.stores.relational.dialects import Dialect, Sql, Term, arithmetic, raw
 from graph_service.stores.relational.terms import decode_text, term
 from graph_service.stores.sql.backends import CONNECT_SECONDS, MOMENTS, SHOWN_BYTES, Backend, decode_flag
-from graph_service.stores.sql.tables import Column, ColumnType, Quirks
+from graph_service.stores.sql.schema.tables import Column, ColumnType, Quirks
 from jev_graph import InvalidArgumentError
 from service_runtime.language.spelling import unknown
 

@@ -12,7 +12,7 @@ from sqlalchemy.types import TypeEngine
 from graph_service.query.tree import Scalar
 from graph_service.stores.relational.dialects import Sql, Term, arithmetic, raw
 from graph_service.stores.sql.backends import CONNECT_SECONDS, SHOWN_BYTES, Backend, month_excess, within_the_calendar
-from graph_service.stores.sql.tables import ColumnType, Quirks
+from graph_service.stores.sql.schema.tables import ColumnType, Quirks
 
 _TID = re.compile(r"\([0-9]{1,9},[0-9]{1,4}\)")
 # Which languages' letters the default collation can put in lower case depends on the database's locale.

@@ -20,7 +20,7 @@ from graph_service.stores.relational.notations import of_count, of_text
 from graph_service.stores.relational.sqlite import BEYOND, Sqlite, add_functions
 from graph_service.stores.relational.terms import ORDERINGS, supported, term
 from graph_service.stores.sql.backends import SHOWN_BYTES, Backend, decode_flag, decode_loose, untyped
-from graph_service.stores.sql.tables import NUMERIC, ColumnType
+from graph_service.stores.sql.schema.tables import NUMERIC, ColumnType
 
 # How long to wait for a writer's lock.
 _BUSY_SECONDS = 10

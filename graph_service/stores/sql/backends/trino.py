@@ -20,7 +20,7 @@ from graph_service.stores.relational.dialects import Sql, Term, joined_text, raw
 from graph_service.stores.relational.terms import ORDERINGS, term
 from graph_service.stores.sql.backends import MOMENTS, SHOWN_BYTES, Backend
 from graph_service.stores.sql.backends.trino_dialect import DRIVER, TIMESTAMP
-from graph_service.stores.sql.tables import DATED, ColumnType, Table
+from graph_service.stores.sql.schema.tables import DATED, ColumnType, Table
 from jev_graph import InvalidArgumentError
 
 _PAST_LIMITS = re.compile(

@@ -10,7 +10,7 @@ from graph_service.stores.sql.inference.composite import with_composite_keys
 from graph_service.stores.sql.inference.foreign import Linker
 from graph_service.stores.sql.inference.primary import find_identifiers, with_late_key
 from graph_service.stores.sql.inference.probe import Probe
-from graph_service.stores.sql.tables import ForeignKey, Table
+from graph_service.stores.sql.schema.tables import ForeignKey, Table
 
 # Shares of a declared key's values: too few in the column that it names, and enough in that table's key.
 _BROKEN, _MENDED = 0.5, 0.9

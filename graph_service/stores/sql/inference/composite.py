@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graph_service.stores.sql.inference.names import column_name
 from graph_service.stores.sql.inference.probe import Probe
-from graph_service.stores.sql.tables import ForeignKey, Table
+from graph_service.stores.sql.schema.tables import ForeignKey, Table
 from service_runtime.language.text import identifier_words
 
 _WIDTHS = (2, 3, 4)

@@ -9,7 +9,7 @@ from graph_service.stores.sql.inference.names import SURE_MARKERS, Match, Name, 
 from graph_service.stores.sql.inference.primary import claim
 from graph_service.stores.sql.inference.probe import Values
 from graph_service.stores.sql.inference.roles import role_rank
-from graph_service.stores.sql.tables import Table
+from graph_service.stores.sql.schema.tables import Table
 
 # Values alone make a link only if there are this many, and numbers would all be found by luck less often than this.
 _FEWEST_TELLING = 3

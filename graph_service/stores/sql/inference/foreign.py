@@ -21,7 +21,7 @@ from graph_service.stores.sql.inference.names import Match, column_names, match,
 from graph_service.stores.sql.inference.primary import Identifiers
 from graph_service.stores.sql.inference.probe import Probe
 from graph_service.stores.sql.inference.roles import is_role
-from graph_service.stores.sql.tables import ForeignKey, Table
+from graph_service.stores.sql.schema.tables import ForeignKey, Table
 
 # The share of a column's distinct values that must be found. The better the name, the more may dangle.
 _LEAST_SHARE = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
-from graph_service.stores.sql.tables import Table
+from graph_service.stores.sql.schema.tables import Table
 from service_runtime.language.text import identifier_words
 
 # Words that mark a column as an identifier. The first kind means nothing else.

@@ -7,7 +7,7 @@ from functools import cache
 
 from graph_service.stores.sql.inference.names import SURE_MARKERS, Match, Name, column_names, match, table_words
 from graph_service.stores.sql.inference.probe import Probe
-from graph_service.stores.sql.tables import DATED, Table
+from graph_service.stores.sql.schema.tables import DATED, Table
 
 # With this many rows, a first column that is named like an id and never repeats is hardly so by luck.
 _ROWS_BEYOND_LUCK = 50

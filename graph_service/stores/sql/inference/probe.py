@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from graph_service.stores.sql.inference.names import column_name
-from graph_service.stores.sql.tables import NUMERIC, Column, Table, refers
+from graph_service.stores.sql.schema.tables import NUMERIC, Column, Table, refers
 from service_runtime.logs import log
 
 # The samples of all tables share this many cells, which bounds memory and time on a wide schema.

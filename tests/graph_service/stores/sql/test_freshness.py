@@ -11,7 +11,7 @@ import grpc
 import pytest
 
 from graph_service import StoreSettings, catalog
-from graph_service.ingest.file_index import cache_folder, names_family
+from graph_service.ingest.serving.file_index import cache_folder, names_family
 from graph_service.query.profile import sampling, tables
 from graph_service.server import graph_server
 from graph_service.settings import GraphServerSettings

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from graph_service import StoreSettings
 from graph_service.stores.registry import open_store
 from graph_service.stores.sql.inference import infer_keys, probe
-from graph_service.stores.sql.tables import Column, ForeignKey, Table
+from graph_service.stores.sql.schema.tables import Column, ForeignKey, Table
 from tests.support.definitions import defined, trade_database
 
 TEN = range(1, 11)

@@ -5,8 +5,8 @@ import pytest
 from graph_service import EdgeRead, NodeFilter, Search
 from graph_service.conformance.queries import Asker
 from graph_service.stores import all_nodes
-from graph_service.stores.sql.tables import Column, ForeignKey, Table
-from graph_service.stores.sql.wording import name_columns, noun, relation_name
+from graph_service.stores.sql.schema.tables import Column, ForeignKey, Table
+from graph_service.stores.sql.schema.wording import name_columns, noun, relation_name
 from jev_graph import JevGraphError, Step
 from jev_graph.query import count, edge, match, node
 from tests.support.sql_servers import duckdb_sample, sqlite_sample

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from graph_service.stores.relational.dialects import Sql, raw
-from graph_service.stores.sql.mapping import GraphMapping
-from graph_service.stores.sql.rows import Joiner, Row
+from graph_service.stores.sql.fetching.rows import Joiner, Row
+from graph_service.stores.sql.schema.mapping import GraphMapping
 from jev_graph import Step
 
 

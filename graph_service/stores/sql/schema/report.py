@@ -3,8 +3,8 @@
 from typing import Any
 
 from graph_service.stores import Outline
-from graph_service.stores.sql.mapping import Entity, GraphMapping, Way
-from graph_service.stores.sql.tables import ForeignKey
+from graph_service.stores.sql.schema.mapping import Entity, GraphMapping, Way
+from graph_service.stores.sql.schema.tables import ForeignKey
 
 
 def describe_mapping(mapping: GraphMapping, outline: Outline) -> dict[str, Any]:

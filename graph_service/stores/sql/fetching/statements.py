@@ -14,11 +14,11 @@ from graph_service.stores.relational.dialects import Sql, Term, raw
 from graph_service.stores.relational.statement import Statement, selecting
 from graph_service.stores.relational.terms import term, where
 from graph_service.stores.sql.database import Database
-from graph_service.stores.sql.filtering import Tests
-from graph_service.stores.sql.mapping import Entity, GraphMapping, Way
-from graph_service.stores.sql.reflection import COUNTED_ROWS
-from graph_service.stores.sql.rows import Hop, Joiner, Row
-from graph_service.stores.sql.tables import ColumnType
+from graph_service.stores.sql.fetching.filtering import Tests
+from graph_service.stores.sql.fetching.rows import Hop, Joiner, Row
+from graph_service.stores.sql.schema.mapping import Entity, GraphMapping, Way
+from graph_service.stores.sql.schema.reflection import COUNTED_ROWS
+from graph_service.stores.sql.schema.tables import ColumnType
 from jev_graph import Step
 
 # The names of the lists that `keys.lookup` gave. Their parameters are called "near" or "far", and that name.

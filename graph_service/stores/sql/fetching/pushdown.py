@@ -13,11 +13,11 @@ from graph_service.stores.relational.dialects import Sql
 from graph_service.stores.relational.layout import Bound, DeclinedError, Joined
 from graph_service.stores.relational.statement import Statement
 from graph_service.stores.sql.backends import Backend
+from graph_service.stores.sql.fetching.rows import Joiner, Row, UnnumberedError
+from graph_service.stores.sql.fetching.scoping import simplified
 from graph_service.stores.sql.keys import by_table
-from graph_service.stores.sql.mapping import Entity, GraphMapping
-from graph_service.stores.sql.rows import Joiner, Row, UnnumberedError
-from graph_service.stores.sql.scoping import simplified
-from graph_service.stores.sql.telling import keys_of
+from graph_service.stores.sql.schema.mapping import Entity, GraphMapping
+from graph_service.stores.sql.schema.telling import keys_of
 
 
 def statement_for(

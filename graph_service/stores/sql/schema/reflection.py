@@ -13,7 +13,7 @@ from graph_service.access.judging import fits
 from graph_service.settings import TablesSettings
 from graph_service.stores.relational.dialects import Sql, raw
 from graph_service.stores.sql.database import Database
-from graph_service.stores.sql.tables import Column, ForeignKey, Origin, Quirks, Table
+from graph_service.stores.sql.schema.tables import Column, ForeignKey, Origin, Quirks, Table
 from jev_graph import InvalidArgumentError
 from service_runtime.language.spelling import quote, unknown
 

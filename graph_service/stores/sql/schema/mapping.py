@@ -9,12 +9,12 @@ import sqlalchemy as sa
 from graph_service.access.columns import withheld_columns
 from graph_service.access.redacting import Withheld
 from graph_service.settings import TableSettings, TablesSettings
-from graph_service.stores.sql import wording
 from graph_service.stores.sql.database import Database
 from graph_service.stores.sql.inference import infer_keys
-from graph_service.stores.sql.overruling import columns_of, hidden_columns, misconfigured, with_configured_keys
-from graph_service.stores.sql.reflection import COUNTED_ROWS, Reflection
-from graph_service.stores.sql.tables import Column, ForeignKey, Table, joins
+from graph_service.stores.sql.schema import wording
+from graph_service.stores.sql.schema.overruling import columns_of, hidden_columns, misconfigured, with_configured_keys
+from graph_service.stores.sql.schema.reflection import COUNTED_ROWS, Reflection
+from graph_service.stores.sql.schema.tables import Column, ForeignKey, Table, joins
 from jev_graph import FailedPreconditionError, Step
 from service_runtime.language.spelling import quote
 

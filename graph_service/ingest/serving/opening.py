@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from graph_service.ingest.databases import is_foreign_database, open_database
-from graph_service.ingest.file_index import index_path, served_from, write_index
 from graph_service.ingest.formats import is_graph_file
 from graph_service.ingest.notices import tell
 from graph_service.ingest.reading import choose_reading, table_files
 from graph_service.ingest.records import read_records
+from graph_service.ingest.serving.file_index import index_path, served_from, write_index
 from graph_service.settings import StoreSettings
 from graph_service.stores import GraphStore
 from graph_service.stores.records import BadRecordError

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graph_service.access.judging import fits
 from graph_service.settings import TableSettings, TablesSettings
-from graph_service.stores.sql.tables import ForeignKey, Table
+from graph_service.stores.sql.schema.tables import ForeignKey, Table
 from jev_graph import InvalidArgumentError
 from service_runtime.language.spelling import quote, unknown
 

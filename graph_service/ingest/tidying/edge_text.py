@@ -8,8 +8,8 @@ from contextlib import closing
 from dataclasses import replace
 
 from graph_service.ingest.notices import tell
-from graph_service.ingest.phrases import find_phrase
 from graph_service.ingest.spool import Spool
+from graph_service.ingest.tidying.phrases import find_phrase
 from graph_service.settings import StoreSettings
 from graph_service.stores.records import DEFAULT_TYPE, Glosses, Record
 from jev_graph import Edge, Node

@@ -13,10 +13,10 @@ from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.records import MOST_VALUE_BYTES, derived_id
 from graph_service.stores.relational.statement import Statement
 from graph_service.stores.sql.database import Database
+from graph_service.stores.sql.fetching.statements import Statements, indexed_columns
 from graph_service.stores.sql.keys import by_table, lookup
-from graph_service.stores.sql.mapping import Entity, GraphMapping, Way
-from graph_service.stores.sql.reflection import COUNTED_ROWS
-from graph_service.stores.sql.statements import Statements, indexed_columns
+from graph_service.stores.sql.schema.mapping import Entity, GraphMapping, Way
+from graph_service.stores.sql.schema.reflection import COUNTED_ROWS
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.language.text import FUNCTION_WORDS, identifier_words, stem
 

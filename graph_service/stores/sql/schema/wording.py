@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from graph_service.stores.sql.inference.names import column_name
 from graph_service.stores.sql.inference.roles import is_role
-from graph_service.stores.sql.tables import ForeignKey, Table
+from graph_service.stores.sql.schema.tables import ForeignKey, Table
 from service_runtime.language.text import identifier_words
 
 _KEY_WORDS = ("id", "key", "fk", "ref", "code", "no", "num", "number", "uuid", "guid")

@@ -14,9 +14,9 @@ from graph_service.stores.relational.layout import DeclinedError
 from graph_service.stores.relational.terms import Unreadable, supported, term, where
 from graph_service.stores.sql.backends import Backend, untyped
 from graph_service.stores.sql.keys import DIGEST, NUMBER, lookup, node_id
-from graph_service.stores.sql.mapping import Entity, Way
-from graph_service.stores.sql.tables import ForeignKey, joins
-from graph_service.stores.sql.wording import noun
+from graph_service.stores.sql.schema.mapping import Entity, Way
+from graph_service.stores.sql.schema.tables import ForeignKey, joins
+from graph_service.stores.sql.schema.wording import noun
 from jev_graph import Step
 
 

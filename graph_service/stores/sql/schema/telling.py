@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from graph_service.stores.sql.mapping import Entity, GraphMapping, Way
-from graph_service.stores.sql.tables import ForeignKey
+from graph_service.stores.sql.schema.mapping import Entity, GraphMapping, Way
+from graph_service.stores.sql.schema.tables import ForeignKey
 from graph_service.stores.table_keys import Keys, LinkKeys, Reference, TableKeys
 
 
