@@ -55,7 +55,11 @@ def _judged(connection: sa.Connection, table: Table, settings: TablesSettings) -
         # Its values are still judged one by one, as they are read.
         connection.rollback()
         sample = ()
+    strays: dict[str, Kind | None] = {}
     for name, values in zip(read, zip(*sample, strict=True), strict=False):
         for value in dict.fromkeys(values):
             verdicts[name].see(str(value) if isinstance(value, Decimal) else value)
-    return ((name, verdict.kind) for name, verdict in verdicts.items() if verdict.kind)
+        if name in table.key:
+            # A key is spelt out in its row's id, so one secret among its values withholds them all.
+            strays[name] = next(filter(None, map(verdicts[name].of, values)), None)
+    return ((name, kind) for name, verdict in verdicts.items() if (kind := verdict.kind or strays.get(name)))

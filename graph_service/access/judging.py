@@ -10,7 +10,7 @@ from graph_service.settings import TablesSettings
 
 SAMPLED_VALUES = 200
 # Of long numbers, this share must be valid cards before any is taken for one.
-_VALID_CARDS = 0.8
+VALID_CARDS = 0.8
 
 
 def fits(name: str, pattern: str) -> bool:
@@ -39,7 +39,8 @@ class Verdict:
         self._is_revealed = is_named(owners, key, settings.reveal)
         told = (Sign(kind) for pattern, kind in settings.treat_as.items() if is_named(owners, key, [pattern]))
         self._sign = None if self._is_revealed else next(told, None) or signs.sign_of(key.rpartition(".")[2], owners)
-        self._is_other = not self._sign and signs.names_something_else(key)
+        is_id_of_other = key.lower() == "id" and any(map(signs.is_another_thing, owners))
+        self._is_other = not self._sign and (is_id_of_other or signs.names_something_else(key))
         self.kind: Kind | None = self._sign.kind if self._sign and not self._sign.shape else None
         self.is_settled = self._is_revealed or self.kind is not None
         self._seen: set[int] = set()
@@ -66,6 +67,9 @@ class Verdict:
         """One value may be withheld where the rest are not, as a key among an application's settings is."""
         if self.kind:
             return None if isinstance(value, bool) else self.kind
+        return self.by_value(value)
+
+    def by_value(self, value: object) -> Kind | None:
         if not isinstance(value, str) or self._is_revealed or len(value) < signs.SHORTEST_SHAPE:
             return None
         return self._by_shape(value) or signs.quoted_in(value)
@@ -77,6 +81,6 @@ class Verdict:
             return signs.STAND_INS.get(text, "credential")
         if self._is_other or not text[0].isdigit():
             return None
-        if self._valid_cards >= _VALID_CARDS * self._long_numbers and signs.is_card_number(text):
+        if self._valid_cards >= VALID_CARDS * self._long_numbers and signs.is_card_number(text):
             return "card number"
         return "government id" if signs.is_social_security_number(text) else None

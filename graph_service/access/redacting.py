@@ -1,12 +1,20 @@
 """Takes out of nodes and edges what no caller may see."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from graph_service.access.judging import Verdict, fits, is_named, is_surely_secret
-from graph_service.access.signs import SHORTEST_SHAPE, STAND_INS, Kind, is_credential, quoted_in, sign_of
+from graph_service.access.signs import (
+    SHORTEST_SHAPE,
+    STAND_INS,
+    Kind,
+    is_credential,
+    may_hold_secret,
+    quoted_in,
+    sign_of,
+)
 from graph_service.settings import TablesSettings
 from jev_graph import Edge, Node, Value
 
@@ -65,6 +73,7 @@ class Redactor:
         self._properties: dict[tuple[_Owners, str], _Property] = {}
         # The keys that lost a value, and those that would have if government ids were kept.
         self._altered: dict[bool, set[str]] = {False: set(), True: set()}
+        self._names: dict[_Owners, Verdict] = {}
 
     def _property(self, owners: _Owners, path: str) -> _Property:
         if (known := self._properties.get((owners, path))) is None:
@@ -148,6 +157,27 @@ class Redactor:
         aliases = tuple(alias for alias in node.aliases if stays(alias, "aliases"))
         is_same = not dropped and name == node.name and len(aliases) == len(node.aliases)
         return node if is_same else Node(node.id, node.labels, name, aliases, kept)
+
+    def without_secret_names(self, nodes: Sequence[Node], keeps_ids: bool = False) -> Sequence[Node]:
+        """For the names and aliases that a node was given outright, and took from no property and no id."""
+        if not may_hold_secret("\n".join([name for node in nodes for name in (node.name, *node.aliases)])):
+            return nodes
+        for node in nodes:
+            if (owners := _owners(node)) not in self._names:
+                self._names[owners] = Verdict(owners, "name", self._settings)
+            self._names[owners].see(node.name)
+        return [self._without_secret_names(node, keeps_ids) for node in nodes]
+
+    def _without_secret_names(self, node: Node, keeps_ids: bool) -> Node:
+        kinds = {name: self._names[_owners(node)].by_value(name) for name in (node.name, *node.aliases)}
+        gone = {name: kind for name, kind in kinds.items() if kind and not (keeps_ids and kind == "government id")}
+        judged = _texts(node.properties.values()) if gone else ()
+        if not (gone := {name: kind for name, kind in gone.items() if name not in judged and name not in node.id}):
+            return node
+        self._altered[False].add("name")
+        self.withheld |= {(owner, "name"): kind for owner in node.labels or [""] for kind in gone.values()}
+        aliases = tuple(alias for alias in node.aliases if alias not in gone)
+        return replace(node, name="" if node.name in gone else node.name, aliases=aliases)
 
     def may_alter(self, key: str, keeps_ids: bool) -> bool:
         """Whether some node or edge has lost a value under this key, or may for all that is known."""

@@ -98,11 +98,28 @@ _QUOTED_CREDENTIAL = re.compile(
     | -((?<=\bglpat-) | (?<=\bxox[abprs]-) | (?<=\bsk-)(?=[\w-]{0,40}?[A-Za-z0-9]{20}))(?=[\w-]*\d)[\w-]{16}
     | -----BEGIN[ A-Z]*PRIVATE[ ]KEY-----(\s|\\n)+\S{16}
     | A(?<!\wA)([KS]IA[0-9A-Z]{16} | Iza[\w-]{35})(?![\w-])
-    | J(?<=\beyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16}""",
+    | J(?<=\beyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16}
+    | \$(2[abxy]\$\d\d\$[\w./]{53} | argon2(id?|d)\$v=\d+\$\S{32})
+    | ://[^\s:/@]{0,64}:(?=[^\s/@]{0,64}\d)[^\s/@]{1,128}@
+    | :(?<=(?i:password):)[ ]?(?=\S{0,64}\d)(?=\S{0,64}[A-Za-z])\S{8}
+    | =(?<=(?i:password)=)(?=\S{0,64}\d)(?=\S{0,64}[A-Za-z])\S{8}""",
     re.VERBOSE,
 )
 _QUOTED_NUMBER = re.compile(r"\d(?<![\w.-]\d)(\d{3}([ -]?)(\d{4}\2\d{4}\2\d{4}|\d{6}\2\d{5})|\d\d-\d\d-\d{4})(?![\w-])")
-_OF_CARDS = re.compile(r"(?i)\b((master|credit|debit)?card|visa|amex|cc|cv[cv]|exp)s?\b")
+# Every shape above has a long number or one of these. They are grouped by a character that is quicker to look for.
+_HINTS = {
+    **{mark: [mark] for mark in "${@"},
+    "_": "k_live k_test whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat".split(),
+    "-": "-----BEGIN sk- glpat- xox".split(),
+    "I": "AKIA ASIA AIza".split(),
+    "J": ["eyJ"],
+    "2": ["pbkdf2", "argon2"],
+    "y": ["crypt"],
+    ":": ["ord:", "ORD:"],
+    "=": ["ord=", "ORD="],
+}
+_AS_ZEROS = bytes.maketrans(b"123456789 -", b"0" * 11)
+_OF_CARDS = re.compile(r"(?i)\b((master|credit|debit)?card|visa|amex|cc|cv[cv]|exp|pa(y|id|yment)|charged?)s?\b")
 _OF_IDS = re.compile(r"(?i)\b(ssn|social security)\b")
 
 
@@ -132,7 +149,19 @@ def names_something_else(key: str) -> bool:
     words = _words(key)
     if not _OTHER_THINGS.isdisjoint(words):
         return True
-    return words == ["id"] or (len(words) > 1 and words[-1] in _IDENTIFIERS and _PERSONAL.isdisjoint(words))
+    return len(words) > 1 and words[-1] in _IDENTIFIERS and _PERSONAL.isdisjoint(words)
+
+
+def is_another_thing(name: str) -> bool:
+    """Whether a label or a relation type says that its long numbers are no secrets, as Orders and has_imei do."""
+    return any(word in _OTHER_THINGS or word.removesuffix("s") in _OTHER_THINGS for word in _words(name)[-2:])
+
+
+def may_hold_secret(text: str) -> bool:
+    """A quick test of many texts at once. If it fails, none has a secret's shape."""
+    hints = (hint for mark, group in _HINTS.items() if mark in text for hint in group)
+    has_long_number = b"0" * SHORTEST_SHAPE in text.encode(errors="replace").translate(_AS_ZEROS)
+    return has_long_number or any(hint in text for hint in hints)
 
 
 def is_credential(text: str) -> bool:
@@ -143,13 +172,15 @@ def is_credential(text: str) -> bool:
 
 
 def quoted_in(text: str) -> Kind | None:
-    """What a longer text gives away: an issued key, or a number that it says is a card's or a person's."""
+    """What a longer text gives away: a credential, or a number that it shows to be a card's or a person's."""
     if _QUOTED_CREDENTIAL.search(text):
         return "credential"
     if not (numbers := [found[0] for found in _QUOTED_NUMBER.finditer(text)]):
         return None
-    if any(map(is_card_number, numbers)) and _OF_CARDS.search(text):
-        return "card number"
+    for card in filter(is_card_number, numbers):
+        # In groups, as it is on a card, it needs no word to say so, unless the words before it name another thing.
+        if _OF_CARDS.search(text) or not (card.isdigit() or is_another_thing(text.partition(card)[0])):
+            return "card number"
     return "government id" if any(map(is_social_security_number, numbers)) and _OF_IDS.search(text) else None
 
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeAlias
 
@@ -63,8 +64,15 @@ def read_records(
     """
     withholding = Withholding(settings)
     records = withholding.from_merged(_united(files, settings, routine, withholding, watch))
-    yield from typed_by_text(without_secrets(records, settings, is_index=watch is None), settings)
+    shown = without_secrets(records, settings, is_index=watch is None, scope=_version_of(files) if watch else "")
+    yield from typed_by_text(shown, settings)
     withholding.check_used(is_whole_graph=watch is None)
+
+
+def _version_of(files: Sequence[Path]) -> str:
+    """Not a hash of what they hold, from which a card's number could be worked back."""
+    states = [(str(file.resolve()), file.stat().st_mtime_ns) for file in files if file.exists()]
+    return f"{sha256(ascii(states).encode()).hexdigest()[:12]}."
 
 
 def _united(

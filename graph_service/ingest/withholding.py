@@ -1,7 +1,6 @@
 """The one place where columns and properties are dropped from files, before anything is cached or loaded."""
 
 import hmac
-import re
 import secrets
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -10,8 +9,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, cast
 
-from graph_service.access.judging import SAMPLED_VALUES, Verdict, fits, is_surely_secret
+from graph_service.access.judging import SAMPLED_VALUES, Verdict, fits
 from graph_service.access.redacting import Redactor, Withheld
+from graph_service.access.replacing import Replacer
 from graph_service.access.signs import SHORTEST_SHAPE, STAND_INS
 from graph_service.ingest.formats.source import Source, file_stem
 from graph_service.ingest.notices import tell
@@ -127,39 +127,43 @@ class Withholding:
 
 
 def without_secrets(
-    records: Iterable[Record], settings: StoreSettings, is_index: bool, gone: Withheld | None = None
+    records: Iterable[Record], settings: StoreSettings, is_index: bool, gone: Withheld | None = None, scope: str = ""
 ) -> Iterator[Record]:
     """An index notes their names, for the schema. Government ids stay, since a query may ask for them.
 
-    `gone` are those that the records have lost already.
+    `gone` are those that the records have lost already. `scope` keeps one load's stand-ins apart from another's.
     """
-    redactor, stream = Redactor(settings.tables.model_copy(update={"hide": ()})), iter(records)
-    has_nodes = False
-    while batch := list(islice(stream, _JUDGED_TOGETHER)):
-        # Where there are only edges, as with triples, an edge's end may be a value: Ada, password, sesame.
-        if not (has_nodes := has_nodes or Node in map(type, batch)):
-            batch = [each for each in batch if not (isinstance(each, Edge) and _states_secret(each, redactor))]
-        places = [at for at, record in enumerate(batch) if not isinstance(record, Glosses) and record.properties]
-        for at in places:
-            redactor.see(cast(Node, batch[at]))
-        for at in places:
-            batch[at] = redactor.redacted(cast(Node, batch[at]), keeps_ids=True)
-        yield from batch
+    redactor = Redactor(settings.tables.model_copy(update={"hide": ()}))
+    replacer = Replacer(settings.tables, redactor, scope)
+    with closing(Spool[Record]()) as waiting:
+        for batch in _batches(records):
+            ready, doubtful = replacer.sort(batch)
+            for record in doubtful:
+                waiting.add(record)
+            yield from _redacted(ready, redactor)
+        for batch in _batches(replacer.settled(waiting)):
+            yield from _redacted(batch, redactor)
     _tell_of_secrets({**redactor.withheld, **(gone or {})})
     if is_index and (notes := redactor.notes()):
         yield Glosses(notes)
 
 
-def _states_secret(edge: Edge, redactor: Redactor) -> bool:
-    if not (key := _secret_key(edge.type)) or edge.dst.lower() in ("yes", "no", "true", "false"):
-        return False
-    return not redactor.redacted(Node(edge.src, properties={key: edge.dst})).properties
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    stream = iter(records)
+    return iter(lambda: [*islice(stream, _JUDGED_TOGETHER)], [])
 
 
-@lru_cache(_REMEMBERED_NAMES)
-def _secret_key(relation: str) -> str:
-    key = re.sub("(?i)^has[_ ]?", "", relation)
-    return key if is_surely_secret(key) else ""
+def _redacted(records: Sequence[Record], redactor: Redactor) -> list[Record]:
+    batch = [*records]
+    places = [at for at, record in enumerate(batch) if not isinstance(record, Glosses) and record.properties]
+    for at in places:
+        redactor.see(cast(Node, batch[at]))
+    for at in places:
+        batch[at] = redactor.redacted(cast(Node, batch[at]), keeps_ids=True)
+    nodes = {at: record for at, record in enumerate(batch) if isinstance(record, Node)}
+    for at, node in zip(nodes, redactor.without_secret_names([*nodes.values()], keeps_ids=True), strict=True):
+        batch[at] = node
+    return batch
 
 
 def _tell_of_secrets(withheld: Withheld) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from graph_service.access.redacting import Redactor
+from graph_service.access.signs import is_credential
 from graph_service.ingest.serving.file_index import cache_folder, digest, names_family
 from graph_service.settings import TablesSettings
 from graph_service.stores.naming import Naming
@@ -72,6 +73,7 @@ class NameIndex:
         self._refresh_seconds = settings.refresh_seconds
         # A column that is served may hold a secret among its other values.
         self._redactor = Redactor(TablesSettings(reveal=settings.reveal))
+        self._reveals = bool(settings.reveal)
         self.shares = shares(mapping, settings.max_indexed_rows)
         self._family = names_family(place)
         read = [(e.label, e.plain, e.key, e.name, e.aliases) for e in self.shares]
@@ -117,7 +119,9 @@ class NameIndex:
         for entity, share in self.shares.items():
             for node in self._reads.names(connection, entity, share, not self._is_wide):
                 self._redactor.see(node)
-                yield self._redactor.redacted(node)
+                # A rare secret among a table's keys stays out of the cache.
+                if self._reveals or not is_credential(node.id.partition(":")[2]):
+                    yield self._redactor.redacted(node)
 
     def _write(self, path: Path, read: Callable[[], Iterator[Node]]) -> None:
         try:

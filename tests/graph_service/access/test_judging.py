@@ -20,7 +20,7 @@ CASES = {
         "cards.cvv": [123],
     },
     "card number": {
-        **dict.fromkeys(["u.card", "u.payment_ref", "u.field3", "u.notes"], CARDS),
+        **dict.fromkeys(["u.card", "u.payment_ref", "u.field3", "u.notes", "wallets.id"], CARDS),
         **dict.fromkeys(["u.card_number", "cards.number"], ("4560596484842",)),
         "u.CreditCardNo": (),
     },
@@ -32,7 +32,7 @@ CASES = {
     None: {
         **dict.fromkeys(["commits.hash", "commits.sha", "b.commit_hash", "f.checksum", "t.id", "t.key"], HEX),
         **dict.fromkeys(["p.imei", "o.order_number", "o.tracking", "c.loyalty_card_number", "d.device_id"], CARDS),
-        "parts.part_no": SSNS,
+        **dict.fromkeys(["parts.part_no", "parts.id"], SSNS),
         "t.value": [4111111111111111, 4111111111111112, 4111111111111113, 4111111111111114],
         "words.token": ["the", "covid-19", "unbelievably"],
         "chips.pin": [1, 14],
@@ -69,26 +69,35 @@ def test_one_secret_among_ordinary_values_goes_alone():
     assert [*map(verdict.of, ["moved house", KEY, CARDS[0]])] == [None, "credential", "card number"]
 
 
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        (f"It fails with {KEY}, why?", "credential"),
-        ("2024-01-05 10:30 GET /?token=ghp_" + "madeUp0123456789abcd", "credential"),
-        ("id=AKIA" + "MADEUP0123456789 region=eu", "credential"),
-        ("export KEY=sk-proj-" + "madeUp0123456789abcdEFGH", "credential"),
-        ("Authorization: Bearer eyJ" + "hbGciOiJI.eyJzdWIiOiIx.madeUp0123456789ab", "credential"),
-        ("Here: -----BEGIN RSA PRIVATE" + " KEY-----\nmadeUp0123456789abcd", "credential"),
-        (f"Her card {CARDS[0]} was declined.", "card number"),
-        (f"Amex {CARDS[2]}, exp 12/29", "card number"),
-        (f"His SSN is {SSNS[0]}.", "government id"),
-        (f"Parcel {CARDS[1]} is late.", None),
-        ("Gift card 4111 1111 1111 1112 is spent.", None),
-        (f"Part {SSNS[0]} is bent.", None),
-        ("Keys start with sk_live_ or ghp_xxxxxxxxxxxxxxxxxxxx.", None),
-        ("See task-0123456789abcdefghijkl and sk-hynix-announces-its-2025-memory-chip.", None),
-        (f"Fixed in {HEX[0]}.", None),
-    ],
-)
+QUOTING = [
+    (f"It fails with {KEY}, why?", "credential"),
+    ("2024-01-05 10:30 GET /?token=ghp_" + "madeUp0123456789abcd", "credential"),
+    ("id=AKIA" + "MADEUP0123456789 region=eu", "credential"),
+    ("export KEY=sk-proj-" + "madeUp0123456789abcdEFGH", "credential"),
+    ("Authorization: Bearer eyJ" + "hbGciOiJI.eyJzdWIiOiIx.madeUp0123456789ab", "credential"),
+    ("Here: -----BEGIN RSA PRIVATE" + " KEY-----\nmadeUp0123456789abcd", "credential"),
+    (f"Her card {CARDS[0]} was declined.", "card number"),
+    (f"Amex {CARDS[2]}, exp 12/29", "card number"),
+    (f"She paid with {CARDS[1]}.", "card number"),
+    (f"Use {CARDS[0]} next time.", "card number"),
+    ("It cannot reach postgresql://app:sesame42@db/app today.", "credential"),
+    (f"The row holds {BCRYPT[0]} now.", "credential"),
+    ("Log in as ada, password: sesame42", "credential"),
+    ("Set DB_PASSWORD='sesame42' first.", "credential"),
+    ("A URL is postgresql://user:password@host/db.", None),
+    ("Forgot password: sent a link. The password is sha256-hashed.", None),
+    (f"Tracking number {CARDS[0]} is late.", None),
+    (f"His SSN is {SSNS[0]}.", "government id"),
+    (f"Parcel {CARDS[1]} is late.", None),
+    ("Gift card 4111 1111 1111 1112 is spent.", None),
+    (f"Part {SSNS[0]} is bent.", None),
+    ("Keys start with sk_live_ or ghp_xxxxxxxxxxxxxxxxxxxx.", None),
+    ("See task-0123456789abcdefghijkl and sk-hynix-announces-its-2025-memory-chip.", None),
+    (f"Fixed in {HEX[0]}.", None),
+]
+
+
+@pytest.mark.parametrize(("text", "kind"), QUOTING)
 def test_a_text_that_quotes_a_secret_goes_alone(text, kind):
     verdict = judged("tickets.ticket_text", [text])
     assert (verdict.kind, verdict.of(text)) == (None, kind)

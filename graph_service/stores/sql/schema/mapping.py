@@ -155,7 +155,9 @@ class _Mapper:
         # An id spells out its key, so only plain columns are part of one.
         if table.key and set(table.key) <= set(entity.plain):
             return replace(entity, key=tuple(table.columns[name] for name in table.key))
-        return replace(entity, key=(table.row_id,) if table.row_id else ())
+        # In SQLite, an INTEGER PRIMARY KEY is the row id.
+        is_key = self.database.dialect == "sqlite" and [table.columns[name].type for name in table.key] == ["integer"]
+        return replace(entity, key=(table.row_id,) if table.row_id and not is_key else ())
 
     def _exists(self, rows: sa.Select[tuple[()]]) -> bool:
         return self.connection.scalar(rows.add_columns(sa.literal_column("1")).limit(1)) is not None
