@@ -1,9 +1,11 @@
 """The public surface, a promise a line. Running this module adds what is new to surface.txt, and removes nothing."""
 
 import inspect
+import json
 import re
 import typing
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -77,6 +79,10 @@ def _python():
                 yield from _function(name, value) if inspect.isfunction(value) else [f"name {name}"]
     suites = import_module("graph_service.conformance")
     yield from (f"name {suites.__name__}.{name}" for name in suites.__all__)
+    # Their frameworks take seconds to import.
+    for module in ("jev_graph.langchain", "jev_graph.llamaindex"):
+        exports = re.findall(r"(?m)^__all__ = (.*)", Path(find_spec(module).origin).read_text())[0]
+        yield from (f"name {module}.{name}" for name in json.loads(exports))
 
 
 def _command(name, command):

@@ -161,3 +161,9 @@ def test_verified_questions_keep_their_queries(stored):
         verified = session._stub.GetSchema(GetSchemaRequest(verified=True)).verified
         assert [session.query(each.query).to_dict()["rows"] for each in verified] == [[[2]], [[935.5]], [[1]]]
     assert (verified[1].question, verified[1].now) == ("What was the revenue last month?", "2025-04-15T12:00:00")
+
+
+def test_a_model_keeps_its_fields_filters_and_metrics(stored):
+    with Session(stored / "store-1.db", decider="rules", definitions=[stored / "model-1.yaml"]) as session:
+        assert session.query("SELECT months FROM keepers WHERE veteran").rows == [[492]]
+        assert session.query("SELECT MEASURE(eldest) FROM keepers").rows == [[41]]
