@@ -16,6 +16,7 @@ from graph_service.query.proofs import Proof
 from graph_service.query.reference.source import Work, too_much
 from graph_service.query.sql import read_sql
 from graph_service.settings import GraphServerSettings
+from graph_service.stores import OR_A_LOST_WORKER, scans
 from graph_service.stores.filtering import Filter
 from jev_graph import FailedPreconditionError, InvalidArgumentError, Node
 from jev_graph._shared.wire import edge_message, node_message, write_value
@@ -90,7 +91,8 @@ class Evaluator:
         except TimeoutError:
             if not limit.expired():
                 raise
-            raise too_much("takes too long", "max_query_seconds", settings.max_query_seconds) from None
+            other_cause = OR_A_LOST_WORKER if scans(graph.store) else ""
+            raise too_much("takes too long", "max_query_seconds", settings.max_query_seconds, other_cause) from None
         response = pb.EvaluateResponse(
             warnings=filter(None, (*table.warnings, graph.notice)), revision=graph.stamped(revision), query=read
         )

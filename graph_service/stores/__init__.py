@@ -12,6 +12,9 @@ from graph_service.stores.naming import Naming
 from graph_service.stores.table_keys import Keys
 from jev_graph import Edge, Node, Step, Value
 
+# For a time limit on a store that `scans`, whose client cannot tell a slow statement from a stalled one.
+OR_A_LOST_WORKER = "Or the cluster has lost a worker, and waits for it: check its nodes, and ask again"
+
 
 @dataclass(frozen=True)
 class EdgeRead:

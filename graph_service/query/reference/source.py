@@ -25,8 +25,9 @@ _FIRST_EDGES, _HUB_EDGES = 50, 2_000
 _FEW_STEPS = 4
 
 
-def too_much(what: str, name: str, most: float) -> InvalidArgumentError:
+def too_much(what: str, name: str, most: float, other_cause: str = "") -> InvalidArgumentError:
     message = f"the query {what} ({name} is {most:,.10g}): narrow it with ids, labels or steps"
+    message += other_cause and f". {other_cause}"
     return InvalidArgumentError("LIMIT_EXCEEDED", message, limit=name, value=f"{most:.10g}")
 
 

@@ -15,6 +15,7 @@ from urllib.parse import quote
 import sqlalchemy as sa
 from sqlalchemy import event
 
+from graph_service.stores import OR_A_LOST_WORKER
 from graph_service.stores.relational.showing import written
 from graph_service.stores.sql.backends import Backend
 from jev_graph import FailedPreconditionError, InvalidArgumentError, JevGraphError, UnavailableError
@@ -213,12 +214,14 @@ class Database:
             return OutOfRangeError(said)
         if kind == "timeout" or call.timed_out:
             message = f"a statement took over {self._seconds:g} s (store.tables.statement_seconds)"
+            message += f". {OR_A_LOST_WORKER}" if self.backend.scans else ""
             return InvalidArgumentError(
                 "LIMIT_EXCEEDED", message, limit="statement_seconds", value=f"{self._seconds:g}"
             )
         if kind == "credentials":
             return FailedPreconditionError("STORE_UNAUTHENTICATED", f"{self.name} refused the credentials: {said}")
-        if not connected or getattr(error, "connection_invalidated", False) or "is locked" in said:
+        is_cut_off = not connected or getattr(error, "connection_invalidated", False)
+        if kind == "unavailable" or is_cut_off or "is locked" in said:
             return UnavailableError("STORE_UNAVAILABLE", f"cannot read {self.name}: {said}")
         return FailedPreconditionError("STORE_REJECTED", f"{self.name} refused: {said}")
 

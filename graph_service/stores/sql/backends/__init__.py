@@ -94,7 +94,7 @@ class Backend(Dialect):
             cancel()
 
     def failure(self, error: BaseException) -> str:
-        """Of a driver's error: "credentials", "denied", "timeout", "range" for what is past its limits, or empty."""
+        """Of a driver's error: "credentials", "denied", "timeout", "unavailable", "range" (past a limit) or none."""
         return ""
 
     def prepare(self, connection: sa.Connection) -> None:

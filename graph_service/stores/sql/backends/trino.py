@@ -26,6 +26,10 @@ from jev_graph import InvalidArgumentError
 _PAST_LIMITS = re.compile(
     "NUMERIC_VALUE_OUT_OF_RANGE|INVALID_CAST_ARGUMENT|COMPILER_ERROR|QUERY_(TEXT_TOO_LARGE|HAS_TOO_MANY_STAGES)"
 )
+_LOST_NODE = re.compile(
+    "REMOTE_(HOST_GONE|TASK_(ERROR|MISMATCH))|TOO_MANY_REQUESTS_FAILED|PAGE_TRANSPORT_(ERROR|TIMEOUT)"
+    "|NO_NODES_AVAILABLE|SERVER_(SHUTTING_DOWN|STARTING_UP)"
+)
 _UNPLANNED = re.compile("correlated subquery|LIMIT >", re.IGNORECASE)
 # A function takes at most 127.
 _MOST_ARGUMENTS = 100
@@ -46,6 +50,8 @@ class TrinoBackend(Backend):
             return "credentials" if isinstance(error, TrinoAuthError) or re.match("error 40[13]", str(error)) else ""
         if error.error_name == "PERMISSION_DENIED":
             return "denied"
+        if _LOST_NODE.fullmatch(error.error_name or ""):
+            return "unavailable"
         is_unplanned = error.error_name == "NOT_SUPPORTED" and _UNPLANNED.search(error.message)
         return "range" if is_unplanned or _PAST_LIMITS.fullmatch(error.error_name or "") else ""
 
