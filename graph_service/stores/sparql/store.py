@@ -17,7 +17,9 @@ from graph_service.stores.sparql.filtering import Tests
 from graph_service.stores.sparql.pushdown import run_query, written
 from graph_service.stores.sparql.text_scan import scan
 from graph_service.stores.sparql.vocabulary import Surveyor
+from graph_service.stores.table_keys import Keys
 from jev_graph import Edge, JevGraphError, Node, Step, Value
+from service_runtime.language.spelling import quote
 from service_runtime.language.text import name_key
 from service_runtime.logs import log
 
@@ -28,6 +30,7 @@ _IDS_PER_QUERY = 100
 _MOST_ROWS = 5_000
 _EXAMPLES = 32
 _MOST_NAMES = 600
+_NAMED_PREDICATES = 5
 _COUNTING_SECONDS, _SAMPLED_SECONDS, _SAMPLED_TRIPLES = 20, 600, 50_000
 _IS_EDGE = f"isIRI(?s) && isIRI(?o) && ?p != <{RDF_TYPE}>"
 
@@ -61,9 +64,16 @@ def _edge(step: Step, near: str, far: str) -> Edge:
     return edge
 
 
+def _left_out(predicates: Iterable[str]) -> tuple[str, ...]:
+    names = ", ".join(sorted({quote(local_name(each)) for each in predicates})[:_NAMED_PREDICATES])
+    return (f"blank nodes are left out, such as those under {names}: load an export to ask of them",) if names else ()
+
+
 class SparqlStore:
     def __init__(self, settings: StoreSettings) -> None:
         self.naming = settings.naming
+        # It has no tables, and only carries the warnings for every reply.
+        self.table_keys = Keys()
         self._settings = settings
         self._endpoint = Endpoint(settings)
         self._surveyor = Surveyor(self._endpoint)
@@ -87,7 +97,7 @@ class SparqlStore:
         queries = (
             "SELECT ?c (COUNT(*) AS ?n) {{ {} FILTER(isIRI(?s) && isIRI(?c)) }} GROUP BY ?c",
             f"SELECT ?p (COUNT(*) AS ?n) {{{{ {{}} FILTER({_IS_EDGE}) }}}} GROUP BY ?p",
-            "SELECT DISTINCT ?p {{ {} FILTER(isIRI(?s) && isLiteral(?o)) }}",
+            "SELECT DISTINCT ?p (isBlank(?o) AS ?blank) {{ {} FILTER(isIRI(?s) && !isIRI(?o)) }}",
         )
         patterns = "?s a ?c", "?s ?p ?o", "?s ?p ?o"
         if time.monotonic() >= self._sampled_until:
@@ -108,7 +118,9 @@ class SparqlStore:
         # Queries are checked against this outline, so what they are compiled with must be no older.
         self._surveyor.forget()
         self._classes, predicates, properties = await self._counts()
-        self._surveyor.meet(row["p"]["value"] for row in properties if "p" in row)
+        leading = [(row["p"]["value"], row["blank"]["value"] in ("true", "1")) for row in properties if "p" in row]
+        self._surveyor.meet(predicate for predicate, to_blank in leading if not to_blank)
+        self.table_keys = Keys(warnings=_left_out({predicate for predicate, to_blank in leading if to_blank}))
         labels: dict[str, int] = {}
         for row in filter(lambda row: "c" in row, self._classes):
             label = local_name(row["c"]["value"])

@@ -9,8 +9,8 @@ from graph_service.conformance.queries import Asker
 from graph_service.stores.rdf_terms import RDF_TYPE
 from graph_service.stores.registry import open_store
 from jev_graph import Edge, JevGraphError
-from jev_graph.query import match, node
-from jev_graph_app import explore
+from jev_graph.query import count, match, node
+from jev_graph_app import Session, explore
 from tests.support.databases import oxigraph
 from tests.support.graphs import texts
 from tests.support.processes import free_port
@@ -90,3 +90,10 @@ def test_a_wrong_endpoint_is_named_without_its_secrets(endpoint):
             explore("museum", graph=url, decider="rules", config={"store": store})
         assert raised.value.reason == reason
         assert "hunter2" not in raised.value.message
+
+
+def test_a_result_says_that_blank_nodes_are_left_out(endpoint):
+    with Session(endpoint[0], decider="rules") as session:
+        (warning,) = session.query(match(node()).returns(count())).warnings
+    assert "blank nodes are left out" in warning
+    assert "'curator'" in warning
