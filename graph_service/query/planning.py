@@ -116,6 +116,8 @@ def plan(match: Match, outer: Collection[str]) -> list[Move]:
 
 def pairings(match: Match) -> float:
     """About how many combinations there are of the parts of a match that nothing joins, or 0 if it is all one."""
+    if len(match.nodes) < 2:
+        return 0
     starts = [move for move in plan(match, free_variables(match)) if isinstance(move, Start) and not move.join]
     return prod(start.variable.size * prod(map(_kept, start.tests)) for start in starts) if len(starts) > 1 else 0
 

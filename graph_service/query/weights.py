@@ -22,7 +22,7 @@ def is_light(query: tree.Query) -> bool:
 
 def _copies(part: Part) -> int:
     own = _CALL_REPEATS.get(part.function, 1) if isinstance(part, Call) else _REPEATS.get(type(part), 1)
-    return own * max(map(_copies, tree.children(part)), default=1)
+    return own * max(map(_copies, part.children), default=1)
 
 
 def _growth(call: Call) -> float:

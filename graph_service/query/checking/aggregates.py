@@ -111,7 +111,7 @@ def window(message: pb.Window, place: Place, terms: Terms) -> Operand:
     value = taken.expression if taken else None
     scale = meanings.scale_of(value, terms.reader.scales) if function == "sum" else 0
     made = tree.Window(function, value, partition, order, _rows(function, message), scale)
-    if tree.windows(tree.children(made)):
+    if tree.windows(made.children):
         raise invalid("a window cannot be of another: make the first a column of a source")
     if not taken:
         return Operand(made, "number", function)

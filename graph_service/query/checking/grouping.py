@@ -26,7 +26,7 @@ def is_fixed(expression: Part, keys: Sequence[Expression], local: set[str], with
     if isinstance(expression, _OF_VARIABLES):
         return all(tree.Element(name) in keys for name in free_variables(expression) & local)
     within = within or isinstance(expression, tree.Query)
-    return all(is_fixed(child, keys, local, within) for child in tree.children(expression))
+    return all(is_fixed(child, keys, local, within) for child in expression.children)
 
 
 def implied_keys(parts: Iterable[Part], keys: Sequence[Expression], local: set[str]) -> Iterator[Expression]:
@@ -37,7 +37,7 @@ def implied_keys(parts: Iterable[Part], keys: Sequence[Expression], local: set[s
         if isinstance(part, tree.Exists | tree.Labelled | tree.AnyItem | tree.Query):
             raise invalid("a group has only its aggregates and what it is grouped by: test the rest in `where`")
         if not isinstance(part, Expression) or tree.aggregates([part]) or tree.windows([part]):
-            yield from implied_keys(tree.children(part), keys, local)
+            yield from implied_keys(part.children, keys, local)
         elif is_fixed(part, keys, local):
             yield part
         else:

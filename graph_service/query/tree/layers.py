@@ -39,7 +39,7 @@ def layered(select: Select) -> tuple[Select, Select]:
             return part
         if isinstance(part, Condition) and not windows([part]):
             return Compare("=", over_inputs(Cases((Case(part, _YES), Case(Not(part), _NO)))), _YES)
-        return replace(part, **{name: over_inputs(value) for name, value in vars(part).items()})
+        return replace(part, **{name: over_inputs(value) for name, value in part.fields().items()})
 
     outer = replace(select, columns=over_inputs(select.columns), qualify=over_inputs(select.qualify))
     return Select(select.match, tuple(inputs) or (_YES,), select.keys, select.having), outer

@@ -1,7 +1,8 @@
 """The kinds of part."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
 
 from jev_graph import Step
 
@@ -31,7 +32,28 @@ PeriodUnit: TypeAlias = Literal["year", "quarter", "month", "week", "day", "week
 
 @dataclass(frozen=True)
 class Part:
-    """Any node of the tree."""
+    """Any node of the tree. A query is looked through many times on its way to a store, so it keeps what is below."""
+
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @cached_property
+    def children(self) -> tuple["Part", ...]:
+        found: list[Part] = []
+        for value in self.fields().values():
+            if isinstance(value, Part):
+                found.append(value)
+            elif isinstance(value, tuple) and value and isinstance(value[0], Part):
+                found += value
+        return tuple(found)
+
+    @cached_property
+    def descendants(self) -> tuple["Part", ...]:
+        """Parents first."""
+        found: list[Part] = []
+        for child in self.children:
+            found += child, *child.descendants
+        return tuple(found)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,9 @@ from graph_service.query.tree.parts import (
 
 P = TypeVar("P", bound=Part)
 
+_INNER = Match | Query
+_OF_A_VARIABLE = Element | Name | Relation | End | Property | Labelled
+
 
 def all_of(conditions: Iterable[Condition]) -> Condition:
     flat = tuple(part for condition in conditions for part in conjuncts(condition))
@@ -57,31 +60,27 @@ def narrowed(match: Match, *tests: Condition) -> Match:
     return replace(match, where=all_of([match.where, *tests]))
 
 
-def children(part: Part) -> Iterator[Part]:
-    for value in vars(part).values():
-        if isinstance(value, Part):
-            yield value
-        elif isinstance(value, tuple) and value and isinstance(value[0], Part):
-            yield from value
-
-
-def walk(part: Part, into_queries: bool = True) -> Iterator[Part]:
+def walk(part: Part) -> tuple[Part, ...]:
     """The part and all under it, parents first."""
+    return part, *part.descendants
+
+
+def _outside_queries(part: Part) -> Iterator[Part]:
     yield part
-    for child in children(part):
-        if into_queries or not isinstance(child, Match | Query):
-            yield from walk(child, into_queries)
+    for child in part.children:
+        if not isinstance(child, _INNER):
+            yield from _outside_queries(child)
 
 
 def rewritten(part: P, change: Callable[[Part], Part]) -> P:
     """With `change` applied to every part, children first."""
     fields: dict[str, Any] = {}
-    for name, value in vars(part).items():
+    for name, value in part.fields().items():
         if isinstance(value, Part):
             fields[name] = rewritten(value, change)
         elif isinstance(value, tuple) and value and isinstance(value[0], Part):
             fields[name] = tuple(rewritten(item, change) for item in value)
-    return change(replace(part, **fields))  # type: ignore[return-value]
+    return change(replace(part, **fields) if fields else part)  # type: ignore[return-value]
 
 
 def declared(match: Match) -> set[str]:
@@ -97,20 +96,20 @@ def free_variables(part: Part) -> frozenset[str]:
     used: set[str] = set()
     own: set[str] = set()
     for inner in walk(part):
-        if isinstance(inner, Element | Name | Relation | End | Property | Labelled):
+        if isinstance(inner, _OF_A_VARIABLE):
             used.add(inner.variable)
         elif isinstance(inner, Link):
             used.update((inner.start, inner.end))
         elif isinstance(inner, Match):
             own |= declared(inner)
-        elif isinstance(inner, Repeat | Paths):
+        elif isinstance(inner, (Repeat, Paths)):
             own.add(inner.via)
     return frozenset(used - own)
 
 
 def _own(kind: type[P], parts: Iterable[Part]) -> list[P]:
     """Once each, and without those of sub-queries."""
-    found = (inner for part in parts for inner in walk(part, into_queries=False) if isinstance(inner, kind))
+    found = (inner for part in parts for inner in _outside_queries(part) if isinstance(inner, kind))
     return list(dict.fromkeys(found))
 
 

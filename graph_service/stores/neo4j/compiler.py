@@ -120,7 +120,7 @@ class _Compiler:
             if part in expressions.slots:
                 continue
             if not isinstance(part, tree.ValueOf):
-                expressions = self._prepare(tree.children(part), expressions, clauses)
+                expressions = self._prepare(part.children, expressions, clauses)
             elif free_variables(part):
                 clauses.append(f"WITH *, {self._inner(part)} AS {(name := self.terms.fresh())}")
                 expressions = expressions.holding({part: f"head({name})"})

@@ -23,7 +23,7 @@ class Changes:
     def __init__(self, database: Database, file: Path | None) -> None:
         self._database = database
         # Its log lies beside the file itself, and not beside a link to it.
-        self._file = file and file.resolve()
+        self._paths = [Path(f"{file.resolve()}{suffix}") for suffix in ("", "-wal", ".wal")] if file else []
         self._layout: tuple[str, str | None] = "", None
         self._used = time.monotonic()
         self.first_layout = self.layout()
@@ -31,9 +31,9 @@ class Changes:
     def _files(self) -> list[tuple[int, int, int]]:
         """A change may be only in the write-ahead log so far."""
         states = []
-        for suffix in ("", "-wal", ".wal") if self._file else ():
+        for path in self._paths:
             with suppress(FileNotFoundError):
-                states.append(Path(f"{self._file}{suffix}").stat())
+                states.append(path.stat())
         return [(state.st_size, state.st_mtime_ns, state.st_ctime_ns) for state in states if state.st_size]
 
     def state(self) -> str:

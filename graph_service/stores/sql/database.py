@@ -1,6 +1,7 @@
 """A SQL database's connections. Each is read-only, a statement has a time limit, and a cancelled call stops its own."""
 
 import asyncio
+import math
 import re
 import threading
 import time
@@ -29,6 +30,7 @@ _CONNECTIONS = _THREADS + 1
 _IDLE_SECONDS = 1
 # A stop that arrives just before its statement starts is lost, so it is sent again.
 _STOP_AGAIN_SECONDS = 0.2
+_CALL = "jev_graph_call"
 _SECRET_KEYS = re.compile("pass|pwd|secret|token|key", re.IGNORECASE)
 
 
@@ -50,31 +52,25 @@ class _Call:
         # Held while stopping, so that the connection cannot pass to another call meanwhile.
         self._lock = threading.Lock()
         self._running: tuple[Any, Any] | None = None
-        self._timer: threading.Thread | None = None
-        self._deadline = 0.0
+        self._deadline = math.inf
         self.cancelled = self.timed_out = False
         self.ended = threading.Event()
 
-    def begin_statement(self, connection: sa.Connection, cursor: Any, *_: object) -> None:
+    def begin_statement(self, connection: sa.Connection, cursor: Any) -> None:
         with self._lock:
             if self.cancelled:
                 raise _CancelledError
             self._running, self.timed_out = (connection.connection.driver_connection, cursor), False
             self._deadline = time.monotonic() + self._seconds
-        # A thread for each statement would take longer than most of them do.
-        if not (self._backend.times_itself or self._timer):
-            self._timer = threading.Thread(target=self._watch, name="sql-timer", daemon=True)
-            self._timer.start()
 
     def end_statements(self) -> None:
         with self._lock:
             self._running = None
 
-    def _watch(self) -> None:
-        while not self.ended.wait(max(self._deadline - time.monotonic(), _STOP_AGAIN_SECONDS)):
-            if time.monotonic() >= self._deadline:
-                self.timed_out = True
-                self._stop()
+    def stop_if_late(self) -> None:
+        if time.monotonic() >= self._deadline:
+            self.timed_out = True
+            self._stop()
 
     def _stop(self) -> None:
         with self._lock, suppress(Exception):  # if this fails, the time limit still ends the statement
@@ -91,6 +87,11 @@ class _Call:
 
         if self._running:
             threading.Thread(target=stop_until_ended, name="sql-stop", daemon=True).start()
+
+
+def _begin_statement(connection: sa.Connection, cursor: Any, *_: object) -> None:
+    if call := connection.get_execution_options().get(_CALL):
+        call.begin_statement(connection, cursor)
 
 
 class Database:
@@ -115,11 +116,12 @@ class Database:
             "enable_from_linting": False,
         }
         self._engine = backend.engine(url, seconds, **pooling)
+        event.listen(self._engine, "before_cursor_execute", _begin_statement)
         self.dialect = self._engine.dialect.name
         self._threads = ThreadPoolExecutor(_THREADS, "sql")
         # No call begins while the pool is disposed of: nothing would close its connection afterwards.
         self._beginning = threading.Lock()
-        self._is_closed = False
+        self._is_closed = self._is_timing = False
         self._calls: set[_Call] = set()
         self._idle: threading.Timer | None = None
 
@@ -138,12 +140,14 @@ class Database:
             if self._is_closed:
                 raise UnavailableError("STORE_UNAVAILABLE", f"{self.name} has been closed")
             self._calls.add(call)
+            if not (self.backend.times_itself or self._is_timing):
+                threading.Thread(target=self._time_calls, name="sql-timer", daemon=True).start()
+                self._is_timing = True
         try:
             with self._engine.connect() as connection:
                 connected = True
-                event.listen(connection, "before_cursor_execute", call.begin_statement)
                 try:
-                    yield connection
+                    yield connection.execution_options(**{_CALL: call})
                 finally:
                     call.end_statements()
         except TypeError as error:
@@ -171,6 +175,17 @@ class Database:
         except asyncio.CancelledError:
             call.cancel()
             raise
+
+    def _time_calls(self) -> None:
+        """Until there are none. A thread for each call would take longer than most of them do."""
+        while True:
+            time.sleep(_STOP_AGAIN_SECONDS)
+            with self._beginning:
+                if not (calls := list(self._calls)):
+                    self._is_timing = False
+                    return
+            for call in calls:
+                call.stop_if_late()
 
     def _let_go_when_idle(self) -> None:
         if self._idle:

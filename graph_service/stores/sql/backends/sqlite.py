@@ -32,13 +32,33 @@ class _Stored(sa.FunctionElement[Any]):
     inherit_cache = True
 
 
+class _Text(_Stored):
+    """Missing unless it is text or a blob."""
+
+    inherit_cache = True
+
+
+class _Number(_Stored):
+    """Missing unless it is a number."""
+
+    inherit_cache = True
+
+
+def _when_blob(own: str) -> str:
+    start = f"lower(hex(substr({own}, 1, {SHOWN_BYTES})))"
+    rest = f"CASE WHEN length({own}) > {SHOWN_BYTES} THEN '... (' || length({own}) || ' bytes)' ELSE '' END"
+    return f"WHEN typeof({own}) = 'blob' THEN {start} || {rest}"
+
+
 @compiles(_Stored)
 def _write_stored(element: _Stored, compiler: SQLCompiler, **options: Any) -> str:
     own = compiler.process(element.clauses, **options)
-    start = f"lower(hex(substr({own}, 1, {SHOWN_BYTES})))"
-    rest = f"CASE WHEN length({own}) > {SHOWN_BYTES} THEN '... (' || length({own}) || ' bytes)' ELSE '' END"
     # CASE also drops the column's affinity and collation, which would make 7 equal '7', or 'a' equal 'A'.
-    return f"CASE WHEN typeof({own}) = 'blob' THEN {start} || {rest} ELSE {own} END"
+    if isinstance(element, _Number):
+        return f"CASE WHEN typeof({own}) IN ('integer', 'real') THEN {own} END"
+    if isinstance(element, _Text):
+        return f"CASE WHEN typeof({own}) = 'text' THEN {own} {_when_blob(own)} END"
+    return f"CASE {_when_blob(own)} ELSE {own} END"
 
 
 class SqliteBackend(Sqlite, Backend):
@@ -84,9 +104,15 @@ class SqliteBackend(Sqlite, Backend):
         return Term((value,), "stored", decode_loose, retype=self.retyping("any"))
 
     def typed(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Term:
+        plain = declared in NUMERIC if read.kind == "number" else read.kind == "text" and declared == "text"
+        return term(self._as_kind(column, declared, read), read.kind, column if plain else None)
+
+    def _as_kind(self, column: Sql, declared: ColumnType, read: tree.Typed) -> Sql:
+        if read.kind in ("number", "text") and not (declared == "boolean" or read.in_text or read.notation in COUNTS):
+            return _Number(column) if read.kind == "number" else _Text(column)
         held, cases = func.typeof(column), list[tuple[Sql, Sql]]()
-        is_flag = sa.and_(held == raw("'integer'"), column.in_([raw("0"), raw("1")]))
         if declared == "boolean":
+            is_flag = sa.and_(held == raw("'integer'"), column.in_([raw("0"), raw("1")]))
             cases.append((is_flag, column if read.kind == "boolean" else raw("NULL")))
         if read.kind == "number" or read.notation in COUNTS:
             number = column if read.kind == "number" else supported(of_count(column, read, self))
@@ -95,8 +121,7 @@ class SqliteBackend(Sqlite, Backend):
             cases += [(held == raw("'text'"), column), (held == raw("'blob'"), _Stored(column))]
         if read.in_text:
             cases.append((held == raw("'text'"), supported(of_text(column, read, self))))
-        plain = declared in NUMERIC if read.kind == "number" else read.kind == "text" and declared == "text"
-        return term(sa.case(*cases) if cases else raw("NULL"), read.kind, column if plain else None)
+        return sa.case(*cases) if cases else raw("NULL")
 
     def keeps_whole(self, declared: ColumnType) -> bool:
         return False

@@ -29,7 +29,7 @@ def statement_for(
     if any(isinstance(part, tree.Labelled) for part in tree.walk(query)):
         labels = {name: {each.label for each in tables} for name, tables in _possible_tables(query, mapping).items()}
         query = simplified(query, labels, keys_of(mapping, dialect).one_out)
-    layout = _Tables(mapping, dialect, backend, _possible_tables(query, mapping))
+    layout = _Tables(mapping, dialect, backend, query)
     while True:
         try:
             return compile_query(query, layout, most)
@@ -75,14 +75,18 @@ def _possible_tables(query: tree.Query, mapping: GraphMapping) -> dict[str, set[
 class _Tables:
     tests_joins = True
 
-    def __init__(
-        self, mapping: GraphMapping, dialect: str, backend: Backend, possible: Mapping[str, set[Entity]]
-    ) -> None:
+    def __init__(self, mapping: GraphMapping, dialect: str, backend: Backend, query: tree.Query) -> None:
         self.dialect = backend
         self.numbered: set[Entity] = set()
         self._mapping = mapping
-        self._possible = possible
-        self._joiner = Joiner(dialect, backend, lambda entity: Row(entity, backend, entity in self.numbered))
+        self._possible = _possible_tables(query, mapping)
+        self._read = {part.key for part in tree.walk(query) if isinstance(part, tree.Property)}
+        self._joiner = Joiner(dialect, backend, self._row)
+
+    def _row(self, entity: Entity) -> Row:
+        """Each column takes time to make, so it has only those that the query may need."""
+        needed = {*self._read, *entity.name, *self._mapping.key_columns.get(entity, ())}
+        return Row(entity, self.dialect, entity in self.numbered, needed)
 
     def start(self, variable: tree.Variable) -> Joined:
         if len(tables := self._possible[variable.name]) != 1:

@@ -1,6 +1,5 @@
 """The statements behind a store's plain reads. Making one takes far longer than running it, so each is kept."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
@@ -63,11 +62,6 @@ class Statements:
         self._mapping = mapping
         self._backend = backend
         self._joiner = Joiner(dialect, backend, self._narrow)
-        self._key_columns: defaultdict[Entity, set[str]] = defaultdict(set)
-        for way in mapping.ways:
-            self._key_columns[way.link or way.src].update(way.link.table.columns if way.link else way.key.columns)
-            self._key_columns[way.dst].update(way.key.referred)
-            self._key_columns[way.src].update(way.link_key.referred if way.link_key else ())
         kept = lru_cache(_KEPT)
         self.nodes = kept(self._nodes)
         self.named = kept(self._named)
@@ -80,7 +74,7 @@ class Statements:
 
     def _narrow(self, entity: Entity, *columns: str) -> Row:
         """With only its keys and these columns, which makes a statement on a wide table much quicker to make."""
-        return Row(entity, self._backend, only={*self._key_columns.get(entity, ()), *columns})
+        return Row(entity, self._backend, only={*self._mapping.key_columns.get(entity, ()), *columns})
 
     def _whole(self, entity: Entity) -> Row:
         """For `_as_nodes`. A row id comes through a sub-query, which must then have every column."""

@@ -1,8 +1,9 @@
 """Decides what graph a database is: which tables are nodes and which are edges, and what each is called."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import sqlalchemy as sa
 
@@ -77,6 +78,16 @@ class GraphMapping:
 
     def following(self, step: Step, near: Entity) -> list[Way]:
         return [way for way in self.ways if way.type == step.type and way.ends(step)[0] is near]
+
+    @cached_property
+    def key_columns(self) -> Mapping[Entity, set[str]]:
+        """Those that a table is joined by."""
+        found: defaultdict[Entity, set[str]] = defaultdict(set)
+        for way in self.ways:
+            found[way.link or way.src].update(way.link.table.columns if way.link else way.key.columns)
+            found[way.dst].update(way.key.referred)
+            found[way.src].update(way.link_key.referred if way.link_key else ())
+        return found
 
     def glosses(self) -> dict[str, str]:
         """The comments of tables and columns. That of a foreign key's column also says what its relation means."""
