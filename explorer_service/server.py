@@ -1,7 +1,7 @@
 """Puts the explorer service together."""
 
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from explorer_service.api.gateway import CHANNEL_OPTIONS, Gateway
@@ -9,7 +9,6 @@ from explorer_service.api.memory_servicer import MemoryReads
 from explorer_service.api.servicer import ExplorerServicer
 from explorer_service.deciders.registry import Deciders
 from explorer_service.settings import ExplorerConfig
-from explorer_service.walk.deciding.decision import Decider
 from explorer_service.workflows.servicer import WorkflowServicer
 from jev_graph._shared.channels import open_async_channel
 from service_runtime.serving.server import HttpListener, serving
@@ -30,12 +29,12 @@ def _http_listener(
 
 @asynccontextmanager
 async def explorer_server(
-    config: ExplorerConfig, decider: Decider | None = None, teacher: "Teacher | None" = None
+    config: ExplorerConfig, given: Deciders | None = None, teacher: "Teacher | None" = None
 ) -> AsyncIterator[tuple[str, ExplorerServicer]]:
-    """Serves inside the block, and gives the address bound. `decider` replaces the configured default."""
+    """Serves inside the block, and gives the address bound. Deciders that are `given` stay open afterwards."""
     settings = config.explorer_service
     async with (
-        aclosing(Deciders(config, decider)) as deciders,
+        nullcontext(given) if given else aclosing(Deciders(config)) as deciders,
         open_async_channel(settings.graph_service, settings.graph_tls.chosen(), *CHANNEL_OPTIONS) as channel,
     ):
         await deciders.prepare()

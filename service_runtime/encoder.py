@@ -18,16 +18,35 @@ Vector: TypeAlias = npt.NDArray[np.float32]
 
 _MOST_TOKENS, _PIECES_PER_PART = 128, 3
 _CACHED_TEXTS, _CACHED_WORDS = 20_000, 2_000
+_TOKENIZER = "tokenizer.json"
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>")
 _NO_SUCH_MODEL = 401, 403, 404
 
 
+def _is_folder(model: str) -> bool:
+    return Path(model).expanduser().is_dir() or model.startswith((".", "/", "~"))
+
+
+def _place(settings: EncoderSettings, name: str) -> Path:
+    """In the model's folder, or where the hub's cache keeps a commit's files. The hub's client is slow to import."""
+    if _is_folder(settings.model):
+        return Path(settings.model).expanduser() / name
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    cached = Path(HF_HUB_CACHE, "--".join(["models", *settings.model.split("/")]))
+    return cached / "snapshots" / settings.chosen_revision() / name
+
+
+def is_at_hand(settings: EncoderSettings) -> bool:
+    """Whether it is sure to open with no download."""
+    return all(os.path.isfile(_place(settings, name)) for name in (_TOKENIZER, settings.file))
+
+
 def fetch(settings: EncoderSettings, name: str) -> str:
-    folder = Path(settings.model).expanduser()
-    if folder.is_dir() or settings.model.startswith((".", "/", "~")):
-        if not (folder / name).is_file():
-            raise FailedPreconditionError("ENCODER_INVALID", f"the encoder has no file {folder / name}")
-        return str(folder / name)
+    if os.path.isfile(place := _place(settings, name)):
+        return str(place)
+    if _is_folder(settings.model):
+        raise FailedPreconditionError("ENCODER_INVALID", f"the encoder has no file {place}")
     import huggingface_hub as hub
 
     revision = settings.chosen_revision()
@@ -87,7 +106,7 @@ class Encoder:
     def __init__(self, settings: EncoderSettings) -> None:
         self.name = settings.model
         self._settings = settings
-        vocabulary, weights = fetch(settings, "tokenizer.json"), fetch(settings, settings.file)
+        vocabulary, weights = fetch(settings, _TOKENIZER), fetch(settings, settings.file)
         try:
             self._tokenizer = read_tokenizer(vocabulary)
             self._session = open_model(weights)

@@ -4,9 +4,10 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from explorer_service.answering.reader import LearnedReader, ReaderModel
+from explorer_service.deciders.local.lexicon import embed_fixed_words
 from explorer_service.deciders.local.profile import read_profile
 from explorer_service.deciders.local.scorer import LocalModel, LocalScorer, RulesScorer
 from explorer_service.deciders.probe import ProbeScorer
@@ -14,7 +15,9 @@ from explorer_service.deciders.scored import ScoredDecider
 from explorer_service.settings import ExplorerConfig, JevSettings
 from explorer_service.walk.deciding.decision import Decider, Thresholds
 from jev_graph import FailedPreconditionError, InvalidArgumentError, NotFoundError, UnavailableError
+from service_runtime.encoder import is_at_hand
 from service_runtime.language.spelling import unknown
+from service_runtime.serving.pacing import in_thread
 from service_runtime.settings.plugins import load_plugin
 
 # Jev's code is imported where it is used, since its HTTP client would slow every other start.
@@ -61,20 +64,29 @@ class Deciders:
         self._own = load_plugin(self._default, "decider")() if own is None and ":" in self._default else own
         if self._own is not None:
             self._default = type(self._own).__name__
+        self._loading: asyncio.Future[Any] | None = None
+        self._embedding: asyncio.Task[None] | None = None
+
+    def start_loading(self) -> None:
+        """Opens the models that need no download while the caller does other work. `prepare` tells of any failure."""
+        at_hand = [self._load_encoder()] if is_at_hand(self._config.local.encoder) else []
+        self._loading = asyncio.gather(self._load_reader(), *at_hand, return_exceptions=True)
 
     async def prepare(self) -> None:
         """Fails if the default decider cannot work, and loads the models that it may need, side by side."""
-        name = self.choose("", "", None).name
-        await asyncio.gather(self._load_encoder(name), self._load_reader(name))
+        self.choose("", "", None)
+        await asyncio.gather(self._load_encoder(), self._load_reader())
 
-    async def _load_encoder(self, name: str) -> None:
+    async def _load_encoder(self) -> None:
+        name = self._default
         if name == "local" or (name == "jev" and (self._config.jev.fallback == "local" or self.profiles)):
             tolerated = (UnavailableError,) if self._config.local.fallback == "rules" else ()
             with suppress(*tolerated):
-                await self.local.encoder()
+                encoder = await self.local.encoder()
+                self._embedding = self._embedding or asyncio.create_task(in_thread(embed_fixed_words, encoder))
 
-    async def _load_reader(self, name: str) -> None:
-        if name in ("local", "jev") or self._config.reader.weights:
+    async def _load_reader(self) -> None:
+        if self._default in ("local", "jev") or self._config.reader.weights:
             await self.reader.weights()
 
     def reader_for(self, profile_name: str) -> LearnedReader:
@@ -116,5 +128,10 @@ class Deciders:
         return self.jev
 
     async def aclose(self) -> None:
+        if self._loading:
+            await self._loading
+        if self._embedding:
+            self._embedding.cancel()
+            await asyncio.gather(self._embedding, return_exceptions=True)
         if self.jev:
             await self.jev.client.aclose()

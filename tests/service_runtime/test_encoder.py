@@ -35,14 +35,14 @@ def test_a_long_text_is_cut_and_a_short_one_is_not_padded(encoder):
     [({}, "[0-9a-f]{40}"), ({"model": "some/other"}, "main"), ({"revision": "v2"}, "v2")],
     ids=["default", "another model", "set"],
 )
-def test_only_the_default_model_is_pinned_unless_a_revision_is_set(monkeypatch, given, revision):
+def test_only_the_default_model_is_pinned_unless_a_revision_is_set(monkeypatch, tmp_path, given, revision):
     asked = []
 
     def refuse(model, name, revision):
         asked.append(revision)
         raise OSError
 
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
     with pytest.raises(UnavailableError):
         Encoder(EncoderSettings(**given))

@@ -5,26 +5,33 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Coroutine, Iterable, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, aclosing
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
 from explorer_service import Decider
-from explorer_service.api.servicer import ExplorerServicer
-from explorer_service.server import explorer_server
+from explorer_service.deciders.registry import Deciders
 from explorer_service.settings import ExplorerServerSettings
 from graph_service import GraphStore, SeedResolver
-from graph_service.server import graph_server
 from jev_graph import Client, ExploreOptions, Result, Subscriber
 from jev_graph._shared.client import build_request
 from jev_graph_app._config import Config, ConfigSource, load_config, served_graphs, with_definitions
 from service_runtime.settings import AuthSettings, ServerTls
 
 if TYPE_CHECKING:
+    from explorer_service.api.servicer import ExplorerServicer
     from explorer_service.evaluation.bench import Bench
 
 T = TypeVar("T")
 
 _STOP_SECONDS = 1
+
+
+def _servers() -> tuple[Any, Any]:
+    """Importing them takes as long as opening the models does, so the two are done at once."""
+    from explorer_service.server import explorer_server
+    from graph_service.server import graph_server
+
+    return graph_server, explorer_server
 
 
 class Session(Client):
@@ -35,7 +42,7 @@ class Session(Client):
     so do the files of `definitions`: Ossie models, and verified questions.
     """
 
-    _explorer: ExplorerServicer
+    _explorer: "ExplorerServicer"
 
     def __init__(
         self,
@@ -81,6 +88,9 @@ class Session(Client):
             graphs = served_graphs(config, os.fspath(graph))
         elif graph is not None:
             graphs, stores = {"default": config.store}, {"default": graph}
+        deciders = await self._stack.enter_async_context(aclosing(Deciders(config, decider)))
+        deciders.start_loading()
+        graph_server, explorer_server = await asyncio.to_thread(_servers)
         # The folder is created with access for its owner alone.
         folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="jev-"))
         private = {"shutdown_grace_seconds": _STOP_SECONDS, "admin_listen": None, "tls": ServerTls()}
@@ -92,7 +102,7 @@ class Session(Client):
             update=private
         )
         config = config.model_copy(update={"explorer_service": explorer, "auth": AuthSettings()})
-        address, self._explorer = await self._stack.enter_async_context(explorer_server(config, decider))
+        address, self._explorer = await self._stack.enter_async_context(explorer_server(config, deciders))
         return address
 
     def _on_bench(self, options: Mapping[str, Any], work: Callable[["Bench"], Coroutine[Any, Any, T]]) -> T:

@@ -60,6 +60,13 @@ def spelled_alike(word: str, term: str) -> float:
     return 0.6 if shorter >= 5 and (word.endswith(term) or term.endswith(word)) else 0.0
 
 
+def embed_fixed_words(encoder: Encoder) -> None:
+    """Those that every graph's words are compared with, which would otherwise hold up the first walk."""
+    of_kinds = (text for kind in KINDS.values() for text in (*kind.nouns, *kind.names) if text.isascii())
+    for text in (*_PLAIN_WORDS.split(), *of_kinds):
+        encoder.embed(text)
+
+
 class Lexicon:
     """Without an encoder, only spelling counts. Safe to share between threads."""
 

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 _PREFIX, _LOCK = ".loading-", "lock"
 # A folder with no lock is from a release that took none.
 _UNLOCKED_SECONDS = 86_400
@@ -18,6 +16,9 @@ _UNLOCKED_SECONDS = 86_400
 @contextmanager
 def draft_in(folder: Path) -> Iterator[Path]:
     """A path that no one else knows. What killed builds have left in the folder is removed first."""
+    # It is slow to import, and most starts build nothing.
+    from filelock import FileLock, Timeout
+
     for scratch in folder.glob(f"{_PREFIX}*"):
         with suppress(OSError, Timeout):
             if (scratch / "draft").exists() and _is_abandoned(scratch):
@@ -27,6 +28,8 @@ def draft_in(folder: Path) -> Iterator[Path]:
 
 
 def _is_abandoned(scratch: Path) -> bool:
+    from filelock import FileLock
+
     if not (scratch / _LOCK).exists():
         return time.time() > (scratch / "draft").stat().st_mtime + _UNLOCKED_SECONDS
     with FileLock(scratch / _LOCK, timeout=0):
