@@ -1,8 +1,11 @@
 """Evaluate: runs a query under the service's limits, and cuts its table into pages."""
 
 import asyncio
+from bisect import bisect
 from collections.abc import Iterator
 from hashlib import sha256
+from itertools import accumulate
+from typing import NamedTuple
 
 from cachetools import TTLCache
 
@@ -22,7 +25,8 @@ from jev_graph import FailedPreconditionError, InvalidArgumentError, Node
 from jev_graph._shared.wire import edge_message, node_message, write_value
 from jev_graph.v1 import graph_pb2 as pb
 from jev_graph.v1 import query_pb2
-from service_runtime.serving.limits import PART_BYTES, check_limit, in_parts
+from service_runtime.serving.limits import PART_BYTES, check_limit
+from service_runtime.serving.pacing import in_thread
 
 _DEFAULT_ROWS, _MOST_PAGE_SIZE, _MOST_PROOFS = 1_000, 10_000, 100
 # With its proof and the rest of its page, a row still fits a client's 4 MiB.
@@ -33,11 +37,20 @@ _LONGEST_STATEMENT = 200_000
 _KEPT_SECONDS = 60
 
 
+class _Whole(NamedTuple):
+    """A reply, and its rows apart, each as the bytes of a table. Any work on one large message holds up other calls."""
+
+    reply: pb.EvaluateResponse
+    rows: list[bytes]
+    size: int
+    digest: str
+
+
 class Evaluator:
     def __init__(self, settings: GraphServerSettings) -> None:
         self._settings = settings
-        self._kept: TTLCache[tuple[Graph, Filter, str], pb.EvaluateResponse] = TTLCache(
-            2 * _MOST_TABLE_BYTES, _KEPT_SECONDS, getsizeof=pb.EvaluateResponse.ByteSize
+        self._kept: TTLCache[tuple[Graph, Filter, str], _Whole] = TTLCache(
+            2 * _MOST_TABLE_BYTES, _KEPT_SECONDS, getsizeof=lambda whole: whole.size
         )
 
     async def page(self, graph: Graph, request: pb.EvaluateRequest) -> pb.EvaluateResponse:
@@ -56,25 +69,22 @@ class Evaluator:
         whole = self._kept.get((graph, wanted, pager.token([0, digest]))) if digest else None
         if whole is None:
             whole = await self._run(graph, request, wanted, clock)
-            if digest and digest != _digest(whole):
+            if digest and digest != whole.digest:
                 raise FailedPreconditionError("TABLE_CHANGED", "the table has changed since its first page: ask again")
-        rows = next(in_parts(whole.table.rows[offset : offset + (request.page_size or _MOST_PAGE_SIZE)]))
-        if len(rows) == len(whole.table.rows):
-            return whole
-        table = query_pb2.Table(columns=whole.table.columns, rows=rows, complete=whole.table.complete)
-        response = pb.EvaluateResponse(table=table, warnings=whole.warnings, revision=whole.revision)
-        if not offset:
-            response.statement = whole.statement
-            response.MergeFrom(pb.EvaluateResponse(query=whole.query if whole.HasField("query") else None))
-        if offset + len(rows) < len(whole.table.rows):
-            digest = digest or _digest(whole)
-            self._kept[graph, wanted, pager.token([0, digest])] = whole
-            response.next_page_token = pager.token([offset + len(rows), digest, clock.now])
+        rows = whole.rows[offset : offset + (request.page_size or _MOST_PAGE_SIZE)]
+        rows = rows[: max(bisect([*accumulate(map(len, rows))], PART_BYTES), 1)]
+        response = pb.EvaluateResponse()
+        response.CopyFrom(whole.reply)
+        response.table.MergeFromString(b"".join(rows))
+        if offset:
+            response.ClearField("statement")
+            response.ClearField("query")
+        if offset + len(rows) < len(whole.rows):
+            self._kept[graph, wanted, pager.token([0, whole.digest])] = whole
+            response.next_page_token = pager.token([offset + len(rows), whole.digest, clock.now])
         return response
 
-    async def _run(
-        self, graph: Graph, request: pb.EvaluateRequest, wanted: Filter, clock: Clock
-    ) -> pb.EvaluateResponse:
+    async def _run(self, graph: Graph, request: pb.EvaluateRequest, wanted: Filter, clock: Clock) -> _Whole:
         settings = self._settings
         max_rows = request.max_rows or min(_DEFAULT_ROWS, settings.max_rows)
         try:
@@ -99,32 +109,34 @@ class Evaluator:
         # With its page, it must fit a reply.
         response.statement = table.statement if table.statement and len(table.statement) <= _LONGEST_STATEMENT else ""
         if len(table.rows) <= QUICK_ROWS:
-            _write_table(table, response.table)
-        else:
-            await asyncio.to_thread(_write_table, table, response.table)
-        return response
+            return _written(table, response)
+        return await in_thread(_written, table, response)
 
 
-def _digest(whole: pb.EvaluateResponse) -> str:
-    return sha256(whole.table.SerializeToString(deterministic=True)).hexdigest()[:24]
-
-
-def _write_table(table: Table, message: query_pb2.Table) -> None:
-    message.columns.extend(table.columns)
-    message.complete = table.complete
+def _written(table: Table, reply: pb.EvaluateResponse) -> _Whole:
+    """Empties the table as it goes, since freeing all of a long one at once would hold up other calls."""
+    reply.table.columns.extend(table.columns)
+    reply.table.complete = table.complete
     proofs: Iterator[Proof] = iter(table.proofs)
-    size = 0
-    for cells in table.rows:
-        row = message.rows.add()
-        for cell in cells:
+    rows, size, digest = list[bytes](), 0, sha256(reply.table.SerializeToString())
+    table.rows.reverse()
+    while table.rows:
+        alone = query_pb2.Table()
+        row = alone.rows.add()
+        for cell in table.rows.pop():
             _write_cell(cell, row.cells.add())
-        if row.ByteSize() > _MOST_ROW_BYTES:
+        written = alone.SerializeToString(deterministic=True)
+        if len(written) > _MOST_ROW_BYTES:
             raise InvalidArgumentError(
                 "LIMIT_EXCEEDED", f"a row is over {_MOST_ROW_BYTES:,} bytes: ask for fewer columns"
             )
         if proof := next(proofs, None):
             _write_proof(proof, row.proof)
-        check_limit("table bytes", size := size + row.ByteSize(), _MOST_TABLE_BYTES)
+            written = alone.SerializeToString(deterministic=True)
+        check_limit("table bytes", size := size + len(written), _MOST_TABLE_BYTES)
+        rows.append(written)
+        digest.update(written)
+    return _Whole(reply, rows, size + reply.ByteSize(), digest.hexdigest()[:24])
 
 
 def _write_cell(cell: Cell, message: query_pb2.Cell) -> None:

@@ -27,17 +27,18 @@ class Pager(Generic[P]):
         self.position = self._read(request.page_token, start) if request.page_token else start
 
     @cached_property
-    def _sealed(self) -> bytes:
-        """The request without its token. A copy of a large one would hold up other calls."""
+    def _sealed(self) -> Any:
+        """A hash of the request without its token. A copy of a large one would hold up other calls."""
         request, token = self._request, self._request.page_token
         request.ClearField("page_token")
-        sealed: bytes = request.DESCRIPTOR.name.encode() + request.SerializeToString(deterministic=True)
+        sealed = sha256(request.DESCRIPTOR.name.encode())
+        sealed.update(request.SerializeToString(deterministic=True))
         request.page_token = token
         return sealed
 
     def token(self, position: Sequence[int | str]) -> str:
-        body = json.dumps(position).encode()
-        seal = sha256(self._sealed + body)
+        body, seal = json.dumps(position).encode(), self._sealed.copy()
+        seal.update(body)
         return base64.urlsafe_b64encode(seal.digest()[:12] + body).decode()
 
     def _read(self, token: str, start: P) -> P:

@@ -20,6 +20,7 @@ from graph_service.query.survey import Survey
 from graph_service.seeds import SeedLookup
 from graph_service.seeds.government_ids import found_by_id
 from graph_service.seeds.live import Asked
+from graph_service.seeds.question import work_on
 from graph_service.seeds.values import Mention, find_values
 from graph_service.settings import GraphServerSettings
 from graph_service.stores import table_keys
@@ -99,7 +100,7 @@ class GraphServicer(graph_pb2_grpc.GraphServiceServicer):
             definitions_revision=defined.files.digest,
         )
         if request.values:
-            asked, warnings = Asked(request.text), list[str]()
+            asked, warnings = await work_on(request.text, partial(Asked, request.text)), list[str]()
             profile = await graph.profiles.recent(revision, wanted, asked.names)
             shown = await defined.shown(Evaluation(graph.store, profile, wanted, graph.date_order))
             mentions = await shown.mentions(partial(find_values, asked, graph.store, wanted.starts, warnings))

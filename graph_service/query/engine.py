@@ -137,7 +137,13 @@ class Evaluation:
         order = partial(_final_order, query, found, cells)
         places = order() if len(found) <= QUICK_ROWS else await asyncio.to_thread(order)
         shown = await prover.prove(query, [found[place] for place in places[:proofs]])
-        return Table(checked.headings, [cells[place] for place in places], complete, shown, checked.warnings)
+        rows = list[list[Cell]]()
+        async for some in paced(batches(places, _AT_ONCE)):
+            for place in some:
+                rows.append(cells[place])
+                # No other call is served while a whole table is freed at once.
+                found[place] = []
+        return Table(checked.headings, rows, complete, shown, checked.warnings)
 
     async def rows(self, query: Query, most: int, noted: list[bool] | None = None) -> list[list[Value]]:
         """`noted` gains whether the store ran it."""
@@ -186,8 +192,9 @@ class Evaluation:
         nodes: dict[str, Node] = {}
         async for rows in paced(batches(cells, _AT_ONCE) if columns else ()):
             if ids := {i for row in rows for number in columns if (i := row[number]) is not None and i not in nodes}:
-                nodes |= {i: Node(i, name=node.name) for i, node in (await self.store.get_nodes([*ids])).items()}
-            for row, number in product(rows, columns):
+                named = await self.store.get_nodes([*ids])
+                nodes |= {i: Node(i, name=node.name) async for i, node in paced(named.items())}
+            async for row, number in paced(product(rows, columns)):
                 # A node deleted since its row was read keeps its id as a name.
                 row[number] = row[number] and (nodes.get(row[number]) or Node(row[number], name=row[number]))
         return cells

@@ -12,7 +12,6 @@ from graph_service.stores.filtering import Filter
 from jev_graph import Edge, Step
 from jev_graph._shared.wire import edge_message, node_message, read_step
 from jev_graph.v1 import graph_pb2 as pb
-from jev_graph.v1 import model_pb2
 from service_runtime.serving.limits import PART_BYTES
 from service_runtime.serving.pacing import paced
 
@@ -54,6 +53,13 @@ def fair_shares(counts: Sequence[int], limit: int) -> list[int]:
     return shares
 
 
+def _result_of(query: int, response: pb.GetNeighborsResponse) -> pb.NeighborResult:
+    """Queries come in order."""
+    if response.results and (last := response.results[-1]).query_index == query:
+        return last
+    return response.results.add(query_index=query)
+
+
 class NeighborPage:
     def __init__(
         self, store: GraphStore, request: pb.GetNeighborsRequest, wanted: Filter, position: Position, page_size: int
@@ -68,7 +74,6 @@ class NeighborPage:
         self._position = position
         self.next_position: Position | None = None
         self._given: Counter[int] = Counter()
-        self._truncated: set[int] = set()
         # For each query, the far ends of the edges in this page.
         self.reached: defaultdict[int, list[str]] = defaultdict(list)
 
@@ -82,19 +87,18 @@ class NeighborPage:
                     break
                 planned.append(visit)
                 room -= visit.expected
-        runs = [list(run) for _, run in groupby(planned, lambda v: (v.query, v.share - v.given, v.after))]
+        runs = [list(run) async for _, run in paced(groupby(planned, lambda v: (v.query, v.share - v.given, v.after)))]
         found = await store.read_edges([self._read(run) async for run in paced(runs)], self._filter)
         rows = [row async for run, edges in paced(zip(runs, found, strict=True)) for row in self._rows(run, edges)]
         nodes = await store.get_nodes(list({far: None for _, _, far in rows[: self._size]}))
 
         response = pb.GetNeighborsResponse()
-        results: dict[int, list[model_pb2.Edge]] = {}
         sent: set[str] = set()
         size = edge_count = 0
         resume = None
         async for visit, edge, far in paced(rows):
             if visit.given >= visit.share or self._given[visit.query] >= self._limits[visit.query]:
-                self._truncated.add(visit.query)
+                _result_of(visit.query, response).truncated = True
                 continue
             if edge_count >= self._size:
                 resume = visit
@@ -108,7 +112,7 @@ class NeighborPage:
             if edge_count and size > PART_BYTES:
                 resume = visit
                 break
-            results.setdefault(visit.query, []).append(message)
+            _result_of(visit.query, response).edges.append(message)
             if node:
                 response.nodes.append(node)
                 sent.add(far)
@@ -119,8 +123,6 @@ class NeighborPage:
         if resume := resume or following:
             position = resume.query, resume.position, self._given[resume.query], resume.given
             self.next_position = (*position, *(resume.after or ("", "")))
-        async for query in paced(sorted({*results, *self._truncated})):
-            response.results.add(query_index=query, edges=results.get(query), truncated=query in self._truncated)
         return response
 
     async def _degrees(self, ids: Sequence[str], step: Step, index: int) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -10,18 +11,17 @@ from rapidfuzz import fuzz
 from graph_service.seeds import SeedLookup
 from graph_service.seeds.matching import SHORTEST_TYPO, Candidate, Matcher, without_ending
 from graph_service.seeds.passages import match_passages
-from graph_service.seeds.question import Question
+from graph_service.seeds.question import Question, work_on
 from graph_service.stores import GraphStore, Outline, Search
 from graph_service.stores.filtering import NodeFilter
 from graph_service.stores.naming import IRI_STARTS, Naming
 from graph_service.stores.rdf_terms import local_name
 from jev_graph import Node, Seed
 from service_runtime.language.text import FUNCTION_WORDS, identifier_words, name_key, search_terms, signs_after, stem
-from service_runtime.serving.pacing import checkpoint, in_thread, paced
+from service_runtime.serving.pacing import checkpoint, paced
 
 T = TypeVar("T")
 
-_SHORT_TEXT = 400
 _LEAST_SCORE = 0.12
 _LEAST_SHARE_OF_BEST = 0.3
 _BACKING, _UNBACKED = 0.3, 0.8
@@ -43,7 +43,7 @@ class LexicalResolver:
 
     async def resolve(self, text: str, store: GraphStore, outline: Outline, allowed: NodeFilter) -> SeedLookup:
         async def done(work: Callable[[], T]) -> T:
-            return work() if len(text) <= _SHORT_TEXT else await in_thread(work)
+            return await work_on(text, work)
 
         async def matches(nodes: Iterable[Node]) -> list[Candidate]:
             return await done(lambda: [*_matches(question, matcher, [*filter(allowed.passes, nodes)], store.naming)])
@@ -52,16 +52,18 @@ class LexicalResolver:
         matcher = await done(lambda: Matcher(question))
         nodes = filter(allowed.passes, await store.find_named(await done(matcher.names)))
         candidates = [candidate async for node in paced(nodes) for candidate in matcher.whole_names(node)]
-        if (namespaces := _namespaces(outline)) and _search_for(question, candidates, passages=False):
+        unsettled = partial(_search_for, question, candidates)
+        if (namespaces := _namespaces(outline)) and (await done(lambda: unsettled(passages=False))) is not None:
             nodes = filter(allowed.passes, (await store.get_nodes(matcher.iris(namespaces))).values())
             candidates += (candidate for node in nodes for candidate in matcher.whole_names(node))
         warnings = []
-        if search := _search_for(question, candidates, bool(allowed) or await self._has_passages(store, outline)):
+        passages = bool(allowed) or await self._has_passages(store, outline)
+        if search := await done(lambda: unsettled(passages)):
             found = await store.search(search)
             if found is None:
                 warnings.append(_NO_INDEX)
             candidates += await matches(found or ())
-        if (search := _search_for_stems(question, candidates)) and not warnings:
+        if (search := await done(lambda: _search_for_stems(question, candidates))) and not warnings:
             candidates += await matches(await store.search(search) or ())
         if (search := _search_for_characters(question, candidates)) and not warnings:
             candidates += await matches(filter(store.naming.passage, await store.search(search) or ()))

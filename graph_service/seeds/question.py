@@ -1,16 +1,26 @@
 """A question's words, each weighed by how likely it is to be part of a name."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import TypeVar
 
 from service_runtime.language.text import FUNCTION_PAIRS, FUNCTION_WORDS, is_unspaced, signs_after, stem, tokenize
+from service_runtime.serving.pacing import in_thread
 
+T = TypeVar("T")
+
+_SHORT_TEXT = 400
 _QUOTED = re.compile(r'"[^"]+"|“[^”]+”|《[^》]+》|「[^」]+」|\[[^\]]+\]')
 _TITLES = frozenset({"i", "mr", "mrs", "ms", "dr"})
 
 # Weights of evidence. One ordinary word is 1.
 _FUNCTION, _LAST_FUNCTION, _SCHEMA, _CHARACTER = 0.06, 0.15, 0.3, 0.45
 _MARKED_FUNCTION, _MARKED = 0.7, 2.0
+
+
+async def work_on(text: str, work: Callable[[], T]) -> T:
+    """In a thread, if the text is long enough for the work to hold up other calls."""
+    return work() if len(text) <= _SHORT_TEXT else await in_thread(work)
 
 
 class Question:

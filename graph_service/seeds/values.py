@@ -12,6 +12,7 @@ from graph_service.access.filtered import filtered
 from graph_service.query.profile import UNLABELLED, Holders, Profile
 from graph_service.query.profile.properties import LONGEST_VALUE
 from graph_service.seeds.live import Asked, LookupTimeoutError, rows_with_values
+from graph_service.seeds.question import work_on
 from graph_service.stores import GraphStore, Search, scans
 from graph_service.stores.filtering import NodeFilter
 from jev_graph import Node
@@ -71,22 +72,26 @@ async def find_values(
     asked: Asked, whole: GraphStore, allowed: NodeFilter, warnings: list[str], profile: Profile
 ) -> list[Mention]:
     """`profile` holds only what the caller may see. `warnings` gains any reason why a value may have been missed."""
-    text, stems = asked.text, set(_stems(asked.text))
+    text = asked.text
+    stems = await work_on(text, lambda: _stems(text))
     owners = [(label, "", holders) for label, holders in profile.labels.items()]
     owners += (("", name, holders) for name, holders in profile.relations.items())
     if unindexed := [each for each in owners if each[2].derived.get(_INDEX, [None])[0] is not each[2].properties]:
         await asyncio.to_thread(_index, unindexed)
-    indexes = [index for *_, holders in owners if not stems.isdisjoint((index := holders.derived[_INDEX][1]).firsts)]
+    spelt = set(stems)
+    indexes = [index for *_, holders in owners if not spelt.isdisjoint((index := holders.derived[_INDEX][1]).firsts)]
     if any(holders.sampled for holders in profile.labels.values()):
-        terms = [term for term in dict.fromkeys(search_terms(words(text))) if term not in FUNCTION_WORDS]
+        said = search_terms([token.word for token in asked.tokens])
+        terms = [term for term in dict.fromkeys(said) if term not in FUNCTION_WORDS]
         nodes = await filtered(whole, allowed).search(Search(terms[:_MOST_TERMS], _SEARCH_RESULTS)) if terms else ()
-        indexes.append(await asyncio.to_thread(_Index, _in_nodes(nodes or ())))
-    found = await _mentions(text, indexes)
+        if any(node.properties for node in nodes or ()):
+            indexes.append(await asyncio.to_thread(_Index, _in_nodes(nodes or ())))
+    found = await _mentions(asked, stems, indexes)
     if profile.keys.tables and not scans(whole):
         known = {(each.held.label, each.start, each.end) for each in found}
         try:
             rows = await rows_with_values(asked, whole, profile, known, allowed)
-            found |= await _mentions(text, [_Index(_in_nodes(rows))])
+            found |= await _mentions(asked, stems, [_Index(_in_nodes(rows))])
         except LookupTimeoutError as error:
             warnings.append(f"{quote(str(error))} has too many rows to search, so a rare or new value may be missed")
 
@@ -117,9 +122,8 @@ def _in_nodes(nodes: Iterable[Node]) -> Iterator[Held]:
                     yield from (Held(label, "", key, item) for label in node.labels or [UNLABELLED])
 
 
-async def _mentions(text: str, indexes: Sequence[_Index]) -> set[Mention]:
-    tokens = tokenize(text)
-    stems = _stems(text)
+async def _mentions(asked: Asked, stems: Sequence[str], indexes: Sequence[_Index]) -> set[Mention]:
+    text, tokens = asked.text, asked.tokens
 
     @cache
     def closeness(value: str, first: int, last: int) -> float | None:

@@ -11,18 +11,21 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _SLICE_SECONDS = 0.0005
+# A call needs about ten turns of the loop, and would otherwise wait for a slice at each.
+_MOST_TURNS = 8
 
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
 async def paced(items: Iterable[T]) -> AsyncIterator[T]:
-    """The items, with a turn for other calls whenever the work on them has taken a while."""
-    due = time.monotonic() + _SLICE_SECONDS
+    """The items, with turns for other calls whenever the work on them has taken a while: more as it goes on."""
+    due, turns = time.monotonic() + _SLICE_SECONDS, 1
     for item in items:
         yield item
         if time.monotonic() > due:
-            await asyncio.sleep(0)
-            due = time.monotonic() + _SLICE_SECONDS
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            due, turns = time.monotonic() + _SLICE_SECONDS, min(2 * turns, _MOST_TURNS)
 
 
 async def in_thread(work: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:

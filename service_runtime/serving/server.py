@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 _SWITCH_SECONDS = 0.0002
-# Every call waits for a collection, so the middle generation is kept small. The oldest is seldom gone through.
-_COLLECTIONS = 20_000, 2, 32
+# Every call waits for a collection, so the young generations are kept small. The oldest is seldom gone through.
+_COLLECTIONS = 5_000, 1, 175
 _OPTIONS = (
     # Otherwise a second server shares the port silently.
     ("grpc.so_reuseport", 0),

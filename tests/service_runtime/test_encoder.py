@@ -4,9 +4,10 @@ from threading import Thread
 
 import numpy as np
 import pytest
+from huggingface_hub import try_to_load_from_cache
 
 from jev_graph import UnavailableError
-from service_runtime.encoder import Encoder
+from service_runtime.encoder import Encoder, fetch, is_at_hand
 from service_runtime.settings import EncoderSettings
 from tests.support.processes import run
 
@@ -28,6 +29,15 @@ def test_a_long_text_is_cut_and_a_short_one_is_not_padded(encoder):
     assert not np.array_equal(encoder.embed("a " * 100 + "cat"), encoder.embed("a " * 100 + "dog"))
     # Padding would count as known tokens, and hide that this text has none.
     assert not encoder.embed("🙂 🙃").any()
+
+
+def test_a_cached_model_is_found_where_the_hubs_client_finds_it(encoder, monkeypatch, tmp_path):
+    settings = EncoderSettings()
+    theirs = try_to_load_from_cache(settings.model, settings.file, revision=settings.chosen_revision())
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", None)
+    assert (fetch(settings, settings.file), is_at_hand(settings)) == (theirs, True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    assert not is_at_hand(settings)
 
 
 @pytest.mark.parametrize(

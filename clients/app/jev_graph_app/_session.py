@@ -6,6 +6,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from contextlib import AsyncExitStack, aclosing
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
 from explorer_service import Decider
@@ -24,14 +25,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _STOP_SECONDS = 1
-
-
-def _servers() -> tuple[Any, Any]:
-    """Importing them takes as long as opening the models does, so the two are done at once."""
-    from explorer_service.server import explorer_server
-    from graph_service.server import graph_server
-
-    return graph_server, explorer_server
 
 
 class Session(Client):
@@ -90,7 +83,12 @@ class Session(Client):
             graphs, stores = {"default": config.store}, {"default": graph}
         deciders = await self._stack.enter_async_context(aclosing(Deciders(config, decider)))
         deciders.start_loading()
-        graph_server, explorer_server = await asyncio.to_thread(_servers)
+        # Importing these takes as long as opening the models does, so the two are done at once.
+        for name in ("graph_service.server", "explorer_service.server"):
+            await asyncio.to_thread(import_module, name)
+        from explorer_service.server import explorer_server
+        from graph_service.server import graph_server
+
         # The folder is created with access for its owner alone.
         folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="jev-"))
         private = {"shutdown_grace_seconds": _STOP_SECONDS, "admin_listen": None, "tls": ServerTls()}

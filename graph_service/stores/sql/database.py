@@ -139,10 +139,10 @@ class Database:
         with self._beginning:
             if self._is_closed:
                 raise UnavailableError("STORE_UNAVAILABLE", f"{self.name} has been closed")
-            self._calls.add(call)
             if not (self.backend.times_itself or self._is_timing):
                 threading.Thread(target=self._time_calls, name="sql-timer", daemon=True).start()
                 self._is_timing = True
+            self._calls.add(call)
         try:
             with self._engine.connect() as connection:
                 connected = True

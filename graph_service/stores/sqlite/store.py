@@ -33,6 +33,7 @@ _THREADS = 4
 MOST_NAMESAKES = 50
 # A statement costs about as much as looking up this many ids.
 _IDS_A_STATEMENT = 5
+_FEW_TERMS = 16
 _NODES = "SELECT json_group_array(json_array(id, json(body))) FROM "
 
 
@@ -205,8 +206,9 @@ class SqliteStore:
     async def search(self, search: Search) -> list[Node]:
         sql = _NODES + "(SELECT nodes.id, body FROM json_each(?) j CROSS JOIN nodes ON nodes.key = j.value)"
         # A scope may refuse thousands of matches one by one, and a typo has hundreds of spellings to look for.
-        # Either would only use up a quick try.
-        is_slow = search.fuzzy or any(scope.node_id for scope in search.allowed.scopes)
+        # Either would only use up a quick try, as would the statements for many terms.
+        is_scoped = any(scope.node_id for scope in search.allowed.scopes)
+        is_slow = search.fuzzy or is_scoped or len(search.terms) > _FEW_TERMS
         run = self._pool.run if is_slow else self._pool.read
         return self._named(await run(lambda db: _query(db, sql, [to_json(matching_keys(db, search))])))
 

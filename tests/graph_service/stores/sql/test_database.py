@@ -47,6 +47,8 @@ async def test_no_statement_can_write(new_database, opened):
 
 async def test_a_slow_statement_is_ended(new_database, opened):
     database = opened(new_database().fill(NUMBERS), statement_seconds=1)._database
+    # The thread that timed the opening has ended, so another must start.
+    await asyncio.to_thread(eventually, lambda: not database._is_timing)
     with pytest.raises(JevGraphError, match="statement_seconds") as raised:
         await database.run(lambda connection: connection.scalar(ENDLESS))
     assert raised.value.reason == "LIMIT_EXCEEDED"
