@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from faker import Faker
 
@@ -10,6 +10,7 @@ from training.data.worlds.rows import Rows
 from training.data.worlds.spec import Asked, Spec
 
 _SWAPPED, _STRANGE, _LOWER_CASE, _MISSPELT = 0.3, 0.16, 0.3, 0.12
+_TITLED, _TITLES = 0.12, ("Mr", "Mr.", "Ms", "Ms.", "Mrs", "Mrs.", "Miss", "Dr", "Dr.", "Prof.", "Professor")
 _FAKERS = {"en": Faker("en_US"), "zh": Faker("zh_CN")}
 _STRANGERS = {"country": "country", "city": "city", "town": "city", "first": "first_name", "last": "last_name"}
 
@@ -29,10 +30,18 @@ def varied(written: Asked, spec: Spec, rows: Rows, chance: random.Random) -> Ite
         typed = other.lower() if chance.random() < _LOWER_CASE else other
         typed = f"[{_misspelt(typed, chance)}|={other}]" if chance.random() < _MISSPELT else typed
         yield _with(written, value, typed, other)
+    if _is_known_by_surname(value, name, others, spec) and chance.random() < _TITLED:
+        yield _with(written, value, f"{chance.choice(_TITLES)} [{value.split()[-1]}|={value}]", value)
     if siblings and not value.islower() and chance.random() < _STRANGE:
         stranger = _stranger(value, name, chance)
         if stranger not in siblings and "'" not in stranger:
             yield _with(written, value, stranger.lower() if chance.random() < _LOWER_CASE / 2 else stranger, stranger)
+
+
+def _is_known_by_surname(value: str, column: str, others: Sequence[str], spec: Spec) -> bool:
+    columns = (table.columns[column] for table in spec.tables.values() if column in table.columns)
+    is_person = value.isascii() and len(value.split()) == 2 and all(each.values.endswith("person") for each in columns)
+    return is_person and bool(others) and not any(value.split()[-1] in each for each in others)
 
 
 def _is_typed(value: str, marked: str) -> bool:
