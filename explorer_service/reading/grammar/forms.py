@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
 
 from explorer_service.reading.catalog import Field, Hop, Item, Kind, Metric, Relation
@@ -38,6 +39,11 @@ class UnsayableError(Exception):
 @dataclass(frozen=True)
 class Part:
     """Any node of a form's tree."""
+
+    @cached_property
+    def under(self) -> list[object]:
+        """All that lies under it, depth first. It is kept, since a form is searched hundreds of times."""
+        return [each for member in _members(self) for each in (member, *getattr(member, "under", ()))]
 
 
 @dataclass(frozen=True)
@@ -178,19 +184,21 @@ T = TypeVar("T")
 
 
 def _members(part: Part) -> Iterator[object]:
-    for value in vars(part).values():
-        yield from value if type(value) is tuple else (value,)
+    for name in part.__dataclass_fields__:
+        if value := getattr(part, name):
+            yield from value if type(value) is tuple else (value,)
+
+
+def _own(part: Part) -> Iterator[object]:
+    for member in _members(part):
+        if not isinstance(member, Form | Block):
+            yield member
+            yield from _own(member) if isinstance(member, Part) else ()
 
 
 def find(part: Part, wanted: type[T], own: bool = False) -> Iterator[T]:
     """The part and all under it that are of that type. With `own`, not those that have another subject."""
-    if isinstance(part, wanted):
-        yield part
-    for member in _members(part):
-        if not isinstance(member, Part):
-            yield from [member] if isinstance(member, wanted) else ()
-        elif not (own and isinstance(member, Form | Block)):
-            yield from find(member, wanted, own)
+    return iter([each for each in (part, *(_own(part) if own else part.under)) if isinstance(each, wanted)])
 
 
 def rewritten(part: P, change: Callable[[Any], Any], own: bool = False) -> P:
