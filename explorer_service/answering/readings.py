@@ -145,7 +145,7 @@ class Readings:
             proposal = candidate.proposal._replace(likelihood=min(candidate.proposal.likelihood - mass, 0))
             own = evidence.of_reading(replace(candidate, proposal=proposal), best - mass)
             own["chosen"] = float(any(not pin.asks for pin in self.pool.pins))
-            own["doubt of the last"] = own["inherited"] * (1 - self._plan.previous.score if self._plan.previous else 0)
+            own["doubt of the last"] = own["follows"] * (1 - self._plan.previous.score if self._plan.previous else 0)
             self._evidence[candidate] = own
         known = self._evidence[candidate] | evidence.of_walk(walked, candidate.trail is not None)
         is_open = candidate.trial is None or candidate.trial.timed_out

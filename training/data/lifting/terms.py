@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from explorer_service.reading.catalog import Field, Kind, Relation, holder_of
 from explorer_service.reading.grammar.compiling.parts import Json
+from explorer_service.reading.grammar.compiling.values import adds_up
 from explorer_service.reading.grammar.forms import (
     Aggregate,
     Arithmetic,
@@ -298,11 +299,8 @@ class Terms:
                 and isinstance(holder_of(counted.item), Kind)
                 and not isinstance(term, Figure | Per)
             )
-            term = (
-                Per("mean", counted, term)
-                if is_each and isinstance(counted, Ref)
-                else Arithmetic("divide", term, divisor)
-            )
+            per = Per("mean", counted, term) if is_each and isinstance(counted, Ref) else None
+            term = per if per and adds_up(per, self.catalog) else Arithmetic("divide", term, divisor)
         return self._scaled(term, coefficient, in_test)
 
     def _scaled(self, term: Term, coefficient: float, in_test: bool) -> Term:

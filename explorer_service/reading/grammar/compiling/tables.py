@@ -8,7 +8,7 @@ from explorer_service.reading.catalog import Catalog, Field, Kind
 from explorer_service.reading.grammar import forms
 from explorer_service.reading.grammar.compiling.parts import Json, all_of, any_of, compared, constant, window
 from explorer_service.reading.grammar.compiling.patterns import Pattern
-from explorer_service.reading.grammar.compiling.values import Values
+from explorer_service.reading.grammar.compiling.values import Values, adds_up
 from explorer_service.reading.grammar.forms import (
     Aggregate,
     Block,
@@ -57,7 +57,8 @@ class Compiler:
         return query
 
     def _select(self, form: Form, columns: Sequence[Term]) -> Json:
-        if isinstance(per := columns[-1], Per) and per.function != "mean" and not form.order:
+        per = columns[-1]
+        if isinstance(per, Per) and not (form.order or (per.function == "mean" and adds_up(per, self._catalog))):
             return self._of_each(form, columns[:-1], per)
         if form.group and is_of_groups_that_pass(form):
             passing = Test(form.group, "=", (replace(form, columns=(form.group,), group=None),))
@@ -68,7 +69,7 @@ class Compiler:
         terms = [*([] if form.yes_no else columns), *filter(None, [form.order, form.group, form.within])]
         figures = [part for part in (*terms, *(test for clause in tested for test in clause)) if is_aggregated(part)]
         keys = [term for term in terms if not is_aggregated(term)]
-        keys += [Ref(form.subject)] * (bool(figures) and _is_for_each_subject(form, figures))
+        keys += [Ref(form.subject)] * (bool(figures) and _is_for_each_subject(form, figures, self._catalog))
         values.keys = [values.value(key) for key in keys]
         times = [key for key in keys if _is_time(key)]
         values.timeline = values.value((times or keys)[0]) if keys else None
@@ -138,14 +139,17 @@ def _is_time(term: Term) -> bool:
     )
 
 
-def _is_for_each_subject(form: Form, figures: Sequence[forms.Part]) -> bool:
+def _is_for_each_subject(form: Form, figures: Sequence[forms.Part], catalog: Catalog) -> bool:
     """Whether a field that tells the subjects apart stands for them, so that namesakes stay apart."""
     first = form.columns[0]
     if form.group or form.yes_no or not isinstance(first, Ref) or first.route or first.part:
         return False
     if form.everything:
         return True
-    tells_apart = isinstance(first.item, Field) and (first.item.unique or first.item.is_name)
+    held = first.item
+    # Many subjects may share one column of a key that has several.
+    is_shared = isinstance(held, Field) and held.is_key and held is not catalog.key_field(form.subject)
+    tells_apart = isinstance(held, Field) and (held.unique or held.is_name) and not is_shared
     return tells_apart and all(ref.route for figure in figures for ref in _measured(figure))
 
 

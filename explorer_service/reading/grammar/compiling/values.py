@@ -45,6 +45,7 @@ from service_runtime.language.units import factor
 _NUMBERED_PARTS = {"month of year": "month", "day of month": "day", "hour": "hour"}
 # Repeated rows do not change these.
 _IDEMPOTENT = ("count", "different", "least", "greatest")
+_ADDITIVE = {"count", "sum", "metric", "add", "subtract"}
 
 
 class Values:
@@ -76,7 +77,7 @@ class Values:
                 return computed(operator, self._beside(left, right, where), self._beside(right, left, where))
             case Figure():
                 return self._figure(term)
-            case Per("mean", key, measure):
+            case Per("mean", key, measure) if adds_up(term, self._catalog):
                 keys = Aggregate("count" if isinstance(key.item, Kind) else "different", key)
                 return computed("divide", self.value(measure, where), self.value(keys, where))
             case Converted(inner, unit):
@@ -125,15 +126,8 @@ class Values:
     def _grain(self, refs: Sequence[Ref]) -> str:
         """The variable that settles all of them, if the match may repeat it."""
         towards = {move: _is_many_back(move, self._catalog) for move in self.pattern.moves}
-
-        def settles(ref: Ref, other: Ref) -> bool:
-            shared = next(n for n in range(len(ref.route), -1, -1) if ref.route[:n] == other.route[:n])
-            on_edge = isinstance(holder_of(ref.item), Relation)
-            back = ref.route[shared : len(ref.route) - on_edge]
-            return not (any(towards[move] for move in back) or any(move.many for move in other.route[shared:]))
-
         edges_first = sorted(refs, key=lambda ref: isinstance(holder_of(ref.item), Kind))
-        finest = next((ref for ref in edges_first if all(settles(ref, other) for other in refs)), None)
+        finest = next((ref for ref in edges_first if all(_settles(ref, each, self._catalog) for each in refs)), None)
         if finest and self.pattern.may_repeat(finest.route, isinstance(holder_of(finest.item), Relation), towards):
             return self.pattern.variable(finest)
         return ""
@@ -237,6 +231,22 @@ def _overall(aggregate: Aggregate) -> Form:
         rooted = forms.rewritten(aggregate, lambda part: replace(part, route=()) if isinstance(part, Ref) else part)
         return Form(holder, (rooted,))
     return Form(next(ref.route for ref in refs if ref.route)[0].hop.start, (aggregate,))
+
+
+def adds_up(per: Per, catalog: Catalog) -> bool:
+    """Whether the whole's measure is the sum of each key's. It is not so of the actors of films, who are in several."""
+    aggregates = list(find(per.measure, Aggregate))
+    measured = ([*find(each, Ref)] for each in aggregates)
+    is_of_one_key = all(any(_settles(ref, per.key, catalog) for ref in refs) for refs in measured)
+    operators = {each.operator for each in find(per.measure, Arithmetic) if is_aggregated(each)}
+    return is_of_one_key and {each.function for each in aggregates} | operators <= _ADDITIVE
+
+
+def _settles(ref: Ref, other: Ref, catalog: Catalog) -> bool:
+    """Whether each node or edge of `ref` has only one of `other`."""
+    shared = next(n for n in range(len(ref.route), -1, -1) if ref.route[:n] == other.route[:n])
+    back = ref.route[shared : len(ref.route) - isinstance(holder_of(ref.item), Relation)]
+    return not (any(_is_many_back(move, catalog) for move in back) or any(move.many for move in other.route[shared:]))
 
 
 def _is_many_back(move: forms.Move, catalog: Catalog) -> bool:
