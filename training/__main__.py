@@ -36,6 +36,7 @@ def main(
     """Trains the reader. Run it again to go on from where it stopped."""
     work, pretrained = work.absolute(), base.fetch(encoder)
     regime = Regime(epochs, minutes, worlds=worlds, workers=workers)
+    regime = regime.continuing() if start else regime
     weights = work / "weights"
     if start and not (weights / PIECES).exists():
         shutil.copytree(start, weights)

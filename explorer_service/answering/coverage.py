@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer_service.reading.catalog import Item
-from explorer_service.reading.grammar.forms import Form, Part, find
+from explorer_service.reading.catalog import Field, Item, Kind
+from explorer_service.reading.grammar.forms import Form, Part, Ref, Test, find
 from explorer_service.reading.grammar.holding import contradicted, held_by
+from explorer_service.reading.linking.links import Linked
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.decoding import Decoder
 from explorer_service.reading.model.labels import CLASSES, CONSTANT, FILLER, NOT_HELD, OPERATIONS, operations_of
@@ -36,6 +37,10 @@ class Coverage:
     def __init__(self, decoder: Decoder, form: Form, excused: Collection[int] = ()) -> None:
         self.decoder, self.form, self.excused = decoder, form, list(excused)
 
+    @property
+    def linked(self) -> Linked:
+        return self.decoder.inputs.schema.linked
+
     def pointing(self, parts: Iterable[Item | Literal]) -> Vector:
         """By word, the chance that it stands for one of these."""
         units = self.decoder.inputs.units
@@ -57,7 +62,7 @@ class Coverage:
     def held(self) -> Vector:
         """By word, the chance that it is filler or has its place."""
         held = np.minimum(self.decoder.labels[:, FILLER] + self.standing_for(self.form), 1)
-        held[contradicted(self.form, self.decoder.inputs.schema.linked)] = 0
+        held[contradicted(self.form, self.linked)] = 0
         held[self.excused] = 1
         return np.asarray(held, np.float32)
 
@@ -80,6 +85,20 @@ class Coverage:
         asked = self.decoder.operations.copy()
         asked[self.excused] = 0
         return dict(zip(OPERATIONS, zip(operations_of(self.form), asked.T, strict=True), strict=True))
+
+    @cached_property
+    def detour(self) -> float:
+        """The chance that a fact about a named thing is that of its many neighbours, and no word leads to those."""
+        form, catalog = self.form, self.linked.glossary.catalog
+        first = form.columns[0] if form.columns else None
+        if not (isinstance(first, Ref) and isinstance(first.item, Field)):
+            return 0
+        named = [
+            each.term for each in find(form, Test, own=True) if isinstance(each.term, Ref) and each.operator == "="
+        ]
+        moves = (move for ref in named if isinstance(ref.item, Kind) for move in ref.route if move.hop.relation.name)
+        many = [move.hop for move in moves if catalog.reverse(move.hop).many]
+        return max((1 - min(float(self.pointing([hop.relation, hop.start]).sum()), 1) for hop in many), default=0)
 
     @cached_property
     def left_out(self) -> list[range]:

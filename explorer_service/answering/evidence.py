@@ -59,7 +59,7 @@ def _of_words(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "dropped constant", float(coverage.dropped_constants.max())
     yield "operation lacking", max((float(asked.max()) for has, asked in operations if not has), default=0)
     yield "operation unasked", max((1 - float(asked.max()) for has, asked in operations if has), default=0)
-    linked = coverage.decoder.inputs.schema.linked
+    linked = coverage.linked
     # A test's field goes without saying, where its value is said.
     tested = {ref.item for test in find(form, Test) if test.operands for ref in find(test.term, Ref)}
     shown = [each for each in attributes_of(form) if each not in tested]
@@ -69,7 +69,7 @@ def _of_words(coverage: Coverage) -> Iterator[tuple[str, float]]:
     hops = list(dict.fromkeys(find(form, Hop)))
     unnamed = [1 - min(float(coverage.pointing([hop.relation, hop.end, hop.start]).sum()), 1) for hop in hops]
     yield "unsaid step", max(unnamed, default=0)
-    yield "detour", detour(coverage)
+    yield "detour", coverage.detour
     twinned = (hop for hop in hops if hop.relation.name and _has_a_twin(hop, coverage.decoder.inputs.schema))
     numbers = linked.glossary.numbers
     yield "unspelt twin", max((1 - float(linked.strengths[:, numbers[h.relation]].max()) for h in twinned), default=0)
@@ -83,7 +83,7 @@ def _has_a_twin(hop: Hop, schema: PrunedSchema) -> bool:
 
 def _of_content(coverage: Coverage) -> Iterator[tuple[str, float]]:
     """How far the words that are like nothing in the form were stretched to it, or passed over."""
-    linked = coverage.decoder.inputs.schema.linked
+    linked = coverage.linked
     parts, numbers = held_by(coverage.form, linked.glossary.catalog), linked.glossary.numbers
     items = [each for each in parts if not isinstance(each, Literal) and each in numbers]
     unlike = 1 - linked.strengths[:, [numbers[each] for each in items]].max(axis=1, initial=0).clip(max=1)
@@ -92,18 +92,6 @@ def _of_content(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "stretched word", float((unlike * coverage.pointing(items)).max())
     yield "passed over", math.log1p(float((unlike * coverage.chance_of(FILLER)).sum()))
     yield "named and passed over", float((linked.strengths.max(axis=1) * unlike * coverage.chance_of(FILLER)).max())
-
-
-def detour(coverage: Coverage) -> float:
-    """The chance that a fact about a named thing is that of its many neighbours, and that no word leads to those."""
-    form, catalog = coverage.form, coverage.decoder.inputs.schema.catalog
-    first = form.columns[0] if form.columns else None
-    if not (isinstance(first, Ref) and isinstance(first.item, Field)):
-        return 0
-    named = [test.term for test in find(form, Test, own=True) if isinstance(test.term, Ref) and test.operator == "="]
-    moves = (move for ref in named if isinstance(ref.item, Kind) for move in ref.route if move.hop.relation.name)
-    many = [move.hop for move in moves if catalog.reverse(move.hop).many]
-    return max((1 - min(float(coverage.pointing([hop.relation, hop.start]).sum()), 1) for hop in many), default=0)
 
 
 def _of_constants(candidate: Candidate) -> Iterator[tuple[str, float]]:
@@ -141,7 +129,7 @@ def _of_constants(candidate: Candidate) -> Iterator[tuple[str, float]]:
 
 
 def _of_shape(coverage: Coverage) -> Iterator[tuple[str, float]]:
-    form, linked = coverage.form, coverage.decoder.inputs.schema.linked
+    form, linked = coverage.form, coverage.linked
     yield "words", math.log(len(linked.tokens)) / 3
     yield "tests", len(list(find(form, Test))) / 3
     yield "columns", len(form.columns) / 3

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer_service.answering.aspects import Pin, bad_choice, digest, pinned
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import STANDS_FOR, Coverage
+from explorer_service.answering.doubting.aspects import Pin, bad_choice, digest, pinned
 from explorer_service.reading.catalog import Field, Kind
 from explorer_service.reading.grammar.compiling import compile_form
 from explorer_service.reading.grammar.forms import Form, Ref, UnsayableError, find, rewritten

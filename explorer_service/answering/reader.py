@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
-from explorer_service.answering.aspects import Pin, bad_choice, read_pin
+from explorer_service.answering.doubting.aspects import Pin, bad_choice, read_pin
 from explorer_service.answering.judge import Judge
 from explorer_service.answering.memo import Memo
 from explorer_service.answering.pool import Pool, name_nodes

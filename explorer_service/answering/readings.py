@@ -6,12 +6,12 @@ from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from explorer_service.answering import evidence, namesakes, remarks
-from explorer_service.answering.asking import Asking
+from explorer_service.answering import evidence, remarks, withholding
 from explorer_service.answering.candidate import Candidate
-from explorer_service.answering.doubts import spans_of
+from explorer_service.answering.doubting.asking import Asking
+from explorer_service.answering.doubting.doubts import spans_of
+from explorer_service.answering.doubting.hearing import Hearing, may_be_shown
 from explorer_service.answering.evidence import Evidence, Walked
-from explorer_service.answering.hearing import Hearing, may_be_shown
 from explorer_service.answering.judge import Judge
 from explorer_service.answering.pool import Pool
 from explorer_service.answering.trials import Trials, first_proofs, is_nothing
@@ -28,6 +28,7 @@ from explorer_service.walk.plan import Plan
 from explorer_service.walk.result.ranking import Verdict
 from explorer_service.walk.walk import Walk
 from jev_graph import Doubt, Reading
+from service_runtime.language.spelling import quote
 from service_runtime.serving.pacing import in_thread
 
 # Readings are tried until those with rows hold this share of the likelihood, or these many have been.
@@ -38,8 +39,6 @@ _FROM_WALK, _LEAST_FROM_WALK = 2, 0.1
 _UNCHOSEN = -12.0
 _SURE, _LIKELY = 0.85, 0.4
 _SHORTEST_CHAIN = 2
-# A step to many neighbours that is this surely not in the question makes the reading no answer.
-_UNASKED = 0.8
 
 
 class Readings:
@@ -186,13 +185,14 @@ class Readings:
         names = [*self._start.suggestions, *(seed.name for seed in self._start.seeds if seed.match != "name")]
         absent = list(remarks.absences(candidate, names, wording))
         left_out = [] if candidate.void else list(remarks.omissions(candidate, names, wording))
-        is_guessed = not (self.pool.pins or self.hearing) and (
-            candidate.is_a_leap or candidate.is_misplaced or namesakes.is_of_either_kind(candidate, self.candidates)
-        )
+        is_unasked = not (self.pool.pins or self.hearing)
+        is_guessed = is_unasked and withholding.is_a_guess(candidate, self.candidates)
         assumed = list(remarks.assumptions(candidate, wording, merges))
         assumed = [wording.say("a guess")] if is_guessed and self._plan.min_confidence else assumed
-        left_out += remarks.loose_pronouns(candidate, self._plan.previous, wording)
-        if evidence.detour(candidate.coverage) > _UNASKED and not (self.pool.pins or self.hearing):
+        left_out += (
+            wording.say("no place", quote(w)) for w in withholding.loose_pronouns(candidate, self._plan.previous)
+        )
+        if is_unasked and withholding.is_a_detour(candidate):
             left_out.append(wording.say("a detour"))
         warnings = [*self.warnings, *assumed, *absent, *left_out]
         if self.pool.is_settled:

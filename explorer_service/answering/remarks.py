@@ -1,26 +1,21 @@
 """What a reading assumes and what it leaves out, as warnings."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
 
 from rapidfuzz import fuzz, process, utils
 
 from explorer_service.answering.candidate import Candidate
-from explorer_service.answering.doubts import span_text
+from explorer_service.answering.doubting.doubts import span_text
 from explorer_service.answering.trials import is_nothing
 from explorer_service.reading.catalog import Field, Item, Kind
-from explorer_service.reading.grammar.forms import Move, Ref, find
+from explorer_service.reading.grammar.forms import Ref
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.wording.forms import Wording
-from jev_graph import Reading
 from service_runtime.language.spelling import quote
-from service_runtime.language.text import FUNCTION_WORDS
 
 # A name is near another that is this alike in spelling, and an item near a word with this strength.
 _NEAR_NAME, _NEAR_ITEM = 72, 0.45
 _SHOWN = 3
-_ONLY_POINTING = "they", "them", "their"
-_PLURAL = *_ONLY_POINTING, "those", "these"
 
 
 def _nearest(said: str, note: str, names: Iterable[str], wording: Wording, items: Sequence[str] = ()) -> str:
@@ -72,17 +67,6 @@ def omissions(candidate: Candidate, names: Sequence[str], wording: Wording) -> I
         ranked = sorted((item for item in near if near[item] >= _NEAR_ITEM), key=lambda item: -near[item])
         items = [_described(item, wording) for item in ranked]
         yield _nearest(said, wording.say("no place", quote(said)), names, wording, items)
-
-
-def loose_pronouns(candidate: Candidate, previous: Reading | None, wording: Wording) -> list[str]:
-    """After a reading of only some nodes, "their total" is not that of all. With none before, it needs a noun."""
-    said = [token.word for token in candidate.coverage.decoder.inputs.schema.linked.tokens]
-    if previous is None:
-        opening = list(takewhile(FUNCTION_WORDS.__contains__, said))
-        return [wording.say("no place", quote(word)) for word in opening if word in _ONLY_POINTING]
-    is_narrow = bool(previous.query.match.steps or previous.query.HasField("where"))
-    is_of_all = not (candidate.form.tests or candidate.form.order or any(find(candidate.form, Move)))
-    return [wording.say("no place", quote(word)) for word in said if word in _PLURAL and is_narrow and is_of_all]
 
 
 def _described(item: Item, wording: Wording) -> str:

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 from google.protobuf.json_format import MessageToDict
 
-from explorer_service.answering.aspects import aspects_of, read_pin
+from explorer_service.answering.doubting.aspects import aspects_of, read_pin
 from explorer_service.answering.trials import result_of
 from explorer_service.deciders.jev import wording
 from explorer_service.evaluation.measures.rows import filled_rows, same_rows

@@ -13,7 +13,7 @@ from statistics import mean
 from unittest.mock import patch
 
 from explorer_service.answering import reader
-from explorer_service.answering.asking import Asking
+from explorer_service.answering.doubting.asking import Asking
 from explorer_service.evaluation.bench import Outcome
 from explorer_service.evaluation.examples import Example
 from explorer_service.evaluation.measures.marks import mark, whole

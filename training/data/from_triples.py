@@ -30,7 +30,7 @@ _FRAMES = """{0}的{1}是什么？ {0}的{1} {0}{1}是什么 你知道{0}的{1}�
 _AROUND = (
     "{0}？ {0} {0}呢？ 请问{0}？ 你知道{0}吗？ 我想知道{0} 谁能告诉我{0}啊？ 有人清楚{0}吗 麻烦问一下，{0}呀".split()
 )
-_THINGS, _ATTRIBUTES, _WRITTEN = 160, 30, 90
+_THINGS, _ATTRIBUTES, _WRITTEN = 160, 30, 120
 # The shares of questions that ask in other words, for what the thing lacks, and for what the whole graph lacks.
 _REWORDED, _OF_ANOTHER, _NOT_HELD = 0.8, 0.06, 0.08
 _ENDINGS = "", "", "村", "中学", "有限公司", "之歌", "草", "大桥", "传奇", "研究"

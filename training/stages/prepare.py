@@ -25,7 +25,7 @@ from training.data.worlds.spec import WRITTEN
 
 Maker: TypeAlias = Callable[[Vocabulary], Course | Iterable[Course]]
 
-_GRETEL_PART, _ENCYCLOPAEDIAS = 150, 12
+_GRETEL_PART, _ENCYCLOPAEDIAS = 150, 20
 _ROWLESS = "bird", "gretel", "text2cypher", "chase"
 
 

@@ -5,7 +5,7 @@ import random
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -22,13 +22,13 @@ from training.stages.stored import restore
 CHECKPOINT = "network.pt"
 # How often each source's lessons are shown in an epoch.
 SHOWN = {
-    "database worlds": 1.5,
-    "graph worlds": 0.9,
+    "database worlds": 1.8,
+    "graph worlds": 0.8,
     "Chinese database worlds": 1.6,
     "Chinese graph worlds": 1.0,
-    "Chinese triples": 1.2,
+    "Chinese triples": 1.6,
     "CHASE": 0.4,
-    "Spider": 1.6,
+    "Spider": 1.4,
     "SParC": 0.8,
     "CoSQL": 0.8,
     "nvBench": 0.5,
@@ -36,12 +36,13 @@ SHOWN = {
     "gretel": 0.7,
     "text2cypher": 0.7,
     "MetaQA": 2.0,
-    "domains": 0.6,
-    "bare domains": 0.55,
+    "domains": 0.4,
+    "bare domains": 0.45,
 }
 _PER_SCHEMA = 6
 # The rate rises over the first steps and the first share of the run, and falls over the last share.
 _FIRST_STEPS, _WARM_UP, _COOL_DOWN, _LAST_RATE = 30, 0.02, 0.8, 0.02
+_AGAIN = 0.6
 # The share of lessons that are shown with all the schema that the explorer would show, at the very end.
 _WHOLE_AT_LAST = 0.6
 _SECONDS_BETWEEN_SAVES, _STEPS_BETWEEN_COLLECTIONS, _MOST_SCORED = 300, 20, 100
@@ -64,6 +65,10 @@ class Regime:
     weight_decay: float = 0.05
     worlds: float = 1.0
     workers: int = 2
+
+    def continuing(self) -> "Regime":
+        """For weights that have been trained already, which the full rates would only set back."""
+        return replace(self, encoder_rate=_AGAIN * self.encoder_rate, decoder_rate=_AGAIN * self.decoder_rate)
 
 
 Chunk = tuple[Course, list[Lesson]]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from explorer_service.answering import namesakes
-from explorer_service.answering.aspects import Pin, bad_choice, digest, read_pin
+from explorer_service.answering.doubting import namesakes
+from explorer_service.answering.doubting.aspects import Pin, bad_choice, digest, read_pin
 from explorer_service.answering.trials import Trial, Trials, first_proofs, result_of, uncut
 from explorer_service.answering.verified.following import followed, last_question, trace_of
 from explorer_service.answering.verified.index import Index

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from explorer_service.answering.aspects import read_pin
+from explorer_service.answering.doubting.aspects import read_pin
 from explorer_service.answering.readings import Readings
 from explorer_service.evaluation.bench import Bench, Outcome
 from explorer_service.evaluation.examples import Example

@@ -2,10 +2,10 @@
 
 import pytest
 
-from explorer_service.answering.asking import _settling
-from explorer_service.answering.aspects import Pin, aspects_of, pinned, read_pin
-from explorer_service.answering.doubts import Alternative
-from explorer_service.answering.hearing import Hearing
+from explorer_service.answering.doubting.asking import _settling
+from explorer_service.answering.doubting.aspects import Pin, aspects_of, pinned, read_pin
+from explorer_service.answering.doubting.doubts import Alternative
+from explorer_service.answering.doubting.hearing import Hearing
 from explorer_service.evaluation.examples import Example
 from explorer_service.reading.grammar import forms
 from explorer_service.reading.grammar.forms import Aggregate, Form, Ref

@@ -2,10 +2,17 @@
 
 from dataclasses import dataclass
 
-from explorer_service.answering import namesakes
-from explorer_service.answering.aspects import Pin, read_pin
 from explorer_service.answering.candidate import Candidate
-from explorer_service.answering.doubts import Alternative, Question, as_doubt, questions, span_text, whole_question
+from explorer_service.answering.doubting import namesakes
+from explorer_service.answering.doubting.aspects import Pin, read_pin
+from explorer_service.answering.doubting.doubts import (
+    Alternative,
+    Question,
+    as_doubt,
+    questions,
+    span_text,
+    whole_question,
+)
 from explorer_service.answering.pool import Pool
 from explorer_service.answering.trials import Trials
 from explorer_service.reading.linking.literals import Mentions

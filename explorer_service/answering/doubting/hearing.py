@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from explorer_service.answering.aspects import Pin, read_pin
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import Coverage
-from explorer_service.answering.doubts import Alternative, Question, as_doubt, questions_by_aspect
+from explorer_service.answering.doubting.aspects import Pin, read_pin
+from explorer_service.answering.doubting.doubts import Alternative, Question, as_doubt, questions_by_aspect
 from explorer_service.answering.pool import Pool
 from explorer_service.reading.catalog import Hop, Item
 from explorer_service.reading.grammar.forms import Ref, find

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from explorer_service.answering.aspects import Pin, digest
 from explorer_service.answering.candidate import Candidate
+from explorer_service.answering.doubting.aspects import Pin, digest
 from explorer_service.reading.catalog import Catalog, Kind
 from explorer_service.reading.grammar.forms import Aggregate, Ref, Test, find
-from explorer_service.reading.linking.links import Link
 from explorer_service.reading.linking.literals import Literal, Mentions
 from explorer_service.reading.wording.forms import Wording
 from jev_graph import Option, Seed
@@ -15,8 +14,6 @@ from jev_graph._shared.client import short, value_text
 # Where fewer of the nodes than this have names of their own, a name is a value that many are meant to share.
 _TELLS_APART = 0.6
 _MOST_FACTS = 2
-# A rival whose log-probability is no further below a reading's may as well be meant.
-_AS_LIKELY = 2.5
 
 
 def namesakes(candidate: Candidate, catalog: Catalog, pins: Sequence[Pin]) -> list[tuple[Literal, Sequence[Seed]]]:
@@ -36,27 +33,6 @@ def namesakes(candidate: Candidate, catalog: Catalog, pins: Sequence[Pin]) -> li
         if seeds[1:] and literal.words and literal.words not in settled and not (twins or shared or is_the_answer):
             found.append((literal, seeds))
     return found
-
-
-def is_of_either_kind(candidate: Candidate, rivals: Sequence[Candidate]) -> bool:
-    """Whether a likely rival takes one of its names for a node of another kind, and the question says no kind."""
-    linked = candidate.coverage.decoder.inputs.schema.linked
-
-    def named(reading: Candidate) -> dict[Literal, Kind]:
-        return {
-            literal: item
-            for item, literal in reading.equated
-            if isinstance(item, Kind) and item.name and any(seed.match == "name" for seed in literal.seeds(item))
-        }
-
-    for rival in (each for each in rivals if each.proposal.likelihood > candidate.proposal.likelihood - _AS_LIKELY):
-        for literal, kind in named(candidate).items():
-            other = named(rival).get(literal, kind)
-            is_said = (linked.links[:, linked.glossary.numbers[kind]] == Link.WHOLE_NAME).any()
-            is_apart = not set(literal.seeds(kind)) & set(literal.seeds(other))
-            if is_apart and not is_said and rival.result not in (None, candidate.result):
-                return True
-    return False
 
 
 def options(literal: Literal, seeds: Sequence[Seed], mentions: Mentions, wording: Wording) -> list[Option]:

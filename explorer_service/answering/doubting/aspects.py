@@ -30,10 +30,13 @@ class Aspect(NamedTuple):
     @property
     def key(self) -> str:
         """The same for the same aspect of two forms, whatever their subjects."""
-        part = self.part if self.role == "routes" else rewritten(self.part, _without_route)
+        part = self.part if self.role == "routes" else self.without_routes().part
         # Free text is told apart by the places of its words.
         names = (str(action) if isinstance(action, int) else name_of(action) for action in actions_of(part))
         return digest(" ".join([self.role, *names]))
+
+    def without_routes(self) -> "Aspect":
+        return self._replace(part=rewritten(self.part, _without_route))
 
     def text(self, wording: Wording) -> str:
         form = self.part

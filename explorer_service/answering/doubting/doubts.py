@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer_service.answering.aspects import Aspect, Pin
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import STANDS_FOR, Coverage, runs
-from explorer_service.reading.grammar.forms import Ref, find
+from explorer_service.answering.doubting.aspects import Aspect, Pin
+from explorer_service.reading.grammar.forms import Move, Ref, find
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.labels import operations_of
 from explorer_service.reading.wording.forms import Wording
@@ -38,7 +38,7 @@ class Question(NamedTuple):
 
 
 def span_text(coverage: Coverage, words: range) -> tuple[str, int, int]:
-    linked = coverage.decoder.inputs.schema.linked
+    linked = coverage.linked
     start, end = linked.tokens[words[0]].start, linked.tokens[words[-1]].end
     return linked.question[start:end], start, end
 
@@ -65,13 +65,27 @@ def spans_of(candidate: Candidate, wording: Wording, pins: Sequence[Pin]) -> lis
     found = [(words, "") for words in coverage.left_out]
     for number, aspect in enumerate(aspects):
         own = np.flatnonzero((weights.argmax(axis=0) == number) & (weights[number] >= STANDS_FOR)).tolist()
-        found += ((words, aspect.text(wording)) for words in runs(set(own) - left_out))
+        spans = runs(set(own) - left_out)
+        is_a_chain = spans[1:] and not all(map(wording.goes_without_saying, find(aspect.part, Move)))
+        found += (
+            (each, _link(each, aspect, coverage, wording) if is_a_chain else aspect.text(wording)) for each in spans
+        )
     # A pick may give words a meaning that the network would never take them for.
     for pin in (each for each in pins if not (each.whole or any(_overlap(each.words, words) for words, _ in found))):
         if picked := [aspect.text(wording) for key, aspect in candidate.aspects.items() if key in pin.has]:
             found.append((pin.words, wording.say("comma").join(picked)))
     found.sort(key=lambda each: each[0].start)
     return [Span(*span_text(coverage, words), meaning, Pin(words, asks=True).id) for words, meaning in found]
+
+
+def _link(words: range, aspect: Aspect, coverage: Coverage, wording: Wording) -> str:
+    """The steps that these words of a chain stand for, or else what the chain leads to."""
+    on_the_way = [item for move in find(aspect.part, Move) for item in (move.hop.relation, move.hop.end) if item.name]
+    chances = {item: coverage.pointing([item])[words] for item in on_the_way}
+    meant = sorted((item for item in chances if chances[item].max() >= STANDS_FOR), key=lambda i: chances[i].argmax())
+    if not meant or any(_overlap(each.words, words) for each in find(aspect.part, Literal)):
+        return aspect.without_routes().text(wording)
+    return wording.say("comma").join(map(wording.noun, meant))
 
 
 class _Difference(NamedTuple):
