@@ -21,6 +21,7 @@ from training.data.lessons import NOW, Course, Label, Lesson
 # The share of courses, or of lessons, that each change is made to.
 _RENAMED, _WITH_SYNONYMS, _RUN_TOGETHER, _SHORTENED = 0.7, 0.15, 0.06, 0.04
 _LOWER_CASE, _MISSPELT, _AFTER_ANOTHER, _DEPRIVED = 0.12, 0.04, 0.06, 0.1
+_NAMED_AS_NODES = 0.25
 _SHORTEST_TYPO = 6
 _LEAST_ROOM, _MOST_CUT_ROOM = Room(3, 4, 7, 1), Room(7, 11, 26, 6)
 
@@ -36,7 +37,16 @@ class Showing:
     others: Sequence[Form] = field(default_factory=tuple)
 
 
-def renamed_glossary(course: Course, vocabulary: Vocabulary, chance: random.Random) -> Glossary:
+def _mere_names(course: Course, lessons: Sequence[Lesson]) -> list[Field]:
+    """The fields that only hold their nodes' names. A property graph has none, and is still asked for names."""
+    used = {each for lesson in lessons for form in lesson.forms for each in attributes_of(form)}
+    names = map(course.catalog.name_fields, course.catalog.kinds.values())
+    return [own[0] for own in names if len(own) == 1 and own[0].type == "text" and own[0] not in used]
+
+
+def renamed_glossary(
+    course: Course, without: Sequence[Item], vocabulary: Vocabulary, chance: random.Random
+) -> Glossary:
     is_renamed, has_synonyms = chance.random() < _RENAMED, chance.random() < _WITH_SYNONYMS
     is_ascii, style, renamed = chance.choice((True, False, False, None)), chance.random(), {}
     for item in course.catalog.items:
@@ -49,7 +59,7 @@ def renamed_glossary(course: Course, vocabulary: Vocabulary, chance: random.Rand
             name = "".join(words) if style < _RUN_TOGETHER else " ".join(_shortened(word, chance) for word in words)
         synonyms = [each for each in names if each != name and chance.random() < 0.5] if has_synonyms else []
         renamed[item] = (name, *(each for each in item.synonyms if chance.random() < 0.8), *synonyms)
-    return Glossary(course.catalog, vocabulary, renamed)
+    return Glossary(course.catalog, vocabulary, renamed | dict.fromkeys(without, ()))
 
 
 def _shortened(word: str, chance: random.Random) -> str:
@@ -83,7 +93,8 @@ def showings(
     course: Course, lessons: Sequence[Lesson], vocabulary: Vocabulary, chance: random.Random, whole: float = 1.0
 ) -> Iterator[Showing]:
     """All but the share `whole` have their schema cut to its likeliest few items, which is half the work."""
-    glossary = renamed_glossary(course, vocabulary, chance)
+    without = _mere_names(course, lessons) if chance.random() < _NAMED_AS_NODES else []
+    glossary = renamed_glossary(course, without, vocabulary, chance)
     for lesson in lessons:
         literals, earlier = lesson.literals, lesson.earlier
         if not earlier and lesson.forms and chance.random() < _AFTER_ANOTHER * (1 + lesson.marked):
@@ -110,7 +121,7 @@ def _deprived(lesson: Lesson, form: Form, linked: Linked, room: Room, chance: ra
     needed: list[Item] = [
         *(each for each in attributes_of(form) if not isinstance(each, Metric)),
         *relations,
-        *names[:1],
+        *(each for each in names[:1] if each in linked.glossary.numbers),
     ]
     if not needed or lesson.earlier or lesson.forms[1:]:
         return None

@@ -51,12 +51,12 @@ def _said(item: Item) -> tuple[str, ...]:
 
 
 class Glossary:
-    """An item's first phrase is its name. `renamed` gives some items other phrases."""
+    """An item's first phrase is its name. `renamed` gives some items other phrases, or none to leave them out."""
 
     def __init__(self, catalog: Catalog, vocabulary: Vocabulary, renamed: Mapping[Item, tuple[str, ...]] = {}) -> None:
         self.catalog, self.vocabulary = catalog, vocabulary
         said = {item: renamed.get(item, _said(item)) for item in dict.fromkeys([catalog.anything, *catalog.items])}
-        self.phrases = {item: [phrase_of(text, vocabulary) for text in texts] for item, texts in said.items()}
+        self.phrases = {item: [phrase_of(text, vocabulary) for text in own] for item, own in said.items() if own}
         self.numbers = {item: number for number, item in enumerate(self.phrases)}
         self.by_stem: defaultdict[str, list[tuple[int, Phrase]]] = defaultdict(list)
         rows: dict[bytes, int] = {}

@@ -63,7 +63,7 @@ class PrunedSchema:
     def __init__(
         self, linked: Linked, room: Room = ROOM, needed: Collection[Item | Literal] = (), lacking: Collection[Item] = ()
     ) -> None:
-        self.linked, self.catalog = linked, linked.glossary.catalog
+        self.linked, self.catalog, self._lacking = linked, linked.glossary.catalog, lacking
         relevance = dict(zip(linked.glossary.numbers, linked.strengths.max(axis=0).tolist(), strict=True))
         relevance = {item: score for item, score in relevance.items() if item not in lacking}
         inherited = [item for each in linked.literals if each.inherited for item in each.matches]
@@ -141,6 +141,13 @@ class PrunedSchema:
         ranked = sorted((item for item in held if item not in surplus), key=worth, reverse=True)
         kept = {item for place, item in enumerate(ranked) if place < most or relevance[item] >= FAR}
         return [item for item in held if item in kept]
+
+    def has_names(self, kind: Kind) -> bool:
+        """In a field, or as a graph's nodes have them. A row that only goes by its key has none."""
+        fields = self.catalog.fields[kind].values()
+        if any(each.is_name or each.is_key for each in fields):
+            return any(each.is_name and each.type == "text" and each not in self._lacking for each in fields)
+        return not kind.name or any(kind.names or kind.examples)
 
     @cached_property
     def typical_hops(self) -> list[Hop]:

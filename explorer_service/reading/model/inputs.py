@@ -167,7 +167,7 @@ class Inputs:
 
     def _describe_item(self, item: Item) -> Iterator[str]:
         if isinstance(item, Kind):
-            yield from _those(kind=True, unlabelled=not item.name)
+            yield from _those(kind=True, unlabelled=not item.name, name=self.schema.has_names(item))
         elif isinstance(item, Relation):
             yield from _those(
                 relation=True, many_to_many=item.many_to_many, timed=item in self.schema.catalog.lifetimes
