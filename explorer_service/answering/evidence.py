@@ -8,19 +8,36 @@ from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.coverage import Coverage
 from explorer_service.answering.trials import is_nothing
 from explorer_service.reading.catalog import Catalog, Field, Hop, Kind, Relation, holder_of
-from explorer_service.reading.grammar.forms import Aggregate, Form, Move, Ref, Test, find, is_aggregated
+from explorer_service.reading.grammar.forms import (
+    Aggregate,
+    Arithmetic,
+    Figure,
+    Form,
+    Move,
+    Per,
+    Ref,
+    Test,
+    find,
+    is_aggregated,
+)
 from explorer_service.reading.grammar.holding import attributes_of, held_by
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.linking.pruning import PrunedSchema
 from explorer_service.reading.model.labels import FILLER, NOT_HELD
 from explorer_service.walk.result.ending import is_empty
+from jev_graph._shared.wire import read_value
 from jev_graph.v1.query_pb2 import Table
-from service_runtime.language.text import FUNCTION_WORDS, name_key, words
+from service_runtime.language.text import FUNCTION_WORDS, is_unspaced, name_key, words
 
 Evidence: TypeAlias = dict[str, float]
 
 # A log-probability below this says no more than this does.
 _FLOOR = -12.0
+# Words name a field if they fit it this well.
+_NAMED = 0.6
+# A ranking with more winners than this hardly tells them apart.
+_TIED = 3
+_SAMPLED = 20
 # What a reading that was not tried is taken to give, in turn. The judge is told the one that favours it most.
 POSSIBLE_TABLES: tuple[Evidence, ...] = (
     {"empty": 1, "nothing": 1},
@@ -75,10 +92,27 @@ def _of_words(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "unspelt twin", max((1 - float(linked.strengths[:, numbers[h.relation]].max()) for h in twinned), default=0)
     yield "step within a kind", float(any(m.hop.start is m.hop.end and not m.either_way for m in find(form, Move)))
     yield from _of_content(coverage)
+    yield from _of_twin_fields(coverage)
 
 
 def _has_a_twin(hop: Hop, schema: PrunedSchema) -> bool:
     return any(other.end is hop.end and other.relation is not hop.relation for other in schema.exits.get(hop.start, ()))
+
+
+def _of_twin_fields(coverage: Coverage) -> Iterator[tuple[str, float]]:
+    """How far the words would do as well for another field of the same type, such as a second date or amount."""
+    linked, used = coverage.linked, [each for each in attributes_of(coverage.form) if isinstance(each, Field)]
+    valued = {item for literal in find(coverage.form, Literal) for item in literal.matches}
+    others = [each for each in coverage.decoder.inputs.schema.pointable if isinstance(each, Field) and each not in used]
+    twinned, unnamed = [0.0], [0.0]
+    for held in used:
+        twins = [each for each in others if each.type == held.type and not each.is_key]
+        fits = coverage.pointing([held]) @ linked.strengths[:, [linked.glossary.numbers[f] for f in (held, *twins)]]
+        if twins and fits[0] >= _NAMED:
+            twinned.append(min(float(fits[1:].max() / fits[0]), 1) ** 2)
+        elif held not in valued and not held.main_date:
+            unnamed.append(1 - 1 / (1 + sum(each.holder is held.holder for each in twins)))
+    yield from (("twin field", max(twinned)), ("one of several unnamed", max(unnamed)))
 
 
 def _of_content(coverage: Coverage) -> Iterator[tuple[str, float]]:
@@ -135,12 +169,14 @@ def _of_shape(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "columns", len(form.columns) / 3
     yield "steps", len(set(find(form, Move))) / 3
     yield "aggregated", float(any(map(is_aggregated, form.columns)))
+    yield "computed", math.log1p(sum(isinstance(each, Arithmetic | Figure | Per) for each in form.under))
     yield "shared amount", float(_is_shared(form, linked.glossary.catalog))
     yield "ordered", float(form.order is not None)
     yield "nested", float(len(list(find(form, Form))) > 1)
     yield "yes or no", float(form.yes_no)
     yield "path", float(form.path is not None)
     yield "unlabelled", float(not any(linked.glossary.catalog.kinds))
+    yield "Chinese", float(any(is_unspaced(token.word) for token in linked.tokens))
     yield "follows", float(bool(linked.earlier))
 
 
@@ -153,11 +189,19 @@ def _is_shared(form: Form, catalog: Catalog) -> bool:
     return any(move.hop.relation.name and catalog.reverse(move.hop).many for route in routes for move in route)
 
 
-def of_table(table: Table | None) -> Evidence:
+def of_table(table: Table | None, form: Form) -> Evidence:
     if table is None:
         return {"refused": 1}
-    one = len(table.rows) == 1 == len(table.columns)
-    return {"empty": is_empty(table), "nothing": is_nothing(table), "one cell": one, "rows": len(table.rows) > 1}
+    figures = [read_value(row.cells[-1].value) for row in table.rows[:_SAMPLED] if not row.cells[-1].HasField("node")]
+    is_computed = any(isinstance(each, Arithmetic | Figure | Per) for each in form.under)
+    return {
+        "empty": is_empty(table),
+        "nothing": is_nothing(table),
+        "one cell": len(table.rows) == 1 == len(table.columns),
+        "rows": len(table.rows) > 1,
+        "many ties": form.limit == "one" and not form.within and len(table.rows) > _TIED,
+        "trivial figure": is_computed and bool(figures) and all(each in (None, 0, 1, 100) for each in figures),
+    }
 
 
 def of_walk(walked: Walked | None, is_path: bool) -> Evidence:

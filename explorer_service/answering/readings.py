@@ -148,9 +148,8 @@ class Readings:
             self._evidence[candidate] = own
         known = self._evidence[candidate] | evidence.of_walk(walked, candidate.trail is not None)
         is_open = candidate.trial is None or candidate.trial.timed_out
-        return [
-            known | each for each in (evidence.POSSIBLE_TABLES if is_open else [evidence.of_table(candidate.table)])
-        ]
+        tables = evidence.POSSIBLE_TABLES if is_open else [evidence.of_table(candidate.table, candidate.form)]
+        return [known | each for each in tables]
 
     def _competing(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
         """Where the walk is sure of the likeliest reading, and that holds every word, only others that do compete."""

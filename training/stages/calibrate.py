@@ -19,7 +19,7 @@ _FAULTS = {
     *("name respelt", "number left unsaid", "several names", "unused period", "unused number", "unused match"),
     *("refused", "behind the walk's best", "doubt of the last", "shared amount"),
     *("unspelt twin", "stretched word", "passed over", "named and passed over", "held in several places"),
-    "name as a value",
+    *("name as a value", "twin field", "one of several unnamed", "many ties", "trivial figure"),
 }
 _MERITS = {
     "likelihood",
