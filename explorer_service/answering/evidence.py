@@ -21,6 +21,7 @@ from explorer_service.reading.grammar.forms import (
     is_aggregated,
 )
 from explorer_service.reading.grammar.holding import attributes_of, held_by
+from explorer_service.reading.linking.direction import cues
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.linking.pruning import PrunedSchema
 from explorer_service.reading.model.labels import FILLER, NOT_HELD
@@ -93,10 +94,26 @@ def _of_words(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "step within a kind", float(any(m.hop.start is m.hop.end and not m.either_way for m in find(form, Move)))
     yield from _of_content(coverage)
     yield from _of_twin_fields(coverage)
+    yield from _of_directions(coverage)
 
 
 def _has_a_twin(hop: Hop, schema: PrunedSchema) -> bool:
     return any(other.end is hop.end and other.relation is not hop.relation for other in schema.exits.get(hop.start, ()))
+
+
+def _of_directions(coverage: Coverage) -> Iterator[tuple[str, float]]:
+    """Whether word order bears out the way of each step within a kind, where the other way is open too."""
+    tests = (each for each in find(coverage.form, Test) if each.operands)
+    ends = {test.term: said for test in tests if isinstance(said := test.operands[0], Literal)}
+    unsaid = against = False
+    for ref in find(coverage.form, Ref):
+        said = ends.get(ref) or Literal("")
+        for hop in (move.hop for move in ref.route if move.hop.start is move.hop.end and not move.either_way):
+            if hop.start.name or {hop.step, hop.step.reverse()} <= said.steps:
+                own, way = cues(coverage.linked, hop.relation, said.words), -1 if hop.backward else 1
+                spelt = way * (own.as_spelt + own.as_spelt_with_no_name)
+                unsaid, against = unsaid or not spelt, against or spelt + way * own.as_meant < 0
+    yield from (("direction unsaid", float(unsaid)), ("against word order", float(against)))
 
 
 def _of_twin_fields(coverage: Coverage) -> Iterator[tuple[str, float]]:

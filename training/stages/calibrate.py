@@ -20,6 +20,7 @@ _FAULTS = {
     *("refused", "behind the walk's best", "doubt of the last", "shared amount"),
     *("unspelt twin", "stretched word", "passed over", "named and passed over", "held in several places"),
     *("name as a value", "twin field", "one of several unnamed", "many ties", "trivial figure"),
+    *("direction unsaid", "against word order"),
 }
 _MERITS = {
     "likelihood",
