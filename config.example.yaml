@@ -141,7 +141,7 @@ local:
 
 reader:
   weights: null              # a folder that training wrote; null for the shipped one
-  min_confidence: 0.6        # with local and jev, no answer is given below this
+  min_confidence: 0.75       # with local and jev, no answer is given below this
 
 rules:
   semantic_relations: []     # types to favour

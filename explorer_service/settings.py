@@ -140,7 +140,7 @@ class LocalSettings(RelativeThresholds):
 
 class ReaderSettings(Settings):
     weights: str | None = None
-    min_confidence: Score = 0.6
+    min_confidence: Score = 0.75
 
 
 class RulesSettings(RelativeThresholds):

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer_service.reading.catalog import Field, Item, Kind
 from explorer_service.reading.grammar.forms import Form, Part, Ref, Test, find
-from explorer_service.reading.grammar.holding import contradicted, held_by
+from explorer_service.reading.grammar.holding import contradicted, held_by, other_names_of
 from explorer_service.reading.linking.links import Linked
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.decoding import Decoder
@@ -50,7 +50,8 @@ class Coverage:
 
     def standing_for(self, part: Part) -> Vector:
         """By word, the chance that it stands for something in this part of the form."""
-        labels, chances = self.decoder.labels, self.pointing(held_by(part, self.decoder.inputs.schema.catalog))
+        labels, schema = self.decoder.labels, self.decoder.inputs.schema
+        chances = self.pointing({*held_by(part, schema.catalog), *other_names_of(part, schema)})
         for literal in find(part, Literal):
             words = slice(literal.words.start, literal.words.stop)
             # Free text can take in any words, so it holds only those that are taken for a constant.
@@ -74,10 +75,6 @@ class Coverage:
         chances = self.decoder.labels[:, label].copy()
         chances[self.excused] = 0
         return chances
-
-    @property
-    def dropped_constants(self) -> Vector:
-        return np.minimum(self.chance_of(CONSTANT), 1 - self.held)
 
     @cached_property
     def operations(self) -> dict[str, tuple[bool, Vector]]:

@@ -21,7 +21,6 @@ from explorer_service.reading.grammar.forms import (
     is_aggregated,
 )
 from explorer_service.reading.grammar.holding import attributes_of, held_by
-from explorer_service.reading.linking.direction import cues
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.linking.pruning import PrunedSchema
 from explorer_service.reading.model.labels import FILLER, NOT_HELD
@@ -74,16 +73,9 @@ def _of_words(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "least held", float(coverage.held.min())
     yield "not held", float(coverage.chance_of(NOT_HELD).max())
     yield "log not held", math.log(float(coverage.chance_of(NOT_HELD).sum()) + 1e-4) / -_FLOOR
-    yield "dropped constant", float(coverage.dropped_constants.max())
     yield "operation lacking", max((float(asked.max()) for has, asked in operations if not has), default=0)
     yield "operation unasked", max((1 - float(asked.max()) for has, asked in operations if has), default=0)
     linked = coverage.linked
-    # A test's field goes without saying, where its value is said.
-    tested = {ref.item for test in find(form, Test) if test.operands for ref in find(test.term, Ref)}
-    shown = [each for each in attributes_of(form) if each not in tested]
-    unsaid = [1 - min(float(coverage.pointing([each]).sum()), 1) for each in shown]
-    unspelt = [1 - float(linked.strengths[:, linked.glossary.numbers[each]].max()) for each in shown]
-    yield from (("unsaid field", max(unsaid, default=0)), ("unspelt field", max(unspelt, default=0)))
     hops = list(dict.fromkeys(find(form, Hop)))
     unnamed = [1 - min(float(coverage.pointing([hop.relation, hop.end, hop.start]).sum()), 1) for hop in hops]
     yield "unsaid step", max(unnamed, default=0)
@@ -94,26 +86,10 @@ def _of_words(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "step within a kind", float(any(m.hop.start is m.hop.end and not m.either_way for m in find(form, Move)))
     yield from _of_content(coverage)
     yield from _of_twin_fields(coverage)
-    yield from _of_directions(coverage)
 
 
 def _has_a_twin(hop: Hop, schema: PrunedSchema) -> bool:
     return any(other.end is hop.end and other.relation is not hop.relation for other in schema.exits.get(hop.start, ()))
-
-
-def _of_directions(coverage: Coverage) -> Iterator[tuple[str, float]]:
-    """Whether word order bears out the way of each step within a kind, where the other way is open too."""
-    tests = (each for each in find(coverage.form, Test) if each.operands)
-    ends = {test.term: said for test in tests if isinstance(said := test.operands[0], Literal)}
-    unsaid = against = False
-    for ref in find(coverage.form, Ref):
-        said = ends.get(ref) or Literal("")
-        for hop in (move.hop for move in ref.route if move.hop.start is move.hop.end and not move.either_way):
-            if hop.start.name or {hop.step, hop.step.reverse()} <= said.steps:
-                own, way = cues(coverage.linked, hop.relation, said.words), -1 if hop.backward else 1
-                spelt = way * (own.as_spelt + own.as_spelt_with_no_name)
-                unsaid, against = unsaid or not spelt, against or spelt + way * own.as_meant < 0
-    yield from (("direction unsaid", float(unsaid)), ("against word order", float(against)))
 
 
 def _of_twin_fields(coverage: Coverage) -> Iterator[tuple[str, float]]:
@@ -142,7 +118,6 @@ def _of_content(coverage: Coverage) -> Iterator[tuple[str, float]]:
     unlike[coverage.excused] = 0
     yield "stretched word", float((unlike * coverage.pointing(items)).max())
     yield "passed over", math.log1p(float((unlike * coverage.chance_of(FILLER)).sum()))
-    yield "named and passed over", float((linked.strengths.max(axis=1) * unlike * coverage.chance_of(FILLER)).max())
 
 
 def _of_constants(candidate: Candidate) -> Iterator[tuple[str, float]]:
@@ -160,10 +135,7 @@ def _of_constants(candidate: Candidate) -> Iterator[tuple[str, float]]:
     yield "part of a name", float(bool(partial))
     yield "name left unsaid", max((1 - min(len(said) / len(whole), 1) for said, whole in partial if whole), default=0)
     yield "name respelt", float(any(not set(said) <= set(whole) for said, whole in partial))
-    yield "number left unsaid", float(any(word.isdigit() for said, whole in partial for word in {*whole} - {*said}))
     yield "several names", float(any(len({name_key(seed.name) for seed in match.seeds}) > 1 for _, match in matches))
-    places = [{holder_of(i) for i, other in each.matches.items() if other.score >= own.score} for each, own in matches]
-    yield "held in several places", float(any(len({place.name for place in each} - {""}) > 1 for each in places))
     valued = (literal for item, literal in candidate.equated if isinstance(item, Field) and not item.is_name)
     seeds = (seed for each in valued for match in each.matches.values() for seed in match.seeds)
     yield "name as a value", float(any(seed.match == "name" for seed in seeds))
@@ -176,7 +148,6 @@ def _of_constants(candidate: Candidate) -> Iterator[tuple[str, float]]:
     ]
     yield "unused period", float(any(each.period and not each.number for each in unused))
     yield "unused number", float(any(each.number and any(map(str.isdigit, each.text)) for each in unused))
-    yield "unused match", max((match.score for each in unused for match in each.matches.values()), default=0)
 
 
 def _of_shape(coverage: Coverage) -> Iterator[tuple[str, float]]:

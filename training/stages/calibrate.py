@@ -14,13 +14,11 @@ _UNITS, _STEPS, _RATE = 12, 500, 0.03
 _LINEAR_DECAY, _HIDDEN_DECAY = 2e-4, 1.2e-3
 # More of any of these can only lower a reading's chance, however the examples happen to fall.
 _FAULTS = {
-    *("not held", "log not held", "dropped constant", "operation lacking", "operation unasked", "unsaid field"),
-    *("unspelt field", "unsaid step", "detour", "unsaid guess", "weak name", "part of a name", "name left unsaid"),
-    *("name respelt", "number left unsaid", "several names", "unused period", "unused number", "unused match"),
-    *("refused", "behind the walk's best", "doubt of the last", "shared amount"),
-    *("unspelt twin", "stretched word", "passed over", "named and passed over", "held in several places"),
-    *("name as a value", "twin field", "one of several unnamed", "many ties", "trivial figure"),
-    *("direction unsaid", "against word order"),
+    *("not held", "log not held", "operation lacking", "operation unasked", "unsaid step", "detour", "unsaid guess"),
+    *("weak name", "part of a name", "name left unsaid", "name respelt", "several names", "name as a value"),
+    *("unused period", "unused number", "refused", "behind the walk's best", "doubt of the last", "shared amount"),
+    *("unspelt twin", "twin field", "one of several unnamed", "stretched word", "passed over"),
+    *("many ties", "trivial figure"),
 }
 _MERITS = {
     "likelihood",

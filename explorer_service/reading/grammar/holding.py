@@ -6,9 +6,12 @@ from explorer_service.reading.catalog import Catalog, Field, Hop, Item, Kind, Me
 from explorer_service.reading.grammar.forms import Block, Form, Part, Ref, Test, find, rewritten, type_of
 from explorer_service.reading.linking.links import Linked
 from explorer_service.reading.linking.literals import Literal
+from explorer_service.reading.linking.pruning import PrunedSchema
 from service_runtime.language.text import identifier_words, words
 from service_runtime.language.units import factor
 
+# Nobody designs a schema with this many relations.
+_FREELY_NAMED = 500
 _TITLES = "mr", "mrs", "ms", "miss", "dr", "prof"
 _NEGATING_PREFIXES = "un", "in", "non", "dis"
 
@@ -24,6 +27,19 @@ def held_by(part: Part, catalog: Catalog) -> set[Item | Literal]:
     for form in (form for form in find(part, Form) if form.everything):
         items.update(catalog.fields[form.subject].values())
     return {*items, *find(part, Literal)}
+
+
+def other_names_of(part: Part, schema: PrunedSchema) -> list[Relation]:
+    """The relations that stand for the part's own, as "instrument" does for "instrument played".
+
+    That is so only where relations were named freely, so that one fact has many names, and the named node lacks them.
+    """
+    if len(schema.catalog.relations) < _FREELY_NAMED:
+        return []
+    phrases, own = schema.linked.glossary.phrases, {step.type for each in find(part, Literal) for step in each.steps}
+    taken = [{*phrases[hop.relation][0].stems} for hop in find(part, Hop) if hop.relation.name in own]
+    others = {each: {*phrases[each][0].stems} for each in schema.relations if each.name not in own}
+    return [each for each, name in others.items() if any(name <= words or words <= name for words in taken)]
 
 
 def equated_by(form: Form) -> list[tuple[Item, Literal]]:

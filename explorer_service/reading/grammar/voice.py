@@ -34,6 +34,8 @@ def _is_source(relation: Sequence[str], words: Sequence[str], other: int) -> boo
     verb = relation[0] if relation else ""
     is_passive = relation[-1:] == ["by"]
     is_a_verb = verb.endswith(("s", "ed")) and not verb.endswith("ss") and verb not in FUNCTION_WORDS
+    # In "used parts", the participle only describes a noun.
+    is_a_verb = is_a_verb and (len(relation) == 1 or relation[-1] in FUNCTION_WORDS)
     places = [place for place, word in enumerate(words) if stem(word) == stem(verb)]
     if not is_a_verb or len(places) != 1 or words[places[0] - 1] in ("the", "a", "an"):
         return None

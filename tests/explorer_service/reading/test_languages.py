@@ -73,3 +73,12 @@ def test_another_language_gets_its_paths_and_no_counts_or_negations(language):
                 continue
             assert (result.outcome, result.answers) == ("unsure", []), question
         assert "English and Chinese" in session.explore(unread.split("|")[0]).warnings[0]
+
+
+def test_among_freely_named_relations_a_fact_may_go_by_a_longer_name_but_not_by_another_facts():
+    facts = [("演奏乐器", "沈若溪", "古琴"), ("乐器", "顾远航", "长笛"), ("身高", "顾远航", "一米八")]
+    facts += ((f"k{n}", "样本", f"v{n}") for n in range(500))
+    nodes = (Node(name, (), name) for name in {end for _, *ends in facts for end in ends})
+    with Session(store(*nodes, *(Edge("", *fact) for fact in facts))) as session:
+        assert texts(session.explore("沈若溪的乐器是什么？")) == ["古琴"]
+        assert session.explore("沈若溪的身高是多少？").outcome != "answered"
