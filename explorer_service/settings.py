@@ -140,7 +140,11 @@ class LocalSettings(RelativeThresholds):
 
 class ReaderSettings(Settings):
     weights: str | None = None
-    min_confidence: Score = 0.75
+    min_confidence: Score | None = None
+
+    def least(self, calibrated: bool) -> float:
+        """The judge's confidences are `calibrated`. Jev's and the walk's scores were never measured as chances."""
+        return (0.75 if calibrated else 0.6) if self.min_confidence is None else self.min_confidence
 
 
 class RulesSettings(RelativeThresholds):

@@ -64,7 +64,10 @@ def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Decider
     last = request.previous
     if not 0 <= last.score <= 1:
         raise InvalidArgumentError("INVALID_REQUEST", "the score of the previous reading is from 0 to 1")
-    least = request.min_confidence if asked else config.reader.min_confidence if choice.reads else 0.0
+    least, least_walked = (
+        request.min_confidence if asked else config.reader.least(calibrated) if choice.reads else 0.0
+        for calibrated in (choice.name != "jev", False)
+    )
     return Plan(
         question=request.question,
         decider=choice.decider,
@@ -77,6 +80,7 @@ def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Decider
         filter=request.filter,
         reader=deciders.reader_for(request.profile) if asked or choice.reads else None,
         min_confidence=least,
+        least_walked=least_walked,
         # The local walk's scores compare its answers with each other, so no default threshold suits them.
         least_searched=least if asked or choice.name == "jev" else 0.0,
         needs_seeds=choice.own,

@@ -33,9 +33,9 @@ class Plan:
     """`last_resort` ranks the last hop when no time or budget is left for `decider`, and must not block.
 
     With a `helm`, the run pauses for a person. With a `reader`, the question is read, and declined below
-    `min_confidence`. A search of passages is declined only below `least_searched`. A decider that
-    `needs_seeds` is not asked about a question that names no node. The question may follow on from `previous`.
-    `now` is local time in `time_zone`.
+    `min_confidence`. One with no reading is declined below `least_walked`, or if it searches passages, below
+    `least_searched`. A decider that `needs_seeds` is not asked about a question that names no node. The question may
+    follow on from `previous`. `now` is local time in `time_zone`.
     """
 
     question: str
@@ -50,6 +50,7 @@ class Plan:
     helm: Helm | None = None
     reader: Reader | None = None
     min_confidence: float = 0.0
+    least_walked: float = 0.0
     least_searched: float = 0.0
     needs_seeds: bool = False
     previous: Reading | None = None

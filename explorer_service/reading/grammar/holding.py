@@ -1,13 +1,13 @@
 """What a form holds of a question: the items and the literals that its words can stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from explorer_service.reading.catalog import Catalog, Field, Hop, Item, Kind, Metric, Relation, holder_of
 from explorer_service.reading.grammar.forms import Block, Form, Part, Ref, Test, find, rewritten, type_of
-from explorer_service.reading.linking.links import Linked
+from explorer_service.reading.linking.links import Link, Linked
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.linking.pruning import PrunedSchema
-from service_runtime.language.text import identifier_words, words
+from service_runtime.language.text import FUNCTION_WORDS, identifier_words, words
 from service_runtime.language.units import factor
 
 # Nobody designs a schema with this many relations.
@@ -72,9 +72,9 @@ def contradicted(form: Form, linked: Linked) -> list[int]:
     """The words that the form goes against, whatever the network takes them for.
 
     Those are a unit to answer in, where a figure stays in another; a flag's negated name, where the flag must be set;
-    and a number in a field's name, where the field must equal it.
+    a number in a field's name, where the field must equal it; and the rest of a name, where only its start was found.
     """
-    used, found = set(find(form, Literal)), list[int]()
+    used, found = set(find(form, Literal)), list(_rest_of_names(form, linked))
     shown = [ref.item for each in form.columns for ref in find(each, Ref) if isinstance(ref.item, Field)]
     if not any(each.unit for each in used):
         for asked in (each for each in linked.literals if each.unit and not each.number):
@@ -89,6 +89,19 @@ def contradicted(form: Form, linked: Linked) -> list[int]:
         for said in (each for each in test.operands if isinstance(each, Literal) and test.operator == "="):
             found += said.words if said.number and said.text in name else ()
     return found
+
+
+def _rest_of_names(form: Form, linked: Linked) -> Iterator[int]:
+    """Capitalised words that run on from a node's name, and are nothing else that the graph has."""
+    question, tokens = linked.question, linked.tokens
+    taken = {word for each in find(form, Literal) for word in each.words}
+    is_title_case = not any(question[token.start].islower() for token in tokens)
+    for item, said in equated_by(form) if not is_title_case else ():
+        if said.words and said.seeds(item) and (after := said.words.stop) < len(tokens) and after not in taken:
+            token = tokens[after]
+            runs_on = question[tokens[after - 1].end : token.start] == " " and question[token.start].isupper()
+            if runs_on and token.word not in FUNCTION_WORDS and linked.links[after].max() < Link.SPELT_LIKE:
+                yield after
 
 
 def attributes_of(part: Part) -> list[Field | Metric]:

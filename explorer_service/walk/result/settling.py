@@ -118,7 +118,7 @@ class Settlement:
         self.conclusion = conclusion
         self.warnings += [*conclusion.warnings, *(conclusion.response.warnings if conclusion.response else ())]
         if conclusion.reading is None:
-            return of_walk(walk, verdicts, max_nodes, least, doubted=not conclusion.confidence)
+            return of_walk(walk, verdicts, max_nodes, plan.least_walked, doubted=not conclusion.confidence)
         walked = None
         if has_answer(conclusion, least):
             assert conclusion.reading and conclusion.response
@@ -137,7 +137,7 @@ class Settlement:
         if unread.unexplained is not None:
             doubted = not accounts_for(unread.unexplained, walk, verdicts)
         self.warnings += [unread.warning] * bool(unread.warning and (doubted or unread.unexplained is None))
-        least = plan.least_searched if unread.search else plan.min_confidence
+        least = plan.least_searched if unread.search else plan.least_walked
         return of_walk(walk, verdicts, plan.settings.max_nodes, least, doubted)
 
     async def _conclude(self, inquiry: Inquiry, walk: Walk, verdicts: Verdicts) -> Conclusion:

@@ -155,3 +155,9 @@ def test_a_loose_pronoun_or_a_detour_gives_no_answer(nursery, question):
 def test_a_negated_flag_or_a_unit_is_never_dropped(nursery, question, expected):
     result = nursery.explore(question)
     assert result.outcome == "unsure" or rows(result) == expected
+
+
+def test_a_participle_that_describes_a_noun_does_not_turn_a_step():
+    facts = ["Atlas|cited_works|Borealis", "Atlas|written_by|Abe Noor", "Cirrus|cited_works|Delta"]
+    with Session(store(*edges(*facts))) as session:
+        assert texts(session.explore("Which works are cited in Atlas?", min_confidence=0)) == ["Borealis"]

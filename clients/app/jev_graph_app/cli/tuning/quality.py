@@ -165,7 +165,8 @@ def calibrate(
         raise InvalidArgumentError("BAD_DECISION_FILE", f"{decisions} mixes the deciders {decider} and {others[0]}")
     section = decider if decider in ("local", "rules", "probe") else "jev"
     config = load_config(context.obj)
-    calibrations = calibration.calibrate(rows, getattr(config, section), config.reader.min_confidence, precision)
+    least = config.reader.least(calibrated=section != "jev")
+    calibrations = calibration.calibrate(rows, getattr(config, section), least, precision)
     reports.print_calibration(calibrations, section, precision, json)
     if plot:
         write_atomically(plot, draw_curves(calibrations, image_format))
