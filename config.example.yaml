@@ -141,7 +141,7 @@ local:
 
 reader:
   weights: null              # a folder that training wrote; null for the shipped one
-  min_confidence: null       # no answer is given below this; null for 0.75, or 0.6 with jev and for a walk
+  min_confidence: null       # no answer is given below this; null for 0.78, or 0.6 with jev and for a walk
 
 rules:
   semantic_relations: []     # types to favour

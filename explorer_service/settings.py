@@ -144,7 +144,7 @@ class ReaderSettings(Settings):
 
     def least(self, calibrated: bool) -> float:
         """The judge's confidences are `calibrated`. Jev's and the walk's scores were never measured as chances."""
-        return (0.75 if calibrated else 0.6) if self.min_confidence is None else self.min_confidence
+        return (0.78 if calibrated else 0.6) if self.min_confidence is None else self.min_confidence
 
 
 class RulesSettings(RelativeThresholds):

@@ -79,9 +79,10 @@ class Coverage:
     @cached_property
     def operations(self) -> dict[str, tuple[bool, Vector]]:
         """For each operation, whether the form has it, and by word, the chance that it asks for it."""
-        asked = self.decoder.operations.copy()
-        asked[self.excused] = 0
-        return dict(zip(OPERATIONS, zip(operations_of(self.form), asked.T, strict=True), strict=True))
+        asked, has = self.decoder.operations.copy(), operations_of(self.form)
+        # A word that needs no place may still ask for what the form does.
+        asked[self.excused] *= has
+        return dict(zip(OPERATIONS, zip(has, asked.T, strict=True), strict=True))
 
     @cached_property
     def detour(self) -> float:

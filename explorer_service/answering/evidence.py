@@ -103,7 +103,7 @@ def _of_twin_fields(coverage: Coverage) -> Iterator[tuple[str, float]]:
         fits = coverage.pointing([held]) @ linked.strengths[:, [linked.glossary.numbers[f] for f in (held, *twins)]]
         if twins and fits[0] >= _NAMED:
             twinned.append(min(float(fits[1:].max() / fits[0]), 1) ** 2)
-        elif held not in valued and not held.main_date:
+        elif not (held in valued or held.main_date or coverage.excused):
             unnamed.append(1 - 1 / (1 + sum(each.holder is held.holder for each in twins)))
     yield from (("twin field", max(twinned)), ("one of several unnamed", max(unnamed)))
 

@@ -191,6 +191,8 @@ def _concerns_the_graph(pool: Pool) -> bool:
         return any(isinstance(item, Field) and not item.is_name for each in linked.literals for item in each.matches)
     if linked.links.max() >= Link.PART_OF_NAME or linked.earlier:
         return True
+    if not any(linked.glossary.vocabulary.knows(token.word) or not token.word.isascii() for token in linked.tokens):
+        return False
     said = (pair for each in pool.candidates[:1] for pair in each.equated)
     names_a_stranger = any(isinstance(item, Kind) or item not in literal.matches for item, literal in said)
     return not names_a_stranger and bool(pool.decoder.labels[:, NOT_HELD].max() < _FOREIGN_TO_IT)

@@ -152,10 +152,15 @@ class Readings:
         return [known | each for each in tables]
 
     def _competing(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
-        """Where the walk is sure of the likeliest reading, and that holds every word, only others that do compete."""
-        first = max(self.candidates, key=lambda each: each.prior)
+        """Those that were tried, as when the judge learned, or all if one ran out of time.
+
+        Where the walk is sure of the likeliest reading, and that holds every word, only others that do compete.
+        """
+        is_busy = any(each.trial and each.trial.timed_out for each in self.candidates)
+        rivals = [each for each in self.candidates if each.trial or is_busy]
+        first = max(rivals, key=lambda each: each.prior)
         is_confirmed = first in walked and (walked[first].own or 0) >= _SURE and not first.coverage.left_out
-        return [each for each in self.candidates if not (is_confirmed and each.coverage.left_out)]
+        return [each for each in rivals if not (is_confirmed and each.coverage.left_out)]
 
     def _rank(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
         if not self.candidates:
@@ -164,9 +169,12 @@ class Readings:
         possible = [self._possible(each, walked.get(each)) for each in rivals]
         self.rounds.append([(each, own[0]) for each, own in zip(rivals, possible, strict=True) if not own[1:]])
         together: defaultdict[Hashable, list[Candidate]] = defaultdict(list)
+        by_form = {each.form: each for each in rivals}
         for candidate, score in zip(rivals, self._judge.chances(possible).tolist(), strict=True):
             candidate.score = score
-            together[candidate.result if rivals[1:] else None].append(candidate)
+            # To list things, or all that is recorded of them, is to give the same things.
+            listing = by_form.get(replace(candidate.form, everything=False), candidate)
+            together[listing.result if rivals[1:] else None].append(candidate)
         for alike in together.values():
             for candidate in alike:
                 candidate.confidence = min(sum(each.score for each in alike), 1)

@@ -62,7 +62,9 @@ def is_impossible(form: Form) -> bool:
 
 
 def is_idle(form: Form) -> bool:
-    """Whether it sets a value against itself, as "salary - salary" does."""
+    """Whether it sets a thing against itself, as "salary - salary" does, or a path from a node to that node."""
+    if form.path:
+        return len({*form.path.ends}) < len(form.path.ends)
     sums = ([*find(each, Ref)] for each in find(form, Arithmetic) if not any(find(each, Aggregate)))
     return any(refs[1:] and len({*refs}) == 1 for refs in sums) or any(t.term in t.operands for t in find(form, Test))
 
