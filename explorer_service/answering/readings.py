@@ -132,10 +132,14 @@ class Readings:
             candidate.trial = await self._trials.run(candidate.query, proofs, patient)
 
     async def _judged(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
-        """Best first. The first has been run to its end."""
-        while (ranked := self._rank(walked)) and (ranked[0].trial is None or ranked[0].trial.timed_out):
+        """Best first. The first has been run to its end, and so has any that could have come before it."""
+        rivals = self._competing(walked)
+        while (ranked := self._rank(rivals, walked)) and (ranked[0].trial is None or ranked[0].trial.timed_out):
             await self._try(ranked[0], patient=True)
-        return ranked
+        # The judge learned from tried readings alone. But an idle server might have tried what a busy one did not.
+        tried = [each for each in rivals if each.trial]
+        is_busy = any(each.trial and each.trial.timed_out for each in rivals)
+        return ranked if is_busy or tried == rivals else self._rank(tried, walked)
 
     def _possible(self, candidate: Candidate, walked: Walked | None) -> list[Evidence]:
         """A reading whose table is not known is as strong a rival as it could be, and supports no other."""
@@ -152,20 +156,14 @@ class Readings:
         return [known | each for each in tables]
 
     def _competing(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
-        """Those that were tried, as when the judge learned, or all if one ran out of time.
-
-        Where the walk is sure of the likeliest reading, and that holds every word, only others that do compete.
-        """
-        is_busy = any(each.trial and each.trial.timed_out for each in self.candidates)
-        rivals = [each for each in self.candidates if each.trial or is_busy]
-        first = max(rivals, key=lambda each: each.prior)
+        """Where the walk is sure of the likeliest reading, and that holds every word, only others that do compete."""
+        first = max(self.candidates, key=lambda each: each.prior, default=None)
         is_confirmed = first in walked and (walked[first].own or 0) >= _SURE and not first.coverage.left_out
-        return [each for each in rivals if not (is_confirmed and each.coverage.left_out)]
+        return [each for each in self.candidates if not (is_confirmed and each.coverage.left_out)]
 
-    def _rank(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
-        if not self.candidates:
+    def _rank(self, rivals: Sequence[Candidate], walked: Mapping[Candidate, Walked]) -> list[Candidate]:
+        if not rivals:
             return []
-        rivals = self._competing(walked)
         possible = [self._possible(each, walked.get(each)) for each in rivals]
         self.rounds.append([(each, own[0]) for each, own in zip(rivals, possible, strict=True) if not own[1:]])
         together: defaultdict[Hashable, list[Candidate]] = defaultdict(list)
