@@ -1,6 +1,7 @@
 """Puts a question's readings and doubts to a decider, round by round, and looks further where its picks point."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from explorer_service.answering.candidate import Candidate
@@ -9,7 +10,7 @@ from explorer_service.answering.doubting.aspects import Pin, read_pin
 from explorer_service.answering.doubting.doubts import Alternative, Question, as_doubt, questions_by_aspect
 from explorer_service.answering.pool import Pool
 from explorer_service.reading.catalog import Hop, Item
-from explorer_service.reading.grammar.forms import Ref, find
+from explorer_service.reading.grammar.forms import Ref, clauses, find
 from explorer_service.reading.grammar.holding import attributes_of
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.model.labels import CONSTANT
@@ -21,6 +22,8 @@ MOST_ROUNDS = 3
 _READINGS, _DOUBTS, _OPTIONS, _RIVALS = 10, 6, 16, 128
 # After a round, so many readings are varied: by so many other options at each choice, and by so many in all.
 _VARIED, _OPTIONS_TRIED, _MOST_DETOURS = 2, 8, 48
+# In the second round, so many clauses of the first reading are left out in turn.
+_SHORTENED = 2
 # A word is taken to stand for something with this chance, and perhaps to with this.
 _LIKELY, _POSSIBLY = 0.5, 0.1
 
@@ -108,6 +111,13 @@ class Hearing:
                 self._varied.add(best)
                 self.pool.add(self.pool.decoder.detours(best.form, _OPTIONS_TRIED, _MOST_DETOURS))
 
+    def _shortened(self, candidate: Candidate) -> list[Candidate]:
+        """It without each of its last clauses. The network seldom leaves out words, but they may be filler."""
+        form, own = candidate.form, clauses(candidate.form.tests)
+        kept = ([test for each in own if each is not clause for test in each] for clause in own[1:][-_SHORTENED:])
+        found = self.pool.add(self.pool.decoder.rerouted([replace(form, tests=tuple(tests)) for tests in kept]))
+        return [each for each in found if may_be_shown(each)]
+
     def _text(self, candidate: Candidate) -> str:
         return self._wording.reading(candidate.form, candidate.query)
 
@@ -117,7 +127,9 @@ class Hearing:
             self._look_further()
         unjudged = [] if self.rounds else list(offered)
         texts, added = set(map(self._text, offered)), list[Candidate]()
-        for candidate in (each for each in self._ranked() if each not in offered):
+        shortened = self._shortened(offered[0]) if self.rounds == 1 else []
+        ranked = [each for each in self._ranked() if each not in offered]
+        for candidate in (*ranked[:1], *shortened, *ranked[1:]):
             if len(unjudged) + len(added) < _READINGS and (text := self._text(candidate)) not in texts:
                 texts.add(text)
                 added.append(candidate)
