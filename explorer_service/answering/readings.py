@@ -157,7 +157,9 @@ class Readings:
 
     def _competing(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
         """Where the walk is sure of the likeliest reading, and that holds every word, only others that do compete."""
-        first = max(self.candidates, key=lambda each: each.prior, default=None)
+        if not self.candidates:
+            return []
+        first = max(self.candidates, key=lambda each: each.prior)
         is_confirmed = first in walked and (walked[first].own or 0) >= _SURE and not first.coverage.left_out
         return [each for each in self.candidates if not (is_confirmed and each.coverage.left_out)]
 

@@ -72,6 +72,12 @@ def test_a_path_that_jev_is_sure_of_takes_one_request_and_has_its_proof(system_o
     assert [len(path.node_ids) for path in result.answers[0].paths] == [3]
 
 
+def test_each_link_of_a_chain_is_captioned_with_its_own_part(makers):
+    result = makers.explore("Who founded the company that makes the Kestrel Drone?", min_confidence=0)
+    meanings = [span.meaning for span in result.spans]
+    assert len(meanings) == len(set(meanings)) > 1 and not any("via" in each for each in meanings)
+
+
 def test_a_path_beyond_doubt_is_the_only_one_walked(makers):
     result = makers.explore("Where did the founder of Boreal Instruments study?")
     assert (texts(result), result.stop_reason, result.stats.rounds) == (["Aldmoor Polytechnic"], "sufficient", 2)
