@@ -37,6 +37,7 @@ _FLOOR = -12.0
 _NAMED = 0.6
 # A ranking with more winners than this hardly tells them apart.
 _TIED = 3
+# So many rows tell whether a computed figure is trivial.
 _SAMPLED = 20
 # What a reading that was not tried is taken to give, in turn. The judge is told the one that favours it most.
 POSSIBLE_TABLES: tuple[Evidence, ...] = (

@@ -52,6 +52,7 @@ class Readings:
         self.wording = wording
         self.asking = Asking(pool, trials, wording, start.mentions)
         self._evidence: dict[Candidate, Evidence] = {}
+        self._was_busy = False
         self.offered: list[Candidate] = []
         self.candidates: list[Candidate] = []
         self.warnings: list[str] = []
@@ -130,6 +131,7 @@ class Readings:
             is_first = patient or not any(each.trial for each in self.candidates)
             proofs = first_proofs(candidate.query, self._plan.settings.max_nodes) if is_first else 0
             candidate.trial = await self._trials.run(candidate.query, proofs, patient)
+            self._was_busy |= candidate.trial.timed_out
 
     async def _judged(self, walked: Mapping[Candidate, Walked]) -> list[Candidate]:
         """Best first. The first has been run to its end, and so has any that could have come before it."""
@@ -138,8 +140,7 @@ class Readings:
             await self._try(ranked[0], patient=True)
         # The judge learned from tried readings alone. But an idle server might have tried what a busy one did not.
         tried = [each for each in rivals if each.trial]
-        is_busy = any(each.trial and each.trial.timed_out for each in rivals)
-        return ranked if is_busy or tried == rivals else self._rank(tried, walked)
+        return ranked if self._was_busy or tried == rivals else self._rank(tried, walked)
 
     def _possible(self, candidate: Candidate, walked: Walked | None) -> list[Evidence]:
         """A reading whose table is not known is as strong a rival as it could be, and supports no other."""
