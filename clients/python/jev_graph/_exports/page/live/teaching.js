@@ -5,7 +5,8 @@ async function standsAlone(run) {
   if (!run.asked.previous) return true;
   try {
     const alone = await runOf({ ...run.asked, ...UNSTEERED, previous: undefined });
-    return [alone.result.reading, ...alone.readings].some((reading) => reading?.text === run.result.reading.text);
+    // An unsure reading, or a rival, may only have guessed at what the last question supplied.
+    return alone.finished.outcome !== "OUTCOME_UNSURE" && alone.result.reading?.text === run.result.reading.text;
   } catch (error) {
     if (["NO_SEED", "UNKNOWN_CHOICE"].includes(error.reason)) return false;
     throw error;
