@@ -158,7 +158,7 @@ def _of_shape(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "columns", len(form.columns) / 3
     yield "steps", len(set(find(form, Move))) / 3
     yield "aggregated", float(any(map(is_aggregated, form.columns)))
-    yield "computed", math.log1p(sum(isinstance(each, Arithmetic | Figure | Per) for each in form.under))
+    yield "computed", math.log1p(_computations(form))
     yield "shared amount", float(_is_shared(form, linked.glossary.catalog))
     yield "ordered", float(form.order is not None)
     yield "nested", float(len(list(find(form, Form))) > 1)
@@ -167,6 +167,10 @@ def _of_shape(coverage: Coverage) -> Iterator[tuple[str, float]]:
     yield "unlabelled", float(not any(linked.glossary.catalog.kinds))
     yield "Chinese", float(any(is_unspaced(token.word) for token in linked.tokens))
     yield "follows", float(bool(linked.earlier))
+
+
+def _computations(form: Form) -> int:
+    return sum(isinstance(each, Arithmetic | Figure | Per) for each in form.under)
 
 
 def _is_shared(form: Form, catalog: Catalog) -> bool:
@@ -182,7 +186,7 @@ def of_table(table: Table | None, form: Form) -> Evidence:
     if table is None:
         return {"refused": 1}
     figures = [read_value(row.cells[-1].value) for row in table.rows[:_SAMPLED] if not row.cells[-1].HasField("node")]
-    is_computed = any(isinstance(each, Arithmetic | Figure | Per) for each in form.under)
+    is_computed = _computations(form) > 0
     return {
         "empty": is_empty(table),
         "nothing": is_nothing(table),

@@ -64,10 +64,10 @@ def make_plan(request: ExploreRequest, config: ExplorerConfig, deciders: Decider
     last = request.previous
     if not 0 <= last.score <= 1:
         raise InvalidArgumentError("INVALID_REQUEST", "the score of the previous reading is from 0 to 1")
-    least, least_walked = (
-        request.min_confidence if asked else config.reader.least(calibrated) if choice.reads else 0.0
-        for calibrated in (choice.name != "jev", False)
-    )
+    least = least_walked = request.min_confidence
+    if choice.reads and not asked:
+        least = config.reader.least(calibrated=choice.name != "jev")
+        least_walked = config.reader.least(calibrated=False)
     return Plan(
         question=request.question,
         decider=choice.decider,
