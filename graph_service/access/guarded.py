@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from graph_service.access.masking import Masks
+from graph_service.access.probing import probed_by
 from graph_service.access.redacting import Redactor, Withheld
 from graph_service.access.secret_ids import shape_of
 from graph_service.access.signs import is_card_number, may_hold_secret, names_something_else
@@ -24,6 +25,8 @@ PASSED_ON = frozenset("revision state layout table_keys mapping scans close".spl
 GUARDED = frozenset(
     "count_passing passing find_passing find_values sample_nodes sample_relation push_down statement".split()
 )
+# Of a property's different values that a query tests or cuts up, so many are looked through, and so many at a time.
+_MOST_PROBED, _PROBED_TOGETHER = 100_000, 2_000
 
 
 def guarded(store: GraphStore, settings: TablesSettings) -> GraphStore:
@@ -193,15 +196,26 @@ class _Guarded:
         rows: list[list[Value]] | None = (
             await self._store.push_down(query, most) if await self._may_run(query) else None
         )
-        if rows and await self._has_secret_ids(query, rows):
+        if rows is None or (rows and await self._has_secret_ids(query, rows)) or await self._probes_secret(query):
             return None
         # A rare secret among ordinary values may be in no record that was seen.
         places = _may_hold_cards(query, len(rows[0])) if rows else ()
-        async for row in paced(rows or ()):
+        async for row in paced(rows):
             cells = (row[at] for at in places)
             if not self.redactor.is_plain(row) or any(isinstance(c, str) and is_card_number(c) for c in cells):
                 return None
         return rows
+
+    async def _probes_secret(self, query: tree.Query) -> bool:
+        """Once it has, no store runs a query on that key. So a caller cannot go on from one right guess to the next."""
+        # Converted files have lost their secrets already, and hold only a mark for each.
+        for owners, key, values in () if table_keys(self._store).converted else probed_by(query):
+            if (rows := await self._store.push_down(values, _MOST_PROBED)) is None:
+                return True
+            async for start in paced(range(0, len(rows), _PROBED_TOGETHER)):
+                if self.redactor.finds_secret(owners, key, [row[0] for row in rows[start : start + _PROBED_TOGETHER]]):
+                    return True
+        return False
 
     async def _has_secret_ids(self, query: tree.Query, rows: Sequence[Sequence[Value]]) -> bool:
         """Or names, which are ids where a node has no other."""

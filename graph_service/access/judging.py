@@ -11,6 +11,8 @@ from graph_service.settings import TablesSettings
 SAMPLED_VALUES = 200
 # Of long numbers, this share must be valid cards before any is taken for one.
 VALID_CARDS = 0.8
+# Of a table's columns.
+TEXT_TYPES = "text", "any"
 
 
 def fits(name: str, pattern: str) -> bool:
@@ -40,7 +42,7 @@ class Verdict:
         told = (Sign(kind) for pattern, kind in settings.treat_as.items() if is_named(owners, key, [pattern]))
         self._sign = None if self._is_revealed else next(told, None) or signs.sign_of(key.rpartition(".")[2], owners)
         is_id_of_other = key.lower() == "id" and any(map(signs.is_another_thing, owners))
-        self._is_other = not self._sign and (is_id_of_other or signs.names_something_else(key))
+        self.judges_numbers = bool(self._sign) or not (is_id_of_other or signs.names_something_else(key))
         self.kind: Kind | None = self._sign.kind if self._sign and not self._sign.shape else None
         self.is_settled = self._is_revealed or self.kind is not None
         self._seen: set[int] = set()
@@ -79,7 +81,7 @@ class Verdict:
             return None
         if text in signs.STAND_INS or signs.is_credential(text):
             return signs.STAND_INS.get(text, "credential")
-        if self._is_other or not text[0].isdigit():
+        if not (self.judges_numbers and text[0].isdigit()):
             return None
         if self._valid_cards >= VALID_CARDS * self._long_numbers and signs.is_card_number(text):
             return "card number"

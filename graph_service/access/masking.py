@@ -1,11 +1,13 @@
 """Serves a store's nodes under stand-ins, where their own ids are secrets."""
 
+import re
 import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import get_args
 
 from graph_service.access import signs
-from graph_service.access.judging import SAMPLED_VALUES, Verdict, is_named
+from graph_service.access.judging import SAMPLED_VALUES, TEXT_TYPES, Verdict, is_named
 from graph_service.access.redacting import Redactor
 from graph_service.access.secret_ids import (
     ID,
@@ -22,10 +24,13 @@ from graph_service.access.signs import Kind
 from graph_service.query import tree
 from graph_service.settings import TablesSettings
 from graph_service.stores import EdgeRead, GraphStore, Outline, table_keys
-from jev_graph import Edge, Node, Value
+from jev_graph import Edge, FailedPreconditionError, Node, Value
+from service_runtime.language.spelling import quote
 from service_runtime.serving.pacing import paced
 
 _MARK_BYTES = 8
+_WITHHELD = "withheld "
+_STAND_IN = re.compile(f"{_WITHHELD}({'|'.join(get_args(Kind))}) [0-9a-f]{{{2 * _MARK_BYTES}}}")
 _LOOKED_UP_TOGETHER = 2_000
 
 
@@ -68,15 +73,15 @@ class Masks:
             some = new[start : start + _LOOKED_UP_TOGETHER]
             shapes = await self._shapes(some) if signs.may_hold_secret("\n".join(some)) else {}
             if self._tables:
-                self._judge_rows(shapes)
+                for node_id, kind in shapes.items():
+                    self._mask(node_id, kind)
             elif looked_up := some if self._stating else [*shapes]:
                 await self._judge_nodes(looked_up, shapes)
 
     async def _shapes(self, ids: Sequence[str]) -> dict[str, Kind]:
         shapes = {each: kind async for each in paced(ids) if (kind := shape_of(each))}
         if self._tables:
-            # Numbers were judged with their columns.
-            return {each: kind for each, kind in shapes.items() if kind == "credential"}
+            shapes = {each: kind for each, kind in shapes.items() if self._is_stray_key(each, kind)}
         return {each: kind for each, kind in shapes.items() if kind != "card number" or await self._is_card(each)}
 
     async def _is_card(self, node_id: str) -> bool:
@@ -88,12 +93,16 @@ class Masks:
             self._are_cards.setdefault(series, are_cards([*map(shape_of, alike)].count("card number"), len(alike)))
         return self._are_cards[series]
 
-    def _judge_rows(self, shapes: Mapping[str, Kind]) -> None:
-        for node_id, kind in shapes.items():
-            for label, table in self._tables.items():
-                is_revealed = any(is_named([label], column, self._settings.reveal) for column in table.key)
-                if node_id.startswith(f"{label}:") and not is_revealed:
-                    self._mask(node_id, kind)
+    def _is_stray_key(self, node_id: str, kind: Kind) -> bool:
+        """A row's key that is a secret, in a column whose first values were none."""
+        for label, table in self._tables.items():
+            if node_id.startswith(f"{label}:"):
+                if any(is_named([label], column, self._settings.reveal) for column in table.key):
+                    return False
+                texts = [column for column in table.key if table.columns[column] in TEXT_TYPES]
+                may_be_card = any(Verdict([label], key, self._settings).judges_numbers for key in texts)
+                return kind == "credential" or (kind == "card number" and may_be_card)
+        return False
 
     async def _judge_nodes(self, ids: Sequence[str], shapes: Mapping[str, Kind]) -> None:
         counts, stating = await self._store.count_relations(ids), self._stating or {}
@@ -138,10 +147,22 @@ class Masks:
 
     async def own_ids(self, ids: Sequence[str]) -> Sequence[str]:
         """A secret finds nothing, or a caller could test guesses."""
+        await self._check_stand_ins(ids)
         await self.learn(ids)
         return [self.own(each) for each in ids if each not in self._stand_ins] if self._stand_ins else ids
 
+    async def _check_stand_ins(self, ids: Sequence[str]) -> None:
+        """Another process's would find nothing, as if its node had no edges. A loaded export may hold some as ids."""
+        if not (_WITHHELD in "".join(ids) and (other := {*filter(_STAND_IN.fullmatch, ids)} - self._own_ids.keys())):
+            return
+        if unknown := other - (await self._store.get_nodes([*other])).keys():
+            problem = f"{quote(min(unknown))} stands for a withheld id, but only in the process that gave it out"
+            advice = "ask again from the start, and serve this graph from one replica"
+            raise FailedPreconditionError("UNKNOWN_STAND_IN", f"{problem}: {advice}")
+
     async def own_read(self, read: EdgeRead) -> EdgeRead:
+        if read.after:
+            await self._check_stand_ins(read.after[:1])
         after = read.after and (self.own(read.after[0]), self.own(read.after[1]))
         among = await self.own_ids(read.among)
         # With no `among` left, it would read every edge.
@@ -151,6 +172,7 @@ class Masks:
     async def allows(self, parts: Collection[tree.Part]) -> bool:
         """Whether the store may run a query: it knows no stand-in, and would test the names that are secrets."""
         ids = [each for part in parts for each in _ids_in(part)]
+        await self._check_stand_ins(ids)
         await self.learn(ids)
         is_named_in = any(each in self._stand_ins or each in self._own_ids for each in ids)
         return not (self and (is_named_in or any(isinstance(part, tree.Name) for part in parts)))

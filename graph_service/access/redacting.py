@@ -10,6 +10,7 @@ from graph_service.access.signs import (
     SHORTEST_SHAPE,
     STAND_INS,
     Kind,
+    is_as_long_as_a_card,
     is_credential,
     may_hold_secret,
     quoted_in,
@@ -178,6 +179,22 @@ class Redactor:
         self.withheld |= {(owner, "name"): kind for owner in node.labels or [""] for kind in gone.values()}
         aliases = tuple(alias for alias in node.aliases if alias not in gone)
         return replace(node, name="" if node.name in gone else node.name, aliases=aliases)
+
+    def finds_secret(self, owners: _Owners, key: str, values: Sequence[Value]) -> bool:
+        """Among a property's values that came in no record. A government id is none, since a query may ask for it."""
+        texts = [each for each in values if isinstance(each, str)]
+        texts += _texts(each for each in values if isinstance(each, list))
+        if not may_hold_secret("\n".join(texts)):
+            return False
+        # The caller chose these values, so they have no say in the verdict on the whole property.
+        verdict = Verdict(owners, key, self._settings)
+        for text in filter(is_as_long_as_a_card, texts):
+            verdict.see(text)
+        if {*map(verdict.by_value, texts)} <= {None, "government id"}:
+            return False
+        for keys in self._altered.values():
+            keys.add(key)
+        return True
 
     def may_alter(self, key: str, keeps_ids: bool) -> bool:
         """Whether some node or edge has lost a value under this key, or may for all that is known."""

@@ -1,11 +1,12 @@
 """Takes out of a stream of records the secrets that are ids: a node's own, or the object of a triple."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from graph_service.access import signs
-from graph_service.access.judging import Verdict
+from graph_service.access.judging import Verdict, is_surely_secret
 from graph_service.access.redacting import Redactor
 from graph_service.access.secret_ids import (
     ID,
@@ -41,7 +42,9 @@ class Replacer:
 
     def __init__(self, settings: TablesSettings, redactor: Redactor, scope: str) -> None:
         self._settings, self._redactor, self._scope = settings, redactor, scope
-        self._has_nodes = False
+        # The hash of each node's id, which takes 8 bytes. An edge that leads to a node states no value.
+        self._nodes = array("q")
+        self._values: set[str] = set()
         self._verdicts: dict[str, Verdict | None] = {}
         self._stated: set[str] = set()
         self._numbers = Counter[tuple[Series, bool]]()
@@ -52,11 +55,14 @@ class Replacer:
 
     def sort(self, batch: Sequence[Record]) -> tuple[Sequence[Record], Sequence[Record]]:
         """Those that can go on, and those that are to be given to `settled`."""
-        self._has_nodes = self._has_nodes or Node in map(type, batch)
+        self._nodes.extend([hash(record.id) for record in batch if isinstance(record, Node)])
         ids = [each for record in batch for each in _ids(record)]
         shaped = {*filter(self._is_shaped, ids)} if signs.may_hold_secret("\n".join(ids)) else set()
-        # Where there are only edges, as with triples, an edge's end may be a value: Ada, password, sesame.
-        stating = {*filter(self._verdict, {e.type for e in batch if isinstance(e, Edge) and not self._has_nodes})}
+        # An edge's end may be a value, as in a triple: Ada, password, sesame.
+        stating = {*filter(self._verdict, {edge.type for edge in batch if isinstance(edge, Edge)})}
+        if self._scope and self._nodes:
+            # In a load of nodes, an edge such as HAS_TOKEN more likely leads to a node of an earlier load.
+            stating = {relation for relation in stating if is_surely_secret(stated_key(relation))}
         if not (shaped or stating or self._stated):
             return batch, ()
         ready: list[Record] = []
@@ -89,12 +95,15 @@ class Replacer:
         if not (values_among([edge.dst]) and (verdict := self._verdict(edge.type))):
             return False
         verdict.see(edge.dst)
+        self._values.add(edge.dst)
         if len(edge.dst) >= _OWN_CHARACTERS and any(map(str.isdigit, edge.dst)):
             self._stated.add(edge.dst)
         return True
 
     def settled(self, waiting: Iterable[Record]) -> Iterator[Record]:
         """A triple that states a government id becomes a property of its subject, which a query may ask for."""
+        declared = {*map(hash, self._values)}.intersection(self._nodes if self._values else ())
+        self._values = {value for value in self._values if hash(value) not in declared}
         held: dict[str, dict[str, dict[Value, None]]] = defaultdict(dict)
         for record in waiting:
             if isinstance(record, Edge) and (kind := self._states(record.type, record.dst)):
@@ -111,7 +120,7 @@ class Replacer:
 
     def _states(self, relation: str, value: str) -> Kind | None:
         verdict = self._verdicts.get(relation)
-        return verdict.kind if verdict and value not in self._labels and values_among([value]) else None
+        return verdict.kind if verdict and value in self._values else None
 
     def _kind(self, node_id: str) -> Kind | None:
         into = sorted(self._into.get(node_id, ()))

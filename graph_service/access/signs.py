@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase
 from typing import Literal, NamedTuple, TypeAlias
 
+from graph_service.access import passwords
 from service_runtime.language.text import identifier_words
 
 Kind: TypeAlias = Literal["credential", "card number", "government id"]
@@ -99,26 +101,24 @@ _QUOTED_CREDENTIAL = re.compile(
     | -----BEGIN[ A-Z]*PRIVATE[ ]KEY-----(\s|\\n)+\S{16}
     | A(?<!\wA)([KS]IA[0-9A-Z]{16} | Iza[\w-]{35})(?![\w-])
     | J(?<=\beyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16}
-    | \$(2[abxy]\$\d\d\$[\w./]{53} | argon2(id?|d)\$v=\d+\$\S{32})
-    | ://[^\s:/@]{0,64}:(?=[^\s/@]{0,64}\d)[^\s/@]{1,128}@
-    | :(?<=(?i:password):)[ ]?(?=\S{0,64}\d)(?=\S{0,64}[A-Za-z])\S{8}
-    | =(?<=(?i:password)=)(?=\S{0,64}\d)(?=\S{0,64}[A-Za-z])\S{8}""",
+    | \$(2[abxy]\$\d\d\$[\w./]{53} | argon2(id?|d)\$v=\d+\$\S{32})""",
     re.VERBOSE,
 )
 _QUOTED_NUMBER = re.compile(r"\d(?<![\w.-]\d)(\d{3}([ -]?)(\d{4}\2\d{4}\2\d{4}|\d{6}\2\d{5})|\d\d-\d\d-\d{4})(?![\w-])")
 # Every shape above has a long number or one of these. They are grouped by a character that is quicker to look for.
 _HINTS = {
-    **{mark: [mark] for mark in "${@"},
+    **{mark: [mark] for mark in "${"},
+    "@": ["://"],
     "_": "k_live k_test whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat".split(),
     "-": "-----BEGIN sk- glpat- xox".split(),
     "I": "AKIA ASIA AIza".split(),
     "J": ["eyJ"],
     "2": ["pbkdf2", "argon2"],
     "y": ["crypt"],
-    ":": ["ord:", "ORD:"],
-    "=": ["ord=", "ORD="],
 }
-_AS_ZEROS = bytes.maketrans(b"123456789 -", b"0" * 11)
+# Writes a number's digits and gaps as zeros, and capitals as small letters.
+_FOLDED = bytes.maketrans(b"123456789 -" + ascii_uppercase.encode(), b"0" * 11 + ascii_lowercase.encode())
+_FOLDED_HINTS = b"0" * SHORTEST_SHAPE, *(word.encode() for word in passwords.WORDS)
 _OF_CARDS = re.compile(r"(?i)\b((master|credit|debit)?card|visa|amex|cc|cv[cv]|exp|pa(y|id|yment)|charged?)s?\b")
 _OF_IDS = re.compile(r"(?i)\b(ssn|social security)\b")
 
@@ -160,8 +160,8 @@ def is_another_thing(name: str) -> bool:
 def may_hold_secret(text: str) -> bool:
     """A quick test of many texts at once. If it fails, none has a secret's shape."""
     hints = (hint for mark, group in _HINTS.items() if mark in text for hint in group)
-    has_long_number = b"0" * SHORTEST_SHAPE in text.encode(errors="replace").translate(_AS_ZEROS)
-    return has_long_number or any(hint in text for hint in hints)
+    folded = text.encode(errors="replace").translate(_FOLDED)
+    return any(map(folded.count, _FOLDED_HINTS)) or any(hint in text for hint in hints)
 
 
 def is_credential(text: str) -> bool:
@@ -173,7 +173,7 @@ def is_credential(text: str) -> bool:
 
 def quoted_in(text: str) -> Kind | None:
     """What a longer text gives away: a credential, or a number that it shows to be a card's or a person's."""
-    if _QUOTED_CREDENTIAL.search(text):
+    if _QUOTED_CREDENTIAL.search(text) or passwords.is_told_in(text):
         return "credential"
     if not (numbers := [found[0] for found in _QUOTED_NUMBER.finditer(text)]):
         return None

@@ -209,7 +209,7 @@ def erase_stray_secrets(db: sqlite3.Connection, table: "Table", settings: StoreS
         db.create_function("stand_in_for", 1, lambda value, of=verdict.of: stand_ins.get(of(value)))
         # This spares the calls for short texts, and for dates and times.
         may_be = (
-            f"length({column}) > {SHORTEST_SHAPE} AND ({column} GLOB '*[^0-9 :./+TZ-]*' OR instr({column}, ':') = 0)"
+            f"length({column}) >= {SHORTEST_SHAPE} AND ({column} GLOB '*[^0-9 :./+TZ-]*' OR instr({column}, ':') = 0)"
         )
         db.execute(
             f"UPDATE {own} SET {column} = stand_in_for({column}) WHERE {may_be} AND stand_in_for({column}) NOTNULL"

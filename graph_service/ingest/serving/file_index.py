@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 _KEEPING = {"include", "exclude", "hide", "reveal", "treat_as", "mapping", "infer_keys"}
 # Raise it when a file comes to load as another graph, so that indexes made before are not used.
-_READING_VERSION = 5
+_READING_VERSION = 6
 
 
 def cache_folder() -> Path:

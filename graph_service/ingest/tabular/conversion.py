@@ -45,7 +45,7 @@ def convert(files: Sequence[Path], settings: StoreSettings, path: Path) -> dict[
         named = _patterns((name, column) for name, each in written.items() for column in each.hidden)
         hidden = hidden_columns(tables, TablesSettings(hide=named))
         with _connected(db) as connection:
-            withheld = withheld_columns(connection, tables, settings.tables, hidden)
+            withheld = withheld_columns(connection, tables, settings.tables, hidden, is_copy=True)
         secrets = {column: kind for column, kind in withheld.items() if kind != "government id"}
         erase_columns(db, tables, unserved := hidden | secrets.keys())
         for table in tables.values():

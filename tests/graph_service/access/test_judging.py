@@ -84,6 +84,30 @@ QUOTING = [
     (f"The row holds {BCRYPT[0]} now.", "credential"),
     ("Log in as ada, password: sesame42", "credential"),
     ("Set DB_PASSWORD='sesame42' first.", "credential"),
+    *(
+        (text, "credential")
+        for text in (
+            *("Hi, my password is hunter2! Please help.", "user: ada, pwd: tr0ub4dor", "The passcode was 482100."),
+            *("I changed my password to P@ssword.", 'The wifi password is "sesame", as before.', "PW: Winter2024"),
+            *(
+                "Her password for the VPN is now Xk9#mQ2v",
+                "Password has been reset to Temp1234",
+                "他的登录密码是abc12345。",
+            ),
+            *("Try Server=db;Uid=ada;Pwd=sesame;", "It cannot reach ftp://ada:sesame@files.test today."),
+        )
+    ),
+    *(
+        (text, None)
+        for text in (
+            *("My password is wrong!", "The password is 12-character minimum.", "I sent the password to user123."),
+            *("Reset password: https://x.test/reset/42", "Forgot password: ada99@x.test", "PWD=/home/ada1 is set."),
+            *("The password was changed on 2024-01-05.", 'It says the password is "incorrect".', "Password: ********"),
+            *("connect(user=user, password=given)", "Set PASSWORD=${DB_PASS_2} first.", "Our upwind score is 12knots."),
+            *("Use redis://:<password>@host or http://x.test:8080/@ada.", "密码是多少？我忘记了，请帮我重置。"),
+            "It fails at password = base64.b64decode(given).",
+        )
+    ),
     ("A URL is postgresql://user:password@host/db.", None),
     ("Forgot password: sent a link. The password is sha256-hashed.", None),
     (f"Tracking number {CARDS[0]} is late.", None),

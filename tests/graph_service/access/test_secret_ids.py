@@ -1,5 +1,7 @@
 """Secrets that are a node's id or name, and not a property's value."""
 
+import json
+
 import pytest
 
 from graph_service import EdgeRead, Naming, NodeFilter, StoreSettings
@@ -9,7 +11,7 @@ from graph_service.ingest.loading import load
 from graph_service.settings import TablesSettings
 from graph_service.stores import all_nodes
 from graph_service.stores.sqlite.loading import build
-from jev_graph import Edge, Node, Step
+from jev_graph import Edge, JevGraphError, Node, Step
 from jev_graph.query import edge, match, node, shortest_paths
 from jev_graph_app import Session
 from tests.graph_service.access.test_judging import BCRYPT, KEY, QUOTING
@@ -147,6 +149,7 @@ def test_loading_twice_changes_nothing_and_two_loads_share_no_stand_in(tmp_path)
         ("id TEXT", CARDS),
         ("id TEXT", [STRAY, "plain-one", "plain-two"]),
         ("id TEXT", [STRAY, *(f"plain-{number}" for number in range(300))]),
+        ("id TEXT", [CARDS[0], *(f"1-plain-{number}" for number in range(300))]),
     ],
 )
 def test_a_secret_primary_key_is_in_no_id_and_still_joins(tmp_path, key, values):
@@ -160,6 +163,62 @@ def test_a_secret_primary_key_is_in_no_id_and_still_joins(tmp_path, key, values)
         table = session.query(match(charge.to([], wallet)).returns(wallet["holder"], wallet), proofs=1)
         assert [row[0] for row in table.rows] == ["Owner 0"]
         assert str(values[0]) not in repr([table, session.schema(), session.query(match(wallet).returns(wallet))])
+
+
+PLAIN_KEYS = [f"1-plain-{number}" for number in range(300)]
+
+
+def test_a_card_that_becomes_a_key_later_is_in_no_id_and_barcodes_stay(tmp_path):
+    tables = {
+        "wallets": ("id TEXT PRIMARY KEY", [(key,) for key in PLAIN_KEYS]),
+        "goods": ("id TEXT PRIMARY KEY", [(key,) for key in (*PLAIN_KEYS, *BARCODES)]),
+    }
+    sample, wallet, good = sqlite_sample(tmp_path / "db").fill(tables), node("wallets"), node("goods")
+    with Session(sample.source, decider="rules") as session:
+        sample.run(f"INSERT INTO wallets VALUES ('{CARDS[0]}')")
+        wallets = [session.query(match(wallet).returns(each)).rows for each in (wallet.name, wallet, wallet["id"])]
+        goods = session.query(match(good).returns(good)).rows
+    assert ([*map(len, wallets)], found_in(repr(wallets), CARDS)) == ([301] * 3, [])
+    assert {cell.node_id for (cell,) in goods} == {f"goods:{key}" for key in (*PLAIN_KEYS, *BARCODES)}
+
+
+def test_rare_secrets_among_a_files_keys_still_join_their_own_rows(tmp_path, cache):
+    keys = [*PLAIN_KEYS, STRAY, KEY]
+    (folder := tmp_path / "files").mkdir()
+    (folder / "wallets.csv").write_text("id,holder\n" + "".join(f"{key},H{n}\n" for n, key in enumerate(keys)))
+    (folder / "charges.csv").write_text("id,wallet_id\n" + "".join(f"{n},{key}\n" for n, key in enumerate(keys)))
+    charge, wallet = node("charges"), node("wallets")
+    with Session(folder, decider="rules") as session:
+        table = session.query(match(charge.to([], wallet)).where(charge["id"] >= 300).returns(wallet["holder"]))
+    assert (table.rows, found_in(cached(cache), SECRETS)) == ([["H300"], ["H301"]], [])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_edge_states_a_password_only_if_it_leads_to_no_node(tmp_path, cache, order):
+    people = [Node(f"p{number}", ("Person",)) for number in range(40)]
+    edges = [Edge("", "password", "p0", "opensesame"), Edge("", "HAS_API_KEY", "p0", "k1")]
+    records = [Node("k1", ("Key",)), *people, *(Edge("", "knows", "p0", each.id) for each in people), *edges][::order]
+    lines = (
+        {"id": each.id, "labels": each.labels}
+        if isinstance(each, Node)
+        else {"type": each.type, "src": each.src, "dst": each.dst}
+        for each in records
+    )
+    (file := tmp_path / "g.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    with Session(file, decider="rules") as session:
+        assert {each.type for each in session.schema().relations} == {"HAS_API_KEY", "knows"}
+    assert "opensesame" not in cached(cache)
+
+
+async def test_another_replicas_stand_in_is_an_error_and_not_a_node_without_edges():
+    exported = f"withheld card number {'0' * 16}"
+    whole = store(Edge("", "issued_by", CARDS[0], "bank"), Edge("", "issued_by", exported, "bank"))
+    one, other = guarded(whole, TablesSettings()), guarded(whole, TablesSettings())
+    (card,) = {each.id async for each in all_nodes(one)} - {"bank", exported}
+    assert ([*await one.count_relations([card])], [*await other.count_relations([exported])]) == ([card], [exported])
+    with pytest.raises(JevGraphError, match="only in the process that gave it out"):
+        await other.count_relations([card])
+    await whole.close()
 
 
 def test_the_quick_test_lets_no_shape_through():
