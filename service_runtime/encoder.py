@@ -97,7 +97,9 @@ def open_model(path: str) -> Any:
     # Texts are a few words long: more threads would only spin.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    # Fused with the sum before it, a layer's norm is not vectorised, and the whole takes a tenth longer.
+    slower = ["SkipLayerNormFusion"]
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
 
 
 class Encoder:

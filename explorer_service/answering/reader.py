@@ -6,6 +6,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
+from cachetools import LRUCache
+
 from explorer_service.answering.doubting.aspects import Pin, bad_choice, read_pin
 from explorer_service.answering.judge import Judge
 from explorer_service.answering.memo import Memo
@@ -20,6 +22,7 @@ from explorer_service.reading.linking.glossary import Glossary
 from explorer_service.reading.linking.links import MOST_WORDS, Link, Linked, link, unasked
 from explorer_service.reading.linking.literals import Mentions, find_literals
 from explorer_service.reading.linking.pruning import PrunedSchema
+from explorer_service.reading.linking.vocabulary import Vocabulary
 from explorer_service.reading.model.adapter import Adapter
 from explorer_service.reading.model.decoding import Decoder
 from explorer_service.reading.model.labels import NOT_HELD
@@ -45,8 +48,6 @@ _OTHER_LANGUAGE = "only English and Chinese are read, and no path accounts for e
 
 _Decode: TypeAlias = Callable[[PrunedSchema], Decoder]
 
-glossary_of = lru_cache(_CACHED_GRAPHS)(Glossary)
-
 
 class ReaderModel:
     """The weights that all of a server's runs share."""
@@ -54,6 +55,12 @@ class ReaderModel:
     def __init__(self, folder: str | None) -> None:
         self.weights = Lazy(lambda: Weights(Path(folder).expanduser() if folder else SHIPPED)).get
         self.judge = lru_cache(1)(lambda weights: Judge(weights.manifest.judge))
+        self._glossaries: LRUCache[Catalog, Glossary] = LRUCache(_CACHED_GRAPHS)
+
+    async def glossary(self, catalog: Catalog, vocabulary: Vocabulary) -> Glossary:
+        if catalog not in self._glossaries:
+            self._glossaries[catalog] = await in_thread(Glossary, catalog, vocabulary)
+        return self._glossaries[catalog]
 
 
 @dataclass(frozen=True)
@@ -92,7 +99,7 @@ class LearnedReader:
         if not (catalog := await graph.catalog(start)).verified:
             return None
         vocabulary = (await self.model.weights()).vocabulary
-        glossary = await in_thread(glossary_of, catalog, vocabulary)
+        glossary = await self.model.glossary(catalog, vocabulary)
 
         def is_word(word: str) -> bool:
             return vocabulary.knows(word) or stem(word) in glossary.by_stem
@@ -112,7 +119,7 @@ class LearnedReader:
         catalog, weights = await graph.catalog(start), await self.model.weights()
         if not catalog.kinds or any(kind.passages for kind in catalog.kinds.values() if kind.name in labels):
             return Unread(search=True)
-        glossary = await in_thread(glossary_of, catalog, weights.vocabulary)
+        glossary = await self.model.glossary(catalog, weights.vocabulary)
         if not (language := language_of(question, seeds, glossary)):
             return Unread(_OTHER_LANGUAGE, unexplained=to_account_for(question, seeds))
         adapter = self.adapter if self.adapter and self.adapter.network == weights.manifest.network else None

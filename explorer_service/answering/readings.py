@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from explorer_service.answering import evidence, remarks, withholding
 from explorer_service.answering.candidate import Candidate
+from explorer_service.answering.coverage import Coverage
 from explorer_service.answering.doubting.asking import Asking
 from explorer_service.answering.doubting.doubts import spans_of
 from explorer_service.answering.doubting.hearing import Hearing, may_be_shown
@@ -27,9 +29,9 @@ from explorer_service.walk.inquiry import Conclusion, Standing
 from explorer_service.walk.plan import Plan
 from explorer_service.walk.result.ranking import Verdict
 from explorer_service.walk.walk import Walk
-from jev_graph import Doubt, Reading
+from jev_graph import Doubt, Reading, Span
 from service_runtime.language.spelling import quote
-from service_runtime.serving.pacing import in_thread
+from service_runtime.serving.pacing import in_thread, meanwhile
 
 # Readings are tried until those with rows hold this share of the likelihood, or these many have been.
 _ENOUGH, MOST_TRIED = 0.95, 6
@@ -52,6 +54,8 @@ class Readings:
         self.wording = wording
         self.asking = Asking(pool, trials, wording, start.mentions)
         self._evidence: dict[Candidate, Evidence] = {}
+        self._worded: dict[Candidate, tuple[str, str]] = {}
+        self._spans: dict[Coverage, list[Span]] = {}
         self._was_busy = False
         self.offered: list[Candidate] = []
         self.candidates: list[Candidate] = []
@@ -65,7 +69,7 @@ class Readings:
         self.candidates, self._evidence = self.pool.candidates[:MOST_TRIED], {}
         total, found = sum(math.exp(each.prior) for each in self.candidates), 0.0
         for candidate in self.candidates:
-            await self._try(candidate)
+            await meanwhile(self._try(candidate), partial(self._prepare, candidate))
             # One that ran out of time counts as found, so that a busy server tries no more than an idle one.
             if (candidate.trial and candidate.trial.timed_out) or (candidate.table and not is_nothing(candidate.table)):
                 found += math.exp(candidate.prior)
@@ -73,6 +77,26 @@ class Readings:
                 break
         self.offered = [each for each in await self._judged({}) if each.trial]
         self.readings = [self._reading(each, each.score) for each in self.offered]
+
+    def _prepare(self, candidate: Candidate) -> None:
+        """Works out what needs no table, so that it takes no time of its own."""
+        self._words_of(candidate)
+        if candidate is self.candidates[0]:
+            self._spans_of(candidate)
+            for each in self.candidates:
+                self._evidence_of(each)
+
+    def _words_of(self, candidate: Candidate) -> tuple[str, str]:
+        """Its text and its trace."""
+        if candidate not in self._worded:
+            self._worded[candidate] = self.wording.reading(candidate.form, candidate.query), trace_of(candidate.form)
+        return self._worded[candidate]
+
+    def _spans_of(self, candidate: Candidate) -> list[Span]:
+        # Each pin gives it a new coverage.
+        if candidate.coverage not in self._spans:
+            self._spans[candidate.coverage] = spans_of(candidate, self.wording, self.pool.pins)
+        return self._spans[candidate.coverage]
 
     async def read_again(self, walk: Walk, standing: Standing) -> Sequence[Doubt] | None:
         if self.asking.asked or self.pool.is_settled or not self.offered:
@@ -110,7 +134,7 @@ class Readings:
         """A decider reads only their wording. Of those that are worded alike, the first that leaves out no word."""
         alike = defaultdict(list)
         for each in candidates:
-            alike[self.wording.reading(each.form, each.query)].append(each)
+            alike[self._words_of(each)[0]].append(each)
         return [min(own, key=lambda each: bool(each.coverage.left_out)) for own in alike.values()]
 
     def pick(self, option_ids: Sequence[str]) -> None:
@@ -142,8 +166,7 @@ class Readings:
         tried = [each for each in rivals if each.trial]
         return ranked if self._was_busy or tried == rivals else self._rank(tried, walked)
 
-    def _possible(self, candidate: Candidate, walked: Walked | None) -> list[Evidence]:
-        """A reading whose table is not known is as strong a rival as it could be, and supports no other."""
+    def _evidence_of(self, candidate: Candidate) -> Evidence:
         if candidate not in self._evidence:
             mass, best = self.pool.mass, max(each.proposal.likelihood for each in self.candidates)
             proposal = candidate.proposal._replace(likelihood=min(candidate.proposal.likelihood - mass, 0))
@@ -151,7 +174,11 @@ class Readings:
             own["chosen"] = float(any(not pin.asks for pin in self.pool.pins))
             own["doubt of the last"] = own["follows"] * (1 - self._plan.previous.score if self._plan.previous else 0)
             self._evidence[candidate] = own
-        known = self._evidence[candidate] | evidence.of_walk(walked, candidate.trail is not None)
+        return self._evidence[candidate]
+
+    def _possible(self, candidate: Candidate, walked: Walked | None) -> list[Evidence]:
+        """A reading whose table is not known is as strong a rival as it could be, and supports no other."""
+        known = self._evidence_of(candidate) | evidence.of_walk(walked, candidate.trail is not None)
         is_open = candidate.trial is None or candidate.trial.timed_out
         tables = evidence.POSSIBLE_TABLES if is_open else [evidence.of_table(candidate.table, candidate.form)]
         return [known | each for each in tables]
@@ -183,9 +210,8 @@ class Readings:
 
     def _reading(self, candidate: Candidate, score: float) -> Reading:
         query = candidate.trial.query if candidate.trial else candidate.query
-        return Reading(
-            self.wording.reading(candidate.form, candidate.query), query, round(score, 6), trace_of(candidate.form)
-        )
+        text, trace = self._words_of(candidate)
+        return Reading(text, query, round(score, 6), trace)
 
     def _conclusion(self, candidate: Candidate, confidence: float, merges: bool = True) -> Conclusion:
         trial, wording = candidate.trial, self.wording
@@ -209,16 +235,8 @@ class Readings:
             warnings, confidence = [*warnings, wording.say("not run", trial.refusal or "it took too long")], 0
         withheld = bool(self.asking.asked or is_guessed or (left_out and not self.pool.is_settled))
         reading = self._reading(candidate, confidence)
-        return Conclusion(
-            reading,
-            trial.response,
-            confidence,
-            warnings,
-            candidate.void,
-            withheld,
-            (),
-            spans_of(candidate, wording, self.pool.pins),
-        )
+        spans = self._spans_of(candidate)
+        return Conclusion(reading, trial.response, confidence, warnings, candidate.void, withheld, (), spans)
 
     async def _concluded(self, candidate: Candidate, confidence: float) -> Conclusion:
         await self._try(candidate, patient=True)

@@ -43,6 +43,7 @@ from jev_graph.v1.memory_pb2 import RecallRequest
 from service_runtime.callers.auth import current_caller
 from service_runtime.logs import log
 from service_runtime.serving.limits import overloaded
+from service_runtime.serving.pacing import read_ahead
 from service_runtime.serving.server import Service
 from service_runtime.serving.status import RpcContext
 
@@ -53,6 +54,8 @@ OfGraph = (
 )
 
 _LOCAL_DECIDERS = ("local", "rules", "probe")
+# Events are sent while the run waits for the graph. A caller that stops reading holds it up after this many.
+_EVENTS_AHEAD = 4
 
 
 class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
@@ -169,7 +172,7 @@ class ExplorerServicer(explorer_pb2_grpc.ExplorerServiceServicer):
             raise asyncio.CancelledError from None
 
     async def _stream(self, run: Run, send: Send, ticket: Ticket) -> None:
-        async with aclosing(run.events()) as events:
+        async with aclosing(read_ahead(run.events(), _EVENTS_AHEAD)) as events:
             async for event in events:
                 metrics.observe(run.plan.decider_name, event)
                 if event.HasField("run_paused"):

@@ -80,7 +80,7 @@ async def find_values(
         await asyncio.to_thread(_index, unindexed)
     spelt = set(stems)
     indexes = [index for *_, holders in owners if not spelt.isdisjoint((index := holders.derived[_INDEX][1]).firsts)]
-    if any(holders.sampled for holders in profile.labels.values()):
+    if any(holders.sampled and holders.properties for holders in profile.labels.values()):
         said = search_terms([token.word for token in asked.tokens])
         terms = [term for term in dict.fromkeys(said) if term not in FUNCTION_WORDS]
         nodes = await filtered(whole, allowed).search(Search(terms[:_MOST_TERMS], _SEARCH_RESULTS)) if terms else ()

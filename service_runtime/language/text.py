@@ -6,7 +6,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-import snowballstemmer
+from Stemmer import Stemmer
 
 # Scripts written without spaces: Han, kana, Hangul and Thai. Each character counts as a word.
 _UNSPACED = (
@@ -90,7 +90,7 @@ def stem(word: str) -> str:
     if not (word.isascii() and word.isalpha()) or len(word) > 40:
         return word
     if not hasattr(_stemmers, "english"):
-        _stemmers.english = snowballstemmer.stemmer("english")
+        _stemmers.english = Stemmer("english", maxCacheSize=0)
     return str(_stemmers.english.stemWord(word))
 
 

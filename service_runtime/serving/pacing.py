@@ -3,7 +3,8 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Iterable
+from contextlib import aclosing
 from contextvars import ContextVar, copy_context
 from typing import ParamSpec, TypeVar
 
@@ -36,6 +37,44 @@ async def in_thread(work: Callable[P, T], *arguments: P.args, **named: P.kwargs)
         return await asyncio.get_running_loop().run_in_executor(None, lambda: context.run(work, *arguments, **named))
     finally:
         abandoned.set()
+
+
+async def meanwhile(call: Coroutine[object, object, T], work: Callable[[], object]) -> T:
+    """The call's outcome. The work is done while the call waits for its reply."""
+    task = asyncio.create_task(call)
+    try:
+        # One turn starts the task, and in the next gRPC sends its request.
+        await asyncio.sleep(0)
+        await asyncio.sleep(0)
+        work()
+        return await task
+    finally:
+        task.cancel()
+
+
+async def read_ahead(items: AsyncGenerator[T, None], most: int) -> AsyncGenerator[T, None]:
+    """The items, up to `most` of which are made while the caller is busy with an earlier one."""
+    made: asyncio.Queue[tuple[T] | Exception | None] = asyncio.Queue(most)
+
+    async def make() -> None:
+        try:
+            async with aclosing(items):
+                async for item in items:
+                    await made.put((item,))
+        except Exception as error:
+            await made.put(error)
+        else:
+            await made.put(None)
+
+    making = asyncio.create_task(make())
+    try:
+        while (got := await made.get()) is not None:
+            if isinstance(got, Exception):
+                raise got
+            yield got[0]
+    finally:
+        if making.cancel():
+            await asyncio.wait([making])
 
 
 def checkpoint() -> None:

@@ -38,23 +38,39 @@ class Shape(NamedTuple):
 
 
 class Encoded(NamedTuple):
-    """`labels` and `operations` are logits for each unit. The rest is what the chooser needs."""
+    """`labels` and `operations` are logits for each unit. The rest is all that every choice would work out alike."""
 
     labels: Tensor
     operations: Tensor
     memory: Tensor
-    keys: Tensor
-    values: Tensor
+    first_keys: Tensor
+    first_values: Tensor
+    last_keys: Tensor
+    last_values: Tensor
     hidden: Tensor
     options: Tensor
     says: Tensor
+    labelled: Tensor
+    word_keys: Tensor
     of_words: Tensor
 
 
 def _rows(table: Tensor, places: Tensor) -> Tensor:
     """By batch, the table's rows at those places."""
+    # An exported network has one question, and then this is one operation and not ten.
+    if len(table) == 1:
+        return functional.embedding(places, table.squeeze(0))
     batch = torch.arange(table.shape[0], device=table.device).reshape(-1, *[1] * (places.dim() - 1))
     return table[batch, places]
+
+
+def _heads(vectors: Tensor, count: int, size: int) -> Tensor:
+    """Sizes are given, since an exported network would otherwise work them out at each call."""
+    return vectors.reshape(len(vectors), -1, count, size).transpose(1, 2)
+
+
+def _joined(heads: Tensor, width: int) -> Tensor:
+    return heads.transpose(1, 2).reshape(len(heads), -1, width)
 
 
 def _two_layers(inputs: int, inner: int, outputs: int) -> nn.Sequential:
@@ -66,7 +82,7 @@ class _Layer(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.heads = shape.heads
+        self.width, self.heads = shape.width, shape.heads
         self.attend, self.mix = nn.Linear(shape.width, 3 * shape.width), nn.Linear(shape.width, shape.width)
         self.widen, self.narrow = nn.Linear(shape.width, shape.inner), nn.Linear(shape.inner, shape.width)
         self.first_norm, self.last_norm = (nn.LayerNorm(shape.width, eps=1e-12) for _ in range(2))
@@ -75,12 +91,12 @@ class _Layer(nn.Module):
 
     def forward(self, states: Tensor, pairs: Tensor) -> Tensor:
         """`pairs` is one-hot, since a product is quicker than a look-up."""
-        batch, length, width = states.shape
-        query, key, value = self.attend(states).reshape(batch, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        size = self.width // self.heads
+        query, key, value = _heads(self.attend(states), 3 * self.heads, size).split([self.heads] * 3, 1)
         bias = functional.pad(FAST * self.pair_bias, (0, 1), value=NEVER) @ pairs
-        scores = (query * (width // self.heads) ** -0.5) @ key.transpose(-1, -2)
-        attended = (scores + bias.reshape(batch, self.heads, length, length)).softmax(-1) @ value
-        states = self.first_norm(states + self.mix(attended.transpose(1, 2).reshape(batch, length, width)))
+        scores = query @ key.transpose(-1, -2) * size**-0.5
+        attended = (scores + bias.reshape_as(scores)).softmax(-1) @ value
+        states = self.first_norm(states + self.mix(_joined(attended, self.width)))
         return self.last_norm(states + self.narrow(functional.gelu(self.widen(states))))  # type: ignore[no-any-return]
 
 
@@ -88,6 +104,7 @@ class Encoder(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         width, own = shape.width, shape.decoder
+        self.own = own
         self.positions = nn.Embedding(MOST_POSITIONS, width)
         self.norm = nn.LayerNorm(width, eps=1e-12)
         self.layers = nn.ModuleList(_Layer(shape) for _ in range(shape.layers))
@@ -160,14 +177,18 @@ class Encoder(nn.Module):
         pointed = _rows(labels.softmax(-1)[..., CLASSES:].transpose(1, 2), sources[..., 0] + sources[..., 3])
         says = functional.pad(torch.cat([cover, pointed.transpose(1, 2)], 1), (len(KEYWORDS), 0))
         start = torch.tanh(self.start(units[:, 0]))
-        masks = NEVER * is_padding.float(), NEVER * (~is_word).float()
-        return Encoded(
-            labels, operations, start, self.keys(units), self.values(units), masks[0], options, says, masks[1]
-        )
+        hidden, of_words = NEVER * is_padding.float()[:, None, None], NEVER * (~is_word).float()[:, None]
+        labelled = (says.chunk(2, 1)[1] + of_words.transpose(1, 2)).amax(1, keepdim=True)
+        keys, size = self.keys(units), self.own // _GLANCES
+        first_keys, last_keys = (_heads(keys, 2 * _GLANCES, size).transpose(2, 3) * size**-0.5).split([_GLANCES] * 2, 1)
+        first_values, last_values = _heads(self.values(units), 2 * _GLANCES, size).split([_GLANCES] * 2, 1)
+        word_keys = keys[..., : self.own].transpose(1, 2) * self.own**-0.5
+        looks = first_keys, first_values, last_keys, last_values
+        return Encoded(labels, operations, start, *looks, hidden, options, says, labelled, word_keys, of_words)
 
     def _label(self, units: Tensor, pairs: Tensor, is_no_part: Tensor) -> tuple[Tensor, Tensor]:
         classes = self.classes(units).float()
-        pointers = self.sought(units) @ self.offered(units).transpose(1, 2) * units.shape[-1] ** -0.5
+        pointers = self.sought(units) @ self.offered(units).transpose(1, 2) * self.own**-0.5
         is_first = torch.arange(units.shape[1], device=units.device) == 0
         pointers = pointers + FAST * self.pair_label[pairs] + NEVER * (is_no_part | is_first)[:, None].float()
         return torch.cat([classes[..., :CLASSES], pointers], -1), classes[..., CLASSES:]
@@ -178,22 +199,16 @@ class Chooser(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        own = shape.decoder
+        own = self.own = shape.decoder
         self.context, self.slots = nn.Linear(3 * own, own), nn.Embedding(len(SLOTS), own)
         self.lower, self.upper = nn.GRU(own, own, batch_first=True), nn.GRU(2 * own, own, batch_first=True)
         self.looks = nn.ModuleList(nn.Linear(2 * own, own) for _ in range(2))
         self.state = nn.Sequential(nn.Dropout(_DROPOUT), _two_layers(4 * own, 2 * own, own), nn.LayerNorm(own))
         self.point, self.focus, self.weigh = nn.Linear(own, own), nn.Linear(own, own), nn.Linear(own, SIGNS + 3)
 
-    def _look(self, layer: int, hidden: Tensor, given: Tensor, encoded: Encoded) -> Tensor:
-        def heads(vectors: Tensor) -> Tensor:
-            return vectors.reshape(len(vectors), vectors.shape[1], _GLANCES, -1).transpose(1, 2)
-
-        own = slice(layer * hidden.shape[-1], (layer + 1) * hidden.shape[-1])
-        query = heads(self.looks[layer](torch.cat([hidden, given], -1)))
-        scores = query @ heads(encoded.keys[..., own]).transpose(-1, -2) * query.shape[-1] ** -0.5
-        attention = (scores + encoded.hidden[:, None, None]).softmax(-1)
-        return torch.flatten((attention @ heads(encoded.values[..., own])).transpose(1, 2), 2)
+    def _look(self, layer: int, asking: list[Tensor], keys: Tensor, values: Tensor, hidden: Tensor) -> Tensor:
+        query = _heads(self.looks[layer](torch.cat(asking, -1)), _GLANCES, self.own // _GLANCES)
+        return _joined((query @ keys + hidden).softmax(-1) @ values, self.own)
 
     def forward(
         self, encoded: Encoded, context: Tensor, slots: Tensor, signs: Tensor, memory: Tensor | None = None
@@ -202,29 +217,32 @@ class Chooser(nn.Module):
 
         The second axis is the choices of one form, or with `memory`, one choice of each of several forms.
         """
-        given = self.context(_rows(encoded.options, context).flatten(2)) + self.slots(slots)
-        before = (encoded.memory[:, None] if memory is None else memory).chunk(2, -1)
+        own, hidden = self.own, encoded.hidden
+        given = self.context(_rows(encoded.options, context).reshape(len(context), -1, 3 * own)) + self.slots(slots)
+        before = (encoded.memory[:, None] if memory is None else memory).split([own, own], -1)
         lower = _recur(self.lower, given, before[0], memory is None)
-        first_look = self._look(0, lower, given, encoded)
+        first_look = self._look(0, [lower, given], encoded.first_keys, encoded.first_values, hidden)
         upper = _recur(self.upper, torch.cat([given + lower, first_look], -1), before[1], memory is None)
-        state = self.state(torch.cat([upper, given, first_look, self._look(1, upper, given, encoded)], -1))
-        scale, weights = state.shape[-1] ** -0.5, self.weigh(state)
-        words = encoded.keys[..., : state.shape[-1]].transpose(1, 2)
-        attention = (self.focus(state) @ words * scale + encoded.of_words[:, None]).softmax(-1)
-        said = torch.cat([attention * weights[..., :1], attention * weights[..., 1:2]], -1) @ encoded.says
-        labelled = (encoded.says.chunk(2, 1)[1] + encoded.of_words[..., None]).amax(1, keepdim=True)
-        scores = self.point(state) @ encoded.options.transpose(1, 2) * scale + (signs @ weights[..., 3:, None])[..., 0]
-        return scores + 4 * said + weights[..., 2:3] * labelled, torch.cat([lower, upper], -1), state, attention
+        last_look = self._look(1, [upper, given], encoded.last_keys, encoded.last_values, hidden)
+        state = self.state(torch.cat([upper, given, first_look, last_look], -1))
+        of_spelling, of_labels, of_any_word, of_signs = self.weigh(state).split([1, 1, 1, SIGNS], -1)
+        attention = (self.focus(state) @ encoded.word_keys + encoded.of_words).softmax(-1)
+        said = torch.cat([attention * of_spelling, attention * of_labels], -1) @ encoded.says
+        pointed = self.point(state) @ encoded.options.transpose(1, 2) * own**-0.5
+        signed = (signs @ of_signs[..., None]).squeeze(-1)
+        scores = pointed + signed + 4 * said + of_any_word * encoded.labelled
+        return scores, torch.cat([lower, upper], -1), state, attention
 
 
 def _recur(layer: nn.GRU, inputs: Tensor, before: Tensor, in_sequence: bool) -> Tensor:
     if in_sequence:
         return layer(inputs, before.transpose(0, 1).contiguous())[0]  # type: ignore[no-any-return]
-    weights = dict(layer.named_parameters())
-    new = functional.linear(inputs, weights["weight_ih_l0"], weights["bias_ih_l0"]).chunk(3, -1)
-    old = functional.linear(before, weights["weight_hh_l0"], weights["bias_hh_l0"]).chunk(3, -1)
-    reset, kept = torch.sigmoid(new[0] + old[0]), torch.sigmoid(new[1] + old[1])
-    return (1 - kept) * torch.tanh(new[2] + reset * old[2]) + kept * before
+    weights, own = dict(layer.named_parameters()), layer.hidden_size
+    new = functional.linear(inputs, weights["weight_ih_l0"], weights["bias_ih_l0"]).split([2 * own, own], -1)
+    old = functional.linear(before, weights["weight_hh_l0"], weights["bias_hh_l0"]).split([2 * own, own], -1)
+    reset, kept = torch.sigmoid(new[0] + old[0]).split([own, own], -1)
+    fresh = torch.tanh(new[1] + reset * old[1])
+    return fresh + kept * (before - fresh)
 
 
 class Network(nn.Module):

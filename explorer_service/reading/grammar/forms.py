@@ -1,7 +1,7 @@
 """A form: a question's meaning, said from its subject outward. It is what the reader chooses, a part at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
 
@@ -44,6 +44,11 @@ class Part:
     def under(self) -> list[object]:
         """All that lies under it, depth first. It is kept, since a form is searched hundreds of times."""
         return [each for member in _members(self) for each in (member, *getattr(member, "under", ()))]
+
+    @cached_property
+    def found(self) -> dict[tuple[type, bool], list[Any]]:
+        """What each `find` gave."""
+        return {}
 
 
 @dataclass(frozen=True)
@@ -198,20 +203,25 @@ def _own(part: Part) -> Iterator[object]:
 
 def find(part: Part, wanted: type[T], own: bool = False) -> Iterator[T]:
     """The part and all under it that are of that type. With `own`, not those that have another subject."""
-    return iter([each for each in (part, *(_own(part) if own else part.under)) if isinstance(each, wanted)])
+    if (found := part.found.get((wanted, own))) is None:
+        members = (part, *(_own(part) if own else part.under))
+        found = part.found[wanted, own] = [each for each in members if isinstance(each, wanted)]
+    return iter(found)
 
 
 def rewritten(part: P, change: Callable[[Any], Any], own: bool = False) -> P:
     """With `change` applied to every part and literal, children first. With `own`, as in `find`."""
 
     def changed(value: Any) -> Any:
+        if not value:
+            return value
         if type(value) is tuple:
             return tuple(map(changed, value))
         if isinstance(value, Part) and not (own and isinstance(value, Form | Block)):
             return rewritten(value, change, own)
         return change(value) if isinstance(value, Part | Literal) else value
 
-    changed_part: P = change(replace(part, **{each.name: changed(getattr(part, each.name)) for each in fields(part)}))
+    changed_part: P = change(type(part)(*[changed(getattr(part, name)) for name in part.__dataclass_fields__]))
     return changed_part
 
 

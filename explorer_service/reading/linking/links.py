@@ -70,8 +70,8 @@ def _spellings(tokens: Sequence[Token], glossary: Glossary) -> npt.NDArray[np.in
     stems = [stem(token.word) for token in tokens]
     for first, (token, said) in enumerate(zip(tokens, stems, strict=True)):
         row, is_content = links[first], token.word not in FUNCTION_WORDS
-        if is_content and said.isascii():
-            row[glossary.spelt_like(said)] = np.maximum(row[glossary.spelt_like(said)], Link.SPELT_LIKE)
+        if is_content and said.isascii() and (alike := glossary.spelt_like(said)):
+            row[alike] = np.maximum(row[alike], Link.SPELT_LIKE)
         for number, phrase in glossary.by_stem.get(said, ()):
             row[number] = max(row[number], Link.PART_OF_NAME * is_content)
             run = range(first, first + len(phrase.stems))

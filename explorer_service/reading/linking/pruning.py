@@ -86,6 +86,8 @@ class PrunedSchema:
         self.literals = [*linked.literals, *own, *(each for each in likely if all(each.text != o.text for o in own))]
         # The literals of free text that have been chosen, so that equal spans are one.
         self.texts: dict[range, Literal] = {}
+        self._ways: dict[Kind, dict[Holder, tuple[Hop, ...]]] = {}
+        self._distances: dict[tuple[Kind, Item], int] = {}
 
     def _kinds(self, most: int) -> list[Kind]:
         relevance, exits = self._relevance, _exits(self._known_hops)
@@ -163,13 +165,13 @@ class PrunedSchema:
             self._ways[start] = {**{way[-1].relation: way for way in reversed(along)}, **to_kinds}  # type: ignore[dict-item]
         return self._ways[start]
 
-    @cached_property
-    def _ways(self) -> dict[Kind, dict[Holder, tuple[Hop, ...]]]:
-        return {}
-
     def distance(self, start: Kind, item: Item) -> int:
         """The fewest hops that reach it, or FAR. Any node is one link from any other."""
-        holder = holder_of(item)
+        if (start, item) not in self._distances:
+            self._distances[start, item] = self._distance(start, holder_of(item))
+        return self._distances[start, item]
+
+    def _distance(self, start: Kind, holder: Holder) -> int:
         if (way := self.ways(start).get(holder)) is not None:
             return len(way)
         return 1 if isinstance(holder, Kind) and self.hops and self.catalog.anything in (start, holder) else FAR

@@ -79,11 +79,11 @@ class Decoder:
         given = {
             "context": np.array([[step.context for step in steps]]),
             "slots": np.array([[step.slot for step in steps]]),
-            "signs": np.stack([step.signs for step in steps])[None],
-            "memory": np.stack([draft.memory for draft in drafts])[None],
+            "signs": np.array([[step.signs for step in steps]]),
+            "memory": np.array([[draft.memory for draft in drafts]]),
         }
         scores, memories, states, attention = self._weights.choose(self._encoded | given)
-        offered, moments = np.full_like(scores, _NEVER), []
+        offered, moments = np.full(scores.shape, _NEVER, np.float32), []
         for row, (step, draft) in enumerate(zip(steps, drafts, strict=True)):
             offered[row, step.offered], draft.memory = scores[row, step.offered], memories[row]
             moments.append(
@@ -101,9 +101,10 @@ class Decoder:
             if drafts := [draft for draft in drafts if draft.derivation.offered]:
                 chances, _ = self._ask([draft.derivation.step() for draft in drafts], drafts)
                 totals = chances + np.array([draft.likelihood for draft in drafts], np.float32)[:, None]
-                floor = max(totals.max(), *(each.likelihood for each in found), _NEVER / 2) - beam.reach
-                best = [place for place in np.argsort(-totals, axis=None)[: beam.width] if totals.flat[place] >= floor]
-                drafts = list(self._grown(drafts, chances, [divmod(int(place), totals.shape[1]) for place in best]))
+                best = (-totals).argsort(axis=None)[: beam.width].tolist()
+                floor = max(totals.flat[best[0]], *(each.likelihood for each in found), _NEVER / 2) - beam.reach
+                kept = [divmod(place, totals.shape[1]) for place in best if totals.flat[place] >= floor]
+                drafts = list(self._grown(drafts, chances, kept))
         return sorted(found, key=lambda each: -each.likelihood)
 
     def _grown(self, drafts: Sequence[_Draft], chances: Vector, kept: Sequence[tuple[int, int]]) -> Iterator[_Draft]:

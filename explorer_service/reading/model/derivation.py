@@ -1,6 +1,5 @@
 """A form in the making, and what the network is told of each of its choices."""
 
-from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum, auto
 from functools import cached_property
@@ -54,6 +53,7 @@ class Sign(IntEnum):
 
 
 SIGNS = Sign.CUES + len(Cues._fields)
+_OF_A_HOP = slice(Sign.ON_TAKEN_ROUTE, Sign.NAMED_NODE_HAS_IT + 1)
 
 
 class Step(NamedTuple):
@@ -72,8 +72,9 @@ class Space:
         self.inputs, self.schema, self.grammar = inputs, inputs.schema, Grammar(inputs.schema)
         self._by_subject: dict[Kind | None, Vector] = {}
         self._holders = {item: holder_of(item) for item in self.schema.pointable}
-        self._spelt = Counter({each: times_spelt(self.schema.linked, each) for each in self.schema.relations})
-        self._cues: dict[tuple[Relation, range], Vector] = {}
+        spelt = ((each, times_spelt(self.schema.linked, each)) for each in self.schema.relations)
+        self._spelt = {relation: times for relation, times in spelt if times}
+        self._cues: dict[tuple[Relation, range], tuple[Vector, Vector]] = {}
 
     @cached_property
     def _earlier(self) -> dict[tuple[str, ...], list[int]]:
@@ -99,10 +100,12 @@ class Space:
     def step(self, choice: Choice, offered: Sequence[Action], made: Sequence[Action]) -> Step:
         numbers, scope = self.inputs.numbers, choice.scope
         signs = self._of_subject(scope.start).copy()
-        signs[[numbers[action] for action in made], Sign.USED] = 1
+        for action in made:
+            signs[numbers[action], Sign.USED] = 1
         said: set[object] = {word for each in made for word in (each.words if isinstance(each, Literal) else (each,))}
         unused = [each for each in self.schema.literals if each not in said and said.isdisjoint(each.words)]
-        owed = self._spelt - Counter(each.relation for each in made if isinstance(each, Hop))
+        taken = [each.relation for each in made if isinstance(each, Hop)]
+        owed = [relation for relation, times in self._spelt.items() if times > taken.count(relation)]
         for each in offered if owed else ():
             if each.relation in owed if isinstance(each, Hop) else each in ("here", "end"):
                 signs[numbers[each], Sign.OWED] = 1
@@ -111,10 +114,7 @@ class Space:
             self._of_directions(signs, choice.about, offered, unused)
         elif choice.about:
             self._of_literals(signs, choice.about, offered, unused)
-        else:
-            reached = {
-                end for route in scope.routes for move in route[-1:] for end in (move.hop.end, move.hop.relation)
-            }
+        elif reached := {end for route in scope.routes if route for end in (route[-1].hop.end, route[-1].hop.relation)}:
             signs[[numbers[item] for item, holder in self._holders.items() if holder in reached], Sign.REACHED] = 1
         for item, match in (pair for each in unused if not each.guessed for pair in each.matches.items()):
             if (number := numbers.get(item)) is not None:
@@ -134,11 +134,11 @@ class Space:
         named = {step for each in unused if choice.about in each.matches for step in each.steps}
         signs[self.inputs.numbers["here"], Sign.ON_TAKEN_ROUTE] = route in choice.scope.routes
         for hop in (each for each in offered if isinstance(each, Hop)):
-            row, arrives = signs[self.inputs.numbers[hop]], target in (hop.end, hop.relation)
-            row[Sign.ON_TAKEN_ROUTE], row[Sign.ARRIVES] = hop in taken, arrives
-            row[Sign.SHORTEST] = arrives or schema.distance(hop.end, target) < schema.distance(hop.start, target)
-            row[Sign.TURNS_BACK] = bool(route) and Move(hop).undoes(route[-1])
-            row[Sign.NAMED_NODE_HAS_IT] = arrives and hop.step.reverse() in named
+            arrives = target in (hop.end, hop.relation)
+            is_shortest = arrives or schema.distance(hop.end, target) < schema.distance(hop.start, target)
+            turns_back = bool(route) and hop.relation is route[-1].hop.relation and Move(hop).undoes(route[-1])
+            named_has_it = arrives and bool(named) and hop.step.reverse() in named
+            signs[self.inputs.numbers[hop], _OF_A_HOP] = hop in taken, is_shortest, arrives, turns_back, named_has_it
         signs[self.inputs.numbers["here"], Sign.NAMED_NODE_HAS_IT] = (
             bool(route) and route[-1].hop.step.reverse() in named
         )
@@ -150,8 +150,9 @@ class Space:
         far_end = max(scores, key=scores.__getitem__, default=range(0))
         for hop in (each for each in offered if isinstance(each, Hop) and each.start is each.end):
             if (key := (hop.relation, far_end)) not in self._cues:
-                self._cues[key] = np.array(cues(self.schema.linked, *key), np.float32)
-            signs[self.inputs.numbers[hop], Sign.CUES :] = -self._cues[key] if hop.backward else self._cues[key]
+                forward = np.array(cues(self.schema.linked, *key), np.float32)
+                self._cues[key] = forward, -forward
+            signs[self.inputs.numbers[hop], Sign.CUES :] = self._cues[key][hop.backward]
 
     def _of_literals(self, signs: Vector, about: Item, offered: Sequence[Action], unused: Sequence[Literal]) -> None:
         for literal in (each for each in offered if isinstance(each, Literal)):

@@ -69,8 +69,8 @@ def _traits(rows: Sequence[Iterator[str]]) -> npt.NDArray[np.float32]:
     return traits
 
 
-def _those(**traits: object) -> Iterator[str]:
-    return (name.replace("_", " ") for name, holds in traits.items() if holds)
+def _those(**traits: object) -> list[str]:
+    return [name.replace("_", " ") for name, holds in traits.items() if holds]
 
 
 class Inputs:
@@ -87,6 +87,8 @@ class Inputs:
         self.numbers = {action: number for number, action in enumerate(self.options)}
         self._rows = [self._linked.glossary.numbers[item] for item in schema.pointable]
         self._earlier = set(self._linked.earlier)
+        self._best_of_item = self._linked.links.max(axis=0).tolist()
+        self._best_of_word = self._linked.links[:, self._rows].max(axis=1).tolist()
 
     @cached_property
     def arrays(self) -> Arrays:
@@ -137,6 +139,8 @@ class Inputs:
         if isinstance(part, Literal):
             return list(phrase_of(part.text, glossary.vocabulary).pieces)
         name, *others = glossary.phrases[part]
+        if not others:
+            return list(name.pieces)
         likeness = [float((self._linked.directions @ each.directions.T).max(axis=0).mean()) for each in others]
         ranked = [others[number] for number in np.argsort(likeness)[::-1][:_MOST_SYNONYMS]]
         shown = [each for place, each in enumerate(ranked) if not place or stems.intersection(each.stems)]
@@ -147,19 +151,20 @@ class Inputs:
         if isinstance(option, int):
             yield from self._describe_word(option)
             return
-        yield from _those(earlier=self._earlier and name_of(option) in self._earlier)
+        if self._earlier and name_of(option) in self._earlier:
+            yield "earlier"
         if isinstance(option, Literal):
             yield from ("literal", *_describe_literal(option))
         elif isinstance(option, Hop):
             yield from _those(hop=True, backward=option.backward, many=option.many, loop=option.start is option.end)
         elif not isinstance(option, str):
             yield from self._describe_item(option)
-            best = self._linked.links[:, self._linked.glossary.numbers[option]].max()
+            best = self._best_of_item[self._linked.glossary.numbers[option]]
             yield from [f"link {best}"] * bool(best)
 
     def _describe_word(self, word: int) -> Iterator[str]:
         token = self._linked.tokens[word]
-        typed, best = self._linked.question[token.start : token.end], self._linked.links[word, self._rows].max()
+        typed, best = self._linked.question[token.start : token.end], self._best_of_word[word]
         yield from _those(word=True, capital=typed[0].isupper(), capitals=typed.isupper(), digits=typed.isdigit())
         yield from [f"link {best}"] * bool(best)
         for literal in (each for each in self.schema.literals if word in each.words):

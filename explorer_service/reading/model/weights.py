@@ -54,7 +54,7 @@ class Weights:
         self._encoded = [output.name for output in self._encoder.get_outputs()]
 
     def encode(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        return dict(zip(self._encoded, self._encoder.run(None, inputs), strict=True))
+        return dict(zip(self._encoded, self._encoder.run(self._encoded, inputs), strict=True))
 
     def choose(self, inputs: dict[str, Any]) -> list[Vector]:
         """By form: the options' scores, the new memory, the state, and the attention to each unit."""
