@@ -87,19 +87,19 @@ def read_tokenizer(path: str) -> Any:
     return tokenizer.compile()
 
 
-def open_model(path: str) -> Any:
-    """An onnxruntime session on one thread."""
+def open_model(model: str | bytes, threads: int = 1) -> Any:
+    """An onnxruntime session. On a text of a few words, a second thread gains nothing."""
     # Otherwise onnxruntime keeps a device id, and reports its use to its makers.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    # Texts are a few words long: more threads would only spin.
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 3
     # Fused with the sum before it, a layer's norm is not vectorised, and the whole takes a tenth longer.
     slower = ["SkipLayerNormFusion"]
-    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
 
 
 class Encoder:

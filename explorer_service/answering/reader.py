@@ -6,8 +6,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
-from cachetools import LRUCache
-
 from explorer_service.answering.doubting.aspects import Pin, bad_choice, read_pin
 from explorer_service.answering.judge import Judge
 from explorer_service.answering.memo import Memo
@@ -49,18 +47,24 @@ _OTHER_LANGUAGE = "only English and Chinese are read, and no path accounts for e
 _Decode: TypeAlias = Callable[[PrunedSchema], Decoder]
 
 
+@lru_cache(_CACHED_GRAPHS)
+def _lazy_glossary(catalog: Catalog, vocabulary: Vocabulary) -> list[Glossary]:
+    return []
+
+
+async def glossary_of(catalog: Catalog, vocabulary: Vocabulary) -> Glossary:
+    """Only the first call for a catalog needs a thread."""
+    if not (made := _lazy_glossary(catalog, vocabulary)):
+        await in_thread(lambda: made.append(Glossary(catalog, vocabulary)))
+    return made[0]
+
+
 class ReaderModel:
     """The weights that all of a server's runs share."""
 
     def __init__(self, folder: str | None) -> None:
         self.weights = Lazy(lambda: Weights(Path(folder).expanduser() if folder else SHIPPED)).get
         self.judge = lru_cache(1)(lambda weights: Judge(weights.manifest.judge))
-        self._glossaries: LRUCache[Catalog, Glossary] = LRUCache(_CACHED_GRAPHS)
-
-    async def glossary(self, catalog: Catalog, vocabulary: Vocabulary) -> Glossary:
-        if catalog not in self._glossaries:
-            self._glossaries[catalog] = await in_thread(Glossary, catalog, vocabulary)
-        return self._glossaries[catalog]
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ class LearnedReader:
         if not (catalog := await graph.catalog(start)).verified:
             return None
         vocabulary = (await self.model.weights()).vocabulary
-        glossary = await self.model.glossary(catalog, vocabulary)
+        glossary = await glossary_of(catalog, vocabulary)
 
         def is_word(word: str) -> bool:
             return vocabulary.knows(word) or stem(word) in glossary.by_stem
@@ -119,7 +123,7 @@ class LearnedReader:
         catalog, weights = await graph.catalog(start), await self.model.weights()
         if not catalog.kinds or any(kind.passages for kind in catalog.kinds.values() if kind.name in labels):
             return Unread(search=True)
-        glossary = await self.model.glossary(catalog, weights.vocabulary)
+        glossary = await glossary_of(catalog, weights.vocabulary)
         if not (language := language_of(question, seeds, glossary)):
             return Unread(_OTHER_LANGUAGE, unexplained=to_account_for(question, seeds))
         adapter = self.adapter if self.adapter and self.adapter.network == weights.manifest.network else None

@@ -15,7 +15,7 @@ from explorer_service.walk.deciding.steering import chosen_nodes
 from explorer_service.walk.plan import Plan
 from explorer_service.walk.result.ending import Ending
 from explorer_service.walk.walk import Growth, Walk
-from jev_graph import Answer, Cut, Doubt, Reading, Stats
+from jev_graph import Answer, Cut, Doubt, Reading, Span, Stats
 from jev_graph._shared import wire
 from jev_graph.v1 import event_pb2 as pb
 from jev_graph.v1 import model_pb2
@@ -159,7 +159,7 @@ class Events:
         reading = _reading(conclusion.reading) if conclusion.reading else None
         remarks: dict[str, Any] = {
             "doubts": [*map(_doubt, conclusion.doubts)],
-            "spans": [*map(asdict, conclusion.spans)],
+            "spans": [*map(_span, conclusion.spans)],
             "statement": conclusion.response.statement if conclusion.response and ending.outcome != "unsure" else "",
         }
         message = pb.ResultPart(
@@ -199,6 +199,10 @@ class Events:
 
 def _reading(reading: Reading) -> pb.Reading:
     return pb.Reading(text=reading.text, query=reading.query, score=reading.score, trace=reading.trace)
+
+
+def _span(span: Span) -> pb.Span:
+    return pb.Span(text=span.text, start=span.start, end=span.end, meaning=span.meaning, id=span.id)
 
 
 def _doubt(doubt: Doubt) -> pb.Doubt:

@@ -198,8 +198,9 @@ async def _nearest_names(question: Question, store: GraphStore, outline: Outline
     wanted = [word for word in question.words if word not in FUNCTION_WORDS][:12] or question.words[:12]
     starts = list(dict.fromkeys(word[:length] for length in (4, 2) for word in wanted))
     nodes = list(await store.search(Search(starts, 50, prefix=True)) or ())
-    examples = [edge for relation in list(outline.relations.values())[:16] for edge in relation.examples[:8]]
-    nodes += (await store.get_nodes([end for edge in examples for end in (edge.src, edge.dst)])).values()
+    if sum(map(allowed.passes, nodes)) < _SUGGESTIONS:
+        examples = [edge for relation in list(outline.relations.values())[:16] for edge in relation.examples[:8]]
+        nodes += (await store.get_nodes([end for edge in examples for end in (edge.src, edge.dst)])).values()
 
     def distance(name: str) -> tuple[float, str]:
         parts = name_key(name).split()

@@ -69,10 +69,8 @@ class Explainer:
         is_new = id(example) not in self._cases and example.table
         if is_new and fits and explorer.deciders.reader_for("").may_read(question):
             start = await graph.start(question, MATCHES, explorer.config.exploration.max_seeds, reading=True)
-            glossary, plan = (
-                glossary_of(await graph.catalog(start), self._weights.vocabulary),
-                self._bench.start(example).plan,
-            )
+            glossary = await glossary_of(await graph.catalog(start), self._weights.vocabulary)
+            plan = self._bench.start(example).plan
             if glossary.catalog.kinds and language_of(question, start.seeds, glossary):
                 schema = PrunedSchema(linked_question(plan, start.mentions, glossary))
                 self._cases[id(example)] = _Case(example, Decoder(schema, self._weights), plan.now)

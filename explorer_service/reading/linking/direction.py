@@ -5,9 +5,8 @@ These are only cues. The network has learned when to trust each.
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
-
-import numpy as np
 
 from explorer_service.reading.catalog import Relation
 from explorer_service.reading.linking.links import Link, Linked
@@ -90,4 +89,4 @@ def _order(words: Sequence[str], said: range, far_end: range, is_spelt: bool) ->
 
 def times_spelt(linked: Linked, relation: Relation) -> int:
     spelt = linked.links[:, linked.glossary.numbers[relation]] >= Link.PART_OF_NAME
-    return int(np.count_nonzero(np.diff(spelt.astype(np.int8), prepend=0) > 0))
+    return sum(is_spelt for is_spelt, _ in groupby(spelt.tolist()))

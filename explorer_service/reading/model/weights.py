@@ -1,5 +1,6 @@
 """A folder of the reader's weights: its vocabulary, two ONNX networks, and a manifest that holds the judge."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +13,8 @@ from service_runtime.settings.config_file import describe
 
 SHIPPED = Path(__file__).with_name("shipped")
 ENCODER, CHOOSER, MANIFEST = "encoder.onnx", "chooser.onnx", "reader.json"
+# From so many pieces on, a second thread takes a quarter off the encoder's time, for a sixth more of the processor's.
+_LONG = 80
 
 
 class JudgeWeights(BaseModel):
@@ -47,14 +50,23 @@ class Weights:
     def __init__(self, folder: Path) -> None:
         try:
             self.manifest, self.vocabulary = Manifest.read(folder), Vocabulary(folder)
-            self._encoder, self._chooser = open_model(str(folder / ENCODER)), open_model(str(folder / CHOOSER))
+            self._stored = (folder / ENCODER).read_bytes()
+            self._encoder, self._chooser = open_model(self._stored), open_model(str(folder / CHOOSER))
         except Exception as error:
             cause = describe(error) if isinstance(error, ValidationError) else str(error)
             raise FailedPreconditionError("READER_INVALID", f"{folder} holds no reader's weights: {cause}") from None
         self._encoded = [output.name for output in self._encoder.get_outputs()]
+        self._is_first = True
+
+    @cached_property
+    def _on_two_threads(self) -> Any:
+        return open_model(self._stored, threads=2)
 
     def encode(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        return dict(zip(self._encoded, self._encoder.run(self._encoded, inputs), strict=True))
+        # A command that asks one question would lose more by opening the encoder again than it gained.
+        is_shared = inputs["positions"].size >= _LONG and not self._is_first
+        encoder, self._is_first = self._on_two_threads if is_shared else self._encoder, False
+        return dict(zip(self._encoded, encoder.run(self._encoded, inputs), strict=True))
 
     def choose(self, inputs: dict[str, Any]) -> list[Vector]:
         """By form: the options' scores, the new memory, the state, and the attention to each unit."""

@@ -137,7 +137,8 @@ class SqlStore:
             return list(self._reads.get_nodes(connection, [*ids, *live, *numbered]).values())
 
         keys = {name_key(name) for name in names}
-        nodes = [*{node.id: node for node in (*believed, *await self._database.run(read))}.values()]
+        found = await self._database.run(read) if ids or unsure or numbered else []
+        nodes = [*{node.id: node for node in (*believed, *found)}.values()]
         for node in nodes:
             if node.id in numbered and numbered[node.id] != node.name:
                 node.aliases += (numbered[node.id],)

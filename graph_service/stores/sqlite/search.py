@@ -44,7 +44,8 @@ def _by_rarity(matches: Iterable[Sequence[int]]) -> list[int]:
     return sorted(scores, key=lambda key: (-scores[key], -key))
 
 
-def matching_keys(connection: sqlite3.Connection, search: Search) -> list[int]:
+def matching_keys(connection: sqlite3.Connection, search: Search, strangers: set[str]) -> list[int]:
+    """`strangers` gains each word that no name in the store is a slip away from."""
     passes = Condition(search.allowed)
     allowed = (
         f"EXISTS (SELECT 1 FROM nodes n WHERE n.key = search.rowid AND {passes.sql})" if search.allowed else "true"
@@ -75,7 +76,8 @@ def matching_keys(connection: sqlite3.Connection, search: Search) -> list[int]:
         matches = count(query)
         if not matches and term in search.fuzzy:
             query = f"(names : {_any_of(_one_edit_from(term))})"
-            matches = count(query)
+            if not (matches := count(query)) and not search.allowed.scopes:
+                strangers.add(term)
         if matches:
             counts[query] = matches
     keys = []

@@ -9,6 +9,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,6 +35,7 @@ MOST_NAMESAKES = 50
 # A statement costs about as much as looking up this many ids.
 _IDS_A_STATEMENT = 5
 _FEW_TERMS = 16
+_MOST_STRANGERS = 2_000
 _NODES = "SELECT json_group_array(json_array(id, json(body))) FROM "
 
 
@@ -78,6 +80,7 @@ class SqliteStore:
         self._pool = pool
         self._writer = writer
         self.naming = naming
+        self._known_strangers = "", set[str]()
 
     @classmethod
     def open(cls, path: Path, writable: bool = False, wanted: Naming | None = None) -> Self:
@@ -208,9 +211,18 @@ class SqliteStore:
         # A scope may refuse thousands of matches one by one, and a typo has hundreds of spellings to look for.
         # Either would only use up a quick try, as would the statements for many terms.
         is_scoped = any(scope.node_id for scope in search.allowed.scopes)
+        strangers = await self._strangers() if search.fuzzy else set()
+        search = replace(search, fuzzy=[word for word in search.fuzzy if is_scoped or word not in strangers])
         is_slow = search.fuzzy or is_scoped or len(search.terms) > _FEW_TERMS
         run = self._pool.run if is_slow else self._pool.read
-        return self._named(await run(lambda db: _query(db, sql, [to_json(matching_keys(db, search))])))
+        return self._named(await run(lambda db: _query(db, sql, [to_json(matching_keys(db, search, strangers))])))
+
+    async def _strangers(self) -> set[str]:
+        """Questions repeat their everyday words, and each takes a millisecond to find like no name."""
+        revision, (seen_at, words) = await self.revision(), self._known_strangers
+        if revision != seen_at or len(words) > _MOST_STRANGERS:
+            self._known_strangers = revision, set()
+        return self._known_strangers[1]
 
     async def sample_nodes(self, label: str, limit: int) -> list[Node]:
         if self._has_labelled:
