@@ -85,8 +85,13 @@ class Deciders:
                 encoder = await self.local.encoder()
                 self._embedding = self._embedding or asyncio.create_task(in_thread(embed_fixed_words, encoder))
 
+    @property
+    def reads(self) -> bool:
+        """Whether the default decider has questions read into queries."""
+        return self._default in ("local", "jev")
+
     async def _load_reader(self) -> None:
-        if self._default in ("local", "jev") or self._config.reader.weights:
+        if self.reads or self._config.reader.weights:
             await self.reader.weights()
 
     def reader_for(self, profile_name: str) -> LearnedReader:

@@ -84,7 +84,7 @@ class Session(Client):
         deciders = await self._stack.enter_async_context(aclosing(Deciders(config, decider)))
         deciders.start_loading()
         # Importing these takes as long as opening the models does, so the two are done at once.
-        for name in ("graph_service.server", "explorer_service.server"):
+        for name in ("graph_service.server", "explorer_service.server", *["sqlalchemy"] * deciders.reads):
             await asyncio.to_thread(import_module, name)
         from explorer_service.server import explorer_server
         from graph_service.server import graph_server

@@ -23,6 +23,8 @@ from service_runtime.serving.pacing import in_thread
 MOST_DOUBTS, MOST_OPTIONS = 3, 5
 # So many rivals are run, to see whether they give another table.
 _MOST_RIVALS = 16
+# Past the first few, a rival whose log-probability is this far under the leader's is all but never the one meant.
+_FEW_RIVALS, _FAR_BEHIND = 3, 6.0
 
 
 @dataclass
@@ -62,6 +64,8 @@ class Asking:
         if self.asked:
             about = questions(leader, others, self.wording, self.asked)[0].alternatives
             others = [each.candidate for each in about if each.candidate is not leader]
+        elif not self.pool.pins:
+            others[_FEW_RIVALS:] = (each for each in others[_FEW_RIVALS:] if each.prior > leader.prior - _FAR_BEHIND)
         rivals = [await self._run(each) for each in others[:_MOST_RIVALS]]
         return [each for each in rivals if each.table is not None and each.result not in (leader.result, None)]
 

@@ -59,6 +59,8 @@ def _options(
 def main() -> None:
     # gRPC's own log would repeat errors that get a clear message here.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # numpy's matrices are small here, and its other threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage, and at the exit none needs collecting.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)
