@@ -12,8 +12,9 @@ from graph_service.query.reference.source import MOST_HELD
 from graph_service.query.spellings import Run
 from graph_service.query.tree import Condition, Element, Expression, Match, Query, Select
 from graph_service.query.values import identity, kind_of
-from graph_service.stores import EdgeRead, GraphStore, scans
+from graph_service.stores import EdgeRead, GraphStore, scans, table_keys
 from graph_service.stores.filtering import NodeFilter
+from graph_service.stores.records import derived_id
 from jev_graph import Edge, Node, Step, Value
 from service_runtime.language.spelling import quote
 
@@ -101,7 +102,9 @@ class Prover:
         traces = await self._traces(query, rows)
         node_ids = sorted({node_id for trace in traces for node_id in trace.node_ids})
         nodes = await self._store.get_nodes(node_ids) if node_ids else {}
-        edges = await self._edges({way for trace in traces for way in trace.ways})
+        ways = {way for trace in traces for way in trace.ways}
+        known = self._of_foreign_keys(ways, {edge_id for trace in traces for edge_id in trace.edge_ids})
+        edges = {edge.id: edge for edge in known.values()} | await self._edges(ways - known.keys())
         return [
             Proof(
                 [nodes[i] for i in dict.fromkeys(trace.node_ids) if i in nodes],
@@ -196,6 +199,16 @@ class Prover:
             traces += await self._traces(source.query, own[:_MOST_SOURCE_ROWS])
             traces.append(_Trace(complete=len(own) <= _MOST_SOURCE_ROWS))
         return _merged(traces)
+
+    def _of_foreign_keys(self, ways: set[_Way], edge_ids: set[str]) -> dict[_Way, Edge]:
+        """Such an edge has only its ends, so it need not be read."""
+        bare, found = table_keys(self._store).one_out, dict[_Way, Edge]()
+        for near, step, far in (way for way in ways if way[1].type in bare):
+            edge = Edge("", step.type, *((near, far) if step.direction == "out" else (far, near)))
+            edge.id = derived_id(edge)
+            if edge.id in edge_ids:
+                found[near, step, far] = edge
+        return found
 
     async def _edges(self, ways: set[_Way]) -> dict[str, Edge]:
         if len({step for _, step, _ in ways}) > _MOST_MATCHES:

@@ -32,7 +32,7 @@ from tests.benchmarks.measuring import (
 )
 from tests.support.graphs import write_graph
 
-_BURST, _LEAVES, _SECONDS = 600, 100_000, 4
+_BURST, _LEAVES, _SECONDS = 600, 100_000, 10
 _VERBS = "paints repairs insures audits rents guards ships cleans funds names".split()
 _NOUNS = "roof gate boat kiln loom mill pier vault well yard".split()
 _KINDS = "old new north south red blue dry wet high low tall wide cold warm dark pale soft hard east west".split()

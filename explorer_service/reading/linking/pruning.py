@@ -73,6 +73,8 @@ class PrunedSchema:
             if (relation := self.catalog.relations.get(step.type)) in relevance:
                 relevance[relation] += _AT_A_NAMED_NODE
         self._relevance: dict[Item, float] = relevance
+        # Many names may share a word such as "total", so where they tie, all the question's words count.
+        self._to_all_words = dict(zip(linked.glossary.numbers, linked.strengths.sum(axis=0).tolist(), strict=True))
         self._known_hops = [hop for hop in self.catalog.hops if relevance.keys() >= {hop.relation, hop.start, hop.end}]
         self.kinds = self._kinds(room.kinds)
         self.hops = self._hops(room.relations)
@@ -115,9 +117,10 @@ class PrunedSchema:
     def _hops(self, most: int) -> list[Hop]:
         relevance, kinds = self._relevance, set(self.kinds)
 
-        def worth(hop: Hop) -> float:
+        def worth(hop: Hop) -> tuple[float, float]:
             parts = [relevance.get(each, 0) for each in self.catalog.fields[hop.relation].values()]
-            return max([relevance[hop.relation], *parts]) + min(relevance[hop.start], relevance[hop.end], 1)
+            own = max([relevance[hop.relation], *parts]) + min(relevance[hop.start], relevance[hop.end], 1)
+            return own, self._to_all_words[hop.relation]
 
         forward = [hop for hop in self._known_hops if not hop.backward and hop.start in kinds and hop.end in kinds]
         ranked = sorted(forward, key=worth, reverse=True)
@@ -136,8 +139,7 @@ class PrunedSchema:
             return relevance[item] + _LENT_DOWN * min(relevance[item.holder], 1) + _IMPLIED * implied
 
         held = [item for item in relevance if isinstance(item, Field | Metric) and item.holder in holders]
-        # Many metrics share a word such as "total", so all the question's words count.
-        linked = dict(zip(self.linked.glossary.numbers, self.linked.strengths.sum(axis=0).tolist(), strict=True))
+        linked = self._to_all_words
         metrics = sorted((item for item in held if isinstance(item, Metric)), key=lambda m: (-relevance[m], -linked[m]))
         surplus = {item for item in metrics[_MOST_METRICS:] if relevance[item] < FAR}
         ranked = sorted((item for item in held if item not in surplus), key=worth, reverse=True)
