@@ -64,8 +64,10 @@ def _own_cache(tmp_path_factory):
 def _models_opened_once():
     """Hundreds of tests start the services, and an open model holds no state."""
     with pytest.MonkeyPatch.context() as patch:
-        opened = {encoder: ("open_model", "read_tokenizer"), weights: ("open_model",)}
-        opened[vocabulary] = "read_tokenizer", "load_file"
+        # A model's bytes take a while to hash, and a thousandth of them tells it from any other.
+        by_sample = cached({}, lambda model, threads=1: (model[::1000] if isinstance(model, bytes) else model, threads))
+        patch.setattr(weights, "open_model", by_sample(weights.open_model))
+        opened = {encoder: ("open_model", "read_tokenizer"), vocabulary: ("read_tokenizer", "load_file")}
         for module, name in ((module, name) for module, names in opened.items() for name in names):
             patch.setattr(module, name, cache(getattr(module, name)))
         patch.setattr(encoder.Encoder, "_run", _shared_by_encoders(encoder.Encoder._run))

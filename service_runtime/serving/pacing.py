@@ -1,4 +1,4 @@
-"""Keeps long work from holding up the event loop, and from outliving its call."""
+"""Keeps long work from holding up the event loop or outliving its call, and fills a call's waits with work."""
 
 import asyncio
 import threading
@@ -54,14 +54,17 @@ async def meanwhile(call: Coroutine[object, object, T], work: Callable[[], objec
 
 async def read_ahead(items: AsyncGenerator[T, None], most: int) -> AsyncGenerator[T, None]:
     """The items, up to `most` of which are made while the caller is busy with an earlier one."""
-    made: asyncio.Queue[tuple[T] | Exception | None] = asyncio.Queue(most)
+    made: asyncio.Queue[tuple[T] | BaseException | None] = asyncio.Queue(most)
 
     async def make() -> None:
         try:
             async with aclosing(items):
                 async for item in items:
                     await made.put((item,))
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
+            # A call on a channel that was closed is cancelled too, and the caller must hear of that.
+            if making.cancelling():
+                raise
             await made.put(error)
         else:
             await made.put(None)
@@ -69,7 +72,7 @@ async def read_ahead(items: AsyncGenerator[T, None], most: int) -> AsyncGenerato
     making = asyncio.create_task(make())
     try:
         while (got := await made.get()) is not None:
-            if isinstance(got, Exception):
+            if isinstance(got, BaseException):
                 raise got
             yield got[0]
     finally:

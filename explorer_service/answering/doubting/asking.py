@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from explorer_service.answering.candidate import Candidate
+from explorer_service.answering.coverage import STANDS_FOR
 from explorer_service.answering.doubting import namesakes
 from explorer_service.answering.doubting.aspects import Pin, read_pin
 from explorer_service.answering.doubting.doubts import (
@@ -15,6 +16,8 @@ from explorer_service.answering.doubting.doubts import (
 )
 from explorer_service.answering.pool import Pool
 from explorer_service.answering.trials import Trials
+from explorer_service.reading.grammar.forms import Arithmetic, find
+from explorer_service.reading.grammar.holding import attributes_of
 from explorer_service.reading.linking.literals import Mentions
 from explorer_service.reading.wording.forms import Wording
 from jev_graph import Doubt, Option
@@ -61,6 +64,9 @@ class Asking:
         """A reading that gives no table, or the leader's, is none."""
         await in_thread(self.pool.widen)
         others = [each for each in self.pool.repeatable if each is not leader and not each.void]
+        # Where a team has defined its formulas, one that the network made up is the last to be meant.
+        if self.wording.catalog.metrics:
+            others.sort(key=_is_made_up)
         if self.asked:
             about = questions(leader, others, self.wording, self.asked)[0].alternatives
             others = [each.candidate for each in about if each.candidate is not leader]
@@ -95,6 +101,12 @@ class Asking:
             ]
             found[MOST_DOUBTS - 1 :] = [whole] if shown else []
         return [as_doubt(each, leader.coverage) for each in found[: 1 if self.asked else MOST_DOUBTS]]
+
+
+def _is_made_up(candidate: Candidate) -> bool:
+    """Whether it computes with a field that no word stands for."""
+    operands = (item for formula in find(candidate.form, Arithmetic) for item in attributes_of(formula))
+    return any(candidate.coverage.pointing([item]).max() < STANDS_FOR for item in operands)
 
 
 def _shortened(question: Question, leader: Candidate) -> Question:

@@ -1,5 +1,7 @@
 """The shipped weights, on graphs that they never learned from. The questions are model-labelled."""
 
+from itertools import product
+
 import pytest
 
 from explorer_service.reading.model.weights import SHIPPED
@@ -126,3 +128,23 @@ def test_the_weights_fit_in_the_package():
 def test_a_folder_that_holds_no_weights_is_an_error(tmp_path):
     with pytest.raises(FailedPreconditionError, match="holds no reader's weights"):
         explore("List all companies", graph="sample:makers", config={"reader": {"weights": str(tmp_path)}})
+
+
+def test_of_many_relations_that_share_its_words_the_one_with_them_all_is_read():
+    parts = "audits guards insures paints", "cold old red wet", "gate kiln pier roof"
+    names = map("_".join, product(*map(str.split, parts)))
+    graph = store(*edges(*(f"Grand Depot|{name}|Lot {number}" for number, name in enumerate(names))))
+    result = explore("What does the Grand Depot paint as its wet roof?", graph=graph, min_confidence=0)
+    assert [step.types for step in result.reading.query.match.steps] == [["paints_wet_roof"]]
+
+
+def test_a_made_up_formula_is_no_option_while_better_ones_are_at_hand():
+    (doubt,) = explore("Who is our best customer?", graph="sample:shop").doubts
+    assert len(doubt.options) == 5
+    assert not any("×" in option.text for option in doubt.options)
+
+
+def test_a_long_question_is_read_the_same_on_two_threads_as_at_first_on_one():
+    with Session("sample:shop") as session:
+        first, second = (session.explore("Revenue by month in 2025") for _ in range(2))
+    assert (first.reading, first.confidence) == (second.reading, second.confidence)

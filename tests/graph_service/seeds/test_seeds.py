@@ -1,6 +1,6 @@
 import pytest
 
-from graph_service import NodeFilter
+from graph_service import Batch, NodeFilter
 from graph_service.seeds.lexical import LexicalResolver
 from jev_graph import Node
 from tests.support.graphs import edges, store
@@ -72,3 +72,16 @@ async def test_a_question_that_names_nothing_gets_suggestions(lookup, question):
     found = await lookup(question)
     assert [seed for seed in found.seeds if "NEAR" not in seed.node_id] == []
     assert found.seeds or found.suggestions
+
+
+async def test_a_word_that_was_like_no_name_finds_one_that_is_written_later():
+    graph = store(Node("Sabine Brandvold"))
+
+    async def found():
+        lookup = await LexicalResolver().resolve("who is Okonkow?", graph, await graph.outline(), NodeFilter())
+        return [seed.node_id for seed in lookup.seeds]
+
+    assert (await found(), await found()) == ([], [])
+    await graph.write(Batch([Node("Okonkwo")]))
+    assert await found() == ["Okonkwo"]
+    await graph.close()
