@@ -92,7 +92,7 @@ class _Layer(nn.Module):
     def forward(self, states: Tensor, pairs: Tensor) -> Tensor:
         """`pairs` is one-hot, since a product is quicker than a look-up."""
         size = self.width // self.heads
-        query, key, value = _heads(self.attend(states), 3 * self.heads, size).split([self.heads] * 3, 1)
+        query, key, value = torch.split(_heads(self.attend(states), 3 * self.heads, size), [self.heads] * 3, 1)
         bias = functional.pad(FAST * self.pair_bias, (0, 1), value=NEVER) @ pairs
         scores = query @ key.transpose(-1, -2) * size**-0.5
         attended = (scores + bias.reshape_as(scores)).softmax(-1) @ value
@@ -181,7 +181,7 @@ class Encoder(nn.Module):
         labelled = (says.chunk(2, 1)[1] + of_words.transpose(1, 2)).amax(1, keepdim=True)
         keys, size = self.keys(units), self.own // _GLANCES
         first_keys, last_keys = (_heads(keys, 2 * _GLANCES, size).transpose(2, 3) * size**-0.5).split([_GLANCES] * 2, 1)
-        first_values, last_values = _heads(self.values(units), 2 * _GLANCES, size).split([_GLANCES] * 2, 1)
+        first_values, last_values = torch.split(_heads(self.values(units), 2 * _GLANCES, size), [_GLANCES] * 2, 1)
         word_keys = keys[..., : self.own].transpose(1, 2) * self.own**-0.5
         looks = first_keys, first_values, last_keys, last_values
         return Encoded(labels, operations, start, *looks, hidden, options, says, labelled, word_keys, of_words)
@@ -219,7 +219,7 @@ class Chooser(nn.Module):
         """
         own, hidden = self.own, encoded.hidden
         given = self.context(_rows(encoded.options, context).reshape(len(context), -1, 3 * own)) + self.slots(slots)
-        before = (encoded.memory[:, None] if memory is None else memory).split([own, own], -1)
+        before = torch.split(encoded.memory[:, None] if memory is None else memory, [own, own], -1)
         lower = _recur(self.lower, given, before[0], memory is None)
         first_look = self._look(0, [lower, given], encoded.first_keys, encoded.first_values, hidden)
         upper = _recur(self.upper, torch.cat([given + lower, first_look], -1), before[1], memory is None)
@@ -238,9 +238,9 @@ def _recur(layer: nn.GRU, inputs: Tensor, before: Tensor, in_sequence: bool) -> 
     if in_sequence:
         return layer(inputs, before.transpose(0, 1).contiguous())[0]  # type: ignore[no-any-return]
     weights, own = dict(layer.named_parameters()), layer.hidden_size
-    new = functional.linear(inputs, weights["weight_ih_l0"], weights["bias_ih_l0"]).split([2 * own, own], -1)
-    old = functional.linear(before, weights["weight_hh_l0"], weights["bias_hh_l0"]).split([2 * own, own], -1)
-    reset, kept = torch.sigmoid(new[0] + old[0]).split([own, own], -1)
+    new = torch.split(functional.linear(inputs, weights["weight_ih_l0"], weights["bias_ih_l0"]), [2 * own, own], -1)
+    old = torch.split(functional.linear(before, weights["weight_hh_l0"], weights["bias_hh_l0"]), [2 * own, own], -1)
+    reset, kept = torch.split(torch.sigmoid(new[0] + old[0]), [own, own], -1)
     fresh = torch.tanh(new[1] + reset * old[1])
     return fresh + kept * (before - fresh)
 

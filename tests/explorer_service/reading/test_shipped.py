@@ -131,7 +131,7 @@ def test_a_folder_that_holds_no_weights_is_an_error(tmp_path):
 
 
 def test_of_many_relations_that_share_its_words_the_one_with_them_all_is_read():
-    parts = "audits guards insures paints", "cold old red wet", "gate kiln pier roof"
+    parts = "audits cleans guards insures paints", "cold dry old red wet", "boat gate kiln pier roof"
     names = map("_".join, product(*map(str.split, parts)))
     graph = store(*edges(*(f"Grand Depot|{name}|Lot {number}" for number, name in enumerate(names))))
     result = explore("What does the Grand Depot paint as its wet roof?", graph=graph, min_confidence=0)
