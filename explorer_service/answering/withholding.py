@@ -6,7 +6,7 @@ from itertools import takewhile
 from explorer_service.answering.candidate import Candidate
 from explorer_service.answering.trials import is_nothing
 from explorer_service.reading.catalog import Kind
-from explorer_service.reading.grammar.forms import Move, find
+from explorer_service.reading.grammar.forms import Converted, Move, find
 from explorer_service.reading.linking.links import Link
 from explorer_service.reading.linking.literals import Literal
 from jev_graph import Reading
@@ -24,7 +24,8 @@ _PLURAL = *_ONLY_POINTING, "those", "these"
 
 def is_a_guess(candidate: Candidate, rivals: Sequence[Candidate]) -> bool:
     """Whether it is unsure what one of the reading's names or values refers to."""
-    return _is_a_leap(candidate) or _is_misplaced(candidate) or _is_of_either_kind(candidate, rivals)
+    is_odd = _is_a_leap(candidate) or _is_misplaced(candidate) or _is_also_a_unit(candidate)
+    return is_odd or _is_of_either_kind(candidate, rivals)
 
 
 def is_a_detour(candidate: Candidate) -> bool:
@@ -54,6 +55,12 @@ def _is_misplaced(candidate: Candidate) -> bool:
     plain = [(item, said) for item, said in candidate.unknown if (capitals - found).isdisjoint(said.words)]
     uses_capitals = bool(found & capitals - {0})
     return any(found & {*said.words} or (uses_capitals and isinstance(item, Kind)) for item, said in plain)
+
+
+def _is_also_a_unit(candidate: Candidate) -> bool:
+    """Whether the words of the unit to answer in are taken for a name or a value too."""
+    units = {word for each in find(candidate.form, Converted) for word in each.unit.words}
+    return any(units.intersection(said.words) for _, said in candidate.unknown)
 
 
 def _is_a_leap(candidate: Candidate) -> bool:

@@ -34,7 +34,7 @@ _WORD, _SCALE = "|".join(sorted(_WORDS, key=len, reverse=True)), "|".join(_SCALE
 SPELT = rf"(?:(?:{_WORD})\b(?:[- ](?:(?<=d )and )?(?:{_WORD}|{_SCALE})\b){{0,7}})"
 HAN = f"(?:[{''.join(_HAN_DIGITS)}十][{''.join([*_HAN_DIGITS, *_HAN_SCALES])}]{{0,15}})"
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,30})(?:\.\d{1,18})?(?:e[-+]?\d{1,2}\b)?|\.\d{1,18}"
-_SUFFIX = rf"(?: ?(?:{_SCALE}|{'|'.join(_SHORT_SCALES)})\b|w\b|[百千万亿]{{1,2}}(?![克米瓦]))"
+_SUFFIX = rf"(?: ?(?:{_SCALE}|{'|'.join(_SHORT_SCALES)})\b(?!/s\b|[²³^])|w\b|[百千万亿]{{1,2}}(?![克米瓦]))"
 _NUMBER = re.compile(
     rf"""\b(?P<hour>1[0-2]|0?[1-9])(?::00)?\ ?(?P<half_day>[ap])m\b
     | \b(?P<place>\d{{1,4}})(?:st|nd|rd|th)\b | \b(?P<ordinal>{"|".join(ORDINALS)})\b | 第(?P<rank>{HAN}|\d{{1,4}})

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import pairwise
+from operator import sub
 from typing import NamedTuple, TypeAlias
 
 from service_runtime.language.calendar import CALENDAR_UNITS, Period, period_of, shifted
@@ -22,6 +24,7 @@ _UNITS = {unit: unit for unit in CALENDAR_UNITS if unit != "half"} | {"qtr": "qu
 _UNITS |= {"分钟": "minute", "小时": "hour", "天": "day", "日": "day", "周": "week", "星期": "week", "礼拜": "week"}
 _UNITS |= {"月": "month", "季度": "quarter", "年": "year", "世纪": "century"}
 _WEEKEND = (5, 6)
+_ONTO = r" ?[-–] ?| (?:to|through|until|till) |[到至]"
 
 
 def _any(words: Iterable[str]) -> str:
@@ -37,6 +40,8 @@ _PARTS = {
     "DAY": r"\b(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b",
     "OF_YEAR": r"(?:\.?,? (?:of |in )?(?P<year>(?:fy ?)?\d{4}|fy ?\d\d|'\d\d|(?:this|last|next) year)\b)?",
     "HAN_YEAR": rf"(?:(?P<year>{_any(_YEARS)}|\d{{4}} ?年?|\d\d年|[〇零一二三四五六七八九]{{4}}年) ?的?)",
+    "ANY_DAY": r"(?:the )?[0-3]?\d(?:st|nd|rd|th)?",
+    "ONTO": f"(?:{_ONTO})",
     "FISCAL": r"(?:fiscal|financial|fy)",
 }
 
@@ -132,6 +137,8 @@ def _numeric(found: Found, context: _Context) -> Period:
     r"<DAY> (?:of )?<MONTH><OF_YEAR>",
     r"<DAY>(?=(?: and | to | ?[-–] ?)(?:the )?[0-3]?\d(?:st|nd|rd|th)? (?:of )?<MONTH><OF_YEAR>)",
     r"<MONTH>\.? (?:the )?<DAY><OF_YEAR>",
+    r"<MONTH>\.? <ANY_DAY><ONTO>(?:the )?(?P<only><DAY><OF_YEAR>)(?![.,:]\d)",
+    r"\bbetween <MONTH>\.? <ANY_DAY> and (?:the )?(?P<only><DAY><OF_YEAR>)",
     r"(?:\b(?P<offset>this|last|next) )?<MONTH><OF_YEAR>",
     rf"<HAN_YEAR>?(?<!\d)(?P<month>1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]) ?月份?"
     rf"(?: ?(?P<day>\d\d?|{HAN}) ?[日号])?",
@@ -142,6 +149,30 @@ def _named(found: Found, context: _Context) -> Period:
     day = whole_number(found.get("day", "0"))
     period = context.within_year(found, month - 1, "day" if day else "month", day or 1)
     return period if found.keys() & {"year", "offset"} else period._replace(month=month, day=day)
+
+
+@_reads(
+    r"\bweek (?:of|(?P<from>commencing|beginning|starting)) <MONTH>\.? (?:the )?<DAY><OF_YEAR>",
+    r"\bweek (?:of|(?P<from>commencing|beginning|starting)) (?:the )?<DAY> (?:of )?<MONTH><OF_YEAR>",
+)
+def _week_of(found: Found, context: _Context) -> Period:
+    day = _named(found, context).first
+    return Period(day, shifted(day, 1, "week")) if "from" in found else period_of(day, "week")
+
+
+@_reads(r"\b(?P<place>first|second|last|final) (?P<part>half|week) (?:of|in) <MONTH><OF_YEAR>")
+def _part_of_month(found: Found, context: _Context) -> Period:
+    month, place = _named(found, context), found["place"]
+    days = timedelta(15 if found["part"] == "half" else 7)
+    if place == "first":
+        return Period(month.first, month.first + days)
+    if found["part"] == "half":
+        return Period(month.first + days, month.after)
+    return (
+        Period(month.first + days, month.first + 2 * days)
+        if place == "second"
+        else Period(month.after - days, month.after)
+    )
 
 
 @_reads(
@@ -168,6 +199,11 @@ def _part_of_year(found: Found, context: _Context) -> Period | None:
 )
 def _year(found: Found, context: _Context) -> Period:
     return context.within_year(found, 0, "year")
+
+
+@_reads(r"\b(?P<century>19|20)(?P<first>\d\d)[-–](?P<only>1[3-9]|[2-9]\d)\b(?![-–/.,]\d)")
+def _year_that_ends_a_range(found: Found, context: _Context) -> Period | None:
+    return _year({"year": found["century"] + found["only"]}, context) if found["only"] > found["first"] else None
 
 
 @_reads(r"\b<FISCAL> (?:year )?(?P<year>\d{4})\b", r"(?P<year>\d{4})财年")
@@ -281,19 +317,25 @@ def _weekday(found: Found, context: _Context) -> Period:
     return period.moved(weeks, "week")._replace(weekdays=() if said else days)
 
 
+def _span(found: re.Match[str]) -> tuple[int, int]:
+    """A pattern may look at more than it takes, which is then `only` a part of its match."""
+    return found.span("only" if "only" in found.re.groupindex else 0)
+
+
 def find_periods(text: str, calendar: Calendar) -> list[PeriodMention]:
     """In the order of the text. Of those that overlap, the longest."""
     matches = [(found, rule) for pattern, rule in _RULES for found in pattern.finditer(text)]
     kept: list[tuple[re.Match[str], Rule, Period]] = []
-    for found, rule in sorted(matches, key=lambda each: each[0].start() - each[0].end()):
-        if all(found.end() <= other.start() or other.end() <= found.start() for other, *_ in kept):
+    for found, rule in sorted(matches, key=lambda each: sub(*_span(each[0]))):
+        start, end = _span(found)
+        if all(end <= first or last <= start for first, last in (_span(other) for other, *_ in kept)):
             kept += ((found, rule, period) for period in _applied(rule, found, calendar, None))
-    kept.sort(key=lambda each: each[0].start())
+    kept.sort(key=lambda each: _span(each[0]))
     mentions = []
     for found, rule, period in kept:
         # A period lends its year if it says one, and any can be the one that "the year before" is before.
         lenders = [
-            (other.start() < found.start(), abs(other.start() - found.start()), lent)
+            (_span(other) < _span(found), abs(_span(other)[0] - _span(found)[0]), lent)
             for other, _, lent in kept
             if other is not found and (rule in (_earlier, _neighbouring) or other.groupdict().get("year"))
         ]
@@ -302,8 +344,21 @@ def find_periods(text: str, calendar: Calendar) -> list[PeriodMention]:
             other = calendar.earlier
         lent = next(_applied(rule, found, calendar, other), period)
         # In "May against May last year" they are two periods.
-        mentions.append(PeriodMention(*found.span(), period if other and lent[:2] == other[:2] else lent))
+        mentions.append(PeriodMention(*_span(found), period if other and lent[:2] == other[:2] else lent))
+    has_year = [bool(found.groupdict().get("year")) for found, *_ in kept]
+    for place, (first, last) in enumerate(pairwise(tuple(mentions))):
+        # "From November to February 2026" runs over the new year, whichever end says its year.
+        if has_year[place] != has_year[place + 1] and _is_backward_range(text, first, last):
+            lent_to, years = (place + 1, 1) if has_year[place] else (place, -1)
+            mentions[lent_to] = mentions[lent_to]._replace(period=mentions[lent_to].period.moved(years, "year"))
     return mentions
+
+
+def _is_backward_range(text: str, first: PeriodMention, last: PeriodMention) -> bool:
+    gap, units = text[first.end : last.start].lower(), {first.period.unit, last.period.unit}
+    is_range = text[: first.start].lower().endswith("between ") if gap == " and " else re.fullmatch(_ONTO, gap)
+    is_in_one_year = first.period.first.year == last.period.first.year and units <= {"day", "month", "quarter"}
+    return bool(is_range) and is_in_one_year and last.period.after <= first.period.first
 
 
 def _applied(rule: Rule, found: re.Match[str], calendar: Calendar, other: Period | None) -> Iterator[Period]:

@@ -8,7 +8,7 @@ from service_runtime.language.text import identifier_words, is_unspaced
 
 
 class Unit(NamedTuple):
-    """`size` is in the dimension's base unit."""
+    """`size` is in the dimension's base unit, or 0 if no factor converts it. In a spelling, "_" stands for a space."""
 
     dimension: str
     size: float
@@ -41,9 +41,21 @@ UNITS = {
     "km": Unit("length", 1e3, "kilometres kilometre kilometers kilometer kms km 千米 公里"),
     "in": Unit("length", 0.0254, "inches inch 英寸"),
     "ft": Unit("length", 0.3048, "feet foot ft 英尺"),
+    "yd": Unit("length", 0.9144, "yards yds yd"),
     "mi": Unit("length", 1609.344, "miles mile mi 英里"),
+    "nmi": Unit("length", 1852, "nautical_miles nautical_mile nmi 海里"),
+    "m/s": Unit("speed", 1, "m/s metres_per_second meters_per_second"),
+    "km/h": Unit("speed", 1 / 3.6, "km/h kmh kph km_per_hour kilometres_per_hour kilometers_per_hour"),
+    "mph": Unit("speed", 0.44704, "mph miles_per_hour"),
+    "°C": Unit("temperature", 0, "°c ℃ celsius degrees_celsius degrees_c 摄氏度"),
+    "°F": Unit("temperature", 0, "°f ℉ fahrenheit degrees_fahrenheit degrees_f 华氏度"),
+    "ha": Unit("area", 1e4, "hectares hectare 公顷"),
+    "acre": Unit("area", 4046.8564224, "acres acre 英亩"),
     "ml": Unit("volume", 1e-3, "millilitres milliliters ml 毫升"),
     "l": Unit("volume", 1, "litres litre liters liter l 升"),
+    # These differ between countries.
+    "gal": Unit("volume", 0, "gallons gallon 加仑"),
+    "fl oz": Unit("volume", 0, "fl_oz fluid_ounces"),
     "B": Unit("data", 1, "bytes byte 字节"),
     "KB": Unit("data", 2**10, "kilobytes kilobyte kib kb"),
     "MB": Unit("data", 2**20, "megabytes megabyte megs mib mb 兆"),
@@ -62,11 +74,21 @@ UNITS = {
     "hundred million": Unit(SCALE, 1e8, "亿元"),
     "billion": Unit(SCALE, 1e9, "billions billion"),
 }
-_BY_SPELLING = {spelling: symbol for symbol, unit in UNITS.items() for spelling in unit.spellings.split()}
-_SAID = sorted((each for each, unit in _BY_SPELLING.items() if UNITS[unit].dimension != SCALE), key=len, reverse=True)
-_WORDS = [each for each in _SAID if each.isascii() and each.isalpha()]
+_LENGTHS = {symbol: unit for symbol, unit in UNITS.items() if unit.dimension == "length"}
+UNITS |= {f"{symbol}2": Unit("area", unit.size**2, "") for symbol, unit in _LENGTHS.items()}
+UNITS |= {f"{symbol}3": Unit("volume", 1e3 * unit.size**3, "") for symbol, unit in _LENGTHS.items()}
+BY_SPELLING = {each.replace("_", " "): symbol for symbol, unit in UNITS.items() for each in unit.spellings.split()}
+_SAID = sorted((each for each, unit in BY_SPELLING.items() if UNITS[unit].dimension != SCALE), key=len, reverse=True)
+_WORDS = [each for each in _SAID if each.isascii() and each[0].isalpha()]
 _SIGNS = [re.escape(each) for each in _SAID if each not in _WORDS]
 _SPELLING = re.compile(rf"(?<![a-z'’])(?:{'|'.join(_WORDS)})(?![a-z])|{'|'.join(_SIGNS)}", re.IGNORECASE)
+_LENGTH = "|".join(re.escape(each) for each in _SAID if BY_SPELLING[each] in _LENGTHS)
+# A length that is squared or cubed: "sq ft", "cubic metres", "km²".
+_POWER = re.compile(
+    rf"""(?<![a-z]) (?P<before> (?P<square>square|sq\.?|平方) | cubic|cu[. ]|立方 )? [ -]?? (?P<length>{_LENGTH})
+    (?(before) | \^? (?: (?P<squared>[2²]) | [3³] ) (?![.,]?\d) ) (?![a-z])""",
+    re.IGNORECASE | re.VERBOSE,
+)
 # In a name these are a date's parts, or the opposite of "max", more often than units.
 _NO_UNIT_IN_A_NAME = frozenset("second minute min hour day d week month year yr t h l 年 周 天".split())
 
@@ -77,23 +99,48 @@ class UnitMention(NamedTuple):
     symbol: str
 
 
-def find_units(text: str) -> Iterator[UnitMention]:
-    found = ((each, _BY_SPELLING.get(each[0].lower())) for each in _SPELLING.finditer(text))
-    return (UnitMention(*each.span(), symbol) for each, symbol in found if symbol)
+def _powers(text: str) -> Iterator[UnitMention]:
+    for found in _POWER.finditer(text):
+        if length := BY_SPELLING.get(found["length"].lower()):
+            start = found.start("before" if found["before"] else "length")
+            yield UnitMention(start, found.end(), length + ("2" if found["square"] or found["squared"] else "3"))
+
+
+def find_units(text: str) -> list[UnitMention]:
+    powers = list(_powers(text))
+    plain = (each for each in _SPELLING.finditer(text) if not any(p.start <= each.start() < p.end for p in powers))
+    found = ((each, BY_SPELLING.get(each[0].lower())) for each in plain)
+    return sorted([*powers, *(UnitMention(*each.span(), symbol) for each, symbol in found if symbol)])
 
 
 def unit_in_name(name: str) -> str:
-    """The unit that ends a column's name, as in `price_cents` and "Weight (kg)". A rate (`km_per_l`) has none."""
+    """The unit that ends a column's name, as in `price_cents` and "Weight (kg)". Of rates, only speeds have one."""
     words = identifier_words(name.replace("%", " percent "))
+    phrases = (gap.join(words[-length:]) for length in (3, 2) for gap in " /" if words[length - 1 :])
+    if symbol := next(filter(None, map(BY_SPELLING.get, phrases)), ""):
+        return symbol
+    if words[1:] and words[-1] in ("c", "f") and any(word.startswith("temp") for word in words):
+        return BY_SPELLING[f"°{words[-1]}"]
     if not words or "per" in words or "/" in name:
         return ""
+    spelt = ("" if is_unspaced(words[-1]) else " ").join(words)
+    if len(spelt) > 2 and (power := next((each for each in _powers(spelt) if each.end == len(spelt)), None)):
+        return power.symbol
     endings = ["".join(words[-length:]) for length in (3, 2, 1)] if is_unspaced(words[-1]) else [words[-1]]
     # A letter is a unit only after a word for what it measures.
     known = (each for each in endings if each not in _NO_UNIT_IN_A_NAME and (len(words) > 1 or len(each) > 2))
-    return next((_BY_SPELLING[each] for each in known if each in _BY_SPELLING), "")
+    return next((BY_SPELLING[each] for each in known if each in BY_SPELLING), "")
 
 
 def factor(source: str, target: str) -> float | None:
     """What to multiply by, or None if they do not measure the same thing."""
     one, other = UNITS.get(source), UNITS.get(target)
-    return one.size / other.size if one and other and one.dimension == other.dimension else None
+    if not (one and other and one.dimension == other.dimension):
+        return None
+    return one.size / other.size if one.size and other.size else 1.0 if one == other else None
+
+
+def are_at_odds(source: str, target: str) -> bool:
+    """Whether they measure the same thing, and yet no factor converts one to the other."""
+    one, other = UNITS.get(source), UNITS.get(target)
+    return bool(one and other and one.dimension == other.dimension) and factor(source, target) is None

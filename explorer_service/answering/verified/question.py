@@ -11,8 +11,9 @@ from explorer_service.reading.linking.literals import Mentions
 from jev_graph import Seed
 from jev_graph.v1.graph_pb2 import ValueMention
 from jev_graph.v1.query_pb2 import Query
+from service_runtime.language.amounts import find_amounts
 from service_runtime.language.calendar import Period
-from service_runtime.language.numbers import Number, find_numbers
+from service_runtime.language.numbers import Number
 from service_runtime.language.periods import Calendar, find_periods
 
 _QUOTED = re.compile(r"""["“「]([^"“”「」]+)["”」]|(?<!\w)['‘]([^'‘’]+)['’](?!\w)""")
@@ -26,7 +27,7 @@ class Question:
     def __init__(self, text: str, mentions: Mentions, calendar: Calendar) -> None:
         self.text, self.nodes, self.calendar = text, mentions.nodes, calendar
         self.words = words = words_of(text)
-        self.numbers: dict[range, Number] = {covered(words, *each[:2]): each for each in find_numbers(text)}
+        self.numbers: dict[range, Number] = {covered(words, *each[:2]): each for each in find_amounts(text)}
         self.quoted = {covered(words, *each.span()): each[each.lastindex or 0] for each in _QUOTED.finditer(text)}
         self.periods: dict[range, Period] = {}
         for start, end, period in find_periods(text, calendar):

@@ -3,12 +3,22 @@
 from collections.abc import Iterator, Sequence
 
 from explorer_service.reading.catalog import Catalog, Field, Hop, Item, Kind, Metric, Relation, holder_of
-from explorer_service.reading.grammar.forms import Block, Form, Part, Ref, Test, find, rewritten, type_of
+from explorer_service.reading.grammar.forms import (
+    Block,
+    Form,
+    Part,
+    Ref,
+    Test,
+    find,
+    rewritten,
+    type_of,
+    unit_of,
+)
 from explorer_service.reading.linking.links import Link, Linked
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.linking.pruning import PrunedSchema
 from service_runtime.language.text import FUNCTION_WORDS, identifier_words, words
-from service_runtime.language.units import factor
+from service_runtime.language.units import are_at_odds, factor
 
 # Nobody designs a schema with this many relations.
 _FREELY_NAMED = 500
@@ -71,15 +81,10 @@ def with_known_names(form: Form, literals: Sequence[Literal]) -> Form:
 def contradicted(form: Form, linked: Linked) -> list[int]:
     """The words that the form goes against, whatever the network takes them for.
 
-    Those are a unit to answer in, where a figure stays in another; a flag's negated name, where the flag must be set;
-    a number in a field's name, where the field must equal it; and the rest of a name, where only its start was found.
+    Those are a unit that it ignores; a flag's negated name, where the flag must be set; a number in a field's name,
+    where the field must equal it; and the rest of a name, where only its start was found.
     """
-    used, found = set(find(form, Literal)), list(_rest_of_names(form, linked))
-    shown = [ref.item for each in form.columns for ref in find(each, Ref) if isinstance(ref.item, Field)]
-    if not any(each.unit for each in used):
-        for asked in (each for each in linked.literals if each.unit and not each.number):
-            if any(factor(each.unit, asked.unit) not in (None, 1) for each in shown):
-                found += asked.words
+    found = [*_rest_of_names(form, linked), *_ignored_units(form, linked)]
     is_negated = any(each.kind in ("without", "except") for each in find(form, Block))
     for test in (each for each in find(form, Test) if isinstance(each.term, Ref) and not is_negated):
         name = [word for ref in find(test.term, Ref) for word in identifier_words(ref.item.name)]
@@ -89,6 +94,18 @@ def contradicted(form: Form, linked: Linked) -> list[int]:
         for said in (each for each in test.operands if isinstance(each, Literal) and test.operator == "="):
             found += said.words if said.number and said.text in name else ()
     return found
+
+
+def _ignored_units(form: Form, linked: Linked) -> Iterator[int]:
+    """One to answer in, where a figure stays in another, and one that cannot be converted."""
+    shown = [ref.item for each in form.columns for ref in find(each, Ref) if isinstance(ref.item, Field)]
+    is_converted = any(each.unit for each in find(form, Literal))
+    for asked in (each for each in linked.literals if each.unit and not each.number and not is_converted):
+        if any(factor(each.unit, asked.unit) not in (None, 1) or are_at_odds(each.unit, asked.unit) for each in shown):
+            yield from asked.words
+    for test in find(form, Test):
+        for said in (each for each in test.operands if isinstance(each, Literal)):
+            yield from said.words if said.number and are_at_odds(said.number.unit, unit_of(test.term)) else ()
 
 
 def _rest_of_names(form: Form, linked: Linked) -> Iterator[int]:

@@ -9,8 +9,9 @@ from explorer_service.reading.catalog import Catalog, Field, Item, Kind
 from jev_graph import Node, Seed, Step, Value
 from jev_graph.v1.graph_pb2 import ValueMention
 from jev_graph.v1.query_pb2 import Query
+from service_runtime.language.amounts import find_amounts
 from service_runtime.language.calendar import Period
-from service_runtime.language.numbers import Number, find_numbers
+from service_runtime.language.numbers import Number
 from service_runtime.language.periods import Calendar, find_periods
 from service_runtime.language.text import Token, signs_after, words
 from service_runtime.language.units import find_units
@@ -111,7 +112,7 @@ def find_literals(
     for start, end, period in periods:
         spans.at(start, end).period = period
     days = [(start, end) for start, end, period in periods if period.unit == "day" and not period.moment]
-    numbers = [each for each in find_numbers(question) if not any(a <= each.start and each.end <= b for a, b in days)]
+    numbers = [each for each in find_amounts(question) if not any(a <= each.start and each.end <= b for a, b in days)]
     for number in numbers:
         spans.at(number.start, number.end).number = number
     taken = [*(each[:2] for each in numbers), *(each[:2] for each in periods)]

@@ -167,7 +167,9 @@ class PartWording:
             return period_text(exact, self.language)
         if operand.number and kind == "number":
             number = number_for(term, operand)
-            return operand.text if number == operand.number.value else f"{operand.text} ({value_text(number)})"
+            # The start of a range takes its "million" from the end.
+            is_as_typed = number == operand.number.value and not (operand.number.scaled and operand.text[-1].isdigit())
+            return operand.text if is_as_typed else f"{operand.text} ({value_text(number)})"
         match = operand.matches.get(term.item) if isinstance(term, Ref) and operator not in forms.TEXT_TESTS else None
         texts = [*map(value_text, match.values), *(seed.name for seed in match.seeds)] if match else [operand.text]
         once = {text.casefold(): text for text in reversed(texts)}

@@ -18,11 +18,10 @@ from graph_service.query.sql.passes import function_name
 from graph_service.query.sql.tables import Tables, spelt_as
 from graph_service.stores.table_keys import Reference
 from service_runtime.language.spelling import quote, unknown
-from service_runtime.language.units import UNITS
+from service_runtime.language.units import BY_SPELLING, UNITS
 from service_runtime.serving.limits import check_limit
 
 _MOST_METRICS, _MOST_PARTS = 1_000, 2_000
-_UNITS = {spelling: symbol for symbol, unit in UNITS.items() for spelling in unit.spellings.split()}
 
 
 async def bind(models: Sequence[tuple[str, ossie.Model]], graph: Evaluation, withheld: Withheld) -> Glossary:
@@ -83,9 +82,9 @@ class _Binder:
         return Owner.of_table(table, self._profile)
 
     def _unit(self, unit: str, part: str) -> str:
-        symbol = unit if unit in UNITS else _UNITS.get(unit.lower(), "")
+        symbol = unit if unit in UNITS else BY_SPELLING.get(unit.lower(), "")
         if unit and not symbol:
-            self._glossary.notes.append(f"{part} has its unit left out: {unknown('unit', unit, _UNITS)}")
+            self._glossary.notes.append(f"{part} has its unit left out: {unknown('unit', unit, BY_SPELLING)}")
         return symbol
 
     async def _add_dataset(self, dataset: ossie.Dataset, table: str) -> None:

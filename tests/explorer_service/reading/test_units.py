@@ -1,0 +1,51 @@
+"""Amounts in a question are compared in the column's unit. The questions are model-labelled."""
+
+import pytest
+
+from jev_graph_app import Session
+from tests.support.graphs import rows
+
+PLOTS = """plot,area_sq_ft,fee,walk_minutes,soil_temp_c
+Alder,500,500,45,12
+Birch,1200,12000,75,31
+Cedar,900,15000,100,18
+Damson,2100,30000,140,35
+"""
+
+
+@pytest.fixture(scope="module")
+def plots(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("units") / "plots.csv").write_text(PLOTS)
+    with Session(path) as session:
+        yield session
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Which plots have an area over 100 square metres?", {"Birch", "Damson"}),
+        ("Which plots have a fee between 10 and 20k?", {"Birch", "Cedar"}),
+        ("Which plots have a walk of between 1 and 2 hours?", {"Birch", "Cedar"}),
+        ("Which plots have a walk longer than 1 hour 30 minutes?", {"Cedar", "Damson"}),
+        ("Which plots have a soil temperature above 30°C?", {"Birch", "Damson"}),
+    ],
+)
+def test_an_amount_is_converted(plots, question, expected):
+    assert rows(plots.explore(question, min_confidence=0)) == expected
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Which plots have a soil temperature above 86°F?", "What is the soil temperature of Birch in Fahrenheit?"],
+)
+def test_a_unit_that_no_factor_converts_gets_no_answer(plots, question):
+    assert plots.explore(question).outcome == "unsure"
+
+
+def test_a_unit_to_answer_in_is_not_also_a_name(plots):
+    result = plots.explore("total area in m²")
+    assert result.outcome == "unsure" or [*rows(result)] == [pytest.approx(436.644288)]
+
+
+def test_a_reading_says_where_a_range_starts(plots):
+    assert "10 (10000)" in plots.explore("Which plots have a fee between 10 and 20k?").reading.text
