@@ -1,5 +1,6 @@
 """A graph's schema as the reader sees it: kinds of node, their fields and metrics, and the hops between them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ _TYPES: dict[int, FieldType] = {
     pb.PROPERTY_TYPE_DATE: "date",
     pb.PROPERTY_TYPE_BOOLEAN: "boolean",
 }
+_MIDNIGHT = re.compile(r"\d{4}-\d\d-\d\d([ T]00:00(:00)?)?Z?")
 _NEARLY_UNIQUE = 0.9
 _YEARS = range(1000, 2200)
 _OPENING = frozenset("from since start started begin began joined valid effective".split())
@@ -81,6 +83,11 @@ class Field:
     @property
     def unique(self) -> bool:
         return self.is_key or self.distinct >= _NEARLY_UNIQUE * self.holder.count * self.present
+
+    @property
+    def has_times(self) -> bool:
+        """Of a date: other than midnight. One whose range is not known may have them."""
+        return not all(_MIDNIGHT.fullmatch(str(end)) for end in (self.least, self.greatest))
 
     @cached_property
     def holds_years(self) -> bool:

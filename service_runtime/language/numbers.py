@@ -37,13 +37,15 @@ _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,30})(?:\.\d{1,18})?(?:e[-+]?\d{
 _SUFFIX = rf"(?: ?(?:{_SCALE}|{'|'.join(_SHORT_SCALES)})\b(?!/s\b|[²³^])|w\b|[百千万亿]{{1,2}}(?![克米瓦]))"
 _NUMBER = re.compile(
     rf"""\b(?P<hour>1[0-2]|0?[1-9])(?::00)?\ ?(?P<half_day>[ap])m\b
+    | \b(?P<parts>a(?=\ quarter\ |\ third(?!\ (?!of\b)\w))|one|two|three)[ -]
+        (?:(?P<thirds>thirds?)\b(?:\ of\ an?\b)?|quarters?\ of\ an?\b)(?:\ (?P<whole>{_SCALE})\b)?
     | \b(?P<place>\d{{1,4}})(?:st|nd|rd|th)\b | \b(?P<ordinal>{"|".join(ORDINALS)})\b | 第(?P<rank>{HAN}|\d{{1,4}})
     | (?P<percent>百分之)?(?:
-        (?<![\w.])(?P<minus>(?<![^\s(])-)?(?P<digits>{_DIGITS})(?!\d)(?P<suffix>(?-x:{_SUFFIX}))?
+        (?<![\w.])(?P<minus>(?<![^\s($€£¥])[-−])?(?P<digits>{_DIGITS})(?!\d)(?P<suffix>(?-x:{_SUFFIX}))?
         | (?P<han>{HAN})(?:点(?P<decimals>[{"".join(_HAN_DIGITS)}]+)(?P<han_scale>[万亿])?)?
     )(?P<tenths>成(?![员本交功绩立]))?
     | \b(?P<spelt>(?-x:{SPELT})) | \b(?P<times>{"|".join(_TIMES)})\b
-    | \b(?:(?P<half>half(?:\ an?)?)|(?P<quarter>a\ quarter\ of\ a)|an?)\b(?:\ (?P<scale>{_SCALE})\b)?
+    | \b(?:(?P<half>half(?:\ an?)?)|an?)\b(?:\ (?P<scale>{_SCALE})\b)?
     | (?P<han_half>半)""",
     re.IGNORECASE | re.ASCII | re.VERBOSE,
 )
@@ -98,9 +100,11 @@ def _number(found: re.Match[str]) -> Number:
         value = Decimal(f"{whole_number(words)}." + "".join(str(_HAN_DIGITS[each]) for each in found["decimals"] or ""))
     elif found["times"]:
         value = Decimal(_TIMES[found["times"].lower()])
+    elif found["parts"]:
+        value = Decimal(_WORDS.get(found["parts"].lower(), 1)) / (3 if found["thirds"] else 4)
     else:
-        value = Decimal("0.5" if found["half"] or found["han_half"] else "0.25" if found["quarter"] else 1)
-    suffix = (found["suffix"] or found["scale"] or found["han_scale"] or "").strip().lower()
+        value = Decimal("0.5" if found["half"] or found["han_half"] else 1)
+    suffix = (found["suffix"] or found["scale"] or found["whole"] or found["han_scale"] or "").strip().lower()
     unscaled = _plain(value) if suffix == "m" else None
     for part in [suffix] if suffix in _MULTIPLIERS else suffix:
         value *= _MULTIPLIERS[part]

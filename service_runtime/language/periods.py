@@ -23,6 +23,14 @@ _DAYS |= {"day before yesterday": -2, "昨天": -1, "昨日": -1, "前天": -2, 
 _UNITS = {unit: unit for unit in CALENDAR_UNITS if unit != "half"} | {"qtr": "quarter", "yr": "year", "wk": "week"}
 _UNITS |= {"分钟": "minute", "小时": "hour", "天": "day", "日": "day", "周": "week", "星期": "week", "礼拜": "week"}
 _UNITS |= {"月": "month", "季度": "quarter", "年": "year", "世纪": "century"}
+_HOURS = {
+    "morning": (0, 12),
+    "afternoon": (12, 18),
+    "evening": (18, 24),
+    "上午": (0, 12),
+    "下午": (12, 18),
+    "晚上": (18, 24),
+}
 _WEEKEND = (5, 6)
 _ONTO = r" ?[-–] ?| (?:to|through|until|till) |[到至]"
 
@@ -160,6 +168,14 @@ def _week_of(found: Found, context: _Context) -> Period:
     return Period(day, shifted(day, 1, "week")) if "from" in found else period_of(day, "week")
 
 
+@_reads(r"\b(?P<third>early|mid|late)[- ]<MONTH><OF_YEAR>")
+def _third_of_month(found: Found, context: _Context) -> Period:
+    month = _named(found, context)
+    edges = [*(month.first + timedelta(days) for days in (0, 10, 20)), month.after]
+    place = ("early", "mid", "late").index(found["third"])
+    return Period(edges[place], edges[place + 1])
+
+
 @_reads(r"\b(?P<place>first|second|last|final) (?P<part>half|week) (?:of|in) <MONTH><OF_YEAR>")
 def _part_of_month(found: Found, context: _Context) -> Period:
     month, place = _named(found, context), found["place"]
@@ -222,9 +238,16 @@ def _century(found: Found, _: _Context) -> Period:
     return period_of(datetime(100 * (_count(found) - 1), 1, 1), "century")
 
 
-@_reads(rf"(?<![a-z])(?P<word>{_any(_DAYS)}|this (?:morning|afternoon|evening)|last night)(?![a-z])")
+@_reads(rf"(?<![a-z])(?P<word>{_any(_DAYS)}|last night)(?![a-z])")
 def _day(found: Found, context: _Context) -> Period:
-    return context.today.moved(_DAYS.get(found["word"], -int(found["word"].startswith("last"))), "day")
+    return context.today.moved(_DAYS.get(found["word"], -1), "day")
+
+
+@_reads(rf"(?<![a-z])(?P<word>this|yesterday|tomorrow|[今昨明]天) ?(?P<part>{_any(_HOURS)})(?![a-z])")
+def _part_of_day(found: Found, context: _Context) -> Period:
+    midnight = context.today.moved(_DAYS.get(found["word"], 0), "day").first
+    first, after = _HOURS[found["part"]]
+    return Period(midnight + timedelta(hours=first), midnight + timedelta(hours=after))
 
 
 @_reads(

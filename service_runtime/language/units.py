@@ -101,7 +101,8 @@ class UnitMention(NamedTuple):
 
 def _powers(text: str) -> Iterator[UnitMention]:
     for found in _POWER.finditer(text):
-        if length := BY_SPELLING.get(found["length"].lower()):
+        # "M3" is a road, a car or a postcode.
+        if (length := BY_SPELLING.get(found["length"].lower())) and found[0] not in ("M2", "M3"):
             start = found.start("before" if found["before"] else "length")
             yield UnitMention(start, found.end(), length + ("2" if found["square"] or found["squared"] else "3"))
 

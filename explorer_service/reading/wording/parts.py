@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from explorer_service.reading.catalog import Catalog, Field, Hop, Item, Kind, Metric, Relation
 from explorer_service.reading.grammar import forms
-from explorer_service.reading.grammar.compiling.constants import number_for
+from explorer_service.reading.grammar.compiling.constants import number_for, period_for
 from explorer_service.reading.grammar.forms import (
     Aggregate,
     Arithmetic,
@@ -164,7 +164,7 @@ class PartWording:
             return cycle_text(period, kind, self.language)
         if period and (kind in ("date", "edge") or (kind == "number" and not operand.number)):
             exact = period_of(period.moment, "day") if period.moment and operator in forms.ORDERINGS else period
-            return period_text(exact, self.language)
+            return period_text(period_for(term, exact), self.language)
         if operand.number and kind == "number":
             number = number_for(term, operand)
             # The start of a range takes its "million" from the end.

@@ -23,7 +23,7 @@ def period_text(period: Period, language: Language) -> str:
         ends = [f"{end.year}{'年' * is_chinese}" for end in (first, last)]
     else:
         ends = [_moment(end, language) for end in (first, last)]
-        if not is_chinese and first.year == last.year and first != last and first.time() == time():
+        if not is_chinese and first.year == last.year and first != last and first.time() == time() == last.time():
             ends[0] = str(first.day) + f" {MONTHS[first.month - 1]}" * (first.month != last.month)
     return ("至" if is_chinese else " to ").join(dict.fromkeys(ends))
 

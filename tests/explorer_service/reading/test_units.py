@@ -49,3 +49,17 @@ def test_a_unit_to_answer_in_is_not_also_a_name(plots):
 
 def test_a_reading_says_where_a_range_starts(plots):
     assert "10 (10000)" in plots.explore("Which plots have a fee between 10 and 20k?").reading.text
+
+
+@pytest.mark.parametrize(
+    ("times", "count"),
+    [
+        (("2025-06-14 15:00", "2025-06-15 09:30", "2025-06-15 14:10"), 1),
+        (("2025-06-14", "2025-06-15", "2025-06-15"), 2),
+    ],
+)
+def test_a_part_of_a_day_is_all_of_it_only_where_dates_have_no_times(tmp_path, times, count):
+    (path := tmp_path / "visits.csv").write_text("id,made_at\n" + "".join(f"{n},{at}\n" for n, at in enumerate(times)))
+    with Session(path) as session:
+        result = session.explore("How many visits were made this afternoon?", now="2025-06-15T19:00", min_confidence=0)
+    assert rows(result) == {count}

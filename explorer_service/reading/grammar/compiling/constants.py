@@ -28,6 +28,9 @@ def number_for(term: Term, literal: Literal) -> int | float:
     dimension = UNITS[own].dimension if own in UNITS else ""
     if dimension == "length" and literal.number.unscaled is not None:
         value, unit = literal.number.unscaled, "m"
+    # "Over a third" of a percentage.
+    if not unit and 0 < value < 1 and not any(map(str.isdigit, literal.text)):
+        unit = "fraction"
     if not own and held and isinstance(held.greatest, float) and held.greatest <= 1:
         own = "fraction"
     # Nobody says a sum of money in cents without saying so.
@@ -35,6 +38,14 @@ def number_for(term: Term, literal: Literal) -> int | float:
     if dimension == SCALE and (literal.number.scaled or value >= UNITS[own].size):
         scale = 1 / UNITS[own].size
     return value if scale == 1 else float(f"{value * scale:.{_SIGNIFICANT_DIGITS}g}")
+
+
+def period_for(term: Term, period: Period) -> Period:
+    """Dates with no times tell only which day "this morning" was on."""
+    held, last = field_of(term), period.after - timedelta(seconds=1)
+    if held and held.type == "date" and not held.has_times and period.after - period.first < timedelta(1):
+        return period._replace(first=period_of(period.first, "day").first, after=period_of(last, "day").after)
+    return period
 
 
 def against(value: Json, term: Term, operator: str, operand: Literal | str, now: datetime) -> Json:
@@ -50,7 +61,7 @@ def against(value: Json, term: Term, operator: str, operand: Literal | str, now:
         test = {_TEXT_TESTS[operator]: {"left": value, "right": {"text": operand.text}, "ignore_case": True}}
         return negated(test) if operator == "lacks" else test
     if operand.period and (kind != "number" or not operand.number or _is_of_years(term, operand)):
-        return _against_period(value, kind, operator, operand.period)
+        return _against_period(value, kind, operator, period_for(term, operand.period))
     if kind == "number" and operand.number:
         return compared(value, operator, constant(number_for(term, operand)))
     match = operand.matches.get(term.item) if isinstance(term, Ref) else None
