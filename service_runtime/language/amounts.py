@@ -8,16 +8,14 @@ from service_runtime.language.units import factor
 
 _BETWEEN = re.compile(r"\bbetween \Z", re.IGNORECASE)
 _ONTO = re.compile(r" ?[-–~] ?| (to|or) |[到至和]")
-# Elsewhere, "minus" subtracts.
-_SIGN = re.compile(
-    r"(\b(below|under|over|above|than|least|most|is|of|between|and|to) (?P<word>minus )|\bnegative |负|(?<!\S)[-−])\Z",
-    re.IGNORECASE,
-)
+# A word is a sign only where an amount is awaited. Elsewhere, "minus" subtracts.
+_AWAITING = "below|under|over|above|than|at least|at most|is|of|between|and|to"
+_SIGN = re.compile(rf"(\b({_AWAITING}) (?P<word>minus |negative )|(?<=[于过是为])负|(?<!\S)[-−])\Z", re.IGNORECASE)
 _GROUP = re.compile(r"(['’\xa0\u202f]\d| 0)\d\d(?!\d)")
 _MINUTES = re.compile(r"(?<=\dh)[0-5]\d\b")
 _DECIMALS = re.compile(r"\d\d?(?![\d.,])")
 _BEFORE_A_SCALE = re.compile(r"[\d,.]+|[a-z-]+|[一二两三四五六七八九十]+", re.IGNORECASE)
-_FINEST_FRACTION, _SIGNIFICANT_DIGITS, _REACH, _NOON = 16, 12, 16, 12
+_FINEST_FRACTION, _SIGNIFICANT_DIGITS, _REACH, _NOON = 16, 14, 20, 12
 
 
 def find_amounts(text: str) -> list[Number]:

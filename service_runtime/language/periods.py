@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import pairwise
 from operator import sub
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from service_runtime.language.calendar import CALENDAR_UNITS, Period, period_of, shifted
 from service_runtime.language.numbers import HAN, ORDINALS, SPELT, whole_number
@@ -104,11 +104,12 @@ class _Context(NamedTuple):
 
 
 Rule: TypeAlias = Callable[[Found, _Context], Period | None]
+R = TypeVar("R", bound=Rule)
 _RULES: list[tuple[re.Pattern[str], Rule]] = []
 
 
-def _reads(*patterns: str) -> Callable[[Rule], Rule]:
-    def register(rule: Rule) -> Rule:
+def _reads(*patterns: str) -> Callable[[R], R]:
+    def register(rule: R) -> R:
         for pattern in patterns:
             whole = re.sub(r"<([A-Z_]+)>", lambda part: _PARTS[part[1]], pattern)
             _RULES.append((re.compile(whole, re.IGNORECASE | re.ASCII), rule))
