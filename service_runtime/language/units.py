@@ -81,7 +81,7 @@ BY_SPELLING = {each.replace("_", " "): symbol for symbol, unit in UNITS.items() 
 _SAID = sorted((each for each, unit in BY_SPELLING.items() if UNITS[unit].dimension != SCALE), key=len, reverse=True)
 _WORDS = [each for each in _SAID if each.isascii() and each[0].isalpha()]
 _SIGNS = [re.escape(each) for each in _SAID if each not in _WORDS]
-_SPELLING = re.compile(rf"(?<![a-z'’])(?:{'|'.join(_WORDS)})(?![a-z])|{'|'.join(_SIGNS)}", re.IGNORECASE)
+_SPELLING = re.compile(rf"(?<![a-z'’])(?!m\d)(?:{'|'.join(_WORDS)})(?![a-z])|{'|'.join(_SIGNS)}", re.IGNORECASE)
 _LENGTH = "|".join(re.escape(each) for each in _SAID if BY_SPELLING[each] in _LENGTHS)
 # A length that is squared or cubed: "sq ft", "cubic metres", "km²".
 _POWER = re.compile(
