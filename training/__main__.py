@@ -23,6 +23,7 @@ def main(
     work: Annotated[Path, Argument(help="The folder for checkpoints. The weights are written to weights/ in it.")],
     encoder: Annotated[str, Option(help="The pretrained encoder: a name on Hugging Face, or a folder.")] = ENCODER,
     start: Annotated[Path | None, Option(exists=True, help="Go on from these weights, of that encoder.")] = None,
+    rate: Annotated[float, Option(min=0, max=1, help="With --start, the share of the full learning rates.")] = 0.6,
     epochs: Annotated[float, Option(min=0)] = Regime.epochs,
     minutes: Annotated[float | None, Option(min=0, help="Train for no longer than this.")] = None,
     worlds: Annotated[float, Option(min=0, max=1, help="The share of the written worlds to train on.")] = Regime.worlds,
@@ -36,7 +37,7 @@ def main(
     """Trains the reader. Run it again to go on from where it stopped."""
     work, pretrained = work.absolute(), base.fetch(encoder)
     regime = Regime(epochs, minutes, worlds=worlds, workers=workers)
-    regime = regime.continuing() if start else regime
+    regime = regime.continuing(rate) if start else regime
     weights = work / "weights"
     if start and not (weights / PIECES).exists():
         shutil.copytree(start, weights)

@@ -102,7 +102,7 @@ class UnitMention(NamedTuple):
 def _powers(text: str) -> Iterator[UnitMention]:
     for found in _POWER.finditer(text):
         # "M3" is a road, a car or a postcode.
-        if (length := BY_SPELLING.get(found["length"].lower())) and found[0] not in ("M2", "M3"):
+        if (length := BY_SPELLING.get(found["length"].lower())) and found[0].strip() not in ("M2", "M3"):
             start = found.start("before" if found["before"] else "length")
             yield UnitMention(start, found.end(), length + ("2" if found["square"] or found["squared"] else "3"))
 

@@ -1,4 +1,4 @@
-"""Shows a lesson differently each time: on a renamed schema, with slips of typing, or without what it needs."""
+"""Shows a lesson differently each time: on a renamed schema, with slips of typing, reworded, or without what it needs."""
 
 import random
 import re
@@ -17,11 +17,14 @@ from explorer_service.reading.linking.vocabulary import Vocabulary
 from service_runtime.language.text import identifier_words, tokenize
 from training.data.desk import following
 from training.data.lessons import NOW, Course, Label, Lesson
+from training.learning.rewording import reworded
 
 # The share of courses, or of lessons, that each change is made to.
 _RENAMED, _WITH_SYNONYMS, _RUN_TOGETHER, _SHORTENED = 0.7, 0.15, 0.06, 0.04
 _LOWER_CASE, _MISSPELT, _AFTER_ANOTHER, _DEPRIVED = 0.12, 0.04, 0.06, 0.1
 _NAMED_AS_NODES = 0.25
+# One lesson in twenty has a comparison that can be reworded, and is shown so many more times.
+_REWORDINGS = 2
 _SHORTEST_TYPO = 6
 _LEAST_ROOM, _MOST_CUT_ROOM = Room(3, 4, 7, 1), Room(7, 11, 26, 6)
 
@@ -95,7 +98,8 @@ def showings(
     """All but the share `whole` have their schema cut to its likeliest few items, which is half the work."""
     without = _mere_names(course, lessons) if chance.random() < _NAMED_AS_NODES else []
     glossary = renamed_glossary(course, without, vocabulary, chance)
-    for lesson in lessons:
+    again = (reworded(lesson, course.catalog, chance) for lesson in lessons for _ in range(_REWORDINGS))
+    for lesson in (*lessons, *filter(None, again)):
         literals, earlier = lesson.literals, lesson.earlier
         if not earlier and lesson.forms and chance.random() < _AFTER_ANOTHER * (1 + lesson.marked):
             # A question that is complete pays no heed to the one before.

@@ -42,7 +42,6 @@ SHOWN = {
 _PER_SCHEMA = 6
 # The rate rises over the first steps and the first share of the run, and falls over the last share.
 _FIRST_STEPS, _WARM_UP, _COOL_DOWN, _LAST_RATE = 30, 0.02, 0.8, 0.02
-_AGAIN = 0.6
 # The share of lessons that are shown with all the schema that the explorer would show, at the very end.
 _WHOLE_AT_LAST = 0.6
 _SECONDS_BETWEEN_SAVES, _STEPS_BETWEEN_COLLECTIONS, _MOST_SCORED = 300, 20, 100
@@ -66,9 +65,9 @@ class Regime:
     worlds: float = 1.0
     workers: int = 2
 
-    def continuing(self) -> "Regime":
+    def continuing(self, share: float) -> "Regime":
         """For weights that have been trained already, which the full rates would only set back."""
-        return replace(self, encoder_rate=_AGAIN * self.encoder_rate, decoder_rate=_AGAIN * self.decoder_rate)
+        return replace(self, encoder_rate=share * self.encoder_rate, decoder_rate=share * self.decoder_rate)
 
 
 Chunk = tuple[Course, list[Lesson]]
