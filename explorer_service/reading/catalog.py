@@ -20,6 +20,8 @@ _TYPES: dict[int, FieldType] = {
     pb.PROPERTY_TYPE_BOOLEAN: "boolean",
 }
 _MIDNIGHT = re.compile(r"\d{4}-\d\d-\d\d([ T]00:00(:00)?)?Z?")
+# A numbering may span this many times as many numbers as it has left.
+_MOST_GAPS = 2
 _NEARLY_UNIQUE = 0.9
 _YEARS = range(1000, 2200)
 _OPENING = frozenset("from since start started begin began joined valid effective".split())
@@ -83,6 +85,14 @@ class Field:
     @property
     def unique(self) -> bool:
         return self.is_key or self.distinct >= _NEARLY_UNIQUE * self.holder.count * self.present
+
+    @property
+    def numbers_its_rows(self) -> bool:
+        """As a column `ticket` of `tickets` does if it counts them off, even where it is no key."""
+        if not (isinstance(self.least, int) and isinstance(self.greatest, int) and self.unique):
+            return False
+        own, holders = ([*map(stem, identifier_words(each.name))] for each in (self, self.holder))
+        return own == holders and self.greatest - self.least < _MOST_GAPS * self.holder.count
 
     @property
     def has_times(self) -> bool:

@@ -169,6 +169,14 @@ def _week_of(found: Found, context: _Context) -> Period:
     return Period(day, shifted(day, 1, "week")) if "from" in found else period_of(day, "week")
 
 
+@_reads(
+    r"\bthe day (?P<side>after|before) <MONTH>\.? (?:the )?<DAY><OF_YEAR>",
+    r"\bthe day (?P<side>after|before) (?:the )?<DAY> (?:of )?<MONTH><OF_YEAR>",
+)
+def _beside_a_day(found: Found, context: _Context) -> Period:
+    return _named(found, context).moved(1 if found["side"] == "after" else -1, "day")
+
+
 @_reads(r"\b(?P<third>early|mid|late)[- ]<MONTH><OF_YEAR>")
 def _third_of_month(found: Found, context: _Context) -> Period:
     month = _named(found, context)

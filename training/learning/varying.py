@@ -1,4 +1,4 @@
-"""Shows a lesson differently each time: on a renamed schema, with slips of typing, reworded, or without what it needs."""
+"""Shows a lesson differently each time: on a renamed schema, mistyped, reworded, or without what it needs."""
 
 import random
 import re

@@ -3,7 +3,18 @@
 from collections.abc import Collection, Sequence
 
 from explorer_service.reading.catalog import Catalog, Field, Holder, Kind
-from explorer_service.reading.grammar.forms import Aggregate, Arithmetic, Form, Move, Ref, Route, Test, clauses, find
+from explorer_service.reading.grammar.forms import (
+    Aggregate,
+    Arithmetic,
+    Form,
+    Move,
+    Ref,
+    Route,
+    Test,
+    clauses,
+    field_of,
+    find,
+)
 from explorer_service.reading.linking.literals import Literal
 from jev_graph import Seed, Step
 
@@ -62,9 +73,12 @@ def is_impossible(form: Form) -> bool:
 
 
 def is_idle(form: Form) -> bool:
-    """Whether it sets a thing against itself, as "salary - salary" does, or a path from a node to that node."""
+    """Whether it sets a thing against itself, as "salary - salary" and a loop do, or adds up rows' own numbers."""
     if form.path:
         return len({*form.path.ends}) < len(form.path.ends)
+    added = (field_of(each.of) for each in find(form, Aggregate) if each.function == "sum")
+    if any(each and each.numbers_its_rows for each in added):
+        return True
     sums = ([*find(each, Ref)] for each in find(form, Arithmetic) if not any(find(each, Aggregate)))
     return any(refs[1:] and len({*refs}) == 1 for refs in sums) or any(t.term in t.operands for t in find(form, Test))
 

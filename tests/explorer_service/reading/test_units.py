@@ -63,3 +63,10 @@ def test_a_part_of_a_day_is_all_of_it_only_where_dates_have_no_times(tmp_path, t
     with Session(path) as session:
         result = session.explore("How many visits were made this afternoon?", now="2025-06-15T19:00", min_confidence=0)
     assert rows(result) == {count}
+
+
+def test_a_column_that_numbers_its_rows_is_not_added_up(tmp_path):
+    lines = (f"{number},{('Ana Ruiz', 'Bo Ek')[number % 2]},{number * 7 % 40}\n" for number in range(1, 31))
+    (path := tmp_path / "tickets.csv").write_text("ticket,agent,cost\n" + "".join(lines))
+    with Session(path) as session:
+        assert len(session.explore("tickets of agents other than Bo Ek", min_confidence=0).table.rows) == 15
