@@ -1,7 +1,6 @@
 """A gRPC server with access control, health checks, reflection and a graceful stop."""
 
 import asyncio
-import gc
 import logging
 import signal
 import sys
@@ -19,6 +18,7 @@ from jev_graph._shared.channels import check_pem, read_pem
 from service_runtime.callers.auth import Authenticator
 from service_runtime.logs import configure_logging, log
 from service_runtime.serving.addresses import cannot_listen, is_loopback, split_address
+from service_runtime.serving.garbage import collect_garbage
 from service_runtime.serving.health import Health
 from service_runtime.serving.interceptor import Interceptor
 from service_runtime.settings import AuthSettings, LogSettings, ServerSettings
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 _SWITCH_SECONDS = 0.0002
-# Every call waits for a collection, so the young generations are kept small. The oldest is seldom gone through.
-_COLLECTIONS = 5_000, 1, 175
 _OPTIONS = (
     # Otherwise a second server shares the port silently.
     ("grpc.so_reuseport", 0),
@@ -169,9 +167,7 @@ async def _serve_until_signal(server: AbstractAsyncContextManager[object]) -> No
     loop = asyncio.get_running_loop()
     with ExitStack() as handlers:
         async with server:
-            # A round makes thousands of short-lived objects, and each collection would go through all of start-up's.
-            gc.freeze()
-            gc.set_threshold(*_COLLECTIONS)
+            handlers.callback(asyncio.create_task(collect_garbage()).cancel)
             # The loop waits this long for a busy thread, several times in each call.
             sys.setswitchinterval(_SWITCH_SECONDS)
             # Windows has no `loop.add_signal_handler`.

@@ -143,7 +143,7 @@ def _changed(lesson: Lesson, change: _Change, catalog: Catalog) -> Lesson | None
     form = _with_tests(lesson.forms[0], change, now, [each for each in operands if each])
     spans = ((label, moved(label.words)) for label in lesson.labels)
     labels = [
-        label._replace(words=words, parts=tuple(now.get(each, each) for each in label.parts))  # type: ignore[call-overload]
+        label._replace(words=words, parts=tuple(now.get(each, each) for each in label.parts))  # type: ignore[arg-type]
         for label, words in spans
         if words
     ]

@@ -47,7 +47,7 @@ class Part:
 
     @cached_property
     def found(self) -> dict[tuple[type, bool], list[Any]]:
-        """What each `find` gave."""
+        """What each `find` found under it."""
         return {}
 
 
@@ -204,9 +204,9 @@ def _own(part: Part) -> Iterator[object]:
 def find(part: Part, wanted: type[T], own: bool = False) -> Iterator[T]:
     """The part and all under it that are of that type. With `own`, not those that have another subject."""
     if (found := part.found.get((wanted, own))) is None:
-        members = (part, *(_own(part) if own else part.under))
+        members = _own(part) if own else part.under
         found = part.found[wanted, own] = [each for each in members if isinstance(each, wanted)]
-    return iter(found)
+    return iter([part, *found] if isinstance(part, wanted) else found)
 
 
 def rewritten(part: P, change: Callable[[Any], Any], own: bool = False) -> P:

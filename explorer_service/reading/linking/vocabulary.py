@@ -13,7 +13,7 @@ from service_runtime.encoder import Vector, read_tokenizer, unit
 from service_runtime.language.text import is_unspaced
 
 TOKENIZER, PIECES = "tokenizer.json", "pieces.safetensors"
-_CACHED_WORDS = 20_000
+_CACHED_WORDS = 2_000
 # A code or a long number tells no more by its further pieces.
 _PIECES_PER_WORD = 4
 
