@@ -28,15 +28,17 @@ def main(
     minutes: Annotated[float | None, Option(min=0, help="Train for no longer than this.")] = None,
     worlds: Annotated[float, Option(min=0, max=1, help="The share of the written worlds to train on.")] = Regime.worlds,
     rowless: Annotated[float, Option(min=0, max=1, help="The share of the public sets with no rows.")] = 1.0,
+    rewordings: Annotated[int, Option(min=0, help="Times to show a comparison in other words.")] = Regime.rewordings,
     only: Annotated[str, Option(help="Use only the parts of the data whose names start so: A,B.")] = "",
     chinese: Annotated[bool, Option(help="Add Chinese words to an English encoder's vocabulary.")] = True,
     examined: Annotated[int, Option(min=1, help="Questions for the judge, for each unit of a source's weight.")] = 180,
     workers: Annotated[int, Option(min=1)] = Regime.workers,
+    same_judge: Annotated[bool, Option("--same-judge", help="Keep that of --start, after a short run.")] = False,
     ship: Annotated[bool, Option("--ship", help="Replace the shipped weights.")] = False,
 ) -> None:
     """Trains the reader. Run it again to go on from where it stopped."""
     work, pretrained = work.absolute(), base.fetch(encoder)
-    regime = Regime(epochs, minutes, worlds=worlds, workers=workers)
+    regime = Regime(epochs, minutes, worlds=worlds, workers=workers, rewordings=rewordings)
     regime = regime.continuing(rate) if start else regime
     weights = work / "weights"
     if start and not (weights / PIECES).exists():
@@ -59,9 +61,13 @@ def main(
     }
     manifest.data = prepare.census(courses)
     manifest.write(weights)
-    heats = examine.examine(courses, weights, work / f"heats-{manifest.network}", workers, examined)
-    manifest.judge = calibrate.calibrate(heats)
-    manifest.scores = evaluate.evaluate(Judge(manifest.judge), heats) | {"forms": forms}
+    if start and same_judge:
+        manifest.judge, scores = Manifest.read(start).judge, Manifest.read(start).scores
+    else:
+        heats = examine.examine(courses, weights, work / f"heats-{manifest.network}", workers, examined)
+        manifest.judge = calibrate.calibrate(heats)
+        scores = evaluate.evaluate(Judge(manifest.judge), heats)
+    manifest.scores = scores | {"forms": forms}
     manifest.write(weights)
     print(json.dumps(manifest.scores, indent=1))
     if ship:

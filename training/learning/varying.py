@@ -23,8 +23,6 @@ from training.learning.rewording import reworded
 _RENAMED, _WITH_SYNONYMS, _RUN_TOGETHER, _SHORTENED = 0.7, 0.15, 0.06, 0.04
 _LOWER_CASE, _MISSPELT, _AFTER_ANOTHER, _DEPRIVED = 0.12, 0.04, 0.06, 0.1
 _NAMED_AS_NODES = 0.25
-# One lesson in twenty has a comparison that can be reworded, and is shown so many more times.
-_REWORDINGS = 2
 _SHORTEST_TYPO = 6
 _LEAST_ROOM, _MOST_CUT_ROOM = Room(3, 4, 7, 1), Room(7, 11, 26, 6)
 
@@ -93,12 +91,17 @@ def _mistyped(lesson: Lesson, chance: random.Random) -> str:
 
 
 def showings(
-    course: Course, lessons: Sequence[Lesson], vocabulary: Vocabulary, chance: random.Random, whole: float = 1.0
+    course: Course,
+    lessons: Sequence[Lesson],
+    vocabulary: Vocabulary,
+    chance: random.Random,
+    whole: float = 1.0,
+    rewordings: int = 0,
 ) -> Iterator[Showing]:
     """All but the share `whole` have their schema cut to its likeliest few items, which is half the work."""
     without = _mere_names(course, lessons) if chance.random() < _NAMED_AS_NODES else []
     glossary = renamed_glossary(course, without, vocabulary, chance)
-    again = (reworded(lesson, course.catalog, chance) for lesson in lessons for _ in range(_REWORDINGS))
+    again = (reworded(lesson, course.catalog, chance) for lesson in lessons for _ in range(rewordings))
     for lesson in (*lessons, *filter(None, again)):
         literals, earlier = lesson.literals, lesson.earlier
         if not earlier and lesson.forms and chance.random() < _AFTER_ANOTHER * (1 + lesson.marked):

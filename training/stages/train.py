@@ -64,6 +64,8 @@ class Regime:
     weight_decay: float = 0.05
     worlds: float = 1.0
     workers: int = 2
+    # One lesson in twenty has a comparison that can be reworded, and is shown so many more times.
+    rewordings: int = 2
 
     def continuing(self, share: float) -> "Regime":
         """For weights that have been trained already, which the full rates would only set back."""
@@ -141,7 +143,7 @@ def _work(network: Network, chunks: Sequence[Chunk], regime: Regime, folder: Pat
     def shown() -> Iterator[Showing]:
         nonlocal done
         while progress() < 1:
-            yield from showings(*chunks[done], vocabulary, chance, _WHOLE_AT_LAST * progress() ** 3)
+            yield from showings(*chunks[done], vocabulary, chance, _WHOLE_AT_LAST * progress() ** 3, regime.rewordings)
             done += 1
 
     def save() -> None:
