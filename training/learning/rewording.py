@@ -10,7 +10,7 @@ from explorer_service.reading.grammar.forms import Form, Test, clauses, find, re
 from explorer_service.reading.linking.literals import Literal, Mentions, find_literals
 from service_runtime.language.periods import Calendar
 from service_runtime.language.text import tokenize
-from training.data.lessons import NOW, Lesson
+from training.data.lessons import NOW, Label, Lesson
 
 
 def _phrases(**listed: str) -> dict[str, str]:
@@ -41,14 +41,24 @@ _AGO = _phrases(
     most="at least {}, no less than {}",
 )
 _OUTSIDE = "outside {} to {}", "not between {} and {}", "outside the range {} to {}", "outside of {} and {}"
+# Without these, any unknown words before a constant would be taken for a bound.
+_NO_BOUND_OF_AMOUNTS = {"exactly {}": "=", "precisely {}": "=", "other than {}": "!=", "anything but {}": "!="}
+_NO_BOUND_OF_TIMES = dict.fromkeys(("outside {}", "outside of {}", "other than in {}", "except in {}"), "!=")
+_NO_BOUND_OF_TIMES |= dict.fromkeys(("during {}", "within {}", "in the course of {}"), "=")
+# No form says how near is near enough.
+_HEDGES = "about", "around", "roughly", "approximately", "close to", "near", "nearly", "almost"
 _NEGATED = {">": "<=", "<": ">="}
 _UNITS_AGO, _MOST_AGO = ("days", "weeks", "months", "years"), 12
 # The shares of rewordings that count back from today, and that negate a comparative such as "heavier than".
 _COUNTED_BACK, _ONLY_NEGATED = 0.5, 0.7
+_HEDGED = 0.08
 
 
 class _Change(NamedTuple):
-    """Words become `text`. The `kept` constants lie at these places in it, and `operators` replace the test's."""
+    """Words become `text`. The `kept` constants lie at these places in it, and `operators` replace the test's.
+
+    With no operator, the question can no longer be answered.
+    """
 
     test: Test
     words: range
@@ -94,11 +104,13 @@ def _changes(test: Test, lesson: Lesson, chance: random.Random) -> Iterator[_Cha
     elif said[0].period and (before := opening(_OF_TIMES) or is_date * is_alone * _is_within(test, words, first)):
         counts_back = is_date and chance.random() < _COUNTED_BACK
         ago = f"{chance.randint(2, _MOST_AGO)} {chance.choice(_UNITS_AGO)} ago" * counts_back
-        yield change(before, *chance.choice([*(_AGO if ago else _OF_TIMES).items()]), constant=ago)
+        phrases = _AGO if ago else _OF_TIMES | _NO_BOUND_OF_TIMES
+        yield change(before, *chance.choice([*phrases.items()]), constant=ago)
     elif said[0].number and not is_date:
         is_comparative = first > 2 and words[first - 1] == "than" and words[first - 2].endswith("er")
         if before := opening(_OF_AMOUNTS):
-            yield change(before, *chance.choice([*_OF_AMOUNTS.items()]))
+            hedged = [f"{chance.choice(_HEDGES)} {{}}"] * (chance.random() < _HEDGED)
+            yield change(before, *(hedged or chance.choice([*(_OF_AMOUNTS | _NO_BOUND_OF_AMOUNTS).items()])))
         elif is_comparative and test.operator in _NEGATED and chance.random() < _ONLY_NEGATED:
             # The comparative keeps its place and its label, so this changes no word.
             word = chance.choice(("no", "not"))
@@ -140,6 +152,9 @@ def _changed(lesson: Lesson, change: _Change, catalog: Catalog) -> Lesson | None
     others = set(find(lesson.forms[0], Literal)) - {*change.test.operands}
     if not all(operands) or not others <= now.keys():
         return None
+    if not change.operators:
+        hedge = range(old.start, old.start + min(change.kept.values()))
+        return replace(lesson, question=question, literals=literals, forms=[], labels=[Label(hedge)])
     form = _with_tests(lesson.forms[0], change, now, [each for each in operands if each])
     spans = ((label, moved(label.words)) for label in lesson.labels)
     labels = [
