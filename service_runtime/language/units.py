@@ -18,7 +18,7 @@ class Unit(NamedTuple):
 _DAY = 86_400
 # A count of thousands or millions, of money or of anything else.
 SCALE = "scale"
-# A question gives no rate of exchange, so all currencies are one unit.
+# A question gives no rate of exchange, so all currencies are one unit, and `are_other_currencies` tells them apart.
 UNITS = {
     "ms": Unit("time", 0.001, "milliseconds millisecond millis msec ms 毫秒"),
     "s": Unit("time", 1, "seconds second secs sec s 秒钟 秒"),
@@ -65,7 +65,12 @@ UNITS = {
     "kWh": Unit("energy", 1e3, "kwh 千瓦时"),
     "MWh": Unit("energy", 1e6, "mwh"),
     "cent": Unit("money", 0.01, "cents cent pence pennies fen"),
-    "money": Unit("money", 1, "dollars dollar bucks usd euros euro eur gbp quid yuan rmb $ € £ ¥ ￥ 美元 块钱 元 块"),
+    "money": Unit(
+        "money",
+        1,
+        """dollars dollar bucks usd euros euro eur gbp quid yuan rmb cny yen jpy francs chf rupees inr $ € £ ¥ ￥ ₹
+        美元 欧元 英镑 日元 块钱 元 块""",
+    ),
     "fraction": Unit("share", 100, "fraction"),
     "percent": Unit("share", 1, "percent percentage pct % ％"),
     "thousand": Unit(SCALE, 1e3, "thousands thousand"),
@@ -89,6 +94,18 @@ _POWER = re.compile(
     (?(before) | \^? (?: (?P<squared>[2²]) | [3³] ) (?![.,]?\d) ) (?![a-z])""",
     re.IGNORECASE | re.VERBOSE,
 )
+# A sign or a word may stand for several currencies, such as all the dollars.
+_CURRENCIES = {
+    "USD": "usd $ dollar dollars bucks 美元",
+    "CAD": "cad $ dollar dollars bucks",
+    "AUD": "aud $ dollar dollars bucks",
+    "EUR": "eur € euro euros 欧元",
+    "GBP": "gbp £ pounds quid sterling 英镑",
+    "CNY": "cny ¥ ￥ yuan rmb 人民币",
+    "JPY": "jpy ¥ ￥ yen 日元",
+    "CHF": "chf francs",
+    "INR": "inr ₹ rupee rupees",
+}
 # In a name these are a date's parts, or the opposite of "max", more often than units.
 _NO_UNIT_IN_A_NAME = frozenset("second minute min hour day d week month year yr t h l 年 周 天".split())
 
@@ -145,3 +162,18 @@ def are_at_odds(source: str, target: str) -> bool:
     """Whether they measure the same thing, and yet no factor converts one to the other."""
     one, other = UNITS.get(source), UNITS.get(target)
     return bool(one and other and one.dimension == other.dimension) and factor(source, target) is None
+
+
+def _currencies_in(text: str) -> set[str]:
+    latin = {*re.findall("[a-z]+", " ".join(identifier_words(text)))}
+    return {
+        code
+        for code, spellings in _CURRENCIES.items()
+        if any(each in (latin if each.isascii() and each.isalpha() else text) for each in spellings.split())
+    }
+
+
+def are_other_currencies(said: str, name: str) -> bool:
+    """Whether some words and a column's name each tell a currency, and cannot mean the same one."""
+    one, other = _currencies_in(said), _currencies_in(name)
+    return bool(one and other) and one.isdisjoint(other)

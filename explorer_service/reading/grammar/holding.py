@@ -18,7 +18,7 @@ from explorer_service.reading.linking.links import Link, Linked
 from explorer_service.reading.linking.literals import Literal
 from explorer_service.reading.linking.pruning import PrunedSchema
 from service_runtime.language.text import FUNCTION_WORDS, identifier_words, words
-from service_runtime.language.units import are_at_odds, factor
+from service_runtime.language.units import are_at_odds, are_other_currencies, factor
 
 # Nobody designs a schema with this many relations.
 _FREELY_NAMED = 500
@@ -101,11 +101,19 @@ def _ignored_units(form: Form, linked: Linked) -> Iterator[int]:
     shown = [ref.item for each in form.columns for ref in find(each, Ref) if isinstance(ref.item, Field)]
     is_converted = any(each.unit for each in find(form, Literal))
     for asked in (each for each in linked.literals if each.unit and not each.number and not is_converted):
-        if any(factor(each.unit, asked.unit) not in (None, 1) or are_at_odds(each.unit, asked.unit) for each in shown):
+        if any(
+            factor(each.unit, asked.unit) not in (None, 1) or _clashes(asked, each.unit, each.name) for each in shown
+        ):
             yield from asked.words
     for test in find(form, Test):
-        for said in (each for each in test.operands if isinstance(each, Literal)):
-            yield from said.words if said.number and are_at_odds(said.number.unit, unit_of(test.term)) else ()
+        for said in (each for each in test.operands if isinstance(each, Literal) and each.number):
+            names = " ".join(ref.item.name for ref in find(test.term, Ref))
+            yield from said.words if _clashes(said, unit_of(test.term), names) else ()
+
+
+def _clashes(said: Literal, unit: str, name: str) -> bool:
+    """Whether it cannot be converted for a field of that unit and name."""
+    return are_at_odds(said.number.unit if said.number else said.unit, unit) or are_other_currencies(said.text, name)
 
 
 def _rest_of_names(form: Form, linked: Linked) -> Iterator[int]:

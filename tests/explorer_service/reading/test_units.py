@@ -70,3 +70,28 @@ def test_a_column_that_numbers_its_rows_is_not_added_up(tmp_path):
     (path := tmp_path / "tickets.csv").write_text("ticket,agent,cost\n" + "".join(lines))
     with Session(path) as session:
         assert len(session.explore("tickets of agents other than Bo Ek", min_confidence=0).table.rows) == 15
+
+
+@pytest.fixture(scope="module")
+def stalls(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("units") / "stalls.csv").write_text("stall,rent_usd\nAlder,300\nBirch,800\n")
+    with Session(path) as session:
+        yield session
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which stalls have a rent over €500?",
+        "Which stalls have a rent over 500 pounds?",
+        "Which stalls have a rent over 500 yen?",
+        "What is the total rent in euros?",
+    ],
+)
+def test_another_currency_gets_no_answer(stalls, question):
+    assert stalls.explore(question).outcome == "unsure"
+
+
+@pytest.mark.parametrize("amount", ["$500", "500 dollars", "500"])
+def test_the_same_currency_is_answered(stalls, amount):
+    assert rows(stalls.explore(f"Which stalls have a rent over {amount}?")) == {"Birch"}
