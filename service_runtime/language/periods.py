@@ -31,6 +31,7 @@ _HOURS = {
     "下午": (12, 18),
     "晚上": (18, 24),
 }
+_THIRDS = {"early": 0, "beginning": 0, "start": 0, "mid": 1, "middle": 1, "late": 2, "end": 2}
 _WEEKEND = (5, 6)
 _ONTO = r" ?[-–] ?| (?:to|through|until|till) |[到至]"
 
@@ -177,11 +178,14 @@ def _beside_a_day(found: Found, context: _Context) -> Period:
     return _named(found, context).moved(1 if found["side"] == "after" else -1, "day")
 
 
-@_reads(r"\b(?P<third>early|mid|late)[- ]<MONTH><OF_YEAR>")
+@_reads(
+    r"\b(?P<third>early|mid|late)[- ]<MONTH><OF_YEAR>",
+    r"\b(?:at|in|near|around|towards?) the (?P<third>beginning|start|middle|end) of <MONTH><OF_YEAR>",
+)
 def _third_of_month(found: Found, context: _Context) -> Period:
     month = _named(found, context)
     edges = [*(month.first + timedelta(days) for days in (0, 10, 20)), month.after]
-    place = ("early", "mid", "late").index(found["third"])
+    place = _THIRDS[found["third"]]
     return Period(edges[place], edges[place + 1])
 
 

@@ -171,6 +171,8 @@ def test_an_amount_is_one_number_and_a_range_starts_in_the_unit_of_its_end(text,
         ("the day after March 31", "2025-04-01..2025-04-01"),
         ("early March", "2025-03-01..2025-03-10"),
         ("late February", "2025-02-21..2025-02-28"),
+        ("at the end of March", "2025-03-21..2025-03-31"),
+        ("in the middle of May 2024", "2024-05-11..2024-05-20"),
         ("the last week of March", "2025-03-25..2025-03-31"),
     ],
 )
