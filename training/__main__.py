@@ -33,7 +33,7 @@ def main(
     chinese: Annotated[bool, Option(help="Add Chinese words to an English encoder's vocabulary.")] = True,
     examined: Annotated[int, Option(min=1, help="Questions for the judge, for each unit of a source's weight.")] = 180,
     workers: Annotated[int, Option(min=1)] = Regime.workers,
-    same_judge: Annotated[bool, Option("--same-judge", help="Keep that of --start, after a short run.")] = False,
+    same_judge: Annotated[bool, Option("--same-judge", help="Keep the judge of --start.")] = False,
     ship: Annotated[bool, Option("--ship", help="Replace the shipped weights.")] = False,
 ) -> None:
     """Trains the reader. Run it again to go on from where it stopped."""
@@ -61,13 +61,9 @@ def main(
     }
     manifest.data = prepare.census(courses)
     manifest.write(weights)
-    if start and same_judge:
-        manifest.judge, scores = Manifest.read(start).judge, Manifest.read(start).scores
-    else:
-        heats = examine.examine(courses, weights, work / f"heats-{manifest.network}", workers, examined)
-        manifest.judge = calibrate.calibrate(heats)
-        scores = evaluate.evaluate(Judge(manifest.judge), heats)
-    manifest.scores = scores | {"forms": forms}
+    heats = examine.examine(courses, weights, work / f"heats-{manifest.network}", workers, examined)
+    manifest.judge = Manifest.read(start).judge if start and same_judge else calibrate.calibrate(heats)
+    manifest.scores = evaluate.evaluate(Judge(manifest.judge), heats) | {"forms": forms}
     manifest.write(weights)
     print(json.dumps(manifest.scores, indent=1))
     if ship:

@@ -55,6 +55,8 @@ async def meanwhile(call: Coroutine[object, object, T], work: Callable[[], objec
 async def read_ahead(items: AsyncGenerator[T, None], most: int) -> AsyncGenerator[T, None]:
     """The items, up to `most` of which are made while the caller is busy with an earlier one."""
     made: asyncio.Queue[tuple[T] | BaseException | None] = asyncio.Queue(most)
+    # The task's own `cancelling` cannot tell this, since a TaskGroup that fails may leave it set.
+    is_wanted = True
 
     async def make() -> None:
         try:
@@ -63,7 +65,7 @@ async def read_ahead(items: AsyncGenerator[T, None], most: int) -> AsyncGenerato
                     await made.put((item,))
         except (Exception, asyncio.CancelledError) as error:
             # A call on a channel that was closed is cancelled too, and the caller must hear of that.
-            if making.cancelling():
+            if not is_wanted:
                 raise
             await made.put(error)
         else:
@@ -76,6 +78,7 @@ async def read_ahead(items: AsyncGenerator[T, None], most: int) -> AsyncGenerato
                 raise got
             yield got[0]
     finally:
+        is_wanted = False
         if making.cancel():
             await asyncio.wait([making])
 

@@ -61,3 +61,17 @@ async def test_a_caller_that_stops_reading_holds_up_the_items_and_then_closes_th
             await asyncio.sleep(0)
     # One was taken, two wait, and one has no room.
     assert made == [0, 1, 2, 3, "closed"]
+
+
+async def test_a_failure_within_a_task_group_reaches_the_reader():
+    async def fail():
+        raise ValueError("in a group")
+
+    async def items():
+        yield 1
+        async with asyncio.TaskGroup() as group:
+            group.create_task(fail())
+
+    async with asyncio.timeout(5):
+        with pytest.raises(ExceptionGroup):
+            [each async for each in read_ahead(items(), 2)]
