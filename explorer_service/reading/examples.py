@@ -115,7 +115,8 @@ class _Maker:
 
     def rankings(self) -> Iterator[_Example]:
         for field in reversed(self._numbers):
-            query = _query(_all(field), _A, order_by=[{"value": _value(field), "descending": True}], limit=1)
+            highest = [{"value": _value(field), "descending": True}]
+            query = _query(_all(field), _A, _value(field), order_by=highest, limit=1)
             yield _Example(f"Which {_said(field.holder)} has the highest {_said(field)}?", query)
 
     def means(self) -> Iterator[_Example]:

@@ -9,6 +9,10 @@ def test_every_example_is_answered_and_they_differ_in_shape(makers):
     assert {len(result.table.columns) for result in results} == {1, 2}
 
 
+def test_a_ranking_is_among_the_examples(makers):
+    assert any("highest" in question for question in makers.examples())
+
+
 def test_examples_keep_to_the_filter(makers):
     questions = " ".join(makers.examples(exclude_labels=["Person"]))
     assert "compan" in questions
