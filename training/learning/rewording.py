@@ -109,8 +109,10 @@ def _changes(test: Test, lesson: Lesson, chance: random.Random) -> Iterator[_Cha
     elif said[0].number and not is_date:
         is_comparative = first > 2 and words[first - 1] == "than" and words[first - 2].endswith("er")
         if before := opening(_OF_AMOUNTS):
-            hedged = [f"{chance.choice(_HEDGES)} {{}}"] * (chance.random() < _HEDGED)
-            yield change(before, *(hedged or chance.choice([*(_OF_AMOUNTS | _NO_BOUND_OF_AMOUNTS).items()])))
+            if chance.random() < _HEDGED:
+                yield change(before, f"{chance.choice(_HEDGES)} {{}}")
+            else:
+                yield change(before, *chance.choice([*(_OF_AMOUNTS | _NO_BOUND_OF_AMOUNTS).items()]))
         elif is_comparative and test.operator in _NEGATED and chance.random() < _ONLY_NEGATED:
             # The comparative keeps its place and its label, so this changes no word.
             word = chance.choice(("no", "not"))
