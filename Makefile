@@ -25,10 +25,10 @@ lint: .venv/training
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/buf lint
 
-# ONLY names some of the benchmarks, such as ONLY="peers hubs".
+# ONLY names some of the benchmarks, such as ONLY="peers hubs". The release that is timed beside us needs snowballstemmer.
 bench: .venv/ready
 	@test -n "$(DATA)" || { echo "Give DATA=FOLDER, which holds metaqa/: see docs/speed.md" >&2; exit 2; }
-	$(INSTALL) -e '.[bench]'
+	$(INSTALL) -e '.[bench]' snowballstemmer
 	$(BIN)/python -m tests.benchmarks "$(DATA)" $(ONLY)
 
 # Trains the reader in WORK. OPTIONS=--ship replaces the shipped weights. Page faults take a third of the time unless memory is kept.
